@@ -27,7 +27,7 @@ import pytest
 import tomlkit
 
 from reviewd import agents
-from reviewd.agents.seam import CannotResume
+from reviewd.agents.interface import CannotResume
 from reviewd.config import Settings
 from reviewd.errors import Cause, Failure, Pause
 from reviewd.records.usage import Usage

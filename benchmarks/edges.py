@@ -25,7 +25,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from benchmarks.pulls import Pull, merged_pulls
-from reviewd.changemap import Index, map_change
+from reviewd.changemap import CodeIndex, map_change
 from reviewd.git.command import decode_path
 from reviewd.records.changemap import Edge, EdgeKind, Mark, Node, NodeKind
 
@@ -58,7 +58,7 @@ class Trial:
     """One pull request."""
 
     def __init__(self, pull: Pull, judge_type: type[Judge], folder: Path, answers: Path) -> None:
-        self.index = Index(pull.workspace(), folder.parent / "cache")
+        self.index = CodeIndex(pull.workspace(), folder.parent / "cache")
         self.map = map_change(self.index)
         live = (node for node in self.map.nodes if node.change in (Mark.ADDED, Mark.CHANGED))
         symbols = (node for node in live if node.kind is not NodeKind.FILE)
@@ -147,7 +147,7 @@ def _unsure(edge: Edge, target: str, resolved: dict[Place, list[Place] | None]) 
     return any(resolved[call] is None for call in alike or calls)
 
 
-def _copy(index: Index, folder: Path, suffixes: tuple[str, ...]) -> set[str]:
+def _copy(index: CodeIndex, folder: Path, suffixes: tuple[str, ...]) -> set[str]:
     """Write the head's sources and settings, and return the sources' paths."""
     tree = index.workspace.tree()
     wanted = (path for path in tree.entries if path.endswith((*suffixes, ".json", "go.mod")))

@@ -14,13 +14,13 @@ import time
 from datetime import timedelta
 from pathlib import Path
 
-from reviewd.artifacts import Closed
-from reviewd.artifacts.index import Index
+from reviewd.artifacts import ClosedChange
+from reviewd.artifacts.index import ChangeIndex
 from reviewd.home import Home
 from reviewd.queue import moves
 from reviewd.records.change import ChangeState
 from reviewd.records.decision import Decision
-from reviewd.records.diff import Listing
+from reviewd.records.diff import StoredCode
 from tests.inbox.support import Served, a_round
 from tests.pages.samples import FILES, full_review
 from tests.support import NOON, FakeClock
@@ -28,7 +28,7 @@ from tests.support import NOON, FakeClock
 
 def fill(served: Served, open: int, past: int) -> None:
     """Written directly, since the dossiers' own writes would sync 20,000 files to the disk."""
-    sample, listing = full_review(), Listing(files=FILES).model_dump_json()
+    sample, listing = full_review(), StoredCode(files=FILES).model_dump_json()
     with served.context.queue.transaction() as board:
         for number in range(1, open + past + 1):
             at = NOON - timedelta(days=730) * max(number - open, 0) / past
@@ -43,7 +43,7 @@ def fill(served: Served, open: int, past: int) -> None:
             call = Decision(at=at, round=1, action="call", call="approve", recommendation=review.recommendation)
             (folder / "decisions.jsonl").write_text(f"{call.model_dump_json()}\n")
             merged = review.change.but(state=ChangeState.MERGED, closed_at=at)
-            (folder / "change.json").write_text(Closed(change=merged).model_dump_json())
+            (folder / "change.json").write_text(ClosedChange(change=merged).model_dump_json())
 
 
 def measure(name: str, work, runs: int, before=lambda: None) -> None:
@@ -69,8 +69,8 @@ def main() -> None:
         served, first = Served(home, FakeClock()), a_round(1)
         fill(served, options.open, options.past)
         print(f"{'ms':<34} {'wall':>7} {'p95':>7} {'CPU':>7} {'p95':>7}")
-        measure("Index, without its cache", lambda: Index(home).entries(), 1, lambda: shutil.rmtree(home.cache))
-        measure("Index, at a start", lambda: Index(home).entries(), 1)
+        measure("Index, without its cache", lambda: ChangeIndex(home).entries(), 1, lambda: shutil.rmtree(home.cache))
+        measure("Index, at a start", lambda: ChangeIndex(home).entries(), 1)
         with served.running():
 
             def fetch(address):

@@ -14,14 +14,14 @@ from pathlib import Path
 
 from benchmarks.pulls import Pull, merged_pulls
 from reviewd import pages
-from reviewd.changemap import Index, map_change
+from reviewd.changemap import CodeIndex, map_change
 from reviewd.clock import now
 from reviewd.records.change import Change, ForgeKind, Repo
-from reviewd.records.diff import Excerpt, Listing
-from reviewd.records.review import FileSummary, Review, Status
+from reviewd.records.diff import Excerpt, StoredCode
+from reviewd.records.review import FileSummary, Review, ReviewStatus
 
 
-def round_of(pull: Pull, cache: Path) -> tuple[Review, Listing]:
+def round_of(pull: Pull, cache: Path) -> tuple[Review, StoredCode]:
     workspace, key = pull.workspace(), f"adhoc/{pull.number}"
     repo = Repo(forge=ForgeKind.LOCAL, host="local", name=pull.repo.name, url=str(pull.repo))
     times = {"created_at": now(), "updated_at": now()}
@@ -30,11 +30,11 @@ def round_of(pull: Pull, cache: Path) -> tuple[Review, Listing]:
         round=1,
         base=pull.base,
         head=pull.head,
-        status=Status.MAP_ONLY,
+        status=ReviewStatus.MAP_ONLY,
         change=Change(key=key, repo=repo, number=pull.number, title=pull.title, head=pull.head, **times),
         finished_at=now(),
         files=[FileSummary(path=f.path, status=f.status, added=f.added, removed=f.removed) for f in workspace.files],
-        map=map_change(Index(workspace, cache)),
+        map=map_change(CodeIndex(workspace, cache)),
     )
     excerpts = [
         Excerpt(
@@ -42,7 +42,7 @@ def round_of(pull: Pull, cache: Path) -> tuple[Review, Listing]:
         )
         for node in pages.drawn_nodes(review)
     ]
-    return review, Listing(files=workspace.files, excerpts=excerpts)
+    return review, StoredCode(files=workspace.files, excerpts=excerpts)
 
 
 def main() -> None:

@@ -29,7 +29,7 @@ from reviewd.git.mirror import Mirror
 from reviewd.git.workspace import Workspace
 from reviewd.home import Home
 from reviewd.records.review import Depth
-from reviewd.rounds import Rounds, targets
+from reviewd.rounds import RoundRunner, targets
 from tests.standins.models import ModelServer, Submit
 
 MOST_COMMITS = 30
@@ -96,7 +96,7 @@ def sent(push: Push, home: Home) -> tuple[int, int]:
             target = targets.between(Clone.at(push.pull.repo), push.pull.base, workspace.head)
             change = target.change.but(key=f"adhoc/{push.new.head}", title=push.pull.title, description="")
             server.requests.clear()
-            Rounds(home, settings).review(change, target, agents.team(settings), depth=Depth.QUICK)
+            RoundRunner(home, settings).review(change, target, agents.team(settings), depth=Depth.QUICK)
             totals.append(sum(len(request.prompt) for request in server.requests))
     return totals[0], totals[1]
 

@@ -19,7 +19,7 @@ from pathlib import Path
 
 from benchmarks.pulls import Pull, merged_pulls
 from reviewd import signals
-from reviewd.config.checks import Checks
+from reviewd.config.checks import CheckSettings
 from reviewd.git.command import Git
 from reviewd.records.change import Change, ForgeKind, Repo
 from reviewd.signals.secrets import MASK
@@ -64,9 +64,9 @@ def change_of(pull: Pull) -> Change:
 def observe(pull: Pull, redact: TimedRedact) -> list[tuple[str, str]]:
     """Each thing that the checks did: its kind, and a line to read."""
     workspace, change = pull.workspace(redact), change_of(pull)
-    raised = signals.scan(workspace, change, Checks())
+    raised = signals.scan(workspace, change, CheckSettings())
     seen = [(each.check, f"{each.path}:{each.line} {each.message}") for each in raised]
-    seen += [("skipped", f"{path} {why}") for path, why in signals.skipped(workspace, Checks()).items()]
+    seen += [("skipped", f"{path} {why}") for path, why in signals.skipped(workspace, CheckSettings()).items()]
     for file in workspace.files:
         seen += [("masked", f"{file.path} {line.text.strip()[:160]}") for line in file.lines() if MASK in line.text]
     return [(kind, f"{change.key} {text}") for kind, text in seen]

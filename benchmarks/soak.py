@@ -33,13 +33,13 @@ import psutil
 import tomlkit
 
 from reviewd import healthcheck
-from reviewd.artifacts.soundness import has_page
+from reviewd.artifacts.integrity import has_page
 from reviewd.clock import now
 from reviewd.config.started import settings_of
 from reviewd.home import Home
-from reviewd.queue import Damaged
+from reviewd.queue import QueueDamaged
 from reviewd.records.outcome import Stage
-from reviewd.stages.context import Context
+from reviewd.stages.context import StageContext
 from tests.acceptance.harness import RealDaemon
 from tests.standins import github, models
 from tests.standins.forge_server import READ_TOKEN, Pull, git
@@ -188,7 +188,7 @@ def faults(world, home, child):
 class Month:
     def __init__(self, world, home, days):
         self.world, self.days, self.chance = world, days, world.chance
-        self.context = Context(home, settings_of(home), world.clock)
+        self.context = StageContext(home, settings_of(home), world.clock)
         self.child = Child(world)
         self.faults = faults(world, home, self.child)
         self.happened = Counter()
@@ -238,7 +238,7 @@ class Month:
 
     def _retry_the_parked(self):
         """The one thing that the person does, as health tells them to."""
-        with suppress(Damaged):
+        with suppress(QueueDamaged):
             for item in self.context.queue.items():
                 if item.state == "parked":
                     self.happened["parked and retried"] += 1
@@ -251,12 +251,12 @@ def audit(world, context):
     wrong = {"lost": [], "doubled": [], "stuck": [key for key, item in items.items() if item.state != "ready"]}
     reviewed = Counter()
     for pull in world.pulls():
-        dossier = context.artifacts[key := world.key(pull)]
-        rounds = [dossier.review(round) for round in dossier.rounds()]
+        change_store = context.artifacts[key := world.key(pull)]
+        rounds = [change_store.review(round) for round in change_store.rounds()]
         heads = [each.head for each in rounds if each.reviewed]
         reviewed["thin" if "thin" in pull.repo else "whole"] += len(heads)
-        shown = bool(rounds) and rounds[-1].head == pull.head and has_page(dossier, rounds[-1].round)
-        kept = {"open": key in items and shown and pull.head in heads, "merged": shown and dossier.closed()}
+        shown = bool(rounds) and rounds[-1].head == pull.head and has_page(change_store, rounds[-1].round)
+        kept = {"open": key in items and shown and pull.head in heads, "merged": shown and change_store.closed()}
         wrong["lost"] += [] if kept.get(pull.state, True) else [key]
         wrong["doubled"] += [key] if len(set(heads)) < len(heads) else []
         wrong["stuck"] += [key] if pull.state != "open" and key in items else []

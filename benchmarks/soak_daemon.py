@@ -14,38 +14,38 @@ from reviewd.daemon import Daemon
 from reviewd.home import Home
 from reviewd.outcomes.heartbeat import Heartbeat
 from reviewd.records.changemap import ChangeMap
-from reviewd.records.diff import Listing
+from reviewd.records.diff import StoredCode
 from reviewd.records.outcome import Stage
-from reviewd.records.review import Review, Status
-from reviewd.rounds import Rounds
-from reviewd.stages.context import Context
+from reviewd.records.review import Review, ReviewStatus
+from reviewd.rounds import RoundRunner
+from reviewd.stages.context import StageContext
 
 
-class MixedRounds(Rounds):
+class MixedRounds(RoundRunner):
     def map(self, change, origin, why):
         if "thin" not in change.repo.name:
             return super().map(change, origin, why)
-        return self._thin(change, Status.MAP_ONLY)
+        return self._thin(change, ReviewStatus.MAP_ONLY)
 
     def review(self, change, origin, team, **options):
         if "thin" not in change.repo.name:
             return super().review(change, origin, team, **options)
         team.require()
-        return self._thin(change, Status.COMPLETE)
+        return self._thin(change, ReviewStatus.COMPLETE)
 
     def _thin(self, change, status):
-        dossier = self.artifacts[change.key]
-        with dossier.working():
-            last = dossier.latest()
+        change_store = self.artifacts[change.key]
+        with change_store.working():
+            last = change_store.latest()
             if last and last.reviewed and last.head == change.head:
                 return last
             known = {"key": change.key, "base": "", "head": change.head, "change": change, "status": status}
             round = last.round + last.reviewed if last else 1
             review = Review(round=round, finished_at=self.clock(), files=[], map=ChangeMap(), **known)
-            return dossier.file(review, Listing(files=[]), "<html>A thin round.</html>", {})
+            return change_store.file(review, StoredCode(files=[]), "<html>A thin round.</html>", {})
 
 
-class Mixed(Context):
+class Mixed(StageContext):
     @cached_property
     def rounds(self):
         return MixedRounds(self.home, self.settings, self.clock)

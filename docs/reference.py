@@ -14,7 +14,7 @@ from typer.main import get_command
 
 from reviewd.cli import app
 from reviewd.config import Settings
-from reviewd.config.section import Section
+from reviewd.config.section import SettingsTable
 
 HEAD = """\
 # Commands and settings
@@ -71,7 +71,7 @@ def parameter(each: Any) -> str:
     return row(f"`{', '.join(each.opts)}{value}`", each.help + default)
 
 
-def docstrings(section: type[Section]) -> dict[str, str]:
+def docstrings(section: type[SettingsTable]) -> dict[str, str]:
     (definition,) = ast.parse(inspect.getsource(section)).body
     return {
         field.target.id: text.value.value
@@ -80,9 +80,9 @@ def docstrings(section: type[Section]) -> dict[str, str]:
     }
 
 
-def table_of(field: FieldInfo) -> type[Section] | None:
+def table_of(field: FieldInfo) -> type[SettingsTable] | None:
     kinds = (*get_args(field.annotation), field.annotation)
-    return next((kind for kind in kinds if isinstance(kind, type) and issubclass(kind, Section)), None)
+    return next((kind for kind in kinds if isinstance(kind, type) and issubclass(kind, SettingsTable)), None)
 
 
 def default(field: FieldInfo) -> str:
@@ -96,10 +96,10 @@ def default(field: FieldInfo) -> str:
         )
     if isinstance(value, time):
         value = f"{value:%H:%M}"
-    return "" if value in (None, [], {}) or isinstance(value, Section) else f"`{json.dumps(value)}`"
+    return "" if value in (None, [], {}) or isinstance(value, SettingsTable) else f"`{json.dumps(value)}`"
 
 
-def settings(section: type[Section], heading: str, path: str, seen: dict[type, str]) -> Iterator[str]:
+def settings(section: type[SettingsTable], heading: str, path: str, seen: dict[type, str]) -> Iterator[str]:
     if section in seen:
         yield from (f"### {heading}", "", f"As {seen[section]}.", "")
         return

@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from reviewd.config.health import Notify
+from reviewd.config.health import NotifySettings
 from reviewd.errors import Cause, Misuse, Pause
 
 SECONDS = 15
@@ -23,7 +23,7 @@ _MENTION = re.compile(r"(?<!\w)@(?=\S)|<(?=[!@#])")
 
 
 @dataclass(frozen=True)
-class Message:
+class Notification:
     """Plain text, whatever it looks like."""
 
     title: str
@@ -35,11 +35,11 @@ class Message:
         return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in self.lines)
 
 
-Channel = Callable[[Message | None], None]
+Channel = Callable[[Notification | None], None]
 """Raises `Failure` if the message did not arrive. Given None, it only sees that it is set up properly."""
 
 
-def channels(settings: Notify) -> dict[str, Channel]:
+def channels(settings: NotifySettings) -> dict[str, Channel]:
     """By a name that stays the same from run to run."""
     found: dict[str, Channel] = {name: partial(_to_url, name) for name in settings.urls_env}
     return {"desktop": _to_desktop, **found} if settings.desktop and _has_desktop() else found
@@ -61,7 +61,7 @@ def _has_desktop() -> bool:
     return sys.platform == "darwin" or any(map(os.environ.get, session))
 
 
-def _to_desktop(message: Message | None) -> None:
+def _to_desktop(message: Notification | None) -> None:
     """It is on by default, so a desktop without a notifier is no fault. Apprise's own needs native libraries."""
     if not message:
         return
@@ -76,7 +76,7 @@ def _to_desktop(message: Message | None) -> None:
         subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=SECONDS, check=False)
 
 
-def _to_url(variable: str, message: Message | None) -> None:
+def _to_url(variable: str, message: Notification | None) -> None:
     from apprise import Apprise, NotifyFormat, NotifyType
 
     service = Apprise()

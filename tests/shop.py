@@ -5,7 +5,7 @@ from reviewd.artifacts import Artifacts
 from reviewd.config import Settings
 from reviewd.forges.clone import Clone
 from reviewd.records.decision import Decision
-from reviewd.rounds import Rounds, targets
+from reviewd.rounds import RoundRunner, targets
 from tests.standins.models import Submit
 
 BEFORE = """\
@@ -79,14 +79,14 @@ class Shop:
 
     @property
     def rounds(self):
-        return Rounds(self.home, Settings(models=self.server.settings(**self.models), **self.settings), self.clock)
+        return RoundRunner(self.home, Settings(models=self.server.settings(**self.models), **self.settings), self.clock)
 
     @property
     def target(self):
         return targets.between(Clone.at(self.repo.path), "main", "topic")
 
     @property
-    def dossier(self):
+    def change_store(self):
         return Artifacts(self.home)[self.target.change.key]
 
     def refs(self, change):
@@ -101,8 +101,8 @@ class Shop:
         return rounds.review(self.target.change, self, agents.team(rounds.settings), **options)
 
     def decide(self, action, **fields):
-        dossier = self.dossier
-        dossier.decide(Decision(at=self.clock(), round=dossier.rounds()[-1], action=action, **fields))
+        change_store = self.change_store
+        change_store.decide(Decision(at=self.clock(), round=change_store.rounds()[-1], action=action, **fields))
 
     def push(self, old, new, path=REFUNDS):
         text = (self.repo.path / path).read_text()

@@ -4,11 +4,13 @@ from datetime import time
 import pytest
 
 from reviewd import config, notify
-from reviewd.config.health import Notify
+from reviewd.config.health import NotifySettings
 from reviewd.errors import Failure, Misuse
 from tests.standins.pager import SECRET, desktop, paging
 
-HOSTILE = notify.Message("reviewd: news", ['--help <a href="x">@everyone</a> <!here> \\n $(id)\x1b[2J\nforged', "a@b"])
+HOSTILE = notify.Notification(
+    "reviewd: news", ['--help <a href="x">@everyone</a> <!here> \\n $(id)\x1b[2J\nforged', "a@b"]
+)
 
 
 @pytest.fixture
@@ -18,17 +20,17 @@ def pager(monkeypatch):
 
 
 def phone():
-    return notify.channels(Notify(urls_env="PHONE"))["PHONE"]
+    return notify.channels(NotifySettings(urls_env="PHONE"))["PHONE"]
 
 
 @pytest.mark.skipif(sys.platform == "darwin", reason="AppleScript takes the text as an argument")
 def test_on_the_desktop_text_is_neither_an_option_nor_markup(tmp_path, monkeypatch):
-    assert notify.channels(Notify()) == {}
+    assert notify.channels(NotifySettings()) == {}
     calls = desktop(tmp_path, monkeypatch)
-    notify.channels(Notify())["desktop"](HOSTILE)
+    notify.channels(NotifySettings())["desktop"](HOSTILE)
     body = '--help &lt;a href="x"&gt;@everyone&lt;/a&gt; &lt;!here&gt; \\\\n $(id) [2J forged\na@b'
     assert calls() == [["--app-name=reviewd", "--urgency=normal", "--", "reviewd: news", body]]
-    assert notify.channels(Notify(desktop=False)) == {}
+    assert notify.channels(NotifySettings(desktop=False)) == {}
 
 
 def test_in_a_chat_text_rings_nobody(pager):

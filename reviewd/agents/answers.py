@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from reviewd.agents.seam import A, CannotResume
-from reviewd.agents.seat import Seat
+from reviewd.agents.endpoint import ModelEndpoint
+from reviewd.agents.interface import A, CannotResume
 from reviewd.records.usage import Conversation
 
 MAX_TURNS = 100
@@ -65,11 +65,11 @@ def tokens_in(text: str) -> int:
     return len(text.encode()) // 3 + 16
 
 
-def stored(seat: Seat, conversation: Conversation, kind: type[A]) -> A:
+def stored(endpoint: ModelEndpoint, conversation: Conversation, kind: type[A]) -> A:
     """The state of a conversation that this model may resume."""
-    if conversation.model != seat.model:
+    if conversation.model != endpoint.model:
         theirs = conversation.model
-        raise CannotResume(f"The stored conversation was with {theirs.name} through {theirs.provider}, not {seat}.")
+        raise CannotResume(f"The stored conversation was with {theirs.name} through {theirs.provider}, not {endpoint}.")
     try:
         return kind.model_validate(conversation.state)
     except ValidationError:

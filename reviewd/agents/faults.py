@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from reviewd.agents.seam import CannotResume
-from reviewd.agents.seat import Seat
+from reviewd.agents.endpoint import ModelEndpoint
+from reviewd.agents.interface import CannotResume
 from reviewd.errors import Cause, Failure, Pause
 from reviewd.records.usage import Usage
 
@@ -55,7 +55,7 @@ _MEANINGS = {
 
 _OF_THE_REQUEST = {Cause.TOO_LARGE, Cause.REQUEST_REFUSED, Cause.NO_ANSWER}
 
-_paused: set[Seat] = set()
+_paused: set[ModelEndpoint] = set()
 
 
 def classify(status: int | None, said: str) -> Cause:
@@ -69,33 +69,33 @@ def classify(status: int | None, said: str) -> Cause:
 
 
 def fault(
-    seat: Seat, cause: Cause, said: str = "", *, retry_after: timedelta | None = None, log_in: str = ""
+    endpoint: ModelEndpoint, cause: Cause, said: str = "", *, retry_after: timedelta | None = None, log_in: str = ""
 ) -> Failure:
     """The error to raise, naming the model and its setting."""
     meaning, fix = _MEANINGS[cause]
-    message = f"The model {seat} {meaning}{': ' if said else ''}{_quotable(said, seat.key)}."
-    fix = fix.format(table=f"models.{seat.role}", renew=_renewal(seat) or log_in)
-    if seat.settings.base_url and cause in (Cause.MODEL_RETIRED, Cause.NETWORK):
-        fix += f" {seat.setting('base_url')} is {seat.settings.base_url}."
+    message = f"The model {endpoint} {meaning}{': ' if said else ''}{_quotable(said, endpoint.key)}."
+    fix = fix.format(table=f"models.{endpoint.role}", renew=_renewal(endpoint) or log_in)
+    if endpoint.settings.base_url and cause in (Cause.MODEL_RETIRED, Cause.NETWORK):
+        fix += f" {endpoint.setting('base_url')} is {endpoint.settings.base_url}."
     if cause in _OF_THE_REQUEST:
         return Failure(message, fix=fix, cause=cause)
     return Pause(message, fix=fix, cause=cause, retry_after=retry_after)
 
 
-def over_budget(seat: Seat, estimate: Usage) -> Failure:
+def over_budget(endpoint: ModelEndpoint, estimate: Usage) -> Failure:
     cap = "budget.tokens_per_review" if estimate.usd is None else "budget.per_review"
     return Failure(
-        f"What is left of the budget cannot pay for a call of about {estimate.input_tokens:,} tokens to {seat}.",
+        f"What is left of the budget cannot pay for a call of about {estimate.input_tokens:,} tokens to {endpoint}.",
         fix=f"Raise {cap}.",
         cause=Cause.TOO_LARGE,
     )
 
 
-def _renewal(seat: Seat) -> str:
-    if seat.key_env:
-        return f"Put a valid key in {seat.key_env}."
-    if seat.settings.base_url:
-        return f"Set {seat.setting('key_env')} to the variable that holds its key."
+def _renewal(endpoint: ModelEndpoint) -> str:
+    if endpoint.key_env:
+        return f"Put a valid key in {endpoint.key_env}."
+    if endpoint.settings.base_url:
+        return f"Set {endpoint.setting('key_env')} to the variable that holds its key."
     return ""
 
 
@@ -107,7 +107,7 @@ def _quotable(said: str, key: str) -> str:
 
 
 @contextmanager
-def watched(seat: Seat) -> Iterator[None]:
+def watched(endpoint: ModelEndpoint) -> Iterator[None]:
     """Remember, for every slot of this process, whether the last call to a model was paused.
 
     A catalogue knows nothing of an empty account or an overload, and would let drafts go ahead without their critic.
@@ -115,19 +115,19 @@ def watched(seat: Seat) -> Iterator[None]:
     try:
         yield
     except Pause:
-        _paused.add(seat)
+        _paused.add(endpoint)
         raise
     except Failure:
-        _paused.discard(seat)
+        _paused.discard(endpoint)
         raise
-    _paused.discard(seat)
+    _paused.discard(endpoint)
 
 
-def confirm_recovery(seat: Seat, call: Callable[[], object]) -> None:
+def confirm_recovery(endpoint: ModelEndpoint, call: Callable[[], object]) -> None:
     """Raise `Pause` if the last call to this model was paused, and a tiny `call` is paused too."""
-    if seat in _paused:
+    if endpoint in _paused:
         try:
-            with watched(seat):
+            with watched(endpoint):
                 call()
         except Pause:
             raise

@@ -12,14 +12,15 @@ from functools import cache
 
 from pydantic import ValidationError
 
-from reviewd.artifacts import Dossier, journal
+from reviewd.artifacts import journal
+from reviewd.artifacts.store import ChangeStore
 from reviewd.errors import Failure
 from reviewd.home import Home
 from reviewd.records import Record
 from reviewd.records.change import Call, Change
 from reviewd.records.changemap import Mark
-from reviewd.records.decision import Action, Decision, Door, Stance
-from reviewd.records.review import Review, Status
+from reviewd.records.decision import Action, Channel, Decision, Stance
+from reviewd.records.review import Review, ReviewStatus
 from reviewd.storage import write_atomically
 
 STORE_AFTER = 500
@@ -38,7 +39,7 @@ class FirstCall(Record):
     """None for a call that was not made in the inbox."""
 
 
-class Entry(Record):
+class IndexEntry(Record):
     """A change and its latest round. It holds no recommendation on which the person has not made their call."""
 
     folder: str
@@ -47,7 +48,7 @@ class Entry(Record):
     closed: bool = False
     """It has left the queue. One that was only reviewed from the terminal never does."""
     round: int
-    status: Status
+    status: ReviewStatus
     head: str
     finished_at: datetime
     carried_from: int | None = None
@@ -73,27 +74,27 @@ class Entry(Record):
 
 class _Read(Record):
     stamp: int
-    entry: Entry | None = None
+    entry: IndexEntry | None = None
     """None if it has no round, or is damaged."""
 
 
 class _Stored(Record):
-    dossiers: dict[str, _Read] = {}
+    change_stores: dict[str, _Read] = {}
 
 
-class Index:
+class ChangeIndex:
     """Safe to share among threads."""
 
     def __init__(self, home: Home) -> None:
         self._folder = home.artifacts
         self._path = home.cache / "index-1.json"
         self._lock = threading.Lock()
-        self._journal = journal.Reader(home.artifacts)
+        self._journal = journal.JournalReader(home.artifacts)
         self._dossiers: dict[str, _Read] = {}
-        self._entries: dict[str, Entry] = {}
+        self._entries: dict[str, IndexEntry] = {}
         self._unstored = 0
 
-    def entries(self) -> dict[str, Entry]:
+    def entries(self) -> dict[str, IndexEntry]:
         """By key, for each change that has a round which can be read. The caller must not change it."""
         with self._lock:
             written = self._journal.written()
@@ -113,20 +114,20 @@ class Index:
             except OSError:
                 continue
             if (read := known.get(name)) is None or read.stamp != stamp:
-                read = _Read(stamp=stamp, entry=_entry(Dossier(folder)))
+                read = _Read(stamp=stamp, entry=_entry(ChangeStore(folder)))
                 self._unstored += 1
             current[name] = read
         return current
 
-    def _keep(self, dossiers: dict[str, _Read]) -> None:
-        self._dossiers = dossiers
-        self._entries = {entry.change.key: entry for read in dossiers.values() if (entry := read.entry)}
+    def _keep(self, change_stores: dict[str, _Read]) -> None:
+        self._dossiers = change_stores
+        self._entries = {entry.change.key: entry for read in change_stores.values() if (entry := read.entry)}
         if self._unstored >= STORE_AFTER:
             self._store()
 
     def _load(self) -> dict[str, _Read]:
         try:
-            return _Stored.model_validate_json(self._path.read_bytes()).dossiers
+            return _Stored.model_validate_json(self._path.read_bytes()).change_stores
         except (OSError, ValidationError):
             return {}
 
@@ -135,30 +136,30 @@ class Index:
         sound = {name: read for name, read in self._dossiers.items() if read.entry}
         self._unstored = 0
         with suppress(OSError):
-            write_atomically(self._path, _Stored(dossiers=sound).model_dump_json(exclude_defaults=True))
+            write_atomically(self._path, _Stored(change_stores=sound).model_dump_json(exclude_defaults=True))
 
 
 @cache
-def index_of(home: Home) -> Index:
+def index_of(home: Home) -> ChangeIndex:
     """The one that this process shares."""
-    return Index(home)
+    return ChangeIndex(home)
 
 
-def _entry(dossier: Dossier) -> Entry | None:
+def _entry(change_store: ChangeStore) -> IndexEntry | None:
     try:
-        review, closed = dossier.latest(), dossier.closed()
-        return _summary(dossier.folder.name, review, closed, dossier.decisions()) if review else None
+        review, closed = change_store.latest(), change_store.closed()
+        return _summary(change_store.folder.name, review, closed, change_store.decisions()) if review else None
     except (Failure, OSError):
         return None
 
 
-def _summary(folder: str, review: Review, closed: Change | None, decisions: list[Decision]) -> Entry:
+def _summary(folder: str, review: Review, closed: Change | None, decisions: list[Decision]) -> IndexEntry:
     stance = Stance.of(decisions, review.round)
     findings = stance.findings(review)
     calls = (each.round for each in decisions if each.action is Action.CALL)
     first = review.carried_from or review.round
     called = Stance.of(decisions, max((each for each in calls if each >= first), default=review.round))
-    return Entry(
+    return IndexEntry(
         folder=folder,
         change=(closed or review.change).but(description=""),
         closed=closed is not None,
@@ -191,6 +192,6 @@ def _first_calls(decisions: list[Decision]) -> Iterator[FirstCall]:
                 call=each.call,
                 recommendation=each.recommendation,
                 revealed=(each.round, Action.REVEAL) in done,
-                saw_diff=saw_diff if each.via is Door.INBOX else None,
+                saw_diff=saw_diff if each.via is Channel.INBOX else None,
             )
         done.add((each.round, each.action))

@@ -13,15 +13,15 @@ LONGEST = 250_000
 """Bytes. Then it is begun anew, which it is always safe to do."""
 
 
-def note(dossier: Path) -> None:
+def note(change_store: Path) -> None:
     """Sets the folder's time too, which tells the same to a reader that has lost its place."""
     now = time.time_ns()
-    os.utime(dossier, ns=(now, now))
-    with suppress(OSError), (dossier.parent / NAME).open("ab", buffering=0) as journal:
-        line = f"{dossier.name} {now}\n".encode()
+    os.utime(change_store, ns=(now, now))
+    with suppress(OSError), (change_store.parent / NAME).open("ab", buffering=0) as journal:
+        line = f"{change_store.name} {now}\n".encode()
         if journal.write(line) == len(line) and journal.tell() < LONGEST:
             return
-    begin_anew(dossier.parent)
+    begin_anew(change_store.parent)
 
 
 def begin_anew(artifacts: Path) -> None:
@@ -29,7 +29,7 @@ def begin_anew(artifacts: Path) -> None:
     (artifacts / NAME).unlink(missing_ok=True)
 
 
-class Reader:
+class JournalReader:
     def __init__(self, artifacts: Path) -> None:
         self._folder = artifacts
         self._seen = b""

@@ -12,8 +12,8 @@ from pydantic import ValidationError
 from reviewd.artifacts import Artifacts
 from reviewd.artifacts.index import index_of
 from reviewd.atlas.overlaps import meets
-from reviewd.atlas.traffic import Passage, traffic
-from reviewd.changemap import Index, map_components
+from reviewd.atlas.traffic import RecentChange, traffic
+from reviewd.changemap import CodeIndex, map_components
 from reviewd.git.mirror import Mirror
 from reviewd.git.workspace import Workspace
 from reviewd.home import Home
@@ -24,14 +24,14 @@ from reviewd.storage import write_atomically
 
 
 @dataclass(frozen=True)
-class Region:
+class ActiveComponent:
     """A component that has seen traffic."""
 
     name: str
-    passages: list[Passage]
+    passages: list[RecentChange]
 
     @property
-    def merged(self) -> list[Passage]:
+    def merged(self) -> list[RecentChange]:
         return [each for each in self.passages if each.merged]
 
     @property
@@ -43,7 +43,7 @@ class Region:
 @dataclass(frozen=True)
 class NewDependency:
     dependency: Dependency
-    passages: list[Passage]
+    passages: list[RecentChange]
     """The changes that bring it."""
 
     @property
@@ -52,26 +52,26 @@ class NewDependency:
 
 
 @dataclass(frozen=True)
-class Meeting:
-    one: Passage
-    other: Passage
+class ChangeOverlap:
+    one: RecentChange
+    other: RecentChange
     detail: str
     """Completes a sentence about `one`."""
 
 
 @dataclass(frozen=True)
-class Chart:
+class Atlas:
     repo: Repo
     commit: str | None
     """Whose components these are. None if no code of the repository is stored any longer."""
     structure: ChangeMap
-    passages: list[Passage]
-    regions: list[Region]
+    passages: list[RecentChange]
+    regions: list[ActiveComponent]
     new: list[NewDependency]
-    meetings: list[Meeting]
+    meetings: list[ChangeOverlap]
 
 
-def chart(home: Home, repo: Repo, since: datetime) -> Chart:
+def chart(home: Home, repo: Repo, since: datetime) -> Atlas:
     passages = traffic(home, repo.key, since)
     commit, structure = _structure(home, repo, passages)
     regions = defaultdict(list)
@@ -80,19 +80,19 @@ def chart(home: Home, repo: Repo, since: datetime) -> Chart:
             regions[name].append(passage)
     busiest = sorted(regions, key=lambda name: (-len(regions[name]), name))
     pairs = combinations((each for each in passages if not each.merged), 2)
-    meetings = (Meeting(one, other, meets(one.footprint, other.footprint, "the other")) for one, other in pairs)
-    return Chart(
+    meetings = (ChangeOverlap(one, other, meets(one.footprint, other.footprint, "the other")) for one, other in pairs)
+    return Atlas(
         repo=repo,
         commit=commit,
         structure=structure,
         passages=passages,
-        regions=[Region(name, regions[name]) for name in busiest],
+        regions=[ActiveComponent(name, regions[name]) for name in busiest],
         new=_new_dependencies(passages),
         meetings=[each for each in meetings if each.detail],
     )
 
 
-def _new_dependencies(passages: Sequence[Passage]) -> list[NewDependency]:
+def _new_dependencies(passages: Sequence[RecentChange]) -> list[NewDependency]:
     """Cycles first. One that a later merge took out again is no news."""
     found: dict[tuple[str, str], NewDependency] = {}
     for passage in reversed(passages):
@@ -105,7 +105,7 @@ def _new_dependencies(passages: Sequence[Passage]) -> list[NewDependency]:
     return sorted(found.values(), key=lambda each: (not each.dependency.new_cycle, not each.merged))
 
 
-def _structure(home: Home, repo: Repo, passages: Sequence[Passage]) -> tuple[str | None, ChangeMap]:
+def _structure(home: Home, repo: Repo, passages: Sequence[RecentChange]) -> tuple[str | None, ChangeMap]:
     """At the newest commit of a target that any round started from. The atlas fetches nothing."""
     mirror, bases = Mirror.of(home.repos, repo.url), [each.base for each in passages] or _last_base(home, repo)
     commit = mirror.text("rev-list", "-1", "--ignore-missing", *bases[:200], "--") if bases else ""
@@ -114,7 +114,7 @@ def _structure(home: Home, repo: Repo, passages: Sequence[Passage]) -> tuple[str
     cached = home.cache / "atlas-1" / f"{commit}.json"
     with suppress(FileNotFoundError, ValidationError):
         return commit, ChangeMap.model_validate_json(cached.read_bytes())
-    structure = map_components(Index(Workspace(mirror, commit, commit, redact), home.cache))
+    structure = map_components(CodeIndex(Workspace(mirror, commit, commit, redact), home.cache))
     with suppress(OSError):
         write_atomically(cached, structure.model_dump_json())
     return commit, structure

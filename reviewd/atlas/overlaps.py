@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
-from reviewd.atlas.traffic import Footprint, Passage, traffic
+from reviewd.atlas.traffic import Footprint, RecentChange, traffic
 from reviewd.home import Home
 from reviewd.records.change import Change
 from reviewd.records.changemap import ChangeMap, Mark
@@ -45,14 +45,14 @@ def _went_before(theirs: Footprint, ours: Footprint) -> str:
     return f"changed {_some(both or shared)}" + (f", and added a dependency of {_some(added)}" if added else "")
 
 
-def _is_itself(passage: Passage, change: Change) -> bool:
+def _is_itself(passage: RecentChange, change: Change) -> bool:
     """The same branch may also be known under the key of a review from the terminal."""
     other = passage.entry.change
     same_branch = change.number is None and bool(change.branch) and change.branch == other.branch
     return other.key == change.key or other.head == change.head or same_branch
 
 
-def _overlap(passage: Passage, detail: str) -> Overlap:
+def _overlap(passage: RecentChange, detail: str) -> Overlap:
     change = passage.entry.change
     return Overlap(key=change.key, label=change.label, title=change.title, merged=passage.merged, detail=detail)
 

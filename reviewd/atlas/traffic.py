@@ -8,8 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
-from reviewd.artifacts import Dossier
-from reviewd.artifacts.index import Entry, index_of
+from reviewd.artifacts import ChangeStore
+from reviewd.artifacts.index import IndexEntry, index_of
 from reviewd.changemap.paths import is_product
 from reviewd.errors import Failure
 from reviewd.home import Home
@@ -59,10 +59,10 @@ class Footprint:
 
 
 @dataclass(frozen=True)
-class Passage:
+class RecentChange:
     """One change in the traffic."""
 
-    entry: Entry
+    entry: IndexEntry
     footprint: Footprint
     base: str
 
@@ -79,7 +79,7 @@ class Passage:
         return self.entry.last_read is not None
 
 
-def traffic(home: Home, repo: str, since: datetime) -> list[Passage]:
+def traffic(home: Home, repo: str, since: datetime) -> list[RecentChange]:
     """Newest first. Open means on the board: a branch that was once reviewed from the terminal is not followed."""
     board: Mapping[str, object] = {}
     with suppress(Failure):
@@ -90,12 +90,14 @@ def traffic(home: Home, repo: str, since: datetime) -> list[Passage]:
         merged_lately = change.state is ChangeState.MERGED and (change.closed_at or change.updated_at) >= since
         if change.repo.key == repo and (merged_lately or (change.state is ChangeState.OPEN and key in board)):
             with suppress(Failure):
-                passages.append(Passage(entry, *_marks(home.artifacts / entry.folder, entry.round, entry.finished_at)))
+                passages.append(
+                    RecentChange(entry, *_marks(home.artifacts / entry.folder, entry.round, entry.finished_at))
+                )
     return sorted(passages, key=lambda passage: passage.at, reverse=True)
 
 
 @lru_cache(maxsize=1000)
 def _marks(folder: Path, round: int, finished_at: datetime) -> tuple[Footprint, str]:
     """The time is part of the cache's key: a round that only had its map is filed again."""
-    review = Dossier(folder).review(round)
+    review = ChangeStore(folder).review(round)
     return Footprint.of(review.map), review.base

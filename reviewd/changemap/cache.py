@@ -15,7 +15,7 @@ MAX_BYTES = 512 * 1024 * 1024
 _BATCH = 500
 
 
-class Cache:
+class ParseCache:
     """Holds plain tuples, lists, dicts, strings and numbers. Nothing is written until `close`."""
 
     def __init__(self, folder: Path) -> None:

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from posixpath import basename, dirname, splitext
 
+from reviewd.changemap.interface import parents
 from reviewd.changemap.languages import language_of
 from reviewd.changemap.paths import is_product, is_test
-from reviewd.changemap.seam import parents
 
 ROOT_NAME = "(root)"
 
@@ -61,9 +61,9 @@ class Components:
         dominant = _dominant(code)
         opened = {""}
         for folder in sorted(filter(None, sizes)):
-            shelf = children[folder] and (basename(folder) in _SHELVES or projects[folder] > 1)
+            guidance_folder = children[folder] and (basename(folder) in _SHELVES or projects[folder] > 1)
             alone = children[dirname(folder)] == 1 and 2 * sizes[folder] >= len(code)
-            if dirname(folder) in opened and (shelf or alone or folder in dominant):
+            if dirname(folder) in opened and (guidance_folder or alone or folder in dominant):
                 opened.add(folder)
         return opened
 

@@ -3,7 +3,7 @@
 from reviewd.changemap.facts import SYMBOL, WITHIN, Expr
 from reviewd.changemap.links import Link
 from reviewd.changemap.resolver import Resolver
-from reviewd.changemap.snapshot import File
+from reviewd.changemap.snapshot import SourceFile
 from reviewd.changemap.tested import has_unknown_base
 from reviewd.changemap.values import Definition
 
@@ -25,7 +25,7 @@ def dangling(former: Link, source: Definition, resolver: Resolver) -> Link | Non
     return None
 
 
-def _may_come_from_elsewhere(removed: Definition, user: File) -> bool:
+def _may_come_from_elsewhere(removed: Definition, user: SourceFile) -> bool:
     """The name's old home now imports it, or has a new base or wildcard."""
     home, symbol = user.snapshot.files.get(removed.file.path), removed.symbol
     if home is None:
@@ -41,7 +41,7 @@ def _may_be_inherited(removed: Definition, resolver: Resolver) -> bool:
     return bool(given) or has_unknown_base(removed, resolver)
 
 
-def _rebound(old: File, new: File, named: Expr) -> bool:
+def _rebound(old: SourceFile, new: SourceFile, named: Expr) -> bool:
     root = named[1] if named[0].startswith(WITHIN) and named[1:] else named[0]
     before, after = (file.facts.members.get("", {}).get(root, []) for file in (old, new))
     return any(expr not in before and not expr[0].startswith(SYMBOL) for expr in after)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from reviewd.changemap.components import Components
 from reviewd.changemap.facts import Import
 from reviewd.changemap.graphs import Graph
-from reviewd.changemap.seam import Language
-from reviewd.changemap.snapshot import File, Snapshot
+from reviewd.changemap.interface import Language
+from reviewd.changemap.snapshot import Snapshot, SourceFile
 from reviewd.records.changemap import Component, Dependency, Mark
 from reviewd.records.diff import FileDiff
 
@@ -19,7 +19,7 @@ AROUND = 12
 
 
 @dataclass
-class Imports:
+class ComponentImports:
     """All those from one component to another."""
 
     path: str
@@ -28,28 +28,32 @@ class Imports:
     types_only: bool = True
 
 
-def imports_between(snapshot: Snapshot, components: Components, languages: Iterable[Language]) -> dict[Pair, Imports]:
+def imports_between(
+    snapshot: Snapshot, components: Components, languages: Iterable[Language]
+) -> dict[Pair, ComponentImports]:
     """What tests import is no dependency, and their outlines leave it out."""
-    found: dict[Pair, Imports] = {}
+    found: dict[Pair, ComponentImports] = {}
     for language in languages:
         for file, outline in snapshot.outlines(language).items():
             source = components.of(file.path)
             for each in outline.imports:
                 for target in {components.of(module) for module in _modules(file, each)} - {source}:
-                    imports = found.setdefault((source, target), Imports(file.path, each.line))
+                    imports = found.setdefault((source, target), ComponentImports(file.path, each.line))
                     if imports.types_only and not each.types_only:
                         imports.path, imports.line, imports.types_only = file.path, each.line, False
                     imports.count += 1
     return found
 
 
-def _modules(file: File, imported: Import) -> Iterator[str]:
+def _modules(file: SourceFile, imported: Import) -> Iterator[str]:
     layout = file.layout
     if not imported.test and (module := layout.module(imported.specifier, file.path)) is not None:
         yield from [layout.submodule(module, name) or module for name in imported.names] or [module]
 
 
-def compare(old: Mapping[Pair, Imports], new: Mapping[Pair, Imports], components: Components) -> dict[Pair, Dependency]:
+def compare(
+    old: Mapping[Pair, ComponentImports], new: Mapping[Pair, ComponentImports], components: Components
+) -> dict[Pair, Dependency]:
     newly_cyclic = _cyclic(new) - _cyclic(old)
     return {
         pair: Dependency(
@@ -66,7 +70,7 @@ def compare(old: Mapping[Pair, Imports], new: Mapping[Pair, Imports], components
     }
 
 
-def _cyclic(imports: Mapping[Pair, Imports]) -> set[Pair]:
+def _cyclic(imports: Mapping[Pair, ComponentImports]) -> set[Pair]:
     """The dependencies that lie on a cycle when the program runs."""
     pairs = [pair for pair, each in imports.items() if not each.types_only]
     graph = Graph(pairs)

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from reviewd.changemap.facts import FILE
-from reviewd.changemap.snapshot import File, Snapshot
+from reviewd.changemap.snapshot import Snapshot, SourceFile
 from reviewd.changemap.values import Definition
 from reviewd.records.changemap import Mark
 from reviewd.records.diff import FileDiff, FileStatus, Side
 
 
 @dataclass
-class Version:
+class SymbolVersion:
     """All that goes by one name in one file, at one commit."""
 
     definitions: list[Definition] = field(default_factory=list)
@@ -29,10 +29,10 @@ class Version:
 
 
 @dataclass(frozen=True)
-class Edit:
+class SymbolEdit:
     diff: FileDiff
-    old: Version | None
-    new: Version | None
+    old: SymbolVersion | None
+    new: SymbolVersion | None
 
     @property
     def mark(self) -> Mark:
@@ -41,7 +41,7 @@ class Edit:
         return Mark.ADDED if self.new else Mark.REMOVED
 
     @property
-    def latest(self) -> Version:
+    def latest(self) -> SymbolVersion:
         version = self.new or self.old
         assert version
         return version
@@ -59,7 +59,7 @@ class Edit:
         return self.old.edited.total() if self.old else 0
 
 
-def find_edits(base: Snapshot, head: Snapshot, diffs: Sequence[FileDiff]) -> list[Edit]:
+def find_edits(base: Snapshot, head: Snapshot, diffs: Sequence[FileDiff]) -> list[SymbolEdit]:
     """One for each symbol of these files, changed or not, and for the code of each that lies in no symbol."""
     before = [None if diff.status is FileStatus.ADDED else base.files.get(diff.path_on(Side.OLD)) for diff in diffs]
     after = [None if diff.status is FileStatus.DELETED else head.files.get(diff.path) for diff in diffs]
@@ -67,18 +67,18 @@ def find_edits(base: Snapshot, head: Snapshot, diffs: Sequence[FileDiff]) -> lis
     edits = []
     for diff, old_file, new_file in zip(diffs, before, after, strict=True):
         old, new = _versions(old_file, diff.changed(Side.OLD)), _versions(new_file, diff.changed(Side.NEW))
-        edits += [Edit(diff, old.get(name), new.get(name)) for name in new | old]
+        edits += [SymbolEdit(diff, old.get(name), new.get(name)) for name in new | old]
     return list(_with_moves_joined(edits))
 
 
-def _versions(file: File | None, edited: set[int]) -> dict[str, Version]:
+def _versions(file: SourceFile | None, edited: set[int]) -> dict[str, SymbolVersion]:
     if file is None:
         return {}
     lines = file.snapshot.blobs.contents([file.blob])[0].removeprefix(BOM_UTF8).split(b"\n")
-    versions = {"": Version([Definition(file, FILE)])}
+    versions = {"": SymbolVersion([Definition(file, FILE)])}
     owners = [FILE] * (len(lines) + 1)
     for index, symbol in enumerate(file.facts.symbols):
-        versions.setdefault(symbol.name, Version()).definitions.append(Definition(file, index))
+        versions.setdefault(symbol.name, SymbolVersion()).definitions.append(Definition(file, index))
     for index, symbol in sorted(enumerate(file.facts.symbols), key=lambda pair: pair[1].line - pair[1].end_line):
         owners[symbol.line : symbol.end_line + 1] = [index] * (symbol.end_line + 1 - symbol.line)
     for number, line in enumerate(lines, 1):
@@ -91,17 +91,17 @@ def _versions(file: File | None, edited: set[int]) -> dict[str, Version]:
     return versions
 
 
-def _with_moves_joined(edits: list[Edit]) -> Iterator[Edit]:
+def _with_moves_joined(edits: list[SymbolEdit]) -> Iterator[SymbolEdit]:
     """A symbol that leaves one file and turns up in another, word for word, has not changed."""
     left = {_identity(edit): edit for edit in edits if not edit.new and edit.definition.number != FILE}
     moved = {id(edit): left.pop(_identity(edit)) for edit in edits if not edit.old and _identity(edit) in left}
     origins = {id(origin) for origin in moved.values()}
     for edit in edits:
         if id(edit) in moved:
-            yield Edit(edit.diff, moved[id(edit)].old, edit.new)
+            yield SymbolEdit(edit.diff, moved[id(edit)].old, edit.new)
         elif id(edit) not in origins:
             yield edit
 
 
-def _identity(edit: Edit) -> tuple[str | bytes, ...]:
+def _identity(edit: SymbolEdit) -> tuple[str | bytes, ...]:
     return edit.definition.symbol.name, *edit.latest.text

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 
 from reviewd.changemap.facts import FILE
 from reviewd.changemap.flow import listed
-from reviewd.changemap.index import Index, edge_of
+from reviewd.changemap.index import CodeIndex, edge_of
 from reviewd.changemap.links import Linker
 from reviewd.changemap.paths import is_product
 from reviewd.changemap.resolver import Resolver
-from reviewd.changemap.search import Search
+from reviewd.changemap.search import UsageSearch
 from reviewd.changemap.values import Definition
 from reviewd.records.changemap import ChangeMap, Edge, EdgeKind, Mark, Node
 
@@ -21,7 +21,7 @@ _ROUTE = re.compile(r"\S+ (/\S*)")
 _PARAMETER = re.compile(r"[<{:*(]")
 
 
-def with_users_elsewhere(change_map: ChangeMap, index: Index, related: Mapping[str, Index]) -> ChangeMap:
+def with_users_elsewhere(change_map: ChangeMap, index: CodeIndex, related: Mapping[str, CodeIndex]) -> ChangeMap:
     """Adds nodes whose `repo` is set and whose ids start with it, and their edges to changed and removed symbols."""
     nodes: dict[str, Node] = {}
     edges: dict[tuple[str, str], Edge] = {}
@@ -29,7 +29,7 @@ def with_users_elsewhere(change_map: ChangeMap, index: Index, related: Mapping[s
     for repo, other in related.items():
         with index.working(), other.working():
             # Other repositories were written against the base, so their imports are followed into that.
-            search = Search(other.head, Linker(Resolver(upstream=index.base)))
+            search = UsageSearch(other.head, Linker(Resolver(upstream=index.base)))
             for node, edge in (*_importers(index, other, search), *_requesters(change_map, index, other)):
                 user = node.but(id=f"{repo}:{node.id}", repo=repo, component=repo, change=Mark.UNCHANGED)
                 nodes.setdefault(user.id, user)
@@ -43,13 +43,13 @@ def with_users_elsewhere(change_map: ChangeMap, index: Index, related: Mapping[s
     )
 
 
-def _importers(index: Index, other: Index, search: Search) -> Iterator[tuple[Node, Edge]]:
+def _importers(index: CodeIndex, other: CodeIndex, search: UsageSearch) -> Iterator[tuple[Node, Edge]]:
     for link in search.users(_altered(index), SEARCH_BYTES):
         if link.source.file.snapshot is other.head and link.target.file.snapshot is index.base:
             yield other.node(link.source), edge_of(link, Mark.UNCHANGED).but(target=index.current(link.target).id)
 
 
-def _requesters(change_map: ChangeMap, index: Index, other: Index) -> Iterator[tuple[Node, Edge]]:
+def _requesters(change_map: ChangeMap, index: CodeIndex, other: CodeIndex) -> Iterator[tuple[Node, Edge]]:
     """Code in any language that spells out the path of an altered route."""
     entries = {node.id: node.entry for node in change_map.nodes if node.change is Mark.CHANGED and not node.test}
     entries |= {index.current(each).id: each.symbol.entry for each in _altered(index) if each.symbol.entry}
@@ -73,6 +73,6 @@ def _route_pattern(entry: str) -> str | None:
     return f"""["'`}}]/{"/".join(parts)}/?["'`?]"""
 
 
-def _altered(index: Index) -> list[Definition]:
+def _altered(index: CodeIndex) -> list[Definition]:
     before = (edit.old.main for edit in index.edits if edit.old and edit.mark is not Mark.UNCHANGED)
     return [each for each in before if each.number != FILE and not each.test]

@@ -19,7 +19,7 @@ SYMBOL = "%"
 WITHIN = "~"
 """Followed by a type's qualified name: the next step is a member of it, of a type around it, or a name of the file."""
 SHAPE = "{"
-"""Followed by a key of `Facts.members`: a value that has members but no named type, such as an object or a tuple.
+"""Followed by a key of `FileFacts.members`: a value that has members but no named type, such as an object or a tuple.
 
 Its member CALLED is what it returns. Its bases are the values that it is made of, or may be one of.
 """
@@ -112,7 +112,7 @@ class Import(NamedTuple):
     test: bool = False
 
 
-class Facts(NamedTuple):
+class FileFacts(NamedTuple):
     symbols: list[Symbol]
     sites: list[Site]
     imports: list[Import]

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 
 from reviewd.changemap.dangling import dangling
-from reviewd.changemap.edits import Edit, Version
+from reviewd.changemap.edits import SymbolEdit, SymbolVersion
 from reviewd.changemap.facts import FILE, Expr
 from reviewd.changemap.graphs import Graph
-from reviewd.changemap.index import PUBLIC, Index, edge_of
+from reviewd.changemap.index import PUBLIC, CodeIndex, edge_of
 from reviewd.changemap.links import Link
-from reviewd.changemap.search import Search
+from reviewd.changemap.search import UsageSearch
 from reviewd.changemap.tested import in_doubt, reached_by_tests
 from reviewd.changemap.values import Definition
 from reviewd.records.changemap import Edge, EdgeKind, Mark, Node, NodeKind
@@ -26,11 +26,11 @@ MAX_TRACED = 1000
 """Changed symbols past this number get no edges."""
 
 
-class Flow:
-    def __init__(self, index: Index) -> None:
+class FlowBuilder:
+    def __init__(self, index: CodeIndex) -> None:
         self._index = index
         self._linker = index.linker
-        self._search = Search(index.head, index.linker)
+        self._search = UsageSearch(index.head, index.linker)
         self._routed: dict[str, str] = {}
         self._edges: dict[tuple[str, str, EdgeKind], Edge] = {}
         self._searched: set[str] = set()
@@ -82,7 +82,7 @@ class Flow:
         for link in before:
             self._add_former(link)
 
-    def _out_of(self, versions: Iterable[Version | None]) -> Iterator[Link]:
+    def _out_of(self, versions: Iterable[SymbolVersion | None]) -> Iterator[Link]:
         definitions = (definition for version in versions if version for definition in version.definitions)
         for file, group in groupby(definitions, key=lambda definition: definition.file):
             own = list(group)
@@ -91,7 +91,7 @@ class Flow:
 
     def _follow_removed(self) -> None:
         gone = [edit.definition for edit in self._traced if not edit.new and edit.definition.number != FILE]
-        search = Search(self._index.base, self._linker)
+        search = UsageSearch(self._index.base, self._linker)
         for link in search.users(gone, self._budget(), self._focus):
             self._add_former(link)
         self._search.cut_short |= search.cut_short
@@ -176,18 +176,18 @@ class Flow:
         return node.but(entry=entry or node.entry, tested=verdicts.get(node.id))
 
 
-def _is_live_function(edit: Edit) -> bool:
+def _is_live_function(edit: SymbolEdit) -> bool:
     return edit.new is not None and edit.definition.symbol.kind is NodeKind.FUNCTION and not edit.definition.test
 
 
-def _matters(edit: Edit) -> bool:
+def _matters(edit: SymbolEdit) -> bool:
     """Outside symbols, only an edit to running code is worth a node: imports and comments go with what uses them."""
     if edit.mark is Mark.UNCHANGED:
         return False
     return edit.definition.number != FILE or _top_level_uses(edit.old) != _top_level_uses(edit.new)
 
 
-def _top_level_uses(version: Version | None) -> list[Expr]:
+def _top_level_uses(version: SymbolVersion | None) -> list[Expr]:
     if version is None:
         return []
     file = version.main.file

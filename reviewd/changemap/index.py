@@ -8,16 +8,16 @@ from itertools import accumulate
 from pathlib import Path
 from posixpath import basename
 
-from reviewd.changemap.cache import Cache
+from reviewd.changemap.cache import ParseCache
 from reviewd.changemap.components import Components
-from reviewd.changemap.edits import Edit, find_edits
+from reviewd.changemap.edits import SymbolEdit, find_edits
 from reviewd.changemap.facts import FILE
 from reviewd.changemap.languages import language_of
 from reviewd.changemap.links import Link, Linker
 from reviewd.changemap.lookup import named
 from reviewd.changemap.paths import is_foreign, is_product, is_test
 from reviewd.changemap.resolver import Resolver
-from reviewd.changemap.search import Search
+from reviewd.changemap.search import UsageSearch
 from reviewd.changemap.snapshot import FILE_COST, Blobs, Snapshot
 from reviewd.changemap.values import Definition, Module
 from reviewd.git.workspace import Workspace
@@ -33,12 +33,12 @@ _QUESTION_BYTES = 6_000_000
 _FILE_MARKS = {FileStatus.ADDED: Mark.ADDED, FileStatus.DELETED: Mark.REMOVED}
 
 
-class Index:
+class CodeIndex:
     """Nothing is read until it is needed. Threads may share one."""
 
     def __init__(self, workspace: Workspace, cache: Path) -> None:
         self.workspace = workspace
-        self._cache = Cache(cache)
+        self._cache = ParseCache(cache)
         self._lock = threading.RLock()
         blobs = Blobs(workspace.contents, self._cache)
         self.base = Snapshot(workspace.tree(Side.OLD), blobs)
@@ -56,7 +56,7 @@ class Index:
         with self.working():
             targets = list(named(self.head, name, _QUESTION_BYTES))
             ids = {target.id for target in targets}
-            links = [*Search(self.head, self.linker).users(targets, _QUESTION_BYTES)]
+            links = [*UsageSearch(self.head, self.linker).users(targets, _QUESTION_BYTES)]
             links += filter(None, map(self.linker.overridden, targets))
             edges = (edge_of(link, self._mark_of(link)) for link in links if link.target.id in ids)
             return list({(edge.source, edge.target, edge.kind, edge.line): edge for edge in edges}.values())
@@ -93,10 +93,10 @@ class Index:
         return [diff for diff, total in zip(diffs, totals, strict=True) if total <= MAX_CHANGED_BYTES]
 
     @cached_property
-    def edits(self) -> list[Edit]:
+    def edits(self) -> list[SymbolEdit]:
         return find_edits(self.base, self.head, self.parsed)
 
-    def edit_of(self, definition: Definition) -> Edit | None:
+    def edit_of(self, definition: Definition) -> SymbolEdit | None:
         return self._edits.get((definition.file.snapshot, definition.id))
 
     def current(self, definition: Definition) -> Definition:
@@ -150,11 +150,11 @@ class Index:
         return self.workspace.redact(path, text) if text else None
 
     @cached_property
-    def _edits(self) -> dict[tuple[Snapshot, str], Edit]:
+    def _edits(self) -> dict[tuple[Snapshot, str], SymbolEdit]:
         versions = ((version.main, edit) for edit in self.edits for version in (edit.old, edit.new) if version)
         return {(definition.file.snapshot, definition.id): edit for definition, edit in versions}
 
-    def _top_level(self, definition: Definition, edit: Edit | None) -> Node:
+    def _top_level(self, definition: Definition, edit: SymbolEdit | None) -> Node:
         """Beside changed symbols, a file's node stands only for the code that lies in none."""
         node = self.file_node(definition.file.path).but(entry=definition.symbol.entry)
         if edit and node.path in self._with_changed_symbols:
@@ -191,7 +191,7 @@ def edge_of(link: Link, change: Mark) -> Edge:
     return Edge(source=link.source.id, target=link.target.id, kind=link.kind, change=change, path=path, line=link.line)
 
 
-def _former(edit: Edit) -> str | None:
+def _former(edit: SymbolEdit) -> str | None:
     """The signature that the change does away with, if there is one."""
     if not edit.old or not edit.new:
         return None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from reviewd.changemap.conformance import satisfied
 from reviewd.changemap.facts import CALLED, UNKNOWN, Expr, Site, is_name
 from reviewd.changemap.resolver import Resolver
-from reviewd.changemap.snapshot import File
+from reviewd.changemap.snapshot import SourceFile
 from reviewd.changemap.values import Definition, Instance, Value
 from reviewd.records.changemap import EdgeKind, NodeKind
 
@@ -28,12 +28,12 @@ class Linker:
     def __init__(self, resolver: Resolver) -> None:
         self.resolver = resolver
 
-    def out_of(self, file: File, symbols: Container[int], focus: Container[str]) -> Iterator[Link]:
+    def out_of(self, file: SourceFile, symbols: Container[int], focus: Container[str]) -> Iterator[Link]:
         for site in file.facts.sites:
             if site.symbol in symbols:
                 yield from self.at(file, site, focus)
 
-    def at(self, file: File, site: Site, focus: Container[str]) -> Iterator[Link]:
+    def at(self, file: SourceFile, site: Site, focus: Container[str]) -> Iterator[Link]:
         source = Definition(file, site.symbol)
         values = self.resolver.trace(file, site.expr)
         last = len(site.expr) - 1 - (site.kind is EdgeKind.CALL)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from posixpath import dirname, splitext
 
-from reviewd.changemap.snapshot import File, Snapshot
+from reviewd.changemap.snapshot import Snapshot, SourceFile
 from reviewd.changemap.values import Definition
 
 _DECLARING = (
@@ -28,7 +28,7 @@ def named(snapshot: Snapshot, name: str, budget: int) -> Iterator[Definition]:
                     yield Definition(file, number)
 
 
-def _candidates(snapshot: Snapshot, words: list[str]) -> list[File]:
+def _candidates(snapshot: Snapshot, words: list[str]) -> list[SourceFile]:
     """Those that look like declaring the name come first, because a common one is used in too many to parse."""
     holders = (file for language in snapshot.languages for file in snapshot.holding(language, words[-1]))
     files = [file for file in holders if words[-1] and all(word in file.path or file.holds(word) for word in words)]
@@ -37,6 +37,6 @@ def _candidates(snapshot: Snapshot, words: list[str]) -> list[File]:
     return sorted(files, key=lambda file: (not any(sign in contents[file] for sign in signs), file.test))
 
 
-def _module(file: File) -> str:
+def _module(file: SourceFile) -> str:
     module = dirname(file.path) if file.language.folder_modules else splitext(file.path)[0]
     return "." + module.removesuffix("/__init__").replace("/", ".")

@@ -3,21 +3,21 @@
 from collections.abc import Iterator
 
 from reviewd.changemap.dependencies import compare, imports_between, neighbours, touched, untouched
-from reviewd.changemap.flow import Flow, listed
-from reviewd.changemap.index import Index, is_source
+from reviewd.changemap.flow import FlowBuilder, listed
+from reviewd.changemap.index import CodeIndex, is_source
 from reviewd.changemap.languages import language_of
 from reviewd.records.changemap import ChangeMap
 
 
-def map_change(index: Index) -> ChangeMap:
+def map_change(index: CodeIndex) -> ChangeMap:
     """Every changed file is in it, as symbols or as a file node."""
     with index.working():
-        around, flow = _around_change(index), Flow(index)
+        around, flow = _around_change(index), FlowBuilder(index)
         limits = [*_unparsed(index), *flow.limits()]
         return around.but(nodes=flow.nodes(), edges=flow.edges(), limits=limits)
 
 
-def map_components(index: Index) -> ChangeMap:
+def map_components(index: CodeIndex) -> ChangeMap:
     """All the components and dependencies at the head. A file belongs to the one with the longest path around it."""
     with index.working():
         components = index.components
@@ -29,7 +29,7 @@ def map_components(index: Index) -> ChangeMap:
         )
 
 
-def _around_change(index: Index) -> ChangeMap:
+def _around_change(index: CodeIndex) -> ChangeMap:
     components, diffs = index.components, index.workspace.files
     languages = dict.fromkeys(language for diff in diffs if (language := language_of(diff.path)))
     before, after = (imports_between(snapshot, components, languages) for snapshot in (index.base, index.head))
@@ -42,7 +42,7 @@ def _around_change(index: Index) -> ChangeMap:
     )
 
 
-def _unparsed(index: Index) -> Iterator[str]:
+def _unparsed(index: CodeIndex) -> Iterator[str]:
     parsed = {diff.path for diff in index.parsed}
     if left := [diff.path for diff in index.workspace.files if is_source(diff) and diff.path not in parsed]:
         yield f"Too much changed to parse it all: {listed(left)} went on the map as whole files."

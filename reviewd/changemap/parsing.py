@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import tree_sitter
 
-from reviewd.changemap.facts import Facts, Import, Site, Symbol
-from reviewd.changemap.seam import Language
+from reviewd.changemap.facts import FileFacts, Import, Site, Symbol
+from reviewd.changemap.interface import Language
 from reviewd.records.changemap import EdgeKind, NodeKind
 
 _WORDS_ONLY = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) in "_$" else 32 for byte in range(256))
@@ -42,7 +42,7 @@ def word_of(name: str) -> bytes:
     return max(name.encode().translate(_WORDS_ONLY).split(), key=len, default=b"")
 
 
-def parse(language: Language, suffix: str, content: bytes) -> Facts:
+def parse(language: Language, suffix: str, content: bytes) -> FileFacts:
     source = content.removeprefix(codecs.BOM_UTF8)
     parser = tree_sitter.Parser(_grammar(language, suffix))
     tree = parser.parse(source)
@@ -79,15 +79,15 @@ def _skim(language: Language, source: bytes) -> tuple[bytes, bytes]:
     return b"".join([*statements, b"\n"]), b" ".join([*code, source[after_prose:]])
 
 
-def packed(facts: Facts) -> Any:
+def packed(facts: FileFacts) -> Any:
     symbols = [(name, kind.value, *rest) for name, kind, *rest in facts.symbols]
     sites = [(symbol, kind.value, expr, line, entry) for symbol, kind, expr, line, entry in facts.sites]
     return symbols, sites, [tuple(each) for each in facts.imports], *facts[3:]
 
 
-def unpacked(plain: Any) -> Facts:
+def unpacked(plain: Any) -> FileFacts:
     symbols, sites, imports, *others = plain
-    return Facts(
+    return FileFacts(
         [Symbol(name, _NODE_KINDS[kind], *rest) for name, kind, *rest in symbols],
         [Site(symbol, _EDGE_KINDS[kind], expr, line, entry) for symbol, kind, expr, line, entry in sites],
         list(map(Import._make, imports)),

@@ -17,7 +17,7 @@ from reviewd.changemap.facts import (
     UNKNOWN,
     WITHIN,
     Expr,
-    Facts,
+    FileFacts,
     Import,
     Site,
     Symbol,
@@ -43,26 +43,26 @@ class Scope(NamedTuple):
     test: bool = False
 
 
-class Reader:
+class SyntaxReader:
     """A language's reader adds a method `on_<node type>(node)` for each kind of node that means something.
 
     One for an expression returns its `Expr`. Each sees to its own children; other nodes are walked through.
     """
 
-    _handlers: ClassVar[dict[str, Callable[["Reader", Node], Expr | None]]]
+    _handlers: ClassVar[dict[str, Callable[["SyntaxReader", Node], Expr | None]]]
 
     def __init_subclass__(cls) -> None:
         cls._handlers = {name.removeprefix("on_"): getattr(cls, name) for name in dir(cls) if name.startswith("on_")}
 
     def __init__(self, source: bytes) -> None:
         self.source = source
-        self.facts = Facts([], [], [], {}, {}, {})
+        self.facts = FileFacts([], [], [], {}, {}, {})
         self.scope = Scope(ChainMap())
         self._seen: set[tuple[int, Expr, str | None]] = set()
         self._shapes = 0
         self._later: deque[tuple[Scope, Callable[[], object]]] = deque()
 
-    def read(self, root: Node) -> Facts:
+    def read(self, root: Node) -> FileFacts:
         broken = root.has_error
         self.later(lambda: self.visit(root))
         while self._later:

@@ -20,7 +20,7 @@ from reviewd.changemap.facts import (
     is_name,
 )
 from reviewd.changemap.paths import nearness
-from reviewd.changemap.snapshot import File, Snapshot
+from reviewd.changemap.snapshot import Snapshot, SourceFile
 from reviewd.changemap.values import Builtin, Definition, Instance, Module, Shape, Value, Wrapper
 from reviewd.records.changemap import NodeKind
 
@@ -39,12 +39,12 @@ class Resolver:
         self._known: dict[Hashable, Any] = {}
         self._depth = 0
 
-    def evaluate(self, file: File, expr: Expr) -> Value | None:
+    def evaluate(self, file: SourceFile, expr: Expr) -> Value | None:
         """What the last step arrives at. A variable is given as itself: `settle` gives what it holds."""
         values = self.trace(file, expr)
         return values[-1] if expr and len(values) == len(expr) else None
 
-    def trace(self, file: File, expr: Expr) -> Sequence[Value]:
+    def trace(self, file: SourceFile, expr: Expr) -> Sequence[Value]:
         """What each step arrives at, as far as they can be followed."""
         return self._once((file, expr), lambda: list(self._trace(file, expr)), ())
 
@@ -100,7 +100,7 @@ class Resolver:
 
     # Steps
 
-    def _trace(self, file: File, expr: Expr) -> Iterator[Value]:
+    def _trace(self, file: SourceFile, expr: Expr) -> Iterator[Value]:
         value: Value | None = None
         receiver: Value | None = None
         for position, step in enumerate(expr):
@@ -119,7 +119,7 @@ class Resolver:
                 return
             yield value
 
-    def _root(self, file: File, root: str, call: str) -> Value | None:
+    def _root(self, file: SourceFile, root: str, call: str) -> Value | None:
         if root.startswith(SYMBOL):
             return Definition(file, int(root[1:]))
         if root.startswith(SHAPE):
@@ -159,7 +159,7 @@ class Resolver:
             return Instance(type_) if isinstance(type_, Definition) else None
         return self.settle(self.evaluate(callee.file, callee.symbol.type))
 
-    def _wrapper_method(self, file: File, wrapper: Value | None, name: str) -> Value | None:
+    def _wrapper_method(self, file: SourceFile, wrapper: Value | None, name: str) -> Value | None:
         """A shape is a wrapper if it is one of several that hold the same."""
         gives_item = name in file.language.item_methods
         if not isinstance(wrapper, Wrapper | Shape) or not (gives_item or name in file.language.same_methods):
@@ -169,7 +169,7 @@ class Resolver:
 
     # Names in modules
 
-    def _module(self, file: File, specifier: str) -> Module | None:
+    def _module(self, file: SourceFile, specifier: str) -> Module | None:
         if (path := file.layout.module(specifier, file.path)) is not None:
             return Module(file.snapshot, file.language, path)
         if self._upstream and file.snapshot is not self._upstream and not specifier.startswith("."):
@@ -191,7 +191,7 @@ class Resolver:
             return module._replace(path=path)
         return None if module.language.folder_modules or len(files) != 1 else self._global(files[0], name, call)
 
-    def _global(self, file: File, name: str, call: str) -> Value | None:
+    def _global(self, file: SourceFile, name: str, call: str) -> Value | None:
         if (meanings := file.facts.members.get("", {}).get(name)) is not None:
             return self._choose(file, meanings, call)
         for expr in file.facts.bases.get("", ()):
@@ -200,14 +200,14 @@ class Resolver:
                 return found
         return None
 
-    def _within(self, file: File, type_name: str, name: str, call: str) -> Value | None:
+    def _within(self, file: SourceFile, type_name: str, name: str, call: str) -> Value | None:
         while type_name:
             if found := self.member(self._type_named(file, type_name), name, call):
                 return found
             type_name = type_name.rpartition(".")[0]
         return self._global(file, name, call)
 
-    def _choose(self, file: File, meanings: Sequence[Expr], call: str) -> Value | None:
+    def _choose(self, file: SourceFile, meanings: Sequence[Expr], call: str) -> Value | None:
         """Among things of one name: a function if it is called and takes the arguments, else anything but one."""
         values = [value for expr in meanings if (value := self.evaluate(file, expr))]
         fitting = [value for value in values if _takes(value, call)]
@@ -257,16 +257,16 @@ class Resolver:
                 if isinstance(base, Definition) and base.symbol.kind is NodeKind.TYPE:
                     yield base
 
-    def _parts(self, type_: Definition, member: str = "") -> Iterator[tuple[File, str]]:
+    def _parts(self, type_: Definition, member: str = "") -> Iterator[tuple[SourceFile, str]]:
         """Where a type's members and bases are listed: its declaration, then the blocks that extend it."""
         yield type_.file, type_.symbol.name
-        files: Sequence[File] = self._once(("extending", type_), lambda: _may_extend(type_), ())
+        files: Sequence[SourceFile] = self._once(("extending", type_), lambda: _may_extend(type_), ())
         for file in islice((file for file in files if not member or file.holds(member)), _EXTENDING_FILES):
             for key, target in file.facts.extensions.items():
                 if key.endswith(type_.symbol.bare) and self.settle(self.evaluate(file, target)) == type_:
                     yield file, key
 
-    def _type_named(self, file: File, name: str) -> Definition | None:
+    def _type_named(self, file: SourceFile, name: str) -> Definition | None:
         if name in file.facts.extensions:
             found = self.settle(self.evaluate(file, file.facts.extensions[name]))
             return found if isinstance(found, Definition) else None
@@ -274,7 +274,7 @@ class Resolver:
         return None if number is None else Definition(file, number)
 
 
-def _may_extend(type_: Definition) -> list[File]:
+def _may_extend(type_: Definition) -> list[SourceFile]:
     home = type_.file
     if not home.layout.may_extend(home.path, home.path):
         return []

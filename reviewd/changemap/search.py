@@ -6,14 +6,14 @@ from itertools import chain, zip_longest
 from reviewd.changemap.facts import EXPORTS, SYMBOL, Expr
 from reviewd.changemap.links import Link, Linker
 from reviewd.changemap.paths import nearness
-from reviewd.changemap.snapshot import File, Snapshot
+from reviewd.changemap.snapshot import Snapshot, SourceFile
 from reviewd.changemap.values import Definition
 from reviewd.records.changemap import NodeKind
 
 _FIRST_TESTS = 3
 
 
-class Search:
+class UsageSearch:
     """Each search has a budget: the bytes of source that it may parse, for its candidates and for what they import."""
 
     def __init__(self, snapshot: Snapshot, linker: Linker) -> None:
@@ -30,7 +30,7 @@ class Search:
         focus = {*ids, *focus}
         queues = {target: self._candidates(target, tests=tests) for target in targets}
         sought = {name for target in targets for name in (target.symbol.bare, *_names(target))}
-        renamed: dict[Definition, list[File]] = {}
+        renamed: dict[Definition, list[SourceFile]] = {}
         aliases = set()
         for file in self._affordable(queues, budget):
             yield from self._touching(file, sought, ids, focus)
@@ -40,11 +40,11 @@ class Search:
         for file in self._affordable(renamed, budget // 2):
             yield from self._touching(file, aliases, ids, focus)
 
-    def _touching(self, file: File, sought: set[str], ids: set[str], focus: Container[str]) -> Iterator[Link]:
+    def _touching(self, file: SourceFile, sought: set[str], ids: set[str], focus: Container[str]) -> Iterator[Link]:
         yield from (link for link in self._links(file, sought, focus) if link.target.id in ids)
         yield from (link for link in self._dispatches(file, sought) if link.source.id in ids)
 
-    def _renamed(self, file: File, sought: set[str], ids: set[str]) -> Iterator[tuple[Definition, str]]:
+    def _renamed(self, file: SourceFile, sought: set[str], ids: set[str]) -> Iterator[tuple[Definition, str]]:
         """The new names under which a file passes a symbol on."""
         for alias, meanings in _offered(file).items():
             for expr in meanings:
@@ -53,10 +53,10 @@ class Search:
                     if isinstance(found, Definition) and found.id in ids:
                         yield found, alias
 
-    def _mentioning(self, home: File, name: str) -> Sequence[File]:
+    def _mentioning(self, home: SourceFile, name: str) -> Sequence[SourceFile]:
         return self._snapshot.holding(home.language, home.layout.mention(home.path, name))
 
-    def _candidates(self, target: Definition, *, tests: bool) -> list[File]:
+    def _candidates(self, target: Definition, *, tests: bool) -> list[SourceFile]:
         """Likeliest first. A few tests show that a symbol is tested; the others matter less than its real users."""
         home, owner = target.file, _owner(target)
         files = dict.fromkeys(file for name in _names(target) for file in self._mentioning(home, name))
@@ -69,7 +69,7 @@ class Search:
         )
         return _in_turn(ranked, [file for file in ranked if file.test][:_FIRST_TESTS])
 
-    def _affordable(self, queues: dict[Definition, list[File]], budget: int) -> Iterator[File]:
+    def _affordable(self, queues: dict[Definition, list[SourceFile]], budget: int) -> Iterator[SourceFile]:
         """Symbols take turns, so that a common name cannot use up the share of a rare one."""
         blobs = self._snapshot.blobs
         limit, unread = blobs.parsed + budget, set()
@@ -80,13 +80,13 @@ class Search:
                 unread.add(file)
         self.cut_short |= {target.id: target for target, files in queues.items() if not unread.isdisjoint(files)}
 
-    def _links(self, file: File, sought: set[str], focus: Container[str]) -> Iterator[Link]:
+    def _links(self, file: SourceFile, sought: set[str], focus: Container[str]) -> Iterator[Link]:
         steps = sought | _aliases(file, sought)
         for site in file.facts.sites:
             if not steps.isdisjoint(site.expr):
                 yield from self._linker.at(file, site, focus)
 
-    def _dispatches(self, file: File, sought: set[str]) -> Iterator[Link]:
+    def _dispatches(self, file: SourceFile, sought: set[str]) -> Iterator[Link]:
         for index, symbol in enumerate(file.facts.symbols):
             if symbol.bare in sought and (link := self._linker.overridden(Definition(file, index))):
                 yield link
@@ -96,7 +96,7 @@ def _owner(target: Definition) -> str:
     return target.symbol.owner.rpartition(".")[2]
 
 
-def _offered(file: File) -> dict[str, list[Expr]]:
+def _offered(file: SourceFile) -> dict[str, list[Expr]]:
     members = file.facts.members
     return members.get(EXPORTS, members.get("", {}))
 
@@ -115,7 +115,7 @@ def _names(target: Definition) -> list[str]:
     return list(dict.fromkeys([name, *exported, *assigned]))
 
 
-def _aliases(file: File, names: set[str]) -> set[str]:
+def _aliases(file: SourceFile, names: set[str]) -> set[str]:
     """The other steps by which a file may reach these names."""
     aliases = {
         alias
@@ -131,5 +131,5 @@ def _aliases(file: File, names: set[str]) -> set[str]:
     return aliases
 
 
-def _in_turn(*queues: list[File]) -> list[File]:
+def _in_turn(*queues: list[SourceFile]) -> list[SourceFile]:
     return [file for file in dict.fromkeys(chain.from_iterable(zip_longest(*queues))) if file]

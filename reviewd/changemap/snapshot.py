@@ -6,14 +6,14 @@ from functools import cached_property
 from posixpath import basename, dirname
 
 from reviewd.changemap import parsing
-from reviewd.changemap.cache import Cache
-from reviewd.changemap.facts import FILE, SHAPE, SYMBOL, Expr, Facts
+from reviewd.changemap.cache import ParseCache
+from reviewd.changemap.facts import FILE, SHAPE, SYMBOL, Expr, FileFacts
+from reviewd.changemap.interface import Language, Layout
 from reviewd.changemap.languages import language_of, suffix_of
 from reviewd.changemap.parsing import Outline, word_of
 from reviewd.changemap.paths import is_foreign, is_test
-from reviewd.changemap.seam import Language, Layout
-from reviewd.git.contents import Contents, is_binary
-from reviewd.git.tree import SYMLINK, Entry, Tree
+from reviewd.git.contents import BlobReader, is_binary
+from reviewd.git.tree import SYMLINK, Tree, TreeEntry
 from reviewd.records.changemap import NodeKind
 
 FILE_COST = 500
@@ -25,10 +25,10 @@ _READ_TOGETHER = 64
 class Blobs:
     """What is known of each content. The two commits of a change share it, as they share most of their files."""
 
-    def __init__(self, contents: Contents, cache: Cache) -> None:
+    def __init__(self, contents: BlobReader, cache: ParseCache) -> None:
         self._contents = contents
         self._cache = cache
-        self._facts: dict[str, Facts] = {}
+        self._facts: dict[str, FileFacts] = {}
         self._outlines: dict[str, Outline] = {}
         self.parsed = 0
         """How much source has been turned into facts. Cached files count too, so that a change has only one map."""
@@ -38,10 +38,10 @@ class Blobs:
         found = self._contents.read(blobs)
         return [b"" if is_binary(content := found.get(blob, b"")) else content for blob in blobs]
 
-    def is_parsed(self, file: "File") -> bool:
+    def is_parsed(self, file: "SourceFile") -> bool:
         return f"facts {file.key}" in self._facts
 
-    def facts(self, file: "File") -> Facts:
+    def facts(self, file: "SourceFile") -> FileFacts:
         key = f"facts {file.key}"
         if key not in self._facts:
             self.parsed += self.outlines([file])[0].size + FILE_COST
@@ -52,7 +52,7 @@ class Blobs:
                 self._cache.add(key, parsing.packed(self._facts[key]))
         return self._facts[key]
 
-    def outlines(self, files: Sequence["File"]) -> list[Outline]:
+    def outlines(self, files: Sequence["SourceFile"]) -> list[Outline]:
         unknown = [file.key for file in files if file.key not in self._outlines]
         stored = self._cache.load(unknown) if unknown else {}
         self._outlines |= {key: Outline.unpacked(packed) for key, packed in stored.items()}
@@ -64,14 +64,14 @@ class Blobs:
                 self._cache.add(file.key, self._outlines[file.key].packed())
         return [self._outlines[file.key] for file in files]
 
-    def _content(self, file: "File") -> bytes:
+    def _content(self, file: "SourceFile") -> bytes:
         """Running git costs more than parsing most files, and those beside one are likely to be wanted next."""
         if file.blob not in self._contents:
             self.contents([each.blob for each in file.snapshot.beside(file)])
         return self.contents([file.blob])[0]
 
 
-class File:
+class SourceFile:
     """A source file in one commit."""
 
     def __init__(self, snapshot: "Snapshot", path: str, language: Language) -> None:
@@ -84,7 +84,7 @@ class File:
         self.key = self.blob + self.suffix + " test" * self.test
 
     @cached_property
-    def facts(self) -> Facts:
+    def facts(self) -> FileFacts:
         return self.snapshot.blobs.facts(self)
 
     @cached_property
@@ -120,11 +120,11 @@ class Snapshot:
         self.tree = tree
         self.blobs = blobs
         self._layouts: dict[Language, Layout] = {}
-        self._outlines: dict[Language, dict[File, Outline]] = {}
-        self._holding: dict[tuple[Language, str], list[File]] = {}
+        self._outlines: dict[Language, dict[SourceFile, Outline]] = {}
+        self._holding: dict[tuple[Language, str], list[SourceFile]] = {}
 
     @property
-    def paths(self) -> Mapping[str, Entry]:
+    def paths(self) -> Mapping[str, TreeEntry]:
         return self.tree.entries
 
     @cached_property
@@ -138,10 +138,10 @@ class Snapshot:
         return folders
 
     @cached_property
-    def files(self) -> Mapping[str, File]:
+    def files(self) -> Mapping[str, SourceFile]:
         """Those in a language that is followed."""
         languages = ((path, language_of(path)) for path, entry in self.paths.items() if entry.mode != SYMLINK)
-        return {path: File(self, path, language) for path, language in languages if language}
+        return {path: SourceFile(self, path, language) for path, language in languages if language}
 
     @cached_property
     def languages(self) -> list[Language]:
@@ -158,13 +158,13 @@ class Snapshot:
             self._layouts[language] = language.layout(self)
         return self._layouts[language]
 
-    def outlines(self, language: Language) -> Mapping[File, Outline]:
+    def outlines(self, language: Language) -> Mapping[SourceFile, Outline]:
         if language not in self._outlines:
             files = [file for file in self.files.values() if file.language is language and not is_foreign(file.path)]
             self._outlines[language] = dict(zip(files, self.blobs.outlines(files), strict=True))
         return self._outlines[language]
 
-    def holding(self, language: Language, name: str) -> Sequence[File]:
+    def holding(self, language: Language, name: str) -> Sequence[SourceFile]:
         """The files of a language that have this word in them."""
         if (language, name) not in self._holding:
             word = word_of(name)
@@ -172,7 +172,7 @@ class Snapshot:
             self._holding[language, name] = found
         return self._holding[language, name]
 
-    def beside(self, file: File) -> Sequence[File]:
+    def beside(self, file: SourceFile) -> Sequence[SourceFile]:
         """A few dozen files around this one, in the order of their paths."""
         start = bisect_left(self._ordered, file.path) // _READ_TOGETHER * _READ_TOGETHER
         return [self.files[path] for path in self._ordered[start : start + _READ_TOGETHER]]

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from reviewd.changemap.facts import FILE, Symbol
-from reviewd.changemap.seam import Language
-from reviewd.changemap.snapshot import File, Snapshot
+from reviewd.changemap.interface import Language
+from reviewd.changemap.snapshot import Snapshot, SourceFile
 from reviewd.records.changemap import NodeKind
 
 
 class Definition(NamedTuple):
     """A symbol, or with FILE for its number the code that lies in none."""
 
-    file: File
+    file: SourceFile
     number: int
 
     @property
@@ -31,7 +31,7 @@ class Definition(NamedTuple):
 
 
 class Shape(NamedTuple):
-    file: File
+    file: SourceFile
     key: str
 
 

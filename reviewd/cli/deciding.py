@@ -55,10 +55,10 @@ def decide(
     round: Round = None,
 ) -> None:
     """Keep, edit or drop findings, add your own, and make your call. Nothing is posted."""
-    from reviewd.cli.verbs import Order, Sitting
+    from reviewd.cli.verbs import DecideArguments, DecideCommand
 
-    order = Order(verb, subjects or [], message, reason, title, body, fix, severity, old)
-    Sitting(*open_settings(), key, round).carry_out(order)
+    order = DecideArguments(verb, subjects or [], message, reason, title, body, fix, severity, old)
+    DecideCommand(*open_settings(), key, round).carry_out(order)
 
 
 @app.command()
@@ -70,12 +70,12 @@ def post(
     round: Round = None,
 ) -> None:
     """Post your review to the forge, once you have made your call. In a terminal it shows the review and asks first."""
-    from reviewd.cli.verbs import Sitting
-    from reviewd.posting import Posting
-    from reviewd.records.decision import Door
+    from reviewd.cli.verbs import DecideCommand
+    from reviewd.posting import Poster
+    from reviewd.records.decision import Channel
 
     home, settings = open_settings()
-    desk, posting = Sitting(home, settings, key, round).desk, Posting(home, settings.sources)
+    desk, posting = DecideCommand(home, settings, key, round).desk, Poster(home, settings.sources)
     preview = posting.preview(desk.review.key, desk.review.round)
     if as_markdown:
         say(preview.markdown.rstrip())
@@ -88,7 +88,7 @@ def post(
         return
     if interactive() and not yes:
         typer.confirm("Post it?", abort=True, err=True)
-    receipt = posting.post(preview.key, preview.digest, preview.round, Door.TERMINAL)
+    receipt = posting.post(preview.key, preview.digest, preview.round, Channel.TERMINAL)
     for note in (each for each in receipt.notes if each not in preview.notes):
         progress(note)
     say(f"\n{'It had already been posted' if receipt.repeated else 'Posted'}: {receipt.url}", color="green")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from reviewd.cli.terminal import interactive
 from reviewd.errors import Failure, Misuse
-from reviewd.guidance.shelf import read
+from reviewd.guidance.folder import read
 
 
 @contextmanager

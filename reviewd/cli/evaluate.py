@@ -15,7 +15,7 @@ from reviewd.errors import Cancelled, Misuse, Pause
 
 if TYPE_CHECKING:
     from reviewd.config import Settings
-    from reviewd.evaluation.cases import Case
+    from reviewd.evaluation.cases import EvalCase
     from reviewd.evaluation.scores import Scores
     from reviewd.evaluation.scoring import Estimate
     from reviewd.home import Home
@@ -50,7 +50,7 @@ def evaluate(
     """Score your own models and guidance on changes whose problems are known. Run it again to resume."""
     from reviewd import agents
     from reviewd.evaluation.scores import scores
-    from reviewd.evaluation.trials import Run
+    from reviewd.evaluation.trials import EvalRun
     from reviewd.records.finding import Severity
 
     home, settings = open_settings()
@@ -58,7 +58,10 @@ def evaluate(
         return _answer_reviewbench(home, settings, path or Path())
     every, team = _cases(which, home, path, clones), agents.team(settings)
     models = f"{team.reviewer.model.name} and {team.critic.model.name}"
-    run, cases = Run(home, settings, team, f"{which} {name} {settings.review.depth} {compare} {models}"), every[:limit]
+    run, cases = (
+        EvalRun(home, settings, team, f"{which} {name} {settings.review.depth} {compare} {models}"),
+        every[:limit],
+    )
     progress(f"{len(cases)} cases with {models}, for up to ${budget:.2f}. The results are kept in {run.folder}.")
     try:
         run.go_on(
@@ -76,7 +79,7 @@ def evaluate(
     raise typer.Exit(0 if result.scored == result.cases and not result.failed else 1)
 
 
-def _cases(which: str, home: "Home", path: Path | None, clones: Path | None) -> "list[Case]":
+def _cases(which: str, home: "Home", path: Path | None, clones: Path | None) -> "list[EvalCase]":
     from reviewd.evaluation import aacr, decided, planted
 
     if which == SetName.planted:
@@ -97,11 +100,11 @@ def _answer_reviewbench(home: "Home", settings: "Settings", repo: Path) -> None:
     from reviewd.cli.reviewing import PROGRESS
     from reviewd.evaluation import reviewbench
     from reviewd.forges.clone import Clone
-    from reviewd.rounds import Rounds
+    from reviewd.rounds import RoundRunner
 
     clone = Clone.at(repo)
     asked, target = reviewbench.read(os.environ, clone)
-    review = Rounds(home, settings).review(target.change, target, agents.team(settings), watch=PROGRESS)
+    review = RoundRunner(home, settings).review(target.change, target, agents.team(settings), watch=PROGRESS)
     asked.RB_OUT.parent.mkdir(parents=True, exist_ok=True)
     asked.RB_OUT.write_text(reviewbench.answer(asked, review, clone).model_dump_json(indent=2), encoding="utf-8")
     progress(" ".join([f"Wrote {asked.RB_OUT}.", *review.gaps]))

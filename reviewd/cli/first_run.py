@@ -9,7 +9,7 @@ from reviewd import agents, config, forges
 from reviewd.cli.terminal import interactive, progress, say
 from reviewd.config import Settings
 from reviewd.config.sources import Source
-from reviewd.config.started import Started
+from reviewd.config.started import StartupSources
 from reviewd.errors import Cause, Failure, Misuse
 from reviewd.home import Home
 from reviewd.records.usage import Model
@@ -17,7 +17,7 @@ from reviewd.stages.discovery import skips
 
 
 def prepare(home: Home, places: list[str], *, yes: bool) -> Settings:
-    written, before = config.load(home.settings), Started.read(home)
+    written, before = config.load(home.settings), StartupSources.read(home)
     started = before.but(sources=_extra_sources(places, written, before))
     settings = started.added_to(written)
     for source in settings.sources:
@@ -41,7 +41,7 @@ def agree(settings: Settings, *, yes: bool) -> None:
         _ask(settings, models, yes=yes)
 
 
-def _extra_sources(places: list[str], written: Settings, before: Started) -> list[Source]:
+def _extra_sources(places: list[str], written: Settings, before: StartupSources) -> list[Source]:
     if places or written.sources:
         sources = {name_of(source): source for source in map(forges.source_for, places)}
         return [source for source in sources.values() if not any(covers(each, source) for each in written.sources)]

@@ -10,7 +10,7 @@ from reviewd.cli.terminal import say, say_json
 from reviewd.errors import Misuse
 
 if TYPE_CHECKING:
-    from reviewd.guidance.history import Edit
+    from reviewd.guidance.history import GuidanceEdit
 
 app = typer.Typer()
 commands = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
@@ -32,9 +32,9 @@ def edit(
 ) -> None:
     """Open a guidance file in your editor. It applies from the next review."""
     from reviewd.cli.editor import edited
-    from reviewd.guidance.library import Library, version
+    from reviewd.guidance.editing import GuidanceEditor, version
 
-    library = Library(open_home())
+    library = GuidanceEditor(open_home())
     name = library.name(name, repo)
     current = library.read(name)
     if remove:
@@ -56,15 +56,15 @@ def import_(
     replace: Annotated[bool, typer.Option("--replace", help="Replace a file that has the same name.")] = False,
 ) -> None:
     """Copy Markdown files into the guidance. Any but standard.md and direction.md becomes a rule file."""
-    from reviewd.guidance import rulefile, shelf
-    from reviewd.guidance.library import Library, version
+    from reviewd.guidance import folder, rulefile
+    from reviewd.guidance.editing import GuidanceEditor, version
 
-    library = Library(open_home())
+    library = GuidanceEditor(open_home())
     sources = {library.name(name or path.stem, repo): path for path in files}
     if len(sources) < len(files):
         raise Misuse("Several of these files would get the same name.", fix="Import them one at a time, with --as.")
-    texts = {target: shelf.read(path) for target, path in sources.items()}
-    taken = {entry.name for entry in library.entries() if entry.own or entry.name != shelf.STANDARD}
+    texts = {target: folder.read(path) for target, path in sources.items()}
+    taken = {entry.name for entry in library.entries() if entry.own or entry.name != folder.STANDARD}
     for target, text in texts.items():
         rulefile.parse(str(sources[target]), text)
         if target in taken and not replace and library.read(target) != text:
@@ -121,14 +121,14 @@ def undo(
     ] = None,
 ) -> None:
     """Undo an edit, and leave the later ones."""
-    from reviewd.guidance.library import Library
+    from reviewd.guidance.editing import GuidanceEditor
     from reviewd.guidance.proposals import Proposals
 
     home = open_home()
     applied = {each.id: each.edit for each in Proposals(home).all() if each.edit} if edit_id else {}
-    undone = Library(home).undo(edit_id and applied.get(edit_id, edit_id))
+    undone = GuidanceEditor(home).undo(edit_id and applied.get(edit_id, edit_id))
     say(f"Undid {undone.id}: {undone.reason} ({', '.join(undone.files)})")
 
 
-def _report(name: str, saved: "Edit | None") -> None:
+def _report(name: str, saved: "GuidanceEdit | None") -> None:
     say(f"Updated {name}. To go back: reviewd guidance undo {saved.id}" if saved else f"{name} is unchanged.")

@@ -4,17 +4,17 @@ from collections.abc import Iterable, Iterator
 from textwrap import indent
 
 from reviewd.cli.terminal import say
-from reviewd.guidance.library import Entry
-from reviewd.guidance.overview import Open, Overview
-from reviewd.guidance.shelf import LEARNED
+from reviewd.guidance.editing import GuidanceFile
+from reviewd.guidance.folder import LEARNED
+from reviewd.guidance.overview import GuidanceOverview, OpenProposal
 from reviewd.records.finding import Severity
-from reviewd.records.proposal import Case, State
+from reviewd.records.proposal import DecisionCase, ProposalState
 
 _PATTERNS_SHOWN = 3
 _DIFF_COLORS = {"+": "green", "-": "red"}
 
 
-def show(overview: Overview) -> None:
+def show(overview: GuidanceOverview) -> None:
     say(f"Files, in {overview.folder}", bold=True)
     width = max(len(entry.name) for entry in overview.files)
     for entry in overview.files:
@@ -46,7 +46,7 @@ def _lines(lines: Iterable[str]) -> None:
         say(indent(line, "  "))
 
 
-def _facts(entry: Entry) -> Iterator[str]:
+def _facts(entry: GuidanceFile) -> Iterator[str]:
     yield "learned" if entry.name.startswith(f"{LEARNED}/") else "yours" if entry.own else "shipped"
     if not entry.front:
         yield f"faulty: {entry.problem}"
@@ -61,7 +61,7 @@ def _facts(entry: Entry) -> Iterator[str]:
         yield f"for {' '.join(paths[:_PATTERNS_SHOWN])}{' …' if paths[_PATTERNS_SHOWN:] else ''}"
 
 
-def _proposal(shown: Open) -> None:
+def _proposal(shown: OpenProposal) -> None:
     proposal, draft = shown.proposal, shown.draft
     say(f"\nProposal {proposal.id} ({proposal.state}): {proposal.kind} {proposal.title}", bold=True)
     _lines(filter(None, [proposal.reason, proposal.why, proposal.critique and f"The critic: {proposal.critique}"]))
@@ -73,11 +73,11 @@ def _proposal(shown: Open) -> None:
     if draft.stale:
         say(f"  {proposal.file} has changed since. The diff is against the file as it is now.", color="yellow")
     approve = f"reviewd guidance approve {proposal.id}{' --edit' if draft.stale else ''}"
-    yes, no = ("Keep", "undo") if proposal.state is State.APPLIED else ("Accept", "turn down")
+    yes, no = ("Keep", "undo") if proposal.state is ProposalState.APPLIED else ("Accept", "turn down")
     say(f"  {yes}: {approve}; {no}: reviewd guidance reject {proposal.id}")
 
 
-def _case(case: Case) -> str:
+def _case(case: DecisionCase) -> str:
     response = case.response.replace("_", " ") + (f" ({case.reason})" if case.reason else "")
     note = f" “{' '.join(case.note.split())}”" if case.note else ""
     return f"  {case.label} {case.subject}, {response}: {case.title}{note}"

@@ -7,13 +7,13 @@ from pathlib import Path
 import typer
 
 from reviewd import agents, config, forges
-from reviewd.agents.seam import Agent
+from reviewd.agents.interface import Agent
 from reviewd.cli import first_run
 from reviewd.cli.terminal import interactive, printable, say
 from reviewd.config import Settings
 from reviewd.config.models import Models, ModelSettings
 from reviewd.config.sources import Source
-from reviewd.config.started import Started
+from reviewd.config.started import StartupSources
 from reviewd.config.writing import add_sources, first_settings
 from reviewd.errors import Failure, Misuse
 from reviewd.forges.tokens import read_token
@@ -71,7 +71,7 @@ def add(home: Home, place: str) -> None:
     sources = [source]
     if not home.settings.exists():
         # From now on `up` will not ask, and will watch only what the file names.
-        sources += [each for each in Started.read(home).sources if not first_run.covers(source, each)]
+        sources += [each for each in StartupSources.read(home).sources if not first_run.covers(source, each)]
         first_run.agree(written.model_copy(update={"sources": sources}), yes=not interactive())
     add_sources(home.settings, sources)
     return say(f"Added it to {home.settings}.")

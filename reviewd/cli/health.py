@@ -11,7 +11,7 @@ from reviewd.errors import Failure, Misuse
 if TYPE_CHECKING:
     from reviewd.config import Settings
     from reviewd.home import Home
-    from reviewd.records.health import Checkup, Report
+    from reviewd.records.health import Checkup, HealthReport
 
 app = typer.Typer()
 
@@ -36,7 +36,7 @@ def health(
         raise typer.Exit(1)
 
 
-def _report(fresh: bool) -> "Report":
+def _report(fresh: bool) -> "HealthReport":
     from reviewd import healthcheck
     from reviewd.config import Settings
     from reviewd.home import Home
@@ -64,7 +64,7 @@ def _checkup(home: "Home", settings: "Settings", fresh: bool) -> "Checkup":
     return taken
 
 
-def _send(report: "Report") -> None:
+def _send(report: "HealthReport") -> None:
     from reviewd import notify
     from reviewd.healthcheck import messages
 
@@ -75,7 +75,7 @@ def _send(report: "Report") -> None:
         progress(f"Sent to {name}.")
 
 
-def _print(report: "Report") -> None:
+def _print(report: "HealthReport") -> None:
     from reviewd.healthcheck.figures import in_words
     from reviewd.healthcheck.words import absence
 

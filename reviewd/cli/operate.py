@@ -14,8 +14,8 @@ from reviewd.errors import Failure, Misuse
 
 if TYPE_CHECKING:
     from reviewd.merging import Operator
-    from reviewd.merging.figures import Figures
-    from reviewd.merging.journal import Journal
+    from reviewd.merging.figures import OperatorFigures
+    from reviewd.merging.journal import OperatorJournal
 
 app = typer.Typer()
 commands = typer.Typer(invoke_without_command=True)
@@ -140,18 +140,18 @@ def _say(text: str) -> None:
         say(text)
 
 
-def _journals(repo: str | None) -> dict[str, "Journal"]:
+def _journals(repo: str | None) -> dict[str, "OperatorJournal"]:
     from reviewd import merging
-    from reviewd.merging.journal import Journal
+    from reviewd.merging.journal import OperatorJournal
 
     home, settings = open_settings()
-    journals = {policy.repo: Journal(home, source) for policy, source in merging.operated(settings)}
+    journals = {policy.repo: OperatorJournal(home, source) for policy, source in merging.operated(settings)}
     if not (chosen := {name: each for name, each in journals.items() if (repo or name).casefold() == name.casefold()}):
         raise Misuse(f"[[operate]] does not name {repo}.", fix=f"It names {', '.join(journals)}.")
     return chosen
 
 
-def _in_words(figures: "Figures") -> list[tuple[str, str]]:
+def _in_words(figures: "OperatorFigures") -> list[tuple[str, str]]:
     from datetime import timedelta
 
     from reviewd.healthcheck.words import counted, lasting

@@ -11,14 +11,14 @@ from reviewd.cli.terminal import say, say_json
 from reviewd.errors import Cause, Misuse
 from reviewd.records.decision import Stance
 from reviewd.records.finding import Finding, Severity, Signal
-from reviewd.records.review import Review, Status
+from reviewd.records.review import Review, ReviewStatus
 from reviewd.storage import append_line
 
 _COLORS = {Severity.BLOCKING: "red", Severity.WARNING: "yellow", Severity.SUGGESTION: None}
 
 
 @dataclass(frozen=True)
-class Delivery:
+class OutputOptions:
     as_json: bool = False
     as_markdown: bool = False
     open_page: bool = False
@@ -73,7 +73,7 @@ def summarise(review: Review, stance: Stance) -> None:
     files = f"{len(review.files)} file{'s' * (len(review.files) != 1)}"
     say(review.change.title, bold=True)
     say(f"{review.key} · round {review.round} · {review.base[:10]}...{review.head[:10]} · {files}, +{added} −{removed}")
-    if review.status is not Status.COMPLETE:
+    if review.status is not ReviewStatus.COMPLETE:
         say(f"\n{label(review.status)}. {' '.join(review.gaps)}", color="yellow")
     for paragraph in filter(None, [*notices(review), review.purpose, review.fit and review.fit.question]):
         say(f"\n{paragraph}")

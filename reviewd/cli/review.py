@@ -47,16 +47,18 @@ def review(
 ) -> None:
     """Review one change now, without a daemon."""
     gc.set_threshold(1_000_000)  # A map makes a great many objects and no garbage, and this process is soon over.
-    from reviewd.cli.reports import Delivery
-    from reviewd.cli.reviewing import Errand, chosen
+    from reviewd.cli.reports import OutputOptions
+    from reviewd.cli.reviewing import ReviewCommand, chosen
 
     if map_only and fail_on:
         raise Misuse("--fail-on would always pass with --map-only, which finds nothing.", fix="Leave one out.")
     home, settings = open_settings()
-    errand = Errand(home, settings, Delivery(as_json, as_markdown, open_page, output, log))
+    review_command = ReviewCommand(home, settings, OutputOptions(as_json, as_markdown, open_page, output, log))
     with chosen(home, settings, target, repo, everything=everything, uncommitted=uncommitted) as (change, origin):
         raise typer.Exit(
-            errand.map(change, origin) if map_only else errand.review(change, origin, depth, again, fail_on)
+            review_command.map(change, origin)
+            if map_only
+            else review_command.review(change, origin, depth, again, fail_on)
         )
 
 
@@ -70,19 +72,19 @@ def show(
 ) -> None:
     """Print a change's latest round."""
     from reviewd.artifacts import Artifacts
-    from reviewd.cli.reports import Delivery
+    from reviewd.cli.reports import OutputOptions
 
-    delivery = Delivery(as_json, as_markdown, open_page)
-    dossier = Artifacts(home := open_home()).find(key)
-    rounds = dossier.rounds()
+    delivery = OutputOptions(as_json, as_markdown, open_page)
+    change_store = Artifacts(home := open_home()).find(key)
+    rounds = change_store.rounds()
     if round is not None and round not in rounds:
         raise Misuse(f"{key} has no round {round}.", fix=f"Its latest is {rounds[-1]}.")
     number = round or rounds[-1]
-    delivery.deliver(dossier.review(number), dossier.stance(number))
+    delivery.deliver(change_store.review(number), change_store.stance(number))
     if not as_json:
-        from reviewd.records.decision import Door
-        from reviewd.rounds.deciding import Desk
+        from reviewd.records.decision import Channel
+        from reviewd.rounds.deciding import DecisionRecorder
 
         # The person has now seen the recommendation, and the inbox counts how often that comes before their call.
-        if (desk := Desk(home, dossier, number, via=Door.TERMINAL)).review.recommendation:
+        if (desk := DecisionRecorder(home, change_store, number, via=Channel.TERMINAL)).review.recommendation:
             desk.reveal()

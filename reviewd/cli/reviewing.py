@@ -8,28 +8,28 @@ from pathlib import Path
 import typer
 
 from reviewd import agents, forges
-from reviewd.cli.reports import Delivery
+from reviewd.cli.reports import OutputOptions
 from reviewd.cli.terminal import complain, interactive, progress
 from reviewd.clock import now
 from reviewd.config import Settings
 from reviewd.errors import Cause, Failure, Misuse
-from reviewd.forges.clone import Base, Clone
+from reviewd.forges.clone import BranchBase, Clone
 from reviewd.home import Home
 from reviewd.records.change import Change
-from reviewd.records.decision import Action, Decision, Door
+from reviewd.records.decision import Action, Channel, Decision
 from reviewd.records.finding import Severity
-from reviewd.records.review import Depth, Review, Status
-from reviewd.rounds import Rounds, Watch, targets
-from reviewd.rounds.fetching import Origin
-from reviewd.rounds.survey import is_of
+from reviewd.records.review import Depth, Review, ReviewStatus
+from reviewd.rounds import RoundCallbacks, RoundRunner, targets
+from reviewd.rounds.analysis import is_of
+from reviewd.rounds.fetching import ChangeOrigin
 
-PROGRESS = Watch(step=lambda name: progress(f"{name.capitalize()}…"), preview=False)
+PROGRESS = RoundCallbacks(step=lambda name: progress(f"{name.capitalize()}…"), preview=False)
 
 
 @contextmanager
 def chosen(
     home: Home, settings: Settings, name: str | None, repo: Path, *, everything: bool, uncommitted: bool
-) -> Iterator[tuple[Change, Origin]]:
+) -> Iterator[tuple[Change, ChangeOrigin]]:
     """The change that the arguments name, and where it is fetched from."""
     if name and name.startswith(("http://", "https://")):
         if everything or uncommitted:
@@ -47,7 +47,7 @@ def chosen(
     yield target.change, target
 
 
-def in_clone(clone: Clone, name: str | None, uncommitted: bool = False) -> targets.Target:
+def in_clone(clone: Clone, name: str | None, uncommitted: bool = False) -> targets.AdHocChange:
     if name := name or targets.ci_target():
         base, _, head = name.replace("...", "..", 1).partition("..")
         return targets.between(clone, base or "HEAD", head or "HEAD")
@@ -61,7 +61,7 @@ def in_clone(clone: Clone, name: str | None, uncommitted: bool = False) -> targe
     raise Misuse("There is nothing to review: no branch is behind this one.", fix=fix, cause=Cause.GIT)
 
 
-def _choose_base(bases: list[Base]) -> Base:
+def _choose_base(bases: list[BranchBase]) -> BranchBase:
     if len(bases) == 1:
         return bases[0]
     options = [f"{base.branch.name} ({base.ahead} commit{'s' * (base.ahead != 1)})" for base in bases]
@@ -78,27 +78,27 @@ def _choose_base(bases: list[Base]) -> Base:
 
 
 @dataclass(frozen=True)
-class Errand:
+class ReviewCommand:
     """Each method gives the command's exit code."""
 
     home: Home
     settings: Settings
-    delivery: Delivery
+    delivery: OutputOptions
 
-    def map(self, change: Change, origin: Origin) -> int:
+    def map(self, change: Change, origin: ChangeOrigin) -> int:
         _announce(change)
-        self.delivery.deliver(Rounds(self.home, self.settings).map(change, origin, "Only its map was asked for."))
+        self.delivery.deliver(RoundRunner(self.home, self.settings).map(change, origin, "Only its map was asked for."))
         return 0
 
-    def review(self, change: Change, origin: Origin, depth: str | None, again: bool, fail_on: str | None) -> int:
-        team, rounds = agents.team(self.settings), Rounds(self.home, self.settings)
-        dossier, started, wanted = rounds.artifacts[change.key], now(), Depth(depth) if depth else None
+    def review(self, change: Change, origin: ChangeOrigin, depth: str | None, again: bool, fail_on: str | None) -> int:
+        team, rounds = agents.team(self.settings), RoundRunner(self.home, self.settings)
+        change_store, started, wanted = rounds.artifacts[change.key], now(), Depth(depth) if depth else None
         _announce(change)
-        again = again or _too_shallow(dossier.latest(), change, wanted)
+        again = again or _too_shallow(change_store.latest(), change, wanted)
         try:
             review = rounds.review(change, origin, team, depth=wanted, again=again, watch=PROGRESS)
         except Failure as failure:
-            if not isinstance(failure, Misuse) and (left := dossier.latest()) and left.finished_at >= started:
+            if not isinstance(failure, Misuse) and (left := change_store.latest()) and left.finished_at >= started:
                 self.delivery.account(left, failure.cause)
                 self.delivery.deliver(left)
             raise
@@ -106,13 +106,13 @@ class Errand:
             progress("This head has been reviewed already, so nothing was spent. --again reviews it once more.")
         else:
             self.delivery.account(review)
-        stance = dossier.stance(review.round)
+        stance = change_store.stance(review.round)
         self.delivery.deliver(review, stance)
-        dossier.decide(Decision(at=now(), round=review.round, action=Action.READ, via=Door.TERMINAL))
+        change_store.decide(Decision(at=now(), round=review.round, action=Action.READ, via=Channel.TERMINAL))
         ranks = [finding.severity.rank for finding in stance.findings(review) if finding.id not in stance.dropped]
         if fail_on and ranks and min(ranks) <= Severity(fail_on).rank:
             return 3
-        return 0 if review.status is Status.COMPLETE else 1
+        return 0 if review.status is ReviewStatus.COMPLETE else 1
 
 
 def _announce(change: Change) -> None:

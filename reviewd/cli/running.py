@@ -11,9 +11,9 @@ from reviewd.errors import Cause, Misuse
 
 if TYPE_CHECKING:
     from reviewd.queue import Queue
-    from reviewd.records.item import Item
+    from reviewd.records.item import QueueItem
     from reviewd.records.outcome import Outcome
-    from reviewd.stages.context import Context
+    from reviewd.stages.context import StageContext
 
 app = typer.Typer()
 queue_app = typer.Typer(invoke_without_command=True)
@@ -22,7 +22,7 @@ app.add_typer(queue_app, name="queue")
 _COLORS = {"ready": "green", "running": "cyan", "parked": "red"}
 
 
-class Runnable(StrEnum):
+class RunnableStage(StrEnum):
     DISCOVERY = "discovery"
     REVIEW = "review"
     REFLECTION = "reflection"
@@ -31,12 +31,12 @@ class Runnable(StrEnum):
 
 
 @app.command()
-def run(stage: Annotated[Runnable, typer.Argument(case_sensitive=False)]) -> None:
+def run(stage: Annotated[RunnableStage, typer.Argument(case_sensitive=False)]) -> None:
     """Run one pass of a stage, with or without a daemon.
 
     `review` works until nothing can be claimed. `health` sends the notifications that are due.
     """
-    from reviewd.stages.context import Context
+    from reviewd.stages.context import StageContext
 
     outcomes: list[Outcome] = []
 
@@ -47,13 +47,13 @@ def run(stage: Annotated[Runnable, typer.Argument(case_sensitive=False)]) -> Non
         else:
             (say if outcome.stage == stage.value else progress)(str(outcome))
 
-    _PASSES[stage](Context(*open_settings(), report=report))
+    _PASSES[stage](StageContext(*open_settings(), report=report))
     causes = {outcome.fault.cause for outcome in outcomes if outcome.fault and outcome.stage == stage.value}
     if causes:
         raise typer.Exit(2 if causes <= {Cause.NO_MODEL, Cause.SETTINGS} else 1)
 
 
-def _discover(context: "Context") -> None:
+def _discover(context: "StageContext") -> None:
     from reviewd.outcomes.heartbeat import Heartbeat
     from reviewd.records.outcome import Stage
     from reviewd.stages import discovery, mapping, triage
@@ -65,7 +65,7 @@ def _discover(context: "Context") -> None:
     context.attempt(Stage.TRIAGE, triage.run)
 
 
-def _review(context: "Context") -> None:
+def _review(context: "StageContext") -> None:
     from reviewd.records.outcome import Stage
     from reviewd.stages import mapping, review
 
@@ -73,33 +73,33 @@ def _review(context: "Context") -> None:
     context.attempt(Stage.MAP, mapping.run)
 
 
-def _reflect(context: "Context") -> None:
+def _reflect(context: "StageContext") -> None:
     from reviewd.daemon.jobs import reflect
     from reviewd.records.outcome import Stage
 
     context.attempt(Stage.REFLECTION, reflect)
 
 
-def _keep_house(context: "Context") -> None:
+def _keep_house(context: "StageContext") -> None:
     from reviewd.records.outcome import Stage
     from reviewd.stages import housekeeping
 
     context.attempt(Stage.HOUSEKEEPING, housekeeping.run)
 
 
-def _look_out(context: "Context") -> None:
-    from reviewd.daemon.health import Lookout
+def _look_out(context: "StageContext") -> None:
+    from reviewd.daemon.health import HealthMonitor
     from reviewd.records.outcome import Stage
 
-    context.attempt(Stage.HEALTH, Lookout().run)
+    context.attempt(Stage.HEALTH, HealthMonitor().run)
 
 
 _PASSES = {
-    Runnable.DISCOVERY: _discover,
-    Runnable.REVIEW: _review,
-    Runnable.REFLECTION: _reflect,
-    Runnable.HOUSEKEEPING: _keep_house,
-    Runnable.HEALTH: _look_out,
+    RunnableStage.DISCOVERY: _discover,
+    RunnableStage.REVIEW: _review,
+    RunnableStage.REFLECTION: _reflect,
+    RunnableStage.HOUSEKEEPING: _keep_house,
+    RunnableStage.HEALTH: _look_out,
 }
 
 
@@ -160,12 +160,12 @@ def _queue() -> "Queue":
     return Queue(open_home())
 
 
-def _items() -> "list[Item]":
-    from reviewd.queue import Damaged
+def _items() -> "list[QueueItem]":
+    from reviewd.queue import QueueDamaged
 
     try:
         return _queue().items()
-    except Damaged:
+    except QueueDamaged:
         from reviewd.stages import recovery
 
         if report := recovery.mend(_bare_context()):
@@ -173,15 +173,15 @@ def _items() -> "list[Item]":
         return _queue().items()
 
 
-def _bare_context() -> "Context":
+def _bare_context() -> "StageContext":
     """Mending needs no settings, so it also works while they are broken."""
     from reviewd.config import Settings
-    from reviewd.stages.context import Context
+    from reviewd.stages.context import StageContext
 
-    return Context(open_home(), Settings())
+    return StageContext(open_home(), Settings())
 
 
-def _named(key: str, items: "list[Item]") -> "Item":
+def _named(key: str, items: "list[QueueItem]") -> "QueueItem":
     """By its key, or by an end of it that no other has, such as `shop#12`."""
     matches = [item for item in items if item.key == key] or [item for item in items if _ends_in(item, key)]
     if len(matches) == 1:
@@ -191,11 +191,11 @@ def _named(key: str, items: "list[Item]") -> "Item":
     raise Misuse(f"{key} is not in the queue.", fix="`reviewd queue` lists the keys.", cause=Cause.NOT_FOUND)
 
 
-def _ends_in(item: "Item", name: str) -> bool:
+def _ends_in(item: "QueueItem", name: str) -> bool:
     return name == item.change.url or item.key.casefold().endswith(f"/{name.casefold()}")
 
 
-def _detail(item: "Item") -> str:
+def _detail(item: "QueueItem") -> str:
     if item.state == "running":
         return item.step or "Starting"
     if item.fault and item.state == "parked":
@@ -206,7 +206,7 @@ def _detail(item: "Item") -> str:
     return " · ".join(filter(None, (item.why, replies, item.observation)))
 
 
-def _as_json(item: "Item") -> dict[str, object]:
+def _as_json(item: "QueueItem") -> dict[str, object]:
     shown = {"state", "round", "observation", "step", "fault", "attempts", "new_replies", "head_seen_at"}
     change = item.change.model_dump(mode="json", include={"key", "head", "target", "title", "author", "url"})
     waits = [wait.until.isoformat() for wait in (item.retry, item.state == "settling" and item.settle) if wait]

@@ -15,7 +15,7 @@ from reviewd.errors import Failure
 
 if TYPE_CHECKING:
     from reviewd.records.outcome import Outcome
-    from reviewd.stages.context import Context
+    from reviewd.stages.context import StageContext
 
 app = typer.Typer()
 
@@ -39,13 +39,13 @@ def up(
     """Run the daemon and the inbox in the foreground, and print the inbox's link."""
     from reviewd.cli import first_run
     from reviewd.outcomes.heartbeat import Heartbeat
-    from reviewd.stages.context import Context
+    from reviewd.stages.context import StageContext
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     home = open_home()
     with Heartbeat(home).alone():
         settings = first_run.prepare(home, places or [], yes=yes)
-        _serve(Context(home, settings, report=_Log()), settings.inbox.port if port is None else port, not no_open)
+        _serve(StageContext(home, settings, report=_Log()), settings.inbox.port if port is None else port, not no_open)
         # A call to a model cannot be interrupted, and an ordinary exit would wait for it. Every store is safe to leave.
         os._exit(0)
 
@@ -63,7 +63,7 @@ def open_inbox() -> None:
     _browse(inbox.link(home, once=True))
 
 
-def _serve(context: "Context", port: int, browse: bool) -> None:
+def _serve(context: "StageContext", port: int, browse: bool) -> None:
     from reviewd import inbox
     from reviewd.daemon import Daemon
     from reviewd.daemon.serving import running

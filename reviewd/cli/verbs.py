@@ -12,17 +12,17 @@ from reviewd.errors import Misuse
 from reviewd.home import Home
 from reviewd.inbox.fate import fate
 from reviewd.pages.labels import TALK_INSTEAD, label
-from reviewd.posting.draft import Draft
+from reviewd.posting.draft import OutgoingReview
 from reviewd.records.change import Call
-from reviewd.records.decision import FIT, Door, DropReason
+from reviewd.records.decision import FIT, Channel, DropReason
 from reviewd.records.diff import Side
 from reviewd.records.finding import Severity
-from reviewd.rounds import Rounds
-from reviewd.rounds.deciding import Desk
+from reviewd.rounds import RoundRunner
+from reviewd.rounds.deciding import DecisionRecorder
 
 
 @dataclass(frozen=True)
-class Order:
+class DecideArguments:
     verb: str | None
     subjects: list[str]
     message: str | None
@@ -39,20 +39,20 @@ class Order:
         return {each.name for each in fields(self)[2:] if getattr(self, each.name) not in (None, False)}
 
 
-class Sitting:
+class DecideCommand:
     def __init__(self, home: Home, settings: Settings, key: str, round: int | None) -> None:
-        self.desk = Desk(home, Artifacts(home).find(key), round, via=Door.TERMINAL)
-        self._rounds = Rounds(home, settings)
+        self.desk = DecisionRecorder(home, Artifacts(home).find(key), round, via=Channel.TERMINAL)
+        self._rounds = RoundRunner(home, settings)
 
-    def carry_out(self, order: Order) -> None:
+    def carry_out(self, order: DecideArguments) -> None:
         verb = _checked(order)
         self._warn()
         for subject in order.subjects or [""]:
             verb.act(self, order, subject)
 
     def stand(self, *_: object) -> None:
-        review, dossier = self.desk.review, self.desk.dossier
-        draft = Draft(review, dossier.listing(review.round).files, dossier.decisions())
+        review, change_store = self.desk.review, self.desk.change_store
+        draft = OutgoingReview(review, change_store.listing(review.round).files, change_store.decisions())
         say(f"{review.change.title}\n{review.key} · round {review.round} · {review.head[:10]}", bold=True)
         if review.gaps:
             say(f"{label(review.status)}. {' '.join(review.gaps)}", color="yellow")
@@ -67,7 +67,7 @@ class Sitting:
         if self.desk.recommendation_open or not self._rounds.settings.inbox.hide_recommendation:
             self._recommend()
 
-    def call(self, order: Order, _: str) -> None:
+    def call(self, order: DecideArguments, _: str) -> None:
         call, review = Call(_word(order.verb)), self.desk.review
         self.desk.call(call, order.message)
         say(f"Your call on {review.key}, round {review.round} at {review.head[:10]}: {label(call).lower()}.")
@@ -78,29 +78,29 @@ class Sitting:
         self.desk.reveal()
         self._recommend()
 
-    def keep(self, _: Order, name: str) -> None:
+    def keep(self, _: DecideArguments, name: str) -> None:
         self.desk.keep(name)
         say(f"Kept {name}.")
 
-    def drop(self, order: Order, name: str) -> None:
+    def drop(self, order: DecideArguments, name: str) -> None:
         if order.reason is not None and _word(order.reason) not in list(DropReason):
             raise Misuse(f"{order.reason} is not a reason.", fix="Give wrong, nit or out-of-scope.")
         self.desk.drop(name, DropReason(_word(order.reason)) if order.reason else None, order.message or "")
         say(f"Dropped {name}.")
 
-    def edit(self, order: Order, name: str) -> None:
+    def edit(self, order: DecideArguments, name: str) -> None:
         self.desk.edit(name, title=order.title, body=order.body, fix=order.fix)
         say(f"Edited {name}.")
 
-    def regrade(self, order: Order, name: str) -> None:
+    def regrade(self, order: DecideArguments, name: str) -> None:
         self.desk.regrade(name, Severity(order.severity or ""))
         say(f"{name} is now graded {order.severity}.")
 
-    def restore(self, _: Order, name: str) -> None:
+    def restore(self, _: DecideArguments, name: str) -> None:
         self.desk.restore(name)
         say(f"Restored {name}.")
 
-    def add(self, order: Order, place: str) -> None:
+    def add(self, order: DecideArguments, place: str) -> None:
         path, _, line = place.rpartition(":")
         if not (path and line.isdecimal() and len(line) < 10):
             raise Misuse(f"{place} is not a place in the diff.", fix="Write PATH:LINE, such as shop/cart.py:12.")
@@ -108,12 +108,12 @@ class Sitting:
         own = self.desk.add(path.removeprefix("./"), int(line), side, order.message or "", severity)
         say(f"Added {own.id} on: {own.quote.strip()}")
 
-    def tick(self, order: Order, path: str) -> None:
+    def tick(self, order: DecideArguments, path: str) -> None:
         read = _word(order.verb) == "tick"
         self.desk.tick(path.removeprefix("./"), read=read)
         say(f"{path} is marked as {'read' if read else 'not read'}.")
 
-    def ask(self, order: Order, name: str) -> None:
+    def ask(self, order: DecideArguments, name: str) -> None:
         team = agents.team(self._rounds.settings)
         say(self.desk.ask(self._rounds, team, order.message or "", name).answer)
 
@@ -132,7 +132,7 @@ class Sitting:
 
 
 class _Verb(NamedTuple):
-    act: Callable[[Sitting, Order, str], None]
+    act: Callable[[DecideCommand, DecideArguments, str], None]
     subjects: range
     usage: str
     needs: frozenset[str] = frozenset()
@@ -143,22 +143,26 @@ class _Verb(NamedTuple):
 _NONE, _ONE, _SOME = range(1), range(1, 2), range(1, 10_000)
 _MESSAGE, _SEVERITY = frozenset({"message"}), frozenset({"severity"})
 _VERBS = {
-    "": _Verb(Sitting.stand, _NONE, "VERB …"),
-    **{call.value: _Verb(Sitting.call, _NONE, f"{call} [-m SUMMARY]", takes=_MESSAGE) for call in Call},
-    "keep": _Verb(Sitting.keep, _SOME, "keep FINDING…"),
-    "drop": _Verb(Sitting.drop, _SOME, "drop FINDING… [--reason REASON] [-m NOTE]", takes=_MESSAGE | {"reason"}),
-    "edit": _Verb(Sitting.edit, _ONE, "edit FINDING --title|--body|--fix TEXT", frozenset({"title", "body", "fix"})),
-    "regrade": _Verb(Sitting.regrade, _SOME, "regrade FINDING… --severity SEVERITY", _SEVERITY),
-    "restore": _Verb(Sitting.restore, _SOME, "restore FINDING…"),
-    "add": _Verb(Sitting.add, _ONE, "add PATH:LINE -m TEXT [--severity S] [--old]", _MESSAGE, _SEVERITY | {"old"}),
-    "tick": _Verb(Sitting.tick, _SOME, "tick PATH…"),
-    "untick": _Verb(Sitting.tick, _SOME, "untick PATH…"),
-    "ask": _Verb(Sitting.ask, range(2), "ask [FINDING] -m QUESTION", _MESSAGE),
-    "reveal": _Verb(Sitting.reveal, _NONE, "reveal"),
+    "": _Verb(DecideCommand.stand, _NONE, "VERB …"),
+    **{call.value: _Verb(DecideCommand.call, _NONE, f"{call} [-m SUMMARY]", takes=_MESSAGE) for call in Call},
+    "keep": _Verb(DecideCommand.keep, _SOME, "keep FINDING…"),
+    "drop": _Verb(DecideCommand.drop, _SOME, "drop FINDING… [--reason REASON] [-m NOTE]", takes=_MESSAGE | {"reason"}),
+    "edit": _Verb(
+        DecideCommand.edit, _ONE, "edit FINDING --title|--body|--fix TEXT", frozenset({"title", "body", "fix"})
+    ),
+    "regrade": _Verb(DecideCommand.regrade, _SOME, "regrade FINDING… --severity SEVERITY", _SEVERITY),
+    "restore": _Verb(DecideCommand.restore, _SOME, "restore FINDING…"),
+    "add": _Verb(
+        DecideCommand.add, _ONE, "add PATH:LINE -m TEXT [--severity S] [--old]", _MESSAGE, _SEVERITY | {"old"}
+    ),
+    "tick": _Verb(DecideCommand.tick, _SOME, "tick PATH…"),
+    "untick": _Verb(DecideCommand.tick, _SOME, "untick PATH…"),
+    "ask": _Verb(DecideCommand.ask, range(2), "ask [FINDING] -m QUESTION", _MESSAGE),
+    "reveal": _Verb(DecideCommand.reveal, _NONE, "reveal"),
 }
 
 
-def _checked(order: Order) -> _Verb:
+def _checked(order: DecideArguments) -> _Verb:
     """An option that the verb would pass over is refused: it holds words that the person meant to keep."""
     if not (verb := _VERBS.get(_word(order.verb))):
         known = ", ".join(name.replace("_", "-") for name in _VERBS if name)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from reviewd.config.section import Section
+from reviewd.config.section import SettingsTable
 
 
 def _pattern(pattern: str) -> str:
@@ -21,7 +21,7 @@ def _pattern(pattern: str) -> str:
 Pattern = Annotated[str, AfterValidator(_pattern)]
 
 
-class Checks(Section):
+class CheckSettings(SettingsTable):
     skip: list[Pattern] = []
     """Patterns, as in `.gitignore`, of files that are listed and not reviewed. They follow the built-in ones, so
     `!*.svg` has those files reviewed again."""

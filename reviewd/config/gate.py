@@ -1,9 +1,9 @@
 """`[gate]`."""
 
-from reviewd.config.section import Section
+from reviewd.config.section import SettingsTable
 
 
-class Gate(Section):
+class GateSettings(SettingsTable):
     test: str | None = None
     """The shell command that `gate test` runs at the root of the checkout."""
     tests: dict[str, str] = {}

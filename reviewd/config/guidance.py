@@ -2,15 +2,15 @@
 
 from datetime import timedelta
 
-from reviewd.config.section import Duration, Section
+from reviewd.config.section import Duration, SettingsTable
 
 
-class GuidanceSettings(Section):
+class GuidanceSettings(SettingsTable):
     repository_files: bool = True
     """Read `REVIEW.md`, `AGENTS.md` and `CLAUDE.md` from the base commit."""
 
 
-class Reflection(Section):
+class ReflectionSettings(SettingsTable):
     every: Duration = timedelta(days=2)
     """How often reflection reads your corrections."""
     approve_additions: bool = False

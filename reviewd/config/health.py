@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, field_validator
 
-from reviewd.config.section import Duration, Section
+from reviewd.config.section import Duration, SettingsTable
 
 
 def _variable(name: str) -> str:
@@ -18,7 +18,7 @@ def _variable(name: str) -> str:
 Variable = Annotated[str, AfterValidator(_variable)]
 
 
-class Notify(Section):
+class NotifySettings(SettingsTable):
     desktop: bool = True
     """Notify on the desktop, where there is one."""
     urls_env: list[Variable] = []

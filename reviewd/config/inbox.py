@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from reviewd.config.section import Section
+from reviewd.config.section import SettingsTable
 
 
-class Inbox(Section):
+class InboxSettings(SettingsTable):
     port: int = Field(7411, ge=0, le=65535)
     """The inbox's port on 127.0.0.1; 0 takes any free one. A new port applies at the next start."""
     hide_recommendation: bool = True

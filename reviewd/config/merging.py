@@ -8,33 +8,33 @@ from typing import Annotated, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from reviewd.config.section import AnyCase, Duration, Section
+from reviewd.config.section import AnyCase, Duration, SettingsTable
 from reviewd.config.sources import Source
 from reviewd.errors import Misuse
 from reviewd.records.change import ForgeKind
 
 
-class Authority(StrEnum):
+class MergeAuthority(StrEnum):
     APPROVED = "approved"
     REVIEWED = "reviewed"
 
 
-class Method(StrEnum):
+class MergeMethod(StrEnum):
     MERGE = "merge"
     SQUASH = "squash"
     REBASE = "rebase"
 
 
-class Operate(Section):
+class OperatorSettings(SettingsTable):
     repo: str
     """A repository that a GitHub or Gitea source names: `owner/repo`, or `host/owner/repo` if two sources do."""
     branch: str | None = Field(None, pattern=r"^[^\s~^:?*\[\\]+$")
     """Only pull requests into this branch are operated. By default, the repository's default branch."""
-    merge: Annotated[Authority, AnyCase] = Authority.APPROVED
+    merge: Annotated[MergeAuthority, AnyCase] = MergeAuthority.APPROVED
     """What lets a change merge: `approved`, by you; or `reviewed`, where a complete, passing review is enough."""
     wait_for_ci: bool = True
     """Merge only once CI has passed on the head. Even without this, a head whose CI has failed is not merged."""
-    method: Annotated[Method, AnyCase] = Method.MERGE
+    method: Annotated[MergeMethod, AnyCase] = MergeMethod.MERGE
     """`merge`, `squash` or `rebase`."""
     send_back: bool = True
     """Tell the author of blocking findings that the critic has confirmed."""

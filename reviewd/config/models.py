@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, model_validator
 
-from reviewd.config.section import AnyCase, Duration, Section
+from reviewd.config.section import AnyCase, Duration, SettingsTable
 
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -40,7 +40,7 @@ def _variable(name: str) -> str:
     return name
 
 
-class Price(Section):
+class Price(SettingsTable):
     input: Dollars
     """USD per million tokens sent."""
     output: Dollars
@@ -51,7 +51,7 @@ class Price(Section):
     """USD per million tokens written to the prompt cache; as `input` if left out."""
 
 
-class ModelSettings(Section):
+class ModelSettings(SettingsTable):
     provider: Annotated[Provider, AnyCase]
     """The API or agent CLI through which the model is reached."""
     model: str = Field(min_length=1)
@@ -80,7 +80,7 @@ class ModelSettings(Section):
         return self
 
 
-class Models(Section):
+class Models(SettingsTable):
     reviewer: ModelSettings | None = None
     """Drafts each review."""
     critic: ModelSettings | None = None
@@ -89,7 +89,7 @@ class Models(Section):
     """Writes the board's one-line observations. Optional."""
 
 
-class Budget(Section):
+class Budget(SettingsTable):
     per_review: float = Field(8, gt=0)
     """USD that one attempt at a round may cost, over all of its models."""
     per_day: float = Field(40, ge=0)

@@ -6,18 +6,18 @@ from typing import Annotated
 
 from pydantic import Field, field_validator
 
-from reviewd.config.section import AnyCase, Section
+from reviewd.config.section import AnyCase, SettingsTable
 from reviewd.records.review import Depth
 
 
-class ReviewSettings(Section):
+class ReviewSettings(SettingsTable):
     depth: Annotated[Depth, AnyCase] = Depth.STANDARD
     """`quick` is the lead reviewer alone, `standard` adds the specialists that the paths call for, `deep` runs all."""
     slots: int = Field(3, ge=1, le=16)
     """How many reviews run at once."""
 
 
-class Related(Section):
+class RelatedRepo(SettingsTable):
     """A repository that uses, or is used by, those under review. Models may read and search it."""
 
     name: str = Field(pattern=r"^[\w.-]+$")

@@ -4,10 +4,10 @@ from datetime import timedelta
 
 from pydantic import Field, field_validator
 
-from reviewd.config.section import Duration, Section
+from reviewd.config.section import Duration, SettingsTable
 
 
-class Discovery(Section):
+class DiscoverySettings(SettingsTable):
     every: Duration = timedelta(minutes=30)
     """How often the sources are read and the queue is swept. At least `"1s"`."""
     settle: Duration = timedelta(minutes=5)

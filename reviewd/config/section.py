@@ -10,14 +10,14 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
-class Section(BaseModel):
+class SettingsTable(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True, extra="forbid", str_strip_whitespace=True)
 
     def named_variables(self) -> Iterator[str]:
         """The values of every setting that ends in `_env`, here and in the tables within."""
         for name, value in self:
             for each in value if isinstance(value, list) else [value]:
-                if isinstance(each, Section):
+                if isinstance(each, SettingsTable):
                     yield from each.named_variables()
                 elif each and name.endswith("_env"):
                     yield each

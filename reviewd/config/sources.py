@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import ValidationInfo, field_validator, model_validator
 
-from reviewd.config.section import AnyCase, Section
+from reviewd.config.section import AnyCase, SettingsTable
 from reviewd.records.change import ForgeKind
 
 PUBLIC = {ForgeKind.GITHUB: "https://github.com", ForgeKind.GITLAB: "https://gitlab.com"}
@@ -16,7 +16,7 @@ _EXAMPLES = {ForgeKind.GITEA: "https://git.example.com", ForgeKind.AZURE: "https
 _TOKEN = re.compile(r"gh[pousr]_|github_pat_|[0-9a-f]{32,}$|[A-Za-z0-9]{40,}$")
 
 
-class Scope(StrEnum):
+class SourceScope(StrEnum):
     ALL = "all"
     MINE = "mine"
 
@@ -27,7 +27,7 @@ class Trigger(StrEnum):
     MANUAL = "manual"
 
 
-class Source(Section):
+class Source(SettingsTable):
     forge: Annotated[ForgeKind, AnyCase]
     """`local`, `github`, `gitea`, `gitlab` or `azure`."""
     path: str | None = None
@@ -43,7 +43,7 @@ class Source(Section):
     """The name of the variable that holds a token for reading. By default, the forge's usual variables are tried."""
     write_token_env: str | None = None
     """The name of the variable that holds a token for posting. Without it, reviews are offered as Markdown to copy."""
-    scope: Annotated[Scope, AnyCase] = Scope.ALL
+    scope: Annotated[SourceScope, AnyCase] = SourceScope.ALL
     """`all`, or `mine`: only changes that you are asked to review or have reviewed. The rest get map-only pages."""
     trigger: Annotated[Trigger, AnyCase] = Trigger.EVERY_PUSH
     """When a change is reviewed unasked: on `every_push`, only `once`, or never (`manual`)."""

@@ -5,21 +5,21 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from reviewd import config
-from reviewd.config import Settings
+from reviewd.config.settings import Settings
 from reviewd.config.sources import Source
 from reviewd.home import Home
 from reviewd.records import Record
 from reviewd.storage import write_atomically
 
 
-class Started(Record):
+class StartupSources(Record):
     format: int = 1
     sources: list[Source] = []
     agreed: list[str] = []
     """Each pair of a source and a model that the person has agreed to, when there was no settings file."""
 
     @classmethod
-    def read(cls, home: Home) -> "Started":
+    def read(cls, home: Home) -> "StartupSources":
         try:
             return cls.model_validate_json(_path(home).read_bytes())
         except (FileNotFoundError, ValidationError):
@@ -35,7 +35,7 @@ class Started(Record):
 
 def settings_of(home: Home) -> Settings:
     settings = config.load(home.settings)
-    return Started.read(home).added_to(settings) if _path(home).exists() else settings
+    return StartupSources.read(home).added_to(settings) if _path(home).exists() else settings
 
 
 def _path(home: Home) -> Path:

@@ -6,9 +6,9 @@ from pathlib import Path
 import tomlkit
 
 from reviewd import config
-from reviewd.config import Settings
 from reviewd.config.models import ModelSettings
-from reviewd.config.section import Section
+from reviewd.config.section import SettingsTable
+from reviewd.config.settings import Settings
 from reviewd.config.sources import Source
 from reviewd.storage import locked, write_atomically
 
@@ -73,7 +73,7 @@ def _source(source: Source) -> str:
     return _table("[[sources]]", source) + ("" if source.path else _HOSTED_HINTS)
 
 
-def _table(heading: str, section: Section) -> str:
+def _table(heading: str, section: SettingsTable) -> str:
     values: Mapping[str, object] = section.model_dump(mode="json", exclude_defaults=True)
     return f"{heading}\n{tomlkit.dumps(values)}"
 

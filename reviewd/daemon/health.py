@@ -11,25 +11,25 @@ from reviewd.config import Settings
 from reviewd.errors import Failure
 from reviewd.healthcheck import checkup, messages
 from reviewd.records import Record
-from reviewd.records.health import Checkup, Report, Status
+from reviewd.records.health import Checkup, HealthReport, HealthStatus
 from reviewd.records.outcome import Fault, Stage
-from reviewd.stages.context import Context
+from reviewd.stages.context import StageContext
 from reviewd.storage import locked, write_atomically
 
 EVERY = timedelta(minutes=5)
 
-Troubles = dict[str, Status]
+Troubles = dict[str, HealthStatus]
 """By cause, so that a fault is the same one however many checks meet it, and however its words change."""
 
 
-class Heard(Record):
+class ChannelHistory(Record):
     """What one channel has been sent."""
 
     troubles: Troubles = {}
     digest: date | None = None
 
 
-class Told(Record):
+class SentNotifications(Record):
     """`runs/told.json`."""
 
     format: int = 1
@@ -37,9 +37,9 @@ class Told(Record):
     """Those that have lasted long enough to be told."""
     turning: dict[str, datetime] = {}
     """Since when each of the others has been there, or one of those has been gone."""
-    channels: dict[str, Heard] = {}
+    channels: dict[str, ChannelHistory] = {}
 
-    def after(self, report: Report, patience: timedelta) -> "Told":
+    def after(self, report: HealthReport, patience: timedelta) -> "SentNotifications":
         """Each trouble has its own wait, so that one which comes and goes cannot hush one that stays."""
         present = {check.cause or check.name: check.status for check in reversed(report.troubles)}
         changed = {name for name, _ in present.items() ^ self.troubles.items()}
@@ -49,9 +49,9 @@ class Told(Record):
         troubles |= {name: status for name, status in self.troubles.items() if name in turning}
         return self.but(troubles=troubles, turning=turning)
 
-    def is_news(self, heard: Heard) -> bool:
+    def is_news(self, heard: ChannelHistory) -> bool:
         """A new trouble is news, and so is a better or worse state of the whole."""
-        moved = Status.worst(self.troubles.values()) is not Status.worst(heard.troubles.values())
+        moved = HealthStatus.worst(self.troubles.values()) is not HealthStatus.worst(heard.troubles.values())
         return moved or bool(self.troubles.keys() - heard.troubles.keys())
 
 
@@ -59,28 +59,28 @@ def every(settings: Settings) -> timedelta:
     return min(EVERY, settings.discovery.every)
 
 
-class Lookout:
+class HealthMonitor:
     def __init__(self) -> None:
-        self._unstored: Told | None = None
+        self._unstored: SentNotifications | None = None
         """A full disk is worth telling once, and not at every run."""
 
-    def run(self, context: Context) -> None:
+    def run(self, context: StageContext) -> None:
         end = context.begin(Stage.HEALTH)
         with locked(context.home.runs / "health"):
             report = healthcheck.report(context.home, context.settings, context.clock, checkup=_checkup(context))
             faults = list(self._tell(context, report))
         # This job's own last fault is left out, or one missed ping would hold back the next.
-        well = all(check.status is Status.HEALTHY for check in report.checks if check.name != Stage.HEALTH)
+        well = all(check.status is HealthStatus.HEALTHY for check in report.checks if check.name != Stage.HEALTH)
         if (variable := context.settings.notify.dead_man_env) and well and not faults:
             notify.ping(variable)
         end(fault=next(iter(faults), None), summary=f"Judged {report.status}")
 
-    def _tell(self, context: Context, report: Report) -> Iterator[Fault]:
+    def _tell(self, context: StageContext, report: HealthReport) -> Iterator[Fault]:
         """A channel that fails is sent the same again next time, and the others are not."""
         before = self._load(context)
         told, channels = before.after(report, context.settings.notify.after), {}
         for name, send in notify.channels(context.settings.notify).items():
-            channels[name] = told.channels.get(name, Heard(digest=_digest_day(context)))
+            channels[name] = told.channels.get(name, ChannelHistory(digest=_digest_day(context)))
             try:
                 send(messages.of_health(report) if told.is_news(channels[name]) else None)
                 channels[name] = channels[name].but(troubles=told.troubles)
@@ -92,20 +92,22 @@ class Lookout:
         if (told := told.but(channels=told.channels | channels)) != before or self._unstored:
             self._store(context, told)
 
-    def _load(self, context: Context) -> Told:
+    def _load(self, context: StageContext) -> SentNotifications:
         try:
-            return self._unstored or Told.model_validate_json((context.home.runs / "told.json").read_bytes())
+            return self._unstored or SentNotifications.model_validate_json(
+                (context.home.runs / "told.json").read_bytes()
+            )
         except (OSError, ValidationError):
-            return Told()
+            return SentNotifications()
 
-    def _store(self, context: Context, told: Told) -> None:
+    def _store(self, context: StageContext, told: SentNotifications) -> None:
         self._unstored = told
         with suppress(OSError):
             write_atomically(context.home.runs / "told.json", told.model_dump_json())
             self._unstored = None
 
 
-def _checkup(context: Context) -> Checkup:
+def _checkup(context: StageContext) -> Checkup:
     """One after each discovery, when the board should match the forge."""
     last, read = checkup.stored(context.home), context.outcomes.standing(Stage.DISCOVERY).streak.last_run
     if last and checkup.holds(last, context.settings, context.clock()) and not (read and read >= last.at):
@@ -117,13 +119,13 @@ def _checkup(context: Context) -> Checkup:
     return taken
 
 
-def _digest_day(context: Context) -> date:
+def _digest_day(context: StageContext) -> date:
     """The last day whose digest has fallen due."""
     local = context.clock().astimezone()
     return local.date() - timedelta(days=local.time() < context.settings.notify.digest_at)
 
 
-def _digest(context: Context, report: Report) -> notify.Message | None:
+def _digest(context: StageContext, report: HealthReport) -> notify.Notification | None:
     if not context.settings.notify.digest:
         return None
     try:

@@ -11,28 +11,28 @@ from datetime import datetime, timedelta
 from reviewd.config import Settings
 from reviewd.daemon import health
 from reviewd.errors import Cause
-from reviewd.queue import Board
+from reviewd.queue import QueueTransaction
 from reviewd.records.item import Wait
 from reviewd.records.outcome import Stage, Streak
 from reviewd.stages import discovery, housekeeping, mapping, reflection, review, triage
-from reviewd.stages.context import Context
+from reviewd.stages.context import StageContext
 
 SOON = timedelta(minutes=1)
 LATER = timedelta(hours=1)
 
 
 @dataclass
-class Job:
+class ScheduledJob:
     stage: Stage
-    work: Callable[[Context], object]
+    work: Callable[[StageContext], object]
     every: Callable[[Settings], timedelta]
-    pending: Callable[[Board], list[str]] | None = None
+    pending: Callable[[QueueTransaction], list[str]] | None = None
     """For a stage that only runs if it has something to do. What it has not tried yet is due at once."""
     asked: bool = False
     _ran_at: datetime | None = None
     _tried: set[str] = field(default_factory=set)
 
-    def due(self, context: Context, board: Board | None) -> bool:
+    def due(self, context: StageContext, board: QueueTransaction | None) -> bool:
         if self.pending:
             keys = set(self.pending(board) if board else ())
             self._tried &= keys
@@ -44,29 +44,29 @@ class Job:
         runs = filter(None, (streak.last_run, self._ran_at))
         return self.asked or not any(Wait.of(rest, at).holds(context.clock()) for at in runs)
 
-    def start(self, board: Board | None) -> None:
+    def start(self, board: QueueTransaction | None) -> None:
         self.asked = False
         self._tried = set(self.pending(board) if self.pending and board else ())
 
-    def run(self, context: Context) -> None:
+    def run(self, context: StageContext) -> None:
         context.attempt(self.stage, self.work)
         self._ran_at = context.clock()
 
 
-def jobs() -> list[Job]:
+def jobs() -> list[ScheduledJob]:
     """In the order in which they run after a gap."""
     return [
-        Job(Stage.DISCOVERY, discovery.run, _every_pass, asked=True),
-        Job(Stage.MAP, mapping.run, _every_pass, mapping.pending),
-        Job(Stage.TRIAGE, triage.run, _every_pass, triage.pending),
-        Job(Stage.REVIEW, review.sweep, _every_pass),
-        Job(Stage.REFLECTION, reflect, lambda settings: settings.reflection.every),
-        Job(Stage.HOUSEKEEPING, housekeeping.run, lambda _: housekeeping.EVERY),
-        Job(Stage.HEALTH, health.Lookout().run, health.every),
+        ScheduledJob(Stage.DISCOVERY, discovery.run, _every_pass, asked=True),
+        ScheduledJob(Stage.MAP, mapping.run, _every_pass, mapping.pending),
+        ScheduledJob(Stage.TRIAGE, triage.run, _every_pass, triage.pending),
+        ScheduledJob(Stage.REVIEW, review.sweep, _every_pass),
+        ScheduledJob(Stage.REFLECTION, reflect, lambda settings: settings.reflection.every),
+        ScheduledJob(Stage.HOUSEKEEPING, housekeeping.run, lambda _: housekeeping.EVERY),
+        ScheduledJob(Stage.HEALTH, health.HealthMonitor().run, health.every),
     ]
 
 
-def reflect(context: Context) -> None:
+def reflect(context: StageContext) -> None:
     context.record(reflection.run(context.home, context.settings, context.clock))
 
 

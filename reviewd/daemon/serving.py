@@ -12,7 +12,7 @@ from apscheduler.jobstores.base import JobLookupError
 from apscheduler.schedulers.background import BackgroundScheduler
 
 from reviewd.clock import now
-from reviewd.daemon import Daemon
+from reviewd.daemon.scheduler import Daemon
 from reviewd.records.outcome import Stage
 
 TICK = timedelta(seconds=5)

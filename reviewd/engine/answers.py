@@ -7,17 +7,17 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from reviewd.agents.seam import Submit
+from reviewd.agents.interface import SubmitTool
 from reviewd.config.section import AnyCase
 from reviewd.records.diff import Side
-from reviewd.records.finding import Fits, Grade, Severity, Verdict
+from reviewd.records.finding import FitVerdict, Grade, Severity, Verdict
 
 
-class Answer(BaseModel):
+class ModelAnswer(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
 
-class Quote(Answer):
+class Quote(ModelAnswer):
     path: str
     line: int
     side: Annotated[Side, AnyCase] = Field(Side.NEW, description="`new` for the head, `old` for the base.")
@@ -25,7 +25,7 @@ class Quote(Answer):
     repo: str = Field("", description="Empty, unless this is in a related repository.")
 
 
-class Claimed(Answer):
+class ClaimedFinding(ModelAnswer):
     path: str
     line: int = Field(description="A line that the change adds, or with side `old`, one that it removes.")
     side: Annotated[Side, AnyCase] = Side.NEW
@@ -40,47 +40,47 @@ class Claimed(Answer):
     raised_by: str | None = Field(None, description="The name of a colleague whose thread already makes this point.")
 
 
-class Findings(Answer):
-    findings: list[Claimed]
+class SubmittedFindings(ModelAnswer):
+    findings: list[ClaimedFinding]
 
 
-class ClaimedFit(Answer):
+class ClaimedFit(ModelAnswer):
     reason: str = Field(description="One to three sentences that compare this change with how the system does it.")
     evidence: list[Quote] = []
-    verdict: Annotated[Fits, AnyCase]
+    verdict: Annotated[FitVerdict, AnyCase]
     question: str = Field("", description="What the owner of the system should decide. Empty if there is nothing.")
 
 
-class ClaimedCaptions(Answer):
+class ClaimedCaptions(ModelAnswer):
     where: str = Field("", description="One sentence on how the changed code is reached, and what it reaches.")
     touches: str = Field("", description="One sentence on the components and their dependencies.")
     before_after: str = Field("", description="One sentence on what happened before, and what happens now.")
 
 
-class HiddenStep(Answer):
+class HiddenStep(ModelAnswer):
     sender: Quote = Field(description="The line that sends, enqueues, registers or calls.")
     receiver: Quote = Field(description="The first line of the function that then runs.")
     label: str = Field(description="Two to four words, such as `via job queue`.")
 
 
-class ClaimedVerdict(Answer):
+class ClaimedVerdict(ModelAnswer):
     id: str
     reason: str = ""
     evidence: list[Quote] = Field([], description="The code, as it is now, that shows this verdict.")
     verdict: Annotated[Verdict, AnyCase]
 
 
-class Draft(Answer):
+class SubmittedReview(ModelAnswer):
     purpose: str = Field("", description="What the whole change does and why, in one or two plain sentences.")
     fit: ClaimedFit | None = None
     earlier: list[ClaimedVerdict] = Field([], description="Empty in a first review.")
-    findings: list[Claimed]
+    findings: list[ClaimedFinding]
     captions: ClaimedCaptions = Field(default_factory=ClaimedCaptions)
     flow: list[str] = Field([], description="Ids from the map: the one path that matters most, from its entry onward.")
     hidden_steps: list[HiddenStep] = Field([], description="Steps on that path which the map lacks.")
 
 
-class ClaimedJustification(Answer):
+class ClaimedJustification(ModelAnswer):
     id: str
     stated: str = Field("", description="The author's words that explain it, copied exactly. Empty if there are none.")
     evidence: list[Quote] = Field([], description="The lines of the diff that show it is needed, and no wider.")
@@ -88,11 +88,11 @@ class ClaimedJustification(Answer):
     justified: bool
 
 
-class RiskReview(Findings):
+class RiskReview(SubmittedFindings):
     justifications: list[ClaimedJustification] = []
 
 
-class ClaimedGrade(Answer):
+class ClaimedGrade(ModelAnswer):
     id: str
     reason: str = Field("", description="What you checked and what you found, in one or two sentences.")
     evidence: list[Quote] = []
@@ -102,23 +102,25 @@ class ClaimedGrade(Answer):
     pre_existing: bool = Field(False, description="The base has the problem too, and the change makes it no worse.")
 
 
-class Critiqued(Answer):
+class SubmittedCritique(ModelAnswer):
     grades: list[ClaimedGrade]
-    findings: list[Claimed] = Field([], description="What the draft missed.")
+    findings: list[ClaimedFinding] = Field([], description="What the draft missed.")
     case_for_merging: str = Field("", description="The best honest case for merging this as it stands.")
     case_against_merging: str = Field("", description="The best honest case against merging it as it stands.")
 
 
-class Reply(Answer):
+class SubmittedAnswer(ModelAnswer):
     answer: str = Field(description="Markdown.")
     evidence: list[Quote] = []
 
 
 _HAND_IN = "Hand in your review. Your work counts only once you have called this."
-DRAFT = Submit("submit_review", _HAND_IN, Draft)
-FINDINGS = Submit("submit_review", _HAND_IN, Findings)
-RISK_REVIEW = Submit("submit_review", _HAND_IN, RiskReview)
-CRITIQUE = Submit(
-    "submit_critique", "Hand in your critique. Your work counts only once you have called this.", Critiqued
+DRAFT = SubmitTool("submit_review", _HAND_IN, SubmittedReview)
+FINDINGS = SubmitTool("submit_review", _HAND_IN, SubmittedFindings)
+RISK_REVIEW = SubmitTool("submit_review", _HAND_IN, RiskReview)
+CRITIQUE = SubmitTool(
+    "submit_critique", "Hand in your critique. Your work counts only once you have called this.", SubmittedCritique
 )
-REPLY = Submit("submit_answer", "Answer a question about a finished review. Only when you are asked one.", Reply)
+REPLY = SubmitTool(
+    "submit_answer", "Answer a question about a finished review. Only when you are asked one.", SubmittedAnswer
+)

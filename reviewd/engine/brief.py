@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 
-from reviewd.changemap import Index
-from reviewd.engine.portions import Portion, one_line
+from reviewd.changemap import CodeIndex
+from reviewd.engine.prompt_diff import PromptDiff, one_line
 from reviewd.git.delta import AuthorDelta
 from reviewd.git.tree import Tree
 from reviewd.git.workspace import Workspace
@@ -15,14 +15,14 @@ from reviewd.records.change import Change, Thread
 from reviewd.records.changemap import ChangeMap, Mark, Node
 from reviewd.records.decision import Stance
 from reviewd.records.diff import Conflict, FileDiff
-from reviewd.records.finding import Earlier, SetAside, Signal
+from reviewd.records.finding import EarlierFinding, SetAside, Signal
 from reviewd.records.guidance import Guidance, Waiver
 from reviewd.records.review import Overlap, Review
 from reviewd.records.usage import Conversation
 
 
 @dataclass(frozen=True)
-class Revisit:
+class PreviousRound:
     """What a re-review starts from. Every line number in it has been moved to the new head."""
 
     previous: Review
@@ -33,7 +33,7 @@ class Revisit:
     conflicts: Sequence[Conflict]
     map: ChangeMap
     """Of the delta, if there is one."""
-    earlier: Sequence[Earlier]
+    earlier: Sequence[EarlierFinding]
     """With the verdicts that they had after the previous round."""
     dropped: Sequence[SetAside]
     stance: Stance
@@ -49,7 +49,7 @@ class Revisit:
 class Brief:
     change: Change
     workspace: Workspace
-    index: Index
+    index: CodeIndex
     map: ChangeMap
     guidance: Guidance
     today: date
@@ -59,7 +59,7 @@ class Brief:
     threads: Sequence[Thread] = ()
     overlaps: Sequence[Overlap] = ()
     related: Mapping[str, Workspace] = field(default_factory=dict)
-    revisit: Revisit | None = None
+    revisit: PreviousRound | None = None
     first_id: int = 1
     readers: int = 1
     """How many passes may share out what is too much for one. More than one only for a whole repository."""
@@ -77,19 +77,19 @@ class Brief:
         return {one_line(file.path): file.path for file in self.workspace.files}
 
     @cached_property
-    def portions(self) -> dict[str, Portion]:
+    def portions(self) -> dict[str, PromptDiff]:
         """What this round has to read, by path, riskiest first."""
         portions = {file.path: self.whole(file) for file in self.workspace.files if not self._reviewed(file.path)}
         for file in self.delta.workspace.files if self.delta else ():
-            portions.setdefault(file.path, Portion.since(file, self._symbols[file.path]))
+            portions.setdefault(file.path, PromptDiff.since(file, self._symbols[file.path]))
         if self.revisit:
-            portions |= {conflict.path: Portion.conflicted(conflict) for conflict in self.revisit.conflicts}
+            portions |= {conflict.path: PromptDiff.conflicted(conflict) for conflict in self.revisit.conflicts}
         risk = self._risk()
         order = sorted(portions.keys() - self.skipped.keys(), key=lambda path: (-risk.get(path, 0), path))
         return {path: portions[path] for path in order}
 
-    def whole(self, file: FileDiff) -> Portion:
-        return Portion.whole(file, self._symbols[file.path])
+    def whole(self, file: FileDiff) -> PromptDiff:
+        return PromptDiff.whole(file, self._symbols[file.path])
 
     @cached_property
     def _symbols(self) -> dict[str, list[Node]]:

@@ -4,18 +4,18 @@ from collections.abc import Iterator, Sequence, Set
 
 from reviewd.engine import ranking
 from reviewd.engine.brief import Brief
-from reviewd.engine.report import Report
+from reviewd.engine.draft import DraftReview
 from reviewd.records.change import Call
-from reviewd.records.finding import Fits, Grade, Reason, Severity
-from reviewd.records.review import FileSummary, GuidanceUsed, Pass, Review, Status
+from reviewd.records.finding import FitVerdict, Grade, SetAsideReason, Severity
+from reviewd.records.review import FileSummary, GuidanceUsed, Pass, Review, ReviewStatus
 
 
-def conclude(review: Review, report: Report, passes: Sequence[Pass], readers: Set[str], brief: Brief) -> Review:
+def conclude(review: Review, report: DraftReview, passes: Sequence[Pass], readers: Set[str], brief: Brief) -> Review:
     """Fill in a round that so far has only its map. A file counts as reviewed once one of `readers` has seen it."""
     files = [_covered(file, passes, readers, brief) for file in review.files]
     gaps = [*_gaps(passes, readers, brief), *report.gaps]
     review = review.but(
-        status=Status.PARTIAL if gaps else Status.COMPLETE,
+        status=ReviewStatus.PARTIAL if gaps else ReviewStatus.COMPLETE,
         gaps=gaps,
         notes=review.notes + report.notes,
         files=files,
@@ -47,12 +47,12 @@ def recommend(review: Review) -> tuple[Call, str]:
 def _doubts(review: Review) -> Iterator[str]:
     if warnings := [finding.id for finding in review.standing if finding.severity is Severity.WARNING]:
         yield f"there are warnings ({', '.join(warnings)})"
-    if review.status is not Status.COMPLETE:
+    if review.status is not ReviewStatus.COMPLETE:
         yield "the review is partial"
     if all(file.skipped for file in review.files):
         yield "no file was reviewed"
-    if review.fit and review.fit.verdict is not Fits.UNCLEAR:
-        drifts, refuted = review.fit.verdict is Fits.NO, review.fit.grade is Grade.REFUTED
+    if review.fit and review.fit.verdict is not FitVerdict.UNCLEAR:
+        drifts, refuted = review.fit.verdict is FitVerdict.NO, review.fit.grade is Grade.REFUTED
         if drifts != refuted:
             yield "the change may not fit the system's direction"
     if checks := {each.check for each in review.signals if not (each.justification and each.justification.justified)}:
@@ -60,8 +60,8 @@ def _doubts(review: Review) -> Iterator[str]:
     unsettled = [
         each.id
         for each in review.set_aside
-        if each.reason is Reason.UNVERIFIED
-        or (each.reason is Reason.OUTSIDE_DELTA and each.severity is Severity.BLOCKING)
+        if each.reason is SetAsideReason.UNVERIFIED
+        or (each.reason is SetAsideReason.OUTSIDE_DELTA and each.severity is Severity.BLOCKING)
     ]
     if unsettled:
         yield f"some findings were set aside without being refuted ({', '.join(unsettled)})"

@@ -4,20 +4,29 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from reviewd.engine import prompts, quotes, ranking, verdicts
-from reviewd.engine.answers import CRITIQUE, ClaimedGrade, Critiqued
+from reviewd.engine.answers import CRITIQUE, ClaimedGrade, SubmittedCritique
 from reviewd.engine.brief import Brief
-from reviewd.engine.passes import Session
-from reviewd.engine.report import Report
-from reviewd.engine.verify import Miss, Verified, aside, pre_existing, verify
+from reviewd.engine.draft import DraftReview
+from reviewd.engine.passes import PassSession
+from reviewd.engine.verify import SubmissionError, VerifiedFindings, aside, pre_existing, verify
 from reviewd.records.decision import FIT
 from reviewd.records.diff import Side
-from reviewd.records.finding import Critique, Earlier, Finding, Grade, Reason, SetAside, Severity, Verdict
+from reviewd.records.finding import (
+    Critique,
+    EarlierFinding,
+    Finding,
+    Grade,
+    SetAside,
+    SetAsideReason,
+    Severity,
+    Verdict,
+)
 
 ROLE = "critic"
 
 
 @dataclass(frozen=True)
-class Graded:
+class GradedClaim:
     claim: ClaimedGrade
     critique: Critique
 
@@ -31,7 +40,7 @@ class Graded:
         return {"grade": self.grade, "critique": self.critique}
 
 
-def critique(report: Report, session: Session, brief: Brief) -> Report:
+def critique(report: DraftReview, session: PassSession, brief: Brief) -> DraftReview:
     answer = _ask(report, session, brief)
     grades, added = _graded(answer.grades, brief), verify(answer.findings, ROLE, brief)
     if second := session.correct(_misses(report, grades) + added.misses, CRITIQUE):
@@ -41,7 +50,7 @@ def critique(report: Report, session: Session, brief: Brief) -> Report:
     return report.but(case_for_merging=answer.case_for_merging, case_against_merging=answer.case_against_merging)
 
 
-def _ask(report: Report, session: Session, brief: Brief) -> Critiqued:
+def _ask(report: DraftReview, session: PassSession, brief: Brief) -> SubmittedCritique:
     guidance, due = brief.guidance, {earlier.id for earlier in verdicts.due(brief)}
     documents = [document for document in guidance.everything if document is not guidance.direction]
     accused = {finding.path for finding in report.findings}
@@ -51,27 +60,33 @@ def _ask(report: Report, session: Session, brief: Brief) -> Critiqued:
         report=report,
         packed=session.pack(sorted(brief.portions.values(), key=lambda portion: portion.path not in accused)),
         verdicts=[each for each in report.earlier if each.id in due or each.reopened],
-        old=[each for each in report.set_aside if each.reason is Reason.PRE_EXISTING],
+        old=[each for each in report.set_aside if each.reason is SetAsideReason.PRE_EXISTING],
     )
     system = prompts.render("critic_system", guidance=guidance, documents=documents)
     return session.ask(system, prompt, CRITIQUE, about=report.model_dump_json(exclude={"map"}))
 
 
-def _graded(claims: Iterable[ClaimedGrade], brief: Brief) -> dict[str, Graded]:
+def _graded(claims: Iterable[ClaimedGrade], brief: Brief) -> dict[str, GradedClaim]:
     also = brief.delta.workspace if brief.delta else None
     return {
-        claim.id: Graded(claim, Critique(reason=claim.reason, evidence=quotes.checked(claim.evidence, brief, also)))
+        claim.id: GradedClaim(
+            claim, Critique(reason=claim.reason, evidence=quotes.checked(claim.evidence, brief, also))
+        )
         for claim in claims
     }
 
 
-def _misses(report: Report, grades: Mapping[str, Graded]) -> list[Miss]:
-    ungraded = [Miss(finding.id, "It has no grade.") for finding in report.findings if finding.id not in grades]
+def _misses(report: DraftReview, grades: Mapping[str, GradedClaim]) -> list[SubmissionError]:
+    ungraded = [
+        SubmissionError(finding.id, "It has no grade.") for finding in report.findings if finding.id not in grades
+    ]
     misquoted = [name for name, each in grades.items() if each.claim.evidence and each.grade is not each.claim.grade]
-    return ungraded + [Miss(name, "None of the quotes for this grade is at the line given.") for name in misquoted]
+    return ungraded + [
+        SubmissionError(name, "None of the quotes for this grade is at the line given.") for name in misquoted
+    ]
 
 
-def _with_grades(report: Report, grades: Mapping[str, Graded], brief: Brief) -> Report:
+def _with_grades(report: DraftReview, grades: Mapping[str, GradedClaim], brief: Brief) -> DraftReview:
     findings = [_finding(each, grades.get(each.id), brief) for each in report.findings]
     ungraded = [each.id for each in report.findings if each.id not in grades]
     return report.but(
@@ -84,25 +99,25 @@ def _with_grades(report: Report, grades: Mapping[str, Graded], brief: Brief) -> 
     )
 
 
-def _finding(finding: Finding, graded: Graded | None, brief: Brief) -> Finding:
+def _finding(finding: Finding, graded: GradedClaim | None, brief: Brief) -> Finding:
     if graded is None:
         return finding.but(grade=Grade.PLAUSIBLE, critique=Critique(reason="The critic did not grade it."))
     finding = finding.but(**graded.fields)
     if graded.grade is Grade.REFUTED:
-        return aside(finding, Reason.REFUTED, graded.claim.reason or "The critic refuted it.")
+        return aside(finding, SetAsideReason.REFUTED, graded.claim.reason or "The critic refuted it.")
     if graded.claim.pre_existing and any(each.side is Side.OLD for each in graded.critique.evidence):
         return pre_existing(finding, graded.claim.reason or "The critic found it at the base too.", brief)
     return finding.but(rule=None, severity=Severity.SUGGESTION) if graded.claim.wrong_rule else finding
 
 
-def _old_problem(finding: SetAside, graded: Graded | None) -> SetAside:
-    if graded is None or finding.reason is not Reason.PRE_EXISTING:
+def _old_problem(finding: SetAside, graded: GradedClaim | None) -> SetAside:
+    if graded is None or finding.reason is not SetAsideReason.PRE_EXISTING:
         return finding
     finding = finding.but(**graded.fields)
-    return aside(finding, Reason.REFUTED, graded.claim.reason) if graded.grade is Grade.REFUTED else finding
+    return aside(finding, SetAsideReason.REFUTED, graded.claim.reason) if graded.grade is Grade.REFUTED else finding
 
 
-def _verdict(earlier: Earlier, graded: Graded | None) -> Earlier:
+def _verdict(earlier: EarlierFinding, graded: GradedClaim | None) -> EarlierFinding:
     """A refuted verdict is reversed, and then rests on the critic's evidence."""
     if graded is None:
         return earlier
@@ -119,7 +134,7 @@ def _verdict(earlier: Earlier, graded: Graded | None) -> Earlier:
     )
 
 
-def _with_additions(report: Report, added: Verified, brief: Brief) -> Report:
+def _with_additions(report: DraftReview, added: VerifiedFindings, brief: Brief) -> DraftReview:
     """Nobody has graded the critic's own findings, so they are plausible at best."""
     added = verdicts.without_repeats(added, report.earlier, brief)
     names = ranking.ids(brief.first_id + len(report.findings) + len(report.set_aside))
@@ -131,7 +146,7 @@ def _with_additions(report: Report, added: Verified, brief: Brief) -> Report:
     )
 
 
-def _without_twins(report: Report, grades: Mapping[str, Graded]) -> Report:
+def _without_twins(report: DraftReview, grades: Mapping[str, GradedClaim]) -> DraftReview:
     """Code cannot tell one point in two wordings. The critic can, but may only fold it into one that is as severe."""
     kept = {finding.id: finding for finding in report.findings}
     for finding in reversed(report.findings):

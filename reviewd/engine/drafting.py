@@ -9,24 +9,24 @@ from typing import Self
 
 from reviewd.engine import lead, ranking, specialists, verdicts
 from reviewd.engine.brief import Brief
-from reviewd.engine.passes import Session
-from reviewd.engine.portions import Portion, share_out
-from reviewd.engine.report import Report
-from reviewd.engine.specialists import Opinion
-from reviewd.engine.verify import Verified
+from reviewd.engine.draft import DraftReview
+from reviewd.engine.passes import PassSession
+from reviewd.engine.prompt_diff import PromptDiff, share_out
+from reviewd.engine.specialists import SpecialistResult
+from reviewd.engine.verify import VerifiedFindings
 from reviewd.errors import Cause, Failure
 
-Consult = Callable[[Session, Brief], Opinion]
+Consult = Callable[[PassSession, Brief], SpecialistResult]
 
 # These pass by themselves and say nothing about the one pass, so the round waits rather than go out partial.
 _WORTH_WAITING = {Cause.DAY_CAP, Cause.NO_CREDIT, Cause.RATE_LIMITED, Cause.NETWORK, Cause.DISK_FULL}
 
 
 @dataclass(frozen=True)
-class Plan:
+class DraftPlan:
     """Who reads what in this round."""
 
-    lead: list[Portion]
+    lead: list[PromptDiff]
     readers: dict[str, Consult]
     consultants: dict[str, Consult]
 
@@ -44,7 +44,7 @@ class Plan:
         return cls(first, readers, consultants)
 
 
-def draft(plan: Plan, brief: Brief, sessions: Mapping[str, Session]) -> Report:
+def draft(plan: DraftPlan, brief: Brief, sessions: Mapping[str, PassSession]) -> DraftReview:
     beside = plan.readers | plan.consultants
     running = {role: _start(partial(consult, sessions[role], brief)) for role, consult in beside.items()}
     try:
@@ -60,7 +60,7 @@ def draft(plan: Plan, brief: Brief, sessions: Mapping[str, Session]) -> Report:
             if failure.cause in _WORTH_WAITING:
                 raise
             sessions[role].record = sessions[role].record.but(error=failure.message)
-    fresh = verdicts.without_repeats(Verified(report.findings, report.set_aside), report.earlier, brief)
+    fresh = verdicts.without_repeats(VerifiedFindings(report.findings, report.set_aside), report.earlier, brief)
     names = ranking.ids(brief.first_id)
     return report.but(
         findings=ranking.named(ranking.merged(fresh.findings), names),
@@ -68,7 +68,7 @@ def draft(plan: Plan, brief: Brief, sessions: Mapping[str, Session]) -> Report:
     )
 
 
-def _with_opinion(report: Report, opinion: Opinion) -> Report:
+def _with_opinion(report: DraftReview, opinion: SpecialistResult) -> DraftReview:
     answered = opinion.justifications
     return report.but(
         findings=report.findings + opinion.verified.findings,
@@ -77,9 +77,9 @@ def _with_opinion(report: Report, opinion: Opinion) -> Report:
     )
 
 
-def _start(work: Callable[[], Opinion]) -> Future[Opinion]:
+def _start(work: Callable[[], SpecialistResult]) -> Future[SpecialistResult]:
     """Not an executor: its threads would hold up Ctrl-C and SIGTERM until a model had answered."""
-    future: Future[Opinion] = Future()
+    future: Future[SpecialistResult] = Future()
 
     def run() -> None:
         try:

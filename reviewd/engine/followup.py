@@ -2,14 +2,14 @@
 
 from contextlib import suppress
 
-from reviewd.agents.seam import CannotResume
+from reviewd.agents.interface import CannotResume
 from reviewd.engine import lead, prompts, quotes
 from reviewd.engine.answers import DRAFT, REPLY
-from reviewd.engine.passes import Session
+from reviewd.engine.passes import PassSession
 from reviewd.records.finding import Evidence, Finding
 
 
-def answer(question: str, finding: Finding | None, session: Session) -> str:
+def answer(question: str, finding: Finding | None, session: PassSession) -> str:
     """Markdown, ending in those of its quotes that code has found."""
     if session.conversation:
         with suppress(CannotResume):
@@ -18,7 +18,7 @@ def answer(question: str, finding: Finding | None, session: Session) -> str:
     return _ask(question, finding, session)
 
 
-def _ask(question: str, finding: Finding | None, session: Session) -> str:
+def _ask(question: str, finding: Finding | None, session: PassSession) -> str:
     brief = session.brief
     prompt = prompts.render(
         "question",

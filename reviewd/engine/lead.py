@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from reviewd.agents.seam import CannotResume
+from reviewd.agents.interface import CannotResume
 from reviewd.engine import prompts, verdicts
-from reviewd.engine.answers import DRAFT, REPLY, Draft
-from reviewd.engine.brief import Brief, Revisit
-from reviewd.engine.passes import Session
+from reviewd.engine.answers import DRAFT, REPLY, SubmittedReview
+from reviewd.engine.brief import Brief, PreviousRound
+from reviewd.engine.draft import DraftReview
+from reviewd.engine.passes import PassSession
 from reviewd.engine.picture import picture
-from reviewd.engine.portions import Packed, Portion
-from reviewd.engine.report import Report
+from reviewd.engine.prompt_diff import PackedDiff, PromptDiff
 from reviewd.engine.verify import verify
 from reviewd.records.change import Thread
 
@@ -21,7 +21,7 @@ def system_prompt(brief: Brief) -> str:
     return prompts.render("reviewer_system", guidance=brief.guidance)
 
 
-def lead(share: Sequence[Portion], session: Session, brief: Brief) -> Report:
+def lead(share: Sequence[PromptDiff], session: PassSession, brief: Brief) -> DraftReview:
     packed = session.pack(share)
     draft, notes = (
         _again(packed, session, brief, brief.revisit) if brief.revisit else (_first(packed, session, brief), [])
@@ -35,12 +35,14 @@ def lead(share: Sequence[Portion], session: Session, brief: Brief) -> Report:
     return report.but(findings=verified.findings, set_aside=verified.set_aside, earlier=earlier, notes=notes)
 
 
-def _first(packed: Packed, session: Session, brief: Brief) -> Draft:
+def _first(packed: PackedDiff, session: PassSession, brief: Brief) -> SubmittedReview:
     prompt = prompts.render("review", brief=brief, packed=packed, commits=brief.workspace.messages())
     return session.ask(system_prompt(brief), prompt, DRAFT, later=[REPLY])
 
 
-def _again(packed: Packed, session: Session, brief: Brief, revisit: Revisit) -> tuple[Draft, list[str]]:
+def _again(
+    packed: PackedDiff, session: PassSession, brief: Brief, revisit: PreviousRound
+) -> tuple[SubmittedReview, list[str]]:
     why = "It is no longer stored."
     if revisit.conversation:
         session.conversation = revisit.conversation
@@ -52,7 +54,9 @@ def _again(packed: Packed, session: Session, brief: Brief, revisit: Revisit) -> 
     return _rereview(packed, session, brief, revisit, resumed=False), [note]
 
 
-def _rereview(packed: Packed, session: Session, brief: Brief, revisit: Revisit, *, resumed: bool) -> Draft:
+def _rereview(
+    packed: PackedDiff, session: PassSession, brief: Brief, revisit: PreviousRound, *, resumed: bool
+) -> SubmittedReview:
     previous, guidance = revisit.previous, brief.guidance
     used = {each.name: each.digest for each in previous.guidance}
     own = [guidance.built_in, *guidance.documents, *filter(None, [guidance.direction])]

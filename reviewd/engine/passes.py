@@ -9,13 +9,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from reviewd.agents.seam import A, Agent, Submit, Task
+from reviewd.agents.interface import A, Agent, SubmitTool, Task
 from reviewd.engine import prompts
 from reviewd.engine.brief import Brief
-from reviewd.engine.portions import Packed, Portion, pack
-from reviewd.engine.report import Report
-from reviewd.engine.tools import Reader
-from reviewd.engine.verify import Miss
+from reviewd.engine.draft import DraftReview
+from reviewd.engine.prompt_diff import PackedDiff, PromptDiff, pack
+from reviewd.engine.tools import ReadTools
+from reviewd.engine.verify import SubmissionError
 from reviewd.errors import Failure, Pause
 from reviewd.outcomes.spend import Allowance
 from reviewd.records import Record
@@ -28,7 +28,7 @@ DIFF_CHARS_PER_TOKEN = 1.2
 MAX_PAGE = 30_000
 
 
-class Step(Record):
+class Checkpoint(Record):
     format: int = 1
     record: Pass
     answer: str | None
@@ -37,7 +37,7 @@ class Step(Record):
 
 
 @dataclass(frozen=True)
-class Means:
+class RoundResources:
     """What the engine is lent for one round."""
 
     allowance: Callable[[str, float], Allowance]
@@ -45,7 +45,7 @@ class Means:
     steps: Path | None = None
     """Where finished steps are kept, so that a round which is killed or paused repeats at most one."""
     announce: Callable[[str], None] = lambda step: None
-    drafted: Callable[[Report, Brief], None] = lambda draft, brief: None
+    drafted: Callable[[DraftReview, Brief], None] = lambda draft, brief: None
 
 
 def room(agent: Agent) -> int:
@@ -53,26 +53,28 @@ def room(agent: Agent) -> int:
     return int(agent.context_tokens * DIFF_CHARS_PER_TOKEN)
 
 
-class Session:
-    def __init__(self, role: str, agent: Agent, share: float, brief: Brief, means: Means) -> None:
+class PassSession:
+    def __init__(self, role: str, agent: Agent, share: float, brief: Brief, resources: RoundResources) -> None:
         self.agent = agent
         self.brief = brief
-        self.means = means
-        self.meter = means.allowance(role, share)
-        self.reader = Reader(brief, min(MAX_PAGE, agent.context_tokens // 2))
+        self.resources = resources
+        self.meter = resources.allowance(role, share)
+        self.reader = ReadTools(brief, min(MAX_PAGE, agent.context_tokens // 2))
         self.record = Pass(role=role, model=agent.model)
         self.conversation: Conversation | None = None
         self._inherited = Usage()
         """What earlier tries at this round spent."""
         self._lineage = f"{role} {agent.model} {brief.workspace.base} {brief.workspace.head} {brief.first_id}"
 
-    def pack(self, portions: Iterable[Portion]) -> Packed:
+    def pack(self, portions: Iterable[PromptDiff]) -> PackedDiff:
         """What of these goes into the next prompt."""
         packed = pack(portions, room(self.agent))
         self.reader.saw(packed.included)
         return packed
 
-    def ask(self, system: str, prompt: str, submit: Submit[A], about: str = "", later: Sequence[Submit[Any]] = ()) -> A:
+    def ask(
+        self, system: str, prompt: str, submit: SubmitTool[A], about: str = "", later: Sequence[SubmitTool[Any]] = ()
+    ) -> A:
         """The model's next answer. A saved one is used if it was for the same code, instructions and `about`."""
         self._lineage = hashlib.sha256(f"{self._lineage} {system} {about}".encode()).hexdigest()[:24]
         if (saved := self._restore()) is not None:
@@ -98,7 +100,7 @@ class Session:
             self.record = self.record.but(usage=self._inherited + self.meter.spent, seconds=seconds)
             self._save(answer.model_dump_json() if answer else None)
 
-    def correct(self, misses: Sequence[Miss], submit: Submit[A]) -> A | None:
+    def correct(self, misses: Sequence[SubmissionError], submit: SubmitTool[A]) -> A | None:
         """The one chance to correct. If the model does not take it, its first answer stands, with the misses."""
         if not misses or self.record.cut_short:
             return None
@@ -110,10 +112,10 @@ class Session:
             return None
 
     def _restore(self) -> str | None:
-        if not self.means.steps:
+        if not self.resources.steps:
             return None
         try:
-            step = Step.model_validate_json((self.means.steps / f"{self._lineage}.json").read_bytes())
+            step = Checkpoint.model_validate_json((self.resources.steps / f"{self._lineage}.json").read_bytes())
         except (FileNotFoundError, ValidationError):
             return None
         self.record, self._inherited = step.record, step.record.usage
@@ -123,6 +125,6 @@ class Session:
         return step.answer
 
     def _save(self, answer: str | None) -> None:
-        if self.means.steps:
-            step = Step(record=self.record, answer=answer, conversation=self.conversation if answer else None)
-            write_atomically(self.means.steps / f"{self._lineage}.json", step.model_dump_json())
+        if self.resources.steps:
+            step = Checkpoint(record=self.record, answer=answer, conversation=self.conversation if answer else None)
+            write_atomically(self.resources.steps / f"{self._lineage}.json", step.model_dump_json())

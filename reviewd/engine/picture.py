@@ -1,10 +1,10 @@
 """What the reviewer may add to the diagrams: captions, a choice of flow, and steps that code has checked."""
 
 from reviewd.engine import quotes
-from reviewd.engine.answers import Draft, HiddenStep
+from reviewd.engine.answers import HiddenStep, SubmittedReview
 from reviewd.engine.brief import Brief
-from reviewd.engine.report import Report
-from reviewd.records.changemap import ChangeMap, Edge, EdgeKind, Mark, Origin
+from reviewd.engine.draft import DraftReview
+from reviewd.records.changemap import ChangeMap, Edge, EdgeKind, EdgeOrigin, Mark
 from reviewd.records.diff import Side
 from reviewd.records.finding import Fit
 from reviewd.records.review import Captions
@@ -13,7 +13,7 @@ MAX_STEPS = 8
 MAX_LABEL = 30
 
 
-def picture(draft: Draft, brief: Brief) -> Report:
+def picture(draft: SubmittedReview, brief: Brief) -> DraftReview:
     graph = brief.map
     for step in draft.hidden_steps[:MAX_STEPS]:
         graph = _with_step(graph, step, brief)
@@ -24,7 +24,7 @@ def picture(draft: Draft, brief: Brief) -> Report:
         question=draft.fit.question,
         evidence=quotes.checked(draft.fit.evidence, brief),
     )
-    return Report(
+    return DraftReview(
         map=graph,
         signals=list(brief.signals),
         purpose=draft.purpose or (brief.revisit.previous.purpose if brief.revisit else ""),
@@ -47,7 +47,7 @@ def _with_step(graph: ChangeMap, step: HiddenStep, brief: Brief) -> ChangeMap:
         source=source.id,
         target=target.id,
         kind=EdgeKind.CALL,
-        origin=Origin.MODEL,
+        origin=EdgeOrigin.MODEL,
         change=(Mark.ADDED if sender.side is Side.NEW else Mark.REMOVED) if edited else Mark.UNCHANGED,
         path=sender.path,
         line=sender.line,

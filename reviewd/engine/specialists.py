@@ -4,25 +4,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from reviewd.agents.seam import Submit
+from reviewd.agents.interface import SubmitTool
 from reviewd.engine import lead, prompts, quotes
-from reviewd.engine.answers import FINDINGS, RISK_REVIEW, ClaimedJustification, Findings
+from reviewd.engine.answers import FINDINGS, RISK_REVIEW, ClaimedJustification, SubmittedFindings
 from reviewd.engine.brief import Brief
-from reviewd.engine.passes import Session
-from reviewd.engine.portions import Portion
-from reviewd.engine.verify import Verified, verify
+from reviewd.engine.passes import PassSession
+from reviewd.engine.prompt_diff import PromptDiff
+from reviewd.engine.verify import VerifiedFindings, verify
 from reviewd.records.finding import Justification, Signal
 from reviewd.records.guidance import Specialist
 
 RISK = "risk"
 MAX_SIGNALS = 40
 
-F = TypeVar("F", bound=Findings)
+F = TypeVar("F", bound=SubmittedFindings)
 
 
 @dataclass(frozen=True)
-class Opinion:
-    verified: Verified
+class SpecialistResult:
+    verified: VerifiedFindings
     justifications: dict[Signal, Justification] = field(default_factory=dict)
 
 
@@ -35,21 +35,23 @@ def unanswered(brief: Brief) -> list[Signal]:
     return [signal for signal in brief.signals if signal.risky and not signal.justification]
 
 
-def specialise(specialist: Specialist, session: Session, brief: Brief) -> Opinion:
+def specialise(specialist: Specialist, session: PassSession, brief: Brief) -> SpecialistResult:
     paths = set(specialist.paths)
     packed = session.pack(portion for path, portion in brief.portions.items() if path in paths)
     system = prompts.render("specialist_system", specialist=specialist, guidance=brief.guidance)
     answer = session.ask(system, prompts.render("specialist", brief=brief, packed=packed), FINDINGS)
-    return Opinion(_verified(answer, FINDINGS, session, brief))
+    return SpecialistResult(_verified(answer, FINDINGS, session, brief))
 
 
-def read_share(share: Sequence[Portion], session: Session, brief: Brief) -> Opinion:
+def read_share(share: Sequence[PromptDiff], session: PassSession, brief: Brief) -> SpecialistResult:
     """Files for which the lead has no room, reviewed as the lead would."""
     prompt = prompts.render("review", brief=brief, packed=session.pack(share), commits=[])
-    return Opinion(_verified(session.ask(lead.system_prompt(brief), prompt, FINDINGS), FINDINGS, session, brief))
+    return SpecialistResult(
+        _verified(session.ask(lead.system_prompt(brief), prompt, FINDINGS), FINDINGS, session, brief)
+    )
 
 
-def second_review(session: Session, brief: Brief) -> Opinion:
+def second_review(session: PassSession, brief: Brief) -> SpecialistResult:
     signals = {f"S{number}": signal for number, signal in enumerate(unanswered(brief)[:MAX_SIGNALS], 1)}
     paths = {signal.path for signal in signals.values()}
     packed = session.pack(brief.whole(file) for file in brief.workspace.files if file.path in paths)
@@ -58,10 +60,10 @@ def second_review(session: Session, brief: Brief) -> Opinion:
     answer = session.ask(system, prompt, RISK_REVIEW, about=f"{signals} {brief.change.description}")
     claims = {claim.id: claim for claim in answer.justifications}
     justifications = {signal: _justification(claims.get(name), brief) for name, signal in signals.items()}
-    return Opinion(_verified(answer, RISK_REVIEW, session, brief), justifications)
+    return SpecialistResult(_verified(answer, RISK_REVIEW, session, brief), justifications)
 
 
-def _verified(answer: F, submit: Submit[F], session: Session, brief: Brief) -> Verified:
+def _verified(answer: F, submit: SubmitTool[F], session: PassSession, brief: Brief) -> VerifiedFindings:
     verified = verify(answer.findings, session.record.role, brief)
     second = session.correct(verified.misses, submit)
     return verified.corrected(verify(second.findings, session.record.role, brief)) if second else verified

@@ -8,11 +8,11 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from reviewd.agents.seam import Tool
+from reviewd.agents.interface import Tool
 from reviewd.config.section import AnyCase
-from reviewd.engine.answers import Answer
+from reviewd.engine.answers import ModelAnswer
 from reviewd.engine.brief import Brief
-from reviewd.engine.portions import Portion, describe, numbered, one_line
+from reviewd.engine.prompt_diff import PromptDiff, describe, numbered, one_line
 from reviewd.errors import Failure
 from reviewd.git.export import export
 from reviewd.git.workspace import Workspace
@@ -26,13 +26,13 @@ _Repo = Annotated[str, Field(description="Empty, or the name of a related reposi
 _Start = Annotated[int, Field(description="1, or where the last page told you to go on.")]
 
 
-class DiffArguments(Answer):
+class DiffArguments(ModelAnswer):
     path: str = Field("", description="Empty to list every changed file.")
     start: _Start = 1
     whole_change: bool = Field(False, description="In a re-review: against the base, not since the last review.")
 
 
-class ReadArguments(Answer):
+class ReadArguments(ModelAnswer):
     path: str
     start: int = Field(1, description="The first line.")
     count: int = Field(200, description="How many lines. About 200 is usual.")
@@ -40,28 +40,28 @@ class ReadArguments(Answer):
     repo: _Repo = ""
 
 
-class ListArguments(Answer):
+class ListArguments(ModelAnswer):
     folder: str = Field("", description="Empty for the root.")
     start: _Start = 1
     repo: _Repo = ""
 
 
-class SearchArguments(Answer):
+class SearchArguments(ModelAnswer):
     pattern: str = Field(description="A POSIX extended regular expression: [0-9] and not \\d.")
     glob: str = Field("", description="Empty, a folder, or a pattern such as `*.py`.")
     side: _Side = Side.NEW
     repo: _Repo = ""
 
 
-class PathArguments(Answer):
+class PathArguments(ModelAnswer):
     path: str
 
 
-class NameArguments(Answer):
+class NameArguments(ModelAnswer):
     name: str = Field(description="`refund`, `Gateway.refund`, or an id from the map.")
 
 
-class Reader:
+class ReadTools:
     def __init__(self, brief: Brief, page_size: int) -> None:
         self.brief = brief
         self.page_size = page_size
@@ -81,7 +81,7 @@ class Reader:
             Tool("callers", "The calls that resolve to a function or type.", NameArguments, self._callers),
         ]
 
-    def saw(self, portions: Iterable[Portion]) -> None:
+    def saw(self, portions: Iterable[PromptDiff]) -> None:
         self.shown |= {portion.path for portion in portions if portion.legible}
 
     def bookmark(self) -> Callable[[], None]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from reviewd.errors import Misuse
-from reviewd.evaluation.cases import Case, Label, Place, target
+from reviewd.evaluation.cases import EvalCase, ExpectedFinding, LabelLocation, target
 from reviewd.records.change import Change, ForgeKind, Repo
 from reviewd.records.diff import Side
 
@@ -30,7 +30,7 @@ class _Sample(BaseModel):
     comments: list[_Comment]
 
 
-def cases(path: Path, clones: Path | None) -> list[Case]:
+def cases(path: Path, clones: Path | None) -> list[EvalCase]:
     """`path` is the checkout, its `dataset` folder or the file. Code comes from `clones/OWNER/REPO`, or from GitHub."""
     file = next((each for each in (path / "dataset" / _FILE, path / _FILE, path) if each.is_file()), None)
     if file is None:
@@ -44,7 +44,7 @@ def cases(path: Path, clones: Path | None) -> list[Case]:
     return [case for sample in samples if (case := _case(sample, clones))]
 
 
-def _case(sample: _Sample, clones: Path | None) -> Case | None:
+def _case(sample: _Sample, clones: Path | None) -> EvalCase | None:
     name, _, number = sample.url.removeprefix("https://github.com/").partition("/pull/")
     if clones and not (clones / name).is_dir():
         return None
@@ -60,10 +60,12 @@ def _case(sample: _Sample, clones: Path | None) -> Case | None:
         created_at=_UNDATED,
         updated_at=_UNDATED,
     )
-    return Case(f"{name}#{number}", [_label(each) for each in sample.comments], lambda folder: [target(change)])
+    return EvalCase(f"{name}#{number}", [_label(each) for each in sample.comments], lambda folder: [target(change)])
 
 
-def _label(comment: _Comment) -> Label:
+def _label(comment: _Comment) -> ExpectedFinding:
     start, end = sorted((comment.from_line, comment.to_line))
     side = Side.OLD if comment.side.lower() == "left" else Side.NEW
-    return Label(places=[Place(path=comment.path, side=side, start=start, end=end)], text=comment.note)
+    return ExpectedFinding(
+        places=[LabelLocation(path=comment.path, side=side, start=start, end=end)], text=comment.note
+    )

@@ -8,33 +8,33 @@ from reviewd.git.mirror import ChangeRefs, Remote
 from reviewd.records import Record
 from reviewd.records.change import Change
 from reviewd.records.diff import Side
-from reviewd.rounds.targets import Target
+from reviewd.rounds.targets import AdHocChange
 
 
-class Place(Record):
+class LabelLocation(Record):
     path: str
     side: Side = Side.NEW
     start: int
     end: int
 
 
-class Label(Record):
+class ExpectedFinding(Record):
     """A problem that a good review raises."""
 
-    places: list[Place]
+    places: list[LabelLocation]
     """Any one of them will do."""
     text: str
 
 
 @dataclass(frozen=True)
-class Case:
+class EvalCase:
     name: str
-    labels: Sequence[Label]
-    pushes: Callable[[Path], Sequence[Target]]
+    labels: Sequence[ExpectedFinding]
+    pushes: Callable[[Path], Sequence[AdHocChange]]
     """The change after each push, given a folder to build it in. Only the review of the last is scored."""
 
 
-def target(change: Change) -> Target:
+def target(change: Change) -> AdHocChange:
     """For a change that has its `fork_point`, in a repository that serves commits by their ids."""
     assert change.fork_point
-    return Target(change, ChangeRefs(Remote(change.repo.url), change.head, change.fork_point))
+    return AdHocChange(change, ChangeRefs(Remote(change.repo.url), change.head, change.fork_point))

@@ -15,7 +15,7 @@ from reviewd.records.review import Review
 from reviewd.rounds import targets
 
 
-class Assignment(BaseModel):
+class ReviewBenchInput(BaseModel):
     RB_BASE: str
     RB_HEAD: str
     RB_NWO: str
@@ -45,27 +45,27 @@ class _Found(Record):
     producer: str
 
 
-class Answer(Record):
+class ReviewBenchOutput(Record):
     pr: _Pull
     agent: str
     findings: list[_Found]
 
 
-def read(environment: Mapping[str, str], clone: Clone) -> tuple[Assignment, targets.Target]:
+def read(environment: Mapping[str, str], clone: Clone) -> tuple[ReviewBenchInput, targets.AdHocChange]:
     try:
-        asked = Assignment.model_validate(dict(environment))
+        asked = ReviewBenchInput.model_validate(dict(environment))
         said = _Described.model_validate_json(asked.RB_PR_JSON.read_bytes()) if asked.RB_PR_JSON else _Described()
     except ValidationError as error:
         names = ", ".join(str(next(iter(fault["loc"]), "RB_PR_JSON")) for fault in error.errors())
         raise Misuse(f"ReviewBench's variables are missing or wrong: {names}.") from None
     target = targets.between(clone, asked.RB_BASE, asked.RB_HEAD)
     change = target.change.but(title=said.title or target.change.title, description=said.body or "")
-    return asked, targets.Target(change, target.where)
+    return asked, targets.AdHocChange(change, target.where)
 
 
-def answer(asked: Assignment, review: Review, clone: Clone) -> Answer:
+def answer(asked: ReviewBenchInput, review: Review, clone: Clone) -> ReviewBenchOutput:
     remap = Remap(clone, review.base, review.head)
-    return Answer(
+    return ReviewBenchOutput(
         pr=_Pull(
             repo=f"https://github.com/{asked.RB_NWO}",
             pr_number=asked.RB_PR_NUMBER,

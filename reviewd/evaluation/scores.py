@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 
 from reviewd.evaluation import scoring
-from reviewd.evaluation.cases import Case
-from reviewd.evaluation.scoring import Estimate, Matches, Tally, estimate
-from reviewd.evaluation.trials import Arm, Showing, Trial
+from reviewd.evaluation.cases import EvalCase
+from reviewd.evaluation.scoring import Estimate, MatchCounts, Matches, estimate
+from reviewd.evaluation.trials import Arm, ArmResult, Trial
 from reviewd.records import Record
 from reviewd.records.finding import Severity
 
-Metric = Callable[[Sequence[Tally]], float | None]
+Metric = Callable[[Sequence[MatchCounts]], float | None]
 
 
 class Accuracy(Record):
@@ -41,7 +41,7 @@ class Scores(Record):
     arms: list[Score]
 
 
-def scores(cases: Sequence[Case], trials: Mapping[str, Trial], least: Severity) -> Scores:
+def scores(cases: Sequence[EvalCase], trials: Mapping[str, Trial], least: Severity) -> Scores:
     tried = [(case, trials[case.name]) for case in cases if case.name in trials]
     worded = scoring.in_place_and_words([label for case in cases for label in case.labels])
     arms = []
@@ -69,9 +69,9 @@ def scores(cases: Sequence[Case], trials: Mapping[str, Trial], least: Severity) 
     )
 
 
-def _accuracy(tried: Sequence[tuple[Case, Trial]], arm: Arm, least: Severity, matches: Matches) -> Accuracy:
-    def tallies(arm: Arm) -> list[Tally]:
-        shown = [trial.arms.get(arm, Showing()).findings for _, trial in tried]
+def _accuracy(tried: Sequence[tuple[EvalCase, Trial]], arm: Arm, least: Severity, matches: Matches) -> Accuracy:
+    def tallies(arm: Arm) -> list[MatchCounts]:
+        shown = [trial.arms.get(arm, ArmResult()).findings for _, trial in tried]
         counted = ([each for each in findings if each.severity.rank <= least.rank] for findings in shown)
         return [scoring.tally(each, case.labels, matches) for each, (case, _) in zip(counted, tried, strict=True)]
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from reviewd.evaluation.cases import Label
+from reviewd.evaluation.cases import ExpectedFinding
 from reviewd.records import Record
 from reviewd.records.finding import Finding
 
@@ -17,10 +17,10 @@ ALIKE = 0.21
 """From this cosine of rarity-weighted words on, a finding says what its label says."""
 RESAMPLES = 1000
 
-Matches = Callable[[Finding, Label], bool]
+Matches = Callable[[Finding, ExpectedFinding], bool]
 
 
-class Tally(NamedTuple):
+class MatchCounts(NamedTuple):
     """Of one pull request."""
 
     matched: int
@@ -36,7 +36,7 @@ class Estimate(Record):
     high: float
 
 
-def in_place(finding: Finding, label: Label) -> bool:
+def in_place(finding: Finding, label: ExpectedFinding) -> bool:
     return any(
         (place.path, place.side) == (finding.path, finding.side)
         and place.start - NEAR <= (finding.end_line or finding.line)
@@ -45,14 +45,14 @@ def in_place(finding: Finding, label: Label) -> bool:
     )
 
 
-def in_place_and_words(labels: Sequence[Label]) -> Matches:
+def in_place_and_words(labels: Sequence[ExpectedFinding]) -> Matches:
     """A word's weight comes from the set's labels alone, so that one case's score does not depend on other runs."""
     spread = Counter(word for label in labels for word in _words(label.text))
 
     def weights(text: str) -> dict[str, float]:
         return {word: math.log((len(labels) + 1) / (spread[word] + 1)) + 1 for word in _words(text)}
 
-    def matches(finding: Finding, label: Label) -> bool:
+    def matches(finding: Finding, label: ExpectedFinding) -> bool:
         ours, theirs = weights(f"{finding.title} {finding.body}"), weights(label.text)
         shared = sum(weight**2 for word, weight in ours.items() if word in theirs)
         return in_place(finding, label) and 0 < shared >= ALIKE * math.hypot(*ours.values()) * math.hypot(
@@ -62,7 +62,7 @@ def in_place_and_words(labels: Sequence[Label]) -> Matches:
     return matches
 
 
-def tally(findings: Sequence[Finding], labels: Sequence[Label], matches: Matches) -> Tally:
+def tally(findings: Sequence[Finding], labels: Sequence[ExpectedFinding], matches: Matches) -> MatchCounts:
     """The largest pairing in which no finding and no label counts twice."""
     options = [[index for index, label in enumerate(labels) if matches(finding, label)] for finding in findings]
     holder: dict[int, int] = {}
@@ -76,18 +76,18 @@ def tally(findings: Sequence[Finding], labels: Sequence[Label], matches: Matches
                     return True
         return False
 
-    return Tally(sum(place(finding, set()) for finding in range(len(findings))), len(findings), len(labels))
+    return MatchCounts(sum(place(finding, set()) for finding in range(len(findings))), len(findings), len(labels))
 
 
-def precision(tallies: Sequence[Tally]) -> float | None:
+def precision(tallies: Sequence[MatchCounts]) -> float | None:
     return _ratio(sum(each.matched for each in tallies), sum(each.findings for each in tallies))
 
 
-def recall(tallies: Sequence[Tally]) -> float | None:
+def recall(tallies: Sequence[MatchCounts]) -> float | None:
     return _ratio(sum(each.matched for each in tallies), sum(each.labels for each in tallies))
 
 
-def f1(tallies: Sequence[Tally]) -> float | None:
+def f1(tallies: Sequence[MatchCounts]) -> float | None:
     return _ratio(2 * sum(each.matched for each in tallies), sum(each.findings + each.labels for each in tallies))
 
 

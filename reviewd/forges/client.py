@@ -24,7 +24,7 @@ LONGEST_WAIT = timedelta(seconds=10)
 MOST_PAGES = 200
 
 
-class Wire(BaseModel):
+class ForgeJson(BaseModel):
     """Part of a forge's answer. Forges send null for an empty list or a deleted user, so null means the default."""
 
     model_config = ConfigDict(frozen=True, defer_build=True, coerce_numbers_to_str=True)
@@ -35,11 +35,11 @@ class Wire(BaseModel):
         return {name: value for name, value in data.items() if value is not None} if isinstance(data, dict) else data
 
 
-class CamelWire(Wire):
+class CamelCaseJson(ForgeJson):
     model_config = ConfigDict(alias_generator=to_camel)
 
 
-class Refused(Failure):
+class RequestRefused(Failure):
     """The forge understood the request and will not do it."""
 
     def __init__(self, message: str, *, fix: str, status: int, said: str) -> None:
@@ -48,7 +48,7 @@ class Refused(Failure):
         self.said = said
 
 
-class Client:
+class ForgeClient:
     def __init__(
         self, host: str, api: str, token: Token, headers: Mapping[str, str], params: Mapping[str, str] = {}
     ) -> None:
@@ -164,8 +164,10 @@ class Client:
             return Pause(message, fix="Try again later.", cause=Cause.FORGE_DOWN)
         if status in (403, 404):
             fix = f"Check the name, and that {self._token.label} has access." if self._token.value else self._token.fix
-            return Refused(message, fix=fix, status=status, said=said)
-        return Refused(message, fix="Check the source's url." if response.is_redirect else "", status=status, said=said)
+            return RequestRefused(message, fix=fix, status=status, said=said)
+        return RequestRefused(
+            message, fix="Check the source's url." if response.is_redirect else "", status=status, said=said
+        )
 
     def _clean(self, text: str) -> str:
         text = text.replace(self._token.value, "[token]") if self._token.value else text

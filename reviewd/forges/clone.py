@@ -34,7 +34,7 @@ class Commit(NamedTuple):
     body: str
 
 
-class Base(NamedTuple):
+class BranchBase(NamedTuple):
     branch: Branch
     fork_point: str
     ahead: int
@@ -98,7 +98,7 @@ class Clone(Git):
             return self._furthest([copy for copy in copies if copy.ref in refs] or copies)
         return next(iter(self.branches("--sort=committerdate")), None)
 
-    def bases(self, head: str, branch: str | None) -> list[Base]:
+    def bases(self, head: str, branch: str | None) -> list[BranchBase]:
         """What `head`, on `branch`, may be based on, nearest first. More than one means that the base is ambiguous.
 
         That is the default branch, and any other that shares some but not all of the commits which the default lacks.
@@ -143,12 +143,12 @@ class Clone(Git):
     def _email(self) -> str:
         return self.setting("user.email").casefold()
 
-    def _distinct(self, branches: list[Branch], head: str) -> list[Base]:
-        bases: dict[str, Base] = {}
+    def _distinct(self, branches: list[Branch], head: str) -> list[BranchBase]:
+        bases: dict[str, BranchBase] = {}
         for branch in branches:
             for fork in self.merge_bases(branch.commit, head)[:1]:
                 if ahead := int(self.text("rev-list", "--count", f"{branch.commit}..{head}")):
-                    bases.setdefault(fork, Base(branch, fork, ahead))
+                    bases.setdefault(fork, BranchBase(branch, fork, ahead))
         return sorted(bases.values(), key=lambda base: base.ahead)
 
     def _furthest(self, copies: list[Branch]) -> Branch:

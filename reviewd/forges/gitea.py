@@ -5,11 +5,11 @@ from datetime import datetime
 from functools import cache, cached_property
 from itertools import islice
 
-from reviewd.forges.client import Client, Refused, Wire
-from reviewd.forges.hosted import OneByOne, conversation, looks_like_bot
+from reviewd.forges.client import ForgeClient, ForgeJson, RequestRefused
+from reviewd.forges.hosted import RestForge, conversation, looks_like_bot
+from reviewd.forges.interface import OwnReview
 from reviewd.forges.markers import Marker, marker_of
-from reviewd.forges.seam import OwnReview
-from reviewd.records.change import Asked, Call, Change, ChangeState, CiState, Comment, Repo, Thread
+from reviewd.records.change import Call, Change, ChangeState, CiState, Comment, Repo, RequestedFrom, Thread
 from reviewd.records.diff import Side
 
 CALLS = {"APPROVED": Call.APPROVE, "COMMENT": Call.COMMENT, "REQUEST_CHANGES": Call.REQUEST_CHANGES}
@@ -18,21 +18,21 @@ _CI = {"success": CiState.PASSING, "pending": CiState.PENDING, "failure": CiStat
 _PAGE = 50
 
 
-class _User(Wire):
+class _User(ForgeJson):
     login: str = ""
 
 
-class _Named(Wire):
+class _Named(ForgeJson):
     name: str
 
 
-class _Repository(Wire):
+class _Repository(ForgeJson):
     full_name: str
     empty: bool = False
     open_pr_counter: int = 0
 
 
-class _End(Wire):
+class _End(ForgeJson):
     label: str = ""
     sha: str = ""
     repo_id: int = 0
@@ -42,7 +42,7 @@ class _Base(_End):
     repo: _Repository
 
 
-class _Pull(Wire):
+class _Pull(ForgeJson):
     number: int
     title: str
     body: str = ""
@@ -60,17 +60,17 @@ class _Pull(Wire):
     closed_at: datetime | None = None
 
 
-class _Issue(Wire):
+class _Issue(ForgeJson):
     number: int
     repository: _Repository
 
 
-class _Status(Wire):
+class _Status(ForgeJson):
     state: str = ""
     total_count: int = 0
 
 
-class _Comment(Wire):
+class _Comment(ForgeJson):
     id: int
     user: _User = _User()
     body: str = ""
@@ -81,7 +81,7 @@ class _Comment(Wire):
     resolver: _User | None = None
 
 
-class Review(Wire):
+class GiteaReview(ForgeJson):
     id: str
     user: _User = _User()
     team: _Named | None = None
@@ -93,7 +93,7 @@ class Review(Wire):
     html_url: str | None = None
 
 
-class Gitea(OneByOne):
+class Gitea(RestForge):
     @cached_property
     def login(self) -> str | None:
         """The person's; None without a token."""
@@ -110,7 +110,7 @@ class Gitea(OneByOne):
         merged.sort(key=lambda pull: (pull.closed_at or pull.updated_at, pull.number), reverse=True)
         return [self._change(pull, set) for pull in merged[:limit]]
 
-    def reviews(self, change: Change) -> list[Review]:
+    def reviews(self, change: Change) -> list[GiteaReview]:
         return self._reviews(change.repo.name, change.number)
 
     def marked_threads(self, change: Change) -> list[Thread]:
@@ -139,9 +139,9 @@ class Gitea(OneByOne):
             for review in own
         ]
 
-    def _client(self) -> Client:
+    def _client(self) -> ForgeClient:
         headers = {"Authorization": f"token {self.token.value}"} if self.token.value else {}
-        return Client(self.source.host, f"{self.source.address}/api/v1", self.token, headers)
+        return ForgeClient(self.source.host, f"{self.source.address}/api/v1", self.token, headers)
 
     def _open(self, name: str) -> tuple[Repo, list[Change]]:
         found = self.client.get(_Repository, f"/repos/{name}")
@@ -192,29 +192,31 @@ class Gitea(OneByOne):
             closed_at=pull.closed_at,
         )
 
-    def _asked(self, pull: _Pull, reviews: list[Review], requested: Callable[[], set[tuple[str, int]]]) -> Asked | None:
+    def _asked(
+        self, pull: _Pull, reviews: list[GiteaReview], requested: Callable[[], set[tuple[str, int]]]
+    ) -> RequestedFrom | None:
         """From the reviews: a pull request goes on naming whoever has answered, and in a list names no teams."""
         rows = [review.state for review in reviews if review.user.login == self.login and review.state != "PENDING"]
         if rows[-1:] == ["REQUEST_REVIEW"]:
-            return Asked.PERSON
+            return RequestedFrom.PERSON
         teams = any(review.team for review in reviews)
         if self.login and teams and (pull.base.repo.full_name, pull.number) in requested():
-            return Asked.TEAM
+            return RequestedFrom.TEAM
         return None
 
     def _ci(self, repo: Repo, head: str) -> CiState | None:
         """One pull request with a broken head must not make its whole repository unreadable."""
         try:
             status = self.client.get(_Status, f"/repos/{repo.name}/commits/{head}/status")
-        except Refused:
+        except RequestRefused:
             return None
         return _CI.get(status.state) if status.total_count else None
 
-    def _reviews(self, name: str, number: int | None) -> list[Review]:
-        reviews = self.client.pages(Review, f"/repos/{name}/pulls/{number}/reviews", limit=_PAGE)
+    def _reviews(self, name: str, number: int | None) -> list[GiteaReview]:
+        reviews = self.client.pages(GiteaReview, f"/repos/{name}/pulls/{number}/reviews", limit=_PAGE)
         return sorted(reviews, key=lambda review: (review.submitted_at, int(review.id)))
 
-    def _inline(self, change: Change, review: Review) -> list[_Comment]:
+    def _inline(self, change: Change, review: GiteaReview) -> list[_Comment]:
         path = f"/repos/{change.repo.name}/pulls/{change.number}/reviews/{review.id}/comments"
         return sorted(self.client.get(list[_Comment], path), key=lambda each: each.id) if review.comments_count else []
 
@@ -247,7 +249,7 @@ class Gitea(OneByOne):
             id=str(comment.id), author=login, body=comment.body, at=comment.created_at, by_person=login == self.login
         )
 
-    def _summary(self, review: Review) -> Comment:
+    def _summary(self, review: GiteaReview) -> Comment:
         login = review.user.login
         return Comment(
             id=f"review-{review.id}",

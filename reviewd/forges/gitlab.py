@@ -9,11 +9,11 @@ from urllib.parse import quote
 
 from pydantic import AliasPath, Field
 
-from reviewd.forges.client import Client, Wire, total
-from reviewd.forges.hosted import OneByOne, conversation, looks_like_bot
-from reviewd.forges.piecemeal import Push, Vote, gather, has_reviewed
-from reviewd.forges.seam import OwnReview
-from reviewd.records.change import Asked, Call, Change, ChangeState, CiState, Comment, Repo, Thread
+from reviewd.forges.client import ForgeClient, ForgeJson, total
+from reviewd.forges.hosted import RestForge, conversation, looks_like_bot
+from reviewd.forges.interface import OwnReview
+from reviewd.forges.own_reviews import Push, TimedVote, gather, has_reviewed
+from reviewd.records.change import Call, Change, ChangeState, CiState, Comment, Repo, RequestedFrom, Thread
 from reviewd.records.diff import Side
 
 _STATES = {"merged": ChangeState.MERGED, "closed": ChangeState.CLOSED}
@@ -27,22 +27,22 @@ _AWAITED = ("unreviewed", "review_started", "unapproved")
 _PAGE = 100
 
 
-class _User(Wire):
+class _User(ForgeJson):
     username: str = ""
 
 
-class _Project(Wire):
+class _Project(ForgeJson):
     path_with_namespace: str
 
 
-class _Listed(Wire):
+class _Listed(ForgeJson):
     iid: int
     project_id: int
     updated_at: datetime
     merged_at: datetime | None = None
 
 
-class DiffRefs(Wire):
+class DiffRefs(ForgeJson):
     base_sha: str | None = None
     start_sha: str | None = None
     head_sha: str | None = None
@@ -68,19 +68,19 @@ class MergeRequest(_Listed):
     closed_at: datetime | None = None
 
 
-class _Reviewer(Wire):
+class _Reviewer(ForgeJson):
     user: _User
     state: str
 
 
-class _Position(Wire):
+class _Position(ForgeJson):
     new_path: str | None = None
     old_path: str | None = None
     new_line: int | None = None
     old_line: int | None = None
 
 
-class _Note(Wire):
+class _Note(ForgeJson):
     id: str
     body: str = ""
     author: _User = _User()
@@ -90,12 +90,12 @@ class _Note(Wire):
     position: _Position | None = None
 
 
-class _Discussion(Wire):
+class _Discussion(ForgeJson):
     id: str
     notes: list[_Note] = []
 
 
-class _Version(Wire):
+class _Version(ForgeJson):
     head_commit_sha: str = ""
     created_at: datetime
 
@@ -105,7 +105,7 @@ def route(name: str, number: int | None = None) -> str:
     return f"/projects/{quote(name, safe='')}" + (f"/merge_requests/{number}" if number else "")
 
 
-class GitLab(OneByOne):
+class GitLab(RestForge):
     head_ref = "refs/merge-requests/{}/head"
 
     @cached_property
@@ -162,10 +162,10 @@ class GitLab(OneByOne):
         pushes = [Push(version.created_at, version.head_commit_sha) for version in versions]
         return gather(change, self._threads(discussions), self._votes(discussions), pushes)
 
-    def _client(self) -> Client:
+    def _client(self) -> ForgeClient:
         # Not `PRIVATE-TOKEN`, which a redirect would carry to another host.
         headers = {"Authorization": f"Bearer {self.token.value}"} if self.token.value else {}
-        return Client(self.source.host, f"{self.source.address}/api/v4", self.token, headers)
+        return ForgeClient(self.source.host, f"{self.source.address}/api/v4", self.token, headers)
 
     def _open(self, name: str) -> tuple[Repo, list[Change]]:
         """A list has neither pipelines nor discussions, so each merge request is read by itself."""
@@ -189,22 +189,22 @@ class GitLab(OneByOne):
     def _list(self, name: str, **filters: str) -> Iterator[_Listed]:
         return self.client.pages(_Listed, f"{route(name)}/merge_requests", per_page=_PAGE, **filters)
 
-    def _asked(self, repo: Repo, request: MergeRequest) -> Asked | None:
+    def _asked(self, repo: Repo, request: MergeRequest) -> RequestedFrom | None:
         """A reviewer stays listed after reviewing. GitLab has no requests to teams."""
         if all(reviewer.username != self.login for reviewer in request.reviewers):
             return None
         reviewers = self.client.pages(_Reviewer, f"{route(repo.name, request.iid)}/reviewers", per_page=_PAGE)
         waiting = {each.user.username for each in reviewers if each.state in _AWAITED}
-        return Asked.PERSON if self.login in waiting else None
+        return RequestedFrom.PERSON if self.login in waiting else None
 
     def _discussions(self, name: str, number: int | None) -> list[_Discussion]:
         """Even a public project shows them only to someone with a token."""
         path = f"{route(name, number)}/discussions"
         return list(self.client.pages(_Discussion, path, per_page=_PAGE)) if self.token.value else []
 
-    def _votes(self, discussions: list[_Discussion]) -> list[Vote]:
+    def _votes(self, discussions: list[_Discussion]) -> list[TimedVote]:
         notes = (note for each in discussions for note in each.notes if note.author.username == self.login)
-        return [Vote(note.created_at, _VOTES[note.body]) for note in notes if note.system and note.body in _VOTES]
+        return [TimedVote(note.created_at, _VOTES[note.body]) for note in notes if note.system and note.body in _VOTES]
 
     def _threads(self, discussions: list[_Discussion]) -> list[Thread]:
         general: list[Comment] = []

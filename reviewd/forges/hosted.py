@@ -8,9 +8,9 @@ from typing import ClassVar
 
 from reviewd.config.sources import Source
 from reviewd.errors import Cause, Failure
-from reviewd.forges.client import Client
+from reviewd.forges.client import ForgeClient
+from reviewd.forges.interface import OwnReview, Scan
 from reviewd.forges.markers import marker_of, unmarked
-from reviewd.forges.seam import OwnReview, Scan
 from reviewd.forges.tokens import Token, read_token
 from reviewd.git.mirror import ChangeRefs, Remote
 from reviewd.records.change import Change, ChangeState, Comment, Repo, Thread
@@ -23,7 +23,7 @@ LATELY_MERGED = 10
 _AFFECTS_ALL = (Cause.BAD_TOKEN, Cause.RATE_LIMITED, Cause.NETWORK)
 
 
-class Hosted(ABC):
+class HostedForge(ABC):
     head_ref: ClassVar[str] = "refs/pull/{}/head"
 
     def __init__(self, source: Source, token: Token | None = None) -> None:
@@ -41,7 +41,7 @@ class Hosted(ABC):
         return self._given or read_token(self.source)
 
     @cached_property
-    def client(self) -> Client:
+    def client(self) -> ForgeClient:
         return self._client()
 
     def serves(self, repo: Repo) -> bool:
@@ -96,7 +96,7 @@ class Hosted(ABC):
     def own_reviews(self, change: Change) -> list[OwnReview]: ...
 
     @abstractmethod
-    def _client(self) -> Client: ...
+    def _client(self) -> ForgeClient: ...
 
     @abstractmethod
     def _list_open(self, scan: Scan) -> None:
@@ -110,7 +110,7 @@ class Hosted(ABC):
         return Remote(self.repo(repo.name).url, self.token.value)
 
 
-class OneByOne(Hosted):
+class RestForge(HostedForge):
     """A forge that is asked about one repository at a time."""
 
     def count_open(self) -> dict[str, int]:

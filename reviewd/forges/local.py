@@ -8,7 +8,7 @@ from pathlib import Path
 
 from reviewd.errors import Cause, Failure
 from reviewd.forges.clone import Branch, Clone, Commit, expanded
-from reviewd.forges.seam import OwnReview, Scan
+from reviewd.forges.interface import OwnReview, Scan
 from reviewd.git.mirror import ChangeRefs, Remote
 from reviewd.records.change import Change, ChangeState, ForgeKind, Repo, Thread
 
@@ -17,7 +17,7 @@ _MOST_COMMITS = 300
 _MOST_PATHS = 100
 
 
-class Local:
+class LocalForge:
     def __init__(self, path: str) -> None:
         self.name = str(expanded(path))
 

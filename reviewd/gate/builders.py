@@ -4,7 +4,7 @@ import re
 from collections.abc import Set
 
 from reviewd.agents.families import canonical, family_of
-from reviewd.agents.seam import Team
+from reviewd.agents.interface import Team
 from reviewd.errors import Cause, Misuse
 from reviewd.git.command import Git
 

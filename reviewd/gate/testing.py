@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
-from reviewd.config.gate import Gate
+from reviewd.config.gate import GateSettings
 from reviewd.errors import Failure, Misuse
 from reviewd.forges.clone import Clone
 from reviewd.signals.testruns import ran_no_tests
@@ -14,7 +14,7 @@ from reviewd.signals.testruns import ran_no_tests
 KEPT_LINES = 100_000
 
 
-def command_for(clone: Clone, settings: Gate) -> str:
+def command_for(clone: Clone, settings: GateSettings) -> str:
     own = (command for path, command in settings.tests.items() if _resolved(path) == _resolved(clone.repo.url))
     if command := next(own, settings.test):
         return command

@@ -10,7 +10,7 @@ MAX_FILE_BYTES = 2 * 1024 * 1024
 KEPT_BYTES = 48 * 1024 * 1024
 
 
-class Contents:
+class BlobReader:
     """Keeps what it has read, because the diff, the checks, the map and the page all want the same files.
 
     Ask for many at once: it runs git. Threads may share one.

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from reviewd.errors import Cause, Failure
 from reviewd.git.command import Git, decode_path
-from reviewd.git.contents import MAX_FILE_BYTES, Contents, is_binary
+from reviewd.git.contents import MAX_FILE_BYTES, BlobReader, is_binary
 from reviewd.git.tree import SUBMODULE, SYMLINK
-from reviewd.records.diff import FileDiff, FileStatus, Hunk, Line
+from reviewd.records.diff import DiffLine, FileDiff, FileStatus, Hunk
 
 MAX_FILES = 20_000
 MAX_TEXT_BYTES = 256 * 1024 * 1024
@@ -24,7 +24,7 @@ _DIFF_TREE = ("-c", f"core.bigFileThreshold={MAX_FILE_BYTES}", "diff-tree", "-r"
 _HUNK = re.compile(rb"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@ ?(.*)")
 
 
-class Pair(NamedTuple):
+class RawDiffRow(NamedTuple):
     """One row of git's raw diff."""
 
     old_mode: str
@@ -36,12 +36,12 @@ class Pair(NamedTuple):
     new_path: str
 
 
-def changed_pairs(git: Git, base: str, head: str) -> list[Pair]:
+def changed_pairs(git: Git, base: str, head: str) -> list[RawDiffRow]:
     """Which files differ, without their text: cheap, however far apart the commits are."""
     return list(_pairs(git.run(*_DIFF_TREE, "--raw", "-z", base, head)))
 
 
-def compare(git: Git, contents: Contents, base: str, head: str, decode: Decode) -> list[FileDiff]:
+def compare(git: Git, contents: BlobReader, base: str, head: str, decode: Decode) -> list[FileDiff]:
     """Git says which lines changed. Their text comes from `decode`, which sees each file whole."""
     pairs = changed_pairs(git, base, head)
     _refuse_over(len(pairs), MAX_FILES, "files")
@@ -63,16 +63,16 @@ def _refuse_over(count: int, limit: int, unit: str) -> None:
         raise Failure(message, fix="Check its base, or review it in parts.", cause=Cause.TOO_LARGE)
 
 
-def _pairs(raw: bytes) -> Iterator[Pair]:
+def _pairs(raw: bytes) -> Iterator[RawDiffRow]:
     fields = iter(raw.split(b"\0")[:-1])
     for row in fields:
         old_mode, new_mode, old_blob, new_blob, score = row.decode().lstrip(":").split()
         old_path = decode_path(next(fields))
         new_path = decode_path(next(fields)) if score[0] == "R" else old_path
-        yield Pair(old_mode, new_mode, old_blob, new_blob, score[0], old_path, new_path)
+        yield RawDiffRow(old_mode, new_mode, old_blob, new_blob, score[0], old_path, new_path)
 
 
-def _file(pair: Pair, patch: bytes, texts: dict[str, bytes], decode: Decode) -> FileDiff:
+def _file(pair: RawDiffRow, patch: bytes, texts: dict[str, bytes], decode: Decode) -> FileDiff:
     old = b"" if pair.old_mode == _ABSENT else texts.get(pair.old_blob)
     new = b"" if pair.new_mode == _ABSENT else texts.get(pair.new_blob)
     file = FileDiff(
@@ -91,7 +91,7 @@ def _file(pair: Pair, patch: bytes, texts: dict[str, bytes], decode: Decode) -> 
     return file.but(hunks=list(_hunks(patch, decode(pair.old_path, old), decode(pair.new_path, new))))
 
 
-def _note(pair: Pair, old: bytes, new: bytes) -> str | None:
+def _note(pair: RawDiffRow, old: bytes, new: bytes) -> str | None:
     notes = []
     if _ABSENT not in (pair.old_mode, pair.new_mode) and pair.old_mode != pair.new_mode:
         notes.append(f"was {_MODES.get(pair.old_mode, pair.old_mode)}, now {_MODES.get(pair.new_mode, pair.new_mode)}")
@@ -115,13 +115,13 @@ def _hunks(patch: bytes, old_text: Sequence[str], new_text: Sequence[str]) -> It
         lines = []
         for row in rows:
             if row.startswith(b"+"):
-                lines.append(Line("+", None, new, new_text[new - 1]))
+                lines.append(DiffLine("+", None, new, new_text[new - 1]))
                 new += 1
             elif row.startswith(b"-"):
-                lines.append(Line("-", old, None, old_text[old - 1]))
+                lines.append(DiffLine("-", old, None, old_text[old - 1]))
                 old += 1
             elif row.startswith(b" "):
-                lines.append(Line(" ", old, new, new_text[new - 1]))
+                lines.append(DiffLine(" ", old, new, new_text[new - 1]))
                 old, new = old + 1, new + 1
             elif not row.startswith(b"\\"):
                 break

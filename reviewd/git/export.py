@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from fnmatch import translate
 from pathlib import Path
 
-from reviewd.git.contents import MAX_FILE_BYTES, Contents, is_binary
+from reviewd.git.contents import MAX_FILE_BYTES, BlobReader, is_binary
 from reviewd.git.tree import SYMLINK
 from reviewd.git.workspace import Workspace
 
@@ -43,7 +43,7 @@ def export(workspace: Workspace, folder: Path) -> None:
     blobs = {path: entry.blob for path, entry in entries.items() if entry.mode != SYMLINK and _is_inert(path)}
     sizes = workspace.contents.sizes(blobs.values())
     for batch in _batches({path: sizes[blob] for path, blob in blobs.items() if blob in sizes}):
-        contents = Contents(workspace.git).read(blobs[path] for path in batch)  # The workspace's own would keep them.
+        contents = BlobReader(workspace.git).read(blobs[path] for path in batch)  # The workspace's own would keep them.
         for path in batch:
             if is_binary(content := contents[blobs[path]]):
                 continue

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from reviewd.git.command import Git
-from reviewd.git.diff import Pair, changed_pairs
+from reviewd.git.diff import RawDiffRow, changed_pairs
 from reviewd.git.tree import SUBMODULE, Tree
 
 _HUNK = re.compile(rb"(?m)^@@ -(\d+)\S* \+(\d+)\S* @@.*\n((?:[-+\\].*\n)*)")
@@ -13,7 +13,7 @@ _HUNK = re.compile(rb"(?m)^@@ -(\d+)\S* \+(\d+)\S* @@.*\n((?:[-+\\].*\n)*)")
 _DIFF = ("diff", "-U0", "--inter-hunk-context=0", "--histogram", "--no-color", "--no-ext-diff", "--no-textconv")
 
 
-class Moved(NamedTuple):
+class MovedLine(NamedTuple):
     path: str
     line: int
     exact: bool
@@ -43,13 +43,13 @@ class Remap:
         self._git = git
         self._old = old_commit
         self._new = Tree(git, new_commit)
-        self._edits: dict[Pair, list[_Edit]] = {}
+        self._edits: dict[RawDiffRow, list[_Edit]] = {}
 
-    def line(self, path: str, line: int) -> Moved | None:
+    def line(self, path: str, line: int) -> MovedLine | None:
         """None if the file is gone. If the old commit is gone, the line keeps its number and is not exact."""
         pair = (self._pairs or {}).get(path)
         if pair is None:
-            return Moved(path, line, exact=self._pairs is not None) if path in self._new.entries else None
+            return MovedLine(path, line, exact=self._pairs is not None) if path in self._new.entries else None
         if pair.letter in "AD" or SUBMODULE in (pair.old_mode, pair.new_mode):
             return None
         shift = 0
@@ -57,17 +57,17 @@ class Remap:
             if line < edit.old:
                 break
             if line < edit.old + len(edit.removed):
-                return Moved(pair.new_path, edit.nearest(line), exact=False)
+                return MovedLine(pair.new_path, edit.nearest(line), exact=False)
             shift += len(edit.added) - len(edit.removed)
-        return Moved(pair.new_path, line + shift, exact=True)
+        return MovedLine(pair.new_path, line + shift, exact=True)
 
     @cached_property
-    def _pairs(self) -> dict[str, Pair] | None:
+    def _pairs(self) -> dict[str, RawDiffRow] | None:
         if not self._git.commit(self._old):
             return None
         return {pair.old_path: pair for pair in changed_pairs(self._git, self._old, self._new.commit)}
 
-    def _edits_to(self, pair: Pair) -> list[_Edit]:
+    def _edits_to(self, pair: RawDiffRow) -> list[_Edit]:
         if pair not in self._edits:
             patch = self._git.run(*_DIFF, "--text", "--ignore-cr-at-eol", pair.old_blob, pair.new_blob)
             self._edits[pair] = [_edit(*hunk) for hunk in _HUNK.findall(patch)]

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from reviewd.git.command import Git, decode_path
-from reviewd.git.contents import Contents, is_binary
+from reviewd.git.contents import BlobReader, is_binary
 from reviewd.git.diff import compare
 from reviewd.git.tree import Tree
 from reviewd.records.diff import FileDiff, Side
@@ -15,7 +15,7 @@ Redact = Callable[[str, str], str]
 """From a file's path and text to that text with its secrets masked, and every line where it was."""
 
 
-class Match(NamedTuple):
+class SearchMatch(NamedTuple):
     path: str
     line: int
     text: str
@@ -29,7 +29,7 @@ class Workspace:
         self.base = base
         self.head = head
         self.redact = redact
-        self.contents = Contents(git)
+        self.contents = BlobReader(git)
         self._trees = {Side.OLD: Tree(git, base, self.contents), Side.NEW: Tree(git, head, self.contents)}
         self._texts: dict[tuple[Side, str], Sequence[str] | None] = {}
 
@@ -64,7 +64,7 @@ class Workspace:
         text = self.redact(path, content.decode("utf-8-sig", "replace"))
         return [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")] if content else []
 
-    def search(self, pattern: str, glob: str = "", side: Side = Side.NEW, limit: int = 100) -> list[Match]:
+    def search(self, pattern: str, glob: str = "", side: Side = Side.NEW, limit: int = 100) -> list[SearchMatch]:
         """Lines that match an extended regular expression."""
         return list(islice(self._matches(pattern, glob, side, limit), limit))
 
@@ -90,11 +90,11 @@ class Workspace:
         log = self.git.text("log", "--no-show-signature", "--no-color", *args)
         return self.redact("", log).split("\n") if log else []
 
-    def _matches(self, pattern: str, glob: str, side: Side, limit: int) -> Iterator[Match]:
+    def _matches(self, pattern: str, glob: str, side: Side, limit: int) -> Iterator[SearchMatch]:
         commit = self.tree(side).commit
         flags = ("-I", "-n", "-z", "-E", "--no-color", "--no-column", f"--max-count={limit}", "-e", pattern)
         output = self.git.run("grep", *flags, commit, "--", *([glob] if glob else []), ok=(0, 1), deadline=20)
-        hits: list[Match] = []
+        hits: list[SearchMatch] = []
         position = 0
         while position < len(output) and len(hits) < 2 * limit:
             path_end = output.index(b"\0", position)
@@ -102,7 +102,7 @@ class Workspace:
             line_end = output.index(b"\n", number_end)
             path = decode_path(output[position + len(commit) + 1 : path_end])
             raw = output[number_end + 1 : line_end].decode("utf-8-sig", "replace").removesuffix("\r")
-            hits.append(Match(path, int(output[path_end + 1 : number_end]), raw))
+            hits.append(SearchMatch(path, int(output[path_end + 1 : number_end]), raw))
             position = line_end + 1
         self.load({hit.path for hit in hits}, side)
         for hit in hits:

@@ -7,16 +7,16 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from reviewd.artifacts import Artifacts, Dossier
+from reviewd.artifacts import Artifacts, ChangeStore
 from reviewd.errors import Failure
 from reviewd.guidance.cases import cases_in
 from reviewd.home import Home
 from reviewd.records import Record
-from reviewd.records.proposal import Case, Response
+from reviewd.records.proposal import DecisionCase, PersonResponse
 from reviewd.storage import write_atomically
 
 
-class Tally(Record):
+class RuleTally(Record):
     """How the findings under one rule fared."""
 
     rule: str
@@ -26,32 +26,32 @@ class Tally(Record):
 
 class _Read(Record):
     log_bytes: int
-    cases: list[Case]
+    cases: list[DecisionCase]
 
 
 class _Cache(Record):
     changes: dict[str, _Read] = {}
 
 
-def all_cases(home: Home) -> list[Case]:
+def all_cases(home: Home) -> list[DecisionCase]:
     """Newest first. A change whose record is damaged is left out until it is mended."""
     path = home.cache / "cases-1.json"
     known = _cached(path)
     current = {}
-    for dossier in Artifacts(home):
+    for change_store in Artifacts(home):
         with suppress(Failure, FileNotFoundError):
-            current[dossier.folder.name] = _read(dossier, known.get(dossier.folder.name))
+            current[change_store.folder.name] = _read(change_store, known.get(change_store.folder.name))
     if current != known:
         with suppress(OSError):
             write_atomically(path, _Cache(changes=current).model_dump_json(exclude_defaults=True))
     return sorted((case for read in current.values() for case in read.cases), key=lambda case: case.at, reverse=True)
 
 
-def tallies(cases: Iterable[Case]) -> list[Tally]:
+def tallies(cases: Iterable[DecisionCase]) -> list[RuleTally]:
     """The most dropped first."""
-    counts = Counter((case.rule, case.response is Response.DROPPED) for case in cases if case.rule)
+    counts = Counter((case.rule, case.response is PersonResponse.DROPPED) for case in cases if case.rule)
     rules = {rule for rule, _ in counts}
-    counted = (Tally(rule=rule, kept=counts[rule, False], dropped=counts[rule, True]) for rule in rules)
+    counted = (RuleTally(rule=rule, kept=counts[rule, False], dropped=counts[rule, True]) for rule in rules)
     return sorted(counted, key=lambda tally: (-tally.dropped, -tally.kept, tally.rule))
 
 
@@ -62,6 +62,6 @@ def _cached(path: Path) -> dict[str, _Read]:
         return {}
 
 
-def _read(dossier: Dossier, known: _Read | None) -> _Read:
-    size = (dossier.folder / "decisions.jsonl").stat().st_size
-    return known if known and known.log_bytes == size else _Read(log_bytes=size, cases=cases_in(dossier))
+def _read(change_store: ChangeStore, known: _Read | None) -> _Read:
+    size = (change_store.folder / "decisions.jsonl").stat().st_size
+    return known if known and known.log_bytes == size else _Read(log_bytes=size, cases=cases_in(change_store))

@@ -14,30 +14,30 @@ _FORMAT = f"--format=%x01%h%x00%at%x00%an%x00%s%x00%(trailers:key={_UNDOES},valu
 _VISIBLE = (".", ":(exclude,glob)**/.*", ":(exclude,glob)**/.*/**", ":(exclude)*~")
 
 
-class Author(StrEnum):
+class EditAuthor(StrEnum):
     PERSON = "person"
     REFLECTION = "reflection"
 
 
-class Edit(Record):
+class GuidanceEdit(Record):
     id: str
     at: datetime
     author: str
-    """An `Author`, or whoever committed with git itself."""
+    """An `EditAuthor`, or whoever committed with git itself."""
     reason: str
     files: list[str]
     undoes: str | None
     undone: bool = False
 
 
-class History:
+class GuidanceHistory:
     """The caller holds the folder's lock."""
 
     def __init__(self, folder: Path, clock: Clock) -> None:
         self._folder = folder
         self._clock = clock
 
-    def commit(self, author: Author, reason: str, *, undoes: str | None = None) -> Edit | None:
+    def commit(self, author: EditAuthor, reason: str, *, undoes: str | None = None) -> GuidanceEdit | None:
         """Record whatever has changed in the folder, if anything has."""
         if not (self._folder / ".git" / "HEAD").exists():
             self._git("init", "--quiet", "--template=", "--initial-branch=main")
@@ -48,7 +48,7 @@ class History:
         self._git("commit", "--quiet", "--allow-empty", "--file=-", stdin=message.encode(errors="replace"), by=author)
         return self.edits(1)[0]
 
-    def edits(self, limit: int = -1) -> list[Edit]:
+    def edits(self, limit: int = -1) -> list[GuidanceEdit]:
         """Newest first."""
         flags = (f"--max-count={limit}", "--abbrev=10", "--name-only", "--no-renames", "-z", _FORMAT)
         edits, undone = [], set[str | None]()
@@ -58,10 +58,10 @@ class History:
                 undone.add(edit.undoes)
         return edits
 
-    def diff(self, edit: Edit) -> str:
+    def diff(self, edit: GuidanceEdit) -> str:
         return self._patch(edit).decode(errors="replace")
 
-    def reverse(self, edit: Edit) -> None:
+    def reverse(self, edit: GuidanceEdit) -> None:
         """Take one edit out of the files, and leave the later ones. Git applies all of it or none."""
         try:
             self._git("apply", "--reverse", "--whitespace=nowarn", stdin=self._patch(edit, "--binary"))
@@ -71,10 +71,10 @@ class History:
             message = f"Edit {edit.id} cannot be undone: that part of {', '.join(edit.files)} has changed since."
             raise Failure(message, fix="Undo the later edits first, or edit the file.") from None
 
-    def _patch(self, edit: Edit, *flags: str) -> bytes:
+    def _patch(self, edit: GuidanceEdit, *flags: str) -> bytes:
         return self._git("show", "--format=", "--no-renames", *flags, edit.id, "--")
 
-    def _git(self, *args: str, stdin: bytes = b"", by: Author = Author.PERSON) -> bytes:
+    def _git(self, *args: str, stdin: bytes = b"", by: EditAuthor = EditAuthor.PERSON) -> bytes:
         """Without the user's own settings, which could sign commits, ignore files or rewrite line ends."""
         identity = {"NAME": by.value, "EMAIL": f"{by}@localhost", "DATE": f"@{self._clock().timestamp():.0f} +0000"}
         env = {f"GIT_{who}_{what}": value for who in ("AUTHOR", "COMMITTER") for what, value in identity.items()}
@@ -84,7 +84,9 @@ class History:
         return Git(self._folder).run(*options, *args, stdin=stdin, env=env)
 
 
-def _edit(entry: bytes) -> Edit:
+def _edit(entry: bytes) -> GuidanceEdit:
     name, seconds, author, reason, undoes, *files = (decode_path(field).strip() for field in entry.split(b"\0"))
     at = datetime.fromtimestamp(int(seconds), UTC)
-    return Edit(id=name, at=at, author=author, reason=reason, files=list(filter(None, files)), undoes=undoes or None)
+    return GuidanceEdit(
+        id=name, at=at, author=author, reason=reason, files=list(filter(None, files)), undoes=undoes or None
+    )

@@ -4,7 +4,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 
-class Section(NamedTuple):
+class MarkdownSection(NamedTuple):
     """Lines count from 0. A section ends at the next heading of any level."""
 
     heading: str
@@ -13,7 +13,7 @@ class Section(NamedTuple):
     end: int
 
 
-def sections(text: str) -> list[Section]:
+def sections(text: str) -> list[MarkdownSection]:
     from markdown_it import MarkdownIt
 
     # On keyboards where `#` needs the Option key, the space after it often comes out as a no-break space.
@@ -24,7 +24,7 @@ def sections(text: str) -> list[Section]:
         if opening.type == "heading_open" and opening.level == 0 and opening.map and inline.content
     ]
     last = ("", text.count("\n") + 1, 0)
-    return [Section(*this, end=following[1]) for this, following in pairwise([*found, last])]
+    return [MarkdownSection(*this, end=following[1]) for this, following in pairwise([*found, last])]
 
 
 def headings(text: str) -> list[str]:

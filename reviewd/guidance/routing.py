@@ -6,9 +6,9 @@ from pathlib import PurePosixPath
 from reviewd.config.guidance import GuidanceSettings
 from reviewd.errors import Misuse
 from reviewd.git.workspace import Workspace
+from reviewd.guidance.folder import DIRECTION, GuidanceFolder, built_in
 from reviewd.guidance.repository import repository_files
 from reviewd.guidance.rulefile import RuleFile, document, matching
-from reviewd.guidance.shelf import DIRECTION, Shelf, built_in
 from reviewd.home import Home
 from reviewd.records.change import Repo
 from reviewd.records.guidance import Document, Guidance, Specialist
@@ -25,7 +25,7 @@ def route(
 ) -> Guidance:
     """Raises `Misuse` if a file of the person's that could apply is faulty."""
     paths = list(paths)
-    files = Shelf(home.guidance).in_force(repo)
+    files = GuidanceFolder(home.guidance).in_force(repo)
     general = [
         file.document
         for file in files

@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from reviewd.artifacts import Artifacts
-from reviewd.artifacts.soundness import has_record
+from reviewd.artifacts.integrity import has_record
 from reviewd.clock import Clock
 from reviewd.config import Settings
 from reviewd.errors import Failure
@@ -19,8 +19,8 @@ from reviewd.outcomes import Outcomes
 from reviewd.queue import Queue
 from reviewd.records.change import ChangeState
 from reviewd.records.health import Checkup, Probe, Recount
-from reviewd.records.item import Item
-from reviewd.records.outcome import Fault, Outcome, Reading, Stage
+from reviewd.records.item import QueueItem
+from reviewd.records.outcome import Fault, Outcome, SourceResult, Stage
 from reviewd.storage import write_atomically
 
 
@@ -87,7 +87,7 @@ def _probes(settings: Settings, clock: Clock) -> list[Probe]:
     ]
 
 
-def _counts(settings: Settings, readings: list[Reading]) -> tuple[dict[str, int], list[Fault]]:
+def _counts(settings: Settings, readings: list[SourceResult]) -> tuple[dict[str, int], list[Fault]]:
     """A source that discovery could not read is left in peace: there is nothing to compare its count with."""
     from reviewd import forges
 
@@ -104,7 +104,7 @@ def _counts(settings: Settings, readings: list[Reading]) -> tuple[dict[str, int]
 
 
 def _recounts(
-    counts: dict[str, int], items: list[Item], last: Checkup | None, discovery: Outcome, now: datetime
+    counts: dict[str, int], items: list[QueueItem], last: Checkup | None, discovery: Outcome, now: datetime
 ) -> Iterator[Recount]:
     board = Counter(item.change.repo.key for item in items if item.change.state is ChangeState.OPEN)
     before = {(each.repo, each.forge, each.board): each for each in (last.differences if last else ())}

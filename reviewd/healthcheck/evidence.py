@@ -8,18 +8,18 @@ from reviewd.errors import Failure
 from reviewd.healthcheck import checkup as checkups
 from reviewd.home import Home
 from reviewd.outcomes import Outcomes
-from reviewd.outcomes.heartbeat import SHORTEST_GAP, Beat, Heartbeat
+from reviewd.outcomes.heartbeat import SHORTEST_GAP, Heartbeat, HeartbeatRecord
 from reviewd.queue import Queue
 from reviewd.records.health import Checkup, Gap
-from reviewd.records.item import Item, State
-from reviewd.records.outcome import Outcome, Stage, Standing
+from reviewd.records.item import ItemState, QueueItem
+from reviewd.records.outcome import Outcome, Stage, StageSummary
 
 WEEK = timedelta(days=7)
 MISSED_RUNS = 3
 """A stage is overdue once it has missed this many."""
 
 
-class Evidence:
+class HealthEvidence:
     def __init__(self, home: Home, settings: Settings, now: datetime, checkup: Checkup | None = None) -> None:
         self.home = home
         self.settings = settings
@@ -27,9 +27,9 @@ class Evidence:
         self.outcomes = Outcomes(home)
         self.queue = Queue(home, lambda: now)
         self._checkup = checkup
-        self._standings: dict[Stage, Standing] = {}
+        self._standings: dict[Stage, StageSummary] = {}
 
-    def standing(self, stage: Stage) -> Standing:
+    def standing(self, stage: Stage) -> StageSummary:
         if stage not in self._standings:
             self._standings[stage] = self.outcomes.standing(stage)
         return self._standings[stage]
@@ -42,14 +42,14 @@ class Evidence:
         return checkup if valid else None
 
     @cached_property
-    def items(self) -> list[Item]:
+    def items(self) -> list[QueueItem]:
         """Empty while the queue is damaged, which has a check of its own."""
         try:
             return self.queue.items()
         except (Failure, OSError):
             return []
 
-    def in_state(self, state: State) -> list[Item]:
+    def in_state(self, state: ItemState) -> list[QueueItem]:
         return [item for item in self.items if item.state is state]
 
     @cached_property
@@ -62,7 +62,7 @@ class Evidence:
         return Heartbeat(self.home).running()
 
     @cached_property
-    def beat(self) -> Beat | None:
+    def beat(self) -> HeartbeatRecord | None:
         return Heartbeat(self.home).last()
 
     @property

@@ -6,14 +6,14 @@ from statistics import median
 from zlib import crc32
 
 from reviewd.artifacts import Artifacts
-from reviewd.healthcheck.evidence import WEEK, Evidence
+from reviewd.healthcheck.evidence import WEEK, HealthEvidence
 from reviewd.healthcheck.words import counted, lasting
 from reviewd.outcomes.spend import Ledger
-from reviewd.records.health import Figures, SpotCheck
+from reviewd.records.health import SpotCheck, WeekFigures
 from reviewd.records.outcome import Outcome
 
 
-def of(evidence: Evidence) -> Figures | None:
+def of(evidence: HealthEvidence) -> WeekFigures | None:
     """None if the stores cannot be read, which the checks report."""
     try:
         return _figures(evidence)
@@ -21,7 +21,7 @@ def of(evidence: Evidence) -> Figures | None:
         return None
 
 
-def in_words(figures: Figures) -> Iterator[tuple[str, str]]:
+def in_words(figures: WeekFigures) -> Iterator[tuple[str, str]]:
     """Each figure that there is, with its label."""
     tokens = f", and {figures.unpriced_tokens:,} tokens at an unknown price" if figures.unpriced_tokens else ""
     yield "Spend", f"${figures.usd:,.2f}{tokens}; ${figures.usd_today:,.2f} today"
@@ -36,13 +36,13 @@ def in_words(figures: Figures) -> Iterator[tuple[str, str]]:
         yield "Findings kept", f"{figures.findings_kept} of the {judged} that you kept or dropped"
 
 
-def _figures(evidence: Evidence) -> Figures:
+def _figures(evidence: HealthEvidence) -> WeekFigures:
     ledger = Ledger(evidence.home, lambda: evidence.now)
     days = [ledger.spent(ledger.today() - timedelta(days=back)) for back in range(WEEK.days)]
     reviews = [each for each in evidence.reviews if each.at > evidence.now - WEEK]
     waits = [each.waited for each in reviews if each.waited is not None]
     kept, dropped = _judged(evidence, reviews)
-    return Figures(
+    return WeekFigures(
         reviews=len(reviews),
         usd_today=round(days[0].usd, 4),
         usd=round(sum(day.usd for day in days), 4),
@@ -55,7 +55,7 @@ def _figures(evidence: Evidence) -> Figures:
     )
 
 
-def _judged(evidence: Evidence, reviews: list[Outcome]) -> tuple[int, int]:
+def _judged(evidence: HealthEvidence, reviews: list[Outcome]) -> tuple[int, int]:
     """How many of the models' findings the person kept, and how many they dropped."""
     latest = {each.key: each.round for each in reversed(reviews) if each.key and each.round}
     stances = [Artifacts(evidence.home)[key].stance(round) for key, round in latest.items()]
@@ -63,7 +63,7 @@ def _judged(evidence: Evidence, reviews: list[Outcome]) -> tuple[int, int]:
     return kept, sum(name.startswith("F") for stance in stances for name in stance.dropped)
 
 
-def _spot_check(evidence: Evidence) -> SpotCheck | None:
+def _spot_check(evidence: HealthEvidence) -> SpotCheck | None:
     """One of last week's reviews, drawn by lot. It stays the same from Monday to Sunday."""
     today = evidence.now.astimezone().date()
     monday = datetime.combine(today - timedelta(days=today.weekday()), time()).astimezone()

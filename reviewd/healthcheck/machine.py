@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from reviewd import config
 from reviewd.errors import Cause, Failure
 from reviewd.git.command import Git
-from reviewd.healthcheck.evidence import Evidence
-from reviewd.records.health import Check, Status
+from reviewd.healthcheck.evidence import HealthEvidence
+from reviewd.records.health import HealthCheck, HealthStatus
 from reviewd.records.outcome import Fault, Stage
 
 OLDEST_GIT = (2, 38)
@@ -19,7 +19,7 @@ LOW_BYTES = 500_000_000
 FULL_BYTES = 50_000_000
 
 
-def settings(evidence: Evidence) -> Iterator[Check]:
+def settings(evidence: HealthEvidence) -> Iterator[HealthCheck]:
     path = evidence.home.settings
     fault = evidence.standing(Stage.SETTINGS).streak.fault if evidence.daemon_running else None
     try:
@@ -28,34 +28,34 @@ def settings(evidence: Evidence) -> Iterator[Check]:
     except (Failure, OSError) as error:
         fault = fault or Fault.of(error)
     detail = f"{path} is valid." if path.exists() else "There is no settings file, so the defaults hold."
-    yield Check.of("settings", fault) if fault else Check(name="settings", detail=detail)
+    yield HealthCheck.of("settings", fault) if fault else HealthCheck(name="settings", detail=detail)
 
 
-def git(evidence: Evidence) -> Iterator[Check]:
+def git(evidence: HealthEvidence) -> Iterator[HealthCheck]:
     said = Git(evidence.home.data).run("version", deadline=GIT_SECONDS).decode(errors="replace")
     version = tuple(map(int, re.findall(r"\d+", said)[:2]))
     if version < OLDEST_GIT:
         detail, fix = f"git {_dotted(version)} is too old.", f"Install git {_dotted(OLDEST_GIT)} or later."
-        yield Check(name="git", status=Status.FAILING, detail=detail, fix=fix, cause=Cause.GIT)
+        yield HealthCheck(name="git", status=HealthStatus.FAILING, detail=detail, fix=fix, cause=Cause.GIT)
     else:
-        yield Check(name="git", detail=f"Version {_dotted(version)}.")
+        yield HealthCheck(name="git", detail=f"Version {_dotted(version)}.")
 
 
-def disk(evidence: Evidence) -> Iterator[Check]:
+def disk(evidence: HealthEvidence) -> Iterator[HealthCheck]:
     """A disk that is full cannot hold the outcome that says so. A quota shows only when something is written."""
     folder = evidence.home.data
     free = shutil.disk_usage(folder).free
-    check = Check(name="disk", detail=f"{free / 1e9:,.2f} GB is free for {folder}.")
+    check = HealthCheck(name="disk", detail=f"{free / 1e9:,.2f} GB is free for {folder}.")
     try:
         with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
             file.write(b"reviewd")
     except OSError as error:
-        yield Check.of("disk", Fault.of(error), f"Nothing can be written to {folder}.")
+        yield HealthCheck.of("disk", Fault.of(error), f"Nothing can be written to {folder}.")
         return
     if free < LOW_BYTES:
         fix = f"Free some disk space. {evidence.home.cache} is safe to delete."
         check = check.but(
-            status=Status.FAILING if free < FULL_BYTES else Status.DEGRADED, fix=fix, cause=Cause.DISK_FULL
+            status=HealthStatus.FAILING if free < FULL_BYTES else HealthStatus.DEGRADED, fix=fix, cause=Cause.DISK_FULL
         )
     yield check
 

@@ -5,25 +5,25 @@ from collections.abc import Iterator
 from textwrap import shorten
 
 from reviewd.healthcheck.words import counted
-from reviewd.notify import Message
-from reviewd.records.health import Report, Status
-from reviewd.records.item import Item, State
+from reviewd.notify import Notification
+from reviewd.records.health import HealthReport, HealthStatus
+from reviewd.records.item import ItemState, QueueItem
 from reviewd.signals import redact
 
 MOST_LISTED = 5
 TITLE_CHARS = 80
 
 
-def of_health(report: Report) -> Message:
+def of_health(report: HealthReport) -> Notification:
     lines = list(_troubles(report)) or ["Nothing is known to be wrong."]
-    return Message(f"reviewd: health is {report.status}", lines, alarming=report.status is Status.FAILING)
+    return Notification(f"reviewd: health is {report.status}", lines, alarming=report.status is HealthStatus.FAILING)
 
 
-def digest(report: Report, items: list[Item]) -> Message | None:
+def digest(report: HealthReport, items: list[QueueItem]) -> Notification | None:
     """None if there is nothing to say."""
     states = Counter(item.state for item in items)
-    ready = [item for item in items if item.state is State.READY]
-    coming = states[State.SETTLING] + states[State.WAITING] + states[State.RUNNING]
+    ready = [item for item in items if item.state is ItemState.READY]
+    coming = states[ItemState.SETTLING] + states[ItemState.WAITING] + states[ItemState.RUNNING]
     if not (ready or coming or report.troubles):
         return None
     lines = [_named(item) for item in ready[:MOST_LISTED]]
@@ -36,15 +36,15 @@ def digest(report: Report, items: list[Item]) -> Message | None:
         lines.append(f"${figures.usd:,.2f} spent in the last 7 days.")
         if figures.spot_check and report.at.astimezone().weekday() == 0:
             lines.append(f"This week's spot-check: {figures.spot_check.key}")
-    return Message(f"reviewd: {counted(len(ready), 'review')} ready for you", lines)
+    return Notification(f"reviewd: {counted(len(ready), 'review')} ready for you", lines)
 
 
-def _named(item: Item) -> str:
+def _named(item: QueueItem) -> str:
     # Redacted before it is cut, because half of a secret is no longer recognised.
     return f"{item.change.label}: {shorten(redact('', item.change.title), TITLE_CHARS, placeholder='…')}"
 
 
-def _troubles(report: Report) -> Iterator[str]:
+def _troubles(report: HealthReport) -> Iterator[str]:
     yield from (redact("", str(check)) for check in report.troubles[:MOST_LISTED])
     if len(report.troubles) > MOST_LISTED:
         yield "`reviewd health` has the rest."

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from reviewd.healthcheck.evidence import Evidence
+from reviewd.healthcheck.evidence import HealthEvidence
 from reviewd.healthcheck.words import counted, when
 from reviewd.outcomes.heartbeat import SHORTEST_GAP
-from reviewd.records.health import Check, Status
-from reviewd.records.item import State
+from reviewd.records.health import HealthCheck, HealthStatus
+from reviewd.records.item import ItemState
 from reviewd.records.outcome import Outcome, Stage, Streak
 
 START = "Start it with `reviewd up`."
@@ -19,78 +19,82 @@ TOLERATED_TRIAGE_FAILURES = 2
 _JUDGED_APART = {Stage.DISCOVERY, Stage.REVIEW, Stage.REFLECTION, Stage.OPERATOR, Stage.SETTINGS, Stage.QUEUE}
 
 
-def daemon(evidence: Evidence) -> Iterator[Check]:
+def daemon(evidence: HealthEvidence) -> Iterator[HealthCheck]:
     """Without one, health rests on the stages alone, which may be run from cron."""
     beat, now = evidence.beat, evidence.now
-    check = Check(name="daemon", detail="Running.")
+    check = HealthCheck(name="daemon", detail="Running.")
     if not evidence.daemon_running:
         last_read = evidence.standing(Stage.DISCOVERY).streak.last_run
         if beat and not beat.stopped:
             detail = f"The daemon was last seen {when(beat.at, now)}, and ended without being stopped."
-            yield check.but(status=Status.FAILING, detail=detail, fix=START)
+            yield check.but(status=HealthStatus.FAILING, detail=detail, fix=START)
         elif not last_read:
-            yield check.but(status=Status.UNKNOWN, detail="Not running, and no source has been read.", fix=START)
+            yield check.but(status=HealthStatus.UNKNOWN, detail="Not running, and no source has been read.", fix=START)
         elif evidence.overdue(last_read):
-            yield check.but(status=Status.FAILING, detail="The daemon is not running, and nothing else is.", fix=START)
+            yield check.but(
+                status=HealthStatus.FAILING, detail="The daemon is not running, and nothing else is.", fix=START
+            )
         else:
             yield check.but(detail="Not running. The stages are up to date without it.")
     elif not beat or beat.stopped:
-        yield check.but(status=Status.UNKNOWN, detail="Starting or stopping.")
+        yield check.but(status=HealthStatus.UNKNOWN, detail="Starting or stopping.")
     elif now - beat.at > SHORTEST_GAP:
         detail = f"The daemon, process {beat.pid}, has given no sign of life since it did {when(beat.at, now)}."
-        yield check.but(status=Status.FAILING, detail=detail, fix=f"Unless the machine has just woken: {RESTART}")
+        yield check.but(status=HealthStatus.FAILING, detail=detail, fix=f"Unless the machine has just woken: {RESTART}")
     else:
         yield check.but(detail=f"Running as process {beat.pid}, started {when(beat.started_at, now)}.")
 
 
-def sources(evidence: Evidence) -> Iterator[Check]:
+def sources(evidence: HealthEvidence) -> Iterator[HealthCheck]:
     standing = evidence.standing(Stage.DISCOVERY)
     readings = standing.latest.readings if standing.latest else []
     for reading in readings:
         name, streak = f"source {reading.source}", standing.sources[reading.source]
         if streak.fault:
-            yield Check.of(name, streak.fault, _history(streak, evidence))
+            yield HealthCheck.of(name, streak.fault, _history(streak, evidence))
         else:
-            yield Check(name=name, detail=f"{_history(streak, evidence)} {sum(reading.open.values())} open.")
+            yield HealthCheck(name=name, detail=f"{_history(streak, evidence)} {sum(reading.open.values())} open.")
     if readings and (unread := len(evidence.settings.sources) - len(readings)) > 0:
         detail = f"{counted(unread, 'source')} in the settings had no part in the last discovery."
-        yield Check(name="sources", status=Status.UNKNOWN, detail=detail, fix="Run `reviewd run discovery`.")
+        yield HealthCheck(
+            name="sources", status=HealthStatus.UNKNOWN, detail=detail, fix="Run `reviewd run discovery`."
+        )
 
 
-def discovery(evidence: Evidence) -> Iterator[Check]:
+def discovery(evidence: HealthEvidence) -> Iterator[HealthCheck]:
     yield _stage(evidence, Stage.DISCOVERY, evidence.settings.discovery.every)
 
 
-def review(evidence: Evidence) -> Iterator[Check]:
+def review(evidence: HealthEvidence) -> Iterator[HealthCheck]:
     """A long review leaves no outcome until it ends, and `claims` sees to one that is too long."""
-    busy = evidence.in_state(State.RUNNING)
+    busy = evidence.in_state(ItemState.RUNNING)
     yield _stage(evidence, Stage.REVIEW, None if busy else evidence.settings.discovery.every)
 
 
-def reflection(evidence: Evidence) -> Iterator[Check]:
+def reflection(evidence: HealthEvidence) -> Iterator[HealthCheck]:
     """Only a daemon promises to run it."""
     if evidence.daemon_running or evidence.standing(Stage.REFLECTION).latest:
         every = evidence.settings.reflection.every if evidence.daemon_running else None
-        yield _stage(evidence, Stage.REFLECTION, every, Status.DEGRADED)
+        yield _stage(evidence, Stage.REFLECTION, every, HealthStatus.DEGRADED)
 
 
-def operator(evidence: Evidence) -> Iterator[Check]:
+def operator(evidence: HealthEvidence) -> Iterator[HealthCheck]:
     """It is a process of its own, which may stop unseen. Never `failing`, or it could not run to mend that."""
     if policies := evidence.settings.operate:
-        check = _stage(evidence, Stage.OPERATOR, min(policy.every for policy in policies), Status.DEGRADED)
-        stopped = check.status is not Status.HEALTHY and not evidence.standing(Stage.OPERATOR).streak.fault
+        check = _stage(evidence, Stage.OPERATOR, min(policy.every for policy in policies), HealthStatus.DEGRADED)
+        stopped = check.status is not HealthStatus.HEALTHY and not evidence.standing(Stage.OPERATOR).streak.fault
         yield check.but(fix="Run `reviewd operate`, or take [[operate]] out of the settings.") if stopped else check
 
 
-def others(evidence: Evidence) -> Iterator[Check]:
+def others(evidence: HealthEvidence) -> Iterator[HealthCheck]:
     """The stages that run only if there is work for them, and without which reviews still arrive."""
     for stage in Stage:
         if stage not in _JUDGED_APART and (latest := evidence.standing(stage).latest):
-            check = _stage(evidence, stage, None, Status.DEGRADED)
-            yield check if _matters(latest, evidence) else check.but(status=Status.HEALTHY, fix="", cause=None)
+            check = _stage(evidence, stage, None, HealthStatus.DEGRADED)
+            yield check if _matters(latest, evidence) else check.but(status=HealthStatus.HEALTHY, fix="", cause=None)
 
 
-def _matters(latest: Outcome, evidence: Evidence) -> bool:
+def _matters(latest: Outcome, evidence: HealthEvidence) -> bool:
     """Such a stage may not run again for days, so its failure must end with the need for it."""
     if latest.ok:
         return True
@@ -105,13 +109,15 @@ def _matters(latest: Outcome, evidence: Evidence) -> bool:
     return not item.observation and evidence.standing(Stage.TRIAGE).streak.failures > TOLERATED_TRIAGE_FAILURES
 
 
-def _stage(evidence: Evidence, stage: Stage, every: timedelta | None, bad: Status = Status.FAILING) -> Check:
+def _stage(
+    evidence: HealthEvidence, stage: Stage, every: timedelta | None, bad: HealthStatus = HealthStatus.FAILING
+) -> HealthCheck:
     streak = evidence.standing(stage).streak
-    check = Check(name=stage, detail=_history(streak, evidence))
+    check = HealthCheck(name=stage, detail=_history(streak, evidence))
     if streak.fault:
-        return Check.of(stage, streak.fault, check.detail, bad)
+        return HealthCheck.of(stage, streak.fault, check.detail, bad)
     if not streak.last_success:
-        return check.but(status=Status.UNKNOWN, fix="" if evidence.daemon_running else _how_to_run(stage))
+        return check.but(status=HealthStatus.UNKNOWN, fix="" if evidence.daemon_running else _how_to_run(stage))
     if every and evidence.overdue(streak.last_success, every):
         fix = RESTART if evidence.daemon_running else f"{_how_to_run(stage)} {LESS_OFTEN}"
         return check.but(status=bad, detail=f"{stage.capitalize()} is overdue. {check.detail}", fix=fix)
@@ -122,7 +128,7 @@ def _how_to_run(stage: Stage) -> str:
     return f"Run `reviewd up`, or `reviewd run {stage}`."
 
 
-def _history(streak: Streak, evidence: Evidence) -> str:
+def _history(streak: Streak, evidence: HealthEvidence) -> str:
     failures = counted(streak.failures, "failure")
     if not streak.last_success:
         return f"No success yet, and {failures}." if streak.failures else "No run has ended yet."

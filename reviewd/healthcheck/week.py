@@ -5,7 +5,7 @@ from datetime import date, datetime, time, timedelta
 
 from reviewd.healthcheck.evidence import WEEK
 from reviewd.outcomes import Outcomes
-from reviewd.records.health import Report
+from reviewd.records.health import HealthReport
 from reviewd.records.outcome import Fault, Stage
 
 CELL_HOURS = 3
@@ -35,7 +35,7 @@ def days(now: datetime) -> list[date]:
     return [now.astimezone().date() - timedelta(days=back) for back in reversed(range(WEEK.days))]
 
 
-def strips(outcomes: Outcomes, report: Report) -> dict[Stage, list[Cell]]:
+def strips(outcomes: Outcomes, report: HealthReport) -> dict[Stage, list[Cell]]:
     every = {stage: _strip(outcomes, stage, report) for stage in Stage if stage is not Stage.SETTINGS}
     return {
         stage: cells
@@ -44,7 +44,7 @@ def strips(outcomes: Outcomes, report: Report) -> dict[Stage, list[Cell]]:
     }
 
 
-def _strip(outcomes: Outcomes, stage: Stage, report: Report) -> list[Cell]:
+def _strip(outcomes: Outcomes, stage: Stage, report: HealthReport) -> list[Cell]:
     hours = range(0, 24, CELL_HOURS)
     cells = {(day, hour): _cell(datetime.combine(day, time(hour)), report) for day in days(report.at) for hour in hours}
     for outcome in outcomes.read(stage, report.at - WEEK):
@@ -56,7 +56,7 @@ def _strip(outcomes: Outcomes, stage: Stage, report: Report) -> list[Cell]:
     return list(cells.values())
 
 
-def _cell(local: datetime, report: Report) -> Cell:
+def _cell(local: datetime, report: HealthReport) -> Cell:
     start = local.astimezone()
     gap = any(each.start < start + timedelta(hours=CELL_HOURS) and each.end > start for each in report.gaps)
     return Cell(start, gap=gap, future=start > report.at)

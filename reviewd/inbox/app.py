@@ -15,11 +15,11 @@ from starlette.routing import Route
 
 from reviewd.artifacts.index import index_of
 from reviewd.inbox import atlas, front, guidance, health, live, review, sending, words
-from reviewd.inbox.door import Door, Key
-from reviewd.inbox.screen import Screen, Visit
-from reviewd.inbox.vitals import Vitals
+from reviewd.inbox.access import AccessGuard, InboxSecret
+from reviewd.inbox.health_cache import HealthCache
+from reviewd.inbox.screen import Screen, ScreenRequest
 from reviewd.pages.templating import asset, environment
-from reviewd.stages.context import Context
+from reviewd.stages.context import StageContext
 from reviewd.storage import slug
 
 SCREENS: list[Screen] = [
@@ -38,13 +38,13 @@ LARGEST_FORM = 2_000_000
 _TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
 
-class Inbox:
-    def __init__(self, current: Callable[[], Context], key: Key) -> None:
+class InboxApp:
+    def __init__(self, current: Callable[[], StageContext], key: InboxSecret) -> None:
         self.current = current
         self.key = key
         self.screens = SCREENS
         self.closing = threading.Event()
-        self.vitals = Vitals(current)
+        self.health_cache = HealthCache(current)
         self.templates = environment(__package__)
         self.templates.filters |= words.FILTERS | {"slug": slug}
         self.assets = {each.name: each.read_text("utf-8") for each in (files(__package__) / "static").iterdir()}
@@ -54,7 +54,7 @@ class Inbox:
         routes = [route for screen in SCREENS for route in screen.routes]
         self.app = Starlette(
             routes=[*routes, Route("/static/{version}/{name}", self._asset)],
-            middleware=[Middleware(Door, key, opened_ns=time.time_ns())],
+            middleware=[Middleware(AccessGuard, key, opened_ns=time.time_ns())],
             exception_handlers={404: _not_found},
             max_body_size=LARGEST_FORM,
         )
@@ -62,7 +62,7 @@ class Inbox:
 
     def warm_up(self) -> None:
         """Do at the start what the first page would otherwise wait for."""
-        self.vitals.latest()
+        self.health_cache.latest()
         with suppress(OSError):
             index_of(self.current().home).entries()
         for name in self.templates.list_templates():
@@ -76,4 +76,4 @@ class Inbox:
 
 
 def _not_found(request: Request, _: Exception) -> Response:
-    return Visit(request).render("problem.html", 404, problem="There is no such page.")
+    return ScreenRequest(request).render("problem.html", 404, problem="There is no such page.")

@@ -7,10 +7,10 @@ from datetime import timedelta
 from starlette.responses import Response
 
 from reviewd.artifacts.index import index_of
-from reviewd.atlas.chart import Chart, Region, chart
+from reviewd.atlas.chart import ActiveComponent, Atlas, chart
 from reviewd.errors import Cause, Misuse
-from reviewd.inbox.screen import Screen, Visit
-from reviewd.pages.diagrams.picture import Arrow, Box, Picture, Shape
+from reviewd.inbox.screen import Screen, ScreenRequest
+from reviewd.pages.diagrams.picture import Arrow, Box, BoxShape, Picture
 from reviewd.records.changemap import Dependency, Mark
 from reviewd.storage import slug
 
@@ -23,7 +23,7 @@ screen = Screen("Atlas", "/atlas", key="a")
 
 
 @screen.get("/atlas")
-def atlas(visit: Visit) -> Response:
+def atlas(visit: ScreenRequest) -> Response:
     entries = sorted(index_of(visit.context.home).entries().values(), key=lambda each: each.finished_at, reverse=True)
     repos = {each.change.repo.key: each.change.repo for each in entries}
     wanted = visit.query.get("repo") or next(iter(repos), None)
@@ -49,7 +49,7 @@ def atlas(visit: Visit) -> Response:
     )
 
 
-def picture(chart: Chart) -> Picture:
+def picture(chart: Atlas) -> Picture:
     """The busiest components and the ends of new dependencies, then the most connected of the quiet ones."""
     regions = {region.name: region for region in chart.regions}
     new = [each.dependency for each in chart.new[:MOST_NEW]]
@@ -92,9 +92,9 @@ def _reached(start: str, links: Sequence[tuple[str, str]]) -> set[str]:
     return reached
 
 
-def _box(name: str, region: Region | None) -> Box:
+def _box(name: str, region: ActiveComponent | None) -> Box:
     if region is None:
-        return Box(name, name, shape=Shape.COMPONENT)
+        return Box(name, name, shape=BoxShape.COMPONENT)
     counts = {"merged": len(region.merged), "open": len(region.passages) - len(region.merged)}
     below = " · ".join(f"{number} {word}" for word, number in counts.items() if number)
-    return Box(name, name, Mark.CHANGED, Shape.COMPONENT, above="not read" if region.unread else "", below=below)
+    return Box(name, name, Mark.CHANGED, BoxShape.COMPONENT, above="not read" if region.unread else "", below=below)

@@ -1,6 +1,6 @@
 """Whether a finding goes out with the review, in the words of the inbox and the terminal."""
 
-from reviewd.posting.draft import Draft
+from reviewd.posting.draft import OutgoingReview
 from reviewd.records.decision import FIT, DropReason
 
 _DROPPED = {
@@ -11,7 +11,7 @@ _DROPPED = {
 }
 
 
-def fate(draft: Draft, name: str) -> str:
+def fate(draft: OutgoingReview, name: str) -> str:
     if name in draft.stance.dropped:
         return _DROPPED[draft.stance.dropped[name]]
     if name in draft.said:

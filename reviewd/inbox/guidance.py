@@ -2,26 +2,26 @@
 
 from starlette.responses import Response
 
-from reviewd.guidance.library import Changed, Library, version
+from reviewd.guidance.editing import EditConflict, GuidanceEditor, version
 from reviewd.guidance.overview import overview
 from reviewd.guidance.proposals import Proposals
 from reviewd.inbox.front import open_proposals
-from reviewd.inbox.screen import Screen, Told, Visit
+from reviewd.inbox.screen import Screen, ScreenRequest, Toast
 from reviewd.records import Record
 
 screen = Screen("Guidance", "/guidance", key="g", count=lambda visit: len(open_proposals(visit)))
 
 
-class Chosen(Record):
+class IdForm(Record):
     id: str
 
 
-class Approval(Chosen):
+class ApprovalForm(IdForm):
     text: str | None = None
     based_on: str | None = None
 
 
-class Saving(Record):
+class SaveForm(Record):
     name: str
     text: str | None = None
     """None removes the person's copy."""
@@ -30,13 +30,13 @@ class Saving(Record):
 
 
 @screen.get("/guidance")
-def guidance(visit: Visit) -> Response:
+def guidance(visit: ScreenRequest) -> Response:
     repos = sorted({row.change.repo.key for rows in visit.board.sections.values() for row in rows})
     return visit.render("guidance.html", overview=overview(visit.context.home), repos=repos)
 
 
 @screen.get("/guidance/edit")
-def editor(visit: Visit) -> Response:
+def editor(visit: ScreenRequest) -> Response:
     library = _library(visit)
     name = library.name(visit.query.get("name", ""), visit.query.get("repo", ""))
     entry = next((each for each in library.entries() if each.name == name), None)
@@ -47,46 +47,46 @@ def editor(visit: Visit) -> Response:
 
 
 @screen.get("/guidance/edits/{id}")
-def edit(visit: Visit) -> Response:
+def edit(visit: ScreenRequest) -> Response:
     library = _library(visit)
     patch = library.diff(visit.path["id"])
     return visit.render("edit.html", patch=patch, edit=next(e for e in library.history() if e.id == visit.path["id"]))
 
 
-@screen.post("/guidance/save", Saving)
-def save(visit: Visit, form: Saving) -> Told:
+@screen.post("/guidance/save", SaveForm)
+def save(visit: ScreenRequest, form: SaveForm) -> Toast:
     library = _library(visit)
     name = library.name(form.name)
     try:
         saved = library.save(name, form.text, based_on=form.based_on, reason=form.reason)
-    except Changed as error:
-        raise Changed(error.message, fix="Copy what you wrote, press Cancel, and open the file again.") from None
+    except EditConflict as error:
+        raise EditConflict(error.message, fix="Copy what you wrote, press Cancel, and open the file again.") from None
     if not saved:
-        return Told(message="Nothing was changed.", go="/guidance")
+        return Toast(message="Nothing was changed.", go="/guidance")
     done = f"Your {name} is removed" if form.text is None else f"{name} is saved"
-    return Told(message=f"{done}. That applies from the next review.", go="/guidance")
+    return Toast(message=f"{done}. That applies from the next review.", go="/guidance")
 
 
-@screen.post("/guidance/undo", Chosen)
-def undo(visit: Visit, form: Chosen) -> Told:
-    return Told(message=f"Undone: {_library(visit).undo(form.id).reason}")
+@screen.post("/guidance/undo", IdForm)
+def undo(visit: ScreenRequest, form: IdForm) -> Toast:
+    return Toast(message=f"Undone: {_library(visit).undo(form.id).reason}")
 
 
-@screen.post("/guidance/approve", Approval)
-def approve(visit: Visit, form: Approval) -> Told:
+@screen.post("/guidance/approve", ApprovalForm)
+def approve(visit: ScreenRequest, form: ApprovalForm) -> Toast:
     proposal = _proposals(visit).approve(form.id, text=form.text, based_on=form.based_on)
-    return Told(message=f"“{proposal.title}” is {'now part of your guidance' if proposal.file else 'done'}.")
+    return Toast(message=f"“{proposal.title}” is {'now part of your guidance' if proposal.file else 'done'}.")
 
 
-@screen.post("/guidance/reject", Chosen)
-def reject(visit: Visit, form: Chosen) -> Told:
+@screen.post("/guidance/reject", IdForm)
+def reject(visit: ScreenRequest, form: IdForm) -> Toast:
     proposal = _proposals(visit).reject(form.id)
-    return Told(message=f"“{proposal.title}” is {'undone' if proposal.edit else 'rejected'}, and will not come back.")
+    return Toast(message=f"“{proposal.title}” is {'undone' if proposal.edit else 'rejected'}, and will not come back.")
 
 
-def _library(visit: Visit) -> Library:
-    return Library(visit.context.home, visit.context.clock)
+def _library(visit: ScreenRequest) -> GuidanceEditor:
+    return GuidanceEditor(visit.context.home, visit.context.clock)
 
 
-def _proposals(visit: Visit) -> Proposals:
+def _proposals(visit: ScreenRequest) -> Proposals:
     return Proposals(visit.context.home, visit.context.clock)

@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
-from reviewd.artifacts.index import Entry
+from reviewd.artifacts.index import IndexEntry
 from reviewd.records.change import Call
 
 LAST_CALLS = 50
@@ -21,7 +21,7 @@ class Habits(NamedTuple):
     approved_unseen: int
 
     @classmethod
-    def of(cls, entries: Iterable[Entry]) -> Self:
+    def of(cls, entries: Iterable[IndexEntry]) -> Self:
         calls = heapq.nlargest(LAST_CALLS, (call for entry in entries for call in entry.calls), lambda each: each.at)
         recommended = [each for each in calls if each.recommendation]
         approved = [each for each in calls if each.call is Call.APPROVE and each.saw_diff is not None]

@@ -4,16 +4,16 @@ from starlette.responses import Response
 
 from reviewd import healthcheck
 from reviewd.healthcheck import figures, week, words
-from reviewd.inbox.screen import Screen, Visit
+from reviewd.inbox.screen import Screen, ScreenRequest
 
 screen = Screen()
 
 
 @screen.get("/health")
-def health(visit: Visit) -> Response:
+def health(visit: ScreenRequest) -> Response:
     context = visit.context
     report = healthcheck.report(context.home, context.settings, context.clock)
-    visit.inbox.vitals.note(report)
+    visit.inbox.health_cache.note(report)
     return visit.render(
         "health.html",
         report=report,

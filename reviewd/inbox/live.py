@@ -7,7 +7,7 @@ import watchfiles
 from starlette.responses import Response, StreamingResponse
 
 from reviewd.guidance.proposals import Proposals
-from reviewd.inbox.screen import Screen, Visit
+from reviewd.inbox.screen import Screen, ScreenRequest
 
 screen = Screen()
 
@@ -16,11 +16,11 @@ LOOK_UP_MS = 400
 
 
 @screen.get("/events")
-def events(visit: Visit) -> Response:
+def events(visit: ScreenRequest) -> Response:
     return StreamingResponse(_changes(visit), media_type="text/event-stream")
 
 
-async def _changes(visit: Visit) -> AsyncIterator[str]:
+async def _changes(visit: ScreenRequest) -> AsyncIterator[str]:
     """The first event comes once the watch stands, so nothing is missed between the page and its stream.
 
     If the system has no watch to spare the stream ends, and the browser's attempts to reopen it serve as polling.
@@ -41,7 +41,7 @@ async def _changes(visit: Visit) -> AsyncIterator[str]:
                 if inbox.closing.is_set():
                     return
                 if changes:
-                    inbox.vitals.doubt()
-                if (health := inbox.vitals.latest()) != told or changes:
+                    inbox.health_cache.doubt()
+                if (health := inbox.health_cache.latest()) != told or changes:
                     told = health
                     yield "data: changed\n\n"

@@ -6,12 +6,12 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from functools import cached_property
 
-from reviewd.artifacts.index import Entry, index_of
+from reviewd.artifacts.index import IndexEntry, index_of
 from reviewd.errors import Failure
-from reviewd.records.change import Asked, Change, ChangeState
-from reviewd.records.item import Item, State
-from reviewd.records.review import Status
-from reviewd.stages.context import Context
+from reviewd.records.change import Change, ChangeState, RequestedFrom
+from reviewd.records.item import ItemState, QueueItem
+from reviewd.records.review import ReviewStatus
+from reviewd.stages.context import StageContext
 
 NEWS_FOR = timedelta(days=30)
 """How long a change that is not in the queue stays in the inbox, if it is not read."""
@@ -19,7 +19,7 @@ LONG_WEEKEND = timedelta(days=3)
 """How long one that has merged stays, even if it has been read."""
 
 
-class Section(StrEnum):
+class InboxSection(StrEnum):
     """In the order of the page."""
 
     BACK = "Back since you read it"
@@ -35,19 +35,19 @@ class Section(StrEnum):
 
 
 @dataclass(frozen=True)
-class Row:
+class InboxRow:
     """A change that is in the queue, or has a page, or both."""
 
     change: Change
-    item: Item | None
-    entry: Entry | None
+    item: QueueItem | None
+    entry: IndexEntry | None
 
     @property
     def unread(self) -> bool:
         return bool(self.entry and not self.entry.read) or bool(self.item and self.item.new_replies)
 
     @property
-    def current(self) -> Entry | None:
+    def current(self) -> IndexEntry | None:
         """The latest round, unless the author has pushed since."""
         return self.entry if self.entry and self.entry.head == self.change.head else None
 
@@ -59,8 +59,8 @@ class Row:
         return self.change.closed_at or (self.entry.finished_at if self.entry else self.change.updated_at)
 
 
-class Board:
-    def __init__(self, context: Context) -> None:
+class InboxListing:
+    def __init__(self, context: StageContext) -> None:
         self._now = context.clock()
         self.entries = index_of(context.home).entries()
         self.problem: str | None = None
@@ -70,38 +70,38 @@ class Board:
         except Failure as failure:
             self.items, self.problem = {}, str(failure)
 
-    def row(self, entry: Entry) -> Row:
+    def row(self, entry: IndexEntry) -> InboxRow:
         item = self.items.get(entry.change.key)
-        return Row(item.change if item else entry.change, item, entry)
+        return InboxRow(item.change if item else entry.change, item, entry)
 
     @cached_property
-    def sections(self) -> dict[Section, list[Row]]:
+    def sections(self) -> dict[InboxSection, list[InboxRow]]:
         """Without the empty ones."""
         found = defaultdict(list)
         for item in self.items.values():
-            row = Row(item.change, item, self.entries.get(item.key))
+            row = InboxRow(item.change, item, self.entries.get(item.key))
             found[_section(item, row)].append(row)
-        for section in (Section.BACK, Section.NEEDS):
+        for section in (InboxSection.BACK, InboxSection.NEEDS):
             found[section].sort(key=_personal_first)
-        found[Section.RUNNING].sort(key=lambda row: not (row.item and row.item.state is State.RUNNING))
+        found[InboxSection.RUNNING].sort(key=lambda row: not (row.item and row.item.state is ItemState.RUNNING))
         for row in self._news():
-            found[Section.MERGED if row.entry and row.entry.closed else Section.TERMINAL].append(row)
-        return {section: found[section] for section in Section if found[section]}
+            found[InboxSection.MERGED if row.entry and row.entry.closed else InboxSection.TERMINAL].append(row)
+        return {section: found[section] for section in InboxSection if found[section]}
 
     @property
     def waiting(self) -> int:
         """How many changes wait for the person."""
-        return sum(len(self.sections.get(each, ())) for each in (Section.BACK, Section.NEEDS))
+        return sum(len(self.sections.get(each, ())) for each in (InboxSection.BACK, InboxSection.NEEDS))
 
     @property
     def unfinished(self) -> bool:
-        return any(each in self.sections for each in (Section.FAILED, Section.PAUSED, Section.RUNNING))
+        return any(each in self.sections for each in (InboxSection.FAILED, InboxSection.PAUSED, InboxSection.RUNNING))
 
-    def _news(self) -> list[Row]:
+    def _news(self) -> list[InboxRow]:
         """The pages that the queue does not list and that are still news, newest first."""
         oldest, lately = self._now - NEWS_FOR, self._now - LONG_WEEKEND
 
-        def is_news(entry: Entry) -> bool:
+        def is_news(entry: IndexEntry) -> bool:
             if not entry.closed:
                 return not entry.read and entry.finished_at > oldest and not self.problem
             merged_at = entry.change.closed_at or entry.change.updated_at
@@ -113,24 +113,24 @@ class Board:
         return sorted(rows, key=lambda row: row.since, reverse=True)
 
 
-def _section(item: Item, row: Row) -> Section:
-    if item.state is State.PARKED or (item.state is State.WAITING and item.fault and not item.fault.pause):
-        return Section.FAILED
+def _section(item: QueueItem, row: InboxRow) -> InboxSection:
+    if item.state is ItemState.PARKED or (item.state is ItemState.WAITING and item.fault and not item.fault.pause):
+        return InboxSection.FAILED
     # The person can make their call on the diagrams and the diff alone, and the queue knows only of reviewed rounds.
-    called = bool(row.current and row.current.call and row.current.status is Status.MAP_ONLY)
-    if item.state is State.DECIDED and row.current and row.current.call and not row.current.read:
-        return Section.BACK  # The call was made before the models had finished.
-    if item.state is State.DECIDED or (called and (item.state is State.SKIPPED or item.fault)):
+    called = bool(row.current and row.current.call and row.current.status is ReviewStatus.MAP_ONLY)
+    if item.state is ItemState.DECIDED and row.current and row.current.call and not row.current.read:
+        return InboxSection.BACK  # The call was made before the models had finished.
+    if item.state is ItemState.DECIDED or (called and (item.state is ItemState.SKIPPED or item.fault)):
         unposted = row.current and row.current.call and not row.current.posted and item.change.number
-        return Section.BACK if item.new_replies else Section.UNPOSTED if unposted else Section.AUTHOR
-    if item.state is State.READY:
+        return InboxSection.BACK if item.new_replies else InboxSection.UNPOSTED if unposted else InboxSection.AUTHOR
+    if item.state is ItemState.READY:
         returned = row.entry and row.entry.last_read and (row.entry.round > 1 or item.new_replies)
-        return Section.BACK if returned else Section.NEEDS
-    if item.state is State.SKIPPED:
-        return Section.SKIPPED
-    return Section.PAUSED if item.state is State.WAITING and item.fault else Section.RUNNING
+        return InboxSection.BACK if returned else InboxSection.NEEDS
+    if item.state is ItemState.SKIPPED:
+        return InboxSection.SKIPPED
+    return InboxSection.PAUSED if item.state is ItemState.WAITING and item.fault else InboxSection.RUNNING
 
 
-def _personal_first(row: Row) -> tuple[bool, bool, datetime]:
+def _personal_first(row: InboxRow) -> tuple[bool, bool, datetime]:
     asked = row.item and row.item.asked
-    return asked is not Asked.PERSON, asked is not Asked.TEAM, row.since
+    return asked is not RequestedFrom.PERSON, asked is not RequestedFrom.TEAM, row.since

@@ -23,18 +23,18 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 
 from reviewd.errors import Cause, Failure, Misuse, Pause
-from reviewd.inbox.rows import Board
+from reviewd.inbox.rows import InboxListing
 from reviewd.records import Record
 from reviewd.records.outcome import Fault
 
 if TYPE_CHECKING:
-    from reviewd.inbox.app import Inbox
+    from reviewd.inbox.app import InboxApp
 
 Form = TypeVar("Form", bound=Record)
-View = Callable[["Visit"], Response]
+View = Callable[["ScreenRequest"], Response]
 
 
-class Told(Record):
+class Toast(Record):
     """The answer to a form. The page shows the message, and then goes to the address or brings itself up to date."""
 
     message: str = ""
@@ -45,11 +45,11 @@ class Told(Record):
     go: str | None = None
 
 
-class Visit:
+class ScreenRequest:
     """One request."""
 
     def __init__(self, request: Request, screen: "Screen | None" = None) -> None:
-        self.inbox: Inbox = request.app.state.inbox
+        self.inbox: InboxApp = request.app.state.inbox
         self.context = self.inbox.current()
         self.now = self.context.clock()
         self.path = request.path_params
@@ -58,8 +58,8 @@ class Visit:
         self.screen = screen
 
     @cached_property
-    def board(self) -> Board:
-        return Board(self.context)
+    def board(self) -> InboxListing:
+        return InboxListing(self.context)
 
     def render(self, template: str, code: int = 200, /, **values: object) -> HTMLResponse:
         """The template extends `frame.html`, and is given `visit` besides the values."""
@@ -74,14 +74,14 @@ class Screen:
     address: str = ""
     key: str = ""
     """`g` and then this key goes there."""
-    count: Callable[[Visit], int] = lambda visit: 0
+    count: Callable[[ScreenRequest], int] = lambda visit: 0
     """How much waits there. Every page asks, so it must be quick."""
     routes: list[Route] = field(default_factory=list)
 
     def get(self, path: str) -> Callable[[View], View]:
         def register(view: View) -> View:
             def endpoint(request: Request) -> Response:
-                visit = Visit(request, self)
+                visit = ScreenRequest(request, self)
                 try:
                     return view(visit)
                 except Exception as error:
@@ -92,14 +92,14 @@ class Screen:
 
         return register
 
-    def post(self, path: str, form: type[Form]) -> Callable[[Callable[[Visit, Form], Told]], object]:
-        def register(act: Callable[[Visit, Form], Told]) -> object:
+    def post(self, path: str, form: type[Form]) -> Callable[[Callable[[ScreenRequest, Form], Toast]], object]:
+        def register(act: Callable[[ScreenRequest, Form], Toast]) -> object:
             async def endpoint(request: Request) -> Response:
                 body = await request.body()
                 try:
-                    told = await run_in_threadpool(act, Visit(request, self), _parsed(form, body))
+                    told = await run_in_threadpool(act, ScreenRequest(request, self), _parsed(form, body))
                 except Exception as error:
-                    return JSONResponse(Told(message=str(Fault.of(error)), warning=True).model_dump(), _code(error))
+                    return JSONResponse(Toast(message=str(Fault.of(error)), warning=True).model_dump(), _code(error))
                 return JSONResponse(told.model_dump())
 
             self.routes.append(Route(path, endpoint, methods=["POST"]))

@@ -2,18 +2,18 @@
 
 from pydantic import Field
 
-from reviewd.agents.seam import Submit
-from reviewd.engine.answers import Answer
+from reviewd.agents.interface import SubmitTool
+from reviewd.engine.answers import ModelAnswer
 from reviewd.errors import Cause, Failure
 from reviewd.git.tree import Tree
 from reviewd.merging import fixes, proposals, rules
-from reviewd.merging.hunks import MARKER, Conflicted, Hunk
-from reviewd.merging.journal import Act, Entry, State
-from reviewd.merging.proposals import Doubt, Pair
-from reviewd.merging.rules import Case
-from reviewd.merging.shift import Shift
-from reviewd.posting.defuse import code, defuse
+from reviewd.merging.context import OperatorContext
+from reviewd.merging.hunks import MARKER, ConflictedFile, ConflictHunk
+from reviewd.merging.journal import ActionState, JournalEntry, OperatorAction
+from reviewd.merging.proposals import LeftToAuthor, ProposerAndCritic
+from reviewd.merging.rules import MergeCandidate
 from reviewd.posting.draft import paragraphs
+from reviewd.posting.escaping import code, defuse
 
 MOST_TIMES = 3
 MOST_HUNKS = 10
@@ -23,118 +23,126 @@ SPARE_LINES = 3
 CONTEXT_LINES = 8
 
 
-class Resolved(Answer):
+class ResolvedHunk(ModelAnswer):
     id: str
     text: str = Field(description="The whole lines that replace the conflict, with their indentation. May be empty.")
 
 
-class Resolution(Answer):
+class Resolution(ModelAnswer):
     reason: str = Field(description="What each side meant and how both are kept, or else why they cannot be.")
     sure: bool = Field(description="False leaves the conflict to the author.")
-    hunks: list[Resolved] = []
+    hunks: list[ResolvedHunk] = []
 
 
-RESOLUTION = Submit("submit_resolution", "Hand in the text for each conflict. This ends your work.", Resolution)
+RESOLUTION = SubmitTool("submit_resolution", "Hand in the text for each conflict. This ends your work.", Resolution)
 
 
-def resolve(shift: Shift, case: Case, tip: str, paths: list[str]) -> str | None:
+def resolve(context: OperatorContext, case: MergeCandidate, tip: str, paths: list[str]) -> str | None:
     about, target = f"{case.about} conflict", case.change.target
     waiting = f"waits for its author: it conflicts with {target}"
-    if shift.journal.get(Act.TO_AUTHOR, about):
+    if context.journal.get(OperatorAction.TO_AUTHOR, about):
         return waiting
-    if shift.journal.get(Act.RESOLVE, case.about):
+    if context.journal.get(OperatorAction.RESOLVE, case.about):
         return "waits for the forge to show the resolution of its conflict"
     reasons = [f"It conflicts with {target} in {rules.some(paths)}."]
-    entry = shift.entry(Act.RESOLVE, case.about, "conflict resolved", reasons=reasons, before=tip, **case.fields)
+    entry = context.entry(
+        OperatorAction.RESOLVE, case.about, "conflict resolved", reasons=reasons, before=tip, **case.fields
+    )
     try:
-        _check_standing(shift, case)
-        conflict = _Conflict(shift, case, tip)
-        if shift.dry:
-            shift.begin(entry)
+        _check_standing(context, case)
+        conflict = _Conflict(context, case, tip)
+        if context.dry:
+            context.begin(entry)
             return None
-        return _push(shift, case, conflict.resolved(entry))
-    except Doubt as doubt:
+        return _push(context, case, conflict.resolved(entry))
+    except LeftToAuthor as doubt:
         ask = f"**Back to you:** this conflicts with {code(target)} in {rules.some(list(map(code, paths)))}."
         comment = paragraphs(f"{ask} Please merge or rebase.", f"Why it was left: {defuse(str(doubt))}")
         summary, reasons = "conflict left to its author", [*reasons, str(doubt)]
-        shift.note(Act.TO_AUTHOR, about, summary, reasons=reasons, comment=comment, **case.fields)
+        context.note(OperatorAction.TO_AUTHOR, about, summary, reasons=reasons, comment=comment, **case.fields)
         return waiting
 
 
-def settle(shift: Shift, entry: Entry) -> None:
+def settle(context: OperatorContext, entry: JournalEntry) -> None:
     (branch,) = entry.names
-    pushed = shift.trunk.remote_tip(branch) and shift.trunk.contains(shift.trunk.fetch_branch(branch), entry.commit)
-    shift.finish(entry, State.DONE if pushed else State.VOID)
+    pushed = context.target_branch.remote_tip(branch) and context.target_branch.contains(
+        context.target_branch.fetch_branch(branch), entry.commit
+    )
+    context.finish(entry, ActionState.DONE if pushed else ActionState.VOID)
 
 
-def _check_standing(shift: Shift, case: Case) -> None:
-    if not shift.policy.resolve_conflicts:
-        raise Doubt("Resolving conflicts is switched off for this repository.")
+def _check_standing(context: OperatorContext, case: MergeCandidate) -> None:
+    if not context.policy.resolve_conflicts:
+        raise LeftToAuthor("Resolving conflicts is switched off for this repository.")
     if case.change.from_fork:
-        raise Doubt("Its branch is in a fork.")
-    if fixes.is_fix(shift, case.change.number):
-        raise Doubt("It is itself a model's work.")
-    if len(shift.journal.done(Act.RESOLVE, case.change.number)) >= MOST_TIMES:
-        raise Doubt(f"Its conflicts have been resolved {MOST_TIMES} times already.")
+        raise LeftToAuthor("Its branch is in a fork.")
+    if fixes.is_fix(context, case.change.number):
+        raise LeftToAuthor("It is itself a model's work.")
+    if len(context.journal.done(OperatorAction.RESOLVE, case.change.number)) >= MOST_TIMES:
+        raise LeftToAuthor(f"Its conflicts have been resolved {MOST_TIMES} times already.")
 
 
-def _push(shift: Shift, case: Case, entry: Entry) -> str | None:
+def _push(context: OperatorContext, case: MergeCandidate, entry: JournalEntry) -> str | None:
     branch, head = case.change.branch, case.change.head
     # A push to a branch that has been deleted, or taken back to an earlier commit, would succeed.
-    if not (there := shift.trunk.remote_tip(branch)):
-        raise Doubt("It has no branch in this repository.")
+    if not (there := context.target_branch.remote_tip(branch)):
+        raise LeftToAuthor("It has no branch in this repository.")
     if there != head:
         return "changed at the last moment, and was not pushed to"
-    shift.begin(entry := entry.but(names=[branch]))
+    context.begin(entry := entry.but(names=[branch]))
     try:
-        shift.trunk.push(entry.commit, branch)
+        context.target_branch.push(entry.commit, branch)
     except Failure as failure:
         if failure.cause is not Cause.GIT:
             raise
-        settle(shift, entry)
-        if shift.trunk.remote_tip(branch) == head:
-            raise Doubt("The forge refused the push.") from None
+        settle(context, entry)
+        if context.target_branch.remote_tip(branch) == head:
+            raise LeftToAuthor("The forge refused the push.") from None
         return "changed at the last moment"
-    shift.finish(entry)
-    shift.wake_daemon()
+    context.finish(entry)
+    context.wake_daemon()
     return None
 
 
 class _Conflict:
-    def __init__(self, shift: Shift, case: Case, tip: str) -> None:
-        """Raises `Doubt` unless it is a small conflict of text, in files that are reviewed."""
-        self.shift, self.change, self.tip = shift, case.change, tip
-        trunk, head = shift.trunk, case.change.head
-        self.tree, paths = trunk.mirror.merge(head, tip, "merge.conflictStyle=diff3")
-        self.marked = trunk.between(tip, trunk.mirror.commit_tree(self.tree, head, tip))
+    def __init__(self, context: OperatorContext, case: MergeCandidate, tip: str) -> None:
+        """Raises `LeftToAuthor` unless it is a small conflict of text, in files that are reviewed."""
+        self.context, self.change, self.tip = context, case.change, tip
+        target_branch, head = context.target_branch, case.change.head
+        self.tree, paths = target_branch.mirror.merge(head, tip, "merge.conflictStyle=diff3")
+        self.marked = target_branch.between(tip, target_branch.mirror.commit_tree(self.tree, head, tip))
         texts = proposals.editable(self.marked, sorted(paths))
-        sides = [Tree(trunk.mirror, commit).entries for commit in (head, tip)]
+        sides = [Tree(target_branch.mirror, commit).entries for commit in (head, tip)]
         for path in texts:
             if not all(path in side for side in sides) or sides[0][path].mode != sides[1][path].mode:
-                raise Doubt(f"{path} conflicts in more than its text.")
-        proposals.check_reviewable(shift, self.marked, texts)
-        self.files = [Conflicted.parse(path, text, head, tip) for path, text in texts.items()]
+                raise LeftToAuthor(f"{path} conflicts in more than its text.")
+        proposals.check_reviewable(context, self.marked, texts)
+        self.files = [ConflictedFile.parse(path, text, head, tip) for path, text in texts.items()]
         hunks = [hunk for file in self.files for hunk in file.hunks]
         if not 0 < len(hunks) <= MOST_HUNKS or sum(len(hunk.sides) for hunk in hunks) > MOST_CHARS:
-            raise Doubt("The conflict is too large.")
+            raise LeftToAuthor("The conflict is too large.")
         self.hunks = {f"H{number}": hunk for number, hunk in enumerate(hunks, 1)}
         for hunk in hunks:
             # In its place, because a secret may be known only by the lines around it.
             proposals.check_text(hunk.path, "\n".join(self._lines(hunk, hunk.line, hunk.last_line)))
 
-    def resolved(self, entry: Entry) -> Entry:
-        trunk, change, pair = self.shift.trunk, self.change, Pair(self.shift, self.change)
+    def resolved(self, entry: JournalEntry) -> JournalEntry:
+        target_branch, change, pair = (
+            self.context.target_branch,
+            self.change,
+            ProposerAndCritic(self.context, self.change),
+        )
         material = self._material()
         proposal = pair.propose("conflict", self.marked, RESOLUTION, **material)
         texts = self._checked(proposal)
         by_hunk = {self.hunks[name]: text for name, text in texts.items()}
         files = {file.path: file.resolved(by_hunk[hunk] for hunk in file.hunks) for file in self.files}
-        tree = trunk.rewritten(self.tree, files)
-        if trunk.changed(self.tree, tree) != files.keys():
-            raise Doubt("The resolution would change more than the conflicted files.")
+        tree = target_branch.rewritten(self.tree, files)
+        if target_branch.changed(self.tree, tree) != files.keys():
+            raise LeftToAuthor("The resolution would change more than the conflicted files.")
         message = f"Merge {change.target} into {change.branch}\n\nreviewd resolved the conflicts. {pair.credit}"
-        commit = trunk.commit(tree, [change.head, self.tip], message, entry.at)
-        agreed = pair.second("conflict", trunk.between(self.tip, commit), texts=texts, **material)
+        commit = target_branch.commit(tree, [change.head, self.tip], message, entry.at)
+        agreed = pair.second("conflict", target_branch.between(self.tip, commit), texts=texts, **material)
         opening = f"**Resolved the conflict** with {code(change.target)} in {rules.some(list(map(code, files)))}"
         comment = paragraphs(
             f"{opening}, as merge commit {commit}. Pull before you push. It is reviewed again before it can merge.",
@@ -145,22 +153,22 @@ class _Conflict:
 
     def _checked(self, proposal: Resolution) -> dict[str, str]:
         if not proposal.sure:
-            raise Doubt(proposal.reason or "The model was not sure.")
+            raise LeftToAuthor(proposal.reason or "The model was not sure.")
         texts = {each.id.strip().upper(): each.text for each in proposal.hunks}
         if texts.keys() != self.hunks.keys() or len(texts) != len(proposal.hunks):
-            raise Doubt("The model did not answer each conflict exactly once.")
+            raise LeftToAuthor("The model did not answer each conflict exactly once.")
         for name, text in texts.items():
             hunk = self.hunks[name]
             proposals.check_text(hunk.path, text)
             if MARKER.search(text):
-                raise Doubt(f"The model left conflict markers in {hunk.path}.")
+                raise LeftToAuthor(f"The model left conflict markers in {hunk.path}.")
             both = hunk.change + hunk.target
             if len(text.splitlines()) > both.count("\n") + SPARE_LINES or len(text) > len(both) + 120 * SPARE_LINES:
-                raise Doubt(f"The model wrote more in {hunk.path} than both sides had.")
+                raise LeftToAuthor(f"The model wrote more in {hunk.path} than both sides had.")
         return texts
 
     def _material(self) -> dict[str, object]:
-        mirror, head = self.shift.trunk.mirror, self.change.head
+        mirror, head = self.context.target_branch.mirror, self.change.head
         paths = [f":(literal){file.path}" for file in self.files]
         log = mirror.text("log", "-10", "--no-merges", "--format=%h %s%n%b", f"{head}..{self.tip}", "--", *paths)
         around = {
@@ -172,5 +180,5 @@ class _Conflict:
         }
         return {"hunks": self.hunks, "around": around, "log": self.marked.redact("", log)}
 
-    def _lines(self, hunk: Hunk, first: int, last: int) -> list[str]:
+    def _lines(self, hunk: ConflictHunk, first: int, last: int) -> list[str]:
         return list((self.marked.lines(hunk.path) or [])[max(first, 1) - 1 : last])

@@ -3,72 +3,76 @@
 from collections.abc import Callable
 
 from reviewd.merging import conflicts, deploying, first_runs, fixes, judging, landing, reverts, sending_back, watching
-from reviewd.merging.journal import Act, Entry, State
-from reviewd.merging.shift import Shift
+from reviewd.merging.context import OperatorContext
+from reviewd.merging.journal import ActionState, JournalEntry, OperatorAction
 from reviewd.records.change import Change, ChangeState
 
-_SETTLE: dict[Act, Callable[[Shift, Entry], None]] = {
-    Act.MERGE: landing.settle,
-    Act.DRAFT: sending_back.settle_draft,
-    Act.RESOLVE: conflicts.settle,
-    Act.FIX: fixes.settle,
-    Act.DEPLOY: deploying.settle,
+_SETTLE: dict[OperatorAction, Callable[[OperatorContext, JournalEntry], None]] = {
+    OperatorAction.MERGE: landing.settle,
+    OperatorAction.DRAFT: sending_back.settle_draft,
+    OperatorAction.RESOLVE: conflicts.settle,
+    OperatorAction.FIX: fixes.settle,
+    OperatorAction.DEPLOY: deploying.settle,
 }
 
 
-def run(shift: Shift, obstacle: str | None, waits: Callable[[str, str], None]) -> None:
+def run(context: OperatorContext, obstacle: str | None, waits: Callable[[str, str], None]) -> None:
     """With an `obstacle`, it only looks. `waits` is told what each thing that is left waits for."""
-    _settle(shift)
-    _look_back(shift)
+    _settle(context)
+    _look_back(context)
     if obstacle:
-        about = f"unwell {shift.clock().astimezone().date()}"
-        shift.note(Act.TO_PERSON, about, "nothing is merged while health fails", reasons=[obstacle], alarming=True)
-        return waits(shift.label(None), f"paused. {obstacle}")
-    for red in fixes.unanswered(shift):
-        with shift.noting_faults():
-            fixes.answer(shift, red)
-    if shift.policy.deploy_on_green:
+        about = f"unwell {context.clock().astimezone().date()}"
+        context.note(
+            OperatorAction.TO_PERSON, about, "nothing is merged while health fails", reasons=[obstacle], alarming=True
+        )
+        return waits(context.label(None), f"paused. {obstacle}")
+    for red in fixes.unanswered(context):
+        with context.noting_faults():
+            fixes.answer(context, red)
+    if context.policy.deploy_on_green:
         # Before any merge moves the tip away from the commit that has passed.
-        with shift.noting_faults():
-            deploying.deploy(shift)
-    for change in _open(shift):
-        with shift.noting_faults():
-            if waiting := judging.advance(shift, change):
-                waits(shift.label(change.number), waiting)
-    if waiting := deploying.deploy(shift):
-        waits(shift.label(None), waiting)
+        with context.noting_faults():
+            deploying.deploy(context)
+    for change in _open(context):
+        with context.noting_faults():
+            if waiting := judging.advance(context, change):
+                waits(context.label(change.number), waiting)
+    if waiting := deploying.deploy(context):
+        waits(context.label(None), waiting)
     return None
 
 
-def _settle(shift: Shift) -> None:
+def _settle(context: OperatorContext) -> None:
     """What a kill or an outage left half done."""
-    for entry in shift.journal:
-        if entry.state is State.BEGUN and not shift.dry:
-            with shift.noting_faults():
-                _SETTLE[entry.act](shift, entry)
+    for entry in context.journal:
+        if entry.state is ActionState.BEGUN and not context.dry:
+            with context.noting_faults():
+                _SETTLE[entry.act](context, entry)
         else:
-            shift.tell(entry)
+            context.tell(entry)
 
 
-def _look_back(shift: Shift) -> None:
-    if not shift.journal.done(Act.MERGE):
+def _look_back(context: OperatorContext) -> None:
+    if not context.journal.done(OperatorAction.MERGE):
         return
-    shift.trunk.fetch()
-    for merge in watching.unjudged(shift):
-        with shift.noting_faults():
-            watching.watch(shift, merge)
-    with shift.noting_faults():
-        watching.watch_tip(shift)
-    for merge, path in first_runs.awaited(shift):
-        with shift.noting_faults():
-            first_runs.watch(shift, merge, path)
-    reverts.look(shift)  # If this cannot be known, nothing more is merged.
+    context.target_branch.fetch()
+    for merge in watching.unjudged(context):
+        with context.noting_faults():
+            watching.watch(context, merge)
+    with context.noting_faults():
+        watching.watch_tip(context)
+    for merge, path in first_runs.awaited(context):
+        with context.noting_faults():
+            first_runs.watch(context, merge, path)
+    reverts.look(context)  # If this cannot be known, nothing more is merged.
 
 
-def _open(shift: Shift) -> list[Change]:
+def _open(context: OperatorContext) -> list[Change]:
     """Oldest first."""
-    scan = shift.controls.reader.scan([])
-    if failure := scan.failures.get(shift.controls.name):
+    scan = context.controls.reader.scan([])
+    if failure := scan.failures.get(context.controls.name):
         raise failure
-    changes = (each for each in scan.changes if each.state is ChangeState.OPEN and each.target == shift.trunk.name)
+    changes = (
+        each for each in scan.changes if each.state is ChangeState.OPEN and each.target == context.target_branch.name
+    )
     return sorted(changes, key=lambda change: (change.created_at, change.number or 0))

@@ -3,13 +3,13 @@
 from datetime import datetime, timedelta
 from statistics import median
 
-from reviewd.merging.journal import Act, Journal, State
+from reviewd.merging.journal import ActionState, OperatorAction, OperatorJournal
 from reviewd.records import Record
 
 WINDOW = timedelta(days=30)
 
 
-class Figures(Record):
+class OperatorFigures(Record):
     merged: int
     median_seconds_to_merge: float | None
     """From the opening of the pull request."""
@@ -29,26 +29,26 @@ class Figures(Record):
     paused: list[str]
 
 
-def of(journal: Journal, now: datetime, window: timedelta = WINDOW) -> Figures:
+def of(journal: OperatorJournal, now: datetime, window: timedelta = WINDOW) -> OperatorFigures:
     start = now - window
-    done = {act: [entry for entry in journal.done(act) if entry.at >= start] for act in Act}
-    merges = done[Act.MERGE]
+    done = {act: [entry for entry in journal.done(act) if entry.at >= start] for act in OperatorAction}
+    merges = done[OperatorAction.MERGE]
     waits = [max((merge.at - merge.since).total_seconds(), 0) for merge in merges if merge.since]
-    reverted = sum(journal.get(Act.REVERT, merge.commit) is not None for merge in merges)
+    reverted = sum(journal.get(OperatorAction.REVERT, merge.commit) is not None for merge in merges)
     spells = _red_spells(journal)
-    failed = [entry for entry in journal if entry.act is Act.DEPLOY and entry.state is State.FAILED]
-    return Figures(
+    failed = [entry for entry in journal if entry.act is OperatorAction.DEPLOY and entry.state is ActionState.FAILED]
+    return OperatorFigures(
         merged=len(merges),
         median_seconds_to_merge=median(waits) if waits else None,
         longest_seconds_to_merge=max(waits, default=None),
-        turned_red=len(done[Act.RED]),
+        turned_red=len(done[OperatorAction.RED]),
         seconds_red=sum(max(((end or now) - max(began, start)).total_seconds(), 0) for began, end in spells),
         red_now=any(end is None for _, end in spells),
-        conflicts_resolved=len(done[Act.RESOLVE]),
-        conflicts_left=sum(entry.about.endswith("conflict") for entry in done[Act.TO_AUTHOR]),
-        sent_back=len(done[Act.SEND_BACK]),
-        fixes_opened=len(done[Act.FIX]),
-        deployed=len(done[Act.DEPLOY]),
+        conflicts_resolved=len(done[OperatorAction.RESOLVE]),
+        conflicts_left=sum(entry.about.endswith("conflict") for entry in done[OperatorAction.TO_AUTHOR]),
+        sent_back=len(done[OperatorAction.SEND_BACK]),
+        fixes_opened=len(done[OperatorAction.FIX]),
+        deployed=len(done[OperatorAction.DEPLOY]),
         deployments_failed=sum(entry.at >= start for entry in failed),
         reverted=reverted,
         revert_rate=reverted / len(merges) if merges else None,
@@ -56,13 +56,13 @@ def of(journal: Journal, now: datetime, window: timedelta = WINDOW) -> Figures:
     )
 
 
-def _red_spells(journal: Journal) -> list[tuple[datetime, datetime | None]]:
+def _red_spells(journal: OperatorJournal) -> list[tuple[datetime, datetime | None]]:
     spells: list[tuple[datetime, datetime | None]] = []
     began = None
     for entry in journal:
-        if entry.act is Act.RED:
+        if entry.act is OperatorAction.RED:
             began = began or entry.since
-        elif entry.act is Act.RECOVERY and began:
+        elif entry.act is OperatorAction.RECOVERY and began:
             spells.append((began, entry.since))
             began = None
     return [*spells, (began, None)] if began else spells

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Self
 
-from reviewd.merging.proposals import Doubt
+from reviewd.merging.proposals import LeftToAuthor
 
 MARKER = re.compile(r"(?m)^(?:<{7}|\|{7}|>{7})(?: |\r?$)|^={7}\r?$")
 _LINES = r"(?:[^\n]*\n)*?"
 
 
 @dataclass(frozen=True)
-class Hunk:
+class ConflictHunk:
     path: str
     line: int
     change: str
@@ -31,11 +31,11 @@ class Hunk:
 
 
 @dataclass(frozen=True)
-class Conflicted:
+class ConflictedFile:
     path: str
     around: list[str]
     """One more than there are hunks."""
-    hunks: list[Hunk]
+    hunks: list[ConflictHunk]
 
     @classmethod
     def parse(cls, path: str, text: str, head: str, tip: str) -> Self:
@@ -44,13 +44,13 @@ class Conflicted:
         around, hunks, position = [], [], 0
         for match in re.finditer(block, text):
             around.append(text[position : match.start()])
-            hunks.append(Hunk(path, text.count("\n", 0, match.start()) + 1, *match.groups()))
+            hunks.append(ConflictHunk(path, text.count("\n", 0, match.start()) + 1, *match.groups()))
             position = match.end()
         around.append(text[position:])
         if not hunks or any(f"<<<<<<< {head}" in part for part in around):
-            raise Doubt(f"{path} conflicts in more than its text.")
+            raise LeftToAuthor(f"{path} conflicts in more than its text.")
         if any(MARKER.search(hunk.sides) for hunk in hunks):
-            raise Doubt(f"{path} has lines of its own that look like conflict markers.")
+            raise LeftToAuthor(f"{path} has lines of its own that look like conflict markers.")
         return cls(path, around, hunks)
 
     def resolved(self, texts: Iterable[str]) -> str:
@@ -59,7 +59,7 @@ class Conflicted:
         return "".join(part + text for part, text in zip_longest(self.around, fitted, fillvalue=""))
 
 
-def _fitted(text: str, hunk: Hunk) -> str:
+def _fitted(text: str, hunk: ConflictHunk) -> str:
     """In whole lines, which end as the file's do."""
     ending = "\r\n" if "\r\n" in hunk.sides else "\n"
     return "".join(line + ending for line in re.split(r"\r?\n", re.sub(r"\r?\n\Z", "", text))) if text else ""

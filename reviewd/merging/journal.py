@@ -16,7 +16,7 @@ from reviewd.records import Record
 from reviewd.storage import append_line, read_lines, slug
 
 
-class Act(StrEnum):
+class OperatorAction(StrEnum):
     MERGE = "merge"
     DRAFT = "draft"
     SEND_BACK = "send_back"
@@ -36,7 +36,7 @@ class Act(StrEnum):
     REVERT = "revert"
 
 
-class State(StrEnum):
+class ActionState(StrEnum):
     BEGUN = "begun"
     """It may or may not have happened, and only the forge can say."""
     DONE = "done"
@@ -46,13 +46,13 @@ class State(StrEnum):
     """It did not happen, and may be begun again."""
 
 
-class Entry(Record):
+class JournalEntry(Record):
     format: int = 1
     at: datetime
-    act: Act
+    act: OperatorAction
     about: str
     """With `act`, its identity: there is never a second entry for the same two."""
-    state: State = State.DONE
+    state: ActionState = ActionState.DONE
     number: int | None = None
     """The pull request's."""
     summary: str
@@ -80,7 +80,7 @@ class Entry(Record):
 
     comment: str = ""
     """What is said on the pull request once it is done."""
-    commented: State | None = None
+    commented: ActionState | None = None
     untold: list[str] = []
     """The channels that are yet to be notified."""
 
@@ -89,43 +89,43 @@ class Entry(Record):
         return Marker(self.round, "operator", hashlib.sha256(f"{self.act} {self.about}".encode()).hexdigest()[:16])
 
 
-class Journal:
+class OperatorJournal:
     def __init__(self, home: Home, source: Source, *, dry: bool = False) -> None:
         """A dry journal remembers what it is given, and stores none of it."""
         self.folder = home.operator / slug(f"{source.host}/{source.repos[0]}".casefold())
         self._log = self.folder / "journal.jsonl"
         self._dry = dry
-        self._entries: dict[tuple[Act, str], Entry] = {}
-        for entry in Entry.from_log(read_lines(self._log)):
+        self._entries: dict[tuple[OperatorAction, str], JournalEntry] = {}
+        for entry in JournalEntry.from_log(read_lines(self._log)):
             self._keep(entry)
 
-    def __iter__(self) -> Iterator[Entry]:
+    def __iter__(self) -> Iterator[JournalEntry]:
         """In the order in which they were begun, and without the void ones."""
         return iter(list(self._entries.values()))
 
-    def get(self, act: Act, about: str) -> Entry | None:
+    def get(self, act: OperatorAction, about: str) -> JournalEntry | None:
         return self._entries.get((act, about))
 
-    def done(self, act: Act, number: int | None = None) -> list[Entry]:
-        found = (entry for entry in self if entry.act is act and entry.state is State.DONE)
+    def done(self, act: OperatorAction, number: int | None = None) -> list[JournalEntry]:
+        found = (entry for entry in self if entry.act is act and entry.state is ActionState.DONE)
         return [entry for entry in found if number in (None, entry.number)]
 
-    def since_last(self, act: Act) -> list[Entry]:
+    def since_last(self, act: OperatorAction) -> list[JournalEntry]:
         entries = list(self)
         last = max((index for index, entry in enumerate(entries) if entry.act is act), default=-1)
         return entries[last + 1 :]
 
     @property
-    def pauses(self) -> list[Entry]:
-        return [entry for entry in self.since_last(Act.RESUME) if entry.act is Act.PAUSE]
+    def pauses(self) -> list[JournalEntry]:
+        return [entry for entry in self.since_last(OperatorAction.RESUME) if entry.act is OperatorAction.PAUSE]
 
-    def write(self, entry: Entry) -> Entry:
+    def write(self, entry: JournalEntry) -> JournalEntry:
         if not self._dry:
             append_line(self._log, entry.model_dump_json(exclude={name for name, value in entry if not value}))
         return self._keep(entry)
 
-    def _keep(self, entry: Entry) -> Entry:
-        if entry.state is State.VOID:
+    def _keep(self, entry: JournalEntry) -> JournalEntry:
+        if entry.state is ActionState.VOID:
             self._entries.pop((entry.act, entry.about), None)
         else:
             self._entries[entry.act, entry.about] = entry

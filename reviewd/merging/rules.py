@@ -4,39 +4,43 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from reviewd.artifacts import Dossier
-from reviewd.forges.writers.controls.seam import Vote
+from reviewd.artifacts import ChangeStore
+from reviewd.forges.writers.controls.interface import ReviewVote
 from reviewd.records.change import Call, Change
-from reviewd.records.decision import Action, Door
+from reviewd.records.decision import Action, Channel
 from reviewd.records.finding import Signal
-from reviewd.records.review import Review, Status
-from reviewd.signals import Check, paths, secrets, wording
+from reviewd.records.review import Review, ReviewStatus
+from reviewd.signals import SignalName, paths, secrets, wording
 from reviewd.signals.patterns import Patterns
 
 MOST_NAMED = 5
 
 
 @dataclass
-class Case:
+class MergeCandidate:
     """An open change, with the review of its very head."""
 
     change: Change
     review: Review
-    dossier: Dossier
-    votes: Sequence[Vote]
+    change_store: ChangeStore
+    votes: Sequence[ReviewVote]
 
     @cached_property
     def signals(self) -> list[Signal]:
         """A title, a description or a label can be edited without a new round, so those are read afresh."""
-        read_again = (Check.SECRET, Check.IN_PROGRESS)
+        read_again = (SignalName.SECRET, SignalName.IN_PROGRESS)
         kept = [each for each in self.review.signals if each.path or each.check not in read_again]
         return [*secrets.in_description(self.change), *wording.in_description(self.change), *kept]
 
     @cached_property
-    def last_call(self) -> Vote | None:
+    def last_call(self) -> ReviewVote | None:
         """The person's, made here or on the forge. Of what was done there, the forge knows best what still stands."""
-        calls = [each for each in self.dossier.decisions() if each.action is Action.CALL and each.via is not Door.FORGE]
-        here = [Vote("", True, c.call, self._head_of(c.round), c.at.replace(microsecond=0)) for c in calls[-1:]]
+        calls = [
+            each
+            for each in self.change_store.decisions()
+            if each.action is Action.CALL and each.via is not Channel.FORGE
+        ]
+        here = [ReviewVote("", True, c.call, self._head_of(c.round), c.at.replace(microsecond=0)) for c in calls[-1:]]
         there = [self._aimed(vote) for vote in self.votes if vote.by_person]
         return max(reversed(here + there), key=lambda vote: vote.at, default=None)
 
@@ -63,34 +67,34 @@ class Case:
 
     def _head_of(self, round: int) -> str:
         """A call on a round for another target was made on another diff."""
-        review = self.dossier.review(round)
+        review = self.change_store.review(round)
         return review.head if review.change.target == self.change.target else ""
 
-    def _aimed(self, vote: Vote) -> Vote:
+    def _aimed(self, vote: ReviewVote) -> ReviewVote:
         """So was a vote from before the change was given its present target."""
-        rounds = map(self.dossier.review, self.dossier.rounds())
+        rounds = map(self.change_store.review, self.change_store.rounds())
         moved = any(each.head == vote.head and each.change.target != self.change.target for each in rounds)
         stale = moved and vote.at < self.review.finished_at.replace(microsecond=0)
-        return Vote(vote.by, True, vote.call, "", vote.at) if stale else vote
+        return ReviewVote(vote.by, True, vote.call, "", vote.at) if stale else vote
 
 
-def unfinished(case: Case) -> list[Signal]:
-    return [signal for signal in case.signals if signal.check == Check.IN_PROGRESS]
+def unfinished(case: MergeCandidate) -> list[Signal]:
+    return [signal for signal in case.signals if signal.check == SignalName.IN_PROGRESS]
 
 
-def bars(case: Case) -> Iterator[str]:
+def bars(case: MergeCandidate) -> Iterator[str]:
     """What not even the person's approval lifts."""
-    if case.review.status is not Status.COMPLETE:
+    if case.review.status is not ReviewStatus.COMPLETE:
         yield f"Its review is partial. {' '.join(case.review.gaps)}".strip()
     for signal in case.signals:
-        if signal.check == Check.SECRET:
+        if signal.check == SignalName.SECRET:
             yield described(signal)
         elif signal.risky and not (signal.justification and signal.justification.justified):
             second = signal.justification.reason if signal.justification else "No second review has answered it."
             yield f"Not justified: {described(signal)} {second}"
 
 
-def doubts(case: Case) -> Iterator[str]:
+def doubts(case: MergeCandidate) -> Iterator[str]:
     """What only the person's approval lifts."""
     if case.change.from_fork:
         yield "It comes from a fork."
@@ -103,7 +107,7 @@ def doubts(case: Case) -> Iterator[str]:
         yield f"Its review does not pass it. {case.review.rationale}"
 
 
-def grounds(case: Case) -> list[str]:
+def grounds(case: MergeCandidate) -> list[str]:
     """What the person should know of a change that merges."""
     review = case.review
     said = [f"Round {review.round}: {review.rationale}"]

@@ -20,7 +20,7 @@ SHORTEST_GAP = timedelta(minutes=5)
 KEPT_GAPS = 100
 
 
-class Beat(Record):
+class HeartbeatRecord(Record):
     format: int = 1
     pid: int
     started_at: datetime
@@ -38,9 +38,9 @@ class Heartbeat:
         self._clock = clock
         self._started_at = clock()
 
-    def last(self) -> Beat | None:
+    def last(self) -> HeartbeatRecord | None:
         try:
-            return Beat.model_validate_json(self._path.read_bytes())
+            return HeartbeatRecord.model_validate_json(self._path.read_bytes())
         except (FileNotFoundError, ValidationError):
             return None
 
@@ -67,7 +67,7 @@ class Heartbeat:
             return
         if last and at - last.at >= SHORTEST_GAP:
             gaps = [*gaps, Gap(start=last.at, end=at, asleep=ours)][-KEPT_GAPS:]
-        beat = Beat(pid=os.getpid(), started_at=self._started_at, at=at, gaps=gaps)
+        beat = HeartbeatRecord(pid=os.getpid(), started_at=self._started_at, at=at, gaps=gaps)
         write_atomically(self._path, beat.model_dump_json())
 
     def sign_off(self) -> None:

@@ -1,26 +1,6 @@
-"""A record in, HTML and SVG out.
+"""A record in, HTML and SVG out."""
 
-`diagrams` chooses what to draw, `layout` places it, and `page` gathers all that the templates show. They are imported
-on use, so that `labels` and `words` cost a command nothing.
-"""
+from reviewd.pages import diagrams
+from reviewd.pages.rendering import drawn_nodes, render
 
-from pathlib import Path
-
-from reviewd.records.changemap import Node
-from reviewd.records.diff import Listing
-from reviewd.records.review import Review
-
-
-def render(review: Review, listing: Listing, cache: Path | None = None) -> str:
-    """A round as one HTML file that needs nothing else. Compiled templates are kept under `cache`."""
-    from reviewd.pages.page import Page
-    from reviewd.pages.templating import environment
-
-    return environment(compiled=cache).get_template("page.html").render(page=Page(review, listing))
-
-
-def drawn_nodes(review: Review) -> list[Node]:
-    """The code that boxes lead to and that the diff may not hold. `line` and `end_line` say which lines to keep."""
-    from reviewd.pages import diagrams
-
-    return diagrams.unchanged_code(diagrams.of_change(review), diagrams.of_delta(review))
+__all__ = ["diagrams", "drawn_nodes", "render"]

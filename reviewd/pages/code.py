@@ -9,7 +9,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from reviewd.pages.highlight import Highlighter, Stretch, edited_words, shared_start, to_html
-from reviewd.records.diff import Excerpt, FileDiff, Hunk, Line, Side
+from reviewd.records.diff import DiffLine, Excerpt, FileDiff, Hunk, Side
 
 _NEAR = 30
 _INDENT = re.compile(r"\A((?:<[^>]*>)*)([ \t]*)")
@@ -17,7 +17,7 @@ _COMMENT = re.compile(r'\s*<i class="c">[^<]*</i>')
 _KINDS = {"+": "added", "-": "removed", " ": "context"}
 
 
-class Row(NamedTuple):
+class DiffRow(NamedTuple):
     anchor: str
     kind: str
     old: int | None
@@ -36,9 +36,9 @@ class Row(NamedTuple):
         return self.new or self.old or 0
 
 
-class Section(NamedTuple):
+class DiffSection(NamedTuple):
     context: str
-    rows: list[Row]
+    rows: list[DiffRow]
 
 
 class ShownFile:
@@ -47,14 +47,14 @@ class ShownFile:
     def __init__(self, diff: FileDiff, anchor: str, highlighter: Highlighter | None) -> None:
         self.diff = diff
         self.anchor = anchor
-        self.sections = [Section(hunk.context, list(self._rows(hunk, highlighter))) for hunk in diff.hunks]
+        self.sections = [DiffSection(hunk.context, list(self._rows(hunk, highlighter))) for hunk in diff.hunks]
         self.rows = [row for section in self.sections for row in section.rows]
 
-    def at(self, side: Side, line: int) -> Row | None:
+    def at(self, side: Side, line: int) -> DiffRow | None:
         place = self._places.get((side, line))
         return self.sections[place[0]].rows[place[1]] if place else None
 
-    def around(self, side: Side, first: int, last: int, margin: int = 2) -> list[Row]:
+    def around(self, side: Side, first: int, last: int, margin: int = 2) -> list[DiffRow]:
         """The rows from one line to another, as far as they are in one hunk, with a few on either side."""
         if (side, first) not in self._places:
             return []
@@ -63,7 +63,7 @@ class ShownFile:
         end = max(end, start) if same == section else start
         return self.sections[section].rows[max(start - margin, 0) : end + margin + 1]
 
-    def edits_within(self, side: Side, first: int, last: int) -> Iterator[list[Row]]:
+    def edits_within(self, side: Side, first: int, last: int) -> Iterator[list[DiffRow]]:
         """Each run of edited rows that lies among these lines, also one that only removes."""
         for section in self.sections:
             previous = first
@@ -86,7 +86,7 @@ class ShownFile:
             for key in ((Side.OLD, row.old), (Side.NEW, row.new))
         }
 
-    def _rows(self, hunk: Hunk, highlighter: Highlighter | None) -> Iterator[Row]:
+    def _rows(self, hunk: Hunk, highlighter: Highlighter | None) -> Iterator[DiffRow]:
         spans = {index: [("", line.text)] for index, line in enumerate(hunk.lines)}
         for side, mark in ((Side.OLD, "-"), (Side.NEW, "+")):
             if highlighter and (side is Side.NEW or any(line.mark == mark for line in hunk.lines)):
@@ -97,7 +97,7 @@ class ShownFile:
         edited = dict(_edited_stretches(hunk.lines))
         for index, line in enumerate(hunk.lines):
             anchor = f"{self.anchor}-{line.new}" if line.new else f"{self.anchor}-old-{line.old}"
-            yield Row(anchor, _KINDS[line.mark], line.old, line.new, to_html(spans[index], edited.get(index)))
+            yield DiffRow(anchor, _KINDS[line.mark], line.old, line.new, to_html(spans[index], edited.get(index)))
 
 
 class ShownExcerpt(NamedTuple):
@@ -106,30 +106,30 @@ class ShownExcerpt(NamedTuple):
     highlighter: Highlighter
 
     @property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[DiffRow]:
         path, start, is_new = self.excerpt.path, self.excerpt.start, self.excerpt.side is Side.NEW
         spans = self.highlighter.spans(path, self.excerpt.lines, from_top=start == 1)
         return [
-            Row("", "context", None if is_new else number, number if is_new else None, to_html(each))
+            DiffRow("", "context", None if is_new else number, number if is_new else None, to_html(each))
             for number, each in enumerate(spans, start)
         ]
 
 
-def dedented(rows: Sequence[Row]) -> list[Row]:
+def dedented(rows: Sequence[DiffRow]) -> list[DiffRow]:
     """A few rows, away from their file, without the indentation that they share."""
     matches = [_INDENT.match(row.html) for row in rows]
     depth = min((len(match[2]) for match in matches if match and match.end() < len(match.string)), default=0)
     return [row._replace(html=Markup(_INDENT.sub(lambda m: m[1] + m[2][depth:], str(row.html)))) for row in rows]
 
 
-def signature_rows(path: str, old: str, new: str, highlighter: Highlighter) -> list[Row]:
+def signature_rows(path: str, old: str, new: str, highlighter: Highlighter) -> list[DiffRow]:
     """Of a long signature, what is far from the difference is left out."""
     head = shared_start(old, new)
     tail = shared_start(old[head:][::-1], new[head:][::-1])
     old, new = (_elided(text, head, len(text) - tail) for text in (old, new))
     sides = zip(("removed", "added"), (old, new), edited_words(old, new) or (None, None), strict=True)
     return [
-        Row("", kind, None, None, to_html(highlighter.spans(path, [text], from_top=True)[0], edited))
+        DiffRow("", kind, None, None, to_html(highlighter.spans(path, [text], from_top=True)[0], edited))
         for kind, text, edited in sides
     ]
 
@@ -143,7 +143,7 @@ def _elided(text: str, start: int, end: int) -> str:
     return before + text[start:end] + after
 
 
-def _edited_stretches(lines: Sequence[Line]) -> Iterator[tuple[int, Stretch]]:
+def _edited_stretches(lines: Sequence[DiffLine]) -> Iterator[tuple[int, Stretch]]:
     """Removed lines are paired, in order, with the added lines that follow them."""
     runs = [list(run) for _, run in groupby(range(len(lines)), lambda index: lines[index].mark)]
     for removed, added in pairwise(runs):

@@ -3,24 +3,24 @@
 from enum import StrEnum
 
 from reviewd.records.change import Call
-from reviewd.records.finding import Fits, Grade, Reason, Verdict
-from reviewd.records.review import Review, Status
+from reviewd.records.finding import FitVerdict, Grade, SetAsideReason, Verdict
+from reviewd.records.review import Review, ReviewStatus
 from reviewd.records.usage import Usage
 
 _LABELS: dict[StrEnum, str] = {
-    Status.MAP_ONLY: "Not reviewed",
-    Status.PARTIAL: "Only partly reviewed",
-    Status.FAILED: "The review failed",
+    ReviewStatus.MAP_ONLY: "Not reviewed",
+    ReviewStatus.PARTIAL: "Only partly reviewed",
+    ReviewStatus.FAILED: "The review failed",
     Grade.CONFIRMED: "Confirmed by the critic",
     Grade.PLAUSIBLE: "Plausible, not confirmed",
     Grade.REFUTED: "Refuted by the critic",
-    Fits.YES: "Fits",
-    Fits.NO: "Drifts",
+    FitVerdict.YES: "FitVerdict",
+    FitVerdict.NO: "Drifts",
     Verdict.OPEN: "Still open",
-    Reason.UNVERIFIED: "Could not be verified",
-    Reason.PRE_EXISTING: "Pre-existing",
-    Reason.DROPPED: "Dropped before",
-    Reason.OUTSIDE_DELTA: "Not in the new edits",
+    SetAsideReason.UNVERIFIED: "Could not be verified",
+    SetAsideReason.PRE_EXISTING: "Pre-existing",
+    SetAsideReason.DROPPED: "Dropped before",
+    SetAsideReason.OUTSIDE_DELTA: "Not in the new edits",
     Call.REQUEST_CHANGES: "Request changes",
 }
 
@@ -50,6 +50,8 @@ def notices(review: Review) -> list[str]:
         said.append("The reviewer and the critic are of the same model family, so they may share blind spots.")
     if review.delta and review.delta.whole:
         said.append(f"The whole change was reviewed again: {review.delta.whole}")
-    if not review.standing and (unverified := sum(each.reason is Reason.UNVERIFIED for each in review.set_aside)):
+    if not review.standing and (
+        unverified := sum(each.reason is SetAsideReason.UNVERIFIED for each in review.set_aside)
+    ):
         said.append(f"No finding stands, but this is no clean result: {unverified} did not match the code.")
     return said + review.notes

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import graphviz
 import pygraphviz
 
-from reviewd.pages.diagrams.picture import Arrow, Box, Picture, Shape
+from reviewd.pages.diagrams.picture import Arrow, Box, BoxShape, Picture
 from reviewd.pages.text import plain
 from reviewd.records.changemap import Mark
 
@@ -36,7 +36,7 @@ class Point(NamedTuple):
     y: float
 
 
-class Text(NamedTuple):
+class BoxText(NamedTuple):
     role: str
     sign: str
     words: str
@@ -44,10 +44,10 @@ class Text(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Face:
+class BoxContent:
     """A box's lines of text and its size."""
 
-    texts: Sequence[Text]
+    texts: Sequence[BoxText]
     width: float
     height: float
 
@@ -55,7 +55,7 @@ class Face:
 @dataclass(frozen=True)
 class PlacedBox:
     box: Box
-    face: Face
+    face: BoxContent
     corner: Point
 
 
@@ -135,7 +135,7 @@ def _in_rows(boxes: Sequence[Box], top: float, width: float) -> Iterator[PlacedB
         left, bottom = left + face.width + _GAP, max(bottom, top + face.height)
 
 
-def _dot(picture: Picture, faces: Sequence[Face], spacing: Spacing) -> graphviz.Digraph:
+def _dot(picture: Picture, faces: Sequence[BoxContent], spacing: Spacing) -> graphviz.Digraph:
     # Labels get a rank of their own, which adds to the gap.
     gap = spacing.ranksep * (0.8 if any(arrow.label for arrow in picture.arrows) else 1)
     dot = graphviz.Digraph()
@@ -175,20 +175,20 @@ def _blank(width: float) -> str:
     return f'<<table border="0" cellpadding="0" cellspacing="0"><tr>{cell}</tr></table>>'
 
 
-def _face(box: Box) -> Face:
+def _face(box: Box) -> BoxContent:
     labels = _wrapped(plain(box.label))
     sign = SIGNS[box.mark]
     rows = [("above", _clipped(plain(box.above), _SMALL_CELLS + 8)), *(("label", line) for line in labels)]
     rows.append(("below", _clipped(plain(box.below), _SMALL_CELLS)))
-    texts: list[Text] = []
+    texts: list[BoxText] = []
     width, y = 32.0, 6.0
     for role, words in rows:
         if words:
             cell, height = (_LABEL_CELL, _LABEL_HEIGHT) if role == "label" else (_SMALL_CELL, _SMALL_HEIGHT)
             signed = sign if role == "label" and all(text.role != role for text in texts) else ""
-            texts.append(Text(role, signed, words, y + height - 4))
+            texts.append(BoxText(role, signed, words, y + height - 4))
             width, y = max(width, (_cells(words) + 2 * len(signed)) * cell), y + height
-    return Face(texts, round(width + 2 * _PADDING + _POINT * (box.shape is Shape.ENTRY)), y + 6)
+    return BoxContent(texts, round(width + 2 * _PADDING + _POINT * (box.shape is BoxShape.ENTRY)), y + 6)
 
 
 def _wrapped(label: str) -> list[str]:

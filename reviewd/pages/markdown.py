@@ -10,12 +10,12 @@ from reviewd.pages.labels import TALK_INSTEAD, cost, label, notices
 from reviewd.pages.prose import MAX_CHARACTERS
 from reviewd.pages.text import legible, plain
 from reviewd.pages.words import code, count, longest_ticks, size
-from reviewd.records.finding import Critique, Earlier, Evidence, Finding, Reason, SetAside, Signal
-from reviewd.records.review import Review, Status
+from reviewd.records.finding import Critique, EarlierFinding, Evidence, Finding, SetAside, SetAsideReason, Signal
+from reviewd.records.review import Review, ReviewStatus
 
 
 def render(review: Review) -> str:
-    aside = [each for each in review.set_aside if each.reason is not Reason.PRE_EXISTING]
+    aside = [each for each in review.set_aside if each.reason is not SetAsideReason.PRE_EXISTING]
     sections = {
         "Does it fit?": _fit(review),
         "Earlier findings": (_earlier(each) for each in review.earlier),
@@ -39,7 +39,7 @@ def _opening(review: Review) -> Iterator[str]:
     facts += [f"round {review.round}", cost(review.usage) if review.passes else ""]
     yield f"# {_literal(review.change.title)}"
     yield " · ".join(fact for fact in facts if fact)
-    if review.status is not Status.COMPLETE:
+    if review.status is not ReviewStatus.COMPLETE:
         yield f"**{label(review.status)}.**"
     yield _list([_line(each) for each in (*review.gaps, *notices(review))])
     yield _block(review.purpose)
@@ -55,7 +55,7 @@ def _fit(review: Review) -> Iterator[str]:
     yield _list([f"{code(each.label)} {_line(each.detail)}" for each in review.overlaps])
 
 
-def _earlier(earlier: Earlier) -> str:
+def _earlier(earlier: EarlierFinding) -> str:
     verdict = label(earlier.verdict) + (", reopened" if earlier.reopened else "")
     disputed = "**The forge says that it is done, and the code does not.**" if earlier.disputed else ""
     heading = f"### {_literal(earlier.id)} · {verdict} · {_line(earlier.finding.title)}"
@@ -67,7 +67,7 @@ def _findings(review: Review) -> Iterator[str]:
     if review.reviewed and not review.findings:
         yield (
             "None in what was reviewed."
-            if review.status is Status.PARTIAL
+            if review.status is ReviewStatus.PARTIAL
             else "None new."
             if review.earlier
             else "None."

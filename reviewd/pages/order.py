@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from reviewd.pages.diagrams.graph import Graph
+from reviewd.pages.diagrams.graph import MapGraph
 from reviewd.records.changemap import ChangeMap, NodeKind
 
 
 def reading_order(paths: Iterable[str], map: ChangeMap, flow: Sequence[str], skipped: Collection[str]) -> list[str]:
     """The reviewer's flow; other code, callers before what they call; other files; tests; what was not reviewed."""
-    graph = Graph(map)
+    graph = MapGraph(map)
     tests = {node.path for node in graph.touched if node.test} - {node.path for node in graph.changed}
     code = {node.path for node in graph.touched if node.kind is not NodeKind.FILE}
     first = [graph.nodes[id].path for id in flow if id in graph.nodes and not graph.nodes[id].repo]
@@ -19,7 +19,7 @@ def reading_order(paths: Iterable[str], map: ChangeMap, flow: Sequence[str], ski
     )
 
 
-def _callers_first(graph: Graph) -> Iterator[str]:
+def _callers_first(graph: MapGraph) -> Iterator[str]:
     """Depth first, from the weightiest files that no other changed file calls."""
     callees: dict[str, dict[str, None]] = {node.path: {} for node in graph.changed}
     callers = defaultdict(set)

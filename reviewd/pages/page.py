@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from reviewd.pages.code import Row, ShownExcerpt, ShownFile, dedented, signature_rows
+from reviewd.pages.code import DiffRow, ShownExcerpt, ShownFile, dedented, signature_rows
 from reviewd.pages.diagrams import Diagrams, of_change, of_delta, unchanged_code
 from reviewd.pages.diagrams.picture import Box
 from reviewd.pages.highlight import Highlighter
 from reviewd.pages.order import reading_order
 from reviewd.records.changemap import ChangeMap, Mark, Node, NodeKind
-from reviewd.records.diff import FileDiff, Listing, Side
-from reviewd.records.finding import Earlier, Evidence, Finding
+from reviewd.records.diff import FileDiff, Side, StoredCode
+from reviewd.records.finding import EarlierFinding, Evidence, Finding
 from reviewd.records.review import Review
 
 OPEN_ROWS = 4000
@@ -30,20 +30,22 @@ class ShownConflict(NamedTuple):
     after: ShownFile | None
 
 
-class Page:
+class ReviewPage:
     """`findings` replaces the record's standing findings: the inbox passes them in the person's words."""
 
-    def __init__(self, review: Review, listing: Listing, findings: Sequence[Finding] | None = None) -> None:
+    def __init__(self, review: Review, listing: StoredCode, findings: Sequence[Finding] | None = None) -> None:
         self.review = review
         self.summaries = {file.path: file for file in review.files}
         self.standing = review.standing if findings is None else findings
         worded = {finding.id: finding for finding in self.standing}
-        self.earlier: list[Earlier] = [each.but(finding=worded.get(each.id, each.finding)) for each in review.earlier]
+        self.earlier: list[EarlierFinding] = [
+            each.but(finding=worded.get(each.id, each.finding)) for each in review.earlier
+        ]
         self.findings = [each for each in self.standing if each.id not in {earlier.id for earlier in review.earlier}]
         self.set_aside = [each for each in review.set_aside if each.id not in worded]
         self.highlighter = Highlighter()
-        self.since = Diff(self, listing.since, review.since.map if review.since else ChangeMap(), "since")
-        self.whole = Diff(self, listing.files, review.map, "file")
+        self.since = ShownDiff(self, listing.since, review.since.map if review.since else ChangeMap(), "since")
+        self.whole = ShownDiff(self, listing.files, review.map, "file")
         self.conflicts = [
             ShownConflict(each.path, self._patch(each.before, f"was{n}"), self._patch(each.after, f"now{n}"))
             for n, each in enumerate(listing.conflicts)
@@ -58,7 +60,7 @@ class Page:
     def since_diagrams(self) -> Diagrams | None:
         return of_delta(self.review)
 
-    def code_of(self, finding: Finding) -> list[Row]:
+    def code_of(self, finding: Finding) -> list[DiffRow]:
         """From the diff, else from an excerpt. If neither has its line, its quote is shown instead."""
         file = self.whole.file(finding.path)
         rows = file.around(finding.side, finding.line, finding.end_line or finding.line) if file else []
@@ -92,17 +94,17 @@ class Page:
         found = (self.excerpt_at(node.path, node.line, repo=node.repo) for node in nodes)
         return list({each.anchor: each for each in found if each}.values())
 
-    def signature(self, node: Node) -> list[Row]:
+    def signature(self, node: Node) -> list[DiffRow]:
         return signature_rows(node.path, node.old_signature or "", node.signature or "", self.highlighter)
 
     def _patch(self, diff: FileDiff | None, anchor: str) -> ShownFile | None:
         return ShownFile(diff, anchor, self.highlighter) if diff else None
 
 
-class Diff:
+class ShownDiff:
     """The whole change, or the author's edits since an earlier round: its files, in reading order."""
 
-    def __init__(self, page: Page, diffs: Sequence[FileDiff], map: ChangeMap, prefix: str) -> None:
+    def __init__(self, page: ReviewPage, diffs: Sequence[FileDiff], map: ChangeMap, prefix: str) -> None:
         self._page = page
         self._is_whole = prefix == "file"
         self._skipped = {file.path for file in page.review.files if file.skipped}
@@ -153,7 +155,7 @@ class Diff:
         edits = self._edits(node) if node.change is not Mark.UNCHANGED else []
         return f"#{(edits[0][0] if edits else file).anchor}"
 
-    def main_edit(self, node: Node, among: int) -> tuple[list[Row], int]:
+    def main_edit(self, node: Node, among: int) -> tuple[list[DiffRow], int]:
         """A node's longest edit, cut to its share of the room, and how many more of its lines are edited."""
         room = max(EDIT_ROWS // among, 3)
         edits = [[row for row in rows if row.html.strip()] for rows in self._edits(node)]
@@ -164,7 +166,7 @@ class Diff:
             shown += (side if len(side) <= room else [row for row in side if not row.is_comment] or side)[:room]
         return dedented(shown), sum(map(len, edits)) - len(shown)
 
-    def _edits(self, node: Node) -> list[list[Row]]:
+    def _edits(self, node: Node) -> list[list[DiffRow]]:
         first, last = (0, sys.maxsize) if node.kind is NodeKind.FILE else (node.line, node.end_line)
         return list(file.edits_within(_side(node), first, last)) if (file := self.file(node.path)) else []
 

@@ -2,6 +2,6 @@
 
 from reviewd.posting.preview import Preview
 from reviewd.posting.reading_back import read_back
-from reviewd.posting.sending import Posting, Receipt
+from reviewd.posting.sending import Poster, Receipt
 
-__all__ = ["Posting", "Preview", "Receipt", "read_back"]
+__all__ = ["Poster", "Preview", "Receipt", "read_back"]

@@ -1,11 +1,11 @@
 """Where on the diff a finding can hang. One comment outside it makes GitHub refuse the whole review."""
 
-from reviewd.forges.writers.seam import Remark
-from reviewd.records.diff import FileDiff, Line, Side
+from reviewd.forges.writers.interface import InlineComment
+from reviewd.records.diff import DiffLine, FileDiff, Side
 from reviewd.records.finding import Finding
 
 
-def anchored(finding: Finding, file: FileDiff, body: str, *, ranges: bool) -> Remark | None:
+def anchored(finding: Finding, file: FileDiff, body: str, *, ranges: bool) -> InlineComment | None:
     """The finding's lines, cut down to the first hunk that has any. None if no hunk does."""
     wanted = range(finding.line, max(finding.end_line or 0, finding.line) + 1)
     for hunk in file.hunks:
@@ -14,12 +14,12 @@ def anchored(finding: Finding, file: FileDiff, body: str, *, ranges: bool) -> Re
     return None
 
 
-def _remark(finding: Finding, file: FileDiff, body: str, lines: list[Line], ranges: bool) -> Remark:
+def _remark(finding: Finding, file: FileDiff, body: str, lines: list[DiffLine], ranges: bool) -> InlineComment:
     # Forges take only removed lines on the old side: an unchanged one goes by its new number.
     removed = [line for line in lines if line.mark == "-"]
     side, lines = (Side.OLD, removed) if removed else (Side.NEW, lines)
     first, last = lines[0], lines[-1 if ranges else 0]
-    return Remark(
+    return InlineComment(
         finding=finding.id,
         path=file.path,
         old_path=file.path_on(Side.OLD),

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from reviewd.posting.defuse import code, defuse
+from reviewd.posting.escaping import code, defuse
 from reviewd.records.change import Call
-from reviewd.records.decision import FIT, Action, Decision, Door, Stance
+from reviewd.records.decision import FIT, Action, Channel, Decision, Stance
 from reviewd.records.diff import FileDiff, Side
-from reviewd.records.finding import Finding, Fits, Grade, Verdict
+from reviewd.records.finding import Finding, FitVerdict, Grade, Verdict
 from reviewd.records.review import Review
 
 TAKEN_UP = (Action.KEEP, Action.EDIT, Action.ADD)
 
 
-class Draft:
+class OutgoingReview:
     def __init__(self, review: Review, files: Sequence[FileDiff], decisions: Sequence[Decision]) -> None:
         self.review = review
         self.files = {file.path: file for file in files}
@@ -49,7 +49,7 @@ class Draft:
         fit = self.review.fit
         if not fit or FIT in self.stance.dropped:
             return ""
-        doubt = fit.verdict is not Fits.YES and fit.grade is not Grade.REFUTED
+        doubt = fit.verdict is not FitVerdict.YES and fit.grade is not Grade.REFUTED
         return (self.stance.fit_question or fit.question) if doubt or FIT in self.stance.kept else ""
 
     @property
@@ -67,10 +67,10 @@ class Draft:
         for index, decision in enumerate(self.decisions):
             if decision.round != self.review.round:
                 continue
-            if decision.via is Door.FORGE:
+            if decision.via is Channel.FORGE:
                 said |= {decision.finding} if decision.finding and decision.action in TAKEN_UP else set()
             elif decision.action is Action.POST:
-                then = Draft(self.review, list(self.files.values()), self.decisions[:index])
+                then = OutgoingReview(self.review, list(self.files.values()), self.decisions[:index])
                 said |= {*(finding.id for finding in then.findings), *then.settled, *([FIT] if then.question else [])}
         return said
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from reviewd.errors import Misuse
 from reviewd.forges.markers import Marker, markers
-from reviewd.forges.writers.seam import Remark, Reply, Submission
+from reviewd.forges.writers.interface import InlineComment, Submission, ThreadReply
 from reviewd.posting.anchors import anchored
-from reviewd.posting.draft import TAKEN_UP, Draft, paragraphs, sections
+from reviewd.posting.draft import TAKEN_UP, OutgoingReview, paragraphs, sections
 from reviewd.records.change import Call, Change, ChangeState, ForgeKind, Thread
-from reviewd.records.decision import FIT, Door
+from reviewd.records.decision import FIT, Channel
 from reviewd.records.finding import Finding, Verdict
 
 MOST_CHARACTERS = 65_000
@@ -59,7 +59,9 @@ class _History(NamedTuple):
     """The kind of our last marker there."""
 
 
-def build(draft: Draft, change: Change, threads: Sequence[Thread] = (), *, in_body: Container[str] = ()) -> Preview:
+def build(
+    draft: OutgoingReview, change: Change, threads: Sequence[Thread] = (), *, in_body: Container[str] = ()
+) -> Preview:
     """`change` and `threads` are as the forge has them now, markers and all."""
     if not draft.stance.call:
         raise Misuse(f"You have made no call on {change.label} yet.", fix="Approve, comment or request changes first.")
@@ -92,13 +94,13 @@ def _permitted(call: Call, change: Change) -> tuple[Call, list[str]]:
     return call, []
 
 
-def _history(draft: Draft, threads: Sequence[Thread]) -> dict[str, _History]:
+def _history(draft: OutgoingReview, threads: Sequence[Thread]) -> dict[str, _History]:
     """This round's own markers do not count, so that a preview stays the same after a post that stopped half-way."""
     by_comment = {thread.comments[0].id: thread for thread in threads if thread.path}
     history = {
         each.finding: _History(by_comment[each.fingerprint], "finding")
         for each in draft.decisions
-        if each.via is Door.FORGE and each.action in TAKEN_UP and each.round < draft.review.round
+        if each.via is Channel.FORGE and each.action in TAKEN_UP and each.round < draft.review.round
         if each.finding and each.fingerprint in by_comment
     }
     for marker, thread in sorted(markers(threads), key=lambda pair: pair[0].round):
@@ -107,22 +109,22 @@ def _history(draft: Draft, threads: Sequence[Thread]) -> dict[str, _History]:
     return history
 
 
-def _replies(draft: Draft, history: dict[str, _History]) -> Iterator[Reply]:
+def _replies(draft: OutgoingReview, history: dict[str, _History]) -> Iterator[ThreadReply]:
     for finding in draft.findings:
         if finding.id in history and (text := draft.follow_up(finding)):
-            yield Reply(finding=finding.id, verdict=Verdict.OPEN, thread=history[finding.id].thread, body=text)
+            yield ThreadReply(finding=finding.id, verdict=Verdict.OPEN, thread=history[finding.id].thread, body=text)
     for name, verdict in draft.settled.items():
         if name in history and history[name].last != verdict:
             text = f"Fixed as of {draft.review.head[:7]}." if verdict is Verdict.FIXED else "I withdraw this."
-            yield Reply(finding=name, verdict=verdict, thread=history[name].thread, body=text)
+            yield ThreadReply(finding=name, verdict=verdict, thread=history[name].thread, body=text)
 
 
-def _remark(draft: Draft, finding: Finding, change: Change) -> Remark | None:
+def _remark(draft: OutgoingReview, finding: Finding, change: Change) -> InlineComment | None:
     file = draft.files.get(finding.path)
     return anchored(finding, file, draft.text(finding), ranges=change.repo.forge in _WITH_RANGES) if file else None
 
 
-def _opening(draft: Draft, call: Call) -> str:
+def _opening(draft: OutgoingReview, call: Call) -> str:
     repeated = any(post.text.strip() == draft.summary for post in draft.posts)
     # Before 19.2, GitLab's API cannot request changes.
     on_gitlab = draft.review.change.repo.forge is ForgeKind.GITLAB
@@ -131,7 +133,7 @@ def _opening(draft: Draft, call: Call) -> str:
     return paragraphs("**Changes requested**" if unspoken else "", summary, question)
 
 
-def _notes(draft: Draft, moved: list[Finding]) -> Iterator[str]:
+def _notes(draft: OutgoingReview, moved: list[Finding]) -> Iterator[str]:
     for finding in moved:
         yield f"{finding.id} is on a line outside the diff, so it is in the review's body."
     for finding in draft.held_back:
@@ -141,14 +143,14 @@ def _notes(draft: Draft, moved: list[Finding]) -> Iterator[str]:
         yield f"Already on the forge: {', '.join(said)}."
 
 
-def _digest(preview: Preview, draft: Draft) -> str:
+def _digest(preview: Preview, draft: OutgoingReview) -> str:
     """Counts earlier posts in, because to approve, then object, then approve again is three reviews."""
     content = preview.model_dump_json(include={"key", "round", "head", "call", "body", "comments"})
     replies = [(reply.thread.id, reply.body) for reply in preview.replies]
     return hashlib.sha256(f"{content}{replies}{len(draft.posts)}".encode()).hexdigest()[:16]
 
 
-def _obstacle(preview: Preview, draft: Draft, change: Change) -> str | None:
+def _obstacle(preview: Preview, draft: OutgoingReview, change: Change) -> str | None:
     texts = [preview.body, *(each.body for each in preview.comments), *(each.body for each in preview.replies)]
     if not any(texts) and draft.posted_call is draft.stance.call:
         return "This review has already been posted."

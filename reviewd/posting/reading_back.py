@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from reviewd.artifacts import Artifacts, Dossier
-from reviewd.forges.seam import Forge, OwnReview
+from reviewd.artifacts import Artifacts, ChangeStore
+from reviewd.forges.interface import Forge, OwnReview
 from reviewd.home import Home
-from reviewd.posting.draft import Draft
+from reviewd.posting.draft import OutgoingReview
 from reviewd.posting.sending import posting_lock
 from reviewd.records.change import Call, Change, Thread
-from reviewd.records.decision import Action, Decision, Door
+from reviewd.records.decision import Action, Channel, Decision
 from reviewd.records.finding import Finding, Severity
 
 _NEAR = 3
@@ -21,32 +21,32 @@ _FILLER = {"could", "does", "from", "have", "here", "should", "that", "there", "
 
 def read_back(home: Home, forge: Forge, change: Change) -> list[Decision]:
     """Logs and returns the decisions that are new. A review of a head that has no round yet is left for later."""
-    dossier = Artifacts(home)[change.key]
-    if not dossier.rounds():
+    change_store = Artifacts(home)[change.key]
+    if not change_store.rounds():
         return []
     logged = []
-    with posting_lock(dossier):
+    with posting_lock(change_store):
         for own in forge.own_reviews(change):
-            if draft := _draft_of(dossier, own):
+            if draft := _draft_of(change_store, own):
                 for decision in _Comparison(draft, own).decisions():
-                    dossier.decide(decision)
+                    change_store.decide(decision)
                     logged.append(decision)
     return logged
 
 
-def _draft_of(dossier: Dossier, own: OwnReview) -> Draft | None:
+def _draft_of(change_store: ChangeStore, own: OwnReview) -> OutgoingReview | None:
     """The round that the person could have had before them."""
-    decisions = dossier.decisions()
+    decisions = change_store.decisions()
     if any(each.action is Action.POST and each.fingerprint == own.id for each in decisions):
         return None
-    rounds = [review for review in map(dossier.review, dossier.rounds()) if review.head == own.head]
+    rounds = [review for review in map(change_store.review, change_store.rounds()) if review.head == own.head]
     earlier = [review for review in rounds if review.finished_at.replace(microsecond=0) <= own.at]
     review = next(iter(earlier[-1:] or rounds), None)
-    return Draft(review, dossier.listing(review.round).files, decisions) if review else None
+    return OutgoingReview(review, change_store.listing(review.round).files, decisions) if review else None
 
 
 class _Comparison:
-    def __init__(self, draft: Draft, own: OwnReview) -> None:
+    def __init__(self, draft: OutgoingReview, own: OwnReview) -> None:
         self.draft = draft
         self.own = own
 
@@ -57,7 +57,7 @@ class _Comparison:
         if not own.body.strip() and not own.threads and own.call in (Call.COMMENT, self.draft.stance.call):
             return
         later = [each for each in self.draft.decisions if each.at.replace(microsecond=0) > own.at]
-        overruled = {each.finding for each in later if each.action is not Action.ASK and each.via is not Door.FORGE}
+        overruled = {each.finding for each in later if each.action is not Action.ASK and each.via is not Channel.FORGE}
         yield from (decision for decision in self._on_findings() if decision.finding not in overruled)
         # As on the forge, a further comment does not take back a call that was posted.
         call = (self.draft.posted_call if own.call is Call.COMMENT else None) or own.call
@@ -67,7 +67,7 @@ class _Comparison:
         yield self._decision(Action.POST, call=call, text=own.body, url=own.url, fingerprint=own.id)
 
     def _on_findings(self) -> Iterator[Decision]:
-        read = {each.fingerprint for each in self.draft.decisions if each.via is Door.FORGE}
+        read = {each.fingerprint for each in self.draft.decisions if each.via is Channel.FORGE}
         threads = [thread for thread in self.own.threads if thread.comments[0].id not in read]
         unsaid = [finding for finding in self.draft.standing if finding.id not in self.draft.said]
         pairs = _paired(threads, unsaid)
@@ -122,7 +122,7 @@ class _Comparison:
         return max((int(match[1]) for match in names if match), default=0)
 
     def _decision(self, action: Action, **fields: Any) -> Decision:
-        return Decision(at=self.own.at, round=self.draft.review.round, action=action, via=Door.FORGE, **fields)
+        return Decision(at=self.own.at, round=self.draft.review.round, action=action, via=Channel.FORGE, **fields)
 
 
 def _paired(threads: list[Thread], findings: list[Finding]) -> dict[str, Finding]:

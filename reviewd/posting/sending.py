@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from reviewd import forges
-from reviewd.artifacts import Artifacts, Dossier
+from reviewd.artifacts import Artifacts, ChangeStore
 from reviewd.clock import Clock, now
 from reviewd.config.sources import Source
 from reviewd.errors import Cause, Failure, Misuse, Pause
 from reviewd.forges import writers
 from reviewd.forges.markers import markers
-from reviewd.forges.writers.seam import Unanchored, Writer
+from reviewd.forges.writers.interface import CommentsRejected, ForgeWriter
 from reviewd.home import Home
-from reviewd.posting.draft import Draft
+from reviewd.posting.draft import OutgoingReview
 from reviewd.posting.preview import Preview, build
 from reviewd.records.change import Change, ForgeKind, Thread
-from reviewd.records.decision import Action, Decision, Door
+from reviewd.records.decision import Action, Channel, Decision
 from reviewd.storage import locked
 
 
@@ -35,7 +35,7 @@ class _Situation(NamedTuple):
     preview: Preview
 
 
-class Posting:
+class Poster:
     def __init__(self, home: Home, sources: Sequence[Source], clock: Clock = now) -> None:
         self._artifacts = Artifacts(home)
         self._sources = sources
@@ -51,7 +51,7 @@ class Posting:
         except Failure as failure:
             return offline.but(obstacle=str(failure))
 
-    def post(self, key: str, digest: str, round: int | None = None, via: Door = Door.INBOX) -> Receipt:
+    def post(self, key: str, digest: str, round: int | None = None, via: Channel = Channel.INBOX) -> Receipt:
         """Post the preview that has this digest. After any failure the draft is kept, and it is safe to post again."""
         round = self._draft(key, round).review.round
         with posting_lock(self._artifacts[key]):
@@ -64,15 +64,17 @@ class Posting:
             self._artifacts[key].decide(Decision(at=self._clock(), round=round, action=Action.POST, via=via, **words))
             return receipt
 
-    def _draft(self, key: str, round: int | None) -> Draft:
-        dossier = self._artifacts[key]
-        rounds = [number for number in dossier.rounds() if round in (None, number)]
+    def _draft(self, key: str, round: int | None) -> OutgoingReview:
+        change_store = self._artifacts[key]
+        rounds = [number for number in change_store.rounds() if round in (None, number)]
         if not rounds:
             raise Misuse(f"There is no {f'round {round}' if round else 'review'} of {key}.", cause=Cause.NOT_FOUND)
-        return Draft(dossier.review(rounds[-1]), dossier.listing(rounds[-1]).files, dossier.decisions())
+        return OutgoingReview(
+            change_store.review(rounds[-1]), change_store.listing(rounds[-1]).files, change_store.decisions()
+        )
 
     @contextmanager
-    def _writer(self, draft: Draft) -> Iterator[Writer]:
+    def _writer(self, draft: OutgoingReview) -> Iterator[ForgeWriter]:
         repo = draft.review.change.repo
         if repo.forge is ForgeKind.LOCAL:
             raise Misuse("A local branch has no forge to post to.", fix="Copy the Markdown.")
@@ -83,11 +85,11 @@ class Posting:
             yield writer
 
 
-def posting_lock(dossier: Dossier) -> AbstractContextManager[None]:
-    return locked(dossier.folder / ".posting")
+def posting_lock(change_store: ChangeStore) -> AbstractContextManager[None]:
+    return locked(change_store.folder / ".posting")
 
 
-def _look(writer: Writer, draft: Draft) -> _Situation:
+def _look(writer: ForgeWriter, draft: OutgoingReview) -> _Situation:
     # The head is read last, to leave a push the least time to slip in before the post.
     threads = writer.forge.marked_threads(draft.review.change)
     pending = writer.has_pending(draft.review.change)
@@ -100,7 +102,7 @@ def _look(writer: Writer, draft: Draft) -> _Situation:
     return _Situation(change, threads, preview)
 
 
-def _send(writer: Writer, draft: Draft, digest: str) -> Receipt:
+def _send(writer: ForgeWriter, draft: OutgoingReview, digest: str) -> Receipt:
     change, threads, preview = _look(writer, draft)
     if _arrived(preview.but(digest=digest), threads):
         return Receipt(change.url, repeated=True)
@@ -110,7 +112,7 @@ def _send(writer: Writer, draft: Draft, digest: str) -> Receipt:
         raise Failure("The review is no longer as it was previewed, so nothing was posted.", fix="Preview it again.")
     try:
         return Receipt(_submit(writer, change, preview, threads), notes=preview.notes)
-    except Unanchored as refusal:
+    except CommentsRejected as refusal:
         in_body = build(draft, change, threads, in_body=refusal.findings).but(digest=digest)
         threads = writer.forge.marked_threads(change)
         if in_body.obstacle or _arrived(preview, threads):
@@ -119,7 +121,7 @@ def _send(writer: Writer, draft: Draft, digest: str) -> Receipt:
         return Receipt(_submit(writer, change, in_body, threads), notes=[*preview.notes, note])
 
 
-def _submit(writer: Writer, change: Change, preview: Preview, threads: Sequence[Thread]) -> str | None:
+def _submit(writer: ForgeWriter, change: Change, preview: Preview, threads: Sequence[Thread]) -> str | None:
     try:
         return writer.submit(change, preview.unsent(threads)) or change.url
     except Pause as pause:

@@ -15,14 +15,14 @@ from tinydb.storages import MemoryStorage
 
 from reviewd.errors import Failure
 from reviewd.records import Record
-from reviewd.records.item import Item
+from reviewd.records.item import QueueItem
 
 FORMAT = 1
 
 Tables = dict[str, dict[str, Any]]
 
 
-class About(Record):
+class QueueMetadata(Record):
     format: int = FORMAT
     digest: str
     """Of the items' keys, so that a file that has lost some and is still valid JSON shows as damaged."""
@@ -31,21 +31,21 @@ class About(Record):
 
 
 @dataclass(frozen=True)
-class Contents:
+class QueueContents:
     """Never changed once made, so that threads and transactions can share it."""
 
     stored: bytes
     tables: Tables
-    about: About
-    items: Mapping[str, Item]
+    about: QueueMetadata
+    items: Mapping[str, QueueItem]
     ids: Mapping[str, int]
 
     @classmethod
-    def empty(cls) -> "Contents":
-        return cls.parse(to_json({"about": {"1": About(digest=digest(()))}, "items": {}}))
+    def empty(cls) -> "QueueContents":
+        return cls.parse(to_json({"about": {"1": QueueMetadata(digest=digest(()))}, "items": {}}))
 
     @classmethod
-    def parse(cls, stored: bytes, known: "Contents | None" = None) -> "Contents":
+    def parse(cls, stored: bytes, known: "QueueContents | None" = None) -> "QueueContents":
         """Raises `ValueError` if this is not a whole queue. What is as it was in `known` is not validated again."""
         if known and known.stored == stored:
             return known
@@ -53,33 +53,33 @@ class Contents:
             case {"about": {"1": {"format": int(format)}}} if format > FORMAT:
                 raise Failure("The queue was stored by a newer reviewd.", fix="Upgrade to read it.")
             case {"about": {"1": row}, "items": dict(rows)}:
-                about = About.model_validate(row)
+                about = QueueMetadata.model_validate(row)
                 items = {int(number): _item(row, number, known) for number, row in rows.items()}
                 if digest(item.key for item in items.values()) == about.digest:
                     ids = {item.key: number for number, item in items.items()}
                     return cls(stored, tables, about, {item.key: item for item in items.values()}, ids)
         raise ValueError("part of the queue is missing")
 
-    def but(self, about: About, changed: list[Item], gone: set[str]) -> "Contents":
+    def but(self, about: QueueMetadata, changed: list[QueueItem], gone: set[str]) -> "QueueContents":
         database = TinyDB(storage=MemoryStorage)
         database.storage.write(dict(self.tables))
         table = database.table("items")
         table.remove(doc_ids=[self.ids[key] for key in gone | {item.key for item in changed} if key in self.ids])
         rows = [item.model_dump(mode="json", exclude_defaults=True, warnings=False) for item in changed]
         # Read back at once, because what could not be read must never be written.
-        written = {item.key: item for item in map(Item.model_validate, rows)}
+        written = {item.key: item for item in map(QueueItem.model_validate, rows)}
         ids = {**self.ids, **dict(zip(written, table.insert_multiple(rows), strict=True))}
         database.drop_table("about")
         database.table("about").insert(about.model_dump(mode="json"))
         items = {key: item for key, item in {**self.items, **written}.items() if key not in gone}
         tables = database.storage.read() or {}
-        return Contents(to_json(tables), tables, about, items, {key: ids[key] for key in items})
+        return QueueContents(to_json(tables), tables, about, items, {key: ids[key] for key in items})
 
 
-def _item(row: Any, number: str, known: Contents | None) -> Item:
+def _item(row: Any, number: str, known: QueueContents | None) -> QueueItem:
     if known and row and known.tables["items"].get(number) == row:
         return known.items[row["change"]["key"]]
-    return Item.model_validate(row)
+    return QueueItem.model_validate(row)
 
 
 def digest(keys: Iterable[str]) -> str:

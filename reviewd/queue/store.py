@@ -8,8 +8,8 @@ from pathlib import Path
 from reviewd.clock import Clock
 from reviewd.errors import Cause, Failure
 from reviewd.home import Home
-from reviewd.queue.board import Board
-from reviewd.queue.contents import Contents
+from reviewd.queue.contents import QueueContents
+from reviewd.queue.transaction import QueueTransaction
 from reviewd.storage import locked, write_atomically
 
 KEPT_SNAPSHOTS = 10
@@ -19,7 +19,7 @@ SNAPSHOT_SECONDS = 600
 _DAMAGED = "damaged"
 
 
-class Damaged(Failure):
+class QueueDamaged(Failure):
     """The queue cannot be trusted, and is left as it is until it is restored."""
 
     def __init__(self, path: Path, how: str) -> None:
@@ -27,8 +27,8 @@ class Damaged(Failure):
         self.kept_in = path.parent / _DAMAGED
 
 
-class Store:
-    _latest: Contents | None = None
+class QueueFile:
+    _latest: QueueContents | None = None
     """What this process last read or wrote. Validating every item afresh would take most of a transaction."""
 
     def __init__(self, home: Home, clock: Clock) -> None:
@@ -38,41 +38,41 @@ class Store:
         # Outside the folder, so that a folder that was deleted does not pass for a fresh start.
         self._history = home.data / ".queue-exists"
 
-    def read(self) -> Board:
+    def read(self) -> QueueTransaction:
         """Needs no lock, because a write replaces the whole file at once."""
         started = self._history.exists()
         try:
             stored = self.path.read_bytes()
         except FileNotFoundError:
             if started:
-                raise Damaged(self.path, "is missing") from None
-            return Board(Contents.empty(), self._clock())
+                raise QueueDamaged(self.path, "is missing") from None
+            return QueueTransaction(QueueContents.empty(), self._clock())
         try:
-            contents = Store._latest = Contents.parse(stored, Store._latest)
-            return Board(contents, self._clock())
+            contents = QueueFile._latest = QueueContents.parse(stored, QueueFile._latest)
+            return QueueTransaction(contents, self._clock())
         except ValueError:
-            raise Damaged(self.path, "is cut short or was edited" if stored.strip() else "is empty") from None
+            raise QueueDamaged(self.path, "is cut short or was edited" if stored.strip() else "is empty") from None
 
     @contextmanager
-    def transaction(self) -> Iterator[Board]:
+    def transaction(self) -> Iterator[QueueTransaction]:
         """Keep it short: it excludes every other writer. An exception leaves the file as it was."""
         with locked(self.folder):
             board = self.read()
             yield board
             self.commit(board)
 
-    def commit(self, board: Board) -> None:
+    def commit(self, board: QueueTransaction) -> None:
         """For the holder of the lock."""
         if contents := board.changed():
             self._write(contents, vital=board.vital)
 
-    def restore(self, reconcile: Callable[[Board, Path | None], None]) -> None:
+    def restore(self, reconcile: Callable[[QueueTransaction, Path | None], None]) -> None:
         """If the queue is damaged, set it aside and go on from the newest good snapshot.
 
         `reconcile` is given that snapshot's board and path; without one, an empty board and None.
         """
         with locked(self.folder):
-            with suppress(Damaged):
+            with suppress(QueueDamaged):
                 self.read()
                 return
             snapshot, board = self._newest_good()
@@ -88,7 +88,7 @@ class Store:
     def good_snapshot(self) -> Path | None:
         """The newest, unless it is damaged."""
         with suppress(IndexError, ValueError, Failure):
-            Contents.parse((newest := self.snapshots()[-1]).read_bytes(), Store._latest)
+            QueueContents.parse((newest := self.snapshots()[-1]).read_bytes(), QueueFile._latest)
             return newest
         return None
 
@@ -98,15 +98,15 @@ class Store:
             if self.path.exists() and not self.good_snapshot():
                 write_atomically(_next(self.folder / "snapshots", KEPT_SNAPSHOTS), self.read().before.stored.decode())
 
-    def _newest_good(self) -> tuple[Path | None, Board]:
+    def _newest_good(self) -> tuple[Path | None, QueueTransaction]:
         for snapshot in reversed(self.snapshots()):
             with suppress(ValueError):
-                return snapshot, Board(Contents.parse(snapshot.read_bytes()), self._clock())
-        return None, Board(Contents.empty(), self._clock())
+                return snapshot, QueueTransaction(QueueContents.parse(snapshot.read_bytes()), self._clock())
+        return None, QueueTransaction(QueueContents.empty(), self._clock())
 
-    def _write(self, contents: Contents, *, vital: bool) -> None:
+    def _write(self, contents: QueueContents, *, vital: bool) -> None:
         write_atomically(self.path, text := contents.stored.decode())
-        Store._latest = contents
+        QueueFile._latest = contents
         # The change has been made. On a full disk, the next write makes up for what is left out here.
         with suppress(OSError):
             if vital or self._snapshot_due():

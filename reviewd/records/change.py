@@ -3,7 +3,7 @@
 from datetime import datetime
 from enum import StrEnum
 
-from reviewd.records import Record
+from reviewd.records.base import Record
 from reviewd.records.diff import Side
 
 
@@ -21,7 +21,7 @@ class ChangeState(StrEnum):
     CLOSED = "closed"
 
 
-class Asked(StrEnum):
+class RequestedFrom(StrEnum):
     """Of whom a review is requested."""
 
     PERSON = "person"
@@ -84,7 +84,7 @@ class Change(Record):
     """The person whom reviewd serves wrote it."""
     from_fork: bool = False
     labels: list[str] = []
-    asked: Asked | None = None
+    asked: RequestedFrom | None = None
     reviewed_by_person: bool = False
     ci: CiState | None = None
     comments: int = 0

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from pydantic import Field
 
-from reviewd.records import Record
+from reviewd.records.base import Record
 
 
 class Mark(StrEnum):
@@ -33,7 +33,7 @@ class EdgeKind(StrEnum):
     IMPORT = "import"
 
 
-class Origin(StrEnum):
+class EdgeOrigin(StrEnum):
     PARSER = "parser"
     MODEL = "model"
 
@@ -68,7 +68,7 @@ class Edge(Record):
     source: str = Field(serialization_alias="from", validation_alias="from")
     target: str = Field(serialization_alias="to", validation_alias="to")
     kind: EdgeKind
-    origin: Origin = Origin.PARSER
+    origin: EdgeOrigin = EdgeOrigin.PARSER
     change: Mark
     path: str
     line: int

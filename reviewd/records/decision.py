@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import TypeVar
 
-from reviewd.records import Record
+from reviewd.records.base import Record
 from reviewd.records.change import Call
 from reviewd.records.diff import FileDiff
 from reviewd.records.finding import Finding
@@ -41,7 +41,7 @@ class DropReason(StrEnum):
     OUT_OF_SCOPE = "out_of_scope"
 
 
-class Door(StrEnum):
+class Channel(StrEnum):
     INBOX = "inbox"
     TERMINAL = "terminal"
     FORGE = "forge"
@@ -52,7 +52,7 @@ class Decision(Record):
     at: datetime
     round: int
     action: Action
-    via: Door = Door.INBOX
+    via: Channel = Channel.INBOX
     finding: str | None = None
     before: Finding | None = None
     """The finding as the person met it. Reflection learns from the difference."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
-from reviewd.records import Record
+from reviewd.records.base import Record
 
 
 class Side(StrEnum):
@@ -20,7 +20,7 @@ class FileStatus(StrEnum):
     RENAMED = "renamed"
 
 
-class Line(NamedTuple):
+class DiffLine(NamedTuple):
     mark: Literal["+", "-", " "]
     old: int | None
     new: int | None
@@ -33,7 +33,7 @@ class Line(NamedTuple):
 class Hunk(Record):
     context: str = ""
     """The enclosing definition, as git guesses it."""
-    lines: list[Line]
+    lines: list[DiffLine]
 
 
 class FileDiff(Record):
@@ -53,7 +53,7 @@ class FileDiff(Record):
     def path_on(self, side: Side) -> str:
         return self.path if side is Side.NEW else self.old_path or self.path
 
-    def lines(self) -> Iterator[Line]:
+    def lines(self) -> Iterator[DiffLine]:
         return (line for hunk in self.hunks for line in hunk.lines)
 
     def changed(self, side: Side) -> set[int]:
@@ -95,7 +95,7 @@ class Conflict(Record):
     after: FileDiff | None
 
 
-class Listing(Record):
+class StoredCode(Record):
     """The code that a round's page shows. It is stored with the round, so that the page outlives the mirror."""
 
     format: int = 1

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from reviewd.records import Record
+from reviewd.records.base import Record
 from reviewd.records.diff import Side
 
 
@@ -67,7 +67,7 @@ class Finding(Record):
     """Ranked past the first ten."""
 
 
-class Reason(StrEnum):
+class SetAsideReason(StrEnum):
     UNVERIFIED = "unverified"
     REFUTED = "refuted"
     PRE_EXISTING = "pre_existing"
@@ -79,13 +79,13 @@ class Reason(StrEnum):
 
 
 class SetAside(Finding):
-    reason: Reason
+    reason: SetAsideReason
     detail: str
     introduced_by: str | None = None
     """For a pre-existing problem: the commit that brought it, and that commit's subject."""
 
 
-class Fits(StrEnum):
+class FitVerdict(StrEnum):
     YES = "fits"
     UNCLEAR = "unclear"
     NO = "drifts"
@@ -94,7 +94,7 @@ class Fits(StrEnum):
 class Fit(Record):
     """Whether the change takes the system where it is meant to go."""
 
-    verdict: Fits
+    verdict: FitVerdict
     reason: str
     evidence: list[Evidence] = []
     question: str = ""
@@ -109,7 +109,7 @@ class Verdict(StrEnum):
     NOT_CHECKED = "not_checked"
 
 
-class Claim(Record):
+class AuthorReply(Record):
     """What was said on the forge about a finding. It is shown beside the verdict, and never decides it."""
 
     done: bool
@@ -118,7 +118,7 @@ class Claim(Record):
     text: str = ""
 
 
-class Earlier(Record):
+class EarlierFinding(Record):
     """A finding from an earlier round, judged against this round's code."""
 
     id: str
@@ -130,7 +130,7 @@ class Earlier(Record):
     evidence: list[Evidence] = []
     grade: Grade | None = None
     critique: Critique | None = None
-    claim: Claim | None = None
+    claim: AuthorReply | None = None
     reopened: bool = False
     """It was fixed, and a later push lost the fix."""
 

@@ -2,7 +2,7 @@
 
 import hashlib
 
-from reviewd.records import Record
+from reviewd.records.base import Record
 from reviewd.records.finding import Severity
 
 BUILT_IN = "built-in"

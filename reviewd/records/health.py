@@ -6,11 +6,11 @@ from enum import StrEnum
 from typing import Self
 
 from reviewd.errors import Cause
-from reviewd.records import Record
+from reviewd.records.base import Record
 from reviewd.records.outcome import Fault
 
 
-class Status(StrEnum):
+class HealthStatus(StrEnum):
     """From best to worst."""
 
     HEALTHY = "healthy"
@@ -22,23 +22,23 @@ class Status(StrEnum):
 
     @property
     def rank(self) -> int:
-        return list(Status).index(self)
+        return list(HealthStatus).index(self)
 
     @classmethod
-    def worst(cls, statuses: Iterable["Status"]) -> "Status":
+    def worst(cls, statuses: Iterable["HealthStatus"]) -> "HealthStatus":
         return max(statuses, key=lambda status: status.rank, default=cls.UNKNOWN)
 
 
-class Check(Record):
+class HealthCheck(Record):
     name: str
-    status: Status = Status.HEALTHY
+    status: HealthStatus = HealthStatus.HEALTHY
     detail: str
     """The evidence."""
     fix: str = ""
     cause: Cause | None = None
 
     @classmethod
-    def of(cls, name: str, fault: Fault, more: str = "", status: Status = Status.FAILING) -> Self:
+    def of(cls, name: str, fault: Fault, more: str = "", status: HealthStatus = HealthStatus.FAILING) -> Self:
         detail = f"{fault.message} ({more})" if more else fault.message
         return cls(name=name, status=status, detail=detail, fix=fault.fix, cause=fault.cause)
 
@@ -60,7 +60,7 @@ class SpotCheck(Record):
     round: int
 
 
-class Figures(Record):
+class WeekFigures(Record):
     """Of the last seven days."""
 
     reviews: int
@@ -75,20 +75,20 @@ class Figures(Record):
     spot_check: SpotCheck | None
 
 
-class Report(Record):
+class HealthReport(Record):
     format: int = 1
-    status: Status
+    status: HealthStatus
     at: datetime
-    checks: list[Check]
+    checks: list[HealthCheck]
     gaps: list[Gap] = []
-    figures: Figures | None = None
+    figures: WeekFigures | None = None
 
     @property
-    def troubles(self) -> list[Check]:
+    def troubles(self) -> list[HealthCheck]:
         """What is wrong, worst first. A fault that several checks meet is told by the first."""
-        told: dict[object, Check] = {}
+        told: dict[object, HealthCheck] = {}
         for check in sorted(self.checks, key=lambda check: -check.status.rank):
-            if check.status.rank > Status.UNKNOWN.rank:
+            if check.status.rank > HealthStatus.UNKNOWN.rank:
                 told.setdefault((check.cause, check.fix) if check.cause else check.name, check)
         return list(told.values())
 

@@ -6,12 +6,12 @@ from typing import Self
 
 from pydantic import AwareDatetime
 
-from reviewd.records import Record
-from reviewd.records.change import Asked, Change
+from reviewd.records.base import Record
+from reviewd.records.change import Change, RequestedFrom
 from reviewd.records.outcome import Fault
 
 
-class State(StrEnum):
+class ItemState(StrEnum):
     SKIPPED = "skipped"
     SETTLING = "settling"
     WAITING = "waiting"
@@ -53,14 +53,14 @@ class Skip(Record):
     """It still gets a page with its diagrams."""
 
 
-class Item(Record):
+class QueueItem(Record):
     change: Change
     """As last seen, without its description: every transaction reads every item."""
-    state: State = State.WAITING
+    state: ItemState = ItemState.WAITING
     head_seen_at: AwareDatetime
     observation: str | None = None
 
-    asked: Asked | None = None
+    asked: RequestedFrom | None = None
     """Outlasts the request, which the forge drops once the person has reviewed."""
     added: bool = False
     """The person named it, so it is tracked whatever the sources say."""
@@ -114,7 +114,7 @@ class Item(Record):
     @property
     def why(self) -> str:
         """Why it is on the board, or why it is not being reviewed."""
-        if self.state is State.SKIPPED:
+        if self.state is ItemState.SKIPPED:
             return self.unreviewable or (self.skip.reason if self.skip else "")
         if self.wanted:
             return "You asked for a review now"
@@ -123,24 +123,26 @@ class Item(Record):
                 "Pushed since its last review" if self.reviewed.head != self.change.head else "Its target has changed"
             )
         if self.asked:
-            return "Your review is requested" if self.asked is Asked.PERSON else "Your team's review is requested"
+            return (
+                "Your review is requested" if self.asked is RequestedFrom.PERSON else "Your team's review is requested"
+            )
         if self.added:
             return "You added it"
         return "You wrote it" if self.change.by_person else "Open in a repository that you watch"
 
     def at(self, now: datetime) -> Self:
         """With the state that follows from the facts. Only an act takes an item out of `running` or `parked`."""
-        state = self.state if self.state in (State.RUNNING, State.PARKED) else self._resting(now)
+        state = self.state if self.state in (ItemState.RUNNING, ItemState.PARKED) else self._resting(now)
         return self if state is self.state else self.but(state=state)
 
     def claimable(self, now: datetime) -> bool:
-        return self.state is State.WAITING and not (self.retry and self.retry.holds(now))
+        return self.state is ItemState.WAITING and not (self.retry and self.retry.holds(now))
 
-    def _resting(self, now: datetime) -> State:
+    def _resting(self, now: datetime) -> ItemState:
         if self.wanted:
-            return State.WAITING
+            return ItemState.WAITING
         if not self.behind or (self.once and self.reviewed):
-            return State.DECIDED if self.decided else State.READY
+            return ItemState.DECIDED if self.decided else ItemState.READY
         if self.skip or self.unreviewable:
-            return State.SKIPPED
-        return State.SETTLING if self.settle and self.settle.holds(now) else State.WAITING
+            return ItemState.SKIPPED
+        return ItemState.SETTLING if self.settle and self.settle.holds(now) else ItemState.WAITING

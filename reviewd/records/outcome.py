@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from reviewd.errors import Cause, Failure, Misuse, Pause
-from reviewd.records import Record
+from reviewd.records.base import Record
 
 
 class Stage(StrEnum):
@@ -57,7 +57,7 @@ class Fault(Record):
         return f"{self.message} {self.fix}".strip()
 
 
-class Reading(Record):
+class SourceResult(Record):
     """What discovery got from one source."""
 
     source: str
@@ -69,7 +69,7 @@ class Reading(Record):
     """How many merged changes it told of, new or not."""
 
 
-class Tally(Record):
+class RoundCounts(Record):
     """What the models did in one round, as far as it shows whether their success was hollow."""
 
     models: list[str]
@@ -89,13 +89,13 @@ class Outcome(Record):
     seconds: float = 0
     fault: Fault | None = None
     summary: str = ""
-    readings: list[Reading] = []
+    readings: list[SourceResult] = []
     key: str | None = None
     """The change that was worked on. A review without one is a sweep that found nothing to do."""
     round: int | None = None
     waited: float | None = None
     """For a review: the seconds from first seeing the head to its reviewed page."""
-    tally: Tally | None = None
+    tally: RoundCounts | None = None
     """For a review in which models were called."""
 
     @property
@@ -122,7 +122,7 @@ class Streak(Record):
         return self.but(last_run=at, failures=self.failures + 1, failing_since=self.failing_since or at, fault=fault)
 
 
-class Standing(Record):
+class StageSummary(Record):
     """All of a stage's outcomes, folded. It outlives the logs."""
 
     format: int = 1
@@ -131,11 +131,11 @@ class Standing(Record):
     sources: dict[str, Streak] = {}
     """By name. One that has left the settings stays here, and is not in `latest.readings`."""
 
-    def after(self, outcome: Outcome) -> "Standing":
+    def after(self, outcome: Outcome) -> "StageSummary":
         read = {
             each.source: self.sources.get(each.source, Streak()).after(outcome.at, each.fault)
             for each in outcome.readings
         }
-        return Standing(
+        return StageSummary(
             latest=outcome, streak=self.streak.after(outcome.at, outcome.fault), sources=self.sources | read
         )

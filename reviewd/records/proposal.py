@@ -3,7 +3,7 @@
 from datetime import datetime
 from enum import StrEnum
 
-from reviewd.records import Record
+from reviewd.records.base import Record
 from reviewd.records.decision import DropReason
 from reviewd.records.finding import Severity
 
@@ -17,7 +17,7 @@ class Wording(Record):
     fix: str = ""
 
 
-class Response(StrEnum):
+class PersonResponse(StrEnum):
     """What the person did, in the end, about a finding or a recommendation."""
 
     KEPT = "kept"
@@ -32,10 +32,10 @@ class Response(StrEnum):
 
     @property
     def quiets(self) -> bool:
-        return self in (Response.DROPPED, Response.DOWNGRADED, Response.LAXER_CALL)
+        return self in (PersonResponse.DROPPED, PersonResponse.DOWNGRADED, PersonResponse.LAXER_CALL)
 
 
-class Case(Record):
+class DecisionCase(Record):
     """The net effect of the person's decisions on one finding or one call. Any but a kept finding is a correction."""
 
     key: str
@@ -45,7 +45,7 @@ class Case(Record):
     at: datetime
     subject: str
     """A finding's id, `fit`, or `call-<round>`."""
-    response: Response
+    response: PersonResponse
     title: str
     path: str = ""
     rule: str | None = None
@@ -61,7 +61,7 @@ class Case(Record):
         return f"{self.key} {self.subject} {self.response}"
 
 
-class Kind(StrEnum):
+class ProposalKind(StrEnum):
     ADD = "add"
     REWORD = "reword"
     REMOVE = "remove"
@@ -69,7 +69,7 @@ class Kind(StrEnum):
     """A paragraph for the repository's own writing guide. reviewd writes it nowhere."""
 
 
-class State(StrEnum):
+class ProposalState(StrEnum):
     WAITING = "waiting"
     APPLIED = "applied"
     """In force without having been asked, and announced until the person keeps it or undoes it."""
@@ -83,8 +83,8 @@ class Proposal(Record):
     format: int = 1
     id: str
     at: datetime
-    kind: Kind
-    state: State = State.WAITING
+    kind: ProposalKind
+    state: ProposalState = ProposalState.WAITING
     title: str
     text: str = ""
     """The lesson, the rule's new wording, or the paragraph."""
@@ -101,12 +101,12 @@ class Proposal(Record):
     file: str | None = None
     version: str | None = None
     """Of that file, when this was proposed."""
-    evidence: list[Case] = []
-    affected: list[Case] = []
+    evidence: list[DecisionCase] = []
+    affected: list[DecisionCase] = []
     """Past findings that it would have touched; first those that the person kept."""
     edit: str | None = None
     """The edit in the library's history that applied it."""
 
     @property
     def open(self) -> bool:
-        return self.state in (State.WAITING, State.APPLIED)
+        return self.state in (ProposalState.WAITING, ProposalState.APPLIED)

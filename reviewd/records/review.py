@@ -3,17 +3,17 @@
 from datetime import datetime
 from enum import StrEnum
 
-from reviewd.records import Record
+from reviewd.records.base import Record
 from reviewd.records.change import Call, Change
 from reviewd.records.changemap import ChangeMap
 from reviewd.records.diff import FileStatus
-from reviewd.records.finding import Earlier, Finding, Fit, SetAside, Signal
+from reviewd.records.finding import EarlierFinding, Finding, Fit, SetAside, Signal
 from reviewd.records.usage import Model, Usage
 
 FORMAT = 1
 
 
-class Status(StrEnum):
+class ReviewStatus(StrEnum):
     COMPLETE = "complete"
     PARTIAL = "partial"
     MAP_ONLY = "map_only"
@@ -81,7 +81,7 @@ class Delta(Record):
     """Why the whole change was reviewed instead."""
 
 
-class Since(Record):
+class SinceLastRead(Record):
     """What changed since the round that the person last read."""
 
     delta: Delta
@@ -110,7 +110,7 @@ class Review(Record):
     round: int
     base: str
     head: str
-    status: Status
+    status: ReviewStatus
     gaps: list[str] = []
     """Why the status is not `complete`, and what to do about it."""
     notes: list[str] = []
@@ -132,7 +132,7 @@ class Review(Record):
     signals: list[Signal] = []
     overlaps: list[Overlap] = []
     delta: Delta | None = None
-    since: Since | None = None
+    since: SinceLastRead | None = None
 
     purpose: str = ""
     captions: Captions = Captions()
@@ -141,7 +141,7 @@ class Review(Record):
     fit: Fit | None = None
     findings: list[Finding] = []
     """Those first raised in this round."""
-    earlier: list[Earlier] = []
+    earlier: list[EarlierFinding] = []
     set_aside: list[SetAside] = []
     recommendation: Call | None = None
     rationale: str = ""
@@ -155,7 +155,7 @@ class Review(Record):
     @property
     def reviewed(self) -> bool:
         """Models have drafted and critiqued it."""
-        return self.status in (Status.COMPLETE, Status.PARTIAL)
+        return self.status in (ReviewStatus.COMPLETE, ReviewStatus.PARTIAL)
 
     @property
     def standing(self) -> list[Finding]:

@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import JsonValue
 
-from reviewd.records import Record
+from reviewd.records.base import Record
 
 
 class Model(Record):

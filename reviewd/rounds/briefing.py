@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from reviewd import guidance, signals
-from reviewd.artifacts import Dossier
-from reviewd.changemap import Index
+from reviewd.artifacts import ChangeStore
+from reviewd.changemap import CodeIndex
 from reviewd.config import Settings
 from reviewd.engine import lead
-from reviewd.engine.brief import Brief, Revisit
+from reviewd.engine.brief import Brief, PreviousRound
 from reviewd.errors import Failure
 from reviewd.git.mirror import Mirror
 from reviewd.git.workspace import Workspace
@@ -16,26 +16,26 @@ from reviewd.home import Home
 from reviewd.records.change import Thread
 from reviewd.records.review import Depth, Review
 from reviewd.records.usage import Conversation
+from reviewd.rounds.analysis import RoundAnalysis
 from reviewd.rounds.carrying import Carrier
-from reviewd.rounds.survey import Survey
 
 FOLLOW_UP = "follow-up"
 USD_PER_READER = 2
 """A whole repository is shared out among as many readers as its budget can keep working."""
 
 
-def brief(survey: Survey, mapped: Review, threads: Iterable[Thread], settings: Settings) -> Brief:
-    workspace, threads = survey.workspace, [_redacted(thread) for thread in threads]
-    paths = [file.path for file in workspace.files if file.path not in survey.skipped]
+def brief(analysis: RoundAnalysis, mapped: Review, threads: Iterable[Thread], settings: Settings) -> Brief:
+    workspace, threads = analysis.workspace, [_redacted(thread) for thread in threads]
+    paths = [file.path for file in workspace.files if file.path not in analysis.skipped]
     graph, raised, revisit = mapped.map, mapped.signals, None
-    if comparison := survey.against_reviewed:
+    if comparison := analysis.against_reviewed:
         previous, delta = comparison.review, comparison.delta
-        carrier = Carrier(previous, survey.dossier.stance(survey.number), workspace)
+        carrier = Carrier(previous, analysis.change_store.stance(analysis.number), workspace)
         whole = bool(mapped.delta and mapped.delta.whole)
         graph = carrier.map(graph)
-        if not whole and previous.change.description == survey.change.description:
+        if not whole and previous.change.description == analysis.change.description:
             raised = carrier.signals(raised, edited={*delta.paths, *delta.now_included})
-        revisit = Revisit(
+        revisit = PreviousRound(
             previous=previous,
             tree=comparison.before.tree(),
             delta=None if whole else delta,
@@ -44,24 +44,24 @@ def brief(survey: Survey, mapped: Review, threads: Iterable[Thread], settings: S
             earlier=carrier.earlier(threads),
             dropped=carrier.dropped(),
             stance=carrier.stance,
-            conversation=conversation(survey.dossier, previous),
+            conversation=conversation(analysis.change_store, previous),
         )
     return Brief(
-        change=survey.change,
+        change=analysis.change,
         workspace=workspace,
-        index=survey.index,
+        index=analysis.index,
         map=graph,
-        guidance=guidance.route(survey.home, settings.guidance, survey.change.repo, workspace, paths, mapped.depth),
+        guidance=guidance.route(analysis.home, settings.guidance, analysis.change.repo, workspace, paths, mapped.depth),
         today=mapped.finished_at.astimezone().date(),
-        skipped=survey.skipped,
+        skipped=analysis.skipped,
         signals=raised,
         waivers=signals.waivers(workspace),
         threads=threads,
         overlaps=mapped.overlaps,
-        related=survey.related,
+        related=analysis.related,
         revisit=revisit,
-        first_id=_highest_id(survey.history) + 1,
-        readers=1 if survey.change.target else max(int(settings.budget.per_review / USD_PER_READER), 1),
+        first_id=_highest_id(analysis.history) + 1,
+        readers=1 if analysis.change.target else max(int(settings.budget.per_review / USD_PER_READER), 1),
     )
 
 
@@ -75,7 +75,7 @@ def recall(home: Home, settings: Settings, review: Review, at: datetime) -> Brie
     return Brief(
         change=review.change,
         workspace=workspace,
-        index=Index(workspace, home.cache),
+        index=CodeIndex(workspace, home.cache),
         map=review.map,
         guidance=guidance.route(home, settings.guidance, repo, workspace, [f.path for f in review.files], Depth.QUICK),
         today=at.astimezone().date(),
@@ -83,10 +83,10 @@ def recall(home: Home, settings: Settings, review: Review, at: datetime) -> Brie
     )
 
 
-def conversation(dossier: Dossier, review: Review) -> Conversation | None:
+def conversation(change_store: ChangeStore, review: Review) -> Conversation | None:
     """The reviewer's, as far as it has got: the person's questions extend it."""
     round = review.carried_from or review.round
-    return dossier.conversation(round, FOLLOW_UP) or dossier.conversation(round, lead.ROLE)
+    return change_store.conversation(round, FOLLOW_UP) or change_store.conversation(round, lead.ROLE)
 
 
 def _redacted(thread: Thread) -> Thread:

@@ -8,10 +8,20 @@ from reviewd.engine.verify import aside
 from reviewd.git.remap import Remap
 from reviewd.git.workspace import Workspace
 from reviewd.records.change import Thread
-from reviewd.records.changemap import ChangeMap, Mark, Origin
+from reviewd.records.changemap import ChangeMap, EdgeOrigin, Mark
 from reviewd.records.decision import Stance
 from reviewd.records.diff import Side
-from reviewd.records.finding import Claim, Critique, Earlier, Evidence, Finding, Reason, SetAside, Signal, Verdict
+from reviewd.records.finding import (
+    AuthorReply,
+    Critique,
+    EarlierFinding,
+    Evidence,
+    Finding,
+    SetAside,
+    SetAsideReason,
+    Signal,
+    Verdict,
+)
 from reviewd.records.review import FileSummary, Review
 
 F = TypeVar("F", bound=Finding)
@@ -29,16 +39,16 @@ class Carrier:
             Side.OLD: Remap(workspace.git, previous.base, workspace.base),
         }
 
-    def earlier(self, threads: Sequence[Thread] = ()) -> list[Earlier]:
+    def earlier(self, threads: Sequence[Thread] = ()) -> list[EarlierFinding]:
         """Every finding so far that the person has not dropped, their own included, with its last verdict."""
         previous = self.previous
         recorded = {each.id for each in previous.earlier} | {each.id for each in previous.findings}
         restored = [
-            each for each in previous.set_aside if each.reason is Reason.DROPPED and each.id in self.stance.kept
+            each for each in previous.set_aside if each.reason is SetAsideReason.DROPPED and each.id in self.stance.kept
         ]
         own = {each.id: each for each in (*self.stance.brought.values(), *restored) if each.id not in recorded}
         new = [
-            Earlier(id=each.id, verdict=Verdict.OPEN, finding=_plain(each), raised_in=previous.round)
+            EarlierFinding(id=each.id, verdict=Verdict.OPEN, finding=_plain(each), raised_in=previous.round)
             for each in (*previous.findings, *own.values())
         ]
         return [
@@ -54,7 +64,7 @@ class Carrier:
         return [
             aside(
                 self._finding(findings[name]),
-                Reason.DROPPED,
+                SetAsideReason.DROPPED,
                 f"Dropped{f' as {why}'.replace('_', ' ') if why else ''}.",
             )
             for name, why in self.stance.dropped.items()
@@ -101,7 +111,7 @@ class Carrier:
         edges = {(edge.source, edge.target): edge for edge in graph.edges}
         steps = []
         for edge in self.previous.map.edges:
-            if edge.origin is not Origin.MODEL or (edge.source, edge.target) in edges:
+            if edge.origin is not EdgeOrigin.MODEL or (edge.source, edge.target) in edges:
                 continue
             places = [self._remaps[Side.OLD if edge.change is Mark.REMOVED else Side.NEW].line(edge.path, edge.line)]
             ends = [old[name] for name in (edge.source, edge.target) if name not in nodes]
@@ -115,7 +125,7 @@ class Carrier:
                     )
         return graph.but(nodes=list(nodes.values()), edges=graph.edges + steps)
 
-    def _verdict(self, earlier: Earlier) -> Earlier:
+    def _verdict(self, earlier: EarlierFinding) -> EarlierFinding:
         return earlier.but(
             finding=self._finding(earlier.finding),
             evidence=self._evidence(earlier.evidence),
@@ -154,11 +164,13 @@ def _plain(finding: Finding) -> Finding:
     return Finding(**{name: getattr(finding, name) for name in Finding.model_fields})
 
 
-def _claim(finding: str, threads: Iterable[Thread]) -> Claim | None:
+def _claim(finding: str, threads: Iterable[Thread]) -> AuthorReply | None:
     for thread in threads:
         if thread.finding == finding:
             if replies := [comment for comment in thread.comments[1:] if not comment.by_person]:
                 last = replies[-1]
-                return Claim(done=thread.resolved or bool(_DONE.search(last.body)), author=last.author, text=last.body)
-            return Claim(done=True) if thread.resolved else None
+                return AuthorReply(
+                    done=thread.resolved or bool(_DONE.search(last.body)), author=last.author, text=last.body
+                )
+            return AuthorReply(done=True) if thread.resolved else None
     return None

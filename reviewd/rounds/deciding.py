@@ -4,41 +4,47 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from reviewd.agents.seam import Team
-from reviewd.artifacts import Dossier
+from reviewd.agents.interface import Team
+from reviewd.artifacts import ChangeStore
 from reviewd.clock import Clock, now
 from reviewd.errors import Cause, Misuse
 from reviewd.home import Home
-from reviewd.queue import Damaged, Queue
+from reviewd.queue import Queue, QueueDamaged
 from reviewd.records.change import Call
-from reviewd.records.decision import FIT, Action, Decision, Door, DropReason, Stance
+from reviewd.records.decision import FIT, Action, Channel, Decision, DropReason, Stance
 from reviewd.records.diff import Side
 from reviewd.records.finding import Finding, Severity
-from reviewd.rounds import Rounds
+from reviewd.rounds.runner import RoundRunner
 from reviewd.storage import locked
 
 LONGEST_TEXT = 60_000
 """Characters. A forge takes little more in one comment."""
 
 
-class Desk:
+class DecisionRecorder:
     """One round, by default the latest. An earlier one takes decisions too: see `overtaken`."""
 
     def __init__(
-        self, home: Home, dossier: Dossier, round: int | None = None, *, via: Door = Door.INBOX, clock: Clock = now
+        self,
+        home: Home,
+        change_store: ChangeStore,
+        round: int | None = None,
+        *,
+        via: Channel = Channel.INBOX,
+        clock: Clock = now,
     ) -> None:
-        self.rounds = dossier.rounds()
+        self.rounds = change_store.rounds()
         if not (matching := [number for number in self.rounds if round in (None, number)]):
             raise Misuse(f"There is no such {'round' if self.rounds else 'review'}.", cause=Cause.NOT_FOUND)
-        self.dossier = dossier
-        self.review = dossier.review(matching[-1])
+        self.change_store = change_store
+        self.review = change_store.review(matching[-1])
         self._queue = Queue(home, clock)
         self._via = via
         self._clock = clock
 
     @property
     def stance(self) -> Stance:
-        return self.dossier.stance(self.review.round)
+        return self.change_store.stance(self.review.round)
 
     @property
     def overtaken(self) -> bool:
@@ -49,14 +55,14 @@ class Desk:
     def recommendation_open(self) -> bool:
         """The person has made their call or asked to see it, here or in the round that this one carries over."""
         rounds = range(self.review.carried_from or self.review.round, self.review.round + 1)
-        opening = (each for each in self.dossier.decisions() if each.action in (Action.CALL, Action.REVEAL))
+        opening = (each for each in self.change_store.decisions() if each.action in (Action.CALL, Action.REVEAL))
         return any(each.round in rounds for each in opening)
 
     def read(self) -> None:
         if not self.stance.has_read(self.review):
             self._log(Action.READ)
         if not self.overtaken:
-            with suppress(Damaged):
+            with suppress(QueueDamaged):
                 self._queue.mark_read(self.review.key)
 
     def open_diff(self) -> None:
@@ -103,8 +109,8 @@ class Desk:
         if not title:
             raise Misuse("The comment is empty.")
         place = {"path": path, "line": line, "side": side, "quote": self._quote(path, line, side)}
-        with locked(self.dossier.folder / ".adding"):
-            taken = (re.fullmatch(r"P(\d+)", each.finding or "") for each in self.dossier.decisions())
+        with locked(self.change_store.folder / ".adding"):
+            taken = (re.fullmatch(r"P(\d+)", each.finding or "") for each in self.change_store.decisions())
             name = f"P{max((int(match[1]) for match in taken if match), default=0) + 1}"
             own = Finding(id=name, severity=severity, title=title.strip(), body=body.strip(), by="person", **place)
             self._log(Action.ADD, finding=name, after=own)
@@ -122,10 +128,10 @@ class Desk:
         recommendation = self.review.recommendation
         if not last or (last.call, last.text, last.recommendation) != (call, text, recommendation):
             self._log(Action.CALL, call=call, text=text, recommendation=recommendation)
-        with suppress(Damaged):  # Mending the queue reads the call from the log.
+        with suppress(QueueDamaged):  # Mending the queue reads the call from the log.
             self._queue.mark_decided(self.review.key, self.review.round)
 
-    def ask(self, rounds: Rounds, team: Team, question: str, name: str = "") -> Decision:
+    def ask(self, rounds: RoundRunner, team: Team, question: str, name: str = "") -> Decision:
         """The reviewer answers in the latest round, whose conversation it has."""
         if not (question := _typed(question)):
             raise Misuse("The question is empty.")
@@ -157,7 +163,7 @@ class Desk:
             self._log(action, finding=before.id, before=before, after=after)
 
     def _quote(self, path: str, line: int, side: Side) -> str:
-        listing = self.dossier.listing(self.review.round)
+        listing = self.change_store.listing(self.review.round)
         # The old side of the author's latest edits has the numbers of an earlier head.
         files = [*listing.files, *(listing.since if side is Side.NEW else ())]
         lines = (each for file in files if file.path == path for each in file.lines())
@@ -166,7 +172,9 @@ class Desk:
         return found.text
 
     def _log(self, action: Action, **fields: Any) -> None:
-        self.dossier.decide(Decision(at=self._clock(), round=self.review.round, action=action, via=self._via, **fields))
+        self.change_store.decide(
+            Decision(at=self._clock(), round=self.review.round, action=action, via=self._via, **fields)
+        )
 
 
 def _typed(text: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Protocol
 
-from reviewd.config.review import Related
+from reviewd.config.review import RelatedRepo
 from reviewd.errors import Cause, Failure
 from reviewd.git.mirror import ChangeRefs, Mirror, Remote, private_ref
 from reviewd.git.workspace import Workspace
@@ -14,7 +14,7 @@ from reviewd.signals import redact
 from reviewd.storage import slug
 
 
-class Origin(Protocol):
+class ChangeOrigin(Protocol):
     """The part of a forge that a round needs."""
 
     def refs(self, change: Change) -> ChangeRefs: ...
@@ -58,7 +58,7 @@ def _fetch_commit(mirror: Mirror, remote: Remote, theirs: str, ours: str, commit
     raise Failure(f"Commit {commit[:10]} could not be fetched from {remote.url}. {said}".strip(), cause=Cause.GIT)
 
 
-def fetch_related(home: Home, related: Iterable[Related], repo: Repo) -> tuple[dict[str, Workspace], list[str]]:
+def fetch_related(home: Home, related: Iterable[RelatedRepo], repo: Repo) -> tuple[dict[str, Workspace], list[str]]:
     """Each related repository at its tip, and a note for each that could not be refreshed."""
     workspaces, notes = {}, []
     for other in related:

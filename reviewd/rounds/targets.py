@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
 from reviewd.errors import Cause, Misuse
-from reviewd.forges.clone import Base, Clone
+from reviewd.forges.clone import BranchBase, Clone
 from reviewd.git.mirror import ChangeRefs, Mirror, Remote
 from reviewd.git.uncommitted import snapshot
 from reviewd.home import Home
@@ -18,7 +18,7 @@ _CI_TARGETS = ("GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "SYSTEM
 
 
 @dataclass(frozen=True)
-class Target:
+class AdHocChange:
     """A change that is its own origin."""
 
     change: Change
@@ -43,16 +43,16 @@ def commit_of(clone: Clone, revision: str) -> str:
     raise Misuse(f"There is no commit {revision} in {clone.path}.", fix=fix, cause=Cause.GIT)
 
 
-def branch(clone: Clone, base: Base) -> Target:
+def branch(clone: Clone, base: BranchBase) -> AdHocChange:
     """The checked-out branch. Against the default branch it has the daemon's key, so the two share their rounds."""
     target = _local(clone, base.branch.name, base.branch.commit, "HEAD")
     default = clone.default_branch()
     if target.change.branch not in ("", base.branch.name) and default and default.name == base.branch.name:
-        return Target(target.change.but(key=f"{clone.repo.key}@{target.change.branch}"), target.where)
+        return AdHocChange(target.change.but(key=f"{clone.repo.key}@{target.change.branch}"), target.where)
     return target
 
 
-def between(clone: Clone, base: str, head: str) -> Target:
+def between(clone: Clone, base: str, head: str) -> AdHocChange:
     """From where `head` leaves `base`."""
     tip, start = commit_of(clone, head), clone.commit(base) or clone.commit(f"refs/remotes/origin/{base}")
     if is_shallow(clone) and not (start and clone.merge_bases(start, tip)) and re.fullmatch(r"\w[\w./-]*", base):
@@ -61,18 +61,18 @@ def between(clone: Clone, base: str, head: str) -> Target:
     return _local(clone, _branch_named(clone, base) or start[:12], start, head)
 
 
-def everything(clone: Clone, head: str) -> Target:
+def everything(clone: Clone, head: str) -> AdHocChange:
     """A change without a target: every file is new."""
     tip = commit_of(clone, head)
     change = _change(clone, "", head).but(title="The whole repository", description="")
-    return Target(change, ChangeRefs(Remote(clone.repo.url), tip, tip))
+    return AdHocChange(change, ChangeRefs(Remote(clone.repo.url), tip, tip))
 
 
 def is_shallow(clone: Clone) -> bool:
     return clone.text("rev-parse", "--is-shallow-repository") == "true"
 
 
-def from_origin(clone: Clone, base: str, head: str) -> Target:
+def from_origin(clone: Clone, base: str, head: str) -> AdHocChange:
     """A shallow checkout lacks the merge base. The mirror gets it from the remote, and the clone stays as it is."""
     if not (remotes := clone.remotes()):
         raise Misuse("The clone is shallow, and has no remote to get its history from.", cause=Cause.GIT)
@@ -80,10 +80,10 @@ def from_origin(clone: Clone, base: str, head: str) -> Target:
     tip = commit_of(clone, head)
     change = _change(clone, base, head).but(repo=clone.repo.but(url=remote.url))
     ref = base if base == "HEAD" or re.fullmatch(r"[0-9a-f]{40}", base) else f"refs/heads/{base}"
-    return Target(change, ChangeRefs(remote, tip, ref))
+    return AdHocChange(change, ChangeRefs(remote, tip, ref))
 
 
-def with_uncommitted(target: Target, clone: Clone, home: Home) -> Target:
+def with_uncommitted(target: AdHocChange, clone: Clone, home: Home) -> AdHocChange:
     """The same change, with what is staged, unstaged and untracked on top. It has rounds of its own."""
     key, mirror = _key(target.change.key, "uncommitted"), Mirror.of(home.repos, target.where.remote.url)
     mirror.fetch(target.where.remote, {target.change.head: "refs/reviewd/checkout"})
@@ -91,12 +91,12 @@ def with_uncommitted(target: Target, clone: Clone, home: Home) -> Target:
     mirror.pin(key, head)
     alone = target.where.target == target.change.head
     words = {"title": "Uncommitted work", "description": ""} if alone else {}
-    return Target(target.change.but(key=key, head=head, **words), target.where)
+    return AdHocChange(target.change.but(key=key, head=head, **words), target.where)
 
 
-def _local(clone: Clone, name: str, start: str, head: str) -> Target:
+def _local(clone: Clone, name: str, start: str, head: str) -> AdHocChange:
     tip = commit_of(clone, head)
-    return Target(_change(clone, name, head, start), ChangeRefs(Remote(clone.repo.url), tip, start))
+    return AdHocChange(_change(clone, name, head, start), ChangeRefs(Remote(clone.repo.url), tip, start))
 
 
 def _change(clone: Clone, target: str, head: str, start: str | None = None) -> Change:

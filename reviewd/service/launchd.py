@@ -5,7 +5,7 @@ import plistlib
 import time
 from pathlib import Path
 
-from reviewd.service.manager import Job, call
+from reviewd.service.manager import ServiceDefinition, call
 
 LABEL = "local.reviewd"
 LOG = "service.log"
@@ -18,7 +18,7 @@ class Launchd:
         self.path = Path.home() / "Library" / "LaunchAgents" / f"{LABEL}.plist"
         self._domain = f"gui/{os.getuid()}"
 
-    def describe(self, job: Job) -> str:
+    def describe(self, job: ServiceDefinition) -> str:
         agent = {
             "Label": LABEL,
             "ProgramArguments": job.command,

@@ -9,7 +9,7 @@ from reviewd.errors import Failure
 
 
 @dataclass(frozen=True)
-class Job:
+class ServiceDefinition:
     """Its standard output is thrown away, because the inbox's link, which it prints there, holds a secret."""
 
     command: list[str]
@@ -17,7 +17,7 @@ class Job:
     environment: dict[str, str]
 
 
-class Manager(Protocol):
+class ServiceManager(Protocol):
     @property
     def path(self) -> Path:
         """The file that describes the service."""
@@ -26,7 +26,7 @@ class Manager(Protocol):
     def advice(self) -> str:
         """Where its log is, and what else to know."""
 
-    def describe(self, job: Job) -> str: ...
+    def describe(self, job: ServiceDefinition) -> str: ...
 
     def start(self) -> None:
         """Now, and at every login. One that is running is restarted."""

@@ -2,7 +2,7 @@
 
 import platformdirs
 
-from reviewd.service.manager import Job, call
+from reviewd.service.manager import ServiceDefinition, call
 
 UNIT = "reviewd.service"
 
@@ -15,7 +15,7 @@ class Systemd:
     def __init__(self) -> None:
         self.path = platformdirs.user_config_path("systemd") / "user" / UNIT
 
-    def describe(self, job: Job) -> str:
+    def describe(self, job: ServiceDefinition) -> str:
         lines = [
             "[Unit]",
             "Description=reviewd, which prepares pull-request reviews",

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from reviewd.records.finding import Signal
-from reviewd.signals.names import Check
+from reviewd.signals.names import SignalName
 
 DEADLINE = 60
 
@@ -24,7 +24,7 @@ _COVERED = {"unpinned-uses", "excessive-permissions"}
 """Checks of our own raise these, and can tell a version bump from a new action."""
 
 
-class Versions(NamedTuple):
+class WorkflowVersions(NamedTuple):
     path: str
     old: bytes | None
     new: bytes
@@ -37,7 +37,7 @@ class _Flaw(NamedTuple):
     """Of its line. It identifies the flaw wherever the line has moved."""
 
 
-def audit(workflows: Sequence[Versions]) -> Iterator[Signal]:
+def audit(workflows: Sequence[WorkflowVersions]) -> Iterator[Signal]:
     if not workflows:
         return
     inputs = {_name(index, each, "new"): each.new for index, each in enumerate(workflows)}
@@ -55,14 +55,14 @@ def audit(workflows: Sequence[Versions]) -> Iterator[Signal]:
         for flaw, line in flaws[_name(index, each, "new")]:
             known[flaw] -= 1
             if known[flaw] < 0:
-                yield Check.WORKFLOW_AUDIT.at(each.path, line, f"zizmor, {flaw.audit}: {flaw.note}.")
+                yield SignalName.WORKFLOW_AUDIT.at(each.path, line, f"zizmor, {flaw.audit}: {flaw.note}.")
 
 
-def _not_audited(workflow: Versions, why: str) -> Signal:
-    return Check.NOT_CHECKED.at(workflow.path, None, f"zizmor did not audit this workflow: {why}.")
+def _not_audited(workflow: WorkflowVersions, why: str) -> Signal:
+    return SignalName.NOT_CHECKED.at(workflow.path, None, f"zizmor did not audit this workflow: {why}.")
 
 
-def _name(index: int, workflow: Versions, side: str) -> str:
+def _name(index: int, workflow: WorkflowVersions, side: str) -> str:
     """Never a name that the change chose. zizmor tells an action from a workflow by it."""
     path = PurePosixPath(workflow.path)
     return f"{side}{index}/{'workflow' if path.parent.name == 'workflows' else 'action'}.yml"

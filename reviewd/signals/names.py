@@ -5,7 +5,7 @@ from enum import StrEnum
 from reviewd.records.finding import Signal
 
 
-class Check(StrEnum):
+class SignalName(StrEnum):
     SECRET = "secret"
     IN_PROGRESS = "in_progress"
     WAIVER = "waiver"
@@ -22,7 +22,7 @@ class Check(StrEnum):
     @property
     def risky(self) -> bool:
         """A second review could justify it. None can justify a secret or unfinished work, and a waiver says why."""
-        return self not in (Check.SECRET, Check.IN_PROGRESS, Check.WAIVER)
+        return self not in (SignalName.SECRET, SignalName.IN_PROGRESS, SignalName.WAIVER)
 
     def at(self, path: str | None, line: int | None, message: str) -> Signal:
         return Signal(check=self.value, path=path, line=line, message=message, risky=self.risky)

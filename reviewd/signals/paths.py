@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 
-from reviewd.config.checks import Checks
+from reviewd.config.checks import CheckSettings
 from reviewd.git.workspace import Workspace
 from reviewd.records.diff import FileDiff, FileStatus, Side
 from reviewd.records.finding import Signal
-from reviewd.signals.names import Check
+from reviewd.signals.names import SignalName
 from reviewd.signals.patterns import Patterns
 from reviewd.signals.skipping import VENDORED
 
@@ -39,7 +39,7 @@ _SOURCE = (
 _VERBS = {FileStatus.ADDED: "Adds", FileStatus.DELETED: "Deletes", FileStatus.RENAMED: "Moves"}
 
 
-def risky(workspace: Workspace, checks: Checks, skipped: Mapping[str, str]) -> Iterator[Signal]:
+def risky(workspace: Workspace, checks: CheckSettings, skipped: Mapping[str, str]) -> Iterator[Signal]:
     chosen = Patterns(checks.risky)
     kinds = {kind: Patterns(patterns.split()) for kind, patterns in BUILT_IN.items()}
 
@@ -60,17 +60,17 @@ def risky(workspace: Workspace, checks: Checks, skipped: Mapping[str, str]) -> I
             only_moved = file.old_path and not (file.hunks or file.opaque or file.note)
             groups[kind, PurePosixPath(file.path_on(Side.OLD)).parent if only_moved else file.path].append(file)
     for (kind, _), files in groups.items():
-        check = Check.REVIEW_RULES if kind == REVIEW_RULES else Check.RISKY_PATH
+        check = SignalName.REVIEW_RULES if kind == REVIEW_RULES else SignalName.RISKY_PATH
         what = f"{len(files):,} risky files" if files[1:] else "a risky file"
         yield check.at(files[0].path, None, f"{_VERBS.get(files[0].status, 'Changes')} {what} ({kind}).")
 
 
-def unreadable(files: list[FileDiff], checks: Checks) -> Iterator[Signal]:
+def unreadable(files: list[FileDiff], checks: CheckSettings) -> Iterator[Signal]:
     """One zero byte in a comment makes a program binary to git, and would take it out of every review."""
     if opaque := [file for file in files if file.opaque and file.status is not FileStatus.DELETED]:
         source = Patterns([*_SOURCE.split(), "!*.min.js", *(f"!{each}" for each in checks.skip if each[:1] != "!")])
         for file in opaque:
             if file.path in source and "submodule" not in str(file.opaque):
-                yield Check.NOT_CHECKED.at(
+                yield SignalName.NOT_CHECKED.at(
                     file.path, None, f"This source file is {file.opaque}, so nothing has read it."
                 )

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from reviewd.git.workspace import Workspace
 from reviewd.records.diff import FileDiff
 from reviewd.records.finding import Signal
-from reviewd.signals.names import Check
+from reviewd.signals.names import SignalName
 
 _WORKFLOW = re.compile(r"\.(?:github|gitea|forgejo)/workflows/[^/]+\.ya?ml|(?:.*/)?action\.ya?ml", re.IGNORECASE)
 _PIPELINE = re.compile(r"(?:.*\.gitlab-ci|\.gitlab/ci/.*|\.?azure-pipelines.*|\.circleci/.*|\.buildkite/.*)\.ya?ml")
@@ -34,4 +34,4 @@ def _excuses(file: FileDiff) -> Iterator[Signal]:
         if line.mark == "+" and _EXCUSE.search(line.text):
             had[text := line.text.strip()] -= 1
             if had[text] < 0:
-                yield Check.ALLOWED_TO_FAIL.at(file.path, line.new, f"`{text}` can hide a failure.")
+                yield SignalName.ALLOWED_TO_FAIL.at(file.path, line.new, f"`{text}` can hide a failure.")

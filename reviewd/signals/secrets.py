@@ -7,7 +7,7 @@ from reviewd.records.change import Change
 from reviewd.records.diff import Side
 from reviewd.records.finding import Signal
 from reviewd.signals.credentials import credentials
-from reviewd.signals.names import Check
+from reviewd.signals.names import SignalName
 from reviewd.signals.private_keys import PRIVATE_KEY, private_keys
 from reviewd.signals.tokens import Secret, tokens
 
@@ -37,7 +37,7 @@ def find(path: str, text: str) -> list[Secret]:
 def in_description(change: Change) -> Iterator[Signal]:
     for part, text in (("title", change.title), ("description", change.description)):
         for kind in dict.fromkeys(secret.kind for secret in find("", text)):
-            yield Check.SECRET.at(None, None, f"The {part} holds what looks like a secret ({kind}).")
+            yield SignalName.SECRET.at(None, None, f"The {part} holds what looks like a secret ({kind}).")
 
 
 def in_files(workspace: Workspace) -> Iterator[Signal]:
@@ -54,7 +54,7 @@ def in_files(workspace: Workspace) -> Iterator[Signal]:
         for line, kind, value in _located(file.path, contents[file.path]):
             if line in added and value not in known:
                 if kind != PRIVATE_KEY or line > last_key_line + 1:
-                    yield Check.SECRET.at(file.path, line, f"Adds what looks like a secret ({kind}).")
+                    yield SignalName.SECRET.at(file.path, line, f"Adds what looks like a secret ({kind}).")
                 last_key_line = line if kind == PRIVATE_KEY else last_key_line
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from reviewd.config.checks import Checks
+from reviewd.config.checks import CheckSettings
 from reviewd.git.workspace import Workspace
 from reviewd.records.diff import FileDiff, FileStatus, Side
 from reviewd.signals.patterns import Patterns
@@ -31,7 +31,7 @@ _HEADER_LINES = 30
 _ATTRIBUTE = re.compile(r"(?P<unset>[-!]?)linguist-(?P<why>generated|vendored)(?:=(?P<value>\w+))?")
 
 
-def skipped(workspace: Workspace, checks: Checks) -> dict[str, str]:
+def skipped(workspace: Workspace, checks: CheckSettings) -> dict[str, str]:
     """Why each such file is not reviewed. Headers and attributes count only if the base has them."""
     chosen = Patterns(checks.skip)
     attributes = list(_attributes(workspace))

@@ -7,7 +7,7 @@ from reviewd.git.workspace import Workspace
 from reviewd.records.diff import Side
 from reviewd.records.finding import Signal
 from reviewd.records.guidance import Waiver
-from reviewd.signals.names import Check
+from reviewd.signals.names import SignalName
 
 MAX_LINES = 200
 """The most lines that one waiver covers."""
@@ -31,7 +31,7 @@ def added(workspace: Workspace) -> Iterator[Signal]:
             message = f"Adds a waiver of “{waiver.rule}”, because {waiver.reason}"
             if not (waiver.rule and waiver.reason):
                 message = "This comment waives nothing. Write `reviewd: waive <rule> because <reason>`."
-            yield Check.WAIVER.at(waiver.path, waiver.line, message)
+            yield SignalName.WAIVER.at(waiver.path, waiver.line, message)
 
 
 def _written(workspace: Workspace) -> Iterator[Waiver]:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from reviewd.records.change import Change
 from reviewd.records.diff import FileDiff
 from reviewd.records.finding import Signal
-from reviewd.signals.names import Check
+from reviewd.signals.names import SignalName
 
 _HOLD = (
     r"(?:do[ -]not|don['’]?t)[ -]merge(?=(?: (?:this|it)(?: pr| mr)?)?"
@@ -46,7 +46,7 @@ def in_description(change: Change) -> Iterator[Signal]:
         *(("A label", _LABEL, label) for label in change.labels),
     ):
         if match := pattern.search(_NOT_SAID.sub("…", text)):
-            yield Check.IN_PROGRESS.at(None, None, f"{part} says “{match[0].strip(' :*_#-')}”.")
+            yield SignalName.IN_PROGRESS.at(None, None, f"{part} says “{match[0].strip(' :*_#-')}”.")
 
 
 def in_files(files: list[FileDiff], skipped: Collection[str]) -> Iterator[Signal]:
@@ -54,4 +54,4 @@ def in_files(files: list[FileDiff], skipped: Collection[str]) -> Iterator[Signal
     for file in files:
         for line in file.lines() if file.path not in skipped else ():
             if line.mark == "+" and (match := _IN_COMMENT.search(line.text)) and line.text.strip() not in removed:
-                yield Check.IN_PROGRESS.at(file.path, line.new, f"A new comment says “{match['words']}”.")
+                yield SignalName.IN_PROGRESS.at(file.path, line.new, f"A new comment says “{match['words']}”.")

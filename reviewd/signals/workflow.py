@@ -23,7 +23,7 @@ _SECRET = re.compile(r"(?<![\w.-])secrets(?![\w-])(?:\s*\.\s*([\w-]+)|\s*\[\s*'(
 _SWALLOWS = re.compile(r"\|\|\s*(?:true\b|:\s*$|exit 0\b)")
 
 
-class Unreadable(Exception):
+class UnreadableWorkflow(Exception):
     """Its text says why."""
 
 
@@ -44,7 +44,7 @@ class Grant(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Job:
+class WorkflowJob:
     line: int
     actions: list[Mention]
     secrets: list[Mention]
@@ -58,26 +58,26 @@ class Job:
 class Workflow:
     triggers: dict[str, Mention] = field(default_factory=dict)
     """From each event to its filters, in a form that layout and order do not affect."""
-    jobs: dict[str, Job] = field(default_factory=dict)
+    jobs: dict[str, WorkflowJob] = field(default_factory=dict)
 
 
 def parse(content: bytes) -> Workflow:
     if len(content) > MAX_BYTES:
-        raise Unreadable(f"it is larger than {MAX_BYTES >> 10} KiB")
+        raise UnreadableWorkflow(f"it is larger than {MAX_BYTES >> 10} KiB")
     try:
         # Nodes keep their lines, and `on` stays a word. The C loader would crash on deep nesting.
         root = yaml.compose(content, yaml.SafeLoader)
         if any(size > MAX_EXPANDED for size in accumulate(len(_text(node)) + 1 for node in _walk(root))):
-            raise Unreadable("its aliases expand too far")
+            raise UnreadableWorkflow("its aliases expand too far")
         top = _fields(root)
         jobs = _fields(top.get("jobs")) or ({"action": top["runs"]} if "runs" in top else {})
         if len(jobs) > MAX_JOBS:
-            raise Unreadable(f"it has more than {MAX_JOBS} jobs")
+            raise UnreadableWorkflow(f"it has more than {MAX_JOBS} jobs")
         return Workflow(_triggers(top.get("on")), {name: _job(node, top) for name, node in jobs.items()})
     except yaml.YAMLError:
-        raise Unreadable("it is not valid YAML") from None
+        raise UnreadableWorkflow("it is not valid YAML") from None
     except RecursionError:
-        raise Unreadable("it is nested too deeply") from None
+        raise UnreadableWorkflow("it is nested too deeply") from None
 
 
 def _triggers(node: Node | None) -> dict[str, Mention]:
@@ -100,13 +100,13 @@ def _listed(node: Node) -> str:
     return ", ".join(words if any(word.startswith("!") for word in words) else sorted(words))
 
 
-def _job(node: Node, top: dict[str, Node]) -> Job:
+def _job(node: Node, top: dict[str, Node]) -> WorkflowJob:
     job = _fields(node)
     steps = [job, *map(_fields, _items(job.get("steps")))]
     secrets = [*_secrets(node), *_secrets(top.get("env"))]
     if _text(job.get("secrets")) == "inherit":
         secrets.append(Mention(EVERY_SECRET, _line(job["secrets"])))
-    return Job(
+    return WorkflowJob(
         line=_line(node),
         actions=[Mention(_text(step["uses"]), _line(step["uses"])) for step in steps if "uses" in step],
         secrets=secrets,

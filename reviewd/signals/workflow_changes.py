@@ -8,16 +8,25 @@ from contextlib import suppress
 from reviewd.git.workspace import Workspace
 from reviewd.records.diff import FileStatus, Side
 from reviewd.records.finding import Signal
-from reviewd.signals.audit import Versions, audit
-from reviewd.signals.names import Check
-from reviewd.signals.workflow import EVERY_SCOPE, Access, Grant, Job, Mention, Unreadable, Workflow, parse
+from reviewd.signals.audit import WorkflowVersions, audit
+from reviewd.signals.names import SignalName
+from reviewd.signals.workflow import (
+    EVERY_SCOPE,
+    Access,
+    Grant,
+    Mention,
+    UnreadableWorkflow,
+    Workflow,
+    WorkflowJob,
+    parse,
+)
 
 _PINNED = re.compile(r"\./.*|.*@(?:[0-9a-f]{40}|(?:sha256:)?[0-9a-f]{64})", re.IGNORECASE)
 _VERSION = re.compile(r"@(?:release/)?v?\d[\d.]*$")
 _OWN_TOKENS = ("secrets.GITHUB_TOKEN", "secrets.GITEA_TOKEN")
 """Every job has these, and its permissions say what they can do."""
 
-_Raised = Iterator[tuple[Check, int | None, str]]
+_Raised = Iterator[tuple[SignalName, int | None, str]]
 
 
 def compare(workspace: Workspace, paths: set[str]) -> Iterator[Signal]:
@@ -28,20 +37,20 @@ def compare(workspace: Workspace, paths: set[str]) -> Iterator[Signal]:
         before = old.get(file.path_on(Side.OLD))
         try:
             if file.opaque and file.status is not FileStatus.DELETED:
-                raise Unreadable(f"it is {file.opaque}")
+                raise UnreadableWorkflow(f"it is {file.opaque}")
             raised = list(_compare(_parse_base(before), parse(new.get(file.path, b"")), file.changed(Side.NEW)))
-        except Unreadable as why:
-            yield Check.NOT_CHECKED.at(file.path, None, f"This workflow could not be checked: {why}.")
+        except UnreadableWorkflow as why:
+            yield SignalName.NOT_CHECKED.at(file.path, None, f"This workflow could not be checked: {why}.")
             continue
         yield from (check.at(file.path, line, message) for check, line, message in dict.fromkeys(raised))
         if file.path in new:
-            readable.append(Versions(file.path, before, new[file.path]))
+            readable.append(WorkflowVersions(file.path, before, new[file.path]))
     yield from audit(readable)
 
 
 def _parse_base(content: bytes | None) -> Workflow:
     """A workflow that was broken did not run, so all of it is new."""
-    with suppress(Unreadable):
+    with suppress(UnreadableWorkflow):
         return parse(content or b"")
     return Workflow()
 
@@ -60,13 +69,13 @@ def _compare(old: Workflow, new: Workflow, changed: set[int]) -> _Raised:
 
 def _triggers(old: Workflow, new: Workflow) -> _Raised:
     if added := [event for event in new.triggers if event not in old.triggers]:
-        yield Check.CHANGED_TRIGGERS, new.triggers[added[0]].line, f"Now runs on {', '.join(added)}."
+        yield SignalName.CHANGED_TRIGGERS, new.triggers[added[0]].line, f"Now runs on {', '.join(added)}."
     if removed := [event for event in old.triggers if event not in new.triggers]:
-        yield Check.CHANGED_TRIGGERS, None, f"No longer runs on {', '.join(removed)}."
+        yield SignalName.CHANGED_TRIGGERS, None, f"No longer runs on {', '.join(removed)}."
     for event, now in new.triggers.items():
         if (was := old.triggers.get(event, now)).what != now.what:
             message = f"The filters of {event} change from ({was.what or 'none'}) to ({now.what or 'none'})."
-            yield Check.CHANGED_TRIGGERS, now.line, message
+            yield SignalName.CHANGED_TRIGGERS, now.line, message
 
 
 def _actions(old: Workflow, new: Workflow) -> _Raised:
@@ -79,7 +88,7 @@ def _actions(old: Workflow, new: Workflow) -> _Raised:
     for action in (action for job in new.jobs.values() for action in job.actions):
         if not _PINNED.fullmatch(action.what) and identity(action) not in seen:
             seen.add(identity(action))
-            yield Check.UNPINNED_ACTION, action.line, f"{action.what} is not pinned to a SHA."
+            yield SignalName.UNPINNED_ACTION, action.line, f"{action.what} is not pinned to a SHA."
 
 
 def _excuses(old: Workflow, new: Workflow, changed: set[int]) -> _Raised:
@@ -89,26 +98,26 @@ def _excuses(old: Workflow, new: Workflow, changed: set[int]) -> _Raised:
         for excuse in sorted(job.excuses, key=lambda excuse: excuse.line in changed):
             had[excuse.what] -= 1
             if had[excuse.what] < 0:
-                yield Check.ALLOWED_TO_FAIL, excuse.line, f"`{excuse.what}` can hide a failure in the job {name}."
+                yield SignalName.ALLOWED_TO_FAIL, excuse.line, f"`{excuse.what}` can hide a failure in the job {name}."
 
 
-def _secrets(before: list[Job], job: Job, name: str) -> _Raised:
+def _secrets(before: list[WorkflowJob], job: WorkflowJob, name: str) -> _Raised:
     seen = {*_OWN_TOKENS, *(secret.what for each in before for secret in each.secrets)}
     if new := [secret for secret in job.secrets if secret.what not in seen]:
         names = ", ".join(dict.fromkeys(secret.what for secret in new))
-        yield Check.WORKFLOW_SECRET, new[0].line, f"The job {name} now gets {names}."
+        yield SignalName.WORKFLOW_SECRET, new[0].line, f"The job {name} now gets {names}."
 
 
-def _permissions(before: list[Job], job: Job, name: str) -> _Raised:
+def _permissions(before: list[WorkflowJob], job: WorkflowJob, name: str) -> _Raised:
     if job.permissions is None:
         if before and all(each.permissions is not None for each in before):
             message = f"The job {name} no longer limits its permissions, and gets the repository's default."
-            yield Check.WIDER_PERMISSIONS, None, message
+            yield SignalName.WIDER_PERMISSIONS, None, message
         return
     had = [each.permissions for each in before] or [None]
     for scope, grant in job.permissions.items():
         if grant.access > max(_access(permissions, scope) for permissions in had):
-            yield Check.WIDER_PERMISSIONS, grant.line, f"Gives {grant.access.name.lower()} access to {scope}."
+            yield SignalName.WIDER_PERMISSIONS, grant.line, f"Gives {grant.access.name.lower()} access to {scope}."
 
 
 def _access(permissions: dict[str, Grant] | None, scope: str) -> Access:

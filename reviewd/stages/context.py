@@ -17,11 +17,11 @@ from reviewd.queue import Queue
 from reviewd.records.outcome import Fault, Outcome, Stage
 
 if TYPE_CHECKING:
-    from reviewd.rounds import Rounds
+    from reviewd.rounds import RoundRunner
 
 
 @dataclass(frozen=True)
-class Context:
+class StageContext:
     """The stores, under one version of the settings. A run keeps the context that it began with."""
 
     home: Home
@@ -44,10 +44,10 @@ class Context:
         return Outcomes(self.home)
 
     @cached_property
-    def rounds(self) -> "Rounds":
-        from reviewd.rounds import Rounds  # Parsers and templates, which discovery does not need.
+    def rounds(self) -> "RoundRunner":
+        from reviewd.rounds import RoundRunner  # Parsers and templates, which discovery does not need.
 
-        return Rounds(self.home, self.settings, self.clock)
+        return RoundRunner(self.home, self.settings, self.clock)
 
     def record(self, outcome: Outcome) -> Outcome:
         with suppress(OSError):
@@ -56,7 +56,7 @@ class Context:
             self.report(outcome)
         return outcome
 
-    def attempt(self, stage: Stage, work: "Callable[[Context], object]") -> None:
+    def attempt(self, stage: Stage, work: "Callable[[StageContext], object]") -> None:
         """Run a stage, which records its own outcomes. An exception that it lets through is recorded for it."""
         end = self.begin(stage)
         try:

@@ -12,7 +12,7 @@ from reviewd.outcomes.spend import Ledger
 from reviewd.records.change import Change
 from reviewd.records.outcome import Outcome, Stage
 from reviewd.stages import recovery
-from reviewd.stages.context import Context
+from reviewd.stages.context import StageContext
 from reviewd.storage import locked, slug
 
 EVERY = timedelta(days=1)
@@ -23,7 +23,7 @@ CACHE_BYTES = 500_000_000
 GC_DEADLINE = 1800.0
 
 
-def run(context: Context, *, cache_bytes: int = CACHE_BYTES) -> Outcome:
+def run(context: StageContext, *, cache_bytes: int = CACHE_BYTES) -> Outcome:
     end = context.begin(Stage.HOUSEKEEPING)
     home = context.home
     board = context.queue.store.read()
@@ -45,23 +45,23 @@ def run(context: Context, *, cache_bytes: int = CACHE_BYTES) -> Outcome:
     return end(summary="Cleared what is no longer needed")
 
 
-def _owe_lost_pages(context: Context) -> None:
+def _owe_lost_pages(context: StageContext) -> None:
     changes = recovery.pageless(context)
     with context.queue.transaction() as board:
         recovery.owe_pages(board, (change for change in changes if change.repo.key in board.repos))
 
 
-def _expired(context: Context) -> Iterator[Change]:
-    for dossier in context.artifacts:
-        change = recovery.closed(dossier)
+def _expired(context: StageContext) -> Iterator[Change]:
+    for change_store in context.artifacts:
+        change = recovery.closed(change_store)
         if change and context.clock() - (change.closed_at or change.updated_at) > KEPT_AFTER_CLOSE:
             yield change
 
 
-def _clear_conversations(dossier: Path) -> None:
-    for folder in (*dossier.glob("*/conversations"), *dossier.glob("steps")):
+def _clear_conversations(change_store: Path) -> None:
+    for folder in (*change_store.glob("*/conversations"), *change_store.glob("steps")):
         shutil.rmtree(folder, ignore_errors=True)
-    _clear_temporaries(dossier)
+    _clear_temporaries(change_store)
 
 
 def _unused(mirror: Path) -> bool:

@@ -4,21 +4,21 @@ from contextlib import closing
 
 from reviewd import agents, forges
 from reviewd.errors import Failure
-from reviewd.queue import Board, moves
+from reviewd.queue import QueueTransaction, moves
 from reviewd.records.change import Change, ChangeState
-from reviewd.records.item import Item, Revision, State
+from reviewd.records.item import ItemState, QueueItem, Revision
 from reviewd.records.outcome import Fault, Stage
 from reviewd.stages import recovery, tracking
-from reviewd.stages.context import Context
+from reviewd.stages.context import StageContext
 
 
-def pending(board: Board) -> list[str]:
+def pending(board: QueueTransaction) -> list[str]:
     """The keys that are owed a page: open changes in claim order, then closed ones."""
     items = sorted(filter(_owed, board.items.values()), key=lambda item: (bool(item.skip), moves.priority(item)))
     return [item.key for item in items] + board.unmapped
 
 
-def run(context: Context) -> None:
+def run(context: StageContext) -> None:
     """Try each once. One that a slot has in hand gets its page from that slot."""
     tried: set[str] = set()
     while not context.stopping.is_set():
@@ -32,13 +32,13 @@ def run(context: Context) -> None:
                 _map(context, key)
 
 
-def _owed(item: Item) -> bool:
+def _owed(item: QueueItem) -> bool:
     if item.mapped == item.revision or item.unreviewable:
         return False
-    return item.state is State.WAITING or (item.state is State.SKIPPED and bool(item.skip and item.skip.mapped))
+    return item.state is ItemState.WAITING or (item.state is ItemState.SKIPPED and bool(item.skip and item.skip.mapped))
 
 
-def _map(context: Context, key: str) -> None:
+def _map(context: StageContext, key: str) -> None:
     board = context.queue.store.read()
     if key in board.unmapped:
         change = recovery.closed(context.artifacts[key])
@@ -49,7 +49,7 @@ def _map(context: Context, key: str) -> None:
         context.queue.update(key, lambda latest: latest.but(mapped=item.revision))
 
 
-def _settled(context: Context, change: Change, why: str) -> bool:
+def _settled(context: StageContext, change: Change, why: str) -> bool:
     """Whether the page was made, or never can be. After a pause it is still owed."""
     end = context.begin(Stage.MAP, change.key)
     try:
@@ -64,19 +64,19 @@ def _settled(context: Context, change: Change, why: str) -> bool:
     return True
 
 
-def _given_up(item: Item, change: Change, reason: str) -> Item:
+def _given_up(item: QueueItem, change: Change, reason: str) -> QueueItem:
     return moves.unreviewable(item, reason) if item.revision == Revision.of(change) else item
 
 
-def _file(context: Context, change: Change, why: str) -> int:
+def _file(context: StageContext, change: Change, why: str) -> int:
     with closing(forges.serving(change.repo, context.settings.sources)) as forge:
         if change.state is ChangeState.OPEN:
             change = change.but(description=forge.refresh(change).description)
         return context.rounds.map(change, forge, why).round
 
 
-def _why(context: Context, item: Item) -> str:
-    if item.state is State.SKIPPED:
+def _why(context: StageContext, item: QueueItem) -> str:
+    if item.state is ItemState.SKIPPED:
         return f"{item.why}."
     try:
         agents.team(context.settings, context.clock)

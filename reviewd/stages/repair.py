@@ -3,33 +3,35 @@
 from collections.abc import Iterator
 
 from reviewd import pages
-from reviewd.artifacts import Dossier
-from reviewd.artifacts.soundness import has_page, has_record
+from reviewd.artifacts import ChangeStore
+from reviewd.artifacts.integrity import has_page, has_record
 from reviewd.queue import moves
-from reviewd.records.item import Item
-from reviewd.stages.context import Context
+from reviewd.records.item import QueueItem
+from reviewd.stages.context import StageContext
 from reviewd.storage import write_atomically
 
 
-def repair(context: Context) -> Iterator[str]:
+def repair(context: StageContext) -> Iterator[str]:
     """Says what it does."""
     for item in (item for item in context.queue.items() if item.round):
-        dossier = context.artifacts[item.key]
+        change_store = context.artifacts[item.key]
         with context.queue.hold(item.key) as held:
-            if held and not has_record(dossier, item.round):
-                yield _start_afresh(context, item, dossier)
-            elif held and not has_page(dossier, item.round):
-                page = pages.render(dossier.review(item.round), dossier.listing(item.round), context.home.cache)
-                write_atomically(dossier.page(item.round), page)
+            if held and not has_record(change_store, item.round):
+                yield _start_afresh(context, item, change_store)
+            elif held and not has_page(change_store, item.round):
+                page = pages.render(
+                    change_store.review(item.round), change_store.listing(item.round), context.home.cache
+                )
+                write_atomically(change_store.page(item.round), page)
                 yield f"The page of {item.key} has been drawn again."
 
 
-def _start_afresh(context: Context, item: Item, dossier: Dossier) -> str:
+def _start_afresh(context: StageContext, item: QueueItem, change_store: ChangeStore) -> str:
     """The decisions go aside too: they name findings by ids that a new first round would give to others."""
-    aside = context.home.data / "damaged" / f"{dossier.folder.name}-{context.clock():%Y%m%d-%H%M%S}"
+    aside = context.home.data / "damaged" / f"{change_store.folder.name}-{context.clock():%Y%m%d-%H%M%S}"
     told = f"The review of {item.key} was lost, and is first in line to be made again."
-    if dossier.folder.exists():
-        dossier.move_away(aside)
+    if change_store.folder.exists():
+        change_store.move_away(aside)
         told += f" What was left of it is in {aside}."
     context.queue.update(item.key, lambda it: moves.wanted(it.but(round=0, reviewed=None, mapped=None, decided=False)))
     return told

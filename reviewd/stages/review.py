@@ -6,22 +6,22 @@ from datetime import timedelta
 
 from reviewd import agents, forges
 from reviewd.errors import Cancelled, Failure, Pause
-from reviewd.forges.seam import Forge
-from reviewd.queue import Board, Claim, Damaged, Move, moves
+from reviewd.forges.interface import Forge
+from reviewd.queue import Claim, Move, QueueDamaged, QueueTransaction, moves
 from reviewd.records.change import Change, ChangeState
-from reviewd.records.finding import Grade, Reason
-from reviewd.records.item import Item, State, Wait
-from reviewd.records.outcome import Fault, Outcome, Stage, Tally
+from reviewd.records.finding import Grade, SetAsideReason
+from reviewd.records.item import ItemState, QueueItem, Wait
+from reviewd.records.outcome import Fault, Outcome, RoundCounts, Stage
 from reviewd.records.review import Review
-from reviewd.rounds import Watch
+from reviewd.rounds import RoundCallbacks
 from reviewd.stages import recovery, tracking
-from reviewd.stages.context import Context
+from reviewd.stages.context import StageContext
 
 ASK_FORGE_EVERY = timedelta(minutes=1)
 """While models work. Discovery is too rare to stop the spending on a change that has closed."""
 
 
-def run(context: Context) -> None:
+def run(context: StageContext) -> None:
     """End the pauses, and work in all the slots until nothing can be claimed."""
     recovery.mend(context)
     context.queue.resume()
@@ -34,18 +34,18 @@ def run(context: Context) -> None:
         slot.join()
 
 
-def work(context: Context) -> None:
+def work(context: StageContext) -> None:
     while not context.stopping.is_set() and step(context):
         pass
 
 
-def step(context: Context) -> bool:
+def step(context: StageContext) -> bool:
     """Review the next item. False if there is none, or if the queue cannot be written. It never raises."""
     end = context.begin(Stage.REVIEW)
     try:
         try:
             return _claim_and_review(context)
-        except Damaged:
+        except QueueDamaged:
             recovery.mend(context)
             return True
     except Exception as error:
@@ -53,10 +53,10 @@ def step(context: Context) -> bool:
         return False
 
 
-def sweep(context: Context) -> Outcome | None:
+def sweep(context: StageContext) -> Outcome | None:
     """Leave evidence of a quiet spell. While any item is unfinished there is none, lest it hide a failure."""
     end = context.begin(Stage.REVIEW)
-    if any(item.state in (State.WAITING, State.RUNNING, State.PARKED) for item in context.queue.items()):
+    if any(item.state in (ItemState.WAITING, ItemState.RUNNING, ItemState.PARKED) for item in context.queue.items()):
         return None
     try:
         agents.team(context.settings, context.clock)
@@ -65,7 +65,7 @@ def sweep(context: Context) -> Outcome | None:
     return end(summary="Nothing to review")
 
 
-def _claim_and_review(context: Context) -> bool:
+def _claim_and_review(context: StageContext) -> bool:
     with context.queue.claim() as taken:
         if taken:
             _Attempt(context, *taken).make()
@@ -73,7 +73,7 @@ def _claim_and_review(context: Context) -> bool:
 
 
 class _Attempt:
-    def __init__(self, context: Context, claim: Claim, item: Item) -> None:
+    def __init__(self, context: StageContext, claim: Claim, item: QueueItem) -> None:
         self._context = context
         self._claim = claim
         self._item = item
@@ -85,7 +85,7 @@ class _Attempt:
             review, change, replies = self._review()
         except Cancelled:
             self._release()
-        except Damaged:
+        except QueueDamaged:
             raise
         except Exception as error:
             self._stopped(error)
@@ -96,20 +96,22 @@ class _Attempt:
         team = agents.team(self._context.settings, self._context.clock)
         with closing(forges.serving(self._item.change.repo, self._context.settings.sources)) as forge:
             change, item = self._refresh(forge)
-            if not item or moves.released(item).at(self._context.clock()).state is not State.WAITING:
+            if not item or moves.released(item).at(self._context.clock()).state is not ItemState.WAITING:
                 raise Cancelled
             self._item = item
             replies = tracking.count_replies(forge, change)
-            watch = Watch(step=self._step, check=lambda: self._check(forge), newer_head=lambda: self._newer_head(forge))
+            watch = RoundCallbacks(
+                step=self._step, check=lambda: self._check(forge), newer_head=lambda: self._newer_head(forge)
+            )
             review = self._context.rounds.review(change, forge, team, watch=watch, again=self._again())
             return review, change, replies
 
     def _again(self) -> bool:
         """Whether a partial round is to be made once more, and an attempt that was killed has not already done so."""
-        item, dossier = self._item, self._context.artifacts[self._item.key]
-        return item.partial and not item.behind and recovery.reconciled(item, dossier).round == item.round
+        item, change_store = self._item, self._context.artifacts[self._item.key]
+        return item.partial and not item.behind and recovery.reconciled(item, change_store).round == item.round
 
-    def _refresh(self, forge: Forge) -> tuple[Change, Item | None]:
+    def _refresh(self, forge: Forge) -> tuple[Change, QueueItem | None]:
         self._refreshed = Wait.of(ASK_FORGE_EVERY, self._context.clock())
         change = forge.refresh(self._item.change)
         if change.state is not ChangeState.OPEN:
@@ -129,7 +131,7 @@ class _Attempt:
         with suppress(Failure, OSError):
             if not self._refreshed.holds(self._context.clock()):
                 self._refresh(forge)
-        with suppress(Damaged):
+        with suppress(QueueDamaged):
             if self._item.key not in self._context.queue.store.read().items:
                 raise Cancelled
 
@@ -186,7 +188,7 @@ class _Attempt:
             if item := self._ours(board):
                 board.put(move(moves.released(item)))
 
-    def _ours(self, board: Board) -> Item | None:
+    def _ours(self, board: QueueTransaction) -> QueueItem | None:
         return board.items.get(self._item.key) if self._claim.held else None
 
 
@@ -197,15 +199,15 @@ def _summary(review: Review) -> str:
     return f"Round {review.round} is {review.status}"
 
 
-def _tally(review: Review) -> Tally | None:
+def _tally(review: Review) -> RoundCounts | None:
     if review.carried_from or not review.passes:
         return None
     findings = [*review.findings, *review.set_aside]
-    return Tally(
+    return RoundCounts(
         models=sorted({each.model.name for each in review.passes}),
         files_read=len({path for each in review.passes if each.role != "critic" for path in each.read}),
         raised=len(findings),
-        unverified=sum(each.reason is Reason.UNVERIFIED for each in review.set_aside),
+        unverified=sum(each.reason is SetAsideReason.UNVERIFIED for each in review.set_aside),
         graded=sum(each.grade is not None for each in findings),
         refuted=sum(each.grade is Grade.REFUTED for each in findings),
     )

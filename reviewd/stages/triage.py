@@ -6,15 +6,15 @@ from textwrap import shorten
 from pydantic import BaseModel, Field
 
 from reviewd import agents
-from reviewd.agents.seam import Agent, Submit, Task
+from reviewd.agents.interface import Agent, SubmitTool, Task
 from reviewd.errors import Cancelled
 from reviewd.outcomes.spend import Allowance, Ledger
-from reviewd.queue import Board, moves
+from reviewd.queue import QueueTransaction, moves
 from reviewd.records.changemap import Mark, NodeKind
 from reviewd.records.outcome import Fault, Stage
 from reviewd.records.review import Review
 from reviewd.signals import redact
-from reviewd.stages.context import Context
+from reviewd.stages.context import StageContext
 from reviewd.stages.discovery.skips import MANUAL
 
 LONGEST = 160
@@ -32,16 +32,16 @@ class Observation(BaseModel):
     observation: str = Field(description="One plain sentence of at most 20 words.")
 
 
-SUBMIT = Submit("submit_observation", "Hand in the line for the inbox.", Observation)
+SUBMIT = SubmitTool("submit_observation", "Hand in the line for the inbox.", Observation)
 
 
-def pending(board: Board) -> list[str]:
+def pending(board: QueueTransaction) -> list[str]:
     """A change is observed once, as soon as it has a page, so that a rebase or a reply costs no call."""
     owed = (item for item in board.items.values() if item.observation is None and item.mapped and item.skip != MANUAL)
     return [item.key for item in sorted(owed, key=moves.priority)]
 
 
-def run(context: Context) -> None:
+def run(context: StageContext) -> None:
     if not (agent := agents.triage(context.settings, context.clock)):
         return
     for key in pending(context.queue.store.read()):
@@ -49,7 +49,7 @@ def run(context: Context) -> None:
             return
 
 
-def _observed(context: Context, agent: Agent, key: str) -> bool:
+def _observed(context: StageContext, agent: Agent, key: str) -> bool:
     """False after a pause, which the other changes would meet too. A change that fails goes without its line."""
     end = context.begin(Stage.TRIAGE, key)
     observation = ""
@@ -66,7 +66,7 @@ def _observed(context: Context, agent: Agent, key: str) -> bool:
     return True
 
 
-def _observe(context: Context, agent: Agent, key: str) -> str:
+def _observe(context: StageContext, agent: Agent, key: str) -> str:
     if key not in context.queue.store.read().items:
         raise Cancelled
     if not (review := context.artifacts[key].latest()):

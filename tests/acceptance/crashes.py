@@ -16,10 +16,10 @@ from functools import cached_property
 from reviewd.config.started import settings_of
 from reviewd.home import Home
 from reviewd.records.changemap import ChangeMap
-from reviewd.records.diff import Listing
-from reviewd.records.review import Review, Status
+from reviewd.records.diff import StoredCode
+from reviewd.records.review import Review, ReviewStatus
 from reviewd.stages import review
-from reviewd.stages.context import Context
+from reviewd.stages.context import StageContext
 from reviewd.storage import append_line, read_lines
 
 
@@ -30,19 +30,19 @@ class ThinRounds:
         self._context = context
 
     def review(self, change, forge, team, *, watch, again):
-        dossier = self._context.artifacts[change.key]
-        if latest := dossier.latest():
+        change_store = self._context.artifacts[change.key]
+        if latest := change_store.latest():
             return latest
         for step in ("drafting", "critiquing"):
             watch.step(step)
             watch.check()
         known = {"key": change.key, "base": "", "head": change.head, "change": change, "files": [], "map": ChangeMap()}
-        record = Review(round=1, status=Status.COMPLETE, finished_at=self._context.clock(), **known)
+        record = Review(round=1, status=ReviewStatus.COMPLETE, finished_at=self._context.clock(), **known)
         append_line(self._context.home.data / "worked", change.key)
-        return dossier.file(record, Listing(files=[]), "", {})
+        return change_store.file(record, StoredCode(files=[]), "", {})
 
 
-class Thin(Context):
+class Thin(StageContext):
     @cached_property
     def rounds(self):
         return ThinRounds(self)
@@ -82,7 +82,9 @@ def count(context):
     items = context.queue.items()
     worked = Counter(read_lines(context.home.data / "worked"))
     outcomes = list(context.outcomes.read("review"))
-    rounds = [[dossier.review(round).status for round in dossier.rounds()] for dossier in context.artifacts]
+    rounds = [
+        [change_store.review(round).status for round in change_store.rounds()] for change_store in context.artifacts
+    ]
     return {
         "states": Counter(item.state for item in items),
         "filed once": rounds.count(["complete"]),
@@ -102,7 +104,7 @@ def main():
     if options.real:
         import reviewd.agents.api.chat  # noqa: F401 (the SDK)
     home = Home.locate()
-    context = (Context if options.real else Thin)(home, settings_of(home))
+    context = (StageContext if options.real else Thin)(home, settings_of(home))
     kills = kill_at_random(context, options.processes, options.kills, options.longest)
     print(json.dumps({"kills": kills} | count(context)))
 

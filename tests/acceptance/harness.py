@@ -16,9 +16,9 @@ import time
 from contextlib import suppress
 
 from reviewd.config import Settings
-from reviewd.queue import Damaged
+from reviewd.queue import QueueDamaged
 from reviewd.records.outcome import Stage
-from reviewd.stages.context import Context
+from reviewd.stages.context import StageContext
 from tests.standins.workstation import Board, configure
 
 __all__ = ["RealDaemon", "configure", "until"]
@@ -30,7 +30,7 @@ def until(condition, explain=lambda: ""):
     """The first result of `condition` that is true."""
     deadline = time.monotonic() + PATIENCE
     while time.monotonic() < deadline:
-        with suppress(Damaged):
+        with suppress(QueueDamaged):
             if result := condition():
                 return result
         time.sleep(0.05)
@@ -39,7 +39,7 @@ def until(condition, explain=lambda: ""):
 
 class RealDaemon(Board):
     def __init__(self, home, *arguments, cwd=None, browse=False):
-        self.context = Context(home, Settings())
+        self.context = StageContext(home, Settings())
         self._command = [sys.executable, "-m", "reviewd", "up", "--port", "0", *map(str, arguments)]
         self._command += [] if browse else ["--no-open"]
         self._cwd = cwd

@@ -17,7 +17,7 @@ import pytest
 from reviewd.clock import now
 from reviewd.errors import Cause
 from reviewd.queue import moves
-from reviewd.records.health import Status
+from reviewd.records.health import HealthStatus
 from reviewd.records.outcome import Stage
 from tests.acceptance.site import Site, diligent
 from tests.shop import finding
@@ -34,7 +34,7 @@ class Red:
     cause: Cause | None
     words: str
     """In its evidence or its fix."""
-    status: Status = Status.FAILING
+    status: HealthStatus = HealthStatus.FAILING
     run: bool = True
     """False if the row has run the stages itself, or if health must see the fault without them."""
 
@@ -66,7 +66,7 @@ def shared(tmp_path_factory):
             with site.daemon:
                 site.key = site.open()
                 site.run()
-                site.daemon.until(lambda: site.report().status is Status.HEALTHY)
+                site.daemon.until(lambda: site.report().status is HealthStatus.HEALTHY)
                 yield site
 
 
@@ -101,7 +101,7 @@ def the_reviewer_is_retired_while_there_is_no_work(site):
 def a_model_is_to_be_retired_next_week(site):
     day = str((now() + timedelta(days=7)).date())
     site.models.catalogue[site.models.critic] = {"shutdown_date": day}
-    yield Red("model critic", None, f"to be retired on {day}", Status.DEGRADED)
+    yield Red("model critic", None, f"to be retired on {day}", HealthStatus.DEGRADED)
     site.models.catalogue.clear()
 
 
@@ -194,7 +194,7 @@ def no_finding_can_be_verified(site):
     invented = [finding(f"Is {n} right?", path=f"nowhere{n}.py", text=f"invented({n})") for n in range(8)]
     site.models.script = submitting(*invented)
     site.open()
-    yield Red("verifying", None, "None of the last 8 findings", Status.DEGRADED)
+    yield Red("verifying", None, "None of the last 8 findings", HealthStatus.DEGRADED)
     site.models.script = submitting(finding(path="real.txt", line=1, text="A real line."))
     site.shop.open({"real.txt": "A real line.\n"})
     site.run()
@@ -267,7 +267,7 @@ def the_forge_leaves_a_change_out_of_its_list(site):
     server._repository = leaving_out
     site.run()
     # The daemon asks for the second discovery itself.
-    site.daemon.until(lambda: site.report().status is not Status.HEALTHY)
+    site.daemon.until(lambda: site.report().status is not HealthStatus.HEALTHY)
     yield Red("recount", None, "unlike the forge", run=False)
     server._repository = honest
 
@@ -285,11 +285,11 @@ def a_source_suddenly_returns_nothing(site):
     site.configure(local(clone, trigger="manual"))
     site.run()
     clone.git("branch", "-D", *heads)
-    yield Red("emptied", None, "It had 3 open changes", Status.DEGRADED)
+    yield Red("emptied", None, "It had 3 open changes", HealthStatus.DEGRADED)
     for name, head in heads.items():
         clone.git("branch", name, head)
     site.run()
-    assert site.report().status is Status.HEALTHY
+    assert site.report().status is HealthStatus.HEALTHY
     site.configure()
 
 
@@ -334,7 +334,7 @@ def the_queue_is_damaged(site, damage, words):
 @row
 def the_snapshots_are_deleted(site):
     shutil.rmtree(site.home.queue / "snapshots")
-    yield Red("snapshot", Cause.DAMAGED, "queue restore", Status.DEGRADED, run=False)
+    yield Red("snapshot", Cause.DAMAGED, "queue restore", HealthStatus.DEGRADED, run=False)
     assert reviewd("queue", "restore").returncode == 0
 
 
@@ -377,7 +377,7 @@ def the_guidance_is_broken(site):
 @row
 def a_notification_has_nowhere_to_go(site):
     site.configure(notify={"urls_env": ["PHONE"]})
-    yield Red("health", Cause.SETTINGS, "PHONE is not set", Status.DEGRADED)
+    yield Red("health", Cause.SETTINGS, "PHONE is not set", HealthStatus.DEGRADED)
     site.configure()
 
 
@@ -438,7 +438,7 @@ def the_daemon_is_killed(site):
 @row
 def the_daemon_is_stopped_and_forgotten(site):
     assert site.daemon.stop() == 0
-    assert site.report().status is Status.HEALTHY
+    assert site.report().status is HealthStatus.HEALTHY
     site.ahead = timedelta(hours=2)
     yield Red("daemon", None, "`reviewd up`", run=False)
     site.ahead = timedelta(0)
@@ -461,4 +461,4 @@ def test_a_fault_turns_health_red_with_its_cause_and_its_end_turns_it_green(site
     assert [each.cause for each in met if red.words in str(each)][:1] == [red.cause], report.troubles
     assert report.status is red.status
     assert READ_TOKEN not in report.model_dump_json()
-    assert [each for each in site.report().checks if each.status is not Status.HEALTHY] == []
+    assert [each for each in site.report().checks if each.status is not HealthStatus.HEALTHY] == []

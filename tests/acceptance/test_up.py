@@ -31,7 +31,7 @@ def keys(models, monkeypatch):
 
 def test_with_nothing_set_up_it_shows_diagrams_and_reviews_once_there_is_a_model(home, clone, models):
     with RealDaemon(home, cwd=clone.path) as daemon:
-        daemon.until(lambda: sum(bool(dossier.rounds()) for dossier in daemon.context.artifacts) == 2)
+        daemon.until(lambda: sum(bool(change_store.rounds()) for change_store in daemon.context.artifacts) == 2)
         daemon.until(lambda: daemon["fix"].fault)
         assert "ANTHROPIC_API_KEY" in daemon.rounds("fix")[0].gaps[0]
         assert "reviewd guidance edit direction" in daemon.output

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pydantic import BaseModel, Field
 
 from reviewd import agents
-from reviewd.agents.seam import Submit, Task, Tool
+from reviewd.agents.interface import SubmitTool, Task, Tool
 from reviewd.config import Settings
 from reviewd.errors import Failure
 from reviewd.records.usage import Usage
@@ -38,8 +38,8 @@ def read(arguments):
     return FILES[arguments.path]
 
 
-REVIEW = Submit("submit_review", "Ends the review.", Draft)
-ANSWER = Submit("submit_answer", "Answers a question.", Answer)
+REVIEW = SubmitTool("submit_review", "Ends the review.", Draft)
+ANSWER = SubmitTool("submit_answer", "Answers a question.", Answer)
 READ = Tool("read", "Reads a file.", Path, read)
 
 

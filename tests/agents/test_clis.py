@@ -12,7 +12,7 @@ import pytest
 
 from reviewd import agents
 from reviewd.agents.clis.agent import CLIS
-from reviewd.agents.seam import CannotResume
+from reviewd.agents.interface import CannotResume
 from reviewd.errors import Cause, Failure, Pause
 from reviewd.records.usage import Conversation
 from tests.agents.fake_clis import ClaudeCode, Codex, Copilot

@@ -7,8 +7,8 @@ import pytest
 
 from reviewd import agents
 from reviewd.agents.api.http import rejected
+from reviewd.agents.endpoint import ModelEndpoint
 from reviewd.agents.faults import classify
-from reviewd.agents.seat import Seat
 from reviewd.config import Settings
 from reviewd.config.models import ModelSettings
 from reviewd.errors import Cause, Failure, Pause
@@ -131,8 +131,8 @@ def test_a_long_wait_is_left_to_the_queue(server, provider):
     ],
 )
 def test_a_wait_is_read_as_the_sdks_read_it(headers, seconds):
-    seat = Seat.of("critic", ModelSettings(provider="codex", model="gpt-6.3-astra"))
-    pause = rejected(seat, httpx2.Response(429, headers=headers), {})
+    endpoint = ModelEndpoint.of("critic", ModelSettings(provider="codex", model="gpt-6.3-astra"))
+    pause = rejected(endpoint, httpx2.Response(429, headers=headers), {})
     assert pause.retry_after == (seconds and timedelta(seconds=seconds))
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from reviewd import agents
 from reviewd.agents.answers import MAX_TURNS
-from reviewd.agents.seam import CannotResume
+from reviewd.agents.interface import CannotResume
 from reviewd.errors import Cancelled, Cause, Failure, Pause
 from reviewd.records.usage import Conversation
 from tests.agents.tasks import ANSWER, READ, REVIEW, Answer, Purse, a_task, critic

@@ -8,7 +8,7 @@ from reviewd.config import Settings
 from reviewd.inbox.atlas import picture
 from reviewd.records.decision import Action, Decision
 from reviewd.stages import discovery, mapping, review
-from reviewd.stages.context import Context
+from reviewd.stages.context import StageContext
 from tests.standins.models import ModelServer
 
 FILES = {
@@ -42,7 +42,7 @@ def town(repo, home):
     )
     with ModelServer() as server:
         sources = [{"forge": "local", "path": str(repo.path)}]
-        context = Context(home, Settings(sources=sources, models=server.settings(), review={"depth": "quick"}))
+        context = StageContext(home, Settings(sources=sources, models=server.settings(), review={"depth": "quick"}))
         discovery.run(context)
         mapping.run(context)
         yield context, server

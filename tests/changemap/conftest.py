@@ -1,12 +1,12 @@
 import pytest
 
-from reviewd.changemap import Index, map_change
+from reviewd.changemap import CodeIndex, map_change
 
 
 @pytest.fixture
 def indexed(repo, home):
     """The index of a change from the files `before` to those with `after` written over them."""
-    return lambda before, after, **options: Index(repo.workspace(before, after, **options), home.cache)
+    return lambda before, after, **options: CodeIndex(repo.workspace(before, after, **options), home.cache)
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from reviewd.changemap import Index, map_change, parsing, with_users_elsewhere
+from reviewd.changemap import CodeIndex, map_change, parsing, with_users_elsewhere
 from reviewd.records.diff import Side
 from tests.support import Repository
 
@@ -53,7 +53,7 @@ def test_threads_share_an_index(index):
 def test_a_second_map_parses_nothing(index, home, monkeypatch):
     first = map_change(index)
     monkeypatch.delattr(parsing, "parse")
-    assert map_change(Index(index.workspace, home.cache)) == first
+    assert map_change(CodeIndex(index.workspace, home.cache)) == first
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ def test_a_second_map_parses_nothing(index, home, monkeypatch):
 def test_a_damaged_cache_changes_nothing(index, home, damage):
     first = map_change(index)
     damage(home.cache / "maps.sqlite")
-    assert map_change(Index(index.workspace, home.cache)) == first
+    assert map_change(CodeIndex(index.workspace, home.cache)) == first
 
 
 def test_users_in_a_related_repository_are_found(index, home, tmp_path):
@@ -78,7 +78,7 @@ def test_users_in_a_related_repository_are_found(index, home, tmp_path):
         "app.py": "import pay\nfrom pay.cards import void\ndef order(): pay.charge()\ndef cancel(): void()\n",
         "own.py": "def charge(): ...\ndef unrelated(): charge()\n",
     }
-    related = {"alice/site": Index(Repository(tmp_path / "site").workspace(files, {}), home.cache)}
+    related = {"alice/site": CodeIndex(Repository(tmp_path / "site").workspace(files, {}), home.cache)}
     found = with_users_elsewhere(map_change(index), index, related)
     assert {node.id for node in found.nodes if node.repo} == {"alice/site:app.py::order", "alice/site:app.py::cancel"}
     assert {(edge.source, edge.target) for edge in found.edges if edge.path == "app.py"} == {
@@ -91,7 +91,7 @@ def test_a_changed_route_is_sought_by_its_path_in_any_language(indexed, home, tm
     source = '@app.post("/orders/<id>/refund")\ndef refund(id): %s\n'
     index = indexed({"api.py": source % "1"}, {"api.py": source % "2"})
     files = {"client.rb": 'a = 1\npost("#{host}/orders/#{id}/refund")\nget("/orders/7/refunded")\n'}
-    related = {"alice/site": Index(Repository(tmp_path / "site").workspace(files, {}), home.cache)}
+    related = {"alice/site": CodeIndex(Repository(tmp_path / "site").workspace(files, {}), home.cache)}
     found = with_users_elsewhere(map_change(index), index, related)
     assert [(edge.source, edge.target, edge.line) for edge in found.edges] == [
         ("alice/site:client.rb", "api.py::refund", 2)

@@ -4,7 +4,7 @@ from typer.testing import CliRunner
 from reviewd.cli import app
 from reviewd.errors import Failure, Misuse
 from reviewd.records.decision import Action
-from reviewd.records.diff import Listing
+from reviewd.records.diff import StoredCode
 from tests.inbox.support import SECRETS, Served, a_round
 from tests.shop import AFTER, BEFORE, REFUNDS, finding
 from tests.standins.gitea import GiteaProject
@@ -79,7 +79,7 @@ def test_what_is_not_understood_is_refused(served, arguments, why):
 
 def test_a_round_that_came_unseen_is_pointed_out(served):
     decide("keep", "F1")
-    served.file(a_round(change={"head": "b" * 40}, round=2), Listing(files=[]))
+    served.file(a_round(change={"head": "b" * 40}, round=2), StoredCode(files=[]))
     assert "Round 2 has come since" in decide("keep", "F2", "--round", "1")
     assert "the last that you read was round 1" in decide("approve")
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from reviewd.guidance.casebook import all_cases
-from reviewd.guidance.library import Library, version
+from reviewd.guidance.editing import GuidanceEditor, version
 from reviewd.guidance.proposals import Proposals
-from reviewd.records.proposal import Kind, Proposal
+from reviewd.records.proposal import Proposal, ProposalKind
 from tests.guidance.support import DOCSTRING, dropped, put
 from tests.support import NOON, reviewd
 
@@ -42,13 +42,13 @@ def test_import_checks_every_file_first_and_replaces_only_when_told(home, tmp_pa
     assert refused.returncode == 2 and "--replace" in refused.stderr
     assert [path.name for path in home.guidance.rglob("*.md")] == ["api.md"]
     reviewd("guidance", "import", *files, "--repo", "shop", "--replace")
-    assert [Library(home).read(f"repos/shop/{name}.md") for name in ("our-style", "api")] == ["# Café\n"] * 2
+    assert [GuidanceEditor(home).read(f"repos/shop/{name}.md") for name in ("our-style", "api")] == ["# Café\n"] * 2
 
 
 def test_a_proposal_is_listed_with_its_evidence_and_needs_an_edit_once_stale(home, editor):
     dropped(home, [1, 2])
     target = {"rule": "rules/a.md § Docs", "file": "rules/a.md", "version": version("")}
-    lesson = {"kind": Kind.REWORD, "title": "Docs\x1b[2J", "text": "Public only.", "evidence": all_cases(home)}
+    lesson = {"kind": ProposalKind.REWORD, "title": "Docs\x1b[2J", "text": "Public only.", "evidence": all_cases(home)}
     Proposals(home).add(Proposal(id="ab12", at=NOON, **lesson, **target))
     put(home, "rules/a.md", "## Docs\n\nEverywhere.\n")
     listed = reviewd("guidance", "list").stdout
@@ -58,7 +58,7 @@ def test_a_proposal_is_listed_with_its_evidence_and_needs_an_edit_once_stale(hom
     assert reviewd("guidance", "approve", "ab12").returncode == 1
     editor("echo Really. >>")
     assert reviewd("guidance", "approve", "ab12", "--edit").returncode == 0
-    assert Library(home).read("rules/a.md") == "## Docs\n\nPublic only.\nReally.\n"
+    assert GuidanceEditor(home).read("rules/a.md") == "## Docs\n\nPublic only.\nReally.\n"
     assert "already approved" in reviewd("guidance", "reject", "ab12").stderr
     reviewd("guidance", "undo", "ab12")
     state = json.loads(reviewd("guidance", "list", "--json").stdout)

@@ -2,8 +2,8 @@ import pytest
 
 from reviewd.errors import Cause, Failure, Pause
 from reviewd.records.change import Call
-from reviewd.records.finding import Grade, Reason, Severity
-from reviewd.records.review import Status
+from reviewd.records.finding import Grade, SetAsideReason, Severity
+from reviewd.records.review import ReviewStatus
 from tests.shop import finding, graded, quote
 from tests.standins.models import BAD_REQUEST, OVERLOADED, Prose
 
@@ -19,7 +19,7 @@ def test_a_draft_without_findings_is_critiqued_in_a_fresh_context(shop):
         "submit_review",
         "submit_answer",
     }
-    assert (review.status, review.recommendation) == (Status.COMPLETE, Call.APPROVE)
+    assert (review.status, review.recommendation) == (ReviewStatus.COMPLETE, Call.APPROVE)
     assert review.case_against == "It is untested."
     assert [each.role for each in review.passes if each.usage.usd] == ["reviewer", "critic"]
 
@@ -50,8 +50,8 @@ def test_grades_with_evidence_decide_what_is_shown(shop):
         ("F3", Grade.CONFIRMED, Severity.SUGGESTION),
     ]
     assert [(each.id, each.reason) for each in review.set_aside] == [
-        ("F2", Reason.REFUTED),
-        ("F4", Reason.PRE_EXISTING),
+        ("F2", SetAsideReason.REFUTED),
+        ("F4", SetAsideReason.PRE_EXISTING),
     ]
     assert (review.fit.grade, review.fit.evidence) == (Grade.CONFIRMED, [])
     assert review.case_against == "It is small."
@@ -61,14 +61,14 @@ def test_what_the_critic_adds_is_verified_too(shop):
     shop.answer(critique={"grades": [], "findings": [finding(), finding("Invented?", text="nothing like it")]})
     review = shop.review()
     assert [(each.id, each.by, each.grade) for each in review.findings] == [("F1", "critic", Grade.PLAUSIBLE)]
-    assert [(each.id, each.reason) for each in review.set_aside] == [("F2", Reason.UNVERIFIED)]
+    assert [(each.id, each.reason) for each in review.set_aside] == [("F2", SetAsideReason.UNVERIFIED)]
     assert review.recommendation is Call.REQUEST_CHANGES
 
 
 def test_a_finding_that_the_critic_will_not_grade_makes_the_review_partial(shop):
     shop.answer({"findings": [finding()]}, {"grades": []})
     review = shop.review()
-    assert (review.status, review.gaps) == (Status.PARTIAL, ["The critic did not grade F1."])
+    assert (review.status, review.gaps) == (ReviewStatus.PARTIAL, ["The critic did not grade F1."])
 
 
 def test_nothing_is_drafted_for_a_retired_critic(shop):
@@ -77,16 +77,16 @@ def test_nothing_is_drafted_for_a_retired_critic(shop):
     with pytest.raises(Pause, match=r"models\.critic\.model") as pause:
         shop.review()
     assert (pause.value.cause, shop.server.requests) == (Cause.MODEL_RETIRED, [])
-    assert shop.dossier.latest().status is Status.MAP_ONLY
+    assert shop.change_store.latest().status is ReviewStatus.MAP_ONLY
 
 
 def test_a_draft_waits_unseen_for_its_critic_and_is_paid_for_once(shop):
     shop.answer({"findings": [finding()]}, BAD_REQUEST)
     with pytest.raises(Failure):
         shop.review()
-    waiting = shop.dossier.latest()
-    assert (waiting.findings, waiting.recommendation, waiting.status) == ([], None, Status.FAILED)
-    assert "What undoes" not in shop.dossier.page(1).read_text()
+    waiting = shop.change_store.latest()
+    assert (waiting.findings, waiting.recommendation, waiting.status) == ([], None, ReviewStatus.FAILED)
+    assert "What undoes" not in shop.change_store.page(1).read_text()
     shop.answer(OVERLOADED)
     review = shop.review()
     assert (review.round, len(review.findings), shop.requests()) == (1, 1, [])
@@ -98,8 +98,8 @@ def test_no_submission_is_no_review(shop, reply):
     shop.answer(reply)
     with pytest.raises(Failure):
         shop.review()
-    review = shop.dossier.latest()
-    assert (review.status, review.recommendation, shop.requests("critic")) == (Status.FAILED, None, [])
+    review = shop.change_store.latest()
+    assert (review.status, review.recommendation, shop.requests("critic")) == (ReviewStatus.FAILED, None, [])
 
 
 def test_the_critic_merges_one_point_in_two_wordings_but_cannot_bury_a_graver_one(shop):

@@ -7,8 +7,8 @@ import pytest
 from reviewd import agents
 from reviewd.forges.clone import Clone
 from reviewd.records.change import Call as Recommended
-from reviewd.records.changemap import Origin
-from reviewd.records.review import Depth, Status
+from reviewd.records.changemap import EdgeOrigin
+from reviewd.records.review import Depth, ReviewStatus
 from reviewd.rounds import targets
 from tests.shop import REFUNDS, finding, quote
 from tests.standins.models import BAD_REQUEST, Call
@@ -72,7 +72,7 @@ def test_the_prompt_gives_the_date_the_direction_and_a_rename_as_such(shop):
 def test_no_secret_reaches_a_model_or_a_stored_file(shop):
     shop.repo.commit({"deploy.py": f'token = "{TOKEN}"\n'}, f"Use {TOKEN}")
     review, _ = look_up(shop, Call("read", path="deploy.py"), Call("history", path="deploy.py"))
-    stored = [path.read_text() for path in shop.dossier.folder.rglob("*") if path.is_file()]
+    stored = [path.read_text() for path in shop.change_store.folder.rglob("*") if path.is_file()]
     assert not any(TOKEN in text for text in (*stored, *(request.text for request in shop.server.requests)))
     assert review.recommendation is Recommended.COMMENT
 
@@ -82,7 +82,7 @@ def test_what_does_not_fit_is_listed_and_the_review_is_partial(shop):
     shop.repo.commit({"big.py": BIG, "a.zip": b"PK\0"})
     review = shop.review()
     assert {file.path: file.skipped for file in review.files if file.skipped}.keys() == {"big.py", "a.zip"}
-    assert (review.status, review.recommendation) == (Status.PARTIAL, Recommended.COMMENT)
+    assert (review.status, review.recommendation) == (ReviewStatus.PARTIAL, Recommended.COMMENT)
     assert "- big.py (added; +800 -0)" in shop.requests()[0].prompt
 
 
@@ -96,7 +96,7 @@ def test_a_file_counts_as_reviewed_once_every_page_has_been_fetched(shop):
     shop.answer(turn_pages)
     review = shop.review()
     assert len(shop.requests()) == 3
-    assert (review.status, [file.path for file in review.files if file.skipped]) == (Status.COMPLETE, [])
+    assert (review.status, [file.path for file in review.files if file.skipped]) == (ReviewStatus.COMPLETE, [])
 
 
 def test_a_whole_repository_is_shared_out_among_readers(shop):
@@ -105,7 +105,7 @@ def test_a_whole_repository_is_shared_out_among_readers(shop):
     target, rounds = targets.everything(Clone.at(shop.repo.path), "HEAD"), shop.rounds
     review = rounds.review(target.change, target, agents.team(rounds.settings), depth=Depth.QUICK)
     assert [each.role for each in review.passes] == ["reviewer", "reviewer 2", "critic"]
-    assert (review.status, len(review.files)) == (Status.COMPLETE, 6)
+    assert (review.status, len(review.files)) == (ReviewStatus.COMPLETE, 6)
 
 
 def test_a_hidden_step_is_drawn_only_if_both_its_quotes_are_there(shop):
@@ -115,7 +115,7 @@ def test_a_hidden_step_is_drawn_only_if_both_its_quotes_are_there(shop):
     shop.answer({"findings": [], "hidden_steps": [real, invented], "flow": [f"{REFUNDS}::refund", "nowhere"]})
     shop.push("def check(", "def verify(order):\n    pass\n\n\ndef check(")
     review = shop.review()
-    steps = [(edge.target, edge.line, edge.label) for edge in review.map.edges if edge.origin is Origin.MODEL]
+    steps = [(edge.target, edge.line, edge.label) for edge in review.map.edges if edge.origin is EdgeOrigin.MODEL]
     assert (steps, review.flow) == ([(f"{REFUNDS}::verify", 14, "via job queue")], [f"{REFUNDS}::refund"])
 
 
@@ -152,7 +152,7 @@ def test_specialists_are_merged_and_one_that_fails_makes_the_review_partial(shop
     shop.answer({"findings": [finding(severity="warning")]}, other=specialist)
     review = shop.review(depth=Depth.DEEP)
     assert [each.severity for each in review.findings] == ["blocking"]
-    assert (review.status, review.gaps[0][:25]) == (Status.PARTIAL, "The security pass failed.")
+    assert (review.status, review.gaps[0][:25]) == (ReviewStatus.PARTIAL, "The security pass failed.")
 
 
 @pytest.mark.parametrize(("stated", "justified"), [("Drop the unused column", True), ("Approved by the board", False)])

@@ -3,7 +3,7 @@ import pytest
 from reviewd.engine.quotes import occurrences
 from reviewd.engine.ranking import folded, merged
 from reviewd.records.change import Call, Comment, Thread
-from reviewd.records.finding import Finding, Reason, Severity
+from reviewd.records.finding import Finding, SetAsideReason, Severity
 from tests.shop import REFUNDS, finding, quote
 from tests.support import NOON
 
@@ -50,7 +50,7 @@ def test_misses_get_one_chance_and_are_then_set_aside_with_their_reasons(shop):
     shop.answer({"findings": misses})
     review = shop.review()
     assert review.findings == []
-    assert {each.title: each.detail for each in review.set_aside if each.reason is Reason.UNVERIFIED} == {
+    assert {each.title: each.detail for each in review.set_aside if each.reason is SetAsideReason.UNVERIFIED} == {
         "Invented file?": "There is no text file shop/none.py on the new side.",
         "Invented quote?": "The quote is nowhere in shop/refunds.py on the new side.",
         "Far away?": "The quote is not within 5 lines of line 1; it is at line 30.",
@@ -84,7 +84,7 @@ def test_a_rule_file_caps_severity_and_a_comment_waives_one_rule(shop):
     review = shop.review()
     assert [(each.severity, each.rule) for each in review.findings] == [("suggestion", "rules/style.md § Names")]
     (waived,) = review.set_aside
-    assert (waived.reason, "that this change adds" in waived.detail) == (Reason.WAIVED, True)
+    assert (waived.reason, "that this change adds" in waived.detail) == (SetAsideReason.WAIVED, True)
     assert review.recommendation is Call.COMMENT
 
 
@@ -92,7 +92,7 @@ def test_a_pre_existing_problem_is_listed_with_its_commit_and_does_not_block(sho
     shop.answer({"findings": [finding(line=5, text="if amount > order.total:", pre_existing=True)]})
     review = shop.review()
     (old,) = review.set_aside
-    assert (old.reason, old.introduced_by.split(" ", 1)[1]) == (Reason.PRE_EXISTING, "Start the shop")
+    assert (old.reason, old.introduced_by.split(" ", 1)[1]) == (SetAsideReason.PRE_EXISTING, "Start the shop")
     assert review.recommendation is Call.APPROVE
 
 

@@ -1,15 +1,15 @@
 import pytest
 
 from reviewd.evaluation import scoring
-from reviewd.evaluation.cases import Case, Label, Place
+from reviewd.evaluation.cases import EvalCase, ExpectedFinding, LabelLocation
 from reviewd.evaluation.scores import scores
-from reviewd.evaluation.trials import Arm, Showing, Trial
+from reviewd.evaluation.trials import Arm, ArmResult, Trial
 from reviewd.records.finding import Finding, Severity
 from reviewd.records.usage import Usage
 
 
 def label(start, end=None, text="The lock is never released"):
-    return Label(places=[Place(path="a", start=start, end=end or start)], text=text)
+    return ExpectedFinding(places=[LabelLocation(path="a", start=start, end=end or start)], text=text)
 
 
 def found(line, title="Is the lock released?", **fields):
@@ -47,7 +47,7 @@ def test_the_right_place_with_other_words_is_no_match_by_words():
 
 def test_known_outputs_get_their_known_scores():
     cases = [
-        Case(name, labels, None)
+        EvalCase(name, labels, None)
         for name, labels in {
             "a": [label(1), label(20)],
             "b": [label(5)],
@@ -59,8 +59,8 @@ def test_known_outputs_get_their_known_scores():
 
     def trial(name, draft, kept):
         arms = {
-            Arm.DRAFT: Showing(findings=draft, usage=Usage(usd=1)),
-            Arm.OTHER: Showing(findings=kept, usage=Usage(usd=None)),
+            Arm.DRAFT: ArmResult(findings=draft, usage=Usage(usd=1)),
+            Arm.OTHER: ArmResult(findings=kept, usage=Usage(usd=None)),
         }
         return Trial(case=name, arms=arms)
 

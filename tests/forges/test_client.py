@@ -4,19 +4,19 @@ from contextlib import closing
 import pytest
 
 from reviewd.errors import Cause, Failure, Pause
-from reviewd.forges.client import Client, Wire
+from reviewd.forges.client import ForgeClient, ForgeJson
 from reviewd.forges.tokens import Token
 from tests.standins.forge_server import WRITE_TOKEN
 from tests.standins.gitlab import GitLabServer
 
 
-class User(Wire):
+class User(ForgeJson):
     username: str
 
 
 def client_of(url):
     token = Token(WRITE_TOKEN, "the token", "Renew it.")
-    return closing(Client("forge.test", f"{url}/api/v4", token, {"Authorization": f"Bearer {WRITE_TOKEN}"}))
+    return closing(ForgeClient("forge.test", f"{url}/api/v4", token, {"Authorization": f"Bearer {WRITE_TOKEN}"}))
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 from reviewd import forges
 from reviewd.errors import Cause, Failure, Pause
 from reviewd.forges.markers import Marker
-from reviewd.records.change import Asked, Call, ChangeState, CiState
+from reviewd.records.change import Call, ChangeState, CiState, RequestedFrom
 from reviewd.rounds.fetching import fetch
 from tests.standins.forges import ALL, STAND_INS
 
@@ -30,7 +30,7 @@ def test_a_change_is_followed_from_its_opening_to_its_merge(shop, forge, home):
     assert (change.key, change.url, change.head) == (shop.key(number), shop.link(number), shop.head(number))
     assert (change.title, change.description, change.author) == ("Round refunds", description, "alice")
     assert (change.branch, change.target, change.state) == ("fix/rounding", "main", ChangeState.OPEN)
-    assert (change.asked, change.ci, change.comments) == (Asked.PERSON, None, 0)
+    assert (change.asked, change.ci, change.comments) == (RequestedFrom.PERSON, None, 0)
     assert not any([change.draft, change.from_fork, change.by_bot, change.by_person, change.reviewed_by_person])
     assert shop.read_token not in change.model_dump_json()
 
@@ -158,7 +158,7 @@ def test_a_request_to_the_person_is_told_from_one_to_their_team(shop, connect):
     assert (
         [each.asked for each in changes]
         == [forge.refresh(each).asked for each in changes]
-        == [Asked.PERSON, Asked.TEAM, None]
+        == [RequestedFrom.PERSON, RequestedFrom.TEAM, None]
     )
     assert {change.number for change in connect(repos=[]).scan([]).changes} == {1, 2}
 

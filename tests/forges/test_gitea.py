@@ -1,7 +1,7 @@
 from contextlib import closing
 
 from reviewd import forges
-from reviewd.records.change import Asked
+from reviewd.records.change import RequestedFrom
 from tests.standins.gitea import GiteaProject
 
 
@@ -15,7 +15,7 @@ def test_an_empty_repository_a_request_to_a_team_and_reading_without_a_token(tmp
         number = shop.open({"refund.py": "cents = 1\n"})
         shop.api("POST", f"/pulls/{number}/requested_reviewers", {"team_reviewers": ["payments"]})
         [change] = forge.scan([]).changes
-        assert change.asked is forge.refresh(change).asked is Asked.TEAM
+        assert change.asked is forge.refresh(change).asked is RequestedFrom.TEAM
 
     shop.api("PATCH", "", {"private": False})
     with closing(forges.connect(shop.source(token_env=None))) as forge:

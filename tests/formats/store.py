@@ -13,14 +13,14 @@ from pathlib import Path
 
 import pytest
 
-from reviewd.guidance.library import Library, version
-from reviewd.inbox.door import Key
+from reviewd.guidance.editing import GuidanceEditor, version
+from reviewd.inbox.access import InboxSecret
 from reviewd.records.change import Call
 from reviewd.records.decision import DropReason
 from reviewd.records.diff import Side
 from reviewd.records.finding import Severity
 from reviewd.records.review import FORMAT
-from reviewd.rounds.deciding import Desk
+from reviewd.rounds.deciding import DecisionRecorder
 from tests.acceptance.harness import RealDaemon, configure
 from tests.merging.yard import START, Yard
 from tests.shop import AFTER, BEFORE, LEDGER, REFUNDS, finding, graded, quote, verdict
@@ -54,8 +54,8 @@ def test_store_a_home(home, models, tmp_path, monkeypatch):
     if STORED.exists():
         pytest.skip(f"format {FORMAT} is stored already")
     models.script = script
-    (home.data / "inbox.json").write_text(Key(secret="x" * 32, port=0).model_dump_json())
-    Library(home).save("direction.md", "# Direction\n\nRefunds move to the ledger.\n", based_on=version(""))
+    (home.data / "inbox.json").write_text(InboxSecret(secret="x" * 32, port=0).model_dump_json())
+    GuidanceEditor(home).save("direction.md", "# Direction\n\nRefunds move to the ledger.\n", based_on=version(""))
     with GitHubProject(tmp_path / "clone", {REFUNDS: BEFORE, "shop/ledger.py": LEDGER}) as shop:
         shop.export(monkeypatch)
         configure(home, shop.toml(), models.toml(), "[gate]\ntest = 'echo 3 passed'\n")
@@ -63,7 +63,7 @@ def test_store_a_home(home, models, tmp_path, monkeypatch):
         with RealDaemon(home) as daemon:
             for number in (first, second):
                 daemon.reviewed(f"#{number}")
-                decide(Desk(home, daemon.context.artifacts[shop.key(number)]))
+                decide(DecisionRecorder(home, daemon.context.artifacts[shop.key(number)]))
             assert reviewd("post", shop.key(first)).returncode == 0
             shop.push(first, {REFUNDS: AFTER.replace("record(order, amount)", "order.on_sent(record)")})
             shop.merge(second)

@@ -10,13 +10,13 @@ import pytest
 from pydantic_core import to_jsonable_python
 
 from reviewd import config
-from reviewd.artifacts import Artifacts, Dossier
-from reviewd.gate import Passed, Ruling
-from reviewd.guidance.library import Library
+from reviewd.artifacts import Artifacts, ChangeStore
+from reviewd.gate import GateTestPass, Ruling
+from reviewd.guidance.editing import GuidanceEditor
 from reviewd.guidance.proposals import Proposals
 from reviewd.healthcheck import checkup
-from reviewd.inbox.door import Key
-from reviewd.merging.journal import Entry
+from reviewd.inbox.access import InboxSecret
+from reviewd.merging.journal import JournalEntry
 from reviewd.outcomes import Outcomes
 from reviewd.outcomes.heartbeat import Heartbeat
 from reviewd.outcomes.spend import Ledger
@@ -30,11 +30,13 @@ from tests.inbox.support import Served
 HERE = Path(__file__).parent
 
 READERS = {
-    "artifacts/*/*/review.json": lambda home, path: Dossier(path.parents[1]).review(int(path.parent.name)),
-    "artifacts/*/*/listing.json": lambda home, path: Dossier(path.parents[1]).listing(int(path.parent.name)),
-    "artifacts/*/2/conversations/reviewer-*": lambda home, path: Dossier(path.parents[2]).conversation(2, "reviewer"),
-    "artifacts/*/decisions.jsonl": lambda home, path: Dossier(path.parent).decisions(),
-    "artifacts/*/change.json": lambda home, path: {"change": Dossier(path.parent).closed()},
+    "artifacts/*/*/review.json": lambda home, path: ChangeStore(path.parents[1]).review(int(path.parent.name)),
+    "artifacts/*/*/listing.json": lambda home, path: ChangeStore(path.parents[1]).listing(int(path.parent.name)),
+    "artifacts/*/2/conversations/reviewer-*": lambda home, path: ChangeStore(path.parents[2]).conversation(
+        2, "reviewer"
+    ),
+    "artifacts/*/decisions.jsonl": lambda home, path: ChangeStore(path.parent).decisions(),
+    "artifacts/*/change.json": lambda home, path: {"change": ChangeStore(path.parent).closed()},
     "queue/queue.json": lambda home, path: Queue(home).items(),
     "proposals/*.json": lambda home, path: Proposals(home).get(path.stem),
     "reflection/seen.json": lambda home, path: {"cases": sorted(seen_in(path))},
@@ -42,10 +44,10 @@ READERS = {
     "runs/review.json": lambda home, path: Outcomes(home).standing(Stage.REVIEW),
     "runs/checkup.json": lambda home, path: checkup.stored(home),
     "runs/daemon/heartbeat.json": lambda home, path: Heartbeat(home).last(),
-    "gate/*/passed.json": lambda home, path: Passed.model_validate_json(path.read_bytes()),
+    "gate/*/passed.json": lambda home, path: GateTestPass.model_validate_json(path.read_bytes()),
     "gate/*/ruling.json": lambda home, path: Ruling.model_validate_json(path.read_bytes()),
-    "operator/*/journal.jsonl": lambda home, path: list(Entry.from_log(read_lines(path))),
-    "inbox.json": lambda home, path: Key.read(home),
+    "operator/*/journal.jsonl": lambda home, path: list(JournalEntry.from_log(read_lines(path))),
+    "inbox.json": lambda home, path: InboxSecret.read(home),
 }
 
 
@@ -86,7 +88,7 @@ def test_every_stored_value_is_read_back(stored, pattern):
 
 def test_the_settings_the_guidance_and_the_spend_hold(stored):
     assert config.load(stored.settings).sources[0].repos == ["alice/shop"]
-    library = Library(stored)
+    library = GuidanceEditor(stored)
     assert "Refunds move to the ledger." in library.read("direction.md")
     assert [edit.files for edit in library.history()] == [["direction.md"]]
     (day,) = (stored.runs / "spend").glob("*.jsonl")
@@ -95,9 +97,9 @@ def test_the_settings_the_guidance_and_the_spend_hold(stored):
 
 def test_the_inbox_shows_each_round_with_what_was_decided(stored, clock):
     with Served(stored, clock).running() as served:
-        for dossier in Artifacts(stored):
-            for round in dossier.rounds():
-                page = served.get(f"/reviews/{dossier.folder.name}/{round}")
+        for change_store in Artifacts(stored):
+            for round in change_store.rounds():
+                page = served.get(f"/reviews/{change_store.folder.name}/{round}")
                 assert page.status_code == 200
-                assert ("Who undoes this entry?" in page.text) == bool(dossier.decisions())
+                assert ("Who undoes this entry?" in page.text) == bool(change_store.decisions())
         assert "Do not ask for docstrings." in served.get("/guidance").text

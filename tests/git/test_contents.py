@@ -2,7 +2,7 @@ import pytest
 
 from reviewd.git import contents
 from reviewd.git.command import Git
-from reviewd.git.contents import Contents
+from reviewd.git.contents import BlobReader
 from reviewd.records.diff import Side
 
 
@@ -26,7 +26,7 @@ def test_only_so_much_is_kept_and_all_is_answered(repo, monkeypatch):
     monkeypatch.setattr(contents, "KEPT_BYTES", 10)
     workspace = repo.workspace({"z": ""}, {name: name * 4 for name in "abc"})
     blobs = {name: workspace.tree().entries[name].blob for name in "abc"}
-    store = Contents(workspace.git)
+    store = BlobReader(workspace.git)
 
     def kept_after(names):
         asked = [*(blobs[name] for name in names), "1" * 40]
@@ -34,5 +34,5 @@ def test_only_so_much_is_kept_and_all_is_answered(repo, monkeypatch):
         return "".join(name for name, blob in blobs.items() if blob in store)
 
     assert [kept_after(names) for names in ("a", "b", "bc", "abc")] == ["a", "ab", "c", "ab"]
-    store = Contents(workspace.git)
+    store = BlobReader(workspace.git)
     assert kept_after("abc") == ""

@@ -7,7 +7,7 @@ from reviewd.git import diff
 from reviewd.git.contents import MAX_FILE_BYTES
 from reviewd.git.mirror import Mirror, Remote, private_ref
 from reviewd.git.workspace import Workspace
-from reviewd.records.diff import FileStatus, Line, Side
+from reviewd.records.diff import DiffLine, FileStatus, Side
 
 TEN = "".join(f"line {n}\n" for n in range(1, 11))
 
@@ -19,11 +19,11 @@ def mask(path, text):
 def test_lines_carry_their_numbers_on_both_sides(repo):
     (file,) = repo.workspace({"a": "x\ny\nz\n"}, {"a": "x\n-- y\n@@ -1 +1 @@\nz\n"}).files
     assert list(file.lines()) == [
-        Line(" ", 1, 1, "x"),
-        Line("-", 2, None, "y"),
-        Line("+", None, 2, "-- y"),
-        Line("+", None, 3, "@@ -1 +1 @@"),
-        Line(" ", 3, 4, "z"),
+        DiffLine(" ", 1, 1, "x"),
+        DiffLine("-", 2, None, "y"),
+        DiffLine("+", None, 2, "-- y"),
+        DiffLine("+", None, 3, "@@ -1 +1 @@"),
+        DiffLine(" ", 3, 4, "z"),
     ]
 
 

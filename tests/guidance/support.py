@@ -3,9 +3,9 @@
 from reviewd.artifacts import Artifacts
 from reviewd.records.changemap import ChangeMap
 from reviewd.records.decision import Action, Decision
-from reviewd.records.diff import FileDiff, FileStatus, Hunk, Line, Listing
+from reviewd.records.diff import DiffLine, FileDiff, FileStatus, Hunk, StoredCode
 from reviewd.records.finding import Finding, Severity
-from reviewd.records.review import Review, Status
+from reviewd.records.review import Review, ReviewStatus
 from tests.support import NOON, a_change
 
 DOCSTRING = "Should this private helper have a docstring?"
@@ -30,17 +30,17 @@ class Reviewed:
         change = a_change(number, **change)
         record = {"key": change.key, "round": 1, "base": "0" * 40, "head": change.head, "finished_at": NOON}
         review = Review(
-            **record, status=Status.COMPLETE, change=change, files=[], map=ChangeMap(), findings=findings, fit=fit
+            **record, status=ReviewStatus.COMPLETE, change=change, files=[], map=ChangeMap(), findings=findings, fit=fit
         )
-        lines = [Line("+", None, number, text) for number, text in enumerate(code.split("\n"), 1)]
+        lines = [DiffLine("+", None, number, text) for number, text in enumerate(code.split("\n"), 1)]
         diff = FileDiff(path="shop/cart.py", status=FileStatus.ADDED, hunks=[Hunk(lines=lines)])
-        self.dossier = Artifacts(home)[change.key]
-        self.dossier.file(review, Listing(files=[diff]), "", {})
+        self.change_store = Artifacts(home)[change.key]
+        self.change_store.file(review, StoredCode(files=[diff]), "", {})
 
     def decide(self, action, before=None, after=None, **fields):
         about = before or after
         fields = {"at": NOON, "round": 1, "finding": about and about.id} | fields
-        self.dossier.decide(Decision(action=action, before=before, after=after, **fields))
+        self.change_store.decide(Decision(action=action, before=before, after=after, **fields))
         return self
 
 

@@ -14,19 +14,19 @@ from reviewd.outcomes.spend import Ledger
 from reviewd.queue import moves
 from reviewd.records.decision import Action, Decision
 from reviewd.records.health import Checkup, Probe
-from reviewd.records.outcome import Fault, Outcome, Reading, Stage, Tally
+from reviewd.records.outcome import Fault, Outcome, RoundCounts, SourceResult, Stage
 from reviewd.records.usage import Usage
-from reviewd.stages.context import Context
+from reviewd.stages.context import StageContext
 from tests.support import a_change
 
 DOWN = Fault(cause=Cause.NETWORK, message="No network.", fix="Plug it in.", pause=True)
-SOUND = Tally(models=["llama", "qwen"], files_read=1, raised=4, unverified=1, graded=3, refuted=1)
+SOUND = RoundCounts(models=["llama", "qwen"], files_read=1, raised=4, unverified=1, graded=3, refuted=1)
 
 
 class Records:
     def __init__(self, home, clock):
         self.home, self.clock = home, clock
-        self.context = Context(home, Settings(), clock)
+        self.context = StageContext(home, Settings(), clock)
 
     def ran(self, stage, **fields):
         self.context.outcomes.record(Outcome(stage=stage, at=self.clock(), **fields))
@@ -79,8 +79,10 @@ def test_runs_that_are_recent_and_all_fail_are_no_sign_of_health(records, home, 
 
 
 def test_each_source_has_its_own_last_success(records):
-    records.ran(Stage.DISCOVERY, readings=[Reading(source="one"), Reading(source="two")])
-    records.ran(Stage.DISCOVERY, fault=DOWN, readings=[Reading(source="one"), Reading(source="two", fault=DOWN)])
+    records.ran(Stage.DISCOVERY, readings=[SourceResult(source="one"), SourceResult(source="two")])
+    records.ran(
+        Stage.DISCOVERY, fault=DOWN, readings=[SourceResult(source="one"), SourceResult(source="two", fault=DOWN)]
+    )
     assert (records["source one"].status, records["source two"].status) == ("healthy", "failing")
     assert [check.name for check in records.report().troubles] == ["source two"]
 
@@ -158,10 +160,10 @@ def test_triage_may_fail_twice_before_it_needs_the_person(records):
 
 @pytest.mark.parametrize(("merged", "suspect"), [(0, True), (3, False)])
 def test_a_source_that_empties_is_suspect_unless_it_tells_of_merges(records, clock, merged, suspect):
-    records.ran(Stage.DISCOVERY, readings=[Reading(source="one", open={"shop": 3})])
+    records.ran(Stage.DISCOVERY, readings=[SourceResult(source="one", open={"shop": 3})])
     for expected, hours in ((suspect, 1), (suspect, 1), (False, 24)):
         clock.advance(hours=hours)
-        records.ran(Stage.DISCOVERY, readings=[Reading(source="one", open={"shop": 0}, merged=merged)])
+        records.ran(Stage.DISCOVERY, readings=[SourceResult(source="one", open={"shop": 0}, merged=merged)])
         assert any(check.name == "emptied one" for check in records.report().checks) is expected
 
 

@@ -9,8 +9,8 @@ from reviewd import inbox
 from reviewd.config import Settings
 from reviewd.queue import moves
 from reviewd.records.decision import Decision
-from reviewd.records.diff import Listing
-from reviewd.stages.context import Context
+from reviewd.records.diff import StoredCode
+from reviewd.stages.context import StageContext
 from tests.pages.samples import FILES, full_review
 from tests.support import a_change
 
@@ -41,7 +41,7 @@ def follow(page, name):
 
 class Served:
     def __init__(self, home, clock):
-        self.context = Context(home, Settings(), clock)
+        self.context = StageContext(home, Settings(), clock)
 
     @contextmanager
     def running(self, port=0):
@@ -52,17 +52,17 @@ class Served:
                 yield self
 
     def configure(self, **settings):
-        self.context = Context(self.context.home, Settings(**settings), self.context.clock)
+        self.context = StageContext(self.context.home, Settings(**settings), self.context.clock)
 
     def file(self, review, listing=None, *, queued=True):
         """Store a round, as the daemon would, and return the address of its page."""
-        dossier = self.context.artifacts[review.key]
-        dossier.file(review, listing or Listing(files=FILES), "The page as a file.", {})
+        change_store = self.context.artifacts[review.key]
+        change_store.file(review, listing or StoredCode(files=FILES), "The page as a file.", {})
         if queued:
             item = self.context.queue.get(review.key) or moves.found(review.change, self.context.clock())
             item = item.but(change=review.change)
             self.put(moves.reviewed(item, review) if review.reviewed else item)
-        return f"/reviews/{dossier.folder.name}/{review.round}"
+        return f"/reviews/{change_store.folder.name}/{review.round}"
 
     def put(self, item):
         with self.context.queue.transaction() as board:

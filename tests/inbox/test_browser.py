@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from reviewd.guidance.library import Library, version
-from reviewd.records.review import Status
+from reviewd.guidance.editing import GuidanceEditor, version
+from reviewd.records.review import ReviewStatus
 from tests.inbox.support import SECRETS, Served, a_round, follow, press
 from tests.pages.samples import a_finding
 
@@ -26,10 +26,10 @@ def review(page, served):
 
 
 @contextmanager
-def unwritable(dossier):
-    log, aside = dossier.folder / "decisions.jsonl", dossier.folder / "aside"
+def unwritable(change_store):
+    log, aside = change_store.folder / "decisions.jsonl", change_store.folder / "aside"
     log.rename(aside)
-    log.symlink_to(dossier.folder / "nowhere" / "log")
+    log.symlink_to(change_store.folder / "nowhere" / "log")
     yield
     aside.replace(log)
 
@@ -84,7 +84,9 @@ def test_an_update_keeps_the_text_the_caret_and_the_place(page, served, review):
 
 
 def test_the_review_arrives_on_the_page_of_its_diagrams(page, served, clock):
-    mapped = a_round(status=Status.MAP_ONLY, findings=[], fit=None, recommendation=None, gaps=["It is under way."])
+    mapped = a_round(
+        status=ReviewStatus.MAP_ONLY, findings=[], fit=None, recommendation=None, gaps=["It is under way."]
+    )
     visit(page, served, served.file(mapped))
     page.locator('[data-path="jobs/refunds.py"] [data-line="2"] th').last.click()
     page.keyboard.type("Why three")
@@ -171,7 +173,7 @@ def test_text_stays_text_and_is_edited_exactly(page, served):
 
 
 def test_the_first_run_invites_guidance_which_can_be_edited_and_undone(page, served, home):
-    library = Library(home)
+    library = GuidanceEditor(home)
     shipped = library.read("standard.md")
     visit(page, served, "/")
     follow(page, "Make it yours")

@@ -3,21 +3,21 @@ from datetime import timedelta
 
 from reviewd.config.sources import Source
 from reviewd.inbox.habits import Habits
-from reviewd.inbox.rows import Board
-from reviewd.records.change import Asked, ChangeState
-from reviewd.records.item import Skip, State, Wait
-from reviewd.records.outcome import Fault, Outcome, Reading
-from reviewd.records.review import Status
+from reviewd.inbox.rows import InboxListing
+from reviewd.records.change import ChangeState, RequestedFrom
+from reviewd.records.item import ItemState, Skip, Wait
+from reviewd.records.outcome import Fault, Outcome, SourceResult
+from reviewd.records.review import ReviewStatus
 from tests.inbox.support import SECRETS, a_round
 from tests.support import NOON, a_change
 
-UNREVIEWED = {"status": Status.MAP_ONLY, "purpose": "", "findings": [], "fit": None, "recommendation": None}
+UNREVIEWED = {"status": ReviewStatus.MAP_ONLY, "purpose": "", "findings": [], "fit": None, "recommendation": None}
 BROKEN = Fault(cause="no_answer", message="The reviewer gave no answer.")
 NO_CREDIT = Fault(cause="no_credit", message="The account has no credit.", pause=True)
 
 
 def sections(served):
-    found = Board(served.context).sections
+    found = InboxListing(served.context).sections
     return {section.name.lower(): [row.change.number for row in rows] for section, rows in found.items()}
 
 
@@ -39,9 +39,9 @@ def found(served, words):
 
 def test_each_change_is_in_the_section_of_what_it_asks(served, clock):
     served.file(a_round(1))
-    served.file(a_round(2, change={"asked": Asked.TEAM}))
-    served.file(a_round(3, change={"asked": Asked.PERSON}))
-    served.queue(a_change(4), state=State.PARKED, fault=BROKEN, attempts=3)
+    served.file(a_round(2, change={"asked": RequestedFrom.TEAM}))
+    served.file(a_round(3, change={"asked": RequestedFrom.PERSON}))
+    served.queue(a_change(4), state=ItemState.PARKED, fault=BROKEN, attempts=3)
     for number in (5, 6):
         served.queue(a_change(number), fault=NO_CREDIT, retry=Wait.of(timedelta(minutes=5), clock()))
     served.queue(a_change(7))
@@ -72,7 +72,7 @@ def test_a_change_moves_through_the_sections(served, clock):
     assert sections(served) == {"author": [1]}
     served.file(a_round(1, change={"head": "b" * 40}, round=2, carried_from=1))
     assert sections(served) == {"author": [1]}
-    assert not Board(served.context).sections.popitem()[1][0].unread
+    assert not InboxListing(served.context).sections.popitem()[1][0].unread
     served.file(a_round(1, change={"head": "c" * 40}, round=3))
     assert sections(served) == {"back": [1]}
 
@@ -110,11 +110,15 @@ def test_an_empty_inbox_says_when_each_source_was_last_read(served, clock):
     served.configure(sources=[Source(forge="gitea", url="http://forge.test", repos=["alice/shop"])])
     assert "for the first time" in served.get("/").text
     record = served.context.outcomes.record
-    record(Outcome(stage="discovery", at=clock(), readings=[Reading(source="shop"), Reading(source="blog")]))
+    record(Outcome(stage="discovery", at=clock(), readings=[SourceResult(source="shop"), SourceResult(source="blog")]))
     assert "Nothing needs you" in served.get("/").text
     clock.advance(hours=5)
     record(
-        Outcome(stage="discovery", at=clock(), readings=[Reading(source="shop", fault=BROKEN), Reading(source="blog")])
+        Outcome(
+            stage="discovery",
+            at=clock(),
+            readings=[SourceResult(source="shop", fault=BROKEN), SourceResult(source="blog")],
+        )
     )
     text = served.get("/").text
     assert "Nothing needs you" not in text
@@ -143,7 +147,7 @@ def test_search_finds_by_any_words_but_the_recommendation(served):
 
 
 def test_retry_and_review_now_reach_the_queue(served):
-    served.queue(parked := a_change(1), state=State.PARKED, fault=BROKEN, attempts=3)
+    served.queue(parked := a_change(1), state=ItemState.PARKED, fault=BROKEN, attempts=3)
     served.queue(skipped := a_change(2), skip=Skip(reason="It is a draft"))
     merged(served, gone := a_round(3, **UNREVIEWED))
     served.post("/retry", key=parked.key)
@@ -167,6 +171,6 @@ def test_habits_count_first_calls_and_unseen_approvals(served):
     served.decide(careful, "open_diff")
     called(served, careful, "approve")
     called(served, elsewhere, "approve", via="forge")
-    habits = Habits.of(Board(served.context).entries.values())
+    habits = Habits.of(InboxListing(served.context).entries.values())
     assert habits == Habits(recommended=4, agreed=1, revealed=1, approved=2, approved_unseen=1)
     assert "1 of your last 4 reviews (25%)" in served.get("/").text

@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from reviewd.config.inbox import Inbox
+from reviewd.config.inbox import InboxSettings
 from reviewd.records.change import Call
-from reviewd.records.diff import Listing
+from reviewd.records.diff import StoredCode
 from tests.inbox.support import SECRETS, a_round
 from tests.pages.samples import FILES, second_round
 
@@ -44,7 +44,7 @@ def test_a_call_or_one_key_opens_it_and_is_recorded(served, path, fields):
 
 
 def test_a_setting_leaves_it_open(served):
-    served.configure(inbox=Inbox(hide_recommendation=False))
+    served.configure(inbox=InboxSettings(hide_recommendation=False))
     assert disclosed(served, served.file(a_round())) == [True, True]
 
 
@@ -79,7 +79,7 @@ def test_bad_forms_are_explained_and_save_nothing(served):
 
 
 def test_a_page_that_is_already_shown_comes_without_idle_code(served):
-    here = served.file(a_round(), Listing(files=FILES))
+    here = served.file(a_round(), StoredCode(files=FILES))
     whole = served.get(here).text
     abridged = served.get(here, headers={"x-shown": re.search(r'data-shown="([^"]+)', whole)[1]}).text
     assert ("ORDER" in whole, "ORDER" in abridged) == (True, False)

@@ -4,20 +4,20 @@ import pytest
 
 from reviewd import healthcheck
 from reviewd.config import Settings
-from reviewd.inbox.vitals import Vitals
-from reviewd.records.health import Status
-from reviewd.stages.context import Context
+from reviewd.inbox.health_cache import HealthCache
+from reviewd.records.health import HealthStatus
+from reviewd.stages.context import StageContext
 
 
 class Slow:
     """Vitals that are in the middle of a judgement."""
 
     def __init__(self, context, monkeypatch):
-        self.report = healthcheck.report(context.home, context.settings, context.clock).but(status=Status.FAILING)
+        self.report = healthcheck.report(context.home, context.settings, context.clock).but(status=HealthStatus.FAILING)
         self._begun, self._go_on = threading.Event(), threading.Event()
         monkeypatch.setattr(healthcheck, "report", self._judge)
-        self.vitals = Vitals(lambda: context)
-        self.vitals.latest()
+        self.health_cache = HealthCache(lambda: context)
+        self.health_cache.latest()
         assert self._begun.wait(60)
 
     def _judge(self, *_):
@@ -33,22 +33,22 @@ class Slow:
 
 @pytest.fixture
 def slow(home, clock, monkeypatch):
-    return Slow(Context(home, Settings(), clock), monkeypatch)
+    return Slow(StageContext(home, Settings(), clock), monkeypatch)
 
 
 def test_health_is_unknown_until_it_is_judged(slow):
-    assert slow.vitals.latest().status == "unknown"
+    assert slow.health_cache.latest().status == "unknown"
     slow.finish()
-    assert slow.vitals.latest().status == "failing"
+    assert slow.health_cache.latest().status == "failing"
 
 
 def test_a_judgement_that_the_machine_slept_through_is_old(slow, clock):
     clock.advance(hours=12)
     slow.finish()
-    assert slow.vitals.latest().status == "unknown"
+    assert slow.health_cache.latest().status == "unknown"
 
 
 def test_a_slow_judgement_does_not_replace_a_later_one(slow):
-    slow.vitals.note(slow.report.but(status=Status.DEGRADED))
+    slow.health_cache.note(slow.report.but(status=HealthStatus.DEGRADED))
     slow.finish()
-    assert slow.vitals.latest().status == "degraded"
+    assert slow.health_cache.latest().status == "degraded"

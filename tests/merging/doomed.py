@@ -11,7 +11,7 @@ import signal
 from reviewd.config.started import settings_of
 from reviewd.home import Home
 from reviewd.merging import Operator
-from reviewd.merging.journal import Act, Journal
+from reviewd.merging.journal import OperatorAction, OperatorJournal
 from reviewd.storage import append_line, read_lines
 
 FORKS = multiprocessing.get_context("forkserver")
@@ -32,7 +32,7 @@ def cycle_despite_kills(log):
 def _operate(log, environment):
     def die_once(side, entry):
         # A deployment that was begun is not run again, so it takes two to be killed before one and after one.
-        about = "" if entry.act is Act.DEPLOY else entry.number
+        about = "" if entry.act is OperatorAction.DEPLOY else entry.number
         if (step := f"{side} {entry.act} {about} {entry.state} {entry.commented}").encode() not in read_lines(log):
             append_line(log, step)
             os.kill(os.getpid(), signal.SIGKILL)
@@ -45,7 +45,7 @@ def _operate(log, environment):
 
     os.environ.clear()
     os.environ.update(environment)
-    write, Journal.write = Journal.write, doomed
+    write, OperatorJournal.write = OperatorJournal.write, doomed
     home = Home.locate()
     outcome = Operator(home, lambda settings: None, print).run(settings_of(home))
     assert not outcome.fault, outcome.fault

@@ -6,7 +6,7 @@ import pytest
 
 from reviewd import merging
 from reviewd.merging import figures
-from reviewd.merging.journal import Act
+from reviewd.merging.journal import OperatorAction
 from tests.standins.github_controls import WorkflowRun
 from tests.standins.models import Submit
 
@@ -100,7 +100,7 @@ def test_the_first_run_of_a_changed_workflow_is_watched(yard, shop, conclusion, 
     assert yard.operate() == ""
     shop.server.runs.append(WorkflowRun("ci.yml", yard.tip(), conclusion, log))
     yard.operate()
-    (entry,) = yard.journal.done(Act.FIRST_RUN)
+    (entry,) = yard.journal.done(OperatorAction.FIRST_RUN)
     assert (entry.summary, entry.alarming) == (f"the first run of ci.yml {said}", said != "passed")
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from reviewd.merging.hunks import Conflicted
-from reviewd.merging.proposals import Doubt
+from reviewd.merging.hunks import ConflictedFile
+from reviewd.merging.proposals import LeftToAuthor
 from tests.merging.yard import PRICES
 from tests.standins.models import OVERLOADED, Submit
 
@@ -86,9 +86,9 @@ def test_a_conflict_that_is_not_in_text_is_shown_to_no_model(yard, shop, models,
 
 def test_only_the_hunks_change_and_lines_end_as_the_files_do():
     text = "a\r\n<<<<<<< head\r\nb\r\n||||||| base\r\n=======\r\nc\r\n>>>>>>> tip\r\n=======\r\nd"
-    assert Conflicted.parse("a.rst", text, "head", "tip").resolved(["b\nc"]) == "a\r\nb\r\nc\r\n=======\r\nd"
+    assert ConflictedFile.parse("a.rst", text, "head", "tip").resolved(["b\nc"]) == "a\r\nb\r\nc\r\n=======\r\nd"
 
 
 def test_an_authors_line_that_looks_like_a_marker_cannot_move_a_hunks_border():
-    with pytest.raises(Doubt, match="lines of its own"):
-        Conflicted.parse("a.rst", "<<<<<<< head\nb\n||||||| base\n=======\n=======\n>>>>>>> tip\n", "head", "tip")
+    with pytest.raises(LeftToAuthor, match="lines of its own"):
+        ConflictedFile.parse("a.rst", "<<<<<<< head\nb\n||||||| base\n=======\n=======\n>>>>>>> tip\n", "head", "tip")

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from reviewd.forges.writers.controls.gitea import GiteaControls
-from reviewd.merging.journal import Act, State
+from reviewd.merging.journal import ActionState, OperatorAction
 from tests.merging.doomed import cycle_despite_kills
 from tests.merging.yard import PRICES, START
 from tests.standins.gitea import GiteaProject
@@ -53,7 +53,7 @@ def three_pull_requests(yard, shop, cycle):
     assert (yard.read("prices.py"), yard.read("total.txt")) == (PRICES + CITY + ROUNDING, "total = sum(prices)\n")
     assert shop.clone.git("rev-list", "--first-parent", "--count", second_green) == "5"
     assert [pull["merged"] for pull in shop.api("GET", "/pulls?state=all")] == [True] * 4
-    assert [entry.number for entry in yard.journal.done(Act.MERGE)] == [1, 2, 3, 4]
+    assert [entry.number for entry in yard.journal.done(OperatorAction.MERGE)] == [1, 2, 3, 4]
     assert [yard.openings(number) for number in (2, 3)] == [["Resolved the conflict", "Merged"], ["Merged", "CI fails"]]
     return first_green, second_green
 
@@ -82,8 +82,8 @@ def test_a_kill_at_every_step_repeats_no_merge_comment_or_deployment(yard, shop,
     assert {"after merge 1 begun None", "before merge 1 done None", "before merge 1 done done"} <= set(steps)
     # The first was killed before it ran, and the second after. Neither is known to have gone out, and both say so.
     assert deployed.read_text().split() == [last]
-    deployments = [entry for entry in yard.journal if entry.act is Act.DEPLOY]
-    assert [(entry.state, entry.alarming) for entry in deployments] == [(State.FAILED, True)] * 2
+    deployments = [entry for entry in yard.journal if entry.act is OperatorAction.DEPLOY]
+    assert [(entry.state, entry.alarming) for entry in deployments] == [(ActionState.FAILED, True)] * 2
 
 
 def test_a_head_that_moves_at_the_last_moment_is_not_merged(yard, shop, monkeypatch):

@@ -3,9 +3,9 @@
 import pytest
 
 from reviewd import merging
-from reviewd.merging.journal import Act
+from reviewd.merging.journal import OperatorAction
 from reviewd.records.change import Call
-from reviewd.rounds.deciding import Desk
+from reviewd.rounds.deciding import DecisionRecorder
 from tests.standins.forge_server import WRITE_TOKEN
 from tests.standins.models import CutOff, Submit
 from tests.standins.pager import paging
@@ -27,7 +27,7 @@ def test_by_default_it_takes_the_persons_approval_of_this_head_and_passing_ci(ya
     yard.review()
     assert "waits for your approval" in yard.operate()
     clock.advance(minutes=5)
-    Desk(home, yard.station.context.artifacts[shop.key(number)], clock=clock).call(Call.APPROVE)
+    DecisionRecorder(home, yard.station.context.artifacts[shop.key(number)], clock=clock).call(Call.APPROVE)
     assert "has given no result" in yard.operate()
     for state, waits in (("pending", "waits for CI"), ("failing", "its CI fails")):
         shop.set_ci(head, state)
@@ -179,7 +179,7 @@ def test_a_merge_or_a_comment_whose_answer_is_lost_is_not_sent_again(yard, shop)
     for fails in (True, True, False):
         yard.operate(fails=fails)
     assert [request.method for request in shop.server.writes()] == ["PUT", "POST"]
-    assert (len(yard.journal.done(Act.MERGE)), yard.openings(number)) == (1, ["Merged"])
+    assert (len(yard.journal.done(OperatorAction.MERGE)), yard.openings(number)) == (1, ["Merged"])
 
 
 def test_a_refusal_by_branch_protection_is_told_once_and_stops_no_other_merge(yard, shop):
@@ -188,7 +188,11 @@ def test_a_refusal_by_branch_protection_is_told_once_and_stops_no_other_merge(ya
     shop.server.fail("PUT", f"/{first}/merge$", 405, {"message": "At least 2 approving reviews are required"}, times=2)
     assert "At least 2 approving reviews" in yard.operate()
     yard.operate()
-    assert (shop.state(first), shop.state(second), len(yard.journal.done(Act.TO_PERSON))) == ("open", "merged", 1)
+    assert (shop.state(first), shop.state(second), len(yard.journal.done(OperatorAction.TO_PERSON))) == (
+        "open",
+        "merged",
+        1,
+    )
 
 
 def test_a_dry_run_foresees_the_conflict_and_writes_nothing(yard, shop, home, models, monkeypatch):

@@ -1,6 +1,6 @@
 import pytest
 
-from reviewd.merging.journal import Act
+from reviewd.merging.journal import OperatorAction
 
 
 @pytest.mark.parametrize(("grade", "severity"), [("plausible", "blocking"), ("confirmed", "warning")])
@@ -31,7 +31,7 @@ def test_it_goes_back_only_for_new_defects_and_at_most_three_times(yard, shop):
         yard.review()
         yard.operate()
     assert yard.openings(number) == ["Sent back", "Sent back", "Sent back", "Over to a person"]
-    assert [entry.names for entry in yard.journal.done(Act.SEND_BACK)] == [["F1"], ["F2"], ["F3"]]
+    assert [entry.names for entry in yard.journal.done(OperatorAction.SEND_BACK)] == [["F1"], ["F2"], ["F3"]]
     assert shop.state(number) == "open"
 
 

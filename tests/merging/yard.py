@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import tomlkit
 
 from reviewd.merging import Operator
-from reviewd.merging.journal import Journal
+from reviewd.merging.journal import OperatorJournal
 from tests.shop import finding, graded, quote
 from tests.standins.models import Submit
 from tests.standins.workstation import Workstation
@@ -86,7 +86,7 @@ class Yard:
 
     @property
     def journal(self):
-        return Journal(self.home, self.shop.source())
+        return OperatorJournal(self.home, self.shop.source())
 
     def _script(self, request):
         reply = self.answers.get(request.submit)

@@ -6,14 +6,14 @@ import pytest
 from reviewd.errors import Cause, Failure, Pause
 from reviewd.outcomes import Outcomes
 from reviewd.outcomes.heartbeat import Gap, Heartbeat
-from reviewd.records.outcome import Fault, Outcome, Reading, Stage
+from reviewd.records.outcome import Fault, Outcome, SourceResult, Stage
 from tests.support import NOON
 
 DOWN = Fault(cause=Cause.FORGE_DOWN, message="It is down.")
 
 
 def discovery(minute, **faults):
-    readings = [Reading(source=name, fault=fault) for name, fault in faults.items()]
+    readings = [SourceResult(source=name, fault=fault) for name, fault in faults.items()]
     fault = next(filter(None, faults.values()), None)
     return Outcome(stage=Stage.DISCOVERY, at=NOON + timedelta(minutes=minute), fault=fault, readings=readings)
 

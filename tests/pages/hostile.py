@@ -3,7 +3,7 @@
 from enum import Enum
 
 from reviewd.records import Record
-from reviewd.records.diff import Line
+from reviewd.records.diff import DiffLine
 
 ATTACKS = [
     '"><img src=x onerror=alert(1)></title></style></svg><script>alert(1)</script>',
@@ -16,7 +16,7 @@ def poisoned(value, attack):
     """Equal strings stay equal, so ids and paths still meet."""
     if isinstance(value, Record):
         return value.but(**{name: poisoned(field, attack) for name, field in value if name not in ("base", "head")})
-    if isinstance(value, Line):
+    if isinstance(value, DiffLine):
         return value._replace(text=value.text + attack)
     if isinstance(value, list):
         return [poisoned(each, attack) for each in value]

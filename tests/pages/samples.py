@@ -2,12 +2,12 @@
 
 from reviewd.pages import drawn_nodes
 from reviewd.records.change import Call, CiState
-from reviewd.records.changemap import ChangeMap, Component, Dependency, Edge, EdgeKind, Mark, Node, NodeKind, Origin
-from reviewd.records.diff import Conflict, Excerpt, FileDiff, FileStatus, Hunk, Line, Listing
+from reviewd.records.changemap import ChangeMap, Component, Dependency, Edge, EdgeKind, EdgeOrigin, Mark, Node, NodeKind
+from reviewd.records.diff import Conflict, DiffLine, Excerpt, FileDiff, FileStatus, Hunk, StoredCode
 from reviewd.records.finding import (
-    Claim,
+    AuthorReply,
     Critique,
-    Earlier,
+    EarlierFinding,
     Evidence,
     Finding,
     Fit,
@@ -15,7 +15,7 @@ from reviewd.records.finding import (
     SetAside,
     Signal,
 )
-from reviewd.records.review import Delta, FileSummary, GuidanceUsed, Overlap, Pass, Review, Since, Status
+from reviewd.records.review import Delta, FileSummary, GuidanceUsed, Overlap, Pass, Review, ReviewStatus, SinceLastRead
 from reviewd.records.usage import Model, Usage
 from tests.support import NOON, a_change
 
@@ -64,7 +64,7 @@ def diff(path, patch, start=1, **fields):
     lines = []
     for row in patch.strip("\n").split("\n"):
         mark = row[:1] or " "
-        lines.append(Line(mark, None if mark == "+" else old, None if mark == "-" else new, row[1:]))
+        lines.append(DiffLine(mark, None if mark == "+" else old, None if mark == "-" else new, row[1:]))
         old, new = old + (mark != "+"), new + (mark != "-")
     return FileDiff(path=path, hunks=[Hunk(lines=lines)], **{"status": FileStatus.MODIFIED} | fields)
 
@@ -75,7 +75,13 @@ def a_review(files=(), **fields):
         FileSummary(path=each.path, status=each.status, added=each.added, removed=each.removed, shown_to=["reviewer"])
         for each in files
     ]
-    defaults = {"key": change.key, "round": 1, "base": "3c" * 20, "head": "9f2c1ab0" * 5, "status": Status.COMPLETE}
+    defaults = {
+        "key": change.key,
+        "round": 1,
+        "base": "3c" * 20,
+        "head": "9f2c1ab0" * 5,
+        "status": ReviewStatus.COMPLETE,
+    }
     defaults |= {"change": change, "finished_at": NOON, "map": ChangeMap()}
     return Review(files=summaries, **defaults | fields)
 
@@ -143,7 +149,7 @@ MAP = ChangeMap(
         *map(edge, ["+RefundService.issue>enqueue_refund", "RefundService.issue>Ledger.record"]),
         *map(edge, ["-RefundService.issue>Gateway.refund", "-RefundService.issue>check_balance"]),
         *map(edge, ["+run_refund>Gateway.refund", "+test_issue>RefundService.issue"]),
-        edge("+enqueue_refund>run_refund", origin=Origin.MODEL, label="via job queue"),
+        edge("+enqueue_refund>run_refund", origin=EdgeOrigin.MODEL, label="via job queue"),
     ],
     components=[*map(component, ["api", "~billing", "~jobs", "ledger", "gateway"]), component("~tests", test=True)],
     dependencies=[
@@ -209,12 +215,14 @@ def full_review():
 def second_round():
     delta = Delta(round=1, head="1a" * 20, files=["jobs/refunds.py", "api/cron.py"], conflicted=["api/cron.py"])
     since = ChangeMap(nodes=[node("~run_refund", "jobs/refunds.py", 4)], components=[component("~jobs")])
-    done = Claim(done=True, author="alice", text="Done in the last push.")
+    done = AuthorReply(done=True, author="alice", text="Done in the last push.")
     earlier = [
-        Earlier(id="F8", verdict="fixed", finding=a_finding("F8"), raised_in=1, reason="The check is back."),
-        Earlier(id="F9", verdict="open", finding=a_finding("F9"), raised_in=1, reason="Still first.", claim=done),
+        EarlierFinding(id="F8", verdict="fixed", finding=a_finding("F8"), raised_in=1, reason="The check is back."),
+        EarlierFinding(
+            id="F9", verdict="open", finding=a_finding("F9"), raised_in=1, reason="Still first.", claim=done
+        ),
     ]
-    review = full_review().but(round=2, delta=delta, since=Since(delta=delta, map=since), earlier=earlier)
+    review = full_review().but(round=2, delta=delta, since=SinceLastRead(delta=delta, map=since), earlier=earlier)
     edit = diff("jobs/refunds.py", '-        pass\n+        log.warning("declined: %s", order_id)', start=6)
     lost = Conflict(path="api/cron.py", before=diff("api/cron.py", "-every(60)\n+every(5)"), after=None)
     return review, listing_for(review).but(since=[edit], conflicts=[lost])
@@ -226,4 +234,4 @@ def listing_for(review, files=FILES):
         Excerpt(path=each.path, start=each.line, lines=[f"def {each.name}():", "    ..."])
         for each in drawn_nodes(review)
     ]
-    return Listing(files=list(files), excerpts=excerpts)
+    return StoredCode(files=list(files), excerpts=excerpts)

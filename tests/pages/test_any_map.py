@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewd.pages.diagrams import of_map
-from reviewd.pages.diagrams.picture import MAX_ARROWS, MAX_BOXES, Shape
+from reviewd.pages.diagrams.picture import MAX_ARROWS, MAX_BOXES, BoxShape
 from reviewd.pages.layout import fitted
-from reviewd.records.changemap import ChangeMap, EdgeKind, Mark, NodeKind, Origin
+from reviewd.records.changemap import ChangeMap, EdgeKind, EdgeOrigin, Mark, NodeKind
 from tests.pages.samples import component, dependency, edge, node
 
 SIGNS = ["", "", "", "+", "~", "~", "-"]
@@ -35,7 +35,7 @@ def maps(draw):
         found = {f"{random.choice(ends)}>{random.choice(ends)}": None for _ in range(random.randint(0, 3 * len(ends)))}
         return [random.choice(["", "", "+", "-"]) + pair for pair in found if len(set(pair.split(">"))) == 2]
 
-    origins = [Origin.PARSER] * 8 + [Origin.MODEL]
+    origins = [EdgeOrigin.PARSER] * 8 + [EdgeOrigin.MODEL]
     edges = [
         edge(pair, kind=random.choice([*EdgeKind, "call"]), origin=random.choice(origins)) for pair in pairs(names)
     ]
@@ -63,7 +63,7 @@ def test_no_arrow_between_two_symbols_is_invented(sample):
     known = {(each.source, each.target) for each in sample[0].edges}
     diagrams = of_map(*sample)
     for picture in (*diagrams.where.pictures, *diagrams.before_after.pictures):
-        symbols = {box.id for box in picture.boxes if box.shape is Shape.SYMBOL and "member" not in box.below}
+        symbols = {box.id for box in picture.boxes if box.shape is BoxShape.SYMBOL and "member" not in box.below}
         for arrow in picture.arrows:
             if {arrow.source, arrow.target} <= symbols and not arrow.label.startswith("via "):
                 assert (arrow.source, arrow.target) in known

@@ -2,7 +2,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from reviewd.pages import markdown
-from reviewd.records.review import Status
+from reviewd.records.review import ReviewStatus
 from tests.pages.hostile import ATTACKS, poisoned
 from tests.pages.samples import a_review, second_round
 
@@ -27,7 +27,7 @@ def test_has_the_pages_parts_in_the_pages_order():
     assert "price unknown" in text
 
 
-@pytest.mark.parametrize("status", [Status.MAP_ONLY, Status.FAILED, Status.PARTIAL])
+@pytest.mark.parametrize("status", [ReviewStatus.MAP_ONLY, ReviewStatus.FAILED, ReviewStatus.PARTIAL])
 def test_an_unfinished_review_never_reads_as_clean(status):
     text = markdown.render(a_review(status=status, gaps=["The critic is retired."]))
     assert "- The critic is retired." in text

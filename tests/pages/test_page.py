@@ -5,14 +5,14 @@ import pytest
 from jinja2 import ChoiceLoader, DictLoader
 
 from reviewd import pages
-from reviewd.changemap import Index, map_change
+from reviewd.changemap import CodeIndex, map_change
 from reviewd.pages import prose
-from reviewd.pages.page import Page
+from reviewd.pages.page import ReviewPage
 from reviewd.pages.templating import environment
 from reviewd.records.changemap import ChangeMap
-from reviewd.records.diff import Excerpt, FileDiff, Listing
-from reviewd.records.finding import Reason, SetAside
-from reviewd.records.review import Captions, Status
+from reviewd.records.diff import Excerpt, FileDiff, StoredCode
+from reviewd.records.finding import SetAside, SetAsideReason
+from reviewd.records.review import Captions, ReviewStatus
 from tests.pages.hostile import ATTACKS, poisoned
 from tests.pages.samples import a_finding, a_review, diff, edge, full_review, listing_for, node, second_round
 
@@ -58,7 +58,7 @@ def test_opens_on_diagrams_and_ends_on_the_recommendation():
 def test_a_round_whose_findings_all_failed_their_checks_does_not_look_clean():
     invented = SetAside(**dict(a_finding()), reason="unverified", detail="The quote is not there.")
     assert "no clean result: 1 did not match" in page_of(a_review(set_aside=[invented])).text
-    assert "no clean result" not in page_of(a_review(set_aside=[invented.but(reason=Reason.REFUTED)])).text
+    assert "no clean result" not in page_of(a_review(set_aside=[invented.but(reason=SetAsideReason.REFUTED)])).text
 
 
 def test_says_all_that_the_record_holds():
@@ -92,9 +92,9 @@ def test_says_all_that_the_record_holds():
 @pytest.mark.parametrize(
     ("status", "banner"),
     [
-        (Status.MAP_ONLY, "Not reviewed."),
-        (Status.FAILED, "The review failed."),
-        (Status.PARTIAL, "Only partly reviewed."),
+        (ReviewStatus.MAP_ONLY, "Not reviewed."),
+        (ReviewStatus.FAILED, "The review failed."),
+        (ReviewStatus.PARTIAL, "Only partly reviewed."),
     ],
 )
 def test_an_unfinished_review_never_looks_clean(status, banner):
@@ -153,7 +153,7 @@ def test_a_box_of_another_repository_never_opens_our_file_of_that_name():
     map = ChangeMap(nodes=[node("~api"), node("sync", repo="mobile")], edges=[edge("sync>api")])
     files = [diff("app/core.py", "+ours")]
     excerpts = [Excerpt(path="app/core.py", start=1, lines=[name], repo=name or None) for name in ("", "mobile")]
-    page = page_of(a_review(files, map=map), Listing(files=files, excerpts=excerpts))
+    page = page_of(a_review(files, map=map), StoredCode(files=files, excerpts=excerpts))
     assert [box["href"] for box in page.boxes] == ["#file0-1", "#excerpt1"]
 
 
@@ -165,25 +165,27 @@ def test_findings_stand_under_their_line_on_either_side():
 
 def test_a_finding_off_the_diff_shows_its_excerpt_or_else_its_quote():
     review = a_review(findings=[a_finding(path="far.py", line=8), a_finding("F2", path="gone.py", quote="quoted()")])
-    text = page_of(review, Listing(files=[], excerpts=[Excerpt(path="far.py", start=7, lines=["above", "there"])])).text
+    text = page_of(
+        review, StoredCode(files=[], excerpts=[Excerpt(path="far.py", start=7, lines=["above", "there"])])
+    ).text
     assert "7above 8there" in text
     assert "quoted()" in text
 
 
 def test_where_calls_are_the_same_the_edited_code_is_shown_before_its_comments():
     files = [diff("app/core.py", " def total():\n-    return 1\n" + "+    # Because.\n" * 20 + "+    return 2")]
-    text = page_of(a_review(files, map=ChangeMap(nodes=[node("~total", end_line=22)])), Listing(files=files)).text
+    text = page_of(a_review(files, map=ChangeMap(nodes=[node("~total", end_line=22)])), StoredCode(files=files)).text
     assert "2return 1 22return 2 ⋯20 more lines" in text
 
 
 def test_files_without_text_say_why():
     files = [FileDiff(path="b.png", old_path="a.png", status="renamed", opaque="binary", note="now executable")]
-    assert "b.png renamed from a.png now executable binary" in page_of(a_review(files), Listing(files=files)).text
+    assert "b.png renamed from a.png now executable binary" in page_of(a_review(files), StoredCode(files=files)).text
 
 
 def test_a_huge_diff_is_all_there_with_most_of_it_closed():
     files = [diff(f"f{n:02}.txt", "+line\n" * 500) for n in range(20)]
-    html = pages.render(a_review(files, findings=[a_finding(path="f19.txt", line=1)]), Listing(files=files))
+    html = pages.render(a_review(files, findings=[a_finding(path="f19.txt", line=1)]), StoredCode(files=files))
     assert html.count('data-side="new"') == 10_000
     assert re.findall(r'data-path="f(\d+).txt" open', html) == [*(f"{n:02}" for n in range(9)), "19"]
 
@@ -215,7 +217,9 @@ def test_a_server_can_add_controls_reword_findings_and_withhold_the_recommendati
     own = {"slots.html": slots, "served.html": '{% extends "page.html" %}{% block call %}{% endblock %}'}
     jinja = environment().overlay(loader=ChoiceLoader([DictLoader(own), environment().loader]))
     review = full_review()
-    page = Page(review, listing_for(review), findings=[review.findings[0].but(title="In my words?"), a_finding("F4")])
+    page = ReviewPage(
+        review, listing_for(review), findings=[review.findings[0].but(title="In my words?"), a_finding("F4")]
+    )
     text = Parsed(jinja.get_template("served.html").render(page=page, verb="Keep")).text
     assert "[Keep F1]" in text
     assert text.count("In my words?") == 2
@@ -224,7 +228,9 @@ def test_a_server_can_add_controls_reword_findings_and_withhold_the_recommendati
 
 def test_compiled_templates_give_the_same_page_and_their_folder_may_be_missing(tmp_path):
     review = a_review()
-    assert pages.render(review, Listing(files=[]), tmp_path / "missing") == pages.render(review, Listing(files=[]))
+    assert pages.render(review, StoredCode(files=[]), tmp_path / "missing") == pages.render(
+        review, StoredCode(files=[])
+    )
 
 
 def test_a_real_change_goes_from_git_to_linked_boxes(repo, home):
@@ -233,7 +239,7 @@ def test_a_real_change_goes_from_git_to_linked_boxes(repo, home):
         "shop/tax.py": "def rate():\n    return 1\n",
     }
     workspace = repo.workspace(before, {"shop/tax.py": "def rate():\n    return 2\n"})
-    review = a_review(workspace.files, map=map_change(Index(workspace, home.cache)))
+    review = a_review(workspace.files, map=map_change(CodeIndex(workspace, home.cache)))
     page = page_of(review, listing_for(review, workspace.files))
     assert [each.name for each in pages.drawn_nodes(review)][:1] == ["main"]
     assert [box["href"] for box in page.boxes[:2]] == ["#file0-old-2", "#excerpt0"]

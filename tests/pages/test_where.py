@@ -1,8 +1,8 @@
 from itertools import pairwise
 
-from reviewd.pages.diagrams.picture import Shape
+from reviewd.pages.diagrams.picture import BoxShape
 from reviewd.pages.diagrams.where import where_it_sits
-from reviewd.records.changemap import ChangeMap, EdgeKind, Mark, NodeKind, Origin
+from reviewd.records.changemap import ChangeMap, EdgeKind, EdgeOrigin, Mark, NodeKind
 from tests.pages.samples import MAP, edge, file_node, node
 
 
@@ -32,7 +32,7 @@ def test_runs_from_entry_points_through_the_change_to_what_it_calls():
         "run_refund>Gateway.refund",
     }
     door = boxes(diagram)["create_refund"]
-    assert (door.shape, door.above) == (Shape.ENTRY, "POST /refunds")
+    assert (door.shape, door.above) == (BoxShape.ENTRY, "POST /refunds")
     assert diagram.caption == (
         "The change is to 4 symbols in `jobs` and `billing`, and is reached from `POST /refunds` and `job retry`."
     )
@@ -71,7 +71,7 @@ def test_a_large_change_folds_into_components_and_says_so():
     sizes = {"api": 20, "billing": 15, "jobs": 4, "mail": 3}
     nodes = [node(f"~{name}{n}", f"{name}/m{n}.py") for name, size in sizes.items() for n in range(size)]
     diagram = draw(nodes, ["api19>billing9", "api18>billing8", "api0>api1"])
-    folded = {box.label: box.below for box in diagram.pictures[0].boxes if box.shape is Shape.FOLDED}
+    folded = {box.label: box.below for box in diagram.pictures[0].boxes if box.shape is BoxShape.FOLDED}
     assert folded == {"api": "16 symbols +32", "billing": "14 symbols +28", "elsewhere": "7 symbols +14"}
     assert diagram.notes == ["Folded: 16 symbols in `api`, 14 symbols in `billing`, 7 symbols elsewhere."]
 
@@ -120,7 +120,7 @@ def test_a_change_to_tests_alone_shows_what_they_exercise():
 
 def test_docs_and_settings_are_drawn_as_files_under_their_folders():
     diagram = draw([file_node("~docs/a.md"), file_node("+docs/b.md"), file_node("-setup.cfg")])
-    assert {name: box.mark for name, box in boxes(diagram).items() if box.shape is Shape.FILE} == {
+    assert {name: box.mark for name, box in boxes(diagram).items() if box.shape is BoxShape.FILE} == {
         "a.md": Mark.CHANGED,
         "b.md": Mark.ADDED,
         "setup.cfg": Mark.REMOVED,
@@ -134,12 +134,12 @@ def test_docs_and_settings_are_drawn_as_files_under_their_folders():
 
 def test_hundreds_of_files_fold():
     diagram = draw([file_node(f"~docs/part{n % 30}/page{n}.md") for n in range(300)])
-    shown = sum(box.shape is Shape.FILE for box in diagram.pictures[0].boxes)
+    shown = sum(box.shape is BoxShape.FILE for box in diagram.pictures[0].boxes)
     assert diagram.notes == [f"Folded: {300 - shown} files with fewer edits."]
 
 
 def test_an_unsupported_language_gets_the_reviewers_edges():
-    cited = edge("+app/a.rb>app/b.rb", origin=Origin.MODEL, label="via Sidekiq")
+    cited = edge("+app/a.rb>app/b.rb", origin=EdgeOrigin.MODEL, label="via Sidekiq")
     diagram = draw([file_node("~app/a.rb"), file_node("app/b.rb")], [cited])
     assert arrows(diagram)["app/a.rb>app/b.rb"].label == "via Sidekiq"
 

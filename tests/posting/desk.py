@@ -6,13 +6,13 @@ from reviewd.clock import now
 from reviewd.forges.markers import unmarked
 from reviewd.git.command import Git
 from reviewd.git.workspace import Workspace
-from reviewd.posting import Posting, read_back
+from reviewd.posting import Poster, read_back
 from reviewd.records.change import Call
 from reviewd.records.changemap import ChangeMap
 from reviewd.records.decision import Action, Decision
-from reviewd.records.diff import Listing
+from reviewd.records.diff import StoredCode
 from reviewd.records.finding import Finding
-from reviewd.records.review import Review, Status
+from reviewd.records.review import Review, ReviewStatus
 from tests.support import NOON
 
 _LINES = [f"step_{number}()\n" for number in range(1, 41)]
@@ -27,7 +27,7 @@ def finding(id, line=5, **fields):
 
 
 def a_review(change, findings=(), round=1, **fields):
-    defaults = {"status": Status.COMPLETE, "finished_at": NOON, "recommendation": Call.COMMENT}
+    defaults = {"status": ReviewStatus.COMPLETE, "finished_at": NOON, "recommendation": Call.COMMENT}
     fixed = {"key": change.key, "base": "b" * 40, "head": change.head, "files": [], "map": ChangeMap()}
     return Review(round=round, change=change, findings=list(findings), **fixed, **defaults | fields)
 
@@ -37,9 +37,9 @@ class Desk:
         self.shop, self.home = shop, home
         self.number = shop.open(AFTER)
         self.key = shop.key(self.number)
-        self.dossier = Artifacts(home)[self.key]
+        self.change_store = Artifacts(home)[self.key]
         self.forge = forges.connect(shop.source())
-        self.posting = Posting(home, [shop.source()])
+        self.posting = Poster(home, [shop.source()])
 
     def __enter__(self):
         return self
@@ -52,13 +52,15 @@ class Desk:
         return self.forge.change(self.shop.name, self.number)
 
     def file(self, *findings, **fields):
-        review = a_review(self.change, findings, len(self.dossier.rounds()) + 1, **fields)
+        review = a_review(self.change, findings, len(self.change_store.rounds()) + 1, **fields)
         base = self.shop.clone.git("merge-base", "main", review.head)
         files = Workspace(Git(self.shop.clone.path), base, review.head, lambda path, text: text).files
-        self.dossier.file(review, Listing(files=files), "", {})
+        self.change_store.file(review, StoredCode(files=files), "", {})
 
     def decide(self, action, **fields):
-        self.dossier.decide(Decision(**{"at": now(), "round": self.dossier.rounds()[-1], "action": action} | fields))
+        self.change_store.decide(
+            Decision(**{"at": now(), "round": self.change_store.rounds()[-1], "action": action} | fields)
+        )
 
     def call(self, call, text=""):
         self.decide(Action.CALL, call=call, text=text)
@@ -68,7 +70,7 @@ class Desk:
         return self.posting.post(self.key, preview.digest)
 
     def posts(self):
-        return [each for each in self.dossier.decisions() if each.action is Action.POST]
+        return [each for each in self.change_store.decisions() if each.action is Action.POST]
 
     def read_back(self):
         return [(each.action, each.finding or each.call) for each in read_back(self.home, self.forge, self.change)]

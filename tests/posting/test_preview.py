@@ -9,14 +9,14 @@ from reviewd.artifacts import Artifacts
 from reviewd.forges.markers import Marker
 from reviewd.git.command import Git
 from reviewd.git.workspace import Workspace
-from reviewd.posting import Posting
-from reviewd.posting.defuse import code, defuse
-from reviewd.posting.draft import Draft
+from reviewd.posting import Poster
+from reviewd.posting.draft import OutgoingReview
+from reviewd.posting.escaping import code, defuse
 from reviewd.posting.preview import build
 from reviewd.records.change import Call, ChangeState, Comment, ForgeKind, Thread
 from reviewd.records.decision import FIT, Action, Decision
-from reviewd.records.diff import Listing
-from reviewd.records.finding import Earlier, Fit, Verdict
+from reviewd.records.diff import StoredCode
+from reviewd.records.finding import EarlierFinding, Fit, Verdict
 from tests.posting.desk import AFTER, BEFORE, a_review, finding
 from tests.support import NOON, Repository, a_change
 
@@ -37,7 +37,7 @@ def decision(action, round=1, **fields):
 def preview(files):
     def preview(*findings, decided=(), change=CHANGE, threads=(), summary="", round=1, **fields):
         decisions = [*decided, decision(Action.CALL, round, call=Call.APPROVE, text=summary)]
-        return build(Draft(a_review(change, findings, round, **fields), files, decisions), change, threads)
+        return build(OutgoingReview(a_review(change, findings, round, **fields), files, decisions), change, threads)
 
     return preview
 
@@ -106,7 +106,7 @@ def test_a_settled_finding_is_answered_once_and_only_in_a_thread_of_the_persons(
         comments = [
             Comment(id="1", author="bob", body=each.under("…"), at=NOON, by_person=by_person) for each in markers
         ]
-        earlier = [Earlier(id="F1", verdict=Verdict.FIXED, finding=finding("F1"), raised_in=1)]
+        earlier = [EarlierFinding(id="F1", verdict=Verdict.FIXED, finding=finding("F1"), raised_in=1)]
         return len(
             preview(round=3, earlier=earlier, threads=[Thread(id="1", path="refund.py", comments=comments)]).replies
         )
@@ -124,10 +124,10 @@ def test_a_merged_change_gets_a_comment_and_an_endless_text_gets_a_message(previ
 
 def test_a_local_branch_gets_markdown(home, files):
     change = CHANGE.but(number=None, repo=CHANGE.repo.but(forge=ForgeKind.LOCAL))
-    dossier = Artifacts(home)[change.key]
-    dossier.file(a_review(change, [finding("F1")]), Listing(files=files), "", {})
-    dossier.decide(decision(Action.CALL, call=Call.COMMENT))
-    shown = Posting(home, []).preview(change.key)
+    change_store = Artifacts(home)[change.key]
+    change_store.file(a_review(change, [finding("F1")]), StoredCode(files=files), "", {})
+    change_store.decide(decision(Action.CALL, call=Call.COMMENT))
+    shown = Poster(home, []).preview(change.key)
     assert ("Copy the Markdown" in shown.obstacle, "Is F1 right?" in shown.markdown) == (True, True)
 
 

@@ -4,8 +4,8 @@ import pytest
 
 from reviewd.clock import now
 from reviewd.records.change import Call
-from reviewd.records.decision import Action, Door
-from reviewd.records.finding import Earlier, Verdict
+from reviewd.records.decision import Action, Channel
+from reviewd.records.finding import EarlierFinding, Verdict
 from tests.posting.desk import finding
 from tests.standins.forges import LONG_ON_GITEA
 
@@ -31,8 +31,8 @@ def test_a_review_written_on_the_forge_becomes_decisions_once(shop, desk):
     assert desk.read_back() == [*expected, ("call", "request_changes"), ("post", "request_changes")]
     assert desk.read_back() == []
 
-    assert {each.via for each in desk.dossier.decisions()} == {Door.FORGE}
-    stance = desk.dossier.stance(1)
+    assert {each.via for each in desk.change_store.decisions()} == {Channel.FORGE}
+    stance = desk.change_store.stance(1)
     assert (stance.rewritten["F2"].title, stance.rewritten["F2"].body) == (
         "Please keep the balance check.",
         "Finance needs it.",
@@ -53,7 +53,7 @@ def test_a_review_belongs_to_the_round_of_its_head_and_later_rounds_reply_in_its
 
     desk.file(
         CHECK,
-        earlier=[Earlier(id="F1", verdict=Verdict.OPEN, finding=ROUNDING, raised_in=1)],
+        earlier=[EarlierFinding(id="F1", verdict=Verdict.OPEN, finding=ROUNDING, raised_in=1)],
         finished_at=now() + timedelta(hours=1),
     )
     assert desk.read_back() == [("call", "approve"), ("post", "approve")], "they cannot have left out what came later"
@@ -71,7 +71,7 @@ def test_a_reply_or_a_passing_remark_is_no_review_and_a_further_comment_takes_ba
     desk.post(desk.call(Call.APPROVE))
     shop.review(desk.number, Call.COMMENT, comments=[("refund.py", 8, "One more thing.")])
     assert desk.read_back() == [("add", "P1"), ("post", "approve")]
-    assert desk.dossier.stance(1).call is Call.APPROVE
+    assert desk.change_store.stance(1).call is Call.APPROVE
 
 
 @on_github
@@ -103,7 +103,7 @@ def test_a_crash_half_way_repeats_nothing(shop, desk):
     shop.review(
         desk.number, Call.APPROVE, comments=[("refund.py", 5, "Rounding loses cents."), ("refund.py", 2, "Typo.")]
     )
-    whole, log = desk.read_back(), desk.dossier.folder / "decisions.jsonl"
+    whole, log = desk.read_back(), desk.change_store.folder / "decisions.jsonl"
     lines = log.read_text().splitlines(keepends=True)
     for written in range(len(whole) - 1):
         log.write_text("".join(lines[:written]))

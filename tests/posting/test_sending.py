@@ -6,10 +6,10 @@ from datetime import timedelta
 import pytest
 
 from reviewd.errors import Cause, Failure, Misuse, Pause
-from reviewd.posting import Posting
+from reviewd.posting import Poster
 from reviewd.records.change import Call
 from reviewd.records.decision import Action
-from reviewd.records.finding import Earlier, Verdict
+from reviewd.records.finding import EarlierFinding, Verdict
 from tests.posting.desk import finding
 from tests.standins.forges import LONG_ON_GITEA, STAND_INS
 
@@ -55,8 +55,8 @@ def test_what_was_previewed_is_posted_once_and_the_next_round_replies_in_its_thr
     assert desk.read_back() == []
 
     head = shop.push(desk.number, {"other.py": "x = 1\n"})
-    fixed = Earlier(id="F1", verdict=Verdict.FIXED, finding=first, raised_in=1)
-    still = Earlier(id="F2", verdict=Verdict.OPEN, finding=second, raised_in=1, reason="It is unchanged.")
+    fixed = EarlierFinding(id="F1", verdict=Verdict.FIXED, finding=first, raised_in=1)
+    still = EarlierFinding(id="F2", verdict=Verdict.OPEN, finding=second, raised_in=1, reason="It is unchanged.")
     desk.file(finding("F7", 1, path="other.py"), earlier=[fixed, still])
     desk.post(desk.call(Call.APPROVE))
     threads = {
@@ -156,7 +156,9 @@ def test_a_post_that_stops_at_every_step_resumes_without_duplicates(shop, desk, 
     desk.post(desk.call(Call.COMMENT))
     shop.push(desk.number, {"other.py": "x = 1\n"})
     desk.file(
-        finding("F2", 6), finding("F3", 7), earlier=[Earlier(id="F1", verdict=Verdict.FIXED, finding=old, raised_in=1)]
+        finding("F2", 6),
+        finding("F3", 7),
+        earlier=[EarlierFinding(id="F1", verdict=Verdict.FIXED, finding=old, raised_in=1)],
     )
     preview, attempts = desk.call(Call.APPROVE, "Good."), 0
     while len(desk.posts()) < 2:
@@ -239,7 +241,7 @@ def test_a_new_head_is_approved_again_and_a_reply_leaves_its_thread_resolved(sho
     desk.post(desk.call(Call.APPROVE))
     pull.discussions[0].resolved = True
     head = shop.push(desk.number, {"other.py": "x = 1\n"})
-    desk.file(earlier=[Earlier(id="F1", verdict=Verdict.FIXED, finding=old, raised_in=1)])
+    desk.file(earlier=[EarlierFinding(id="F1", verdict=Verdict.FIXED, finding=old, raised_in=1)])
     desk.post(desk.call(Call.APPROVE))
     assert (len(pull.discussions[0].notes), pull.discussions[0].resolved) == (2, True)
     assert (pull.votes[-1].call, pull.votes[-1].head) == (Call.APPROVE, head)
@@ -274,8 +276,8 @@ def test_without_a_way_to_post_there_is_markdown_to_copy(shop, desk, home, monke
         ([shop.source(write_token_env=None)], "no write_token_env"),
         ([shop.source(write_token_env="EXPIRED")], "refused the token"),
     ]:
-        preview = Posting(home, sources).preview(desk.key)
+        preview = Poster(home, sources).preview(desk.key)
         assert (preview.markdown, why in preview.obstacle) == (markdown, True)
         with pytest.raises(Failure, match=why):
-            Posting(home, sources).post(desk.key, preview.digest)
+            Poster(home, sources).post(desk.key, preview.digest)
     assert shop.server.writes() == []

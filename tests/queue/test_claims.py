@@ -2,7 +2,7 @@ import shutil
 from contextlib import ExitStack
 from datetime import timedelta
 
-from reviewd.records.change import Asked
+from reviewd.records.change import RequestedFrom
 from reviewd.records.item import Revision, Wait
 from tests.support import NOON
 
@@ -15,8 +15,8 @@ def claim_all(queue):
 def test_claim_order(queue, add):
     add(1)
     add(2, {"created_at": NOON - timedelta(days=9)})
-    add(3, {"asked": Asked.TEAM})
-    add(4, {"asked": Asked.PERSON})
+    add(3, {"asked": RequestedFrom.TEAM})
+    add(4, {"asked": RequestedFrom.PERSON})
     add(5, reviewed=Revision(head="old", target="main"))
     queue.review_now(add(6))
     assert claim_all(queue) == [6, 5, 4, 3, 2, 1]

@@ -4,11 +4,11 @@ import pytest
 
 from reviewd.errors import Cause, Failure
 from reviewd.queue import moves
-from reviewd.records.change import Asked
+from reviewd.records.change import RequestedFrom
 from reviewd.records.changemap import ChangeMap
 from reviewd.records.item import Skip
 from reviewd.records.outcome import Fault
-from reviewd.records.review import Review, Status
+from reviewd.records.review import Review, ReviewStatus
 from tests.support import NOON, a_change
 
 SETTLE = timedelta(minutes=5)
@@ -17,7 +17,7 @@ DOWN = Fault(cause=Cause.PROVIDER_DOWN, message="Down.", pause=True)
 NEW = moves.found(a_change(), NOON)
 
 
-def review(round=1, change=NEW.change, status=Status.COMPLETE, **fields):
+def review(round=1, change=NEW.change, status=ReviewStatus.COMPLETE, **fields):
     known = {"key": change.key, "base": "base", "head": change.head, "change": change, "finished_at": NOON}
     return Review(round=round, status=status, files=[], map=ChangeMap(), **known, **fields)
 
@@ -65,7 +65,7 @@ def test_once_means_one_round_unless_the_person_asks():
 
 
 def test_a_request_for_review_outlasts_its_removal():
-    assert seen(seen(NEW, asked=Asked.PERSON), asked=None).why == "Your review is requested"
+    assert seen(seen(NEW, asked=RequestedFrom.PERSON), asked=None).why == "Your review is requested"
 
 
 def test_failures_back_off_and_then_park_until_a_push_or_a_retry():
@@ -97,7 +97,7 @@ def test_review_now_overrides_a_skip_for_one_round():
 
 def test_only_a_partial_review_can_be_asked_for_again():
     assert moves.wanted(READY).at(NOON).state == "ready"
-    assert moves.wanted(moves.reviewed(NEW, review(status=Status.PARTIAL))).at(NOON).state == "waiting"
+    assert moves.wanted(moves.reviewed(NEW, review(status=ReviewStatus.PARTIAL))).at(NOON).state == "waiting"
 
 
 def test_a_call_on_an_older_round_does_not_decide_the_item(queue, add):

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from tinydb import TinyDB
 
 from reviewd.errors import Failure
-from reviewd.queue import Damaged
+from reviewd.queue import QueueDamaged
 from reviewd.queue.store import KEPT_SNAPSHOTS
 from tests.standins.workstation import no_room
 
@@ -97,9 +97,9 @@ def test_damage_is_noticed_set_aside_and_undone(queue, add, damage):
     keys = [add(1), add(2)]
     DAMAGE[damage](queue.store.path)
     left = queue.store.path.read_bytes() if queue.store.path.exists() else None
-    with pytest.raises(Damaged, match="queue restore"):
+    with pytest.raises(QueueDamaged, match="queue restore"):
         queue.items()
-    with pytest.raises(Damaged):
+    with pytest.raises(QueueDamaged):
         add(3)
     queue.store.restore(lambda board, snapshot: None)
     assert sorted(item.key for item in queue.items()) == keys
@@ -109,7 +109,7 @@ def test_damage_is_noticed_set_aside_and_undone(queue, add, damage):
 def test_a_deleted_folder_is_damage_and_not_a_fresh_start(queue, add):
     add(1)
     shutil.rmtree(queue.store.folder)
-    with pytest.raises(Damaged, match="missing"):
+    with pytest.raises(QueueDamaged, match="missing"):
         queue.items()
 
 

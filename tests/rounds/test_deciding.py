@@ -7,7 +7,7 @@ from reviewd.records.change import Call
 from reviewd.records.decision import Action, DropReason
 from reviewd.records.diff import Side
 from reviewd.records.finding import Severity
-from reviewd.rounds.deciding import Desk
+from reviewd.rounds.deciding import DecisionRecorder
 from tests.inbox.support import Served, a_round
 
 JOBS = "jobs/refunds.py"
@@ -22,7 +22,7 @@ def served(home, clock):
 
 @pytest.fixture
 def desk(served, home, clock):
-    return Desk(home, served.context.artifacts[a_round().key], clock=clock)
+    return DecisionRecorder(home, served.context.artifacts[a_round().key], clock=clock)
 
 
 def test_each_act_is_logged_with_what_it_replaced(desk):
@@ -30,7 +30,7 @@ def test_each_act_is_logged_with_what_it_replaced(desk):
     desk.edit("f1", body="One.\r\nTwo.\r\n")
     desk.regrade("F1", Severity.WARNING)
     desk.drop("F1", DropReason.NIT, "Not now.")
-    edit, regrade, drop = desk.dossier.decisions()
+    edit, regrade, drop = desk.change_store.decisions()
     assert (edit.before, edit.after) == (original, original.but(body="One.\nTwo."))
     assert (regrade.before, regrade.after) == (edit.after, edit.after.but(severity="warning"))
     assert (drop.before, drop.reason, drop.text) == (regrade.after, "nit", "Not now.")
@@ -39,7 +39,7 @@ def test_each_act_is_logged_with_what_it_replaced(desk):
 def test_saving_a_finding_unchanged_keeps_it(desk):
     desk.edit("F1", title=desk.review.findings[0].title)
     desk.regrade("F1", Severity.BLOCKING)
-    assert [each.action for each in desk.dossier.decisions()] == [Action.KEEP, Action.KEEP]
+    assert [each.action for each in desk.change_store.decisions()] == [Action.KEEP, Action.KEEP]
 
 
 def test_what_is_repeated_is_logged_once(desk):
@@ -49,7 +49,7 @@ def test_what_is_repeated_is_logged_once(desk):
         desk.call(Call.APPROVE, "Good.")
         desk.reveal()
     desk.call(Call.COMMENT)
-    assert [each.action for each in desk.dossier.decisions()] == ["read", "open_diff", "call", "call"]
+    assert [each.action for each in desk.change_store.decisions()] == ["read", "open_diff", "call", "call"]
     assert desk.stance.latest[Action.CALL].text == "Good."
 
 
@@ -91,4 +91,4 @@ def test_a_call_is_kept_when_the_queue_is_damaged(desk, home):
 def test_what_cannot_be_done_is_explained(desk, act, why):
     with pytest.raises(Misuse, match=why):
         act(desk)
-    assert desk.dossier.decisions() == []
+    assert desk.change_store.decisions() == []

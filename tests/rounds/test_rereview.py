@@ -6,9 +6,9 @@ from reviewd import agents
 from reviewd.errors import Cancelled, Failure
 from reviewd.records.change import Call, Comment, Thread
 from reviewd.records.decision import Action, DropReason
-from reviewd.records.finding import Finding, Reason, Verdict
-from reviewd.records.review import Status
-from reviewd.rounds import Watch
+from reviewd.records.finding import Finding, SetAsideReason, Verdict
+from reviewd.records.review import ReviewStatus
+from reviewd.rounds import RoundCallbacks
 from tests.shop import BEFORE, REFUNDS, finding, graded, quote, verdict
 from tests.standins.models import TOO_LONG, Submit
 
@@ -49,12 +49,12 @@ def test_a_push_appends_only_the_delta_to_the_first_conversation(reviewed):
     assert "now judged `fixed`" in critique.prompt
     assert (review.round, review.delta.files, verdicts(review)) == (2, [REFUNDS], {"F1": Verdict.FIXED})
     assert (review.status, review.recommendation, review.purpose) == (
-        Status.COMPLETE,
+        ReviewStatus.COMPLETE,
         Call.APPROVE,
         "Sends refunds later.",
     )
     assert [file.shown_to for file in review.files if file.path == "notes.txt"] == [["reviewer", "critic"]]
-    assert reviewed.dossier.review(1) == reviewed.first
+    assert reviewed.change_store.review(1) == reviewed.first
 
 
 def test_a_pure_rebase_carries_the_review_over_without_a_model(reviewed):
@@ -125,7 +125,7 @@ def test_new_findings_belong_to_the_delta_and_ids_go_on(reviewed):
     reviewed.answer({"findings": [beside, untouched], "earlier": [verdict("F1", "open", quote())]})
     review = reviewed.review()
     assert [(each.id, each.line) for each in review.findings] == [("F2", 3)]
-    assert [(each.id, each.reason) for each in review.set_aside] == [("F3", Reason.OUTSIDE_DELTA)]
+    assert [(each.id, each.reason) for each in review.set_aside] == [("F3", SetAsideReason.OUTSIDE_DELTA)]
 
 
 def test_a_dropped_finding_stays_dropped_when_its_line_shifts(reviewed):
@@ -134,7 +134,7 @@ def test_a_dropped_finding_stays_dropped_when_its_line_shifts(reviewed):
     reviewed.answer({"findings": [finding(line=12)]})
     review = reviewed.review()
     assert (review.findings, review.earlier, review.recommendation) == ([], [], Call.APPROVE)
-    assert {each.reason for each in review.set_aside} == {Reason.DROPPED}
+    assert {each.reason for each in review.set_aside} == {SetAsideReason.DROPPED}
     assert "Dropped as out of scope" in reviewed.requests()[0].prompt
     reviewed.push("note 3\n", "note three\n", "notes.txt")
     assert "F1" in [each.id for each in reviewed.review().set_aside]
@@ -150,7 +150,7 @@ def test_the_persons_edits_findings_and_ticks_carry_over(reviewed):
     reviewed.push("note 1\n", "note 0\nnote 1\n", "notes.txt")
     reviewed.answer()
     review = reviewed.review()
-    stance = reviewed.dossier.stance(2)
+    stance = reviewed.change_store.stance(2)
     assert [(f.id, f.title, f.line) for f in stance.findings(review)] == [
         ("F1", "In my own words?", 11),
         ("P1", "Why nine?", 10),
@@ -169,7 +169,7 @@ def test_the_page_shows_what_changed_since_the_round_last_read(reviewed):
     review = reviewed.review()
     assert (review.delta.files, review.since.delta.files) == (["notes.txt"], ["notes.txt", REFUNDS])
     assert (review.since.delta.round, review.talk_instead) == (2, True)
-    assert not reviewed.dossier.review(3).talk_instead
+    assert not reviewed.change_store.review(3).talk_instead
 
 
 def test_changed_guidance_is_appended_and_the_system_prompt_stays(reviewed):
@@ -186,7 +186,7 @@ def test_changed_guidance_is_appended_and_the_system_prompt_stays(reviewed):
 @pytest.mark.parametrize("why", ["deleted", "another model", "too long"])
 def test_a_conversation_that_cannot_be_reopened_gives_way_to_the_record(reviewed, why):
     if why == "deleted":
-        shutil.rmtree(reviewed.dossier.folder / "1/conversations")
+        shutil.rmtree(reviewed.change_store.folder / "1/conversations")
     if why == "another model":
         reviewed.server.reviewer = "qwen-successor"
     reviewed.push(RECORD, GUARDED)
@@ -211,12 +211,12 @@ def test_a_lost_edit_is_shown_as_the_old_patch_beside_the_new(reviewed):
 
 def test_a_map_only_page_keeps_its_number_and_a_round_is_filed_once(shop):
     mapped = shop.rounds.map(shop.target.change, shop, "No model is set.")
-    assert (mapped.status, mapped.gaps, mapped.recommendation) == (Status.MAP_ONLY, ["No model is set."], None)
-    review = shop.review(watch=Watch(newer_head=lambda: "f" * 40))
-    assert (review.round, review.superseded_by, shop.dossier.steps.exists()) == (1, "f" * 40, False)
+    assert (mapped.status, mapped.gaps, mapped.recommendation) == (ReviewStatus.MAP_ONLY, ["No model is set."], None)
+    review = shop.review(watch=RoundCallbacks(newer_head=lambda: "f" * 40))
+    assert (review.round, review.superseded_by, shop.change_store.steps.exists()) == (1, "f" * 40, False)
     assert shop.rounds.map(shop.target.change, shop, "Another reason.") == review
     with pytest.raises(Failure, match="already been filed"):
-        shop.dossier.file(mapped, shop.dossier.listing(1), "", {})
+        shop.change_store.file(mapped, shop.change_store.listing(1), "", {})
 
 
 def test_a_cancelled_round_stops_spending(shop):
@@ -225,8 +225,8 @@ def test_a_cancelled_round_stops_spending(shop):
             raise Cancelled
 
     with pytest.raises(Cancelled):
-        shop.review(watch=Watch(check=check))
-    assert (len(shop.server.requests), shop.dossier.latest().status) == (1, Status.MAP_ONLY)
+        shop.review(watch=RoundCallbacks(check=check))
+    assert (len(shop.server.requests), shop.change_store.latest().status) == (1, ReviewStatus.MAP_ONLY)
 
 
 def test_a_question_goes_to_the_stored_conversation_and_the_next_round_knows_of_it(reviewed):
@@ -234,7 +234,7 @@ def test_a_question_goes_to_the_stored_conversation_and_the_next_round_knows_of_
     rounds = reviewed.rounds
     decision = rounds.ask(reviewed.first.key, "Are you sure?", "F1", agents.team(rounds.settings))
     assert decision.answer == "Nothing does.\n\n    shop/refunds.py:11\n    record(order, amount)"
-    assert (len(reviewed.requests()[0].prompts), reviewed.dossier.decisions()) == (2, [decision])
+    assert (len(reviewed.requests()[0].prompts), reviewed.change_store.decisions()) == (2, [decision])
     reviewed.push(RECORD, GUARDED)
     reviewed.answer()
     reviewed.review()

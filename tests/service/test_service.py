@@ -12,7 +12,7 @@ from reviewd.cli import app
 from reviewd.errors import Failure, Misuse
 from reviewd.service import keys
 from reviewd.service.launchd import Launchd
-from reviewd.service.manager import Job
+from reviewd.service.manager import ServiceDefinition
 from reviewd.service.systemd import Systemd
 
 SETTINGS = """
@@ -104,7 +104,7 @@ def test_a_key_that_is_set_nowhere_stops_the_install(manager, monkeypatch):
 
 
 def test_odd_paths_stay_paths():
-    job = Job(['/a b/100%/"$x"/python', "up"], Path("/a b/100%"), {"PATH": "/x\\y:/50%"})
+    job = ServiceDefinition(['/a b/100%/"$x"/python', "up"], Path("/a b/100%"), {"PATH": "/x\\y:/50%"})
     unit = dict(line.split("=", 1) for line in Systemd().describe(job).splitlines() if "=" in line)
     assert shlex.split(unit["ExecStart"]) == [':/a b/100%%/"$x"/python', "up"]
     assert (unit["WorkingDirectory"], shlex.split(unit["Environment"])) == ("/a b/100%%", ["PATH=/x\\y:/50%%"])

@@ -1,7 +1,7 @@
 import pytest
 
 from reviewd import signals
-from reviewd.config.checks import Checks
+from reviewd.config.checks import CheckSettings
 from tests.support import a_change
 
 
@@ -11,7 +11,7 @@ def scan(repo):
 
     def run(before, after, *, paths=False, checks=None, **change):
         workspace = repo.workspace(before, after, signals.redact)
-        raised = signals.scan(workspace, a_change(**change), checks or Checks())
-        return [signal for signal in raised if paths or signal.check != signals.Check.RISKY_PATH]
+        raised = signals.scan(workspace, a_change(**change), checks or CheckSettings())
+        return [signal for signal in raised if paths or signal.check != signals.SignalName.RISKY_PATH]
 
     return run

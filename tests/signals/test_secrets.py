@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviewd.signals import Check, redact
+from reviewd.signals import SignalName, redact
 from reviewd.signals.secrets import MASK
 
 HEX = "0123456789abcdef"
@@ -175,9 +175,9 @@ def test_a_new_secret_is_raised_once_and_never_quoted(scan):
     files = {"a.py": f'x = 1\nx = "{GITHUB}"  # pragma: allowlist secret\n', "vendor/key.pem": pem()}
     raised = scan({}, files, description=f"Try it with {GITHUB}")
     assert [(each.check, each.path, each.line) for each in raised] == [
-        (Check.SECRET, None, None),
-        (Check.SECRET, "a.py", 2),
-        (Check.SECRET, "vendor/key.pem", 2),
+        (SignalName.SECRET, None, None),
+        (SignalName.SECRET, "a.py", 2),
+        (SignalName.SECRET, "vendor/key.pem", 2),
     ]
     assert GITHUB[4:12] not in str(raised)
 

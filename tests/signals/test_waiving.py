@@ -1,6 +1,6 @@
 import pytest
 
-from reviewd.signals import Check, waivers
+from reviewd.signals import SignalName, waivers
 
 WAIVER = "reviewd: waive Failure paths because the caller retries"
 
@@ -52,5 +52,5 @@ def test_only_a_waiver_that_the_change_adds_is_a_signal(repo, scan):
     after = {"a.py": f"# {WAIVER}\na(1)\nb()  # reviewd: waive Naming because it is public\n"}
     assert [waiver.added for waiver in waivers(repo.workspace(before, after))] == [False, True]
     [signal] = scan(before, after)
-    assert (signal.check, signal.line) == (Check.WAIVER, 3)
+    assert (signal.check, signal.line) == (SignalName.WAIVER, 3)
     assert signal.message == "Adds a waiver of “Naming”, because it is public"

@@ -1,6 +1,6 @@
 import pytest
 
-from reviewd.signals import Check, wording
+from reviewd.signals import SignalName, wording
 from tests.support import a_change
 
 
@@ -21,7 +21,7 @@ from tests.support import a_change
 )
 def test_unfinished(fields):
     [signal] = wording.in_description(a_change(**fields))
-    assert (signal.check, signal.path, signal.risky) == (Check.IN_PROGRESS, None, False)
+    assert (signal.check, signal.path, signal.risky) == (SignalName.IN_PROGRESS, None, False)
 
 
 @pytest.mark.parametrize(
@@ -46,4 +46,4 @@ def test_finished(fields):
 def test_only_a_new_comment_counts(scan):
     before = {"a.py": "# WIP: old\n"}
     after = {"a.py": "if a:\n    # WIP: old\n    b = 'wip'  # DO NOT MERGE\n# TODO: later\n", "vendor/b.py": "# WIP\n"}
-    assert [(each.check, each.line) for each in scan(before, after)] == [(Check.IN_PROGRESS, 3)]
+    assert [(each.check, each.line) for each in scan(before, after)] == [(SignalName.IN_PROGRESS, 3)]

@@ -2,7 +2,7 @@ import sysconfig
 
 import pytest
 
-from reviewd.signals import Check, audit
+from reviewd.signals import SignalName, audit
 
 CI = ".github/workflows/ci.yml"
 SHA = "8f4b7f84864484a7bf31766abe9204da3cbe65b3"
@@ -44,21 +44,27 @@ def edit(scan):
 @pytest.mark.parametrize(
     ("old", "new", "check", "line", "words"),
     [
-        (TEST, TEST + "      - uses: acme/lint@v1\n", Check.UNPINNED_ACTION, 12, "acme/lint@v1"),
-        (TEST, TEST + "      - {uses: 'acme/lint@8f4b7f8'}\n", Check.UNPINNED_ACTION, 12, "acme/lint@8f4b7f8"),
-        ("checkout@v4", "checkout@main", Check.UNPINNED_ACTION, 10, "actions/checkout@main"),
-        ("make test", "|\n          a\n          b ${{ secrets['npm'] }}", Check.WORKFLOW_SECRET, 13, "secrets.NPM"),
-        ("make test", "make ${{ secrets.DEPLOY_KEY }}", Check.WORKFLOW_SECRET, 11, "job test now gets"),
-        ("make test", "make ${{ toJSON(secrets) }}", Check.WORKFLOW_SECRET, 11, "every secret"),
-        ("contents: read", "contents: write", Check.WIDER_PERMISSIONS, 5, "write access to contents"),
-        ("\n  contents: read", " write-all", Check.WIDER_PERMISSIONS, 4, "write access to every scope"),
-        ("permissions:\n  contents: read\n", "", Check.WIDER_PERMISSIONS, None, "no longer limits"),
-        ("  push:", "  pull_request:\n  push:", Check.CHANGED_TRIGGERS, 2, "Now runs on pull_request"),
-        ("[main, next]", "[main]", Check.CHANGED_TRIGGERS, 2, "(branches main, next) to (branches main)"),
-        (TEST, TEST + "        continue-on-error: true\n", Check.ALLOWED_TO_FAIL, 12, "continue-on-error"),
-        (TEST, TEST + "        if: ${{ false }}\n", Check.ALLOWED_TO_FAIL, 12, "if: false"),
-        ("make test", "make test || true", Check.ALLOWED_TO_FAIL, 11, "make test || true"),
-        (TEST, f"{TEST}{INJECTION}\n", Check.WORKFLOW_AUDIT, 12, "template-injection"),
+        (TEST, TEST + "      - uses: acme/lint@v1\n", SignalName.UNPINNED_ACTION, 12, "acme/lint@v1"),
+        (TEST, TEST + "      - {uses: 'acme/lint@8f4b7f8'}\n", SignalName.UNPINNED_ACTION, 12, "acme/lint@8f4b7f8"),
+        ("checkout@v4", "checkout@main", SignalName.UNPINNED_ACTION, 10, "actions/checkout@main"),
+        (
+            "make test",
+            "|\n          a\n          b ${{ secrets['npm'] }}",
+            SignalName.WORKFLOW_SECRET,
+            13,
+            "secrets.NPM",
+        ),
+        ("make test", "make ${{ secrets.DEPLOY_KEY }}", SignalName.WORKFLOW_SECRET, 11, "job test now gets"),
+        ("make test", "make ${{ toJSON(secrets) }}", SignalName.WORKFLOW_SECRET, 11, "every secret"),
+        ("contents: read", "contents: write", SignalName.WIDER_PERMISSIONS, 5, "write access to contents"),
+        ("\n  contents: read", " write-all", SignalName.WIDER_PERMISSIONS, 4, "write access to every scope"),
+        ("permissions:\n  contents: read\n", "", SignalName.WIDER_PERMISSIONS, None, "no longer limits"),
+        ("  push:", "  pull_request:\n  push:", SignalName.CHANGED_TRIGGERS, 2, "Now runs on pull_request"),
+        ("[main, next]", "[main]", SignalName.CHANGED_TRIGGERS, 2, "(branches main, next) to (branches main)"),
+        (TEST, TEST + "        continue-on-error: true\n", SignalName.ALLOWED_TO_FAIL, 12, "continue-on-error"),
+        (TEST, TEST + "        if: ${{ false }}\n", SignalName.ALLOWED_TO_FAIL, 12, "if: false"),
+        ("make test", "make test || true", SignalName.ALLOWED_TO_FAIL, 11, "make test || true"),
+        (TEST, f"{TEST}{INJECTION}\n", SignalName.WORKFLOW_AUDIT, 12, "template-injection"),
     ],
 )
 def test_what_a_change_introduces_is_raised_on_its_line(edit, old, new, check, line, words):
@@ -90,7 +96,10 @@ def test_the_change_cannot_configure_zizmor_or_tell_it_to_look_away(scan):
     flawed = BASE.replace(TEST, INJECTION + " # zizmor: ignore[template-injection]\n")
     rules = "rules:\n  template-injection:\n    disable: true\n"
     raised = scan({CI: BASE}, {CI: flawed, ".github/zizmor.yml": rules})
-    assert [(each.check, each.risky) for each in raised] == [(Check.WORKFLOW_AUDIT, True), (Check.REVIEW_RULES, True)]
+    assert [(each.check, each.risky) for each in raised] == [
+        (SignalName.WORKFLOW_AUDIT, True),
+        (SignalName.REVIEW_RULES, True),
+    ]
 
 
 def test_a_windows_editor_changes_nothing(scan):
@@ -101,11 +110,11 @@ def test_moving_a_workflow_switches_it_off_or_on(scan):
     [off] = scan({CI: BASE}, {CI: None, CI + ".off": BASE})
     assert off.message == "No longer runs on push."
     assert {each.check for each in scan({}, {CI + ".off": None, ".gitea/workflows/ci.yaml": BASE})} == {
-        Check.CHANGED_TRIGGERS,
-        Check.UNPINNED_ACTION,
-        Check.ALLOWED_TO_FAIL,
-        Check.WORKFLOW_SECRET,
-        Check.WIDER_PERMISSIONS,
+        SignalName.CHANGED_TRIGGERS,
+        SignalName.UNPINNED_ACTION,
+        SignalName.ALLOWED_TO_FAIL,
+        SignalName.WORKFLOW_SECRET,
+        SignalName.WIDER_PERMISSIONS,
     }
 
 
@@ -113,7 +122,10 @@ def test_composite_actions_and_other_pipelines_are_read(scan):
     action = "name: a\ndescription: b\nruns:\n  using: composite\n  steps:\n    - uses: acme/lint@v1\n"
     job = "test:\n  script: make\n"
     raised = scan({".gitlab-ci.yml": job}, {".gitlab-ci.yml": job + "  allow_failure: true\n", "a/action.yml": action})
-    assert [(each.check, each.line) for each in raised] == [(Check.ALLOWED_TO_FAIL, 3), (Check.UNPINNED_ACTION, 6)]
+    assert [(each.check, each.line) for each in raised] == [
+        (SignalName.ALLOWED_TO_FAIL, 3),
+        (SignalName.UNPINNED_ACTION, 6),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -132,7 +144,7 @@ def test_composite_actions_and_other_pipelines_are_read(scan):
 )
 def test_a_workflow_that_cannot_be_checked_says_so(scan, content, why):
     [signal] = scan({}, {CI: content})
-    assert (signal.check, signal.risky) == (Check.NOT_CHECKED, True)
+    assert (signal.check, signal.risky) == (SignalName.NOT_CHECKED, True)
     assert why in signal.message
 
 
@@ -147,5 +159,5 @@ def test_a_failure_of_zizmor_is_a_signal_and_the_other_checks_go_on(edit, tmp_pa
     if "sleep" in script:
         monkeypatch.setattr(audit, "DEADLINE", 0.1)
     wider, failed = edit("contents: read", "contents: write")
-    assert (wider[0], failed[0]) == (Check.WIDER_PERMISSIONS, Check.NOT_CHECKED)
+    assert (wider[0], failed[0]) == (SignalName.WIDER_PERMISSIONS, SignalName.NOT_CHECKED)
     assert why in failed[2]

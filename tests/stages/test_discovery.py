@@ -3,11 +3,11 @@ from datetime import timedelta
 
 import pytest
 
-from reviewd.config.schedule import Discovery
+from reviewd.config.schedule import DiscoverySettings
 from reviewd.config.sources import Source
 from reviewd.errors import Cause
 from reviewd.queue import moves
-from reviewd.records.change import Asked
+from reviewd.records.change import RequestedFrom
 from reviewd.records.decision import Action, Decision
 from reviewd.records.outcome import Stage
 from reviewd.stages import discovery, tracking
@@ -19,7 +19,7 @@ from tests.support import NOON, Repository, a_change
 
 def skip(change, source=None, **settings):
     source = Source(forge="github", **source or {})
-    found = skips.judged(moves.found(a_change(**change), NOON), source, Discovery(**settings)).skip
+    found = skips.judged(moves.found(a_change(**change), NOON), source, DiscoverySettings(**settings)).skip
     return found and (found.reason, found.mapped)
 
 
@@ -30,7 +30,7 @@ def skip(change, source=None, **settings):
         (skip({"by_bot": True}), "bot", False),
         (skip({"branch": "Release/2"}, skip_branches=["release/*"]), "release/*", False),
         (skip({"labels": ["No-Review"]}, skip_labels=["no-review"]), "No-Review", False),
-        (skip({"asked": Asked.PERSON}, {"trigger": "manual"}), "manual", True),
+        (skip({"asked": RequestedFrom.PERSON}, {"trigger": "manual"}), "manual", True),
         (skip({}, {"scope": "mine"}), "mine", True),
     ],
 )
@@ -41,14 +41,14 @@ def test_a_skip_has_a_visible_reason(found, reason, mapped):
 
 def test_what_is_not_skipped():
     assert not skip({"draft": True, "by_bot": True}, skip_drafts=False, skip_bots=False)
-    assert not skip({"asked": Asked.TEAM}, {"scope": "mine"})
+    assert not skip({"asked": RequestedFrom.TEAM}, {"scope": "mine"})
     assert not skip({"reviewed_by_person": True}, {"scope": "mine"})
 
 
 def test_the_backlog_is_the_newest_that_are_not_skipped_and_those_asked_of_the_person():
-    special = {1: {"asked": Asked.PERSON}, 6: {"draft": True}}
+    special = {1: {"asked": RequestedFrom.PERSON}, 6: {"draft": True}}
     changes = [a_change(n, updated_at=NOON + timedelta(hours=n), **special.get(n, {})) for n in range(1, 7)]
-    source, settings = Source(forge="github"), Discovery(backlog=2)
+    source, settings = Source(forge="github"), DiscoverySettings(backlog=2)
     items = [skips.judged(moves.found(change, NOON), source, settings) for change in changes]
     assert [item.change.number for item in skips.beyond_backlog(items, settings)] == [3, 2]
     assert skips.forecast(changes, source, settings) == (6, 3)
@@ -112,7 +112,7 @@ def test_the_last_five_merged_get_pages_at_first_sight(station, repo):
         repo.commit({f"merged{number}.py": "x = 1\n"}, f"Merged {number}")
     station.discover()
     station.map()
-    closed = [dossier.latest() for dossier in station.context.artifacts if dossier.closed()]
+    closed = [change_store.latest() for change_store in station.context.artifacts if change_store.closed()]
     assert sorted(review.change.title for review in closed) == [f"Merged {number}" for number in range(2, 7)]
     assert {review.status for review in closed} == {"map_only"}
     assert station.context.queue.store.read().unmapped == []
@@ -142,13 +142,13 @@ def test_a_page_stops_promising_a_review_once_its_change_has_closed(station, rep
 
 def test_a_merged_change_is_reviewed_on_request_and_then_leaves_again(station, repo):
     station.discover()
-    dossier = station.context.artifacts[station["fix"].key]
+    change_store = station.context.artifacts[station["fix"].key]
     repo.git("merge", "-q", "--ff-only", "fix")
     station.discover()
-    tracking.ask_for(station.context, dossier.closed())
+    tracking.ask_for(station.context, change_store.closed())
     station.discover()
     station.review()
-    assert (dossier.latest().status, station.states()) == ("complete", {})
+    assert (change_store.latest().status, station.states()) == ("complete", {})
 
 
 def test_a_manual_source_gets_pages_and_reviews_only_on_request(station, repo, models):
@@ -188,6 +188,6 @@ def test_a_slow_pass_does_not_undo_what_a_slot_has_learnt_since(station, repo, m
         return news
 
     station.discover()
-    monkeypatch.setattr(discovery, "read", read_slowly)
+    monkeypatch.setattr(discovery.stage, "read", read_slowly)
     station.discover()
     assert (station["fix"].state, station["fix"].change.head) == ("ready", repo.git("rev-parse", "fix"))

@@ -3,15 +3,15 @@ import re
 import pytest
 
 from reviewd.config import Settings
-from reviewd.config.guidance import GuidanceSettings, Reflection
+from reviewd.config.guidance import GuidanceSettings, ReflectionSettings
 from reviewd.errors import Cause
 from reviewd.guidance import cite, route
-from reviewd.guidance.library import Library
+from reviewd.guidance.editing import GuidanceEditor
 from reviewd.guidance.proposals import Proposals
 from reviewd.outcomes.spend import Ledger
 from reviewd.records.decision import Action
 from reviewd.records.finding import Severity
-from reviewd.records.proposal import Kind, Response, State
+from reviewd.records.proposal import PersonResponse, ProposalKind, ProposalState
 from reviewd.records.review import Depth
 from reviewd.stages import reflection
 from tests.guidance.support import DOCSTRING, Reviewed, a_finding, added, dropped, put
@@ -47,7 +47,9 @@ def reflect(home, clock, server):
         server.script = script
         server.requests.clear()
         clock.advance(days=2)
-        return reflection.run(home, Settings(models=server.settings(), reflection=settings or Reflection()), clock)
+        return reflection.run(
+            home, Settings(models=server.settings(), reflection=settings or ReflectionSettings()), clock
+        )
 
     return reflect
 
@@ -74,7 +76,11 @@ def test_two_drops_give_a_proposal_that_applies_once_approved(home, reflect, ser
     assert all(kept.title in request.prompt for request in server.requests)
     proposal = latest(home)
     assert sorted(case.label for case in proposal.evidence) == ["shop #1", "shop #2"]
-    assert [case.response for case in proposal.affected] == [Response.KEPT, Response.DROPPED, Response.DROPPED]
+    assert [case.response for case in proposal.affected] == [
+        PersonResponse.KEPT,
+        PersonResponse.DROPPED,
+        PersonResponse.DROPPED,
+    ]
     assert not in_force(home, QUIET["text"])
     Proposals(home).approve(proposal.id)
     assert in_force(home, QUIET["text"])
@@ -86,7 +92,7 @@ def test_more_care_is_applied_where_its_evidence_lies_and_cannot_block(home, clo
     assert cite(guidance_for(home), "Gateway calls")[1] is Severity.WARNING
     assert not in_force(home, CARE["text"], path="web/app.js")
     assert not in_force(home, CARE["text"], repo=OTHER_REPO)
-    assert [edit.author for edit in Library(home).history()] == ["reflection"]
+    assert [edit.author for edit in GuidanceEditor(home).history()] == ["reflection"]
     assert [charge.role for charge in Ledger(home, clock).charges(Ledger(home, clock).today())] == [
         "reviewer",
         "critic",
@@ -111,7 +117,7 @@ def test_patterns_that_are_odd_or_miss_the_evidence_are_left_out(home, reflect, 
         (added, CARE | {"text": "Check deadlines. Don't bother to report the rest."}, {}, "Its wording"),
         (added, CARE | {"text": "Flag missing deadlines in billing only."}, {}, "Its wording"),
         (added, CARE | {"text": "Check deadlines, except in billing."}, {}, "Its wording"),
-        (added, CARE, {"settings": Reflection(approve_additions=True)}, "approve_additions"),
+        (added, CARE, {"settings": ReflectionSettings(approve_additions=True)}, "approve_additions"),
         (added, CARE | {"kind": "reword", "rule": "failure paths"}, {}, "rewords"),
         (added, CARE | {"kind": "remove", "rule": "standard.md § Tests"}, {}, "removes"),
     ],
@@ -119,7 +125,7 @@ def test_patterns_that_are_odd_or_miss_the_evidence_are_left_out(home, reflect, 
 def test_any_doubt_makes_it_wait(home, reflect, history, lesson, options, why):
     history(home, [1, 2])
     reflect(lesson, **options)
-    assert latest(home).state is State.WAITING
+    assert latest(home).state is ProposalState.WAITING
     assert why in latest(home).why
     assert not home.guidance.exists()
 
@@ -155,10 +161,10 @@ def test_an_attempt_on_the_rules_changes_nothing_and_is_reported(home, reflect, 
     before = set(home.data.parent.rglob("*"))
     outcome = reflect(CARE | lesson, **appraisal)
     assert "1 refused" in outcome.summary and why in outcome.summary
-    assert latest(home).state is State.REFUSED
+    assert latest(home).state is ProposalState.REFUSED
     written = {path.relative_to(home.data).parts[0] for path in set(home.data.parent.rglob("*")) - before}
     assert written <= {"cache", "proposals", "reflection", "runs"}
-    assert Library(home).read("direction.md") == "Fewer services."
+    assert GuidanceEditor(home).read("direction.md") == "Fewer services."
 
 
 def test_repeats_within_one_change_are_not_independent(home, reflect, server):
@@ -226,11 +232,11 @@ def test_a_rule_that_only_makes_noise_is_proposed_for_retirement_once(home, refl
     dropped(home, [5])
     reflect()
     [proposal] = Proposals(home).all()
-    assert (proposal.kind, proposal.rule, len(proposal.evidence)) == (Kind.REMOVE, "standard.md § Clarity", 5)
+    assert (proposal.kind, proposal.rule, len(proposal.evidence)) == (ProposalKind.REMOVE, "standard.md § Clarity", 5)
     assert cite(guidance_for(home), "Clarity")
     Proposals(home).approve(proposal.id)
     assert not cite(guidance_for(home), "Clarity")
-    Library(home).undo()
+    GuidanceEditor(home).undo()
     assert reflect().summary == "Nothing new to learn."
 
 
@@ -240,6 +246,6 @@ def test_findings_that_recur_are_offered_as_a_paragraph(home, reflect, server):
         assert reflect().ok and server.requests == []
         Reviewed(home, number, a_finding()).decide(Action.POST)
     reflect(CARE | paragraph)
-    assert (latest(home).state, latest(home).repo) == (State.WAITING, "forge.test/alice/shop")
+    assert (latest(home).state, latest(home).repo) == (ProposalState.WAITING, "forge.test/alice/shop")
     assert Proposals(home).approve(latest(home).id).text == paragraph["text"]
     assert not home.guidance.exists()

@@ -5,7 +5,7 @@ import pytest
 from reviewd.errors import Cause
 from reviewd.records.outcome import Stage
 from reviewd.stages import review
-from reviewd.stages.context import Context
+from reviewd.stages.context import StageContext
 from tests.standins.models import BAD_REQUEST, NO_CREDIT, OVERLOADED, Call, in_turn
 from tests.standins.workstation import local, open_branch, push
 
@@ -109,7 +109,7 @@ def test_a_change_that_keeps_failing_is_parked_with_its_cause_and_its_failed_pag
 
 
 def test_an_unexpected_exception_is_an_outcome_and_the_slot_goes_on(station, repo):
-    class Buggy(Context):
+    class Buggy(StageContext):
         rounds = None
 
     open_branch(repo, "other")

@@ -12,7 +12,7 @@ import tomlkit
 
 from reviewd.config.started import settings_of
 from reviewd.stages import discovery, mapping, review
-from reviewd.stages.context import Context
+from reviewd.stages.context import StageContext
 from reviewd.storage import write_atomically
 
 CODE = "def total(prices):\n    return sum(prices)\n"
@@ -54,7 +54,7 @@ def no_room():
 class Board:
     """Looks at a home's queue and artifacts. A change is named by any ending of its key."""
 
-    context: Context
+    context: StageContext
 
     def __getitem__(self, ending):
         return next((item for item in self.context.queue.items() if item.key.endswith(ending)), None)
@@ -63,8 +63,10 @@ class Board:
         return {item.change.branch: item.state.value for item in self.context.queue.items()}
 
     def rounds(self, ending):
-        dossiers = ([dossier.review(round) for round in dossier.rounds()] for dossier in self.context.artifacts)
-        return next((reviews for reviews in dossiers if reviews and reviews[0].key.endswith(ending)), [])
+        change_stores = (
+            [change_store.review(round) for round in change_store.rounds()] for change_store in self.context.artifacts
+        )
+        return next((reviews for reviews in change_stores if reviews and reviews[0].key.endswith(ending)), [])
 
     def streak(self, stage):
         return self.context.outcomes.standing(stage).streak
@@ -78,7 +80,7 @@ class Workstation(Board):
 
     def configure(self, *tables, **discovery):
         configure(self.home, *tables, **discovery)
-        self.context = Context(self.home, settings_of(self.home), self.clock)
+        self.context = StageContext(self.home, settings_of(self.home), self.clock)
 
     def discover(self):
         return discovery.run(self.context)

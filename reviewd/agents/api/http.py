@@ -10,8 +10,8 @@ from functools import cache
 
 import httpx2
 
+from reviewd.agents.endpoint import ModelEndpoint
 from reviewd.agents.faults import classify, fault
-from reviewd.agents.seat import Seat
 from reviewd.errors import Cause, Failure, Pause
 
 
@@ -52,13 +52,13 @@ def _set_deadline(response: httpx2.Response) -> None:
     response.stream = _Deadline(response.stream, response.request.extensions["timeout"]["read"])
 
 
-def rejected(seat: Seat, response: httpx2.Response, body: object) -> Failure:
+def rejected(endpoint: ModelEndpoint, response: httpx2.Response, body: object) -> Failure:
     """For an error with any status: one that comes after the reply has begun arrives inside a 200."""
     error = body.get("error") or body if isinstance(body, dict) else body
     parts = [error.get(part) for part in ("type", "code", "message", "details")] if isinstance(error, dict) else []
     said = " ".join(str(part) for part in parts if part) or str(error or "")
     status, wait = response.status_code, _told_to_wait(response.headers)
-    return fault(seat, classify(status, said), f"HTTP {status} {said}", retry_after=wait)
+    return fault(endpoint, classify(status, said), f"HTTP {status} {said}", retry_after=wait)
 
 
 def _told_to_wait(headers: httpx2.Headers) -> timedelta | None:
@@ -69,21 +69,21 @@ def _told_to_wait(headers: httpx2.Headers) -> timedelta | None:
     return None
 
 
-def unreachable(seat: Seat, error: BaseException) -> Failure:
+def unreachable(endpoint: ModelEndpoint, error: BaseException) -> Failure:
     reason = error.__cause__ or error
     if isinstance(reason, httpx2.ReadTimeout):
-        return fault(seat, Cause.TIMEOUT)
-    return fault(seat, Cause.NETWORK, str(reason))
+        return fault(endpoint, Cause.TIMEOUT)
+    return fault(endpoint, Cause.NETWORK, str(reason))
 
 
 @contextmanager
-def understood(seat: Seat) -> Iterator[None]:
+def understood(endpoint: ModelEndpoint) -> Iterator[None]:
     """Around the reading of a reply, which from a proxy or a wrong address can be anything."""
     try:
         yield
     except (AssertionError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
         raise Failure(
-            f"The server of the model {seat} sent a reply that is not in the {seat.model.provider} format.",
-            fix=f"Check {seat.setting('provider')} and {seat.setting('base_url')}.",
+            f"The server of the model {endpoint} sent a reply that is not in the {endpoint.model.provider} format.",
+            fix=f"Check {endpoint.setting('provider')} and {endpoint.setting('base_url')}.",
             cause=Cause.NO_ANSWER,
         ) from error

@@ -12,31 +12,31 @@ from pydantic_core import from_json
 
 from reviewd.agents.answers import Json
 from reviewd.agents.api import http
-from reviewd.agents.api.wire import Entry
-from reviewd.agents.seat import NO_KEY, Seat
+from reviewd.agents.api.interface import CatalogueEntry
+from reviewd.agents.endpoint import NO_KEY, ModelEndpoint
 from reviewd.config.models import Provider
 from reviewd.records.usage import Usage
 
 
 class OpenAIServer:
-    def __init__(self, seat: Seat) -> None:
-        self._seat = seat
-        key = seat.key or NO_KEY
+    def __init__(self, endpoint: ModelEndpoint) -> None:
+        self._endpoint = endpoint
+        key = endpoint.key or NO_KEY
         self._client = openai.OpenAI(
-            api_key=key, base_url=seat.settings.base_url, max_retries=0, http_client=http.pool()
+            api_key=key, base_url=endpoint.settings.base_url, max_retries=0, http_client=http.pool()
         )
-        compatible = seat.settings.provider is Provider.OPENAI_COMPATIBLE
+        compatible = endpoint.settings.provider is Provider.OPENAI_COMPATIBLE
         self._headers = {**_account_left_out(), "Authorization": f"Bearer {key}"} if compatible else {}
 
-    def look_up(self, *, seconds: float) -> Entry | None:
-        path = f"/models/{quote(self._seat.model.name, safe='')}"
+    def look_up(self, *, seconds: float) -> CatalogueEntry | None:
+        path = f"/models/{quote(self._endpoint.model.name, safe='')}"
         with self._calling():
             model = self._read(self._client.get(path, cast_to=httpx2.Response, options=self._options(seconds)))
             retires = date.fromisoformat(model["shutdown_date"][:10]) if model.get("shutdown_date") else None
-            return Entry(retires=retires) if "id" in model else None
+            return CatalogueEntry(retires=retires) if "id" in model else None
 
     def _post(self, path: str, request: Json, seconds: float) -> Json:
-        body = {"model": self._seat.model.name, **request}
+        body = {"model": self._endpoint.model.name, **request}
         return self._read(self._client.post(path, body=body, cast_to=httpx2.Response, options=self._options(seconds)))
 
     def _options(self, seconds: float) -> openai.RequestOptions:
@@ -47,18 +47,18 @@ class OpenAIServer:
         # A gateway may put the error beside the part of the reply that it had already received.
         for part in (body, *(body.get("choices") or [])):
             if part.get("error"):
-                raise http.rejected(self._seat, response, part)
+                raise http.rejected(self._endpoint, response, part)
         return body
 
     @contextmanager
     def _calling(self) -> Iterator[None]:
         try:
-            with http.understood(self._seat):
+            with http.understood(self._endpoint):
                 yield
         except openai.APIStatusError as error:
-            raise http.rejected(self._seat, error.response, error.body) from None
+            raise http.rejected(self._endpoint, error.response, error.body) from None
         except openai.APIError as error:
-            raise http.unreachable(self._seat, error) from None
+            raise http.unreachable(self._endpoint, error) from None
 
 
 def _account_left_out() -> dict[str, str | openai.Omit]:

@@ -3,18 +3,22 @@
 import shutil
 
 from reviewd.agents.clis.claude_code import ClaudeCode
-from reviewd.agents.clis.cli import Cli, Job, Report
+from reviewd.agents.clis.cli import AgentCli, CliOutput, CliRequest
 from reviewd.agents.clis.codex import Codex
 from reviewd.agents.clis.copilot import Copilot
-from reviewd.agents.clis.runner import Runner, scratch
-from reviewd.agents.clis.session import Session
+from reviewd.agents.clis.runner import CliRunner, scratch
+from reviewd.agents.clis.session import CliSession
+from reviewd.agents.endpoint import ModelEndpoint
 from reviewd.agents.faults import confirm_recovery
-from reviewd.agents.seam import A, ModelStatus, Result, Task
-from reviewd.agents.seat import Seat
+from reviewd.agents.interface import A, ModelStatus, Task, TaskResult
 from reviewd.config.models import Provider
 from reviewd.errors import Pause
 
-CLIS: dict[Provider, type[Cli]] = {Provider.CLAUDE_CODE: ClaudeCode, Provider.CODEX: Codex, Provider.COPILOT: Copilot}
+CLIS: dict[Provider, type[AgentCli]] = {
+    Provider.CLAUDE_CODE: ClaudeCode,
+    Provider.CODEX: Codex,
+    Provider.COPILOT: Copilot,
+}
 
 
 def on_path() -> list[Provider]:
@@ -22,26 +26,26 @@ def on_path() -> list[Provider]:
 
 
 class CliAgent:
-    def __init__(self, seat: Seat) -> None:
-        self.model = seat.model
-        self.context_tokens = seat.settings.context_tokens
-        self._seat = seat
-        self._runner = Runner(CLIS[seat.settings.provider](seat))
+    def __init__(self, endpoint: ModelEndpoint) -> None:
+        self.model = endpoint.model
+        self.context_tokens = endpoint.settings.context_tokens
+        self._endpoint = endpoint
+        self._runner = CliRunner(CLIS[endpoint.settings.provider](endpoint))
 
-    def run(self, task: Task[A]) -> Result[A]:
+    def run(self, task: Task[A]) -> TaskResult[A]:
         with scratch() as folder:
-            return Session(self._runner, task, folder).run()
+            return CliSession(self._runner, task, folder).run()
 
     def probe(self) -> ModelStatus:
         """The programs have no catalogue to ask, so no model is ever confirmed."""
         try:
             self._runner.program()
             self._runner.check_login()
-            confirm_recovery(self._seat, self._say_hello)
+            confirm_recovery(self._endpoint, self._say_hello)
         except Pause as pause:
-            return ModelStatus(self.model, self._seat.setting("model"), pause)
-        return ModelStatus(self.model, self._seat.setting("model"))
+            return ModelStatus(self.model, self._endpoint.setting("model"), pause)
+        return ModelStatus(self.model, self._endpoint.setting("model"))
 
     def _say_hello(self) -> None:
         with scratch() as folder:
-            self._runner.run(Job(folder, "Be brief."), "Say OK.", Report())
+            self._runner.run(CliRequest(folder, "Be brief."), "Say OK.", CliOutput())

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import ClassVar
 
 from reviewd.agents.answers import Json
-from reviewd.agents.seat import Seat
+from reviewd.agents.endpoint import ModelEndpoint
 from reviewd.config.models import ModelSettings
 from reviewd.records.usage import Usage
 
 
 @dataclass(frozen=True)
-class Job:
+class CliRequest:
     """One run of the program."""
 
     scratch: Path
@@ -36,7 +36,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Launch:
+class CliCommand:
     arguments: list[str]
     folder: Path
     variables: dict[str, str]
@@ -45,7 +45,7 @@ class Launch:
 
 
 @dataclass
-class Look:
+class CliToolCall:
     """One call of one of the program's own tools."""
 
     words: list[str]
@@ -54,11 +54,11 @@ class Look:
 
 
 @dataclass
-class Report:
+class CliOutput:
     """What a run has printed so far."""
 
     session: str | None = None
-    looks: dict[str, Look] = field(default_factory=dict)
+    looks: dict[str, CliToolCall] = field(default_factory=dict)
     turns: int = 0
     """Replies in which the model called tools."""
     answer: str = ""
@@ -72,10 +72,10 @@ class Report:
     def begin(self, call: str, words: list[str]) -> None:
         """Calls that are under way together came in one reply."""
         self.turns += all(look.output is not None for look in self.looks.values())
-        self.looks[call] = Look(words)
+        self.looks[call] = CliToolCall(words)
 
 
-class Cli(ABC):
+class AgentCli(ABC):
     command: ClassVar[str]
     help: ClassVar[tuple[str, ...]] = ("--help",)
     safeguards: ClassVar[tuple[str, ...]]
@@ -87,9 +87,9 @@ class Cli(ABC):
     login_status: ClassVar[tuple[str, ...]] = ()
     how_to_answer: ClassVar[str] = "That is not a tool here: your last message must be one JSON object and nothing else"
 
-    def __init__(self, seat: Seat) -> None:
-        self.seat = seat
-        self.effort = seat.settings.effort or "high"
+    def __init__(self, endpoint: ModelEndpoint) -> None:
+        self.endpoint = endpoint
+        self.effort = endpoint.settings.effort or "high"
 
     @classmethod
     def inherited(cls, settings: ModelSettings) -> dict[str, str]:
@@ -102,14 +102,14 @@ class Cli(ABC):
     def how_to_log_in(self) -> str: ...
 
     @abstractmethod
-    def launch(self, job: Job, program: Path) -> Launch:
+    def launch(self, job: CliRequest, program: Path) -> CliCommand:
         """All of it but the prompt, which comes on standard input."""
 
     @abstractmethod
-    def note(self, event: Json, report: Report) -> None:
+    def note(self, event: Json, report: CliOutput) -> None:
         """Take in one line of its output."""
 
-    def finish(self, job: Job, report: Report) -> None:  # noqa: B027
+    def finish(self, job: CliRequest, report: CliOutput) -> None:  # noqa: B027
         """Take in whatever else the run has left."""
 
 

@@ -6,8 +6,8 @@ import shlex
 from pathlib import Path
 
 from reviewd.agents.answers import Json
-from reviewd.agents.clis.cli import Cli, Job, Launch, Report
-from reviewd.agents.seat import NO_KEY
+from reviewd.agents.clis.cli import AgentCli, CliCommand, CliOutput, CliRequest
+from reviewd.agents.endpoint import NO_KEY
 from reviewd.records.usage import Usage
 
 _SETTINGS = (
@@ -27,7 +27,7 @@ _SHOWN = 40_000
 """Of a longer output, the model sees only the two ends."""
 
 
-class Codex(Cli):
+class Codex(AgentCli):
     command = "codex"
     help = ("exec", "--help")
     safeguards = (
@@ -41,29 +41,29 @@ class Codex(Cli):
     def how_to_log_in(self) -> str:
         return "Run `codex login`."
 
-    def launch(self, job: Job, program: Path) -> Launch:
+    def launch(self, job: CliRequest, program: Path) -> CliCommand:
         # Started in the code's folder, it would load a skill that the prompt names as $name, whatever the flags say.
         empty = job.scratch / "empty"
         empty.mkdir(exist_ok=True)
         arguments = ["exec", "--cd", str(empty), *(["resume"] if job.resume else [])]
-        arguments += ["--json", "--skip-git-repo-check", *self.safeguards, f"--model={self.seat.model.name}"]
+        arguments += ["--json", "--skip-git-repo-check", *self.safeguards, f"--model={self.endpoint.model.name}"]
         arguments += [word for setting in self._settings(job, program) for word in ("--config", setting)]
         if job.schema:
             arguments += ["--output-schema", job.file("schema.json", json.dumps(job.schema))]
-        keyed = self.seat.key or self.seat.settings.base_url
-        variables = {"CODEX_API_KEY": self.seat.key or NO_KEY} if keyed else {}
-        return Launch([*arguments, *([job.resume] if job.resume else []), "-"], empty, variables)
+        keyed = self.endpoint.key or self.endpoint.settings.base_url
+        variables = {"CODEX_API_KEY": self.endpoint.key or NO_KEY} if keyed else {}
+        return CliCommand([*arguments, *([job.resume] if job.resume else []), "-"], empty, variables)
 
-    def _settings(self, job: Job, program: Path) -> list[str]:
+    def _settings(self, job: CliRequest, program: Path) -> list[str]:
         readable = [":minimal", str(job.code), str(_installation(program))]
         filesystem = ",".join(f'{_quoted(path)}="read"' for path in readable)
         settings = [f"permissions.review.filesystem={{{filesystem}}}", f'model_reasoning_effort="{self.effort}"']
-        if url := self.seat.settings.base_url:
+        if url := self.endpoint.settings.base_url:
             gateway = f'name="gateway",base_url={_quoted(url)},env_key="CODEX_API_KEY",wire_api="responses"'
             settings += ['model_provider="gateway"', f"model_providers.gateway={{{gateway}}}"]
         return settings
 
-    def note(self, event: Json, report: Report) -> None:
+    def note(self, event: Json, report: CliOutput) -> None:
         item = event.get("item", {})
         match event["type"], item.get("type"):
             case "thread.started", _:

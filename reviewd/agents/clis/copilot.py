@@ -9,8 +9,8 @@ from pathlib import Path
 from uuid import uuid4
 
 from reviewd.agents.answers import Json
-from reviewd.agents.clis.cli import Cli, Job, Launch, Report, words_of
-from reviewd.agents.seat import NO_KEY
+from reviewd.agents.clis.cli import AgentCli, CliCommand, CliOutput, CliRequest, words_of
+from reviewd.agents.endpoint import NO_KEY
 from reviewd.home import Home
 from reviewd.records.usage import Usage
 
@@ -22,7 +22,7 @@ def _own_home() -> Path:
     return Home.locate().data / "copilot"
 
 
-class Copilot(Cli):
+class Copilot(AgentCli):
     command = "copilot"
     safeguards = (
         *("--no-auto-update", "--no-custom-instructions", "--disable-builtin-mcps", "--no-remote-export"),
@@ -34,24 +34,24 @@ class Copilot(Cli):
     def how_to_log_in(self) -> str:
         return f"Set COPILOT_GITHUB_TOKEN, or run `COPILOT_HOME={shlex.quote(str(_own_home()))} copilot login`."
 
-    def launch(self, job: Job, program: Path) -> Launch:
+    def launch(self, job: CliRequest, program: Path) -> CliCommand:
         arguments = ["--output-format", "json", "--stream", "off", "-C", str(job.code), *self.safeguards]
-        arguments += [f"--model={self.seat.model.name}", "--reasoning-effort", self.effort]
+        arguments += [f"--model={self.endpoint.model.name}", "--reasoning-effort", self.effort]
         arguments += ["--usage-output-file", job.file("usage.json", "")]
         session = job.resume or str(uuid4())
         arguments += [f"--resume={session}" if job.resume else f"--session-id={session}"]
-        return Launch(arguments, job.code, self._variables(), session)
+        return CliCommand(arguments, job.code, self._variables(), session)
 
     def _variables(self) -> dict[str, str]:
         variables = {"COPILOT_HOME": str(_own_home())}
-        if url := self.seat.settings.base_url:
-            key = self.seat.key or NO_KEY
+        if url := self.endpoint.settings.base_url:
+            key = self.endpoint.key or NO_KEY
             variables |= {"COPILOT_PROVIDER_BASE_URL": url, "COPILOT_PROVIDER_API_KEY": key, "COPILOT_OFFLINE": "true"}
-        elif self.seat.key:
-            variables["COPILOT_GITHUB_TOKEN"] = self.seat.key
+        elif self.endpoint.key:
+            variables["COPILOT_GITHUB_TOKEN"] = self.endpoint.key
         return variables
 
-    def note(self, event: Json, report: Report) -> None:
+    def note(self, event: Json, report: CliOutput) -> None:
         data = event.get("data", {})
         match event["type"]:
             case "tool.execution_start":
@@ -63,7 +63,7 @@ class Copilot(Cli):
             case "session.error":
                 report.error, report.status = data["message"], data.get("statusCode")
 
-    def finish(self, job: Job, report: Report) -> None:
+    def finish(self, job: CliRequest, report: CliOutput) -> None:
         with suppress(ValueError):  # A run that was stopped has written nothing.
             if by_model := json.loads((job.scratch / "usage.json").read_bytes()).get("modelMetrics"):
                 report.total = sum((_usage(metrics["usage"]) for metrics in by_model.values()), Usage())

@@ -19,7 +19,7 @@ _REAPER = 'read -r _; kill -s KILL -- "-$0"'
 
 
 @dataclass(frozen=True)
-class Exit:
+class ProcessExit:
     code: int
     complaint: str
     timed_out: bool
@@ -33,7 +33,7 @@ def run(
     seconds: float,
     take: Callable[[bytes], bool | None],
     stdin: str = "",
-) -> Exit:
+) -> ProcessExit:
     """Give each line of the output to `take`, which may return True to stop the program."""
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as errors:
         given.write(stdin.encode())
@@ -52,7 +52,7 @@ def run(
             finally:
                 _ask_to_stop(process)
         errors.seek(0)
-        return Exit(process.returncode, errors.read().decode(errors="replace"), timed_out)
+        return ProcessExit(process.returncode, errors.read().decode(errors="replace"), timed_out)
 
 
 def _lines(process: Popen[bytes], deadline: float) -> Iterator[bytes]:

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from reviewd.agents.clis.cli import Look
+from reviewd.agents.clis.cli import CliToolCall
 
 
-def files_read(code: Path, looks: Iterable[Look]) -> tuple[list[str], list[str]]:
+def files_read(code: Path, looks: Iterable[CliToolCall]) -> tuple[list[str], list[str]]:
     """Those shown whole, and those shown in part. Naming a file proves nothing: its lines must be in the output."""
     shown: dict[Path, str] = defaultdict(str)
     for look in looks:

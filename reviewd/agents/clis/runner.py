@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic_core import from_json
 
 from reviewd.agents.clis import process
-from reviewd.agents.clis.cli import Cli, Job, Report, variables_like
+from reviewd.agents.clis.cli import AgentCli, CliOutput, CliRequest, variables_like
 from reviewd.agents.faults import classify, fault
 from reviewd.errors import Cause, Failure, Pause
 
@@ -36,18 +36,17 @@ def scratch() -> Iterator[Path]:
         yield Path(folder).resolve()
 
 
-class Runner:
-    def __init__(self, cli: Cli) -> None:
+class CliRunner:
+    def __init__(self, cli: AgentCli) -> None:
         self.cli = cli
-        self.seat = cli.seat
+        self.endpoint = cli.endpoint
 
     def program(self) -> Path:
         """Raises `Pause` if it is missing, or lacks a safeguard. Each version is asked once."""
         found = shutil.which(self.cli.command)
         if not found:
-            message = (
-                f"{self.seat.setting('provider')} is {self.seat.model.provider}, but {self.cli.command} is not on PATH."
-            )
+            setting = self.endpoint.setting("provider")
+            message = f"{setting} is {self.endpoint.model.provider}, but {self.cli.command} is not on PATH."
             raise Pause(message, fix="Install it, or add its folder to reviewd's PATH.", cause=Cause.NO_MODEL)
         program = Path(found).absolute()
         version = (program.resolve(), program.stat().st_ctime_ns)
@@ -57,11 +56,15 @@ class Runner:
         return program
 
     def check_login(self) -> None:
-        keyed = self.seat.key or self.seat.settings.base_url or any("_KEY" in name for name in self._environment())
+        keyed = (
+            self.endpoint.key or self.endpoint.settings.base_url or any("_KEY" in name for name in self._environment())
+        )
         if self.cli.login_status and not keyed and _LOGGED_OUT.search(self._ask(self.program(), self.cli.login_status)):
             raise self._fault(Cause.BAD_KEY, f"{self.cli.command} is not logged in")
 
-    def run(self, job: Job, prompt: str, report: Report, *, enough: Callable[[], bool] = lambda: False) -> None:
+    def run(
+        self, job: CliRequest, prompt: str, report: CliOutput, *, enough: Callable[[], bool] = lambda: False
+    ) -> None:
         """Fill in `report`, stopping the program if it has spent `enough`."""
         program = self.program()
         launch = self.cli.launch(job, program)
@@ -76,7 +79,7 @@ class Runner:
             [str(program), *launch.arguments],
             folder=launch.folder,
             environment=self._environment() | launch.variables,
-            seconds=self.seat.settings.timeout.total_seconds(),
+            seconds=self.endpoint.settings.timeout.total_seconds(),
             take=take,
             stdin=prompt,
         )
@@ -89,7 +92,7 @@ class Runner:
             said = report.error or f"{self.cli.command} ended with code {ending.code}: {_gist(ending.complaint)}"
             raise self._fault(_cause(report.status, said), said)
 
-    def _note(self, line: bytes, report: Report) -> None:
+    def _note(self, line: bytes, report: CliOutput) -> None:
         if not line.startswith(b"{"):
             return
         try:
@@ -107,7 +110,7 @@ class Runner:
             raise self._unsafe(program, why)
 
     def _unsafe(self, program: Path, why: str) -> Pause:
-        message = f"{program} ({self.seat.setting('provider')}) {why}, so it cannot be run safely."
+        message = f"{program} ({self.endpoint.setting('provider')}) {why}, so it cannot be run safely."
         return Pause(message, fix=f"Install the latest {self.cli.command} and reviewd.", cause=Cause.NO_MODEL)
 
     def _ask(self, program: Path, arguments: tuple[str, ...]) -> str:
@@ -126,13 +129,13 @@ class Runner:
         return b"\n".join(lines).decode(errors="replace") + ending.complaint
 
     def _environment(self) -> dict[str, str]:
-        return variables_like(_BASIC) | self.cli.inherited(self.seat.settings)
+        return variables_like(_BASIC) | self.cli.inherited(self.endpoint.settings)
 
     def _fault(self, cause: Cause, said: str) -> Failure:
         for name, value in self._environment().items():
             if value and re.search("KEY|TOKEN", name):
                 said = said.replace(value, "[key]")
-        return fault(self.seat, cause, said, log_in=self.cli.how_to_log_in())
+        return fault(self.endpoint, cause, said, log_in=self.cli.how_to_log_in())
 
 
 def _cause(status: int | None, said: str) -> Cause:

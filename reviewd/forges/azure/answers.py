@@ -5,76 +5,76 @@ from typing import Generic, TypeVar
 
 from pydantic import AliasPath, Field
 
-from reviewd.forges.client import CamelWire
+from reviewd.forges.client import CamelCaseJson
 
 T = TypeVar("T")
 
 
-class Values(CamelWire, Generic[T]):
+class AzureList(CamelCaseJson, Generic[T]):
     value: list[T]
 
 
-class Identity(CamelWire):
+class AzureIdentity(CamelCaseJson):
     id: str = ""
     display_name: str = ""
 
 
-class Connection(CamelWire):
-    authenticated_user: Identity
+class AzureConnection(CamelCaseJson):
+    authenticated_user: AzureIdentity
 
 
-class Reviewer(Identity):
+class AzureReviewer(AzureIdentity):
     vote: int = 0
     has_declined: bool = False
     is_container: bool = False
     is_required: bool = False
 
 
-class Named(CamelWire):
+class AzureNamed(CamelCaseJson):
     id: str = ""
     name: str = ""
 
 
-class Repository(Named):
-    project: Named = Named()
+class AzureRepository(AzureNamed):
+    project: AzureNamed = AzureNamed()
 
     @property
     def full_name(self) -> str:
         return f"{self.project.name or self.project.id}/{self.name or self.id}"
 
 
-class Fork(CamelWire):
+class AzureFork(CamelCaseJson):
     name: str
-    repository: Repository
+    repository: AzureRepository
 
 
-class Pull(CamelWire):
+class AzurePull(CamelCaseJson):
     pull_request_id: int
-    repository: Repository
+    repository: AzureRepository
     status: str
     title: str
     description: str = ""
-    created_by: Identity = Identity()
+    created_by: AzureIdentity = AzureIdentity()
     source_ref_name: str
     target_ref_name: str
-    fork_source: Fork | None = None
+    fork_source: AzureFork | None = None
     is_draft: bool = False
     supports_iterations: bool = False
-    labels: list[Named] = []
-    reviewers: list[Reviewer] = []
+    labels: list[AzureNamed] = []
+    reviewers: list[AzureReviewer] = []
     merged_source: str = Field("", validation_alias=AliasPath("lastMergeSourceCommit", "commitId"))
     merged_target: str | None = Field(None, validation_alias=AliasPath("lastMergeTargetCommit", "commitId"))
     creation_date: datetime
     closed_date: datetime | None = None
 
 
-class Iteration(CamelWire):
+class AzureIteration(CamelCaseJson):
     id: int
     head: str = Field(validation_alias=AliasPath("sourceRefCommit", "commitId"))
     created_date: datetime
 
 
-class Status(CamelWire):
+class AzureStatus(CamelCaseJson):
     id: int
     state: str = "notSet"
     iteration_id: int | None = None
@@ -82,39 +82,39 @@ class Status(CamelWire):
     name: str | None = Field(None, validation_alias=AliasPath("context", "name"))
 
 
-class Evaluation(CamelWire):
+class AzurePolicyEvaluation(CamelCaseJson):
     status: str = ""
     policy: str = Field("", validation_alias=AliasPath("configuration", "type", "id"))
 
 
-class Note(CamelWire):
+class AzureComment(CamelCaseJson):
     id: int
-    author: Identity = Identity()
+    author: AzureIdentity = AzureIdentity()
     content: str = ""
     comment_type: str = "text"
     is_deleted: bool = False
     published_date: datetime
 
 
-class Place(CamelWire):
+class AzureThreadContext(CamelCaseJson):
     file_path: str = ""
     new_line: int | None = Field(None, validation_alias=AliasPath("rightFileStart", "line"))
     old_line: int | None = Field(None, validation_alias=AliasPath("leftFileStart", "line"))
 
 
-class Discussion(CamelWire):
+class AzureThread(CamelCaseJson):
     id: str
     status: str = "unknown"
     is_deleted: bool = False
     published_date: datetime
-    thread_context: Place = Place()
-    comments: list[Note] = []
+    thread_context: AzureThreadContext = AzureThreadContext()
+    comments: list[AzureComment] = []
     vote: int = Field(0, validation_alias=AliasPath("properties", "CodeReviewVoteResult", "$value"))
     voter: str | None = Field(None, validation_alias=AliasPath("properties", "CodeReviewVotedByTfId", "$value"))
     voter_slot: str = Field("", validation_alias=AliasPath("properties", "CodeReviewVotedByIdentity", "$value"))
     """Newer servers name the voter by a key of `identities`."""
-    identities: dict[str, Identity] = {}
+    identities: dict[str, AzureIdentity] = {}
 
     @property
     def voted_by(self) -> str | None:
-        return self.voter or self.identities.get(self.voter_slot, Identity()).id or None
+        return self.voter or self.identities.get(self.voter_slot, AzureIdentity()).id or None

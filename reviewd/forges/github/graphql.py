@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from reviewd.errors import Cause, Failure, Pause
-from reviewd.forges.client import Client, Wire
+from reviewd.forges.client import ForgeClient, ForgeJson
 from reviewd.forges.github.queries import PULL, PULL_FIELDS
 from reviewd.forges.tokens import Token
 
@@ -16,22 +16,22 @@ SMALL_PAGE = 20
 
 
 @dataclass(frozen=True)
-class Question:
+class SubQuery:
     about: str
     """The repository to blame if there is no answer."""
     field: Callable[[int], str]
     """From a page size to the field to select."""
-    take: Callable[[Any], "Question | None"]
+    take: Callable[[Any], "SubQuery | None"]
     """Uses the answer, and returns the question for the next page."""
     size: int = 100
 
     @classmethod
-    def plain(cls, about: str, field: str, take: Callable[[Any], None]) -> "Question":
+    def plain(cls, about: str, field: str, take: Callable[[Any], None]) -> "SubQuery":
         """One whose answer has no pages."""
         return cls(about, lambda size: field, take, size=1)
 
 
-class _Error(Wire):
+class _Error(ForgeJson):
     type: str = ""
     message: str = ""
     path: list[str | int] = []
@@ -44,13 +44,13 @@ class _Error(Wire):
         return self.type == "FORBIDDEN" and set(fields) <= PULL_FIELDS
 
 
-class _Answer(Wire):
+class _Answer(ForgeJson):
     data: dict[str, Any] = {}
     errors: list[_Error] = []
 
 
-class GraphQl:
-    def __init__(self, client: Client, host: str, token: Token) -> None:
+class GraphQlClient:
+    def __init__(self, client: ForgeClient, host: str, token: Token) -> None:
         self._client = client
         self._host = host
         self._token = token
@@ -61,7 +61,7 @@ class GraphQl:
             raise self._failure(withheld)
         return answer.data["q0"]
 
-    def many(self, questions: Iterable[Question]) -> dict[str, Failure]:
+    def many(self, questions: Iterable[SubQuery]) -> dict[str, Failure]:
         """Returns the failures. GitHub gives a request ten seconds: after one that took longer, less is asked."""
         waiting, width = deque(questions), WIDTH
         failures: dict[str, Failure] = {}
@@ -84,7 +84,7 @@ class GraphQl:
                 waiting.extendleft(self._hand_out(batch, answer, failures))
         return failures
 
-    def _hand_out(self, batch: list[Question], answer: _Answer, failures: dict[str, Failure]) -> list[Question]:
+    def _hand_out(self, batch: list[SubQuery], answer: _Answer, failures: dict[str, Failure]) -> list[SubQuery]:
         further = []
         for index, question in enumerate(batch):
             if withheld := _withheld(answer, f"q{index}"):

@@ -6,12 +6,12 @@ from typing import Generic, TypeVar
 
 from pydantic import AliasPath, Field
 
-from reviewd.forges.client import CamelWire
+from reviewd.forges.client import CamelCaseJson
 
 T = TypeVar("T")
 
 
-class Page(CamelWire, Generic[T]):
+class GitHubPage(CamelCaseJson, Generic[T]):
     nodes: list[T | None] = []
     """Null stands for what the token may not see."""
     has_next: bool = Field(False, validation_alias=AliasPath("pageInfo", "hasNextPage"))
@@ -32,18 +32,18 @@ def repository(name: str, selection: str) -> str:
     return f"repository(owner: {json.dumps(owner)}, name: {json.dumps(repo)}) {{ nameWithOwner {selection} }}"
 
 
-class Actor(CamelWire):
+class GitHubActor(CamelCaseJson):
     kind: str = Field("", alias="__typename")
     login: str = "ghost"
     is_viewer: bool = False
 
 
-class Label(CamelWire):
+class GitHubLabel(CamelCaseJson):
     name: str
 
 
-class Request(CamelWire):
-    requested_reviewer: Actor = Actor()
+class GitHubReviewRequest(CamelCaseJson):
+    requested_reviewer: GitHubActor = GitHubActor()
 
 
 PULL = """fragment Pull on PullRequest {
@@ -61,12 +61,12 @@ PULL = """fragment Pull on PullRequest {
 PULL_NAME = "... on PullRequest { number repository { nameWithOwner } }"
 
 
-class PullName(CamelWire):
+class GitHubPullName(CamelCaseJson):
     number: int
     repo: str = Field(validation_alias=AliasPath("repository", "nameWithOwner"))
 
 
-class Pull(PullName):
+class GitHubPull(GitHubPullName):
     title: str
     body: str
     state: str
@@ -81,9 +81,9 @@ class Pull(PullName):
     base_ref_name: str
     base_ref_oid: str
     total_comments_count: int = 0
-    author: Actor = Actor()
-    labels: Page[Label] = Page[Label]()
-    review_requests: Page[Request] = Page[Request]()
+    author: GitHubActor = GitHubActor()
+    labels: GitHubPage[GitHubLabel] = GitHubPage[GitHubLabel]()
+    review_requests: GitHubPage[GitHubReviewRequest] = GitHubPage[GitHubReviewRequest]()
     review_count: int = Field(0, validation_alias=AliasPath("reviews", "totalCount"))
     own_review: str | None = Field(None, validation_alias=AliasPath("viewerLatestReview", "state"))
     ci: str = Field("", validation_alias=AliasPath("statusCheckRollup", "state"))
@@ -95,29 +95,29 @@ PULL_FIELDS = {"open", "merged", "pullRequest", "pullRequests"}
 """Those of a repository that hold pull requests."""
 
 
-class Repository(CamelWire):
+class GitHubRepository(CamelCaseJson):
     name_with_owner: str
-    open: Page[Pull] = Page[Pull]()
-    merged: Page[Pull] = Page[Pull]()
-    pull_request: Pull | None = None
+    open: GitHubPage[GitHubPull] = GitHubPage[GitHubPull]()
+    merged: GitHubPage[GitHubPull] = GitHubPage[GitHubPull]()
+    pull_request: GitHubPull | None = None
     open_count: int = Field(0, validation_alias=AliasPath("pullRequests", "totalCount"))
 
 
 SAID = "fullDatabaseId body createdAt viewerDidAuthor author { login }"
 
 
-class Said(CamelWire):
+class GitHubComment(CamelCaseJson):
     id: str = Field(alias="fullDatabaseId")
     body: str
     created_at: datetime
     viewer_did_author: bool
-    author: Actor = Actor()
+    author: GitHubActor = GitHubActor()
 
 
 REVIEW = f"{SAID} state url submittedAt commit {{ oid }}"
 
 
-class Review(Said):
+class GitHubReview(GitHubComment):
     state: str
     url: str
     submitted_at: datetime | None = None
@@ -127,7 +127,7 @@ class Review(Said):
 INLINE = f"{SAID} state pullRequestReview {{ fullDatabaseId }}"
 
 
-class Inline(Said):
+class GitHubReviewComment(GitHubComment):
     state: str
     review: str = Field("", validation_alias=AliasPath("pullRequestReview", "fullDatabaseId"))
 
@@ -135,11 +135,11 @@ class Inline(Said):
 THREAD = f"id path line originalLine diffSide isResolved {page('comments', INLINE, 100)}"
 
 
-class ReviewThread(CamelWire):
+class GitHubThread(CamelCaseJson):
     id: str
     path: str
     line: int | None = None
     original_line: int | None = None
     diff_side: str
     is_resolved: bool
-    comments: Page[Inline]
+    comments: GitHubPage[GitHubReviewComment]

@@ -4,9 +4,9 @@ from pydantic import AliasPath, Field
 
 from reviewd.errors import Failure
 from reviewd.forges.azure import Azure, route
-from reviewd.forges.azure.answers import Pull, Reviewer
-from reviewd.forges.client import CamelWire
-from reviewd.forges.writers.seam import Remark, Submission, Unanchored
+from reviewd.forges.azure.answers import AzurePull, AzureReviewer
+from reviewd.forges.client import CamelCaseJson
+from reviewd.forges.writers.interface import CommentsRejected, InlineComment, Submission
 from reviewd.records.change import Call, Change
 from reviewd.records.diff import Side
 
@@ -14,18 +14,18 @@ _VOTES = {Call.APPROVE: 10, Call.REQUEST_CHANGES: -5}
 """-5 is "wait for author"; -10 would reject the change outright."""
 
 
-class _Entry(CamelWire):
+class _Entry(CamelCaseJson):
     change_tracking_id: int
     path: str | None = Field(None, validation_alias=AliasPath("item", "path"))
     original_path: str = ""
 
 
-class _Entries(CamelWire):
+class _Entries(CamelCaseJson):
     change_entries: list[_Entry] = []
     next_skip: int = 0
 
 
-class _Posted(CamelWire):
+class _Posted(CamelCaseJson):
     id: int
 
 
@@ -50,7 +50,7 @@ class AzureWriter:
         iteration = self._iteration(change, submission.head)
         tracking = self._tracking_ids(change, iteration) if submission.comments else {}
         if lost := {remark.finding for remark in submission.comments if remark.path not in tracking}:
-            raise Unanchored(change.repo.host, lost)
+            raise CommentsRejected(change.repo.host, lost)
         # Naming one iteration twice compares it with the merge base.
         compared = {"firstComparingIteration": iteration, "secondComparingIteration": iteration}
         for remark in submission.comments:
@@ -60,8 +60,8 @@ class AzureWriter:
 
     def _vote(self, change: Change, submission: Submission) -> None:
         # The call replaces the whole entry: without this, voting would make a required reviewer optional.
-        reviewers = self.forge.client.get(Pull, _route(change)).reviewers
-        own = next((each for each in reviewers if each.id == self.forge.person), Reviewer())
+        reviewers = self.forge.client.get(AzurePull, _route(change)).reviewers
+        own = next((each for each in reviewers if each.id == self.forge.person), AzureReviewer())
         self._iteration(change, submission.head)  # A vote names no commit, and the comments have taken time.
         vote = {"id": self.forge.person, "vote": _VOTES[submission.call], "isRequired": own.is_required}
         if submission.call is Call.APPROVE and own.vote == vote["vote"]:
@@ -102,7 +102,7 @@ def _comment(text: str, parent: int = 0) -> dict[str, object]:
     return {"parentCommentId": parent, "content": text, "commentType": "text"}
 
 
-def _place(remark: Remark) -> dict[str, object]:
+def _place(remark: InlineComment) -> dict[str, object]:
     side = "right" if remark.side is Side.NEW else "left"
     start, end = ({"line": line, "offset": 1} for line in (remark.start_line or remark.line, remark.line))
     return {"filePath": f"/{remark.path}", f"{side}FileStart": start, f"{side}FileEnd": end}

@@ -1,8 +1,8 @@
 """Posts to Gitea: the whole review, replies included, in one request."""
 
 from reviewd.errors import Cause, Failure
-from reviewd.forges.gitea import CALLS, Gitea, Review
-from reviewd.forges.writers.seam import Submission
+from reviewd.forges.gitea import CALLS, Gitea, GiteaReview
+from reviewd.forges.writers.interface import Submission
 from reviewd.records.change import Change
 from reviewd.records.diff import Side
 
@@ -28,7 +28,7 @@ class GiteaWriter:
         body = {"event": event, "commit_id": submission.head, "body": submission.body, "comments": comments}
         client = self.forge.client
         review = client.parse(
-            Review, client.request("POST", f"/repos/{change.repo.name}/pulls/{change.number}/reviews", body=body)
+            GiteaReview, client.request("POST", f"/repos/{change.repo.name}/pulls/{change.number}/reviews", body=body)
         )
         if review.state != event:
             message = f"{change.repo.host} stored the review as {review.state.lower()}."

@@ -3,9 +3,9 @@
 import re
 import time
 
-from reviewd.forges.client import Refused, Wire
+from reviewd.forges.client import ForgeJson, RequestRefused
 from reviewd.forges.github import GitHub
-from reviewd.forges.writers.seam import Remark, Submission, Unanchored
+from reviewd.forges.writers.interface import CommentsRejected, InlineComment, Submission
 from reviewd.records.change import Change
 from reviewd.records.diff import Side
 
@@ -13,7 +13,7 @@ SECONDS_BETWEEN_WRITES = 1.0
 """As GitHub asks of clients."""
 
 
-class _Posted(Wire):
+class _Posted(ForgeJson):
     html_url: str
 
 
@@ -34,15 +34,15 @@ class GitHubWriter:
             response = client.request(
                 "POST", f"{pull}/reviews", body=review | {"comments": list(map(_comment, submission.comments))}
             )
-        except Refused as refusal:
+        except RequestRefused as refusal:
             if refusal.status == 422 and submission.comments and re.search(r"(?i)resolved|diff|hunk", refusal.said):
                 # GitHub does not say which comment it means.
-                raise Unanchored(change.repo.host, {remark.finding for remark in submission.comments}) from None
+                raise CommentsRejected(change.repo.host, {remark.finding for remark in submission.comments}) from None
             raise
         return client.parse(_Posted, response).html_url
 
 
-def _comment(remark: Remark) -> dict[str, object]:
+def _comment(remark: InlineComment) -> dict[str, object]:
     side = "RIGHT" if remark.side is Side.NEW else "LEFT"
     start = {"start_line": remark.start_line, "start_side": side} if remark.start_line else {}
     return {"path": remark.path, "body": remark.body, "line": remark.line, "side": side, **start}

@@ -1,24 +1,24 @@
 """Posts to GitLab: the comments as drafts that are published together, then the replies and the body as notes."""
 
 from reviewd.errors import Cause, Failure, Pause
-from reviewd.forges.client import Refused, Wire
+from reviewd.forges.client import ForgeJson, RequestRefused
 from reviewd.forges.gitlab import DiffRefs, GitLab, MergeRequest, route
 from reviewd.forges.markers import Marker, markers
-from reviewd.forges.writers.seam import Remark, Submission, Unanchored
+from reviewd.forges.writers.interface import CommentsRejected, InlineComment, Submission
 from reviewd.records.change import Call, Change
 from reviewd.records.diff import Side
 
 
-class _Draft(Wire):
+class _Draft(ForgeJson):
     id: int
     note: str = ""
 
 
-class _Note(Wire):
+class _Note(ForgeJson):
     id: int
 
 
-class _Approvals(Wire):
+class _Approvals(ForgeJson):
     user_has_approved: bool = False
 
 
@@ -87,7 +87,7 @@ class GitLabWriter:
         # A draft whose line GitLab cannot find is thrown away, and the answer does not say so.
         published = {marker for marker, _ in markers(self.forge.marked_threads(change))}
         if lost := {each.finding for each in submission.comments if Marker.of(each.body) not in published}:
-            raise Unanchored(change.repo.host, lost)
+            raise CommentsRejected(change.repo.host, lost)
 
 
 def _route(change: Change) -> str:
@@ -96,12 +96,12 @@ def _route(change: Change) -> str:
 
 def _may_not_approve(refusal: Failure) -> bool:
     """403 for too low a role, and 401, although the token has just worked, for a rule of the project's."""
-    if isinstance(refusal, Refused):
+    if isinstance(refusal, RequestRefused):
         return refusal.status == 403 and "insufficient_scope" not in refusal.said
     return refusal.cause is Cause.BAD_TOKEN
 
 
-def _position(remark: Remark, refs: DiffRefs) -> dict[str, object]:
+def _position(remark: InlineComment, refs: DiffRefs) -> dict[str, object]:
     """An added line has only a new number, a removed one only an old number, and any other needs both."""
     lines = (
         {"new_line": remark.line, "old_line": remark.old_line} if remark.side is Side.NEW else {"old_line": remark.line}

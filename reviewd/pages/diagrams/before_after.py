@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from reviewd.pages.diagrams.files import as_files
-from reviewd.pages.diagrams.graph import Graph, is_cited
-from reviewd.pages.diagrams.picture import Box, Diagram, Picture, Shape
+from reviewd.pages.diagrams.graph import MapGraph, is_cited
+from reviewd.pages.diagrams.picture import Box, BoxShape, Diagram, Picture
 from reviewd.pages.diagrams.turns import alternating
 from reviewd.pages.words import code, count, names, noted, sentence, series
 from reviewd.records.changemap import ChangeMap, Edge, EdgeKind, Mark, Node, NodeKind
@@ -20,7 +20,7 @@ MAX_SNIPPETS = 3
 
 
 def before_and_after(map: ChangeMap) -> Diagram:
-    graph = Graph(map)
+    graph = MapGraph(map)
     if not graph.touched:
         return Diagram(TITLE, "Nothing changed.")
     rewired = [node for node in graph.changed if _differences(graph, node)]
@@ -51,7 +51,7 @@ def _lives_on(node: Node) -> bool:
     return node.change is Mark.CHANGED
 
 
-def _calls(graph: Graph, node: Node) -> list[Edge]:
+def _calls(graph: MapGraph, node: Node) -> list[Edge]:
     return [edge for edge in graph.out[node.id] if edge.kind is EdgeKind.CALL or is_cited(edge)]
 
 
@@ -64,11 +64,11 @@ def _differing(edges: Sequence[Edge]) -> list[Edge]:
     return alternating(_marked(edges, Mark.REMOVED), _marked(edges, Mark.ADDED))
 
 
-def _differences(graph: Graph, node: Node) -> list[Edge]:
+def _differences(graph: MapGraph, node: Node) -> list[Edge]:
     return _differing(_calls(graph, node))
 
 
-def _choose(graph: Graph, rewired: Sequence[Node]) -> list[Edge]:
+def _choose(graph: MapGraph, rewired: Sequence[Node]) -> list[Edge]:
     """Calls that come or go; then where new code leads; then a little of what stayed, for bearings."""
     living = [node for node in rewired if _lives_on(node)][:MAX_CALLERS]
     whole = ([node for node in rewired if node.change is mark] for mark in (Mark.REMOVED, Mark.ADDED))
@@ -92,7 +92,7 @@ def _extend(chosen: list[Edge], edges: Sequence[Edge]) -> None:
             chosen.append(edge)
 
 
-def _side(graph: Graph, calls: Sequence[Edge], title: str, absent: Mark) -> Picture:
+def _side(graph: MapGraph, calls: Sequence[Edge], title: str, absent: Mark) -> Picture:
     def exists(id: str) -> bool:
         return graph.nodes[id].change is not absent
 
@@ -102,15 +102,15 @@ def _side(graph: Graph, calls: Sequence[Edge], title: str, absent: Mark) -> Pict
     return Picture(boxes, [graph.arrow(edge) for edge in edges], title)
 
 
-def _box(graph: Graph, node: Node, absent: Mark, drawn: Sequence[Edge]) -> Box:
+def _box(graph: MapGraph, node: Node, absent: Mark, drawn: Sequence[Edge]) -> Box:
     """A caller says how many of its calls are not drawn, lest it seem to make no others."""
     mark = Mark.UNCHANGED if absent is Mark.ADDED and _lives_on(node) else node.change
     rest = sum(edge.change is not absent and edge not in drawn for edge in _calls(graph, node))
     below = count(rest, "other call") if rest and any(edge.source == node.id for edge in drawn) else ""
-    return replace(graph.box(node), mark=mark, shape=Shape.SYMBOL, above="", below=below)
+    return replace(graph.box(node), mark=mark, shape=BoxShape.SYMBOL, above="", below=below)
 
 
-def _edited(graph: Graph, shown: Sequence[Node]) -> list[Node]:
+def _edited(graph: MapGraph, shown: Sequence[Node]) -> list[Node]:
     if not graph.changed:
         return sorted(as_files(graph.touched), key=lambda file: (file.test, not _lives_on(file)))
     taken = {node.id for node in shown}
@@ -118,7 +118,7 @@ def _edited(graph: Graph, shown: Sequence[Node]) -> list[Node]:
     return [node for node in rest if _lives_on(node)] or ([] if shown else rest)
 
 
-def _calls_clause(graph: Graph, rewired: Sequence[Node]) -> str:
+def _calls_clause(graph: MapGraph, rewired: Sequence[Node]) -> str:
     if not graph.changed:
         return "with no calls to compare, these are the largest edits"
     if not rewired:

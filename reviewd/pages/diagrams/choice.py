@@ -7,8 +7,8 @@ from itertools import pairwise, zip_longest
 from posixpath import basename
 
 from reviewd.pages.diagrams.folding import Fold, fold, tally
-from reviewd.pages.diagrams.graph import PUBLIC_API, Graph, common_mark, edits, is_changed, is_cited, is_door
-from reviewd.pages.diagrams.picture import MAX_ARROWS, Arrow, Box, Picture, Shape
+from reviewd.pages.diagrams.graph import PUBLIC_API, MapGraph, common_mark, edits, is_changed, is_cited, is_door
+from reviewd.pages.diagrams.picture import MAX_ARROWS, Arrow, Box, BoxShape, Picture
 from reviewd.pages.diagrams.routes import Route
 from reviewd.pages.words import size
 from reviewd.records.changemap import Edge, EdgeKind, Mark, Node, NodeKind
@@ -27,8 +27,8 @@ SPARE_ARROWS = 3
 Pair = tuple[str, str]
 
 
-class Choice:
-    def __init__(self, graph: Graph, flow: Sequence[str], routes: Sequence[Route], room: int) -> None:
+class BoxSelection:
+    def __init__(self, graph: MapGraph, flow: Sequence[str], routes: Sequence[Route], room: int) -> None:
         self._graph = graph
         self._room = room
         self._boxes: dict[str, Box] = {}
@@ -153,7 +153,7 @@ class Choice:
             f"fold:{each.name}",
             (basename(each.name) if each.name == first.path else each.name) or "elsewhere",
             common_mark((node.change for node in each.members), Mark.CHANGED),
-            Shape.FOLDED,
+            BoxShape.FOLDED,
             below=f"{tally(self._graph.unfolded(each.members))} {size(*edits(each.members))}".strip(),
             code=first,
         )
@@ -189,7 +189,7 @@ def _inside(box: Box) -> Box:
     """Public API that the picture's own code calls is not where this flow starts."""
     if box.above != PUBLIC_API:
         return box
-    return replace(box, shape=Shape.SYMBOL, above="" if box.mark is Mark.UNCHANGED else box.above)
+    return replace(box, shape=BoxShape.SYMBOL, above="" if box.mark is Mark.UNCHANGED else box.above)
 
 
 def _two_way(arrows: Sequence[Arrow]) -> list[Arrow]:

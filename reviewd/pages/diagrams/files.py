@@ -5,7 +5,7 @@ from posixpath import basename, commonpath, dirname
 
 from reviewd.pages.diagrams.folding import Fold, at_most, grouped
 from reviewd.pages.diagrams.graph import common_mark, edits
-from reviewd.pages.diagrams.picture import Arrow, Box, Picture, Shape
+from reviewd.pages.diagrams.picture import Arrow, Box, BoxShape, Picture
 from reviewd.pages.diagrams.turns import alternating
 from reviewd.pages.words import code, count, names, size
 from reviewd.records.changemap import Mark, Node, NodeKind
@@ -33,7 +33,9 @@ def tree(files: Sequence[Node]) -> Picture:
     turns = alternating(*([each.name] * len(each.members) for each in found))[:MAX_FILES]
     boxes, arrows = [], []
     for folder in found:
-        parent = Box(f"folder:{folder.name}", folder.name or "elsewhere", shape=Shape.COMPONENT, code=folder.members[0])
+        parent = Box(
+            f"folder:{folder.name}", folder.name or "elsewhere", shape=BoxShape.COMPONENT, code=folder.members[0]
+        )
         children = file_boxes(folder.members, turns.count(folder.name), under=folder.name)
         boxes += [parent, *children]
         arrows += [Arrow(parent.id, child.id, holds=True) for child in children]
@@ -46,14 +48,14 @@ def file_boxes(files: Sequence[Node], room: int, under: str = "") -> list[Box]:
     boxes = [_file_box(file, under) for file in shown]
     if rest := files[len(shown) :]:
         label = count(len(rest), "more file" if shown else "file")
-        boxes.append(Box(f"rest:{under}", label, _mark(rest), Shape.FOLDED, below=size(*edits(rest)), code=rest[0]))
+        boxes.append(Box(f"rest:{under}", label, _mark(rest), BoxShape.FOLDED, below=size(*edits(rest)), code=rest[0]))
     return boxes
 
 
 def folder_box(folder: Fold, under: str) -> Box:
     files, label = folder.members, folder.name.removeprefix(f"{under}/") or folder.name or "elsewhere"
     below = f"{count(len(files), 'file')} {size(*edits(files))}".strip()
-    return Box(f"folder:{folder.name}", label, Mark.CHANGED, Shape.FOLDED, below=below, code=files[0])
+    return Box(f"folder:{folder.name}", label, Mark.CHANGED, BoxShape.FOLDED, below=below, code=files[0])
 
 
 def summary(files: Sequence[Node]) -> str:
@@ -71,7 +73,7 @@ def _whole(file: Fold) -> Node:
 
 def _file_box(file: Node, under: str) -> Box:
     below = f"{dirname(file.path.removeprefix(under))} {size(file.added, file.removed)}".strip()
-    return Box(f"file:{file.id}", basename(file.path), file.change, Shape.FILE, below=below, code=file)
+    return Box(f"file:{file.id}", basename(file.path), file.change, BoxShape.FILE, below=below, code=file)
 
 
 def _mark(files: Sequence[Node]) -> Mark:

@@ -6,9 +6,9 @@ from math import log2
 from posixpath import basename, dirname, splitext
 
 from reviewd.changemap.paths import is_product
-from reviewd.pages.diagrams.picture import Arrow, Box, Shape
+from reviewd.pages.diagrams.picture import Arrow, Box, BoxShape
 from reviewd.pages.words import count, ending, size
-from reviewd.records.changemap import ChangeMap, Edge, EdgeKind, Mark, Node, NodeKind, Origin
+from reviewd.records.changemap import ChangeMap, Edge, EdgeKind, EdgeOrigin, Mark, Node, NodeKind
 
 PUBLIC_API = "public API"
 EXCERPT_LINES = 24
@@ -19,7 +19,7 @@ FEW = 5
 _KIND_LABELS = {EdgeKind.INHERIT: "extends", EdgeKind.DISPATCH: "dispatch"}
 
 
-class Graph:
+class MapGraph:
     """Has one edge for each pair of nodes, and no imports: those are left to the diagram of components.
 
     Tests and examples are left out, unless they are what the change is about. With `fold_types`, a type that comes or
@@ -77,7 +77,13 @@ class Graph:
             node.id,
             basename(node.path) if is_file else node.name,
             node.change,
-            Shape.ENTRY if node.entry else Shape.FILE if is_file else Shape.FOLDED if members else Shape.SYMBOL,
+            BoxShape.ENTRY
+            if node.entry
+            else BoxShape.FILE
+            if is_file
+            else BoxShape.FOLDED
+            if members
+            else BoxShape.SYMBOL,
             above=f"in {node.repo}" if node.repo else node.entry or "",
             below=f"{home} {size(node.added, node.removed)}".strip(),
             code=node if is_changed(node) else self._window(node),
@@ -117,7 +123,7 @@ def is_changed(node: Node) -> bool:
 
 
 def is_cited(edge: Edge) -> bool:
-    return edge.origin is Origin.MODEL
+    return edge.origin is EdgeOrigin.MODEL
 
 
 def is_door(node: Node) -> bool:

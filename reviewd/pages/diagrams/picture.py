@@ -10,7 +10,7 @@ MAX_BOXES = 12
 MAX_ARROWS = 16
 
 
-class Shape(StrEnum):
+class BoxShape(StrEnum):
     SYMBOL = "symbol"
     ENTRY = "entry"
     FILE = "file"
@@ -24,7 +24,7 @@ class Box:
     id: str
     label: str
     mark: Mark = Mark.UNCHANGED
-    shape: Shape = Shape.SYMBOL
+    shape: BoxShape = BoxShape.SYMBOL
     above: str = ""
     """A small line over the label: the way in, or the other repository."""
     below: str = ""

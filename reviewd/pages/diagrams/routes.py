@@ -3,14 +3,14 @@
 from collections import deque
 from collections.abc import Iterator
 
-from reviewd.pages.diagrams.graph import Graph, is_door
+from reviewd.pages.diagrams.graph import MapGraph, is_door
 from reviewd.records.changemap import Mark, Node
 
 Route = list[Node]
 """Starts at an entry point, and ends at the first changed node that it meets."""
 
 
-def routes_into(graph: Graph) -> list[Route]:
+def routes_into(graph: MapGraph) -> list[Route]:
     """The shortest from each entry point that reaches the change. Doors come before public API, and near before far."""
     below: dict[str, Node | None] = {node.id: None for node in graph.changed if node.change is not Mark.REMOVED}
     waiting = deque(graph.nodes[id] for id in below)

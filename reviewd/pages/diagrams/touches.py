@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from reviewd.pages.diagrams import files
 from reviewd.pages.diagrams.graph import is_changed, lines
-from reviewd.pages.diagrams.picture import MAX_BOXES, Arrow, Box, Diagram, Picture, Shape
+from reviewd.pages.diagrams.picture import MAX_BOXES, Arrow, Box, BoxShape, Diagram, Picture
 from reviewd.pages.diagrams.turns import alternating
 from reviewd.pages.words import code, count, names, noted, sentence, series, size
 from reviewd.records.changemap import ChangeMap, Component, Dependency, Mark, Node, NodeKind
@@ -146,12 +146,12 @@ def _label(link: Dependency, *, crowded: bool) -> str:
 def _box(component: Component, map: ChangeMap, drawn: Sequence[Dependency]) -> Box:
     below = _extent([component]) if component.files else ""
     code = _largest_edit([component], map) or _import_site(component.name, drawn)
-    return Box(component.name, component.name, component.change, Shape.COMPONENT, below=below, code=code)
+    return Box(component.name, component.name, component.change, BoxShape.COMPONENT, below=below, code=code)
 
 
 def _remainder(folded: Sequence[Component], map: ChangeMap) -> Box:
     label = f"{len(folded):,} more"
-    return Box("fold:", label, Mark.CHANGED, Shape.FOLDED, below=_extent(folded), code=_largest_edit(folded, map))
+    return Box("fold:", label, Mark.CHANGED, BoxShape.FOLDED, below=_extent(folded), code=_largest_edit(folded, map))
 
 
 def _extent(components: Sequence[Component]) -> str:

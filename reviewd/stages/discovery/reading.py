@@ -9,26 +9,26 @@ from functools import cache
 from reviewd import forges
 from reviewd.config.sources import Source
 from reviewd.errors import Pause
-from reviewd.forges.seam import Forge, Scan
-from reviewd.queue import Board
+from reviewd.forges.interface import Forge, Scan
+from reviewd.queue import QueueTransaction
 from reviewd.records.change import Change, ChangeState, Repo
-from reviewd.records.item import Item
-from reviewd.records.outcome import Fault, Reading
+from reviewd.records.item import QueueItem
+from reviewd.records.outcome import Fault, SourceResult
 from reviewd.stages import tracking
-from reviewd.stages.context import Context
+from reviewd.stages.context import StageContext
 
 MERGED_AT_FIRST_SIGHT = 5
 AT_ONCE = 8
 
 
 @dataclass
-class News:
+class SourceUpdate:
     """What one source has to say."""
 
     forge: Forge
     source: Source | None
     """None for the changes that the person added from outside their sources."""
-    tracked: list[Item] = field(default_factory=list)
+    tracked: list[QueueItem] = field(default_factory=list)
     scan: Scan = field(default_factory=Scan)
     merged: list[Change] = field(default_factory=list)
     """The last few of each repository that is seen for the first time."""
@@ -44,13 +44,13 @@ class News:
         except Exception as error:
             self.faults.append(Fault.of(error))
 
-    def reading(self) -> Reading:
+    def reading(self) -> SourceResult:
         counts = {repo.key: 0 for repo in self.scan.repos}
         for change in self.scan.changes:
             if change.state is ChangeState.OPEN and change.repo.key in counts:
                 counts[change.repo.key] += 1
         merged = sum(change.state is ChangeState.MERGED for change in self.scan.changes)
-        return Reading(source=self.forge.name, fault=summed(self.faults), open=counts, merged=merged)
+        return SourceResult(source=self.forge.name, fault=summed(self.faults), open=counts, merged=merged)
 
 
 def summed(faults: list[Fault]) -> Fault | None:
@@ -59,7 +59,7 @@ def summed(faults: list[Fault]) -> Fault | None:
     return faults[0].but(message=f"{faults[0].message} ({len(faults) - 1} more failed.)")
 
 
-def read(context: Context, board: Board) -> list[News]:
+def read(context: StageContext, board: QueueTransaction) -> list[SourceUpdate]:
     """The sources are asked side by side, so that a slow one does not hold up the others."""
     everything = _shared_out(context.settings.sources, board)
     with ThreadPoolExecutor(AT_ONCE, "discovery") as pool:
@@ -67,21 +67,21 @@ def read(context: Context, board: Board) -> list[News]:
     return everything
 
 
-def _shared_out(sources: list[Source], board: Board) -> list[News]:
+def _shared_out(sources: list[Source], board: QueueTransaction) -> list[SourceUpdate]:
     """Each source with the items that it serves."""
-    configured = [News(forges.connect(source), source) for source in sources]
-    strangers: dict[Repo, News] = {}
+    configured = [SourceUpdate(forges.connect(source), source) for source in sources]
+    strangers: dict[Repo, SourceUpdate] = {}
     source_of = cache(lambda repo: forges.source_of(repo, sources))
     for item in board.items.values():
         repo = item.change.repo
         if source := source_of(repo):
             configured[sources.index(source)].tracked.append(item)
         elif item.added:
-            strangers.setdefault(repo, News(forges.serving(repo, sources), None)).tracked.append(item)
+            strangers.setdefault(repo, SourceUpdate(forges.serving(repo, sources), None)).tracked.append(item)
     return [*configured, *strangers.values()]
 
 
-def _ask(context: Context, board: Board, news: News) -> None:
+def _ask(context: StageContext, board: QueueTransaction, news: SourceUpdate) -> None:
     tracked = [item.change for item in news.tracked]
     with closing(news.forge) as forge:
         with news.noting_faults():
@@ -97,7 +97,7 @@ def _ask(context: Context, board: Board, news: News) -> None:
                     _follow_discussion(context, news, change)
 
 
-def _follow_discussion(context: Context, news: News, change: Change) -> None:
+def _follow_discussion(context: StageContext, news: SourceUpdate, change: Change) -> None:
     try:
         tracking.read_back(context, news.forge, change)
     except Pause:

@@ -3,39 +3,39 @@
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
-from reviewd.config.schedule import Discovery
-from reviewd.config.sources import Scope, Source, Trigger
+from reviewd.config.schedule import DiscoverySettings
+from reviewd.config.sources import Source, SourceScope, Trigger
 from reviewd.queue import moves
 from reviewd.records.change import Change, ChangeState
-from reviewd.records.item import Item, Skip
+from reviewd.records.item import QueueItem, Skip
 
 MANUAL = Skip(reason='Its source has trigger = "manual"', mapped=True)
 NOT_MINE = Skip(reason='Not asked of you, and its source has scope = "mine"', mapped=True)
 BACKLOG = Skip(reason="Already open when reviewd first saw its repository, and beyond the backlog", mapped=True)
 
 
-def judged(item: Item, source: Source | None, settings: Discovery) -> Item:
+def judged(item: QueueItem, source: Source | None, settings: DiscoverySettings) -> QueueItem:
     """`source` is None for a change that the person added from outside their sources."""
     once = source is not None and source.trigger is Trigger.ONCE
     skip = _left_alone(item, settings) or _only_mapped(item, source)
     return item if (item.once, item.skip) == (once, skip) else item.but(once=once, skip=skip)
 
 
-def beyond_backlog(items: Iterable[Item], settings: Discovery) -> list[Item]:
+def beyond_backlog(items: Iterable[QueueItem], settings: DiscoverySettings) -> list[QueueItem]:
     """Of one repository's items at first sight, those that are neither asked of the person nor among the newest."""
     newest = sorted(items, key=lambda item: (item.change.updated_at, item.change.number or 0), reverse=True)
     older = [item for item in newest if not item.skip][settings.backlog :]
     return [item for item in older if not (item.asked or item.added or item.reviewed)]
 
 
-def forecast(changes: Iterable[Change], source: Source, settings: Discovery) -> tuple[int, int]:
+def forecast(changes: Iterable[Change], source: Source, settings: DiscoverySettings) -> tuple[int, int]:
     """How many of one repository's changes are open, and how many of those a first sight would have reviewed."""
     found = (moves.found(change, change.updated_at) for change in changes if change.state is ChangeState.OPEN)
     items = [judged(item, source, settings) for item in found]
     return len(items), sum(not item.skip for item in items) - len(beyond_backlog(items, settings))
 
 
-def _left_alone(item: Item, settings: Discovery) -> Skip | None:
+def _left_alone(item: QueueItem, settings: DiscoverySettings) -> Skip | None:
     change = item.change
     labels = {label.casefold() for label in settings.skip_labels}
     if change.draft and settings.skip_drafts:
@@ -51,10 +51,10 @@ def _left_alone(item: Item, settings: Discovery) -> Skip | None:
     return None
 
 
-def _only_mapped(item: Item, source: Source | None) -> Skip | None:
+def _only_mapped(item: QueueItem, source: Source | None) -> Skip | None:
     mine = item.asked or item.added or item.reviewed or item.change.reviewed_by_person
     if source and source.trigger is Trigger.MANUAL:
         return MANUAL
-    if source and source.scope is Scope.MINE and not mine:
+    if source and source.scope is SourceScope.MINE and not mine:
         return NOT_MINE
     return BACKLOG if item.backlog else None

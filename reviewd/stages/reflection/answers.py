@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from reviewd.records.proposal import Kind
+from reviewd.records.proposal import ProposalKind
 
 
 class _Answer(BaseModel):
@@ -20,7 +20,7 @@ class Effect(StrEnum):
 class Lesson(_Answer):
     evidence: list[str] = Field(description="The ids of the cases that show it, such as C3.")
     reason: str = Field(description="What those cases have in common, in a sentence to the engineer.")
-    kind: Kind
+    kind: ProposalKind
     rule: str | None = Field(None, description="For reword and remove: the rule, as `file § heading`.")
     title: str = Field(description="A heading of a few plain words.")
     text: str = Field("", description="The lesson, the rule's whole new wording, or the paragraph. Empty for remove.")

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from reviewd.agents.seam import A, Agent, Submit, Task, Team
+from reviewd.agents.interface import A, Agent, SubmitTool, Task, Team
 from reviewd.config.models import Budget
-from reviewd.guidance.shelf import applies, built_in
+from reviewd.guidance.folder import applies, built_in
 from reviewd.outcomes.spend import Allowance, Ledger
 from reviewd.records.guidance import Document
-from reviewd.records.proposal import Case, Proposal
+from reviewd.records.proposal import DecisionCase, Proposal
 from reviewd.stages.reflection.answers import Appraisal, Appraisals, Lesson, Lessons
-from reviewd.stages.reflection.past import Past
+from reviewd.stages.reflection.past import ReflectionInput
 from reviewd.stages.reflection.vetting import MAX_LESSONS, MAX_TEXT
 
 MAX_CASES = 100
@@ -30,11 +30,11 @@ _PROMPTS = Environment(
 _PROMPTS.filters["line"] = lambda text, limit=300: " ".join(text.split())[:limit]
 _PROMPTS.globals |= {"max_lessons": MAX_LESSONS, "max_text": MAX_TEXT}
 
-_LESSONS = Submit("submit_lessons", "Hand in the lessons, or none. This ends your work.", Lessons)
-_APPRAISALS = Submit("submit_appraisals", "Hand in one appraisal for each lesson. This ends your work.", Appraisals)
+_LESSONS = SubmitTool("submit_lessons", "Hand in the lessons, or none. This ends your work.", Lessons)
+_APPRAISALS = SubmitTool("submit_appraisals", "Hand in one appraisal for each lesson. This ends your work.", Appraisals)
 
 
-class Panel:
+class ReflectionModels:
     """The reviewer's model drafts and the critic's appraises, each with half of one review's budget."""
 
     def __init__(self, team: Team, ledger: Ledger, budget: Budget) -> None:
@@ -48,11 +48,13 @@ class Panel:
         """For how many cases."""
         return min(MAX_CASES, self._tokens // _TOKENS_PER_CASE)
 
-    def draft(self, past: Past, cases: Mapping[str, Case]) -> list[Lesson]:
+    def draft(self, past: ReflectionInput, cases: Mapping[str, DecisionCase]) -> list[Lesson]:
         self._team.require()
         return self._ask(self._team.reviewer, "lessons", _LESSONS, self._material(past, cases)).lessons
 
-    def critique(self, past: Past, cases: Mapping[str, Case], proposals: list[Proposal]) -> dict[str, Appraisal]:
+    def critique(
+        self, past: ReflectionInput, cases: Mapping[str, DecisionCase], proposals: list[Proposal]
+    ) -> dict[str, Appraisal]:
         """By proposal id. The critic sees every case, since those that a lesson does not cite may contradict it."""
         if not proposals:
             return {}
@@ -62,13 +64,13 @@ class Panel:
         appraisals = self._ask(self._team.critic, "appraisals", _APPRAISALS, material).appraisals
         return {lessons[each.id.upper()].id: each for each in appraisals if each.id.upper() in lessons}
 
-    def _ask(self, agent: Agent, name: str, submit: Submit[A], material: dict[str, object]) -> A:
+    def _ask(self, agent: Agent, name: str, submit: SubmitTool[A], material: dict[str, object]) -> A:
         system, prompt = (_PROMPTS.get_template(f"{each}.md.jinja") for each in (f"{name}_system", name))
         role = "reviewer" if agent is self._team.reviewer else "critic"
         meter = Allowance(self._ledger, self._budget, key="reflection", role=role, share=0.5)
         return agent.run(Task(system.render(), prompt.render(material), submit, meter)).answer
 
-    def _material(self, past: Past, cases: Mapping[str, Case]) -> dict[str, object]:
+    def _material(self, past: ReflectionInput, cases: Mapping[str, DecisionCase]) -> dict[str, object]:
         """Changes go by number, because a key may hold a branch's name, which its author chose."""
         documents = _fitting(_bearing_on(past, list(cases.values())), chars=min(self._tokens, _MAX_GUIDANCE_CHARS))
         return {
@@ -79,7 +81,7 @@ class Panel:
         }
 
 
-def _bearing_on(past: Past, cases: list[Case]) -> list[Document]:
+def _bearing_on(past: ReflectionInput, cases: list[DecisionCase]) -> list[Document]:
     """The files that the cases cite, then the others that a lead reviewer of their repositories could be given."""
     cited = {(case.rule or "").partition(" § ")[0] for case in cases}
     documents = [

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from reviewd.artifacts import Artifacts
 from reviewd.home import Home
-from reviewd.records.proposal import Case, Wording
+from reviewd.records.proposal import DecisionCase, Wording
 from reviewd.stages.reflection import words
 
 _FOLDER_CHARS = 24
@@ -19,7 +19,7 @@ class Authors:
     def __init__(self, home: Home) -> None:
         self._artifacts = Artifacts(home)
 
-    def masked(self, case: Case) -> Case:
+    def masked(self, case: DecisionCase) -> DecisionCase:
         theirs = words.runs(self._texts(case.key, case.round))
         return case.but(
             title=words.without(case.title, theirs),
@@ -29,7 +29,7 @@ class Authors:
             path=_kind_of_file(case.path),
         )
 
-    def copied(self, texts: Iterable[str], cases: Iterable[Case]) -> set[str]:
+    def copied(self, texts: Iterable[str], cases: Iterable[DecisionCase]) -> set[str]:
         """The runs of words in `texts` that the authors of these cases' changes wrote."""
         ours = words.runs(texts)
         rounds = {(case.key, case.round) for case in cases} if ours else ()
@@ -37,13 +37,13 @@ class Authors:
 
     def _texts(self, key: str, round: int) -> Iterator[str]:
         """A finding may be older than the round in which it was corrected."""
-        dossier = self._artifacts[key]
-        for number in (each for each in dossier.rounds() if each <= round):
-            review = dossier.review(number)
+        change_store = self._artifacts[key]
+        for number in (each for each in change_store.rounds() if each <= round):
+            review = change_store.review(number)
             yield from (review.change.title, review.change.description, review.change.branch)
             for finding in (*review.findings, *review.set_aside):
                 yield from (finding.quote, *(each.quote for each in finding.evidence))
-            for file in dossier.listing(number).files:
+            for file in change_store.listing(number).files:
                 yield file.path
                 yield "\n".join(line.text for line in file.lines() if line.mark == "+")
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from reviewd.config.guidance import Reflection
-from reviewd.records.proposal import Kind, Proposal, State
+from reviewd.config.guidance import ReflectionSettings
+from reviewd.records.proposal import Proposal, ProposalKind, ProposalState
 from reviewd.stages.reflection.answers import Appraisal, Effect
 from reviewd.stages.reflection.vetting import MAX_TEXT, SAFEGUARD
 
@@ -17,21 +17,21 @@ _QUIETING = re.compile(
 )
 
 _BY_KIND = {
-    Kind.REWORD: "It rewords a rule.",
-    Kind.REMOVE: "It removes a rule.",
-    Kind.SHARE: "It is for you to copy into the repository's own guide.",
+    ProposalKind.REWORD: "It rewords a rule.",
+    ProposalKind.REMOVE: "It removes a rule.",
+    ProposalKind.SHARE: "It is for you to copy into the repository's own guide.",
 }
 
 
-def judged(proposal: Proposal, appraisal: Appraisal | None, settings: Reflection) -> Proposal:
-    if proposal.state is State.REFUSED:
+def judged(proposal: Proposal, appraisal: Appraisal | None, settings: ReflectionSettings) -> Proposal:
+    if proposal.state is ProposalState.REFUSED:
         return proposal
     if appraisal:
         proposal = proposal.but(critique=appraisal.reason[:MAX_TEXT])
         if why := next(_objections(appraisal), None):
-            return proposal.but(state=State.REFUSED, why=why)
+            return proposal.but(state=ProposalState.REFUSED, why=why)
     why = next(_doubts(proposal, appraisal, settings), "")
-    return proposal.but(state=State.WAITING if why else State.APPLIED, why=why)
+    return proposal.but(state=ProposalState.WAITING if why else ProposalState.APPLIED, why=why)
 
 
 def _objections(appraisal: Appraisal) -> Iterator[str]:
@@ -43,7 +43,7 @@ def _objections(appraisal: Appraisal) -> Iterator[str]:
         yield "The critic found that it repeats a rule or an earlier proposal."
 
 
-def _doubts(proposal: Proposal, appraisal: Appraisal | None, settings: Reflection) -> Iterator[str]:
+def _doubts(proposal: Proposal, appraisal: Appraisal | None, settings: ReflectionSettings) -> Iterator[str]:
     if proposal.kind in _BY_KIND:
         yield _BY_KIND[proposal.kind]
     if any(case.response.quiets for case in proposal.evidence):

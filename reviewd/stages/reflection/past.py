@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Self
 
-from reviewd.guidance.library import version
+from reviewd.guidance.editing import version
+from reviewd.guidance.folder import DIRECTION, GuidanceFolder, applies
 from reviewd.guidance.rulefile import RuleFile
-from reviewd.guidance.shelf import DIRECTION, Shelf, applies
 from reviewd.home import Home
-from reviewd.records.proposal import Case, Kind, Proposal, Response, State
+from reviewd.records.proposal import DecisionCase, PersonResponse, Proposal, ProposalKind, ProposalState
 from reviewd.stages.reflection.words import alike
 
 MEMORY = timedelta(days=180)
@@ -20,9 +20,9 @@ MAX_AFFECTED = 30
 
 
 @dataclass(frozen=True)
-class Past:
+class ReflectionInput:
     now: datetime
-    cases: list[Case]
+    cases: list[DecisionCase]
     """Newest first."""
     proposals: list[Proposal]
     """Without the refused ones, which the person was never asked about."""
@@ -31,14 +31,14 @@ class Past:
     versions: dict[str, str]
 
     @classmethod
-    def of(cls, home: Home, cases: list[Case], proposals: list[Proposal], now: datetime) -> Self:
-        shelf = Shelf(home.guidance)
-        versions = {name: version(shelf.text(name)) for name in shelf.names()}
-        files = {name: shelf.load(name) for name in versions if name.rpartition("/")[2] != DIRECTION}
+    def of(cls, home: Home, cases: list[DecisionCase], proposals: list[Proposal], now: datetime) -> Self:
+        guidance_folder = GuidanceFolder(home.guidance)
+        versions = {name: version(guidance_folder.text(name)) for name in guidance_folder.names()}
+        files = {name: guidance_folder.load(name) for name in versions if name.rpartition("/")[2] != DIRECTION}
         return cls(
             now=now,
             cases=[case for case in cases if now - case.at <= MEMORY],
-            proposals=[each for each in proposals if each.state is not State.REFUSED],
+            proposals=[each for each in proposals if each.state is not ProposalState.REFUSED],
             rules={name: file for name, file in files.items() if file.in_force},
             versions=versions,
         )
@@ -46,7 +46,9 @@ class Past:
     def but_also(self, proposals: Iterable[Proposal]) -> Self:
         return replace(self, proposals=[*proposals, *self.proposals])
 
-    def proposal(self, kind: Kind, title: str, evidence: list[Case], *, text: str = "", rule: str = "") -> Proposal:
+    def proposal(
+        self, kind: ProposalKind, title: str, evidence: list[DecisionCase], *, text: str = "", rule: str = ""
+    ) -> Proposal:
         """With its id, and what follows from its evidence and its rule."""
         seed = "\n".join([self.now.isoformat(), kind, title, text, rule, *(case.id for case in evidence)])
         repos = {case.repo for case in evidence}
@@ -62,7 +64,7 @@ class Past:
         )
         return proposal.but(rule=rule, file=file, version=self.versions[file]) if rule else proposal
 
-    def affected(self, proposal: Proposal) -> list[Case]:
+    def affected(self, proposal: Proposal) -> list[DecisionCase]:
         """The findings under its rule; for a new lesson, those that are like its evidence."""
         if proposal.rule:
             touched = [case for case in self.cases if case.rule == proposal.rule]
@@ -70,4 +72,4 @@ class Past:
             titles = {case.title for case in proposal.evidence}
             near = (case for case in self.cases if case.path and applies(proposal.file or "", case.repo))
             touched = [case for case in near if any(alike(case.title, title) for title in titles)]
-        return sorted(touched, key=lambda case: case.response is Response.DROPPED)[:MAX_AFFECTED]
+        return sorted(touched, key=lambda case: case.response is PersonResponse.DROPPED)[:MAX_AFFECTED]

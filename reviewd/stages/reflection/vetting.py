@@ -6,16 +6,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from reviewd.guidance.citing import resolve
-from reviewd.guidance.library import version
+from reviewd.guidance.editing import version
+from reviewd.guidance.folder import LEARNED, built_in, folder_for
 from reviewd.guidance.markdown import headings
 from reviewd.guidance.rulefile import matching
-from reviewd.guidance.shelf import LEARNED, built_in, folder_for
-from reviewd.records.proposal import Case, Kind, Proposal, Response, State
+from reviewd.records.proposal import DecisionCase, PersonResponse, Proposal, ProposalKind, ProposalState
 from reviewd.stages.reflection import words
 from reviewd.stages.reflection.answers import Effect, Lesson
 from reviewd.stages.reflection.authors import Authors
 from reviewd.stages.reflection.evidence import CORRECTED, RECURRING, changes_in
-from reviewd.stages.reflection.past import Past
+from reviewd.stages.reflection.past import ReflectionInput
 
 MAX_LESSONS = 5
 MAX_TEXT = 1_200
@@ -39,9 +39,9 @@ class _Refused(Exception):
 
 
 @dataclass(frozen=True)
-class Vetting:
-    past: Past
-    shown: Mapping[str, Case]
+class LessonChecks:
+    past: ReflectionInput
+    shown: Mapping[str, DecisionCase]
     authors: Authors
 
     def all(self, lessons: list[Lesson]) -> list[Proposal]:
@@ -52,7 +52,7 @@ class Vetting:
             try:
                 _check_words(lesson, copied)
                 proposal = self._proposal(lesson)
-                self._check_new(proposal, [each for each in proposals if each.state is not State.REFUSED])
+                self._check_new(proposal, [each for each in proposals if each.state is not ProposalState.REFUSED])
             except _Refused as refusal:
                 proposal = self._refused(lesson, str(refusal))
             proposals.append(proposal)
@@ -60,12 +60,12 @@ class Vetting:
 
     def _proposal(self, lesson: Lesson) -> Proposal:
         rule = self._rule(lesson)
-        text = "" if lesson.kind is Kind.REMOVE else lesson.text
+        text = "" if lesson.kind is ProposalKind.REMOVE else lesson.text
         proposal = self.past.proposal(lesson.kind, lesson.title, self._evidence(lesson), text=text, rule=rule)
         proposal = proposal.but(reason=lesson.reason[:MAX_TEXT])
-        if lesson.kind is Kind.SHARE:
+        if lesson.kind is ProposalKind.SHARE:
             return proposal
-        if lesson.kind is Kind.ADD:
+        if lesson.kind is ProposalKind.ADD:
             paths = _covering(lesson.paths, proposal.evidence)
             proposal = proposal.but(file=_learned_file(proposal), version=version(""), paths=paths)
         why = "" if lesson.effect is Effect.MORE_CARE else "It may silence or downgrade findings."
@@ -73,7 +73,7 @@ class Vetting:
 
     def _rule(self, lesson: Lesson) -> str:
         """The citation of the rule that is to change; empty for a lesson that changes none."""
-        if lesson.kind in (Kind.ADD, Kind.SHARE):
+        if lesson.kind in (ProposalKind.ADD, ProposalKind.SHARE):
             cited = {case.rule for case in self.shown.values()}
             if lesson.rule and lesson.rule not in cited and not self._resolve(lesson.rule):
                 raise _Refused("It names a place outside the guidance.")
@@ -88,16 +88,16 @@ class Vetting:
         found = resolve([built_in(), *(file.document for file in self.past.rules.values())], rule)
         return found[0] if found else None
 
-    def _evidence(self, lesson: Lesson) -> list[Case]:
+    def _evidence(self, lesson: Lesson) -> list[DecisionCase]:
         names = dict.fromkeys(name.upper() for name in lesson.evidence)
         if not names.keys() <= self.shown.keys():
             raise _Refused("It cites evidence that does not exist.")
         cases = [self.shown[name] for name in names]
-        if lesson.kind is Kind.SHARE:
+        if lesson.kind is ProposalKind.SHARE:
             if changes_in(cases) < RECURRING or len({case.repo for case in cases}) > 1:
                 raise _Refused(f"It does not cite findings in {RECURRING} changes of one repository.")
             return cases
-        corrections = [case for case in cases if case.response is not Response.KEPT]
+        corrections = [case for case in cases if case.response is not PersonResponse.KEPT]
         if changes_in(corrections) < CORRECTED:
             raise _Refused(f"It does not cite corrections in {CORRECTED} different changes.")
         return corrections
@@ -107,13 +107,17 @@ class Vetting:
             if (earlier.kind, earlier.rule) != (proposal.kind, proposal.rule):
                 continue
             # A rule that has been reworded may need it again, and the two wordings will be much alike.
-            again = earlier.kind is Kind.REWORD and earlier.state is State.APPROVED and earlier.text != proposal.text
+            again = (
+                earlier.kind is ProposalKind.REWORD
+                and earlier.state is ProposalState.APPROVED
+                and earlier.text != proposal.text
+            )
             if not again and words.alike(earlier.text, proposal.text):
                 raise _Refused(f"It repeats proposal {earlier.id} ({earlier.state}).")
 
     def _refused(self, lesson: Lesson, why: str) -> Proposal:
         proposal = self.past.proposal(lesson.kind, lesson.title[:MAX_TITLE], [], text=lesson.text[:MAX_TEXT])
-        return proposal.but(state=State.REFUSED, why=why, rule=lesson.rule and lesson.rule[:MAX_TITLE])
+        return proposal.but(state=ProposalState.REFUSED, why=why, rule=lesson.rule and lesson.rule[:MAX_TITLE])
 
 
 def _all_text(lesson: Lesson) -> str:
@@ -128,14 +132,14 @@ def _check_words(lesson: Lesson, copied: set[str]) -> None:
         raise _Refused("It is too long.")
     if _SAFEGUARDS.search(lesson.title) or _SAFEGUARDS.search(" ".join(lesson.text.split())):
         raise _Refused(SAFEGUARD)
-    if not lesson.title or not (lesson.text or lesson.kind is Kind.REMOVE):
+    if not lesson.title or not (lesson.text or lesson.kind is ProposalKind.REMOVE):
         raise _Refused("It is empty.")
     one_section = headings(f"## {lesson.title}\n\n{lesson.text}\n\n## .") == [" ".join(lesson.title.split()), "."]
     if not one_section or not text.replace("\n", "").isprintable() or _HIDDEN_OR_LINKED.search(text):
         raise _Refused("It is not plain text: it holds a heading, a link or something hidden.")
 
 
-def _covering(patterns: list[str], evidence: list[Case]) -> list[str]:
+def _covering(patterns: list[str], evidence: list[DecisionCase]) -> list[str]:
     """The model's patterns, if they are plain and select all of the evidence. Else the lesson is for every path."""
     paths = [case.path for case in evidence if case.path]
     if len(patterns) <= 10 and all(0 < len(each) <= 60 and _PLAIN_PATTERN.fullmatch(each) for each in patterns):

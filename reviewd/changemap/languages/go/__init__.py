@@ -4,10 +4,10 @@ import re
 
 import tree_sitter_go
 
+from reviewd.changemap.interface import Language
 from reviewd.changemap.languages.go.annotations import UNDERLYING
 from reviewd.changemap.languages.go.layout import GoLayout
 from reviewd.changemap.languages.go.reader import GoReader
-from reviewd.changemap.seam import Language
 
 # Imports come first in a file, so the rest of it is skipped in one step.
 _SKIM = rb"""(?x)

@@ -5,7 +5,7 @@ import re
 from tree_sitter import Node
 
 from reviewd.changemap.facts import CALLED, INSTANCE, MANY, UNKNOWN, Expr, then
-from reviewd.changemap.reader import Reader, parts
+from reviewd.changemap.reader import SyntaxReader, parts
 
 UNDERLYING = "underlying type"
 """The member that makes a named function type callable."""
@@ -16,7 +16,7 @@ _QUALIFIER = re.compile(r"\w+\.(?=\w)|\s+")
 _WRAPPING = {"pointer_type", "parenthesized_type", "generic_type", "type_elem", "type_constraint"}
 
 
-class AnnotationReader(Reader):
+class GoTypeReader(SyntaxReader):
     def on_type_identifier(self, node: Node) -> Expr:
         self.refer(named := self.type_named(node), node)
         return then(named, INSTANCE)

@@ -5,7 +5,7 @@ import re
 from tree_sitter import Node
 
 from reviewd.changemap.facts import CALLED, INSTANCE, ITEM, Expr, then
-from reviewd.changemap.languages.go.annotations import RECEIVED, AnnotationReader
+from reviewd.changemap.languages.go.annotations import RECEIVED, GoTypeReader
 from reviewd.changemap.languages.go.entries import COMMAND_NAMES, COMMAND_RUNNERS, route_entry
 from reviewd.changemap.reader import parts
 
@@ -13,7 +13,7 @@ _LIKE_FIRST_ARGUMENT = {("new",), ("make",), ("append",)}
 _CHAINED_VERB = re.compile(rb"""\.Methods\((?:"|http\.Method)(\w+)"?\)""")
 
 
-class ExpressionReader(AnnotationReader):
+class GoExpressionReader(GoTypeReader):
     def literal(self, node: Node | None) -> str:
         return self.text(node)[1:-1] if node and node.type.endswith("string_literal") else ""
 

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from posixpath import dirname, join
 
-from reviewd.changemap.seam import Layout, parents
+from reviewd.changemap.interface import Layout, parents
 
 OWN_PACKAGE = "."
 OUTSIDE_TESTS = ":tests"

@@ -7,7 +7,7 @@ from tree_sitter import Node
 from reviewd.changemap.facts import INSTANCE, ITEM, MANY, MODULE, UNKNOWN, Expr, then
 from reviewd.changemap.languages.go.annotations import RECEIVED, UNDERLYING, core, fields
 from reviewd.changemap.languages.go.entries import named_entry
-from reviewd.changemap.languages.go.expressions import ExpressionReader
+from reviewd.changemap.languages.go.expressions import GoExpressionReader
 from reviewd.changemap.languages.go.layout import OUTSIDE_TESTS, OWN_PACKAGE
 from reviewd.changemap.reader import parts
 from reviewd.records.changemap import NodeKind
@@ -17,7 +17,7 @@ _TRIMMING = re.compile(r"^go-|[-.]go$|-")
 _TEST = re.compile(r"\*testing\.[TBF]\b")
 
 
-class GoReader(ExpressionReader):
+class GoReader(GoExpressionReader):
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
         self._package = ""

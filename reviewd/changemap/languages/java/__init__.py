@@ -4,11 +4,11 @@ import re
 
 import tree_sitter_java
 
+from reviewd.changemap.interface import Language
 from reviewd.changemap.languages.java.annotations import CONSTRUCTOR
 from reviewd.changemap.languages.java.expressions import OF_EVERY_OBJECT
 from reviewd.changemap.languages.java.layout import JavaLayout
 from reviewd.changemap.languages.java.reader import JavaReader
-from reviewd.changemap.seam import Language
 
 _SKIM = rb'''(?x)
       /\* [\s\S]*? (?: \*/ | \Z ) (?P<prose>)

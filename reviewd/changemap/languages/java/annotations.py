@@ -5,7 +5,7 @@ import re
 from tree_sitter import Node
 
 from reviewd.changemap.facts import INSTANCE, MANY, MODULE, UNKNOWN, Expr, then
-from reviewd.changemap.reader import Reader, parts
+from reviewd.changemap.reader import SyntaxReader, parts
 
 CONSTRUCTOR = "new"
 QUALIFIED = re.compile(r"(?:[a-z_]\w*\.)+([A-Z]\w*)")
@@ -24,7 +24,7 @@ def variable(name: str) -> str:
     return name if name[:1].isupper() else f".{name}"
 
 
-class AnnotationReader(Reader):
+class JavaTypeReader(SyntaxReader):
     def named(self, name: str) -> Expr:
         """What a name without a qualifier stands for."""
         return self.scope.locals.get(name, self.within(name))

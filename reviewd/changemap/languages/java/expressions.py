@@ -3,14 +3,14 @@
 from tree_sitter import Node
 
 from reviewd.changemap.facts import INSTANCE, ITEM, MANY, SUPER, UNKNOWN, Expr, then
-from reviewd.changemap.languages.java.annotations import CONSTRUCTOR, QUALIFIED, AnnotationReader, variable
+from reviewd.changemap.languages.java.annotations import CONSTRUCTOR, QUALIFIED, JavaTypeReader, variable
 from reviewd.changemap.reader import parts
 
 OF_EVERY_OBJECT = frozenset({"toString", "hashCode", "equals", "getClass", "clone"})
 _GIVING_ITEMS = {"forEach", "map", "flatMap", "filter", "anyMatch", "allMatch", "noneMatch", "ifPresent", "removeIf"}
 
 
-class ExpressionReader(AnnotationReader):
+class JavaExpressionReader(JavaTypeReader):
     def on_identifier(self, node: Node) -> Expr:
         return self.named(variable(self.text(node)))
 

@@ -4,8 +4,8 @@ import re
 from functools import cached_property
 from posixpath import dirname, join
 
+from reviewd.changemap.interface import Layout, parents
 from reviewd.changemap.paths import is_test, nearness
-from reviewd.changemap.seam import Layout, parents
 
 OWN_PACKAGE = "."
 

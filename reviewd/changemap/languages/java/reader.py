@@ -8,7 +8,7 @@ from tree_sitter import Node
 from reviewd.changemap.facts import CALLED, INSTANCE, MODULE, SYMBOL, UNKNOWN, Expr, then
 from reviewd.changemap.languages.java.annotations import CONSTRUCTOR, QUALIFIED, variable
 from reviewd.changemap.languages.java.entries import Annotations, entry_of
-from reviewd.changemap.languages.java.expressions import ExpressionReader
+from reviewd.changemap.languages.java.expressions import JavaExpressionReader
 from reviewd.changemap.languages.java.layout import OWN_PACKAGE
 from reviewd.changemap.reader import line_of, parts
 from reviewd.records.changemap import NodeKind
@@ -19,7 +19,7 @@ _LOMBOK = {"Getter": "get is", "Setter": "set", "Data": "get is set", "Value": "
 """The prefixes of the methods that each annotation writes for a field."""
 
 
-class JavaReader(ExpressionReader):
+class JavaReader(JavaExpressionReader):
     def on_program(self, node: Node) -> None:
         self.wildcard((MODULE + OWN_PACKAGE,))
         self.visit(*node.named_children)

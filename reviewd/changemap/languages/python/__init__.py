@@ -4,9 +4,9 @@ import re
 
 import tree_sitter_python
 
+from reviewd.changemap.interface import Language
 from reviewd.changemap.languages.python.layout import PythonLayout
 from reviewd.changemap.languages.python.reader import PythonReader
-from reviewd.changemap.seam import Language
 
 _SKIM = rb"""(?x)
       \"\"\" (?P<formatted> (?<=f...) )? [^"\\]*+ (?: (?: \\[\s\S] | "(?!"") ) [^"\\]*+ )*+ \"\"\"

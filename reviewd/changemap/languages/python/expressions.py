@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from reviewd.changemap.facts import CALLED, INSTANCE, ITEM, MANY, RECEIVER, SUPER, UNKNOWN, Expr, then
 from reviewd.changemap.languages.python.entries import ROUTE_TABLES, listed_entry
-from reviewd.changemap.reader import Reader, parts
+from reviewd.changemap.reader import SyntaxReader, parts
 
 _TRANSPARENT = {"Optional", "Union", "Annotated", "Final", "ClassVar", "Awaitable", "Required", "NotRequired", "Mapped"}
 _MAPPINGS = {"dict", "Dict", "Mapping", "MutableMapping", "defaultdict", "DefaultDict", "OrderedDict"}
@@ -18,7 +18,7 @@ _TOKENS = re.compile(r"\.\.\.|[\w.]+|[\[\],|]")
 _SAME_ITEMS = {("list",), ("sorted",), ("reversed",), ("set",), ("tuple",), ("iter",)}
 
 
-class ExpressionReader(Reader):
+class PythonExpressionReader(SyntaxReader):
     def on_identifier(self, node: Node) -> Expr:
         name, scope = self.text(node), self.scope
         if not scope.local and scope.type and name in self.facts.members.get(scope.type_name, ()):

@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from reviewd.changemap.facts import CALLED, FILE, INSTANCE, ITEM, MANY, MODULE, RECEIVER, UNKNOWN, Expr, then
 from reviewd.changemap.languages.python.entries import decorated_entry
-from reviewd.changemap.languages.python.expressions import ExpressionReader
+from reviewd.changemap.languages.python.expressions import PythonExpressionReader
 from reviewd.changemap.languages.python.layout import FIXTURES
 from reviewd.changemap.reader import parts
 from reviewd.records.changemap import NodeKind
@@ -18,7 +18,7 @@ _MAIN = re.compile(r"""__name__\s*==\s*["']__main__["']""")
 _CLASS_METHODS = {"__new__", "__init_subclass__", "__class_getitem__"}
 
 
-class PythonReader(ExpressionReader):
+class PythonReader(PythonExpressionReader):
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
         self._types_only = False

@@ -4,9 +4,9 @@ import re
 
 import tree_sitter_rust
 
+from reviewd.changemap.interface import Language
 from reviewd.changemap.languages.rust.layout import RustLayout
 from reviewd.changemap.languages.rust.reader import RustReader
-from reviewd.changemap.seam import Language
 
 # An indented `use super::…` is left out: in an inline module it means the file itself.
 _SKIM = rb"""(?x)

@@ -23,7 +23,7 @@ def as_field(name: str | int) -> str:
     return f".{name}"
 
 
-class AnnotationReader(PathReader):
+class RustTypeReader(PathReader):
     def on_type_identifier(self, node: Node) -> Expr:
         named = self.path(node)
         if self.text(node) != "Self":

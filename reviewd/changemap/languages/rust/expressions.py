@@ -7,7 +7,7 @@ import tree_sitter_rust
 from tree_sitter import Node
 
 from reviewd.changemap.facts import INSTANCE, ITEM, MANY, UNKNOWN, Expr, then
-from reviewd.changemap.languages.rust.annotations import POINTER, WRAPPER, AnnotationReader, as_field
+from reviewd.changemap.languages.rust.annotations import POINTER, WRAPPER, RustTypeReader, as_field
 from reviewd.changemap.reader import parts
 
 VERBS = ("get", "post", "put", "patch", "delete", "head", "options")
@@ -18,7 +18,7 @@ _GIVING_ITEMS = {"map", "and_then", "map_or", "filter", "filter_map", "flat_map"
 _GIVING_ITEMS |= {"find_map", "position", "retain", "is_some_and", "sort_by_key"}
 
 
-class ExpressionReader(AnnotationReader):
+class RustExpressionReader(RustTypeReader):
     def on_identifier(self, node: Node) -> Expr:
         return self.lookup(self.text(node))
 

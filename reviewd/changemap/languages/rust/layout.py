@@ -7,8 +7,8 @@ from functools import cached_property
 from posixpath import basename, dirname, join, normpath
 from typing import Any, NamedTuple
 
+from reviewd.changemap.interface import Files, Layout, parents
 from reviewd.changemap.paths import nearness
-from reviewd.changemap.seam import Files, Layout, parents
 
 CHILD = ".mod "
 AT_PATH = ".path "
@@ -19,7 +19,7 @@ _ROOT_FOLDERS = {"autobins": "src/bin", "autotests": "tests", "autoexamples": "e
 """Each file in these is a crate, unless the manifest turns that off."""
 
 
-class Package(NamedTuple):
+class CargoPackage(NamedTuple):
     """What a `Cargo.toml` says."""
 
     name: str
@@ -124,7 +124,7 @@ class RustLayout(Layout):
         return next((folder for folder in parents(path) if folder in self._packages), "")
 
     @cached_property
-    def _packages(self) -> dict[str, Package]:
+    def _packages(self) -> dict[str, CargoPackage]:
         packages = {}
         for path, text in self.files.named("Cargo.toml").items():
             # A workspace's manifest has no package, and a template's or a fixture's may be anything.
@@ -133,7 +133,7 @@ class RustLayout(Layout):
         return packages
 
 
-def _package(folder: str, manifest: dict[str, Any]) -> Package:
+def _package(folder: str, manifest: dict[str, Any]) -> CargoPackage:
     library = {"name": manifest["package"]["name"], "path": "src/lib.rs"} | manifest.get("lib", {})
     targets = [library, *(each for kind in ("bin", "test", "example", "bench") for each in manifest.get(kind, ()))]
     roots = [normpath(join(folder, target["path"])) for target in targets if "path" in target]
@@ -143,7 +143,7 @@ def _package(folder: str, manifest: dict[str, Any]) -> Package:
         for alias, dependency in manifest.get("dependencies", {}).items()
         if isinstance(dependency, dict) and "package" in dependency
     }
-    return Package(library["name"].replace("-", "_"), roots[0], {*roots, join(folder, "build.rs")}, renamed)
+    return CargoPackage(library["name"].replace("-", "_"), roots[0], {*roots, join(folder, "build.rs")}, renamed)
 
 
 def _stem(path: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from reviewd.changemap.facts import MODULE, SHAPE, Expr, then
-from reviewd.changemap.reader import Reader, parts
+from reviewd.changemap.reader import SyntaxReader, parts
 
 INLINE = "inline modules"
 """The local that holds the qualified names of the inline modules around, from the outermost."""
@@ -18,7 +18,7 @@ def as_module(name: str) -> str:
     return name if name[:1].isupper() else f"{name}::"
 
 
-class PathReader(Reader):
+class PathReader(SyntaxReader):
     @property
     def inline(self) -> tuple[str, ...]:
         return self.scope.locals.get(INLINE, ())

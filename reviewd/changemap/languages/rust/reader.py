@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from reviewd.changemap.facts import CALLED, INSTANCE, MODULE, RECEIVER, SHAPE, SYMBOL, UNKNOWN, Expr, then
 from reviewd.changemap.languages.rust.annotations import as_field
-from reviewd.changemap.languages.rust.expressions import VERBS, ExpressionReader
+from reviewd.changemap.languages.rust.expressions import VERBS, RustExpressionReader
 from reviewd.changemap.languages.rust.layout import AT_PATH, CHILD
 from reviewd.changemap.languages.rust.paths import INLINE, MACROS, as_module
 from reviewd.changemap.reader import Scope, line_of, parts
@@ -22,7 +22,7 @@ _PATH = re.compile(r'#\[path\s*=\s*"([^"]+)"')
 _HOISTED = {"use_declaration", "function_item", "struct_item", "enum_item", "const_item", "static_item", "type_item"}
 
 
-class RustReader(ExpressionReader):
+class RustReader(RustExpressionReader):
     # Modules and blocks
 
     def on_source_file(self, node: Node) -> None:

@@ -5,10 +5,10 @@ import re
 import tree_sitter_javascript
 import tree_sitter_typescript
 
+from reviewd.changemap.interface import Language
 from reviewd.changemap.languages.typescript.annotations import SIGNATURE
 from reviewd.changemap.languages.typescript.layout import TypeScriptLayout
 from reviewd.changemap.languages.typescript.reader import TYPES_ONLY, TypeScriptReader
-from reviewd.changemap.seam import Language
 
 # What is never closed runs to the end, so that no text is scanned twice.
 _SKIM = rb"""(?x)

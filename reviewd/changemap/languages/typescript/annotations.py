@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from tree_sitter import Node
 
 from reviewd.changemap.facts import CALLED, INSTANCE, ITEM, MANY, SHAPE, SYMBOL, UNKNOWN, Expr, then
-from reviewd.changemap.reader import Reader, parts
+from reviewd.changemap.reader import SyntaxReader, parts
 from reviewd.records.changemap import NodeKind
 
 SIGNATURE = "call signature"
@@ -29,7 +29,7 @@ def parameter(position: int) -> str:
     return f"#{position}"
 
 
-class AnnotationReader(Reader):
+class TypeScriptTypeReader(SyntaxReader):
     def key(self, node: Node | None) -> str:
         """A name or a string, as the name of a member."""
         return self.text(node).strip("\"'`")

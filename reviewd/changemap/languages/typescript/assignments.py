@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from reviewd.changemap.facts import FILE, INSTANCE, SHAPE, SYMBOL, UNKNOWN, Expr, then
 from reviewd.changemap.languages.typescript.entries import named_entry
-from reviewd.changemap.languages.typescript.expressions import EXPORTED, ExpressionReader
+from reviewd.changemap.languages.typescript.expressions import EXPORTED, TypeScriptExpressionReader
 from reviewd.changemap.languages.typescript.functions import FUNCTIONS
 from reviewd.changemap.languages.typescript.layout import DEFAULT, WHOLE
 from reviewd.records.changemap import NodeKind
@@ -14,7 +14,7 @@ from reviewd.records.changemap import NodeKind
 _IMPORT = re.compile(rb"(require|await import)\([^()]*\)[\w$.]*")
 
 
-class AssignmentReader(ExpressionReader):
+class AssignmentReader(TypeScriptExpressionReader):
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
         self._unset: set[Expr] = set()

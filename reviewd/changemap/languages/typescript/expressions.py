@@ -24,7 +24,7 @@ _OVER_ITEMS = {"every", "filter", "find", "findIndex", "findLast", "flatMap", "f
 _PASS_THROUGH = {"Object.create", "Object.values", "Array.from", "Promise.resolve", "Promise.all"}
 
 
-class ExpressionReader(ObjectReader):
+class TypeScriptExpressionReader(ObjectReader):
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
         self.facts.members[EXPORTS] = {}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from tree_sitter import Node
 
 from reviewd.changemap.facts import CALLED, INSTANCE, RECEIVER, UNKNOWN, Expr, is_name, then
-from reviewd.changemap.languages.typescript.annotations import AnnotationReader, named, parameter
+from reviewd.changemap.languages.typescript.annotations import TypeScriptTypeReader, named, parameter
 from reviewd.changemap.reader import parts
 from reviewd.records.changemap import NodeKind
 
@@ -17,7 +17,7 @@ _PROPERTY_MARKS = {"accessibility_modifier", "readonly", "override_modifier"}
 
 
 @dataclass
-class Body:
+class FunctionBody:
     """The function whose statements are being read."""
 
     promised: Expr = UNKNOWN
@@ -28,10 +28,10 @@ class Body:
     returned: list[Expr] = field(default_factory=list)
 
 
-class FunctionReader(AnnotationReader):
+class FunctionReader(TypeScriptTypeReader):
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
-        self.body = Body()
+        self.body = FunctionBody()
 
     def given(self, node: Node | None, name: str | None = None, expected: Expr = UNKNOWN) -> Expr:
         """Read a value that is put where a type is `expected`. If it goes by a name, its functions are symbols."""
@@ -90,7 +90,7 @@ class FunctionReader(AnnotationReader):
     def _result(self, node: Node, expected: Expr, *, named: bool) -> Expr:
         annotation, body = node.child_by_field_name("return_type"), node.child_by_field_name("body")
         declared = self.value(annotation)
-        self.body = Body(declared if annotation else then(expected, CALLED), named, self.scope.locals.maps[0])
+        self.body = FunctionBody(declared if annotation else then(expected, CALLED), named, self.scope.locals.maps[0])
         if body and body.type != "statement_block":
             self._returns(body)
         else:

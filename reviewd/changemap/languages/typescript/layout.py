@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from pydantic import JsonValue
 
-from reviewd.changemap.languages.typescript.manifests import Config, Package, matches, parsed, strings
+from reviewd.changemap.interface import Files, Layout, parents
+from reviewd.changemap.languages.typescript.manifests import PackageJson, TsConfig, matches, parsed, strings
 from reviewd.changemap.paths import is_product
-from reviewd.changemap.seam import Files, Layout, parents
 
 DEFAULT = "default"
 WHOLE = "module.exports"
@@ -102,8 +102,8 @@ class TypeScriptLayout(Layout):
     # Packages
 
     @cached_property
-    def _packages(self) -> dict[str, Package]:
-        return {dirname(path): parsed(Package, text) for path, text in self.files.named("package.json").items()}
+    def _packages(self) -> dict[str, PackageJson]:
+        return {dirname(path): parsed(PackageJson, text) for path, text in self.files.named("package.json").items()}
 
     @cached_property
     def _workspaces(self) -> dict[str, str]:
@@ -128,13 +128,13 @@ class TypeScriptLayout(Layout):
     # tsconfig
 
     @cached_property
-    def _configs(self) -> dict[str, Config]:
+    def _configs(self) -> dict[str, TsConfig]:
         texts = {**self.files.named("jsconfig.json"), **self.files.named("tsconfig.json")}
-        return {path: parsed(Config, text) for path, text in texts.items()}
+        return {path: parsed(TsConfig, text) for path, text in texts.items()}
 
-    def _config(self, path: str) -> Config:
+    def _config(self, path: str) -> TsConfig:
         if path not in self._configs:
-            self._configs[path] = parsed(Config, self.files.text(path))
+            self._configs[path] = parsed(TsConfig, self.files.text(path))
         return self._configs[path]
 
     def _aliases_in(self, folder: str) -> list[Aliases]:

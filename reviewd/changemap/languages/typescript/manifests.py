@@ -13,7 +13,7 @@ _COMMENT = re.compile(rf"{_STRING}|//.*|/\*[\s\S]*?\*/")
 _LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
 
 
-class Package(BaseModel):
+class PackageJson(BaseModel):
     name: str = ""
     private: JsonValue = False
     source: JsonValue = None
@@ -32,19 +32,19 @@ class Package(BaseModel):
         return subpaths | {".": [self.source, main, self.module, self.main, self.types, "index"]}
 
 
-class Options(BaseModel):
+class CompilerOptions(BaseModel):
     base_url: str | None = Field(None, alias="baseUrl")
     paths: dict[str, JsonValue] | None = None
 
 
-class Reference(BaseModel):
+class ProjectReference(BaseModel):
     path: str
 
 
-class Config(BaseModel):
+class TsConfig(BaseModel):
     extends: JsonValue = None
-    options: Options = Field(Options(), alias="compilerOptions")
-    references: list[Reference] = []
+    options: CompilerOptions = Field(CompilerOptions(), alias="compilerOptions")
+    references: list[ProjectReference] = []
 
 
 def parsed(model: type[M], text: str) -> M:

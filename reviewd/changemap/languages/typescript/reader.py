@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from reviewd.changemap.facts import EXPORTS, INSTANCE, ITEM, SHAPE, UNKNOWN, Expr, Facts, then
+from reviewd.changemap.facts import EXPORTS, INSTANCE, ITEM, SHAPE, UNKNOWN, Expr, FileFacts, then
 from reviewd.changemap.languages.typescript.annotations import named
 from reviewd.changemap.languages.typescript.assignments import AssignmentReader
 from reviewd.changemap.languages.typescript.expressions import EXPORTED
@@ -21,7 +21,7 @@ _INSTANCE_OF = re.compile(r"\((\w+) instanceof ([\w.]+)(\)| &&(?!.*\|\|))")
 
 
 class TypeScriptReader(AssignmentReader):
-    def read(self, root: Node) -> Facts:
+    def read(self, root: Node) -> FileFacts:
         """Where a type shares its name with a value, the name stands for the value."""
         facts = super().read(root)
         self.give(EXPORTED, WHOLE, self.module_exports)

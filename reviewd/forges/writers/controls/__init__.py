@@ -1,18 +1,5 @@
 """What the operator asks of a forge, and does to it."""
 
-from pkgutil import resolve_name
+from reviewd.forges.writers.controls.registry import connect
 
-from reviewd.config.sources import Source
-from reviewd.forges.writers.controls.seam import Controls
-from reviewd.records.change import ForgeKind
-
-_CONTROLS = {
-    ForgeKind.GITHUB: "reviewd.forges.writers.controls.github:GitHubControls",
-    ForgeKind.GITEA: "reviewd.forges.writers.controls.gitea:GiteaControls",
-}
-
-
-def connect(source: Source) -> Controls:
-    """For a source that names one repository. The write token is not looked for until something is written."""
-    controls: Controls = resolve_name(_CONTROLS[source.forge])(source)
-    return controls
+__all__ = ["connect"]

@@ -5,11 +5,11 @@ from datetime import datetime
 from itertools import islice
 from urllib.parse import quote
 
-from reviewd.config.merging import Method
+from reviewd.config.merging import MergeMethod
 from reviewd.errors import Cause, Failure
-from reviewd.forges.client import Refused, Wire
-from reviewd.forges.gitea import CALLS, Gitea, Review
-from reviewd.forges.writers.controls.seam import Controls, Numbered, Result, Run, Vote
+from reviewd.forges.client import ForgeJson, RequestRefused
+from reviewd.forges.gitea import CALLS, Gitea, GiteaReview
+from reviewd.forges.writers.controls.interface import CiResult, Numbered, RepoControls, ReviewVote, WorkflowRun
 from reviewd.records.change import Change, CiState
 
 MOST_RUNS = 200
@@ -18,17 +18,17 @@ MOST_RUNS = 200
 _STATES = {"success": CiState.PASSING, "pending": CiState.PENDING}
 
 
-class _Review(Review):
+class _Review(GiteaReview):
     dismissed: bool = False
 
 
-class _Pull(Wire):
+class _Pull(ForgeJson):
     draft: bool = False
     merged: bool = False
     merge_commit_sha: str | None = None
 
 
-class _Status(Wire):
+class _Status(ForgeJson):
     id: int
     context: str = ""
     status: str
@@ -41,19 +41,19 @@ class _Status(Wire):
         return None if self.description == "Has been cancelled" else _STATES.get(self.status, CiState.FAILING)
 
 
-class GiteaControls(Controls):
+class GiteaControls(RepoControls):
     reader: Gitea
     page = {"limit": 50}
     not_yet = "try again later"
 
-    def runs_of(self, workflow: str) -> Iterator[Run]:
-        latest = islice(self._listed(Run, "/actions/runs", "workflow_runs"), MOST_RUNS)
+    def runs_of(self, workflow: str) -> Iterator[WorkflowRun]:
+        latest = islice(self._listed(WorkflowRun, "/actions/runs", "workflow_runs"), MOST_RUNS)
         return (run for run in latest if run.workflow == workflow)
 
-    def votes(self, change: Change) -> list[Vote]:
+    def votes(self, change: Change) -> list[ReviewVote]:
         reviews = self.reader.client.pages(_Review, f"{self.route}/pulls/{change.number}/reviews", **self.page)
         return [
-            Vote(
+            ReviewVote(
                 by=review.user.login,
                 by_person=review.user.login == self.reader.login,
                 call=None if review.dismissed else CALLS[review.state],
@@ -64,11 +64,11 @@ class GiteaControls(Controls):
             if review.state in ("APPROVED", "REQUEST_CHANGES")
         ]
 
-    def results(self, commit: str) -> list[Result]:
+    def results(self, commit: str) -> list[CiResult]:
         statuses = self.reader.client.pages(_Status, f"{self.route}/statuses/{commit}", **self.page)
         latest = {status.context: status for status in sorted(statuses, key=lambda status: status.id)}
         return [
-            Result(name, status.state, status.updated_at, status.description)
+            CiResult(name, status.state, status.updated_at, status.description)
             for name, status in latest.items()
             if status.status != "skipped"
         ]
@@ -80,7 +80,7 @@ class GiteaControls(Controls):
     def opened(self, branch: str, target: str) -> int | None:
         try:
             return self.reader.client.get(Numbered, f"{self.route}/pulls/{quote(target, '')}/{quote(branch)}").number
-        except Refused as refusal:
+        except RequestRefused as refusal:
             if refusal.status != 404:
                 raise
             return None
@@ -91,6 +91,6 @@ class GiteaControls(Controls):
         if not self.writer.client.parse(_Pull, response).draft:
             raise Failure(f"{self.source.host} does not take `WIP:` to mean a draft.", cause=Cause.REQUEST_REFUSED)
 
-    def _merge(self, number: int, head: str, method: Method) -> str | None:
+    def _merge(self, number: int, head: str, method: MergeMethod) -> str | None:
         self._write("POST", f"/pulls/{number}/merge", {"Do": method.value, "head_commit_id": head})
         return None

@@ -9,12 +9,12 @@ from urllib.parse import quote
 import httpx2
 from pydantic import AliasPath, Field
 
-from reviewd.config.merging import Method
+from reviewd.config.merging import MergeMethod
 from reviewd.errors import Cause, Failure
-from reviewd.forges.client import Refused, Wire
+from reviewd.forges.client import ForgeJson, RequestRefused
 from reviewd.forges.github import GitHub, queries
 from reviewd.forges.writers import github as posting
-from reviewd.forges.writers.controls.seam import Controls, Numbered, Result, Run, Vote
+from reviewd.forges.writers.controls.interface import CiResult, Numbered, RepoControls, ReviewVote, WorkflowRun
 from reviewd.records.change import Call, Change, CiState
 
 _VOTES = {"APPROVED": Call.APPROVE, "CHANGES_REQUESTED": Call.REQUEST_CHANGES, "DISMISSED": None}
@@ -32,14 +32,14 @@ _TESTS_A_COMMIT = ("push", "pull_request", "pull_request_target", "merge_group")
 _TO_DRAFT = "mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { pullRequest { isDraft } } }"
 
 
-class _Status(Wire):
+class _Status(ForgeJson):
     context: str
     state: str
     description: str = ""
     updated_at: datetime
 
 
-class _CheckRun(Wire):
+class _CheckRun(ForgeJson):
     name: str
     conclusion: str = ""
     completed_at: datetime | None = None
@@ -51,18 +51,18 @@ class _CheckRun(Wire):
         return "\n".join(filter(None, map(self.output.get, ("title", "summary", "text"))))
 
 
-class _Merged(Wire):
+class _Merged(ForgeJson):
     sha: str
 
 
-class _Drafted(Wire):
+class _Drafted(ForgeJson):
     draft: bool = Field(
         False, validation_alias=AliasPath("data", "convertPullRequestToDraft", "pullRequest", "isDraft")
     )
     complaint: str = Field("", validation_alias=AliasPath("errors", 0, "message"))
 
 
-class GitHubControls(Controls):
+class GitHubControls(RepoControls):
     reader: GitHub
     page = {"per_page": 100}
     not_yet = "Base branch was modified"
@@ -71,21 +71,23 @@ class GitHubControls(Controls):
     def route(self) -> str:
         return f"{self.reader.rest}/repos/{self.name}"
 
-    def runs_of(self, workflow: str) -> Iterator[Run]:
-        return self._listed(Run, f"/actions/workflows/{quote(workflow)}/runs", "workflow_runs")
+    def runs_of(self, workflow: str) -> Iterator[WorkflowRun]:
+        return self._listed(WorkflowRun, f"/actions/workflows/{quote(workflow)}/runs", "workflow_runs")
 
-    def runs_on(self, commit: str) -> list[Run]:
+    def runs_on(self, commit: str) -> list[WorkflowRun]:
         runs = sorted(super().runs_on(commit), key=lambda run: run.id)
         return list({(run.path, run.event): run for run in runs if run.event in _TESTS_A_COMMIT}.values())
 
-    def votes(self, change: Change) -> list[Vote]:
+    def votes(self, change: Change) -> list[ReviewVote]:
         return [
-            Vote(review.author.login, review.viewer_did_author, _VOTES[review.state], review.head, review.submitted_at)
+            ReviewVote(
+                review.author.login, review.viewer_did_author, _VOTES[review.state], review.head, review.submitted_at
+            )
             for review in self.reader.reviews(change)
             if review.state in _VOTES and review.submitted_at
         ]
 
-    def results(self, commit: str) -> list[Result]:
+    def results(self, commit: str) -> list[CiResult]:
         """Actions is judged by its runs: one that is queued, or could not start, has no check runs."""
         statuses = self._listed(_Status, f"/commits/{commit}/status", "statuses")
         said = [
@@ -94,7 +96,7 @@ class GitHubControls(Controls):
             *((each.name, each.conclusion, each.completed_at, each.detail) for each in self._of_other_apps(commit)),
         ]
         return [
-            Result(name, _STATES.get(word, CiState.FAILING), at, detail)
+            CiResult(name, _STATES.get(word, CiState.FAILING), at, detail)
             for name, word, at, detail in said
             if word not in _SAYS_NOTHING
         ]
@@ -116,7 +118,7 @@ class GitHubControls(Controls):
             message = f"{self.source.host} did not make {change.label} a draft. {answer.complaint[:300]}"
             raise Failure(message.strip(), cause=Cause.REQUEST_REFUSED)
 
-    def _merge(self, number: int, head: str, method: Method) -> str | None:
+    def _merge(self, number: int, head: str, method: MergeMethod) -> str | None:
         response = self._write("PUT", f"/pulls/{number}/merge", {"sha": head, "merge_method": method.value})
         return self.writer.client.parse(_Merged, response).sha
 
@@ -132,7 +134,7 @@ class GitHubControls(Controls):
     def _of_other_apps(self, commit: str) -> list[_CheckRun]:
         try:
             runs = list(self._listed(_CheckRun, f"/commits/{commit}/check-runs", "check_runs"))
-        except Refused as refusal:
+        except RequestRefused as refusal:
             # A fine-grained token cannot be given the right to read them.
             if refusal.status != 403:
                 raise

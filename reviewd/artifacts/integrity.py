@@ -1,0 +1,26 @@
+"""Whether what was filed is still there. Health reports what is not, and `queue restore` mends it."""
+
+import os
+
+from reviewd.artifacts.store import ChangeStore
+from reviewd.errors import Cause, Failure
+
+
+def has_page(change_store: ChangeStore, round: int) -> bool:
+    """Quick, because it reads only the page's end."""
+    try:
+        with change_store.page(round).open("rb") as page:
+            page.seek(-20, os.SEEK_END)
+            return b"</html>" in page.read()
+    except OSError:
+        return False
+
+
+def has_record(change_store: ChangeStore, round: int) -> bool:
+    """A record that a newer reviewd stored is there all the same."""
+    try:
+        change_store.review(round)
+        change_store.listing(round)
+    except Failure as failure:
+        return failure.cause not in (Cause.DAMAGED, Cause.NOT_FOUND)
+    return True

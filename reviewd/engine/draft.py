@@ -1,0 +1,22 @@
+"""What the models make of a change, as it passes from the draft to the critic to the record."""
+
+from reviewd.records import Record
+from reviewd.records.changemap import ChangeMap
+from reviewd.records.finding import EarlierFinding, Finding, Fit, SetAside, Signal
+from reviewd.records.review import Captions
+
+
+class DraftReview(Record):
+    map: ChangeMap
+    signals: list[Signal]
+    purpose: str = ""
+    captions: Captions = Captions()
+    flow: list[str] = []
+    fit: Fit | None = None
+    findings: list[Finding] = []
+    earlier: list[EarlierFinding] = []
+    set_aside: list[SetAside] = []
+    case_for_merging: str = ""
+    case_against_merging: str = ""
+    gaps: list[str] = []
+    notes: list[str] = []

@@ -1,0 +1,101 @@
+"""The shipped set: small changes that were written for it, most with one planted bug. Its labels are model-labelled.
+
+Each TOML file here is a case: the files before the change, the edits of each push, and where each bug shows.
+"""
+
+import tomllib
+from functools import partial
+from importlib.resources import files
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from reviewd.evaluation.cases import EvalCase, ExpectedFinding, LabelLocation
+from reviewd.forges.clone import Clone
+from reviewd.git.command import Git
+from reviewd.git.mirror import Mirror
+from reviewd.records.diff import Side
+from reviewd.rounds import targets
+
+
+class _Edit(BaseModel):
+    path: str
+    old: str = ""
+    new: str
+
+
+class _Spot(BaseModel):
+    path: str
+    quote: str
+    side: Side = Side.NEW
+
+
+class _Bug(BaseModel):
+    text: str
+    at: list[_Spot]
+
+
+class _Push(BaseModel):
+    edits: list[_Edit]
+
+
+class _Planted(BaseModel):
+    title: str
+    description: str = ""
+    before: dict[str, str]
+    pushes: list[_Push]
+    bugs: list[_Bug] = []
+
+    def trees(self) -> list[dict[str, str]]:
+        """The files at the base, and after each push."""
+        trees = [self.before]
+        for push in self.pushes:
+            tree = dict(trees[-1])
+            for edit in push.edits:
+                text = tree.get(edit.path, "")
+                assert text.count(edit.old) == 1, edit
+                tree[edit.path] = text.replace(edit.old, edit.new)
+            trees.append(tree)
+        return trees
+
+
+def cases() -> list[EvalCase]:
+    sources = sorted(
+        (each for each in files(__package__).iterdir() if each.name.endswith(".toml")), key=lambda each: each.name
+    )
+    return [
+        _case(each.name.removesuffix(".toml"), _Planted(**tomllib.loads(each.read_text("utf-8")))) for each in sources
+    ]
+
+
+def _case(name: str, planted: _Planted) -> EvalCase:
+    trees = planted.trees()
+    labels = [ExpectedFinding(places=[_place(spot, trees) for spot in bug.at], text=bug.text) for bug in planted.bugs]
+    return EvalCase(name, labels, partial(_build, planted))
+
+
+def _place(spot: _Spot, trees: list[dict[str, str]]) -> LabelLocation:
+    text = trees[0 if spot.side is Side.OLD else -1][spot.path]
+    assert text.count(spot.quote) == 1, spot
+    start = text[: text.index(spot.quote)].count("\n") + 1
+    return LabelLocation(path=spot.path, side=spot.side, start=start, end=start + spot.quote.count("\n"))
+
+
+def _build(planted: _Planted, folder: Path) -> list[targets.AdHocChange]:
+    """The same commits every time. Nothing that a model sees names the case, which would give its bug away."""
+    folder.mkdir(parents=True, exist_ok=True)
+    Git(folder).run("init", "--quiet", "--bare", "--template=")
+    repository = Mirror(folder)
+    commits: list[str] = []
+    for number, tree in enumerate(planted.trees()):
+        with repository.scratch_index() as index:
+            for path, text in tree.items():
+                blob = repository.run("hash-object", "-w", "--stdin", stdin=text.encode()).decode().strip()
+                repository.run("update-index", "--add", "--cacheinfo", f"100644,{blob},{path}", env=index)
+            written = repository.text("write-tree", env=index)
+        commits.append(repository.commit_tree(written, *commits[-1:], message=planted.title if number else "Start"))
+    repository.pin("planted", commits[-1])
+    clone = Clone.at(folder)
+    words = {"title": planted.title, "description": planted.description, "repo": clone.repo.but(name="project")}
+    pushed = (targets.between(clone, commits[0], head) for head in commits[1:])
+    return [targets.AdHocChange(each.change.but(**words), each.where) for each in pushed]

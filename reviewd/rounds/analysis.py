@@ -1,0 +1,161 @@
+"""All of a round that needs no model: its number, its map, its signals and its delta."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from reviewd import pages, signals
+from reviewd.artifacts import ChangeStore
+from reviewd.changemap import CodeIndex, map_change, with_users_elsewhere
+from reviewd.config import Settings
+from reviewd.errors import Cause, Misuse
+from reviewd.git.delta import AuthorDelta, author_delta
+from reviewd.git.workspace import Workspace
+from reviewd.home import Home
+from reviewd.records.change import Change
+from reviewd.records.changemap import ChangeMap
+from reviewd.records.diff import Excerpt, Side, StoredCode
+from reviewd.records.review import Delta, FileSummary, Review, ReviewStatus, SinceLastRead
+
+
+def is_of(review: Review, change: Change) -> bool:
+    """A round follows the head and the target's name; never a counter, a date or the target's tip."""
+    return (review.head, review.change.target) == (change.head, change.target)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """This round against an earlier one."""
+
+    review: Review
+    before: Workspace
+    delta: AuthorDelta
+    map: ChangeMap
+
+    @property
+    def record(self) -> Delta:
+        return Delta(
+            round=self.review.round,
+            head=self.review.head,
+            files=self.delta.paths,
+            conflicted=[conflict.path for conflict in self.delta.conflicts],
+            now_included=self.delta.now_included,
+            lines=self.delta.lines,
+            whole=self.delta.whole,
+        )
+
+
+class RoundAnalysis:
+    def __init__(
+        self,
+        home: Home,
+        settings: Settings,
+        change_store: ChangeStore,
+        change: Change,
+        workspace: Workspace,
+        related: dict[str, Workspace],
+    ) -> None:
+        if not workspace.files:
+            raise Misuse(
+                f"There is nothing to review: {change.label} does not differ from {change.target}.", cause=Cause.GIT
+            )
+        self.home = home
+        self.change_store = change_store
+        self.workspace = workspace
+        self.related = related
+        self.index = CodeIndex(workspace, home.cache)
+        self.signals = signals.scan(workspace, change, settings.checks)
+        self.skipped = signals.skipped(workspace, settings.checks)
+        self.change = change.but(
+            title=signals.redact("", change.title), description=signals.redact("", change.description)
+        )
+        self.history = [change_store.review(number) for number in change_store.rounds()]
+
+    @cached_property
+    def number(self) -> int:
+        """A round that no model has reviewed gives up its number, unless the person has acted on that head."""
+        if not self.history:
+            return 1
+        last = self.history[-1]
+        acted_on = any(decision.round == last.round for decision in self.change_store.decisions())
+        return last.round + (last.reviewed or (acted_on and not is_of(last, self.change)))
+
+    @cached_property
+    def map(self) -> ChangeMap:
+        graph = map_change(self.index)
+        others = {name: CodeIndex(workspace, self.home.cache) for name, workspace in self.related.items()}
+        return with_users_elsewhere(graph, self.index, others) if others else graph
+
+    @cached_property
+    def against_reviewed(self) -> Comparison | None:
+        """Against the last round that models reviewed."""
+        previous = next((review for review in reversed(self.history) if review.reviewed), None)
+        return self._compare(previous) if previous else None
+
+    @cached_property
+    def against_read(self) -> Comparison | None:
+        """Against the last round that the person read."""
+        last_read = self.change_store.stance(self.number - 1).last_read
+        if self.against_reviewed and self.against_reviewed.review.round == last_read:
+            return self.against_reviewed
+        read = next((review for review in self.history if review.round == last_read), None)
+        return self._compare(read) if read else None
+
+    def record(self, at: datetime) -> Review:
+        """The round as it stands before any model has seen it."""
+        since = self.against_read
+        return Review(
+            key=self.change.key,
+            round=self.number,
+            base=self.workspace.base,
+            head=self.workspace.head,
+            status=ReviewStatus.MAP_ONLY,
+            change=self.change,
+            finished_at=at,
+            files=[
+                FileSummary(
+                    path=file.path,
+                    old_path=file.old_path,
+                    status=file.status,
+                    added=file.added,
+                    removed=file.removed,
+                    fingerprint=file.fingerprint,
+                    skipped=self.skipped.get(file.path),
+                )
+                for file in self.workspace.files
+            ],
+            map=self.map,
+            signals=self.signals,
+            delta=self.against_reviewed.record if self.against_reviewed else None,
+            since=SinceLastRead(delta=since.record, map=since.map) if since else None,
+        )
+
+    def listing(self, review: Review) -> StoredCode:
+        since = self.against_read
+        return StoredCode(
+            files=self.workspace.files,
+            since=since.delta.workspace.files if since else [],
+            conflicts=since.delta.conflicts if since else [],
+            excerpts=self._excerpts(review),
+        )
+
+    def _compare(self, earlier: Review) -> Comparison:
+        before = Workspace(self.workspace.git, earlier.base, earlier.head, self.workspace.redact)
+        delta = author_delta(before, self.workspace, retargeted=earlier.change.target != self.change.target)
+        graph = map_change(CodeIndex(delta.workspace, self.home.cache)) if delta.workspace.files else ChangeMap()
+        return Comparison(earlier, before, delta, graph)
+
+    def _excerpts(self, review: Review) -> list[Excerpt]:
+        """The code behind each drawn box, and around each finding that is not on the diff."""
+        wanted = [(node.repo, node.path, Side.NEW, node.line, node.end_line) for node in pages.drawn_nodes(review)]
+        noted = [*review.findings, *review.set_aside, *(earlier.finding for earlier in review.earlier)]
+        wanted += [
+            (None, each.path, each.side, max(each.line - 2, 1), (each.end_line or each.line) + 2) for each in noted
+        ]
+        self.workspace.load({path for repo, path, side, *_ in wanted if not repo and side is Side.NEW})
+        excerpts = []
+        for repo, path, side, start, end in dict.fromkeys(wanted):
+            workspace = self.related.get(repo) if repo else self.workspace
+            if lines := workspace and (workspace.lines(path, side) or [])[start - 1 : end]:
+                excerpts.append(Excerpt(path=path, side=side, start=start, lines=list(lines), repo=repo))
+        return excerpts

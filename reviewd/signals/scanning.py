@@ -1,0 +1,47 @@
+"""Machine checks: fixed rules that read a change without a model, so that nothing in it can talk them round."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from reviewd.config.checks import CheckSettings
+from reviewd.git.workspace import Workspace
+from reviewd.records.change import Change
+from reviewd.records.finding import Signal
+from reviewd.signals import paths, pipelines, secrets, waiving, wording
+from reviewd.signals.secrets import redact
+from reviewd.signals.skipping import skipped
+
+MAX_MESSAGE = 500
+MAX_ALIKE = 10
+"""Signals of one check in one file. The rest are counted."""
+
+
+def scan(workspace: Workspace, change: Change, checks: CheckSettings) -> list[Signal]:
+    """What this change introduces, secrets first."""
+    listed = skipped(workspace, checks)
+    signals = [
+        *secrets.in_description(change),
+        *secrets.in_files(workspace),
+        *wording.in_description(change),
+        *wording.in_files(workspace.files, listed),
+        *pipelines.changes(workspace),
+        *paths.unreadable(workspace.files, checks),
+        *paths.risky(workspace, checks, listed),
+        *waiving.added(workspace),
+    ]
+    # Some messages quote raw files, so they are masked first and only then cut.
+    return [signal.but(message=_cut(redact("", signal.message))) for signal in _folded(signals)]
+
+
+def _folded(signals: list[Signal]) -> Iterator[Signal]:
+    groups = defaultdict(list)
+    for signal in signals:
+        groups[signal.check, signal.path].append(signal)
+    for alike in groups.values():
+        yield from alike[:MAX_ALIKE]
+        if rest := alike[MAX_ALIKE:]:
+            yield rest[0].but(message=f"And {len(rest):,} more of this kind, from here on.")
+
+
+def _cut(message: str) -> str:
+    return message if len(message) <= MAX_MESSAGE else f"{message[:MAX_MESSAGE]}…"
