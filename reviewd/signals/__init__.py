@@ -1,4 +1,4 @@
-"""Machine checks: fixed rules that read a change without a model, so that nothing in it can talk them round."""
+"""Machine checks: fixed rules that read a change without a model, so text in the change cannot influence them."""
 
 from reviewd.signals.names import SignalName
 from reviewd.signals.scanning import scan

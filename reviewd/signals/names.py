@@ -6,6 +6,8 @@ from reviewd.records.finding import Signal
 
 
 class SignalName(StrEnum):
+    """The machine check that produced a signal."""
+
     SECRET = "secret"
     IN_PROGRESS = "in_progress"
     WAIVER = "waiver"
@@ -21,8 +23,12 @@ class SignalName(StrEnum):
 
     @property
     def risky(self) -> bool:
-        """A second review could justify it. None can justify a secret or unfinished work, and a waiver says why."""
+        """Whether a second review is asked to justify the signal.
+
+        Nothing justifies a secret or unfinished work, and a waiver gives its own reason.
+        """
         return self not in (SignalName.SECRET, SignalName.IN_PROGRESS, SignalName.WAIVER)
 
     def at(self, path: str | None, line: int | None, message: str) -> Signal:
+        """Returns a signal of this check at the given place."""
         return Signal(check=self.value, path=path, line=line, message=message, risky=self.risky)

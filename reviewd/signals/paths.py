@@ -1,4 +1,4 @@
-"""Raises the paths where a mistake costs most."""
+"""Reports changes to risky paths: CI, migrations, authentication, review rules, and those in the settings."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -40,35 +40,41 @@ _VERBS = {FileStatus.ADDED: "Adds", FileStatus.DELETED: "Deletes", FileStatus.RE
 
 
 def risky(workspace: Workspace, checks: CheckSettings, skipped: Mapping[str, str]) -> Iterator[Signal]:
-    chosen = Patterns(checks.risky)
+    """Yields a signal for each changed file on a risky path."""
+    configured = Patterns(checks.risky)
     kinds = {kind: Patterns(patterns.split()) for kind, patterns in BUILT_IN.items()}
 
     def kind_of(path: str) -> str | None:
-        verdict = chosen.verdict(path)
+        verdict = configured.verdict(path)
         kind = next((kind for kind, patterns in kinds.items() if path in patterns), None)
         if verdict is not None:
             return (kind or "named in the settings") if verdict else None
         if kind in (REVIEW_RULES, CI):
-            # These take effect whether or not anyone reads them, but a vendored project's own do not.
+            # These take effect even if they are not reviewed. A vendored project's own CI and rules do not.
             return None if skipped.get(path) == VENDORED and not path.startswith(".") else kind
         return None if path in skipped else kind
 
     groups = defaultdict(list)
     for file in workspace.files:
         if kind := kind_of(file.path) or kind_of(file.path_on(Side.OLD)):
-            # Files that only move out of one folder are one act, however many they are.
+            # Files that are only moved out of one folder share one signal.
             only_moved = file.old_path and not (file.hunks or file.opaque or file.note)
-            groups[kind, PurePosixPath(file.path_on(Side.OLD)).parent if only_moved else file.path].append(file)
+            folder = PurePosixPath(file.path_on(Side.OLD)).parent
+            groups[kind, folder if only_moved else file.path].append(file)
     for (kind, _), files in groups.items():
         check = SignalName.REVIEW_RULES if kind == REVIEW_RULES else SignalName.RISKY_PATH
-        what = f"{len(files):,} risky files" if files[1:] else "a risky file"
+        what = f"{len(files):,} risky files" if len(files) > 1 else "a risky file"
         yield check.at(files[0].path, None, f"{_VERBS.get(files[0].status, 'Changes')} {what} ({kind}).")
 
 
 def unreadable(files: list[FileDiff], checks: CheckSettings) -> Iterator[Signal]:
-    """One zero byte in a comment makes a program binary to git, and would take it out of every review."""
+    """Yields a signal for each source file that has no readable diff.
+
+    One zero byte in a comment makes a program binary to git, which would otherwise hide it from every review.
+    """
     if opaque := [file for file in files if file.opaque and file.status is not FileStatus.DELETED]:
-        source = Patterns([*_SOURCE.split(), "!*.min.js", *(f"!{each}" for each in checks.skip if each[:1] != "!")])
+        excluded = [f"!{pattern}" for pattern in checks.skip if not pattern.startswith("!")]
+        source = Patterns([*_SOURCE.split(), "!*.min.js", *excluded])
         for file in opaque:
             if file.path in source and "submodule" not in str(file.opaque):
                 yield SignalName.NOT_CHECKED.at(

@@ -1,19 +1,19 @@
-"""Sorts paths by patterns as in `.gitignore`."""
+"""Matches paths against `.gitignore`-style patterns."""
 
 from collections.abc import Iterable
 
 
 class Patterns:
-    """The last pattern that matches a path decides, and letter case does not count."""
+    """A list of patterns, matched in any letter case. The last one that matches a path decides."""
 
     def __init__(self, patterns: Iterable[str]) -> None:
-        # Not at the top: most commands that import this package only redact.
+        # Imported here because most commands use this package only to redact, and must start quickly.
         from pathspec import PathSpec
 
         self._spec = PathSpec.from_lines("gitignore", [pattern.lower() for pattern in patterns], backend="simple")
 
     def verdict(self, path: str) -> bool | None:
-        """True if the path is included, False if a negation takes it out, None if no pattern speaks of it."""
+        """Returns True if the path is included, False if a negation excludes it, and None if no pattern matches."""
         return self._spec.check_file(path.lower()).include
 
     def __contains__(self, path: str) -> bool:

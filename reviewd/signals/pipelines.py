@@ -11,27 +11,32 @@ from reviewd.signals.names import SignalName
 
 _WORKFLOW = re.compile(r"\.(?:github|gitea|forgejo)/workflows/[^/]+\.ya?ml|(?:.*/)?action\.ya?ml", re.IGNORECASE)
 _PIPELINE = re.compile(r"(?:.*\.gitlab-ci|\.gitlab/ci/.*|\.?azure-pipelines.*|\.circleci/.*|\.buildkite/.*)\.ya?ml")
-_EXCUSE = re.compile(r"^[ -]*+(?:allow_failure|continueOnError|soft_fail):(?! *false)|^[^#]*\|\| *(?:true|exit 0)\b")
+_IGNORES_FAILURE = re.compile(
+    r"^[ -]*+(?:allow_failure|continueOnError|soft_fail):(?! *false)|^[^#]*\|\| *(?:true|exit 0)\b"
+)
 
 
 def changes(workspace: Workspace) -> Iterator[Signal]:
+    """Yields the signals for all changed CI files."""
     for file in workspace.files:
         if _PIPELINE.fullmatch(file.path):
-            yield from _excuses(file)
-    active = {
+            yield from _ignored_failures(file)
+    workflow_paths = {
         path for file in workspace.files for path in (file.path, file.old_path) if path and _WORKFLOW.fullmatch(path)
     }
-    if active:
+    if workflow_paths:
         # Most changes touch no workflow, and need not wait for a YAML parser to load.
         from reviewd.signals import workflow_changes
 
-        yield from workflow_changes.compare(workspace, active)
+        yield from workflow_changes.compare(workspace, workflow_paths)
 
 
-def _excuses(file: FileDiff) -> Iterator[Signal]:
-    had = Counter(line.text.strip() for line in file.lines() if line.mark == "-")
+def _ignored_failures(file: FileDiff) -> Iterator[Signal]:
+    """Yields a signal for each added line that lets a pipeline pass when a step fails."""
+    removed = Counter(line.text.strip() for line in file.lines() if line.mark == "-")
     for line in file.lines():
-        if line.mark == "+" and _EXCUSE.search(line.text):
-            had[text := line.text.strip()] -= 1
-            if had[text] < 0:
+        if line.mark == "+" and _IGNORES_FAILURE.search(line.text):
+            text = line.text.strip()
+            removed[text] -= 1
+            if removed[text] < 0:
                 yield SignalName.ALLOWED_TO_FAIL.at(file.path, line.new, f"`{text}` can hide a failure.")

@@ -1,4 +1,4 @@
-"""The bodies of private keys, as they stand in a file of their own, in a string, in JSON or in a comment."""
+"""Finds the bodies of private keys: in a key file, a string, JSON or a comment."""
 
 import re
 from collections.abc import Iterator
@@ -18,37 +18,41 @@ _GAP = 250
 _FULL_LINE = 20
 
 
-def private_keys(text: str) -> Iterator[Secret]:
-    """Only runs of base64 count, so code that names the header stays whole, and none can hide behind one."""
+def find_private_keys(text: str) -> Iterator[Secret]:
+    """Yields each line of each private key.
+
+    Only runs of base64 count, so code that mentions a key header is not masked, and a header cannot be used to hide
+    code.
+    """
     for pattern in (_HEADER, _PUTTY_HEADER):
         position = 0
         while header := pattern.search(text, position):
             position = header.end()
-            for line in _body(text, position):
+            for line in _key_lines(text, position):
                 position = line.end()
                 yield Secret(*line.span(), PRIVATE_KEY)
 
 
-def _body(text: str, start: int) -> Iterator[re.Match[str]]:
-    line = _next_run(text, start)
-    while line and not _opens_a_key(line[0]):
-        line = _next_run(text, line.end()) if line.end() < start + _GAP else None
+def _key_lines(text: str, start: int) -> Iterator[re.Match[str]]:
+    line = _next_base64_run(text, start)
+    while line and not _is_key_start(line[0]):
+        line = _next_base64_run(text, line.end()) if line.end() < start + _GAP else None
     while line:
         yield line
         full = len(line[0]) >= _FULL_LINE
-        line = _next_run(text, line.end())
+        line = _next_base64_run(text, line.end())
         # Only PGP's checksum follows a short line.
         if line and not full and not line[0].startswith("="):
             return
 
 
-def _next_run(text: str, position: int) -> re.Match[str] | None:
+def _next_base64_run(text: str, position: int) -> re.Match[str] | None:
     near = _BASE64.search(text, position, position + _GAP)
     if near is None or "END " in text[position : near.start()]:
         return None
     return _BASE64.match(text, near.start()) or near
 
 
-def _opens_a_key(run: str) -> bool:
-    """DER, which most keys are, starts with `MI` in base64."""
+def _is_key_start(run: str) -> bool:
+    """Returns whether a run of base64 can be a key's first line. Most keys are DER, which starts with `MI`."""
     return (len(run) >= 40 or (run.startswith("MI") and len(run) >= _FULL_LINE)) and len(set(run)) > 2

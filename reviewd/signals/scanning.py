@@ -1,4 +1,4 @@
-"""Machine checks: fixed rules that read a change without a model, so that nothing in it can talk them round."""
+"""Runs all machine checks on a change."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,27 +13,28 @@ from reviewd.signals.skipping import skipped
 
 MAX_MESSAGE = 500
 MAX_ALIKE = 10
-"""Signals of one check in one file. The rest are counted."""
+"""The most signals shown for one check in one file. The rest are counted."""
 
 
 def scan(workspace: Workspace, change: Change, checks: CheckSettings) -> list[Signal]:
-    """What this change introduces, secrets first."""
-    listed = skipped(workspace, checks)
+    """Returns the signals for what the change introduces, secrets first."""
+    skipped_files = skipped(workspace, checks)
     signals = [
         *secrets.in_description(change),
         *secrets.in_files(workspace),
         *wording.in_description(change),
-        *wording.in_files(workspace.files, listed),
+        *wording.in_files(workspace.files, skipped_files),
         *pipelines.changes(workspace),
         *paths.unreadable(workspace.files, checks),
-        *paths.risky(workspace, checks, listed),
+        *paths.risky(workspace, checks, skipped_files),
         *waiving.added(workspace),
     ]
     # Some messages quote raw files, so they are masked first and only then cut.
-    return [signal.but(message=_cut(redact("", signal.message))) for signal in _folded(signals)]
+    return [signal.but(message=_truncate(redact("", signal.message))) for signal in _limit_repeats(signals)]
 
 
-def _folded(signals: list[Signal]) -> Iterator[Signal]:
+def _limit_repeats(signals: list[Signal]) -> Iterator[Signal]:
+    """Keeps `MAX_ALIKE` signals of each check in each file, and replaces the rest with a count."""
     groups = defaultdict(list)
     for signal in signals:
         groups[signal.check, signal.path].append(signal)
@@ -43,5 +44,5 @@ def _folded(signals: list[Signal]) -> Iterator[Signal]:
             yield rest[0].but(message=f"And {len(rest):,} more of this kind, from here on.")
 
 
-def _cut(message: str) -> str:
+def _truncate(message: str) -> str:
     return message if len(message) <= MAX_MESSAGE else f"{message[:MAX_MESSAGE]}…"

@@ -1,4 +1,4 @@
-"""Masks secrets in any text, and raises those that a change brings."""
+"""Masks secrets in any text, and reports those that a change adds."""
 
 from collections.abc import Iterator
 
@@ -6,17 +6,18 @@ from reviewd.git.workspace import Workspace
 from reviewd.records.change import Change
 from reviewd.records.diff import Side
 from reviewd.records.finding import Signal
-from reviewd.signals.credentials import credentials
+from reviewd.signals.credentials import find_credentials
 from reviewd.signals.names import SignalName
-from reviewd.signals.private_keys import PRIVATE_KEY, private_keys
-from reviewd.signals.tokens import Secret, tokens
+from reviewd.signals.private_keys import PRIVATE_KEY, find_private_keys
+from reviewd.signals.tokens import Secret, find_tokens
 
 MASK = "[REDACTED]"
 
 
 def redact(path: str, text: str) -> str:
-    """`text` with its secrets masked, and every line where it was. `path` is empty for text that is not a file."""
-    parts, position = [], 0
+    """Returns `text` with its secrets masked and its line numbers unchanged. `path` is empty if it is not a file."""
+    parts = []
+    position = 0
     for secret in find(path, text):
         parts += [text[position : secret.start], MASK]
         position = secret.end
@@ -24,9 +25,10 @@ def redact(path: str, text: str) -> str:
 
 
 def find(path: str, text: str) -> list[Secret]:
-    """In order. Those that overlap become one, named by the most specific detector."""
+    """Returns the secrets in `text`, in order. Overlapping ones are merged, and named by the most specific detector."""
     merged: list[Secret] = []
-    for secret in sorted([*private_keys(text), *tokens(text), *credentials(path, text)], key=lambda each: each.start):
+    found = [*find_private_keys(text), *find_tokens(text), *find_credentials(path, text)]
+    for secret in sorted(found, key=lambda secret: secret.start):
         if merged and secret.start < merged[-1].end:
             merged[-1] = merged[-1]._replace(end=max(merged[-1].end, secret.end))
         else:
@@ -35,44 +37,49 @@ def find(path: str, text: str) -> list[Secret]:
 
 
 def in_description(change: Change) -> Iterator[Signal]:
+    """Yields a signal for each kind of secret in the change's title or description."""
     for part, text in (("title", change.title), ("description", change.description)):
         for kind in dict.fromkeys(secret.kind for secret in find("", text)):
             yield SignalName.SECRET.at(None, None, f"The {part} holds what looks like a secret ({kind}).")
 
 
 def in_files(workspace: Workspace) -> Iterator[Signal]:
-    """A secret that only moves, within a file or between two, is not this change's doing."""
+    """Yields a signal for each added secret. One that only moves, within a file or between two, is not reported."""
     suspects = [
         file for file in workspace.files if any(line.mark == "+" and MASK in line.text for line in file.lines())
     ]
     if not suspects:
         return
-    known = _known(workspace)
+    at_base = _secrets_at_base(workspace)
     contents = workspace.tree().read(file.path for file in suspects)
     for file in suspects:
-        added, last_key_line = file.changed(Side.NEW), -1
-        for line, kind, value in _located(file.path, contents[file.path]):
-            if line in added and value not in known:
+        added = file.changed(Side.NEW)
+        last_key_line = -1
+        for line, kind, value in _locate_secrets(file.path, contents[file.path]):
+            if line in added and value not in at_base:
+                # A private key spans many lines, and gets one signal.
                 if kind != PRIVATE_KEY or line > last_key_line + 1:
                     yield SignalName.SECRET.at(file.path, line, f"Adds what looks like a secret ({kind}).")
-                last_key_line = line if kind == PRIVATE_KEY else last_key_line
+                if kind == PRIVATE_KEY:
+                    last_key_line = line
 
 
-def _known(workspace: Workspace) -> set[str]:
-    """The secrets on the lines that the change removes."""
+def _secrets_at_base(workspace: Workspace) -> set[str]:
+    """Returns the secrets in the base version of each file from which the change removes one."""
     paths = [
         file.path_on(Side.OLD)
         for file in workspace.files
         if any(line.mark == "-" and MASK in line.text for line in file.lines())
     ]
     contents = workspace.tree(Side.OLD).read(paths)
-    return {value for path, content in contents.items() for _, _, value in _located(path, content)}
+    return {value for path, content in contents.items() for _, _, value in _locate_secrets(path, content)}
 
 
-def _located(path: str, content: bytes) -> Iterator[tuple[int, str, str]]:
-    """Each secret's line, kind and value."""
+def _locate_secrets(path: str, content: bytes) -> Iterator[tuple[int, str, str]]:
+    """Yields each secret's line, kind and value."""
     text = content.decode("utf-8-sig", "replace")
-    line, position = 1, 0
+    line = 1
+    position = 0
     for secret in find(path, text):
         line += text.count("\n", position, secret.start)
         position = secret.start

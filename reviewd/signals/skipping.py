@@ -1,4 +1,4 @@
-"""The files that are listed and not reviewed."""
+"""Decides which changed files are listed but not reviewed, such as lock files and generated code."""
 
 import re
 from collections.abc import Iterator
@@ -32,30 +32,31 @@ _ATTRIBUTE = re.compile(r"(?P<unset>[-!]?)linguist-(?P<why>generated|vendored)(?
 
 
 def skipped(workspace: Workspace, checks: CheckSettings) -> dict[str, str]:
-    """Why each such file is not reviewed. Headers and attributes count only if the base has them."""
-    chosen = Patterns(checks.skip)
-    attributes = list(_attributes(workspace))
+    """Returns the reason for each path that is not reviewed. Headers and attributes count only if the base has them."""
+    configured = Patterns(checks.skip)
+    attributes = list(_linguist_patterns(workspace))
     kinds = {
-        why: Patterns([*patterns.split(), *(pattern for kind, pattern in attributes if kind == why)])
-        for why, patterns in BUILT_IN.items()
+        reason: Patterns([*patterns.split(), *(pattern for kind, pattern in attributes if kind == reason)])
+        for reason, patterns in BUILT_IN.items()
     }
 
-    def by_name(path: str) -> str | None:
-        if (verdict := chosen.verdict(path)) is not None:
+    def reason_for_path(path: str) -> str | None:
+        if (verdict := configured.verdict(path)) is not None:
             return "skipped by the settings" if verdict else None
-        return next((why for why, patterns in kinds.items() if path in patterns), None)
+        return next((reason for reason, patterns in kinds.items() if path in patterns), None)
 
     # Moving a file into `vendor/` does not hide what else was done to it.
     reasons = {
-        file.path: file.opaque or (by_name(file.path_on(Side.OLD)) and by_name(file.path)) for file in workspace.files
+        file.path: file.opaque or (reason_for_path(file.path_on(Side.OLD)) and reason_for_path(file.path))
+        for file in workspace.files
     }
-    undecided = [file for file in workspace.files if not reasons[file.path] and chosen.verdict(file.path) is None]
+    undecided = [file for file in workspace.files if not reasons[file.path] and configured.verdict(file.path) is None]
     reasons |= dict.fromkeys(_marked_generated(workspace, undecided), "generated")
-    return {path: why for path, why in reasons.items() if why}
+    return {path: reason for path, reason in reasons.items() if reason}
 
 
 def _marked_generated(workspace: Workspace, files: list[FileDiff]) -> list[str]:
-    """Those that had the header before the change, and keep it."""
+    """Returns the paths that had a generated-code header before the change, and still have it."""
     files = [file for file in files if file.status is not FileStatus.ADDED]
     old = workspace.tree(Side.OLD).read(file.path_on(Side.OLD) for file in files)
     files = [file for file in files if _has_header(old[file.path_on(Side.OLD)])]
@@ -68,15 +69,17 @@ def _has_header(content: bytes) -> bool:
     return any(line.startswith(("#", "/", " *", "--", "<!--", ";")) and _HEADER.match(line) for line in lines)
 
 
-def _attributes(workspace: Workspace) -> Iterator[tuple[str, str]]:
-    """What the base's `.gitattributes` files call generated or vendored, as patterns from the root."""
+def _linguist_patterns(workspace: Workspace) -> Iterator[tuple[str, str]]:
+    """Yields (reason, pattern) for what the base's `.gitattributes` files mark as generated or vendored."""
     folders = {folder for file in workspace.files for folder in PurePosixPath(file.path).parents}
     paths = [str(folder / ".gitattributes") for folder in sorted(folders)]
     for path, content in workspace.tree(Side.OLD).read(paths).items():
         folder = path.removesuffix(".gitattributes")
-        for pattern, *words in filter(None, map(str.split, content.decode("utf-8-sig", "replace").splitlines())):
+        lines = content.decode("utf-8-sig", "replace").splitlines()
+        for pattern, *words in (line.split() for line in lines if line.strip()):
             if pattern.startswith(("#", "!")) or "\\" in pattern + folder:
                 continue
             rooted = f"/{folder}{pattern.lstrip('/')}" if "/" in pattern else f"/{folder}**/{pattern}"
             for match in filter(None, map(_ATTRIBUTE.fullmatch, words)):
-                yield match["why"], f"!{rooted}" if match["unset"] or match["value"] == "false" else rooted
+                is_unset = match["unset"] or match["value"] == "false"
+                yield match["why"], f"!{rooted}" if is_unset else rooted

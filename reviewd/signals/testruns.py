@@ -4,7 +4,7 @@ import re
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
-_NONE = re.compile(
+_NO_TESTS = re.compile(
     r"""(?imx)
     \bno\ tests?\ (ran|found|to\ run|were\ (found|executed)|executed|files)\b   # pytest, jest, go, maven, ctest
     | \b(collected|ran|running)\ 0\ (items|tests)\b                             # pytest, unittest, cargo
@@ -13,7 +13,7 @@ _NONE = re.compile(
     | ^[=\s]*(\d+\ (skipped|deselected|warnings?),?\ )+in\ [\d.]+s              # pytest, with nothing left to run
     """
 )
-_SOME = re.compile(
+_SOME_TESTS = re.compile(
     r"""(?imx)
     \b[1-9]\d*\ (passed|passing|examples?|runs|tests?\ (passed|completed))\b
     | \bran\ [1-9]\d*\ tests?\b
@@ -25,11 +25,14 @@ _SOME = re.compile(
 
 
 def ran_no_tests(output: str) -> bool:
-    """One suite of several may be empty. Output that says neither counts as having run some."""
+    """Returns whether the output says that no test ran.
+
+    One empty suite among several does not count, nor does output in an unknown format.
+    """
     text = _COLOUR.sub("", output)
-    return bool(_NONE.search(text)) and not _SOME.search(text)
+    return bool(_NO_TESTS.search(text)) and not _SOME_TESTS.search(text)
 
 
 def ran_some_tests(output: str) -> bool:
-    """It says so in a way that is known."""
-    return bool(_SOME.search(_COLOUR.sub("", output)))
+    """Returns whether the output says, in a known format, that at least one test ran."""
+    return bool(_SOME_TESTS.search(_COLOUR.sub("", output)))

@@ -1,4 +1,4 @@
-"""Secrets that are known by their shape: tokens with an issuer's prefix."""
+"""Finds secrets by their format: tokens that start with an issuer's prefix."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 
 class Secret(NamedTuple):
-    """A span within one line."""
+    """The position and kind of a secret. It never spans lines."""
 
     start: int
     end: int
@@ -16,7 +16,7 @@ class Secret(NamedTuple):
 
 
 # detect-secrets is slow to import (it brings an HTTP client), and some of its patterns are quadratic. So a
-# detector is loaded only for a word that opens as its tokens do, and is tried only at the start of that word.
+# detector is loaded only for a word with its tokens' prefix, and is tried only at the start of that word.
 _DETECTORS = {
     "artifactory.ArtifactoryDetector": r"AKCp",
     "aws.AWSKeyDetector": r"A(?:3T[A-Z0-9]|BIA|CCA|KIA|SIA)(?=[A-Z0-9]{16}(?![A-Za-z0-9+/]))",
@@ -34,7 +34,8 @@ _DETECTORS = {
     "twilio.TwilioKeyDetector": r"SK(?=[0-9a-f]{32}\b)",
 }
 
-_NEWER = {
+# Prefixes that detect-secrets does not cover.
+_OTHER_PREFIXES = {
     "Anthropic key": r"sk-ant-",
     "OpenRouter key": r"sk-or-v1-",
     "OpenAI key": r"sk-(?:proj|svcacct|admin|None)-|sk-(?=[A-Za-z0-9]{20}T3BlbkFJ)",
@@ -59,8 +60,8 @@ _NEWER = {
     "private key in base64": r"LS0tLS1CRUdJTiB(?:SU0EgUFJJ|QUklWQVRF|FQyBQUklW|PUEVOU1NI)",
 }
 
-_OPENINGS = {name: re.compile(opening, re.ASCII) for name, opening in (_DETECTORS | _NEWER).items()}
-_ANY_OPENING = re.compile("|".join(opening.pattern for opening in _OPENINGS.values()), re.ASCII)
+_PREFIXES = {name: re.compile(prefix, re.ASCII) for name, prefix in (_DETECTORS | _OTHER_PREFIXES).items()}
+_ANY_PREFIX = re.compile("|".join(prefix.pattern for prefix in _PREFIXES.values()), re.ASCII)
 _TOKEN_BYTES = bytes(re.fullmatch(rb"[\w.:/+-]", bytes([byte])) is not None for byte in range(256))
 _LONG_RUN = re.compile(b"\1" * 20 + b"\1*")
 # An escape such as `\n` or `%3D` ends a word as a space does.
@@ -68,41 +69,51 @@ _WORD = re.compile(r"(?:\\[nrt]|%[0-9A-F]{2})?(?P<word>[A-Za-z0-9]+)")
 _REST = re.compile(r"(?:[\w-]++|\.(?=[\w-]))*+", re.ASCII)
 _BASE64_REST = re.compile(r"[A-Za-z0-9+/]*+=*+")
 _IN_BASE64 = ("ABSK", "bedrock-", "whsec_", "LS0t")
-_BLANK = re.compile(r"x{8}|0{12}|(?<![a-z0-9])(?:your|here|placeholder|redacted)(?![a-z0-9])", re.IGNORECASE)
-_NAME = re.compile(r"[a-z]+(?:[_.-][a-z]+\d{0,2})+")
+_PLACEHOLDER = re.compile(r"x{8}|0{12}|(?<![a-z0-9])(?:your|here|placeholder|redacted)(?![a-z0-9])", re.IGNORECASE)
+_IDENTIFIER = re.compile(r"[a-z]+(?:[_.-][a-z]+\d{0,2})+")
 
 
-def tokens(text: str) -> Iterator[Secret]:
+def find_tokens(text: str) -> Iterator[Secret]:
+    """Yields the tokens in `text`, leaving out placeholders and identifiers that share a prefix."""
     end = 0
-    for start in _long_words(text):
-        if start >= end and (opening := _ANY_OPENING.match(text, start)):
-            rest = (_BASE64_REST if opening[0].startswith(_IN_BASE64) else _REST).match(text, opening.end())
+    for start in _candidate_starts(text):
+        if start >= end and (prefix := _ANY_PREFIX.match(text, start)):
+            rest_pattern = _BASE64_REST if prefix[0].startswith(_IN_BASE64) else _REST
+            rest = rest_pattern.match(text, prefix.end())
             assert rest
             end = rest.end()
-            if len(rest[0]) >= 16 and not _NAME.fullmatch(rest[0]) and not _BLANK.search(rest[0]):
-                yield from _token(text, start, end)
+            if len(rest[0]) >= 16 and not _IDENTIFIER.fullmatch(rest[0]) and not _PLACEHOLDER.search(rest[0]):
+                yield from _confirm_token(text, start, end)
 
 
-def _long_words(text: str) -> Iterator[int]:
-    """Where a token could start. Translating bytes finds the few long runs far faster than a character class does."""
-    for run in _LONG_RUN.finditer(text.encode("ascii", "replace").translate(_TOKEN_BYTES)):
+def _candidate_starts(text: str) -> Iterator[int]:
+    """Yields each position where a token could start.
+
+    Translating bytes finds the few long runs far faster than a character class does.
+    """
+    is_token_byte = text.encode("ascii", "replace").translate(_TOKEN_BYTES)
+    for run in _LONG_RUN.finditer(is_token_byte):
         for word in _WORD.finditer(text, max(run.start() - 1, 0), run.end()):
             yield word.start("word")
 
 
-def _token(text: str, start: int, end: int) -> Iterator[Secret]:
-    name = next(name for name, opening in _OPENINGS.items() if opening.match(text, start))
-    if name in _NEWER:
+def _confirm_token(text: str, start: int, end: int) -> Iterator[Secret]:
+    name = next(name for name, prefix in _PREFIXES.items() if prefix.match(text, start))
+    if name in _OTHER_PREFIXES:
         yield Secret(start, end, name)
         return
-    kind, patterns = _detector(name)
+    kind, patterns = _load_detector(name)
     if any(pattern.match(text[start:end]) for pattern in patterns):
         yield Secret(start, end, kind)
 
 
 @cache
-def _detector(name: str) -> tuple[str, list[re.Pattern[str]]]:
-    """Only its patterns: the library's scanner keeps global settings, obeys allow-list comments and can phone out."""
+def _load_detector(name: str) -> tuple[str, list[re.Pattern[str]]]:
+    """Returns a detect-secrets plugin's name and patterns.
+
+    The library's scanner is not used: it keeps global settings, obeys allow-list comments and can make network
+    requests.
+    """
     module, _, class_name = name.partition(".")
     detector = getattr(import_module(f"detect_secrets.plugins.{module}"), class_name)()
     return detector.secret_type, list(detector.denylist)

@@ -1,4 +1,4 @@
-"""Comments that set a rule aside: `reviewd: waive <rule> because <reason>`."""
+"""Reads waivers, the comments that exempt code from a rule: `reviewd: waive <rule> because <reason>`."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -21,12 +21,13 @@ _CONTINUES = re.compile(r"[)\]{}]|end\b|fi\b|done\b|(?:else|elif|except|finally)
 
 
 def waivers(workspace: Workspace) -> list[Waiver]:
-    """Those in the changed files, at the head."""
-    return [waiver for waiver in _written(workspace) if waiver.rule and waiver.reason]
+    """Returns the valid waivers in the changed files, at the head."""
+    return [waiver for waiver in _waiver_comments(workspace) if waiver.rule and waiver.reason]
 
 
 def added(workspace: Workspace) -> Iterator[Signal]:
-    for waiver in _written(workspace):
+    """Yields a signal for each waiver comment that the change adds, valid or not."""
+    for waiver in _waiver_comments(workspace):
         if waiver.added:
             message = f"Adds a waiver of “{waiver.rule}”, because {waiver.reason}"
             if not (waiver.rule and waiver.reason):
@@ -34,7 +35,7 @@ def added(workspace: Workspace) -> Iterator[Signal]:
             yield SignalName.WAIVER.at(waiver.path, waiver.line, message)
 
 
-def _written(workspace: Workspace) -> Iterator[Waiver]:
+def _waiver_comments(workspace: Workspace) -> Iterator[Waiver]:
     files = {file.path: file for file in workspace.files if file.hunks}
     paths = [path for path, content in workspace.tree().read(files).items() if b"reviewd:" in content.lower()]
     workspace.load(paths)
@@ -43,22 +44,26 @@ def _written(workspace: Workspace) -> Iterator[Waiver]:
         changed = files[path].changed(Side.NEW)
         for number, line in enumerate(lines, 1):
             if match := _WAIVER.search(line):
-                rule, reason = _parts(match["words"])
-                end = _end(lines, number, trailing=bool(line[: match.start()].strip()))
+                rule, reason = _split_rule_and_reason(match["words"])
+                end = _last_covered_line(lines, number, trailing=bool(line[: match.start()].strip()))
                 yield Waiver(path=path, line=number, end_line=end, rule=rule, reason=reason, added=number in changed)
 
 
-def _parts(words: str) -> tuple[str, str]:
+def _split_rule_and_reason(words: str) -> tuple[str, str]:
     rule, *rest = _BECAUSE.split(" " + _CLOSER.split(words)[0], maxsplit=1)
     reason = "".join(rest).strip(" \t:,")
-    return rule.strip(" \t,\"'`“”")[:200], reason[:500] if any(map(str.isalnum, reason)) else ""
+    if not any(map(str.isalnum, reason)):
+        reason = ""
+    return rule.strip(" \t,\"'`“”")[:200], reason[:500]
 
 
-def _end(lines: Sequence[str], number: int, *, trailing: bool) -> int:
-    """The last line of the statement that the comment stands on or above, with the block that it opens."""
-    following = enumerate(lines[number - trailing : number + MAX_LINES], number - trailing + 1)
+def _last_covered_line(lines: Sequence[str], number: int, *, trailing: bool) -> int:
+    """Returns the last line that a waiver covers: the statement beside or below the comment, with its block."""
+    start = number - 1 if trailing else number
+    following = enumerate(lines[start : number + MAX_LINES], start + 1)
     code = ((at, line) for at, line in following if line.strip() and not _COMMENT.match(line))
-    end, first = next(((at, line) for at, line in code if not line.lstrip().startswith("@")), (number, ""))
+    statements = ((at, line) for at, line in code if not line.lstrip().startswith("@"))  # Skips decorators.
+    end, first = next(statements, (number, ""))
     depth = _indent(first)
     if not trailing and depth < _indent(lines[number - 1]):
         return number
