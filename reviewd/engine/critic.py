@@ -35,10 +35,6 @@ class GradedClaim:
         """An opinion without evidence settles nothing."""
         return self.claim.grade if self.critique.evidence else Grade.PLAUSIBLE
 
-    @property
-    def fields(self) -> dict[str, object]:
-        return {"grade": self.grade, "critique": self.critique}
-
 
 def critique(report: DraftReview, session: PassSession, brief: Brief) -> DraftReview:
     answer = _ask(report, session, brief)
@@ -89,12 +85,15 @@ def _misses(report: DraftReview, grades: Mapping[str, GradedClaim]) -> list[Subm
 def _with_grades(report: DraftReview, grades: Mapping[str, GradedClaim], brief: Brief) -> DraftReview:
     findings = [_finding(each, grades.get(each.id), brief) for each in report.findings]
     ungraded = [each.id for each in report.findings if each.id not in grades]
+    fit = report.fit
+    if fit and FIT in grades:
+        fit = fit.but(grade=grades[FIT].grade, critique=grades[FIT].critique)
     return report.but(
         findings=[each for each in findings if not isinstance(each, SetAside)],
         set_aside=[each for each in findings if isinstance(each, SetAside)]
         + [_old_problem(each, grades.get(each.id)) for each in report.set_aside],
         earlier=[_verdict(each, grades.get(each.id)) for each in report.earlier],
-        fit=report.fit.but(**grades[FIT].fields) if report.fit and FIT in grades else report.fit,
+        fit=fit,
         gaps=report.gaps + [f"The critic did not grade {', '.join(ungraded)}."] * bool(ungraded),
     )
 
@@ -102,7 +101,7 @@ def _with_grades(report: DraftReview, grades: Mapping[str, GradedClaim], brief: 
 def _finding(finding: Finding, graded: GradedClaim | None, brief: Brief) -> Finding:
     if graded is None:
         return finding.but(grade=Grade.PLAUSIBLE, critique=Critique(reason="The critic did not grade it."))
-    finding = finding.but(**graded.fields)
+    finding = finding.but(grade=graded.grade, critique=graded.critique)
     if graded.grade is Grade.REFUTED:
         return aside(finding, SetAsideReason.REFUTED, graded.claim.reason or "The critic refuted it.")
     if graded.claim.pre_existing and any(each.side is Side.OLD for each in graded.critique.evidence):
@@ -113,7 +112,7 @@ def _finding(finding: Finding, graded: GradedClaim | None, brief: Brief) -> Find
 def _old_problem(finding: SetAside, graded: GradedClaim | None) -> SetAside:
     if graded is None or finding.reason is not SetAsideReason.PRE_EXISTING:
         return finding
-    finding = finding.but(**graded.fields)
+    finding = finding.but(grade=graded.grade, critique=graded.critique)
     return aside(finding, SetAsideReason.REFUTED, graded.claim.reason) if graded.grade is Grade.REFUTED else finding
 
 
@@ -122,7 +121,7 @@ def _verdict(earlier: EarlierFinding, graded: GradedClaim | None) -> EarlierFind
     if graded is None:
         return earlier
     if graded.grade is not Grade.REFUTED or earlier.verdict is Verdict.NOT_CHECKED:
-        return earlier.but(**graded.fields)
+        return earlier.but(grade=graded.grade, critique=graded.critique)
     # A fix that holds after all must stay a fix: a withdrawn finding is not judged again when its code is edited.
     closed = Verdict.FIXED if earlier.reopened else Verdict.WITHDRAWN
     return earlier.but(

@@ -1,4 +1,4 @@
-"""Typed values: what the layers hand to each other, and what is stored."""
+"""The base class of all records."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -8,11 +8,13 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 
 class Record(BaseModel):
+    """An immutable value with typed fields, which can be written to JSON and read back."""
+
     # Validators are built on first use, so that a command pays only for the records that it reads.
     model_config = ConfigDict(frozen=True, defer_build=True, validate_by_name=True, serialize_by_alias=True)
 
     def but(self, **changes: Any) -> Self:
-        """A copy with some fields changed."""
+        """Returns a copy with some fields changed. mypy checks their names and types (`tools/mypy_records.py`)."""
         if unknown := changes.keys() - type(self).model_fields.keys():
             raise TypeError(f"{type(self).__name__} has no field {min(unknown)}")
         return self.model_copy(update=changes)

@@ -89,9 +89,10 @@ def with_uncommitted(target: AdHocChange, clone: Clone, home: Home) -> AdHocChan
     mirror.fetch(target.where.remote, {target.change.head: "refs/reviewd/checkout"})
     head = snapshot(clone.path, mirror)
     mirror.pin(key, head)
-    alone = target.where.target == target.change.head
-    words = {"title": "Uncommitted work", "description": ""} if alone else {}
-    return AdHocChange(target.change.but(key=key, head=head, **words), target.where)
+    change = target.change.but(key=key, head=head)
+    if target.where.target == target.change.head:
+        change = change.but(title="Uncommitted work", description="")
+    return AdHocChange(change, target.where)
 
 
 def _local(clone: Clone, name: str, start: str, head: str) -> AdHocChange:

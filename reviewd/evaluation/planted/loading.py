@@ -96,6 +96,10 @@ def _build(planted: _Planted, folder: Path) -> list[targets.AdHocChange]:
         commits.append(repository.commit_tree(written, *commits[-1:], message=planted.title if number else "Start"))
     repository.pin("planted", commits[-1])
     clone = Clone.at(folder)
-    words = {"title": planted.title, "description": planted.description, "repo": clone.repo.but(name="project")}
-    pushed = (targets.between(clone, commits[0], head) for head in commits[1:])
-    return [targets.AdHocChange(each.change.but(**words), each.where) for each in pushed]
+    repo = clone.repo.but(name="project")
+    pushes = []
+    for head in commits[1:]:
+        pushed = targets.between(clone, commits[0], head)
+        change = pushed.change.but(title=planted.title, description=planted.description, repo=repo)
+        pushes.append(targets.AdHocChange(change, pushed.where))
+    return pushes
