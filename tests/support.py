@@ -4,12 +4,16 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import chdir
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from textwrap import dedent
+from unittest import mock
 
 import pytest
+from typer.testing import CliRunner
 
+from reviewd.cli import main
 from reviewd.git.command import Git, configured
 from reviewd.git.workspace import Workspace
 from reviewd.records.change import Change, ForgeKind, Repo
@@ -86,7 +90,27 @@ def program(name):
 
 
 def reviewd(*args, cwd=None, stdin=""):
-    """Run the real command in a process of its own."""
+    """Run the command in this process. What it does to the environment, such as loading keys, is undone."""
+    argv = ["reviewd", *map(str, args)]
+    code = 0
+    with (
+        mock.patch.dict(os.environ),
+        mock.patch.object(sys, "argv", argv),
+        mock.patch("gc.freeze"),
+        chdir(cwd or "."),
+        CliRunner().isolation(input=stdin) as (stdout, stderr, _),
+    ):
+        try:
+            main()
+        except SystemExit as exit:
+            code = exit.code or 0
+        sys.stdout.flush()
+        sys.stderr.flush()
+        return subprocess.CompletedProcess(argv, code, stdout.getvalue().decode(), stderr.getvalue().decode())
+
+
+def reviewd_process(*args, cwd=None, stdin=""):
+    """Run the command in a process of its own."""
     command = [sys.executable, "-m", "reviewd", *map(str, args)]
     done = subprocess.run(command, cwd=cwd, input=stdin, capture_output=True, text=True, check=False)
     assert "Traceback" not in done.stderr, done.stderr

@@ -10,6 +10,8 @@ from tests.standins.models import ModelServer
 from tests.standins.workstation import Workstation
 from tests.support import a_change
 
+pytestmark = pytest.mark.long
+
 WHOLE = {"states": {"ready": 100}, "filed once": 100, "faults": [], "damage": 0}
 
 
@@ -30,11 +32,9 @@ def race(home, clock, repo):
     return race
 
 
-@pytest.mark.long
 def test_eight_processes_racing_for_100_items_review_each_exactly_once(race):
     assert race("--processes", "8") == WHOLE | {"kills": 0, "worked twice": 0}
 
 
-@pytest.mark.long
 def test_100_kills_lose_nothing_file_nothing_twice_and_leave_nothing_stuck(race):
     assert race("--processes", "2", "--kills", "100").items() >= (WHOLE | {"kills": 100}).items()

@@ -24,7 +24,9 @@ from tests.shop import finding
 from tests.standins import github, models
 from tests.standins.forge_server import READ_TOKEN
 from tests.standins.workstation import local, no_room, open_branch
-from tests.support import Repository, reviewd
+from tests.support import Repository, reviewd_process
+
+pytestmark = pytest.mark.long
 
 
 @dataclass
@@ -85,7 +87,7 @@ def the_critic_is_retired(site):
     key = site.open()
     yield Red("model critic", Cause.MODEL_RETIRED, "llama-critic (models.critic.model)")
     assert site.daemon[key].attempts == 0
-    assert (done := reviewd("health")).returncode == 1
+    assert (done := reviewd_process("health")).returncode == 1
     assert "Set models.critic.model to a current model" in done.stdout
     site.models.restore(site.models.critic)
 
@@ -182,7 +184,7 @@ def a_change_is_parked_while_others_succeed(site):
     site.open()
     yield Red("parked", Cause.REQUEST_REFUSED, key)
     assert site.daemon.streak(Stage.REVIEW).fault is None
-    assert reviewd("queue", "retry").returncode == 0
+    assert reviewd_process("queue", "retry").returncode == 0
 
 
 @row
@@ -248,7 +250,7 @@ def git_cannot_fetch(site):
     away = bare.rename(bare.with_name("away"))
     yield Red("review", Cause.GIT, "git fetch failed")
     away.rename(bare)
-    assert reviewd("queue", "retry").returncode == 0
+    assert reviewd_process("queue", "retry").returncode == 0
 
 
 @row
@@ -335,7 +337,7 @@ def the_queue_is_damaged(site, damage, words):
 def the_snapshots_are_deleted(site):
     shutil.rmtree(site.home.queue / "snapshots")
     yield Red("snapshot", Cause.DAMAGED, "queue restore", HealthStatus.DEGRADED, run=False)
-    assert reviewd("queue", "restore").returncode == 0
+    assert reviewd_process("queue", "restore").returncode == 0
 
 
 @rows(
@@ -348,7 +350,7 @@ def the_snapshots_are_deleted(site):
 def a_round_is_damaged(site, name, damage, remedy):
     damage(site.daemon.context.artifacts[site.key].page(1).with_name(name))
     yield Red("pages", Cause.DAMAGED, site.key)
-    assert remedy in reviewd("queue", "restore").stdout
+    assert remedy in reviewd_process("queue", "restore").stdout
     site.daemon.reviewed(site.key)
 
 
@@ -360,7 +362,7 @@ def the_settings_are_broken(site):
     site.edit(lambda: site.home.settings.write_text("[discovery]\nevry = '1m'\n"))
     yield Red("settings", Cause.SETTINGS, "Did you mean every?")
     assert site.daemon.streak(Stage.DISCOVERY).fault is None
-    assert json.loads(reviewd("health", "--json").stdout)["status"] == "failing"
+    assert json.loads(reviewd_process("health", "--json").stdout)["status"] == "failing"
     site.configure()
 
 
@@ -445,7 +447,6 @@ def the_daemon_is_stopped_and_forgotten(site):
     site.daemon.start()
 
 
-@pytest.mark.long
 @pytest.mark.parametrize("name", TABLE)
 def test_a_fault_turns_health_red_with_its_cause_and_its_end_turns_it_green(site, name):
     fault = TABLE[name](site)

@@ -6,8 +6,9 @@ from tests.acceptance.harness import RealDaemon, configure
 from tests.standins.models import Hang, in_turn
 from tests.standins.workstation import CODE
 
+pytestmark = pytest.mark.long
 
-@pytest.mark.long
+
 @pytest.mark.timeout(300)
 def test_the_histories_of_a_re_review(home, shop, models):
     configure(home, shop.toml(write=False), models.toml())

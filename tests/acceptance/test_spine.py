@@ -10,6 +10,8 @@ from tests.acceptance.harness import RealDaemon, configure
 from tests.standins.models import Hang
 from tests.standins.workstation import CODE
 
+pytestmark = pytest.mark.long
+
 
 @pytest.mark.timeout(300)
 def test_pull_requests_are_reviewed_three_at_a_time_shown_and_leave_when_merged(home, shop, models):

@@ -12,7 +12,9 @@ from tests.acceptance.harness import RealDaemon, configure
 from tests.inbox.support import PLAIN
 from tests.standins.models import Hang
 from tests.standins.workstation import local, open_branch
-from tests.support import reviewd
+from tests.support import reviewd_process
+
+pytestmark = pytest.mark.long
 
 
 @pytest.fixture
@@ -36,13 +38,13 @@ def test_with_nothing_set_up_it_shows_diagrams_and_reviews_once_there_is_a_model
         assert "ANTHROPIC_API_KEY" in daemon.rounds("fix")[0].gaps[0]
         assert "reviewd guidance edit direction" in daemon.output
 
-        second = reviewd("up", "--no-open", cwd=clone.path)
+        second = reviewd_process("up", "--no-open", cwd=clone.path)
         assert (second.returncode, f"already running (process {daemon.process.pid})" in second.stderr) == (1, True)
-        assert reviewd("open").stdout == f"{daemon.link}\n"
+        assert reviewd_process("open").stdout == f"{daemon.link}\n"
 
         configure(home, models.toml())
         assert daemon.reviewed("fix").round == 1
-    assert "not running" in reviewd("open").stderr
+    assert "not running" in reviewd_process("open").stderr
 
 
 def test_a_browser_is_started_with_a_link_that_works_once(home, clone, tmp_path, monkeypatch):
@@ -52,14 +54,14 @@ def test_a_browser_is_started_with_a_link_that_works_once(home, clone, tmp_path,
     monkeypatch.setenv("BROWSER", str(browser))
     with RealDaemon(home, cwd=clone.path, browse=True) as daemon:
         daemon.until(opened.exists)
-        reviewd("open")
+        reviewd_process("open")
         links = opened.read_text().split()
         assert [httpx2.get(link, **PLAIN).status_code for link in links * 2] == [303, 303, 401, 401]
         assert daemon.link.partition("key=")[2] not in opened.read_text()
 
 
 def test_without_a_terminal_it_shows_what_it_would_spend_and_sends_nothing(home, clone, models, keys):
-    asked = reviewd("up", cwd=clone.path)
+    asked = reviewd_process("up", cwd=clone.path)
     assert (asked.returncode, "--yes" in asked.stderr, models.requests) == (2, True, [])
     assert all(text in asked.stdout for text in ("claude-", "gpt-", "shop: 1 open, 1 to be reviewed", "$40 a day"))
 
@@ -73,25 +75,23 @@ def test_a_no_at_the_terminal_sends_and_stores_nothing(home, clone, models, keys
     os.close(ours)
     os.close(theirs)
     assert (done.returncode, b"Go ahead?" in printed, models.requests) == (1, True, [])
-    assert reviewd("run", "discovery").returncode == 2
+    assert reviewd_process("run", "discovery").returncode == 2
 
 
-@pytest.mark.long
 def test_it_asks_once_for_each_repository(home, clone, keys, tmp_path):
     with RealDaemon(home, "--yes", clone.path):
         pass
     with RealDaemon(home, cwd=tmp_path) as daemon:
         assert "Caps:" not in daemon.output
     clone.git("clone", "-q", ".", str(tmp_path / "other"))
-    assert reviewd("up", tmp_path / "other").returncode == 2
+    assert reviewd_process("up", tmp_path / "other").returncode == 2
 
 
 def test_outside_a_repository_it_says_what_to_do(tmp_path):
-    done = reviewd("up", cwd=tmp_path)
+    done = reviewd_process("up", cwd=tmp_path)
     assert (done.returncode, "reviewd up PATH_OR_URL" in done.stderr) == (2, True)
 
 
-@pytest.mark.long
 def test_sigterm_does_not_wait_for_a_model_and_the_work_resumes_at_its_saved_step(home, clone, models):
     never = Hang()
     models.script = lambda request: never if request.model == models.critic else None

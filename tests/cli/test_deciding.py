@@ -84,6 +84,7 @@ def test_a_round_that_came_unseen_is_pointed_out(served):
     assert "the last that you read was round 1" in decide("approve")
 
 
+@pytest.mark.long
 def test_a_review_is_posted_once(home, clock, tmp_path, monkeypatch):
     shop = GiteaProject(tmp_path / "clone", {REFUNDS: BEFORE}).export(monkeypatch)
     number = shop.open({REFUNDS: AFTER})

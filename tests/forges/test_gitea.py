@@ -1,8 +1,12 @@
 from contextlib import closing
 
+import pytest
+
 from reviewd import forges
 from reviewd.records.change import RequestedFrom
 from tests.standins.gitea import GiteaProject
+
+pytestmark = pytest.mark.long
 
 
 def test_an_empty_repository_a_request_to_a_team_and_reading_without_a_token(tmp_path, monkeypatch):

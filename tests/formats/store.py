@@ -27,7 +27,7 @@ from tests.shop import AFTER, BEFORE, LEDGER, REFUNDS, finding, graded, quote, v
 from tests.standins.github import GitHubProject
 from tests.standins.github_controls import ControlledProject, WorkflowRun
 from tests.standins.models import Submit
-from tests.support import reviewd
+from tests.support import reviewd_process
 
 STORED = Path(__file__).with_name(str(FORMAT))
 LEFT_OUT = ("cache/*", "repos/*", "guidance/.git/*", "*/index.html", "*.lock", "*/1/conversations/*", "*/critic-*")
@@ -64,13 +64,13 @@ def test_store_a_home(home, models, tmp_path, monkeypatch):
             for number in (first, second):
                 daemon.reviewed(f"#{number}")
                 decide(DecisionRecorder(home, daemon.context.artifacts[shop.key(number)]))
-            assert reviewd("post", shop.key(first)).returncode == 0
+            assert reviewd_process("post", shop.key(first)).returncode == 0
             shop.push(first, {REFUNDS: AFTER.replace("record(order, amount)", "order.on_sent(record)")})
             shop.merge(second)
             daemon.discover()
             daemon.reviewed(f"#{first}", round=2)
         for command in ("run reflection", "run health", "gate test", "gate review --base main --builder human"):
-            assert reviewd(*command.split(), cwd=shop.clone.path).returncode in (0, 1)
+            assert reviewd_process(*command.split(), cwd=shop.clone.path).returncode in (0, 1)
     copy(home.data, tmp_path)
 
 

@@ -11,6 +11,8 @@ from reviewd.records.review import ReviewStatus
 from tests.inbox.support import SECRETS, Served, a_round, follow, press
 from tests.pages.samples import a_finding
 
+pytestmark = pytest.mark.long
+
 PASSIVE = ("read", "open_diff")
 MARKUP = """<img src=x onerror="document.title='run'"></textarea>'"&amp;"""
 

@@ -11,7 +11,9 @@ from tests.shop import AFTER, BEFORE, LEDGER, REFUNDS, finding, quote, verdict
 from tests.standins.gitea import GiteaProject
 from tests.standins.models import Submit
 from tests.standins.workstation import local, open_branch
-from tests.support import reviewd
+from tests.support import reviewd_process
+
+pytestmark = pytest.mark.long
 
 NIT = finding("Should this have a comment?", "suggestion", None, line=10, text="order.send_later(amount)")
 LESSON = "Do not ask for docstrings on one-line functions."
@@ -96,7 +98,6 @@ def learner(request):
     return None
 
 
-@pytest.mark.long
 @pytest.mark.timeout(300)
 def test_two_drops_become_a_lesson_that_the_next_review_is_given(page, home, repo, models):
     repo.commit({"README.md": "# Shop\n"})
@@ -113,7 +114,7 @@ def test_two_drops_become_a_lesson_that_the_next_review_is_given(page, home, rep
             press(page, "n")
             expect(page.locator("#F1")).to_contain_text("Dropped as a nit")
         page.goto(daemon.link)
-        assert reviewd("run", "reflection").returncode == 0
+        assert reviewd_process("run", "reflection").returncode == 0
         follow(page, "1 proposal for your guidance")
         for words in (LESSON, "shop @ first", "shop @ second", "Both were dropped as nits."):
             expect(page.locator(".proposal")).to_contain_text(words)

@@ -9,7 +9,9 @@ from reviewd.merging.journal import ActionState, OperatorAction
 from tests.merging.doomed import cycle_despite_kills
 from tests.merging.yard import PRICES, START
 from tests.standins.gitea import GiteaProject
-from tests.support import reviewd
+from tests.support import reviewd_process
+
+pytestmark = pytest.mark.long
 
 CITY, ROUNDING = "CITY = 'Oslo'\n", "ROUNDING = 2\n"
 
@@ -64,17 +66,15 @@ def deployed(yard, tmp_path):
     return tmp_path / "deployed"
 
 
-@pytest.mark.long
 def test_three_pull_requests_go_through_the_whole_cycle(yard, shop, deployed):
     assert three_pull_requests(yard, shop, yard.operate) == tuple(deployed.read_text().split())
     assert yard.openings(1) == yard.openings(4) == ["Merged", "Deployed"]
-    (report,) = json.loads(reviewd("operate", "report", "--json").stdout)
+    (report,) = json.loads(reviewd_process("operate", "report", "--json").stdout)
     counts = {"merged": 4, "conflicts_resolved": 1, "turned_red": 1, "fixes_opened": 1, "deployed": 2, "revert_rate": 0}
     assert report.items() >= (counts | {"red_now": False}).items()
     assert report["seconds_red"] > 0
 
 
-@pytest.mark.long
 def test_a_kill_at_every_step_repeats_no_merge_comment_or_deployment(yard, shop, deployed, tmp_path):
     _, last = three_pull_requests(yard, shop, lambda: cycle_despite_kills(tmp_path / "kills"))
     assert yard.openings(1) == yard.openings(4) == ["Merged"]
@@ -99,7 +99,6 @@ def test_a_head_that_moves_at_the_last_moment_is_not_merged(yard, shop, monkeypa
     assert (shop.state(number), yard.tip(), shop.said(number), list(yard.journal)) == ("open", tip, [], [])
 
 
-@pytest.mark.long
 @pytest.mark.parametrize("method", ["squash", "rebase"])
 def test_other_methods_land_the_expected_tree(yard, shop, method):
     yard.configure(merge="approved", method=method)
@@ -110,7 +109,6 @@ def test_other_methods_land_the_expected_tree(yard, shop, method):
     assert (shop.state(number), shop.clone.git("log", "-1", "--format=%P", yard.tip())) == ("merged", tip)
 
 
-@pytest.mark.long
 def test_work_in_progress_becomes_a_draft(yard, shop):
     number = yard.open({"note.txt": "A line.\n"}, body="Not ready for review.")
     yard.operate()

@@ -7,6 +7,8 @@ from tests.pages.hostile import ATTACKS, poisoned
 from tests.pages.samples import full_review, listing_for, second_round
 from tests.standins.browser import browser, tab
 
+pytestmark = pytest.mark.long
+
 MEASURE = """() => [...document.querySelectorAll(".box text")].filter(text => text.checkVisibility()).map(text => {
     const inner = text.getBoundingClientRect();
     const outer = text.parentNode.querySelector("rect, path").getBoundingClientRect();

@@ -7,7 +7,7 @@ from reviewd.records.change import Call
 from reviewd.records.decision import Action, Channel
 from reviewd.records.finding import EarlierFinding, Verdict
 from tests.posting.desk import finding
-from tests.standins.forges import LONG_ON_GITEA
+from tests.standins.forges import ALL
 
 on_github = pytest.mark.parametrize("kind", ["github"])
 
@@ -17,7 +17,7 @@ NAMING = finding("F3", 7, title="Could this have a clearer name?")
 FAR = finding("F4", 15, title="Is the ledger written twice?")
 
 
-@pytest.mark.parametrize("kind", LONG_ON_GITEA)
+@pytest.mark.parametrize("kind", ALL)
 def test_a_review_written_on_the_forge_becomes_decisions_once(shop, desk):
     desk.file(ROUNDING, CHECK, NAMING, FAR, finding("F5", folded=True))
     comments = [

@@ -11,9 +11,9 @@ from reviewd.records.change import Call
 from reviewd.records.decision import Action
 from reviewd.records.finding import EarlierFinding, Verdict
 from tests.posting.desk import finding
-from tests.standins.forges import LONG_ON_GITEA, STAND_INS
+from tests.standins.forges import ALL, STAND_INS
 
-everywhere = pytest.mark.parametrize("kind", LONG_ON_GITEA)
+everywhere = pytest.mark.parametrize("kind", ALL)
 stand_ins = pytest.mark.parametrize("kind", STAND_INS)
 on_github = pytest.mark.parametrize("kind", ["github"])
 

@@ -11,8 +11,7 @@ from tests.standins.gitlab import GitLabProject
 from tests.standins.project import START
 
 STAND_INS = {"github": GitHubProject, "gitlab": GitLabProject, "azure": AzureProject}
-ALL = ["gitea", *STAND_INS]
-LONG_ON_GITEA = [pytest.param("gitea", marks=pytest.mark.long), *STAND_INS]
+ALL = [pytest.param("gitea", marks=pytest.mark.long), *STAND_INS]
 
 
 @contextmanager
