@@ -132,9 +132,8 @@ def _is_random(value: str) -> bool:
     pieces = _PIECE.findall(value)
     # Runs are longer where the letters have one case, and a name has few digits to end them.
     one_case = value.isalnum() and (value.islower() or value.isupper())
+    longest_mean = 2.5
     if _has_letters_and_digits(value):
         longest_mean = 5 if one_case else 3.5
-    else:
-        longest_mean = 2.5
     has_short_runs = len(pieces) > 4 and sum(map(len, pieces)) <= longest_mean * len(pieces)
     return bool(_HEX.fullmatch(value)) or has_short_runs
