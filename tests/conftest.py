@@ -15,6 +15,8 @@ from tests.shop import Shop
 from tests.standins.models import ModelServer
 from tests.support import FakeClock, Repository
 
+pytest_plugins = ["tests.golden"]
+
 KEPT = {"CI", "GITEA", "LANG", "TMPDIR", "PYTEST_CURRENT_TEST", "PYTEST_XDIST_WORKER"}
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=50)

@@ -5,16 +5,12 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import Self
 
+from reviewd.agents.prompting import one_line as one_line
 from reviewd.records.changemap import Node, NodeKind
 from reviewd.records.diff import Conflict, FileDiff, Hunk, Side
 
 MAX_LINE = 4000
 CUT = " [the rest of this line is not shown]"
-
-
-def one_line(text: str) -> str:
-    """A name or a title that cannot start a line of its own in a prompt."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
 def numbered(number: int | None, mark: str, text: str) -> str:

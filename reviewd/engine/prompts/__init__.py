@@ -1,5 +1,6 @@
 """The prompts, as Jinja files in this folder. An undefined variable is an error."""
 
-from reviewd.engine.prompts.rendering import quoted, render
+from reviewd.agents.prompting import quoted
+from reviewd.engine.prompts.rendering import render
 
 __all__ = ["quoted", "render"]

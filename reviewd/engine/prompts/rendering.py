@@ -2,12 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache
 from pathlib import Path
 
-import jinja2
-
-from reviewd.engine.prompt_diff import one_line
+from reviewd.agents.prompting import PromptTemplates, one_line
 from reviewd.records.changemap import ChangeMap, EdgeKind, Mark, Node
 
 MAX_SYMBOLS = 60
@@ -15,13 +12,7 @@ MAX_NEIGHBOURS = 6
 
 
 def render(name: str, **values: object) -> str:
-    return _environment().get_template(f"{name}.md.jinja").render(values).strip()
-
-
-def quoted(text: str, limit: int = 1500) -> str:
-    """Somebody else's words: no line of them can pass for one of the prompt's own."""
-    lines = text.strip()[:limit].splitlines() + ["[cut]"] * (len(text.strip()) > limit)
-    return "\n".join(f"> {line}".rstrip() for line in lines)
+    return _TEMPLATES.render(name, **values)
 
 
 def outline(graph: ChangeMap, terse: bool = False) -> list[str]:
@@ -69,13 +60,4 @@ def _some(verb: str, names: Iterable[str]) -> str:
     return f"{verb} {', '.join(unique[:MAX_NEIGHBOURS])}{more}" if unique else ""
 
 
-@cache
-def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"quoted": quoted, "one_line": one_line, "outline": outline}
-    return environment
+_TEMPLATES = PromptTemplates(Path(__file__).parent, {"outline": outline})
