@@ -46,6 +46,12 @@ def verdict(id, word, *evidence):
     return {"id": id, "verdict": word, "evidence": list(evidence), "reason": "See the code."}
 
 
+def _start_shop(repo):
+    repo.commit({REFUNDS: BEFORE, "shop/ledger.py": LEDGER, "shop/__init__.py": ""}, "Start the shop")
+    repo.branch("topic")
+    repo.commit({REFUNDS: AFTER, "notes.txt": NOTES}, "Send refunds later")
+
+
 class Shop:
     """The branch `topic` drops a check at old line 10, and adds lines 10 and 11 and a page of notes."""
 
@@ -54,9 +60,7 @@ class Shop:
         self.threads_on_forge = []
         self.settings = {}
         self.models = {}
-        repo.commit({REFUNDS: BEFORE, "shop/ledger.py": LEDGER, "shop/__init__.py": ""}, "Start the shop")
-        repo.branch("topic")
-        repo.commit({REFUNDS: AFTER, "notes.txt": NOTES}, "Send refunds later")
+        repo.prepare(_start_shop)
 
     def answer(self, draft=None, critique=None, correction=None, other=None):
         """What each role submits, or a function of the request. Whatever is left out gets the stand-in's default."""

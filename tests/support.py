@@ -1,5 +1,6 @@
 """Real repositories, a clock that is moved by hand, and the programs that some tests need."""
 
+import atexit
 import os
 import shutil
 import subprocess
@@ -7,6 +8,7 @@ import sys
 from contextlib import chdir
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from textwrap import dedent
 from unittest import mock
 
@@ -32,13 +34,30 @@ class FakeClock:
         self.now += timedelta(**span)
 
 
+_prepared = {}
+
+
+def _init(repo):
+    repo.git("init", "-q", "-b", "main", "--template=")
+
+
 class Repository:
     """A clone with a working tree, on the branch `main`."""
 
     def __init__(self, path):
         self.path = Path(path)
         self.path.mkdir(parents=True)
-        self.git("init", "-q", "-b", "main", "--template=")
+        self.prepare(_init)
+
+    def prepare(self, steps):
+        """Bring a new repository to the state that `steps(repo)` leaves. They run once; later callers get a copy."""
+        if steps in _prepared:
+            shutil.copytree(_prepared[steps].name, self.path, dirs_exist_ok=True)
+            return
+        steps(self)
+        _prepared[steps] = copy = TemporaryDirectory()
+        atexit.register(copy.cleanup)
+        shutil.copytree(self.path, copy.name, dirs_exist_ok=True)
 
     def git(self, *args, check=True):
         options = configured("user.name=alice", "user.email=alice@example.invalid", "maintenance.auto=false")

@@ -80,7 +80,7 @@ def test_nothing_is_drafted_for_a_retired_critic(shop):
     assert shop.change_store.latest().status is ReviewStatus.MAP_ONLY
 
 
-def test_a_draft_waits_unseen_for_its_critic_and_is_paid_for_once(shop):
+def test_a_draft_waits_unseen_for_its_critic_and_is_paid_for_once(shop, rendered):
     shop.answer({"findings": [finding()]}, BAD_REQUEST)
     with pytest.raises(Failure):
         shop.review()
