@@ -31,6 +31,10 @@ class EdgeKind(StrEnum):
     DISPATCH = "dispatch"
     """From a method to one that overrides or implements it."""
     IMPORT = "import"
+    HTTP = "http"
+    """From a client's call to the handler of the route that it names."""
+    DATA = "data"
+    """From code to a table that it uses."""
 
 
 class EdgeOrigin(StrEnum):

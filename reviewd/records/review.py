@@ -6,6 +6,7 @@ from enum import StrEnum
 from reviewd.records.base import Record
 from reviewd.records.change import Call, Change
 from reviewd.records.changemap import ChangeMap
+from reviewd.records.contract import Contract, LeftBehind, NotExamined
 from reviewd.records.diff import FileStatus
 from reviewd.records.finding import EarlierFinding, Finding, Fit, SetAside, Signal
 from reviewd.records.usage import Model, Usage
@@ -129,6 +130,9 @@ class Review(Record):
 
     files: list[FileSummary]
     map: ChangeMap
+    contracts: list[Contract] = []
+    left_behind: list[LeftBehind] = []
+    not_examined: list[NotExamined] = []
     signals: list[Signal] = []
     overlaps: list[Overlap] = []
     delta: Delta | None = None

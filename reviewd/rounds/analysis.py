@@ -8,12 +8,14 @@ from reviewd import pages, signals
 from reviewd.artifacts import ChangeStore
 from reviewd.changemap import CodeIndex, map_change, with_users_elsewhere
 from reviewd.config import Settings
+from reviewd.contracts import ContractIndex, find_contracts, link_contracts
 from reviewd.errors import Cause, Misuse
 from reviewd.git.delta import AuthorDelta, author_delta
 from reviewd.git.workspace import Workspace
 from reviewd.home import Home
 from reviewd.records.change import Change
 from reviewd.records.changemap import ChangeMap
+from reviewd.records.contract import Contract
 from reviewd.records.diff import Excerpt, Side, StoredCode
 from reviewd.records.review import Delta, FileSummary, Review, ReviewStatus, SinceLastRead
 
@@ -64,6 +66,7 @@ class RoundAnalysis:
         self.workspace = workspace
         self.related = related
         self.index = CodeIndex(workspace, home.cache)
+        self.contract_index = ContractIndex(self.index, home.cache)
         self.signals = signals.scan(workspace, change, settings.checks)
         self.skipped = signals.skipped(workspace, settings.checks)
         self.change = change.but(
@@ -82,9 +85,13 @@ class RoundAnalysis:
 
     @cached_property
     def map(self) -> ChangeMap:
-        graph = map_change(self.index)
+        graph = link_contracts(self.contract_index, map_change(self.index))
         others = {name: CodeIndex(workspace, self.home.cache) for name, workspace in self.related.items()}
         return with_users_elsewhere(graph, self.index, others) if others else graph
+
+    @cached_property
+    def contracts(self) -> list[Contract]:
+        return find_contracts(self.contract_index)
 
     @cached_property
     def against_reviewed(self) -> Comparison | None:
@@ -125,6 +132,8 @@ class RoundAnalysis:
                 for file in self.workspace.files
             ],
             map=self.map,
+            contracts=self.contracts,
+            not_examined=self.contract_index.not_examined,
             signals=self.signals,
             delta=self.against_reviewed.record if self.against_reviewed else None,
             since=SinceLastRead(delta=since.record, map=since.map) if since else None,

@@ -1,0 +1,92 @@
+"""Runs every extractor over a change. One that fails is listed as not examined, and never fails the review."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from reviewd.contracts.extractors import EXTRACTORS, Extractor
+from reviewd.contracts.files import FileResult, describe_failure
+from reviewd.contracts.index import ContractIndex
+from reviewd.records.changemap import ChangeMap
+from reviewd.records.contract import Contract, ContractChange, NotExamined
+from reviewd.records.diff import Side
+
+_SYNTAX_ERROR = "part of it could not be parsed"
+
+
+def find_contracts(index: ContractIndex) -> list[Contract]:
+    """Returns the contracts that the change adds, removes, changes or renames. It does not need the change's map."""
+    contracts = []
+    with index.working():
+        for extractor in EXTRACTORS:
+            with _failure_listed(index, extractor):
+                contracts += _find(index, extractor)
+    return contracts
+
+
+def link_contracts(index: ContractIndex, change_map: ChangeMap) -> ChangeMap:
+    """Returns the map with whole routes as its entry points, and with its `http` and `data` edges."""
+    with index.working():
+        for extractor in EXTRACTORS:
+            if extractor.link:
+                with _failure_listed(index, extractor):
+                    change_map = extractor.link(index, change_map)
+    return change_map
+
+
+def _find(index: ContractIndex, extractor: Extractor) -> list[Contract]:
+    index.base.problems.clear()
+    index.head.problems.clear()
+    found = list(extractor.find(index))
+
+    unread_at_base, unread_at_head = _unread_files(index, Side.OLD), _unread_files(index, Side.NEW)
+    for path, reason in (unread_at_base | unread_at_head).items():
+        _list_not_examined(index, NotExamined(path=path, subject=extractor.subject, reason=reason))
+
+    # A contract that is missing from a file which could not be read may well be there.
+    doubtful_paths = {ContractChange.ADDED: unread_at_base, ContractChange.REMOVED: unread_at_head}
+    certain = []
+    for contract in found:
+        diff = index.workspace.file(contract.path)
+        if not diff or diff.path not in doubtful_paths.get(contract.change, ()):
+            certain.append(_redact(index, contract))
+    return certain
+
+
+def _unread_files(index: ContractIndex, side: Side) -> dict[str, str]:
+    """Returns the changed files that could not be read at one commit, each with the reason."""
+    other_side = Side.OLD if side is Side.NEW else Side.NEW
+    reasons = {}
+    for (reader, path), result in index.commit(side).problems.items():
+        diff = index.workspace.file(path)
+        if diff is None:
+            continue
+        # A grammar rejects some valid code. Errors that both commits have hide the same part from both.
+        other = index.commit(other_side).problems.get((reader, diff.path_on(other_side)), FileResult())
+        if result.failure or result.syntax_errors > other.syntax_errors:
+            reasons[diff.path] = result.failure or _SYNTAX_ERROR
+    return reasons
+
+
+def _redact(index: ContractIndex, contract: Contract) -> Contract:
+    """Masks secrets: readers see a file's raw bytes, and a path or a default value may hold a token."""
+    redact = partial(index.workspace.redact, contract.path)
+    return contract.but(
+        name=redact(contract.name),
+        old_name=contract.old_name and redact(contract.old_name),
+        before=contract.before and redact(contract.before),
+        after=contract.after and redact(contract.after),
+    )
+
+
+@contextmanager
+def _failure_listed(index: ContractIndex, extractor: Extractor) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        _list_not_examined(index, NotExamined(path="", subject=extractor.subject, reason=describe_failure(error)))
+
+
+def _list_not_examined(index: ContractIndex, entry: NotExamined) -> None:
+    if entry not in index.not_examined:
+        index.not_examined.append(entry)

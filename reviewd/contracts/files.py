@@ -1,0 +1,130 @@
+"""Runs readers over the files of one commit, and caches each result by the file's path and blob id."""
+
+import pickle
+import re
+import zlib
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from reviewd.changemap.cache import ParseCache
+from reviewd.changemap.paths import is_foreign, is_test
+from reviewd.changemap.snapshot import Snapshot
+from reviewd.contracts.syntax import SourceText, UnreadableFile
+from reviewd.git.tree import SYMLINK
+
+Fact = TypeVar("Fact")
+
+_FILES_PER_READ = 400
+
+
+@dataclass(frozen=True, eq=False)
+class FileReader(Generic[Fact]):
+    """Reads one framework's facts from one file at a time. Tests and vendored code are never given to it."""
+
+    name: str
+    """Unique among readers. It is part of the cache's key."""
+    paths: str
+    """A regular expression that is found in the path of each file to read."""
+    read: Callable[[SourceText], Iterable[Fact]]
+    """Its facts must depend on the file's path and content alone, and be picklable."""
+    marker: bytes = b""
+    """A regular expression. A file in whose content it is not found has no facts, and is not parsed."""
+
+    def select(self, paths: Iterable[str]) -> list[str]:
+        """Returns those of the paths that this reader reads."""
+        matching = filter(re.compile(self.paths).search, paths)
+        return [path for path in matching if _is_own_code(path)]
+
+
+class FileResult(NamedTuple):
+    facts: Sequence[Any] = ()
+    syntax_errors: int = 0
+    failure: str | None = None
+    """Why the reader gave up on the file."""
+
+
+_EMPTY = FileResult()
+
+
+class ResultCache:
+    """The readers' results, in memory and on disk. Commits share it, as they share most of their files."""
+
+    def __init__(self, folder: Path) -> None:
+        self._disk = ParseCache(folder)
+        self._results: dict[str, FileResult] = {}
+
+    def results(self, reader: FileReader[Any], snapshot: Snapshot, paths: Sequence[str]) -> dict[str, FileResult]:
+        entries = snapshot.paths
+        prefix = f"{_code_version()} {reader.name}"
+        keys = {path: f"{prefix} {entries[path].blob} {path!a}" for path in paths}
+        if unknown := [key for key in keys.values() if key not in self._results]:
+            stored = self._disk.load(unknown)
+            self._results |= {key: pickle.loads(value) if value else _EMPTY for key, value in stored.items()}
+
+        unread = [path for path, key in keys.items() if key not in self._results]
+        for start in range(0, len(unread), _FILES_PER_READ):
+            batch = unread[start : start + _FILES_PER_READ]
+            contents = snapshot.blobs.contents([entries[path].blob for path in batch])
+            for path, content in zip(batch, contents, strict=True):
+                result = _read(reader, SourceText(path, content))
+                self._results[keys[path]] = result
+                self._disk.add(keys[path], b"" if result == _EMPTY else pickle.dumps(result))
+        return {path: self._results[key] for path, key in keys.items()}
+
+    def save(self) -> None:
+        self._disk.close()
+
+
+class CommitFiles:
+    """The files of one commit, as readers see them."""
+
+    def __init__(self, snapshot: Snapshot, results: ResultCache) -> None:
+        self.snapshot = snapshot
+        self._cache = results
+        self.problems: dict[tuple[str, str], FileResult] = {}
+        """By reader's name and path, the results so far that have a failure or a syntax error."""
+
+    def read(self, reader: FileReader[Fact], paths: Iterable[str] | None = None) -> dict[str, Sequence[Fact]]:
+        """Returns the facts of each file that has any: among `paths`, or else in the whole commit."""
+        entries = self.snapshot.paths
+        selected = reader.select(entries if paths is None else paths)
+        present = [path for path in selected if path in entries and entries[path].mode != SYMLINK]
+        results = self._cache.results(reader, self.snapshot, present)
+        for path, result in results.items():
+            if result.failure or result.syntax_errors:
+                self.problems[reader.name, path] = result
+        return {path: result.facts for path, result in results.items() if result.facts}
+
+    def facts(self, *readers: FileReader[Fact]) -> list[Fact]:
+        """Returns all that these readers find in the whole commit, by reader and then by path."""
+        return [fact for reader in readers for facts in self.read(reader).values() for fact in facts]
+
+
+def describe_failure(error: Exception) -> str:
+    """Returns the reason to show. Other exceptions' messages are left out, because they may quote a secret."""
+    return str(error) if isinstance(error, UnreadableFile) else f"the reader failed with {type(error).__name__}"
+
+
+def _read(reader: FileReader[Any], source: SourceText) -> FileResult:
+    if not re.search(reader.marker, source.content):
+        return _EMPTY
+    try:
+        facts = tuple(reader.read(source))
+    except Exception as error:  # No file, however odd, may fail a review.
+        return FileResult(failure=describe_failure(error))
+    return FileResult(facts, source.syntax_errors)
+
+
+@lru_cache(maxsize=65536)
+def _is_own_code(path: str) -> bool:
+    return not is_test(path) and not is_foreign(path)
+
+
+@cache
+def _code_version() -> int:
+    """Returns a checksum of this package's source, so that an edited reader never meets stale results."""
+    sources = sorted(Path(__file__).parent.rglob("*.py"))
+    return zlib.crc32(b"".join(source.read_bytes() for source in sources))
