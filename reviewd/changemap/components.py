@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from posixpath import basename, dirname, splitext
 
-from reviewd.changemap.interface import parents
+from reviewd.changemap.language import parents
 from reviewd.changemap.languages import language_of
 from reviewd.changemap.paths import is_product, is_test
 

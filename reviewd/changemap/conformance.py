@@ -26,7 +26,7 @@ def satisfied(resolver: Resolver, owner: Definition, method: Definition) -> Defi
 
 def _alike(method: Definition) -> Iterator[Definition]:
     home, symbol = method.file, method.symbol
-    files = [file for file in home.snapshot.holding(home.language, symbol.bare) if file.holds("interface")]
+    files = [file for file in home.snapshot.files_mentioning(home.language, symbol.bare) if file.mentions("interface")]
     files.sort(key=lambda file: (file is not home, -nearness(file.path, home.path)))
     for file in [file for file in files if home.test or not file.test][:_FILES]:
         for number, other in enumerate(file.facts.symbols):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from reviewd.changemap.components import Components
 from reviewd.changemap.facts import Import
 from reviewd.changemap.graphs import Graph
-from reviewd.changemap.interface import Language
+from reviewd.changemap.language import Language
 from reviewd.changemap.snapshot import Snapshot, SourceFile
 from reviewd.records.changemap import Component, Dependency, Mark
 from reviewd.records.diff import FileDiff
@@ -34,7 +34,7 @@ def imports_between(
     """What tests import is no dependency, and their outlines leave it out."""
     found: dict[Pair, ComponentImports] = {}
     for language in languages:
-        for file, outline in snapshot.outlines(language).items():
+        for file, outline in snapshot.skims(language).items():
             source = components.of(file.path)
             for each in outline.imports:
                 for target in {components.of(module) for module in _modules(file, each)} - {source}:
@@ -74,7 +74,7 @@ def _cyclic(imports: Mapping[Pair, ComponentImports]) -> set[Pair]:
     """The dependencies that lie on a cycle when the program runs."""
     pairs = [pair for pair, each in imports.items() if not each.types_only]
     graph = Graph(pairs)
-    reach = {source: graph.reach([source]) for source in graph.targets}
+    reach = {source: graph.reachable_from([source]) for source in graph.targets}
     return {(source, target) for source, target in pairs if source in reach.get(target, ())}
 
 

@@ -27,7 +27,7 @@ def with_users_elsewhere(change_map: ChangeMap, index: CodeIndex, related: Mappi
     edges: dict[tuple[str, str], Edge] = {}
     limits = []
     for repo, other in related.items():
-        with index.working(), other.working():
+        with index.locked(), other.locked():
             # Other repositories were written against the base, so their imports are followed into that.
             search = UsageSearch(other.head, Linker(Resolver(upstream=index.base)))
             for node, edge in (*_importers(index, other, search), *_requesters(change_map, index, other)):
@@ -46,13 +46,13 @@ def with_users_elsewhere(change_map: ChangeMap, index: CodeIndex, related: Mappi
 def _importers(index: CodeIndex, other: CodeIndex, search: UsageSearch) -> Iterator[tuple[Node, Edge]]:
     for link in search.users(_altered(index), SEARCH_BYTES):
         if link.source.file.snapshot is other.head and link.target.file.snapshot is index.base:
-            yield other.node(link.source), edge_of(link, Mark.UNCHANGED).but(target=index.current(link.target).id)
+            yield other.node(link.source), edge_of(link, Mark.UNCHANGED).but(target=index.at_head(link.target).id)
 
 
 def _requesters(change_map: ChangeMap, index: CodeIndex, other: CodeIndex) -> Iterator[tuple[Node, Edge]]:
     """Code in any language that spells out the path of an altered route."""
     entries = {node.id: node.entry for node in change_map.nodes if node.change is Mark.CHANGED and not node.test}
-    entries |= {index.current(each).id: each.symbol.entry for each in _altered(index) if each.symbol.entry}
+    entries |= {index.at_head(each).id: each.symbol.entry for each in _altered(index) if each.symbol.entry}
     patterns = [(target, pattern) for target, entry in entries.items() if (pattern := _route_pattern(entry or ""))]
     for target, pattern in patterns[:MAX_ROUTES]:
         for path, line, _ in other.workspace.search(pattern, limit=20):

@@ -67,7 +67,7 @@ class FlowBuilder:
     def _unfinished(self) -> set[str]:
         """The direct and indirect callers of changed symbols whose own callers were not all found."""
         upwards = Graph((edge.target, edge.source) for edge in self.edges() if edge.kind is not EdgeKind.REFERENCE)
-        callers = upwards.reach(self._functions) - self._changed.keys()
+        callers = upwards.reachable_from(self._functions) - self._changed.keys()
         return callers - (self._searched - self._search.cut_short.keys())
 
     # Finding edges
@@ -98,7 +98,7 @@ class FlowBuilder:
 
     def _add_former(self, link: Link) -> None:
         """A link that was there at the base. If its target is gone and its source still names that, it stays."""
-        source, target = self._index.current(link.source), self._index.current(link.target)
+        source, target = self._index.at_head(link.source), self._index.at_head(link.target)
         orphaned = source.file.snapshot is self._index.head and self._marked(target, Mark.REMOVED)
         if orphaned and (remnant := dangling(link, source, self._linker.resolver)):
             self._add(remnant, Mark.UNCHANGED)
@@ -110,7 +110,7 @@ class FlowBuilder:
         return self._add_users([each for each in targets if not _is_test_case(each)], self._budget()) + overridden
 
     def _budget(self) -> int:
-        return max(MAP_BYTES - self._index.head.blobs.parsed, SEARCH_BYTES)
+        return max(MAP_BYTES - self._index.head.blobs.bytes_parsed, SEARCH_BYTES)
 
     def _climb(self, callers: list[Definition]) -> None:
         for _ in range(CLIMB_STEPS):
@@ -142,7 +142,7 @@ class FlowBuilder:
         return definition.id in self._changed and self._changed[definition.id].mark is mark
 
     def _key(self, link: Link) -> tuple[str, str, EdgeKind]:
-        return self._index.current(link.source).id, self._index.current(link.target).id, link.kind
+        return self._index.at_head(link.source).id, self._index.at_head(link.target).id, link.kind
 
     def _add(self, link: Link, change: Mark) -> None:
         """The first word on an edge stands."""
@@ -172,7 +172,7 @@ class FlowBuilder:
 
     def _node(self, definition: Definition, verdicts: Mapping[str, bool]) -> Node:
         node = self._index.node(definition)
-        entry = self._index.shown(node.path, self._routed.get(node.id)) if node.entry in (None, PUBLIC) else None
+        entry = self._index.redacted(node.path, self._routed.get(node.id)) if node.entry in (None, PUBLIC) else None
         return node.but(entry=entry or node.entry, tested=verdicts.get(node.id))
 
 

@@ -1,19 +1,22 @@
-"""Reachability."""
+"""Finds the nodes that can be reached in a directed graph."""
 
 from collections.abc import Iterable
 
 
 class Graph:
+    """A directed graph, built from pairs of a source and a target."""
+
     def __init__(self, edges: Iterable[tuple[str, str]]) -> None:
         self.targets: dict[str, set[str]] = {}
         for source, target in edges:
             self.targets.setdefault(source, set()).add(target)
 
-    def reach(self, starts: Iterable[str]) -> set[str]:
-        """These nodes and all that they lead to."""
-        seen = set(stack := list(starts))
-        while stack:
-            fresh = self.targets.get(stack.pop(), set()) - seen
-            seen |= fresh
-            stack += fresh
+    def reachable_from(self, starts: Iterable[str]) -> set[str]:
+        """Returns the starting nodes and every node that a path leads to from one of them."""
+        pending = list(starts)
+        seen = set(pending)
+        while pending:
+            unseen = self.targets.get(pending.pop(), set()) - seen
+            seen |= unseen
+            pending += unseen
         return seen

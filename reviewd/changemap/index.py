@@ -15,10 +15,10 @@ from reviewd.changemap.facts import FILE
 from reviewd.changemap.languages import language_of
 from reviewd.changemap.links import Link, Linker
 from reviewd.changemap.lookup import named
-from reviewd.changemap.paths import is_foreign, is_product, is_test
+from reviewd.changemap.paths import is_product, is_test, is_vendored
 from reviewd.changemap.resolver import Resolver
 from reviewd.changemap.search import UsageSearch
-from reviewd.changemap.snapshot import FILE_COST, Blobs, Snapshot
+from reviewd.changemap.snapshot import FILE_COST, ParsedBlobs, Snapshot
 from reviewd.changemap.values import Definition, Module
 from reviewd.git.workspace import Workspace
 from reviewd.records.changemap import Edge, EdgeKind, Mark, Node, NodeKind
@@ -40,20 +40,20 @@ class CodeIndex:
         self.workspace = workspace
         self._cache = ParseCache(cache)
         self._lock = threading.RLock()
-        blobs = Blobs(workspace.contents, self._cache)
+        blobs = ParsedBlobs(workspace.contents, self._cache)
         self.base = Snapshot(workspace.tree(Side.OLD), blobs)
         self.head = Snapshot(workspace.tree(Side.NEW), blobs)
         self.linker = Linker(Resolver())
 
     def definitions(self, name: str) -> list[Node]:
         """The symbols at the head with this name: bare, `Class.method`, or a node's id."""
-        with self.working():
+        with self.locked():
             found = {each.id: each for each in named(self.head, name, _QUESTION_BYTES)}
             return [self.node(each, signed=True) for each in found.values()]
 
     def callers(self, name: str) -> list[Edge]:
         """The edges into those symbols: calls, other uses, and dispatch from the methods that they override."""
-        with self.working():
+        with self.locked():
             targets = list(named(self.head, name, _QUESTION_BYTES))
             ids = {target.id for target in targets}
             links = [*UsageSearch(self.head, self.linker).users(targets, _QUESTION_BYTES)]
@@ -63,7 +63,7 @@ class CodeIndex:
 
     def node_at(self, path: str, line: int, side: Side = Side.NEW) -> Node:
         """The innermost symbol, else the file."""
-        with self.working():
+        with self.locked():
             diff = self.workspace.file(path)
             file = (self.head if side is Side.NEW else self.base).files.get(diff.path_on(side) if diff else path)
             if file and (number := file.symbol_at(line)) != FILE:
@@ -71,7 +71,7 @@ class CodeIndex:
             return self.file_node(diff.path if diff else path)
 
     @contextmanager
-    def working(self) -> Iterator[None]:
+    def locked(self) -> Iterator[None]:
         """Held around any use of what follows."""
         with self._lock:
             try:
@@ -84,7 +84,7 @@ class CodeIndex:
         return Components({**self.base.paths, **self.head.paths})
 
     @cached_property
-    def parsed(self) -> list[FileDiff]:
+    def parsed_diffs(self) -> list[FileDiff]:
         """The changed files that are mapped by symbol."""
         diffs = [diff for diff in self.workspace.files if is_source(diff)]
         diffs.sort(key=lambda diff: (not diff.hunks, not is_product(diff.path)))
@@ -94,12 +94,12 @@ class CodeIndex:
 
     @cached_property
     def edits(self) -> list[SymbolEdit]:
-        return find_edits(self.base, self.head, self.parsed)
+        return find_edits(self.base, self.head, self.parsed_diffs)
 
     def edit_of(self, definition: Definition) -> SymbolEdit | None:
         return self._edits.get((definition.file.snapshot, definition.id))
 
-    def current(self, definition: Definition) -> Definition:
+    def at_head(self, definition: Definition) -> Definition:
         """A symbol of either commit as it is at the head, wherever it has moved; or as it was, if it is gone."""
         if edit := self.edit_of(definition):
             return edit.definition
@@ -108,7 +108,7 @@ class CodeIndex:
 
     def node(self, definition: Definition, *, signed: bool = False) -> Node:
         """Only a changed symbol comes with its signature unasked, because each has to be scanned for secrets."""
-        definition, edit = self.current(definition), self.edit_of(definition)
+        definition, edit = self.at_head(definition), self.edit_of(definition)
         symbol, path = definition.symbol, definition.file.path
         if definition.number == FILE:
             return self._top_level(definition, edit)
@@ -121,13 +121,13 @@ class CodeIndex:
             change=edit.mark if edit else Mark.UNCHANGED,
             kind=symbol.kind,
             component=self.components.name(self.components.of(path)),
-            entry=self.shown(path, symbol.entry) or (PUBLIC if self._is_public(definition) else None),
+            entry=self.redacted(path, symbol.entry) or (PUBLIC if self._is_public(definition) else None),
             test=definition.test,
         )
         if edit and edit.mark is not Mark.UNCHANGED:
-            node = node.but(added=edit.added, removed=edit.removed, old_signature=self.shown(path, _former(edit)))
+            node = node.but(added=edit.added, removed=edit.removed, old_signature=self.redacted(path, _former(edit)))
         signed |= node.change is not Mark.UNCHANGED
-        return node.but(signature=self.shown(path, symbol.signature)) if signed else node
+        return node.but(signature=self.redacted(path, symbol.signature)) if signed else node
 
     def file_node(self, path: str) -> Node:
         diff = self.workspace.file(path)
@@ -146,7 +146,7 @@ class CodeIndex:
             removed=diff.removed if diff else 0,
         )
 
-    def shown(self, path: str, text: str | None) -> str | None:
+    def redacted(self, path: str, text: str | None) -> str | None:
         return self.workspace.redact(path, text) if text else None
 
     @cached_property
@@ -183,7 +183,7 @@ class CodeIndex:
 
 
 def is_source(diff: FileDiff) -> bool:
-    return language_of(diff.path) is not None and not diff.opaque and not is_foreign(diff.path)
+    return language_of(diff.path) is not None and not diff.opaque and not is_vendored(diff.path)
 
 
 def edge_of(link: Link, change: Mark) -> Edge:

@@ -19,9 +19,9 @@ def named(snapshot: Snapshot, name: str, budget: int) -> Iterator[Definition]:
     if path not in snapshot.files:
         path, rest = "", f"{path}.{rest}".strip(".")
     qualified = rest.replace("::", ".")
-    limit = snapshot.blobs.parsed + budget
+    limit = snapshot.blobs.bytes_parsed + budget
     for file in [snapshot.files[path]] if path else _candidates(snapshot, qualified.split(".")):
-        if snapshot.blobs.parsed < limit or snapshot.blobs.is_parsed(file):
+        if snapshot.blobs.bytes_parsed < limit or snapshot.blobs.is_parsed(file):
             module = "" if path else _module(file)
             for number, symbol in enumerate(file.facts.symbols):
                 if symbol.name == qualified or (module and f"{module}.{symbol.name}".endswith(f".{qualified}")):
@@ -30,8 +30,8 @@ def named(snapshot: Snapshot, name: str, budget: int) -> Iterator[Definition]:
 
 def _candidates(snapshot: Snapshot, words: list[str]) -> list[SourceFile]:
     """Those that look like declaring the name come first, because a common one is used in too many to parse."""
-    holders = (file for language in snapshot.languages for file in snapshot.holding(language, words[-1]))
-    files = [file for file in holders if words[-1] and all(word in file.path or file.holds(word) for word in words)]
+    holders = (file for language in snapshot.languages for file in snapshot.files_mentioning(language, words[-1]))
+    files = [file for file in holders if words[-1] and all(word in file.path or file.mentions(word) for word in words)]
     signs = [start + words[-1].encode() for start in _DECLARING]
     contents = dict(zip(files, snapshot.blobs.contents([file.blob for file in files]), strict=True))
     return sorted(files, key=lambda file: (not any(sign in contents[file] for sign in signs), file.test))

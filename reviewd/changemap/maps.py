@@ -11,7 +11,7 @@ from reviewd.records.changemap import ChangeMap
 
 def map_change(index: CodeIndex) -> ChangeMap:
     """Every changed file is in it, as symbols or as a file node."""
-    with index.working():
+    with index.locked():
         around, flow = _around_change(index), FlowBuilder(index)
         limits = [*_unparsed(index), *flow.limits()]
         return around.but(nodes=flow.nodes(), edges=flow.edges(), limits=limits)
@@ -19,7 +19,7 @@ def map_change(index: CodeIndex) -> ChangeMap:
 
 def map_components(index: CodeIndex) -> ChangeMap:
     """All the components and dependencies at the head. A file belongs to the one with the longest path around it."""
-    with index.working():
+    with index.locked():
         components = index.components
         imports = imports_between(index.head, components, index.head.languages)
         paths = {components.of(path) for path in index.head.paths}
@@ -43,9 +43,9 @@ def _around_change(index: CodeIndex) -> ChangeMap:
 
 
 def _unparsed(index: CodeIndex) -> Iterator[str]:
-    parsed = {diff.path for diff in index.parsed}
+    parsed = {diff.path for diff in index.parsed_diffs}
     if left := [diff.path for diff in index.workspace.files if is_source(diff) and diff.path not in parsed]:
         yield f"Too much changed to parse it all: {listed(left)} went on the map as whole files."
-    files = (index.head.files.get(diff.path) for diff in index.parsed)
+    files = (index.head.files.get(diff.path) for diff in index.parsed_diffs)
     if broken := [file.path for file in files if file and file.facts.broken]:
         yield f"Parts of {listed(broken)} could not be parsed, so symbols and calls there may be missing."

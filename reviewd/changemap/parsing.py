@@ -1,14 +1,13 @@
 """From a file's bytes to its facts, or to its outline; and both to and from the plain values that the cache holds."""
 
 import codecs
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import groupby
 from typing import Any, NamedTuple
 
-import tree_sitter
-
 from reviewd.changemap.facts import FileFacts, Import, Site, Symbol
-from reviewd.changemap.interface import Language
+from reviewd.changemap.language import Language
+from reviewd.changemap.syntax import parse_tree
 from reviewd.records.changemap import EdgeKind, NodeKind
 
 _WORDS_ONLY = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) in "_$" else 32 for byte in range(256))
@@ -16,7 +15,7 @@ _NODE_KINDS = {kind.value: kind for kind in NodeKind}
 _EDGE_KINDS = {kind.value: kind for kind in EdgeKind}
 
 
-class Outline(NamedTuple):
+class Skim(NamedTuple):
     """What is known of every source file. It is far cheaper than facts, and says which files are worth parsing."""
 
     size: int
@@ -24,14 +23,14 @@ class Outline(NamedTuple):
     """The distinct words of each length, between spaces: a search reads few of them, and matches only whole ones."""
     imports: list[Import]
 
-    def holds(self, word: bytes) -> bool:
+    def mentions(self, word: bytes) -> bool:
         return word in self.words.get(len(word), b"")
 
     def packed(self) -> Any:
         return self.size, self.words, [tuple(each) for each in self.imports]
 
     @classmethod
-    def unpacked(cls, packed: Any) -> "Outline":
+    def unpacked(cls, packed: Any) -> "Skim":
         size, words, imports = packed
         return cls(size, words, list(map(Import._make, imports)))
 
@@ -43,22 +42,17 @@ def word_of(name: str) -> bytes:
 
 
 def parse(language: Language, suffix: str, content: bytes) -> FileFacts:
-    source = content.removeprefix(codecs.BOM_UTF8)
-    parser = tree_sitter.Parser(_grammar(language, suffix))
-    tree = parser.parse(source)
-    if tree.root_node.has_error and (respelt := language.respell(source)) != source:
-        second = parser.parse(respelt)
-        source, tree = (source, tree) if second.root_node.has_error else (respelt, second)
-    return language.reader(source).read(tree.root_node)
+    tree = parse_tree(language, suffix, content)
+    return language.reader(tree.source).read(tree.root)
 
 
-def outline(language: Language, suffix: str, content: bytes, *, test: bool) -> Outline:
+def outline(language: Language, suffix: str, content: bytes, *, test: bool) -> Skim:
     """A test's imports are not sought: they are no dependencies, and tests are half of a repository."""
     source = content.removeprefix(codecs.BOM_UTF8)
     statements, code = (b"", source) if test else _skim(language, source)
     distinct = sorted(set(code.translate(_WORDS_ONLY).split()), key=len)
     words = {length: b" ".join(alike) for length, alike in groupby(distinct, len)}
-    return Outline(len(content), words, parse(language, suffix, statements).imports if statements.strip() else [])
+    return Skim(len(content), words, parse(language, suffix, statements).imports if statements.strip() else [])
 
 
 def _skim(language: Language, source: bytes) -> tuple[bytes, bytes]:
@@ -93,8 +87,3 @@ def unpacked(plain: Any) -> FileFacts:
         list(map(Import._make, imports)),
         *others,
     )
-
-
-@cache
-def _grammar(language: Language, suffix: str) -> tree_sitter.Language:
-    return tree_sitter.Language(language.grammar(suffix))

@@ -22,7 +22,7 @@ def is_test(path: str) -> bool:
     return bool(_TEST.search(path))
 
 
-def is_foreign(path: str) -> bool:
+def is_vendored(path: str) -> bool:
     """Other people's code, which is not searched."""
     return bool(_FOREIGN.search(path))
 
@@ -30,7 +30,7 @@ def is_foreign(path: str) -> bool:
 def is_product(path: str) -> bool:
     """Neither a test, an example nor a tool."""
     # Below `src/main` come the names of Java's packages, such as com.example.
-    return not (is_test(path) or is_foreign(path) or _ASIDE.search(path.partition("src/main/")[0]))
+    return not (is_test(path) or is_vendored(path) or _ASIDE.search(path.partition("src/main/")[0]))
 
 
 def nearness(path: str, other: str) -> int:

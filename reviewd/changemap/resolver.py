@@ -181,7 +181,7 @@ class Resolver:
         layout = module.snapshot.layout(module.language)
         files = [file for path in layout.sources(module.path, name) if (file := module.snapshot.files.get(path))]
         if len(files) > 1:
-            files = [file for file in files if file.language is module.language and file.holds(name)]
+            files = [file for file in files if file.language is module.language and file.mentions(name)]
         for file in files:
             if EXPORTS in file.facts.members:
                 return self.member(Shape(file, EXPORTS), name, call)
@@ -261,7 +261,7 @@ class Resolver:
         """Where a type's members and bases are listed: its declaration, then the blocks that extend it."""
         yield type_.file, type_.symbol.name
         files: Sequence[SourceFile] = self._once(("extending", type_), lambda: _may_extend(type_), ())
-        for file in islice((file for file in files if not member or file.holds(member)), _EXTENDING_FILES):
+        for file in islice((file for file in files if not member or file.mentions(member)), _EXTENDING_FILES):
             for key, target in file.facts.extensions.items():
                 if key.endswith(type_.symbol.bare) and self.settle(self.evaluate(file, target)) == type_:
                     yield file, key
@@ -278,7 +278,7 @@ def _may_extend(type_: Definition) -> list[SourceFile]:
     home = type_.file
     if not home.layout.may_extend(home.path, home.path):
         return []
-    files = home.snapshot.holding(home.language, type_.symbol.bare)
+    files = home.snapshot.files_mentioning(home.language, type_.symbol.bare)
     allowed = [file for file in files if home.layout.may_extend(home.path, file.path)]
     return sorted(allowed, key=lambda file: (file is not home, file.test, -nearness(file.path, home.path)))
 
@@ -286,9 +286,9 @@ def _may_extend(type_: Definition) -> list[SourceFile]:
 def _may_offer(value: Value | None, name: str) -> bool:
     """Saves parsing every file behind a barrel or a wildcard."""
     file = value.snapshot.files.get(value.path) if isinstance(value, Module) else None
-    if file is None or file.test or file.holds(name):
+    if file is None or file.test or file.mentions(name):
         return True
-    return any("*" in each.names for each in file.snapshot.outlines(file.language)[file].imports)
+    return any("*" in each.names for each in file.snapshot.skims(file.language)[file].imports)
 
 
 def _as_type(value: Value | None) -> Value | None:

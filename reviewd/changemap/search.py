@@ -54,7 +54,7 @@ class UsageSearch:
                         yield found, alias
 
     def _mentioning(self, home: SourceFile, name: str) -> Sequence[SourceFile]:
-        return self._snapshot.holding(home.language, home.layout.mention(home.path, name))
+        return self._snapshot.files_mentioning(home.language, home.layout.mention(home.path, name))
 
     def _candidates(self, target: Definition, *, tests: bool) -> list[SourceFile]:
         """Likeliest first. A few tests show that a symbol is tested; the others matter less than its real users."""
@@ -62,7 +62,7 @@ class UsageSearch:
         files = dict.fromkeys(file for name in _names(target) for file in self._mentioning(home, name))
         if home.snapshot is self._snapshot:
             files[home] = None
-        familiar = set(self._snapshot.holding(home.language, owner)) if owner else set()
+        familiar = set(self._snapshot.files_mentioning(home.language, owner)) if owner else set()
         ranked = sorted(
             (file for file in files if tests or not file.test),
             key=lambda file: ((file not in familiar) + file.test, -nearness(file.path, home.path)),
@@ -72,9 +72,9 @@ class UsageSearch:
     def _affordable(self, queues: dict[Definition, list[SourceFile]], budget: int) -> Iterator[SourceFile]:
         """Symbols take turns, so that a common name cannot use up the share of a rare one."""
         blobs = self._snapshot.blobs
-        limit, unread = blobs.parsed + budget, set()
+        limit, unread = blobs.bytes_parsed + budget, set()
         for file in _in_turn(*queues.values()):
-            if blobs.parsed < limit or blobs.is_parsed(file):
+            if blobs.bytes_parsed < limit or blobs.is_parsed(file):
                 yield file
             else:
                 unread.add(file)

@@ -8,10 +8,10 @@ from posixpath import basename, dirname
 from reviewd.changemap import parsing
 from reviewd.changemap.cache import ParseCache
 from reviewd.changemap.facts import FILE, SHAPE, SYMBOL, Expr, FileFacts
-from reviewd.changemap.interface import Language, Layout
+from reviewd.changemap.language import Language, Layout
 from reviewd.changemap.languages import language_of, suffix_of
-from reviewd.changemap.parsing import Outline, word_of
-from reviewd.changemap.paths import is_foreign, is_test
+from reviewd.changemap.parsing import Skim, word_of
+from reviewd.changemap.paths import is_test, is_vendored
 from reviewd.git.contents import BlobReader, is_binary
 from reviewd.git.tree import SYMLINK, Tree, TreeEntry
 from reviewd.records.changemap import NodeKind
@@ -22,15 +22,15 @@ _BATCH = 400
 _READ_TOGETHER = 64
 
 
-class Blobs:
+class ParsedBlobs:
     """What is known of each content. The two commits of a change share it, as they share most of their files."""
 
     def __init__(self, contents: BlobReader, cache: ParseCache) -> None:
         self._contents = contents
         self._cache = cache
         self._facts: dict[str, FileFacts] = {}
-        self._outlines: dict[str, Outline] = {}
-        self.parsed = 0
+        self._outlines: dict[str, Skim] = {}
+        self.bytes_parsed = 0
         """How much source has been turned into facts. Cached files count too, so that a change has only one map."""
 
     def contents(self, blobs: Sequence[str]) -> list[bytes]:
@@ -44,7 +44,7 @@ class Blobs:
     def facts(self, file: "SourceFile") -> FileFacts:
         key = f"facts {file.key}"
         if key not in self._facts:
-            self.parsed += self.outlines([file])[0].size + FILE_COST
+            self.bytes_parsed += self.skims([file])[0].size + FILE_COST
             if stored := self._cache.load([key]):
                 self._facts[key] = parsing.unpacked(stored[key])
             else:
@@ -52,10 +52,10 @@ class Blobs:
                 self._cache.add(key, parsing.packed(self._facts[key]))
         return self._facts[key]
 
-    def outlines(self, files: Sequence["SourceFile"]) -> list[Outline]:
+    def skims(self, files: Sequence["SourceFile"]) -> list[Skim]:
         unknown = [file.key for file in files if file.key not in self._outlines]
         stored = self._cache.load(unknown) if unknown else {}
-        self._outlines |= {key: Outline.unpacked(packed) for key, packed in stored.items()}
+        self._outlines |= {key: Skim.unpacked(packed) for key, packed in stored.items()}
         missing = [file for file in files if file.key not in self._outlines]
         for start in range(0, len(missing), _BATCH):
             batch = missing[start : start + _BATCH]
@@ -95,10 +95,10 @@ class SourceFile:
     def layout(self) -> Layout:
         return self.snapshot.layout(self.language)
 
-    def holds(self, name: str) -> bool:
+    def mentions(self, name: str) -> bool:
         """False only if the word is not in the file. It needs no parse."""
-        outline = self.snapshot.outlines(self.language).get(self)
-        return outline is None or outline.holds(word_of(name))
+        outline = self.snapshot.skims(self.language).get(self)
+        return outline is None or outline.mentions(word_of(name))
 
     def spelling(self, expr: Expr) -> Expr:
         """Comparable between commits, in which symbols and shapes have different numbers."""
@@ -116,11 +116,11 @@ class SourceFile:
 
 
 class Snapshot:
-    def __init__(self, tree: Tree, blobs: Blobs) -> None:
+    def __init__(self, tree: Tree, blobs: ParsedBlobs) -> None:
         self.tree = tree
         self.blobs = blobs
         self._layouts: dict[Language, Layout] = {}
-        self._outlines: dict[Language, dict[SourceFile, Outline]] = {}
+        self._outlines: dict[Language, dict[SourceFile, Skim]] = {}
         self._holding: dict[tuple[Language, str], list[SourceFile]] = {}
 
     @property
@@ -147,8 +147,8 @@ class Snapshot:
     def languages(self) -> list[Language]:
         return list(dict.fromkeys(file.language for file in self.files.values()))
 
-    def named(self, name: str) -> Mapping[str, str]:
-        return self._texts(path for path in self.paths if basename(path) == name and not is_foreign(path))
+    def texts_named(self, name: str) -> Mapping[str, str]:
+        return self._texts(path for path in self.paths if basename(path) == name and not is_vendored(path))
 
     def text(self, path: str) -> str:
         return self._texts([path])[path] if path in self.paths else ""
@@ -158,17 +158,17 @@ class Snapshot:
             self._layouts[language] = language.layout(self)
         return self._layouts[language]
 
-    def outlines(self, language: Language) -> Mapping[SourceFile, Outline]:
+    def skims(self, language: Language) -> Mapping[SourceFile, Skim]:
         if language not in self._outlines:
-            files = [file for file in self.files.values() if file.language is language and not is_foreign(file.path)]
-            self._outlines[language] = dict(zip(files, self.blobs.outlines(files), strict=True))
+            files = [file for file in self.files.values() if file.language is language and not is_vendored(file.path)]
+            self._outlines[language] = dict(zip(files, self.blobs.skims(files), strict=True))
         return self._outlines[language]
 
-    def holding(self, language: Language, name: str) -> Sequence[SourceFile]:
+    def files_mentioning(self, language: Language, name: str) -> Sequence[SourceFile]:
         """The files of a language that have this word in them."""
         if (language, name) not in self._holding:
             word = word_of(name)
-            found = [file for file, outline in self.outlines(language).items() if outline.holds(word)]
+            found = [file for file, outline in self.skims(language).items() if outline.mentions(word)]
             self._holding[language, name] = found
         return self._holding[language, name]
 

@@ -10,7 +10,7 @@ from reviewd.records.changemap import Edge, Mark
 
 def reached_by_tests(edges: Iterable[Edge], definitions: Mapping[str, Definition]) -> set[str]:
     graph = Graph((edge.source, edge.target) for edge in edges if edge.change is not Mark.REMOVED)
-    return graph.reach(id_ for id_, definition in definitions.items() if definition.test)
+    return graph.reachable_from(id_ for id_, definition in definitions.items() if definition.test)
 
 
 def in_doubt(
@@ -31,13 +31,13 @@ def in_doubt(
             return True
         return id_ not in used and _called_implicitly(definition, resolver)
 
-    return graph.reach(id_ for id_, definition in definitions.items() if doubtful(id_, definition))
+    return graph.reachable_from(id_ for id_, definition in definitions.items() if doubtful(id_, definition))
 
 
 def _tests_mention(definition: Definition, *names: str) -> bool:
     """A test may request a route by its path, or call a method on something of unknown type."""
     snapshot, language = definition.file.snapshot, definition.file.language
-    return any(file.test for name in names for file in snapshot.holding(language, name))
+    return any(file.test for name in names for file in snapshot.files_mentioning(language, name))
 
 
 def _called_implicitly(definition: Definition, resolver: Resolver) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from reviewd.changemap.facts import FILE, Symbol
-from reviewd.changemap.interface import Language
+from reviewd.changemap.language import Language
 from reviewd.changemap.snapshot import Snapshot, SourceFile
 from reviewd.records.changemap import NodeKind
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from reviewd.changemap.cache import ParseCache
-from reviewd.changemap.paths import is_foreign, is_test
+from reviewd.changemap.paths import is_test, is_vendored
 from reviewd.changemap.snapshot import Snapshot
 from reviewd.contracts.syntax import SourceText, UnreadableFile
 from reviewd.git.tree import SYMLINK
@@ -120,7 +120,7 @@ def _read(reader: FileReader[Any], source: SourceText) -> FileResult:
 
 @lru_cache(maxsize=65536)
 def _is_own_code(path: str) -> bool:
-    return not is_test(path) and not is_foreign(path)
+    return not is_test(path) and not is_vendored(path)
 
 
 @cache

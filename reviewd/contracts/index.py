@@ -50,7 +50,7 @@ class ContractIndex:
     @contextmanager
     def working(self) -> Iterator[None]:
         """Holds the code index's lock, and saves the new results to the cache at the end."""
-        with self.code.working():
+        with self.code.locked():
             try:
                 yield
             finally:

@@ -8,6 +8,7 @@ from starlette.responses import Response
 
 from reviewd.artifacts.index import index_of
 from reviewd.atlas.chart import ActiveComponent, Atlas, chart
+from reviewd.changemap.graphs import Graph
 from reviewd.errors import Cause, Misuse
 from reviewd.inbox.screen import Screen, ScreenRequest
 from reviewd.pages.diagrams.picture import Arrow, Box, BoxShape, Picture
@@ -80,16 +81,9 @@ def _backbone(shown: Collection[str], links: Sequence[Dependency]) -> list[Arrow
     mutual = {(each.source, each.target) for each in inner if not each.types_only}
     kept = list({frozenset((each.source, each.target)): (each.source, each.target) for each in strongest}.values())
     for link in list(kept):
-        if link[1] in _reached(link[0], [other for other in kept if other != link]):
+        if link[1] in Graph(other for other in kept if other != link).reachable_from([link[0]]):
             kept.remove(link)
     return [Arrow(source, target, both_ways=(target, source) in mutual) for source, target in kept]
-
-
-def _reached(start: str, links: Sequence[tuple[str, str]]) -> set[str]:
-    reached = {start}
-    while more := {target for source, target in links if source in reached} - reached:
-        reached |= more
-    return reached
 
 
 def _box(name: str, region: ActiveComponent | None) -> Box:

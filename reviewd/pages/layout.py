@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import graphviz
 import pygraphviz
 
+from reviewd.changemap.graphs import Graph
 from reviewd.pages.diagrams.picture import Arrow, Box, BoxShape, Picture
 from reviewd.pages.text import plain
 from reviewd.records.changemap import Mark
@@ -147,8 +148,10 @@ def _dot(picture: Picture, faces: Sequence[BoxContent], spacing: Spacing) -> gra
         dot.node(name, width=f"{face.width / _POINTS_PER_INCH:.3f}", height=f"{face.height / _POINTS_PER_INCH:.3f}")
     degrees = Counter(id for arrow in picture.arrows for id in (arrow.source, arrow.target))
     lengths = cycle("12" if spacing.staggered else "1")
+    graph = Graph((arrow.source, arrow.target) for arrow in picture.arrows)
     for index, arrow in enumerate(picture.arrows):
-        onward = spacing.rankdir == "LR" and not _reaches(picture.arrows, arrow.target, arrow.source)
+        # An arrow on a cycle may have to run backwards, so it cannot be held to leaving right and arriving left.
+        onward = spacing.rankdir == "LR" and arrow.source not in graph.reachable_from([arrow.target])
         dot.edge(
             names[arrow.source],
             names[arrow.target],
@@ -159,14 +162,6 @@ def _dot(picture: Picture, faces: Sequence[BoxContent], spacing: Spacing) -> gra
             **({"tailport": "e", "headport": "w"} if onward else {}),
         )
     return dot
-
-
-def _reaches(arrows: Sequence[Arrow], start: str, goal: str) -> bool:
-    """An arrow on a cycle may have to run backwards, so it cannot be held to leaving right and arriving left."""
-    seen = {start}
-    while more := {arrow.target for arrow in arrows if arrow.source in seen} - seen:
-        seen |= more
-    return goal in seen
 
 
 def _blank(width: float) -> str:

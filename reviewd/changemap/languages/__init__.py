@@ -4,7 +4,7 @@ from functools import cache
 from importlib import import_module
 from posixpath import splitext
 
-from reviewd.changemap.interface import Language
+from reviewd.changemap.language import Language
 
 _SUFFIXES = {
     "go": ".go",

@@ -4,7 +4,7 @@ import re
 
 import tree_sitter_go
 
-from reviewd.changemap.interface import Language
+from reviewd.changemap.language import Language
 from reviewd.changemap.languages.go.annotations import UNDERLYING
 from reviewd.changemap.languages.go.layout import GoLayout
 from reviewd.changemap.languages.go.reader import GoReader

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from posixpath import dirname, join
 
-from reviewd.changemap.interface import Layout, parents
+from reviewd.changemap.language import Layout, parents
 
 OWN_PACKAGE = "."
 OUTSIDE_TESTS = ":tests"
@@ -42,7 +42,7 @@ class GoLayout(Layout):
     def _roots(self) -> dict[str, list[str]]:
         """For each module's name, the folders with a `go.mod` that declares it."""
         roots: dict[str, list[str]] = {}
-        for path, text in self.files.named("go.mod").items():
+        for path, text in self.files.texts_named("go.mod").items():
             if declared := _MODULE.search(text):
                 roots.setdefault(declared[1], []).append(dirname(path))
         return roots

@@ -4,7 +4,7 @@ import re
 
 import tree_sitter_java
 
-from reviewd.changemap.interface import Language
+from reviewd.changemap.language import Language
 from reviewd.changemap.languages.java.annotations import CONSTRUCTOR
 from reviewd.changemap.languages.java.expressions import OF_EVERY_OBJECT
 from reviewd.changemap.languages.java.layout import JavaLayout

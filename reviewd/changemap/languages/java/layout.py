@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from posixpath import dirname, join
 
-from reviewd.changemap.interface import Layout, parents
+from reviewd.changemap.language import Layout, parents
 from reviewd.changemap.paths import is_test, nearness
 
 OWN_PACKAGE = "."
@@ -69,7 +69,7 @@ class JavaLayout(Layout):
 
     @cached_property
     def _exported(self) -> set[str]:
-        return {name for text in self.files.named("module-info.java").values() for name in _EXPORTS.findall(text)}
+        return {name for text in self.files.texts_named("module-info.java").values() for name in _EXPORTS.findall(text)}
 
 
 def _is_class(path: str) -> bool:

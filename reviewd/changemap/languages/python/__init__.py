@@ -4,7 +4,7 @@ import re
 
 import tree_sitter_python
 
-from reviewd.changemap.interface import Language
+from reviewd.changemap.language import Language
 from reviewd.changemap.languages.python.layout import PythonLayout
 from reviewd.changemap.languages.python.reader import PythonReader
 

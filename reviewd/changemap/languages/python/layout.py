@@ -3,7 +3,7 @@
 from functools import cached_property
 from posixpath import basename, dirname, join, split
 
-from reviewd.changemap.interface import Files, Layout, parents
+from reviewd.changemap.language import Files, Layout, parents
 
 FIXTURES = ":fixtures"
 """The specifier of a module that holds the pytest fixtures which a file can see."""

@@ -4,7 +4,7 @@ import re
 
 import tree_sitter_rust
 
-from reviewd.changemap.interface import Language
+from reviewd.changemap.language import Language
 from reviewd.changemap.languages.rust.layout import RustLayout
 from reviewd.changemap.languages.rust.reader import RustReader
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from posixpath import basename, dirname, join, normpath
 from typing import Any, NamedTuple
 
-from reviewd.changemap.interface import Files, Layout, parents
+from reviewd.changemap.language import Files, Layout, parents
 from reviewd.changemap.paths import nearness
 
 CHILD = ".mod "
@@ -126,7 +126,7 @@ class RustLayout(Layout):
     @cached_property
     def _packages(self) -> dict[str, CargoPackage]:
         packages = {}
-        for path, text in self.files.named("Cargo.toml").items():
+        for path, text in self.files.texts_named("Cargo.toml").items():
             # A workspace's manifest has no package, and a template's or a fixture's may be anything.
             with suppress(tomllib.TOMLDecodeError, KeyError, TypeError, AttributeError):
                 packages[dirname(path)] = _package(dirname(path), tomllib.loads(text))

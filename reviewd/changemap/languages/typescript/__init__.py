@@ -5,7 +5,7 @@ import re
 import tree_sitter_javascript
 import tree_sitter_typescript
 
-from reviewd.changemap.interface import Language
+from reviewd.changemap.language import Language
 from reviewd.changemap.languages.typescript.annotations import SIGNATURE
 from reviewd.changemap.languages.typescript.layout import TypeScriptLayout
 from reviewd.changemap.languages.typescript.reader import TYPES_ONLY, TypeScriptReader

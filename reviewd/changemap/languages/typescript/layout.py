@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pydantic import JsonValue
 
-from reviewd.changemap.interface import Files, Layout, parents
+from reviewd.changemap.language import Files, Layout, parents
 from reviewd.changemap.languages.typescript.manifests import PackageJson, TsConfig, matches, parsed, strings
 from reviewd.changemap.paths import is_product
 
@@ -103,7 +103,9 @@ class TypeScriptLayout(Layout):
 
     @cached_property
     def _packages(self) -> dict[str, PackageJson]:
-        return {dirname(path): parsed(PackageJson, text) for path, text in self.files.named("package.json").items()}
+        return {
+            dirname(path): parsed(PackageJson, text) for path, text in self.files.texts_named("package.json").items()
+        }
 
     @cached_property
     def _workspaces(self) -> dict[str, str]:
@@ -129,7 +131,7 @@ class TypeScriptLayout(Layout):
 
     @cached_property
     def _configs(self) -> dict[str, TsConfig]:
-        texts = {**self.files.named("jsconfig.json"), **self.files.named("tsconfig.json")}
+        texts = {**self.files.texts_named("jsconfig.json"), **self.files.texts_named("tsconfig.json")}
         return {path: parsed(TsConfig, text) for path, text in texts.items()}
 
     def _config(self, path: str) -> TsConfig:

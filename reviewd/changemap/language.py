@@ -49,7 +49,7 @@ class Files(Protocol):
     def folders(self) -> Mapping[str, Sequence[str]]:
         """Every folder ("" is the root), with the paths of the files directly in it."""
 
-    def named(self, name: str) -> Mapping[str, str]:
+    def texts_named(self, name: str) -> Mapping[str, str]:
         """The path and text of each file with this name, such as `go.mod`."""
 
     def text(self, path: str) -> str:
