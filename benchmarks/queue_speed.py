@@ -47,7 +47,7 @@ def pass_through(home, numbers):
     fill(queue, numbers)
     with queue.transaction() as board:
         for number in numbers:
-            board.remove(a_change(number).key, file=lambda item: artifacts[item.key].close(item.change))
+            board.remove(a_change(number).key, archive=lambda item: artifacts[item.key].close(item.change))
 
 
 def write_elsewhere(queue):

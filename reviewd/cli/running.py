@@ -145,7 +145,7 @@ def restore() -> None:
     from reviewd.stages import recovery, repair
 
     context = _bare_context()
-    report = recovery.mend(context)
+    report = recovery.restore_if_damaged(context)
     say(str(report.fault) if report else "The queue is sound, and was left as it is.")
     if context.outcomes.standing(Stage.QUEUE).streak.fault:
         context.begin(Stage.QUEUE)(summary="You have seen the report")
@@ -168,7 +168,7 @@ def _items() -> "list[QueueItem]":
     except QueueDamaged:
         from reviewd.stages import recovery
 
-        if report := recovery.mend(_bare_context()):
+        if report := recovery.restore_if_damaged(_bare_context()):
             complain(str(report.fault))
         return _queue().items()
 

@@ -104,7 +104,7 @@ class Daemon:
         try:
             board = queue.store.read()
         except QueueDamaged:
-            recovery.mend(self.context)
+            recovery.restore_if_damaged(self.context)
             board = queue.store.read()
         if self._resume:
             queue.resume()

@@ -53,7 +53,7 @@ def _watch(daemon: Daemon) -> None:
     The wake-up at each start also revives the scheduler after the clock has been set back.
     """
     home, stopping = daemon.context.home, daemon.context.stopping
-    names = {home.settings.name, home.keys.name, *daemon.context.queue.WAKING}
+    names = {home.settings.name, home.keys.name, *daemon.context.queue.WATCHED_FILES}
     while not stopping.is_set():
         daemon.wake()
         try:

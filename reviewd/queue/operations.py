@@ -26,7 +26,7 @@ Move = Callable[[QueueItem], QueueItem]
 
 
 class Queue:
-    WAKING = ("queue.json", "refresh")
+    WATCHED_FILES = ("queue.json", "refresh")
     """The files in its folder whose change may mean work."""
 
     def __init__(self, home: Home, clock: Clock = now) -> None:

@@ -23,9 +23,9 @@ class QueueTransaction:
         item = self.items[item.key] = item.at(self.now)
         return item
 
-    def remove(self, key: str, *, file: Callable[[QueueItem], None]) -> None:
+    def remove(self, key: str, *, archive: Callable[[QueueItem], None]) -> None:
         """The only way off the board: `file` stores the item elsewhere first."""
-        file(self.items[key])
+        archive(self.items[key])
         self._filed.add(key)
         del self.items[key]
 

@@ -20,7 +20,7 @@ OWED_FOR = timedelta(days=7)
 """A page that can never be made, such as that of an empty diff, is tried once a day for this long."""
 
 
-def mend(context: StageContext) -> Outcome | None:
+def restore_if_damaged(context: StageContext) -> Outcome | None:
     """The report of the damage, or None if there is none."""
     try:
         context.queue.store.read()
@@ -101,7 +101,7 @@ def _reconcile(context: StageContext, board: QueueTransaction, *, rebuild: bool)
     for key, item in list(board.items.items()):
         change_store = context.artifacts[key]
         if closed(change_store) and not item.wanted:
-            board.remove(key, file=lambda _: None)
+            board.remove(key, archive=lambda _: None)
         else:
             board.put(_caught_up(moves.released(item), change_store))
     owe_pages(board, pageless(context))

@@ -23,7 +23,7 @@ ASK_FORGE_EVERY = timedelta(minutes=1)
 
 def run(context: StageContext) -> None:
     """End the pauses, and work in all the slots until nothing can be claimed."""
-    recovery.mend(context)
+    recovery.restore_if_damaged(context)
     context.queue.resume()
     if not any(item.claimable(context.clock()) for item in context.queue.items()):
         sweep(context)
@@ -46,7 +46,7 @@ def step(context: StageContext) -> bool:
         try:
             return _claim_and_review(context)
         except QueueDamaged:
-            recovery.mend(context)
+            recovery.restore_if_damaged(context)
             return True
     except Exception as error:
         end(fault=Fault.of(error))

@@ -58,7 +58,7 @@ def leave(context: StageContext, board: QueueTransaction, change: Change) -> Non
     item = board.items[change.key]
     promised = item.state in (ItemState.WAITING, ItemState.RUNNING) and bool(item.mapped or item.step)
     owed = change.state is ChangeState.MERGED or (change.state is ChangeState.CLOSED and promised)
-    board.remove(change.key, file=lambda _: file(context, board, change, owe_page=owed and item.behind))
+    board.remove(change.key, archive=lambda _: file(context, board, change, owe_page=owed and item.behind))
 
 
 def file(context: StageContext, board: QueueTransaction, change: Change, *, owe_page: bool) -> None:

@@ -147,7 +147,7 @@ def test_a_failed_page_counts_only_while_its_change_still_needs_one(records):
     records.ran(Stage.MAP, key=change.key, fault=DOWN)
     assert records["map"].status == "degraded"
     with records.context.queue.transaction() as board:
-        board.remove(change.key, file=lambda _: None)
+        board.remove(change.key, archive=lambda _: None)
     assert records["map"].status == "healthy"
 
 

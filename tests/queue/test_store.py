@@ -62,10 +62,10 @@ def test_an_item_leaves_only_by_being_filed(queue, add):
     with pytest.raises(Failure, match="would have lost"), queue.transaction() as board:
         board.items.clear()
     with pytest.raises(ZeroDivisionError), queue.transaction() as board:
-        board.remove(key, file=lambda item: 1 / 0)
+        board.remove(key, archive=lambda item: 1 / 0)
     assert queue.get(key)
     with queue.transaction() as board:
-        board.remove(key, file=filed.append)
+        board.remove(key, archive=filed.append)
     assert ([item.key for item in filed], queue.items()) == ([key], [])
 
 

@@ -24,10 +24,10 @@ def test_an_old_snapshot_is_brought_up_to_date_from_the_artifacts(station, repo,
     store.snapshots()[-1].write_bytes(old)
     store.path.write_text("")
 
-    report = recovery.mend(station.context)
+    report = recovery.restore_if_damaged(station.context)
     assert "is empty. It was restored from" in report.fault.message
     assert (station.states(), station["fix"].change.head) == ({"fix": "ready", "decided": "decided"}, head)
-    assert recovery.mend(station.context) is None
+    assert recovery.restore_if_damaged(station.context) is None
 
 
 def test_without_a_snapshot_the_board_is_rebuilt_and_nothing_is_paid_for_twice(station, repo, models):
@@ -37,7 +37,7 @@ def test_without_a_snapshot_the_board_is_rebuilt_and_nothing_is_paid_for_twice(s
     station.discover()
     station.map()
     shutil.rmtree(station.home.queue)
-    assert "rebuilt" in recovery.mend(station.context).fault.message
+    assert "rebuilt" in recovery.restore_if_damaged(station.context).fault.message
     assert set(station.states()) == {"fix", "unreviewed"}
     station.discover()
     assert station.states() == {"fix": "ready", "unreviewed": "waiting"}
@@ -46,7 +46,7 @@ def test_without_a_snapshot_the_board_is_rebuilt_and_nothing_is_paid_for_twice(s
 def test_damage_stays_on_show_until_a_later_discovery(station, clock):
     station.discover()
     station.context.queue.store.path.unlink()
-    recovery.mend(station.context)
+    recovery.restore_if_damaged(station.context)
     clock.advance(seconds=1)
     assert station.discover().ok
     assert station.streak(Stage.QUEUE).fault.cause is Cause.DAMAGED

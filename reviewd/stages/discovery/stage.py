@@ -33,13 +33,13 @@ def run(context: StageContext) -> Outcome:
 
 
 def _discover(context: StageContext) -> tuple[list[SourceUpdate], Counter[str]]:
-    recovery.mend(context)
+    recovery.restore_if_damaged(context)
     everything = read(context, earlier := context.queue.store.read())
     if not everything:
         raise Misuse(
             "No repository is being watched.", fix="Run `reviewd up` in a clone, or `reviewd add PATH_OR_URL`."
         )
-    recovery.mend(context)
+    recovery.restore_if_damaged(context)
     with context.queue.transaction() as board:
         tally = _Update(context, earlier, board).apply(everything)
     if not any(news.faults for news in everything):
