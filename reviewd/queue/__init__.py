@@ -1,4 +1,4 @@
-"""The queue: the open changes, and where the review of each stands. No other module writes it."""
+"""Stores the open changes and the progress of each one's review. No other package writes the queue's files."""
 
 from reviewd.queue.claims import Claim
 from reviewd.queue.operations import Move, Queue

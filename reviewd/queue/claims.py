@@ -1,6 +1,8 @@
-"""A claim is an OS lock on a file. It ends with its process and outlasts a laptop's sleep; a timed lease does neither.
+"""A claim gives one thread the right to work on one change. It is an OS lock on a file.
 
-Claims are taken, probed and released only under the queue's lock. Otherwise one process could lock a file that
+Unlike a lease with a time limit, such a lock ends with its process and survives a laptop's sleep.
+
+Claims are taken, tested and released only under the queue's lock. Otherwise one process could lock a file that
 another has just unlinked, and both would hold the item.
 """
 
@@ -12,6 +14,8 @@ from reviewd.storage import slug
 
 
 class Claim:
+    """The lock on one change, held until `release` is called or the process ends."""
+
     def __init__(self, key: str, path: Path, descriptor: int) -> None:
         self.key = key
         self._path = path
@@ -19,8 +23,8 @@ class Claim:
 
     @classmethod
     def take(cls, folder: Path, key: str) -> Self | None:
-        """None if another thread or process holds it."""
-        import portalocker  # Most readers have no claim to probe, and do not pay for this import.
+        """Locks the change `key`. Returns None if another thread or process holds its lock."""
+        import portalocker  # Imported late: `reviewd queue` usually tests no claim.
 
         folder.mkdir(exist_ok=True)
         path = folder / slug(key)
@@ -33,8 +37,8 @@ class Claim:
         return cls(key, path, descriptor)
 
     @property
-    def held(self) -> bool:
-        """False if its file was deleted, for then another slot may have the item."""
+    def is_held(self) -> bool:
+        """False if the lock's file was deleted, because another slot may then have claimed the item."""
         try:
             return os.path.samestat(os.fstat(self._descriptor), self._path.stat())
         except FileNotFoundError:
@@ -42,7 +46,7 @@ class Claim:
 
     def release(self) -> None:
         try:
-            if self.held:
+            if self.is_held:
                 self._path.unlink()
         finally:
             os.close(self._descriptor)

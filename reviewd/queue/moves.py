@@ -1,4 +1,7 @@
-"""What can happen to an item. Each move takes an item and returns the next; none touches a file."""
+"""The state changes of a queue item, as pure functions.
+
+Each is named for the event that it applies: `failed(item, ...)` returns the item as it is after a failure.
+"""
 
 from datetime import datetime, timedelta
 
@@ -9,53 +12,57 @@ from reviewd.records.outcome import Fault
 from reviewd.records.review import Review, ReviewStatus
 
 BACK_OFF = (timedelta(minutes=2), timedelta(minutes=15))
-"""After the first failure and the second. The third parks the item."""
+"""The waits after the first and the second failure. The third failure parks the item."""
 FIRST_PAUSE = timedelta(minutes=1)
 LONGEST_PAUSE = timedelta(minutes=30)
 
 STOPS_ALL = frozenset({Cause.NO_MODEL, Cause.MODEL_RETIRED, Cause.BAD_KEY, Cause.NO_CREDIT, Cause.DAY_CAP})
-"""Pauses that every other item would run into as well."""
+"""The causes of a pause that every other item would meet as well."""
 
 
 def priority(item: QueueItem) -> tuple[bool, bool, bool, bool, datetime]:
-    """Sorts into claim order: asked for now, returning, personal requests, team requests, then the oldest."""
-    personal, team = item.asked is RequestedFrom.PERSON, item.asked is RequestedFrom.TEAM
+    """The sort key of claim order: asked for now, reviewed before, personal requests, team requests, oldest."""
+    personal = item.asked is RequestedFrom.PERSON
+    team = item.asked is RequestedFrom.TEAM
     return not item.wanted, item.reviewed is None, not personal, not team, item.change.created_at
 
 
 def found(change: Change, now: datetime) -> QueueItem:
+    """Returns the item for a change that is new to the queue."""
     return QueueItem(change=change.but(description=""), head_seen_at=now, asked=change.asked)
 
 
 def seen(item: QueueItem, change: Change, now: datetime, settle: timedelta) -> QueueItem:
-    """Take in what the forge says now."""
+    """Updates the item from `change`, the forge's current description of it."""
     before = item.change
+    # A request is remembered after the forge has dropped it, and a personal one outranks a team's.
     asked = RequestedFrom.PERSON if item.asked is RequestedFrom.PERSON else change.asked or item.asked
     item = item.but(change=change.but(description=""), asked=asked, backlog=item.backlog and not asked)
     if change.head != before.head:
-        returning = item.reviewed is not None or item.state is ItemState.RUNNING
-        return _moved(item, now).but(settle=Wait.of(settle, now) if returning else None)
-    return _moved(item, now) if change.target != before.target else item
+        is_re_review = item.reviewed is not None or item.state is ItemState.RUNNING
+        return _revision_changed(item, now).but(settle=Wait.of(settle, now) if is_re_review else None)
+    return _revision_changed(item, now) if change.target != before.target else item
 
 
 def replied(item: QueueItem, replies: int, comments: int) -> QueueItem:
-    """Others have written `replies` comments in all, at a time when the forge counts `comments`."""
+    """Records that others have written `replies` comments in all, while `Change.comments` was `comments`."""
     new = 0 if item.replies is None else max(replies - item.replies, 0)
     return item.but(new_replies=item.new_replies + new, replies=replies, counted=comments)
 
 
 def wanted(item: QueueItem) -> QueueItem:
-    """The person asks for a review now. There is none to make of a head that has a complete one."""
+    """Records the person's request for a review now. It has no effect on a head that has a complete review."""
     return retried(item).but(wanted=item.behind or item.partial, backlog=False)
 
 
 def retried(item: QueueItem) -> QueueItem:
+    """Clears the item's fault, wait and count of attempts."""
     state = ItemState.WAITING if item.state is ItemState.PARKED else item.state
     return item.but(state=state, fault=None, retry=None, attempts=0, pauses=0, unreviewable=None)
 
 
 def resumed(item: QueueItem) -> QueueItem:
-    """End a pause. Its fault stays on show until the next attempt tells whether it still holds."""
+    """Ends a pause. Its fault stays visible until the next attempt shows whether it still applies."""
     return item.but(retry=None, pauses=0) if item.fault and item.fault.pause else item
 
 
@@ -68,7 +75,7 @@ def released(item: QueueItem) -> QueueItem:
 
 
 def reviewed(item: QueueItem, review: Review) -> QueueItem:
-    """A round has been filed. If the head has moved on meanwhile, the item waits again."""
+    """Records a stored round. If the head has moved since that round began, the item waits again."""
     if review.round < item.round:
         return item
     revision = Revision(head=review.head, target=review.change.target)
@@ -86,10 +93,10 @@ def failed(item: QueueItem, fault: Fault, now: datetime) -> QueueItem:
 
 
 def paused(
-    item: QueueItem, fault: Fault, now: datetime, sweep: timedelta, retry_after: timedelta | None = None
+    item: QueueItem, fault: Fault, now: datetime, longest: timedelta, retry_after: timedelta | None = None
 ) -> QueueItem:
-    """Unless the other side has said how long to wait, a pause lasts no longer than the time between two sweeps."""
-    span = min(FIRST_PAUSE * 2 ** min(item.pauses, 10), LONGEST_PAUSE, sweep)
+    """Waits for `retry_after` if the server gave one. Otherwise each pause in a row doubles, up to `longest`."""
+    span = min(FIRST_PAUSE * 2 ** min(item.pauses, 10), LONGEST_PAUSE, longest)
     return item.but(fault=fault, pauses=item.pauses + 1, retry=Wait.of(retry_after or span, now))
 
 
@@ -97,9 +104,10 @@ def unreviewable(item: QueueItem, reason: str) -> QueueItem:
     return retried(item).but(unreviewable=reason, wanted=False)
 
 
-def _moved(item: QueueItem, now: datetime) -> QueueItem:
-    """A new head or target starts with a clean slate, though a pause is no fault of the old one."""
-    # Back at the reviewed head, with another head's page on top: a round is carried over to bring the review back.
-    undone = not item.behind and item.mapped != item.revision
-    item = item.but(head_seen_at=now, backlog=False, wanted=undone or (item.wanted and item.behind))
+def _revision_changed(item: QueueItem, now: datetime) -> QueueItem:
+    """Clears the failures of the old head or target. A pause continues, because the revision did not cause it."""
+    # If a push returns to the reviewed head, the latest page may show another head. A new round is then wanted,
+    # which carries the review over.
+    returned = not item.behind and item.mapped != item.revision
+    item = item.but(head_seen_at=now, backlog=False, wanted=returned or (item.wanted and item.behind))
     return item.but(attempts=0) if item.fault and item.fault.pause else retried(item)

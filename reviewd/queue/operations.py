@@ -1,12 +1,12 @@
-"""The queue: the open changes, and where the review of each stands. No other module writes it.
+"""The operations on the queue, and the layout of its folder.
 
     queue/queue.json     a TinyDB database
           snapshots/     its last versions
           damaged/       versions that were set aside
           claims/        one locked file for each change that is being worked on
-          refresh        there while a discovery is asked for
+          refresh        exists while a discovery is requested
 
-Whatever reads it raises `QueueDamaged` if it cannot be trusted; `stages.recovery` mends it.
+Every read raises `QueueDamaged` if the file is missing or invalid. `stages.recovery` restores it.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -26,8 +26,10 @@ Move = Callable[[QueueItem], QueueItem]
 
 
 class Queue:
+    """The open changes, each with the progress of its review. It is safe across threads and processes."""
+
     WATCHED_FILES = ("queue.json", "refresh")
-    """The files in its folder whose change may mean work."""
+    """The files in its folder that the daemon watches, because a change to one may make a stage due."""
 
     def __init__(self, home: Home, clock: Clock = now) -> None:
         self.store = QueueFile(home, clock)
@@ -35,13 +37,13 @@ class Queue:
         self._refresh = home.queue / "refresh"
 
     def items(self) -> list[QueueItem]:
-        """In claim order. One whose slot has died is `waiting` again."""
-        board = self.store.read()
-        if any(item.state is ItemState.RUNNING for item in board.items.values()):
+        """Returns the items in claim order. A `running` item whose process has died is shown as `waiting`."""
+        queue = self.store.read()
+        if any(item.state is ItemState.RUNNING for item in queue.items.values()):
             with locked(self.store.folder):
-                board = self.store.read()
-                self._free_abandoned(board)
-        return sorted(board.items.values(), key=moves.priority)
+                queue = self.store.read()
+                self._free_abandoned(queue)
+        return sorted(queue.items.values(), key=moves.priority)
 
     def get(self, key: str) -> QueueItem | None:
         return next((item for item in self.items() if item.key == key), None)
@@ -50,57 +52,62 @@ class Queue:
         return self.store.transaction()
 
     def update(self, key: str, move: Move) -> QueueItem | None:
-        """The item after the move, or None if it has left the board."""
-        with self.transaction() as board:
-            return board.put(move(item)) if (item := board.items.get(key)) else None
+        """Applies `move` to an item and returns the result, or None if the item is not in the queue."""
+        with self.transaction() as queue:
+            item = queue.items.get(key)
+            return queue.put(move(item)) if item else None
 
     # What the person can ask for.
 
     def review_now(self, key: str) -> QueueItem:
-        """Put it first, whatever skips, settles, pauses or parks it."""
-        return _present(key, self.update(key, moves.wanted))
+        """Puts an item first in the queue, even if it is skipped, settling, paused or parked."""
+        return _require_item(key, self.update(key, moves.wanted))
 
     def retry(self, key: str) -> QueueItem:
-        """Give it all its attempts back, and end its wait. A partial review is made again."""
-        return _present(key, self.update(key, lambda item: moves.retried(item) if item.behind else moves.wanted(item)))
+        """Resets an item's attempts and ends its wait. A partial review is made again."""
+        item = self.update(key, lambda item: moves.retried(item) if item.behind else moves.wanted(item))
+        return _require_item(key, item)
 
     def resume(self) -> None:
-        """End every pause, because its cause may have ended."""
-        with self.transaction() as board:
-            for item in list(board.items.values()):
-                board.put(moves.resumed(item))
+        """Ends every pause, because its cause may have ended."""
+        with self.transaction() as queue:
+            for item in list(queue.items.values()):
+                queue.put(moves.resumed(item))
 
     def mark_decided(self, key: str, round: int) -> None:
-        """The person has made their call on this round. It does nothing for a round that is not the latest."""
+        """Records that the person has made their call on `round`, provided that it is the latest."""
         self.update(key, lambda item: item.but(decided=True, new_replies=0) if item.round == round else item)
 
     def mark_read(self, key: str) -> None:
         self.update(key, lambda item: item.but(new_replies=0))
 
     def refresh(self) -> None:
-        """Ask the daemon for a discovery now."""
+        """Asks the daemon for a discovery now."""
         self._refresh.parent.mkdir(exist_ok=True)
         self._refresh.touch()
 
     # What the stages need.
 
     def take_refresh(self) -> bool:
-        """Whether a discovery has been asked for since this was last called."""
+        """Returns whether a discovery has been requested, and clears the request."""
         if asked := self._refresh.exists():
             self._refresh.unlink(missing_ok=True)
         return asked
 
     @contextmanager
     def claim(self) -> Iterator[tuple[Claim, QueueItem] | None]:
-        """Hold the first item that can be reviewed, if there is one. It is `running` until the block ends."""
+        """Claims the first item that can be reviewed and marks it as `running`. The claim ends with the block."""
         with locked(self.store.folder):
-            board = self.store.read()
-            self._free_abandoned(board)
-            waiting = sorted((item for item in board.items.values() if item.claimable(board.now)), key=moves.priority)
-            claim = self._take_first(item.key for item in waiting)
+            queue = self.store.read()
+            self._free_abandoned(queue)
+            waiting = [item for item in queue.items.values() if item.claimable(queue.now)]
+            claim = self._take_first(item.key for item in sorted(waiting, key=moves.priority))
+            taken = None
             try:
-                taken = (claim, board.put(moves.claimed(board.items[claim.key], board.now))) if claim else None
-                self.store.commit(board)
+                if claim:
+                    item = queue.put(moves.claimed(queue.items[claim.key], queue.now))
+                    taken = (claim, item)
+                self.store.commit(queue)
             except BaseException:
                 if claim:
                     claim.release()
@@ -112,7 +119,7 @@ class Queue:
 
     @contextmanager
     def hold(self, key: str) -> Iterator[bool]:
-        """Keep the slots off a change without marking it as running. False if one of them has it."""
+        """Claims a change without marking it as running. Yields False if somebody else has claimed it."""
         with locked(self.store.folder):
             claim = Claim.take(self._claims, key)
         try:
@@ -121,21 +128,25 @@ class Queue:
             self._release(claim)
 
     def _take_first(self, keys: Iterable[str]) -> Claim | None:
-        return next(filter(None, (Claim.take(self._claims, key) for key in keys)), None)
+        for key in keys:
+            if claim := Claim.take(self._claims, key):
+                return claim
+        return None
 
     def _release(self, claim: Claim | None) -> None:
         if claim:
             with locked(self.store.folder):
                 claim.release()
 
-    def _free_abandoned(self, board: QueueTransaction) -> None:
-        for item in list(board.items.values()):
+    def _free_abandoned(self, queue: QueueTransaction) -> None:
+        """Makes each `running` item wait again if its lock is free, which means that its process has died."""
+        for item in list(queue.items.values()):
             if item.state is ItemState.RUNNING and (claim := Claim.take(self._claims, item.key)):
                 claim.release()
-                board.put(moves.released(item))
+                queue.put(moves.released(item))
 
 
-def _present(key: str, item: QueueItem | None) -> QueueItem:
+def _require_item(key: str, item: QueueItem | None) -> QueueItem:
     if item is None:
         raise Failure(f"{key} is not in the queue.", fix="`reviewd queue` lists the keys.", cause=Cause.NOT_FOUND)
     return item

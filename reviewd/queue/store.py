@@ -1,4 +1,4 @@
-"""The queue's file: guarded writes, snapshots, and the way back from damage."""
+"""Reads and writes the queue's file, keeps snapshots of it, and restores it after damage."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -20,7 +20,7 @@ _DAMAGED = "damaged"
 
 
 class QueueDamaged(Failure):
-    """The queue cannot be trusted, and is left as it is until it is restored."""
+    """The queue's file is missing or invalid. It is left untouched until it is restored."""
 
     def __init__(self, path: Path, how: str) -> None:
         super().__init__(f"The queue, {path}, {how}.", fix="Run `reviewd queue restore`.", cause=Cause.DAMAGED)
@@ -28,106 +28,114 @@ class QueueDamaged(Failure):
 
 
 class QueueFile:
+    """The file `queue.json`. Every write replaces it whole, under the lock on its folder."""
+
     _latest: QueueContents | None = None
-    """What this process last read or wrote. Validating every item afresh would take most of a transaction."""
+    """The version that this process last read or wrote. Validating all items again would dominate a transaction."""
 
     def __init__(self, home: Home, clock: Clock) -> None:
         self.folder = home.queue
         self.path = self.folder / "queue.json"
         self._clock = clock
-        # Outside the folder, so that a folder that was deleted does not pass for a fresh start.
-        self._history = home.data / ".queue-exists"
+        # This marker lies outside the folder, so that a deleted folder is not mistaken for a first start.
+        self._exists_marker = home.data / ".queue-exists"
 
     def read(self) -> QueueTransaction:
-        """Needs no lock, because a write replaces the whole file at once."""
-        started = self._history.exists()
+        """Returns the current queue. It needs no lock, because a write replaces the whole file at once."""
+        has_existed = self._exists_marker.exists()
         try:
             stored = self.path.read_bytes()
         except FileNotFoundError:
-            if started:
+            if has_existed:
                 raise QueueDamaged(self.path, "is missing") from None
             return QueueTransaction(QueueContents.empty(), self._clock())
         try:
-            contents = QueueFile._latest = QueueContents.parse(stored, QueueFile._latest)
-            return QueueTransaction(contents, self._clock())
+            contents = QueueContents.parse(stored, QueueFile._latest)
         except ValueError:
             raise QueueDamaged(self.path, "is cut short or was edited" if stored.strip() else "is empty") from None
+        QueueFile._latest = contents
+        return QueueTransaction(contents, self._clock())
 
     @contextmanager
     def transaction(self) -> Iterator[QueueTransaction]:
-        """Keep it short: it excludes every other writer. An exception leaves the file as it was."""
+        """Locks the queue and commits the block's edits, unless it raises. Every other writer waits meanwhile."""
         with locked(self.folder):
-            board = self.read()
-            yield board
-            self.commit(board)
+            queue = self.read()
+            yield queue
+            self.commit(queue)
 
-    def commit(self, board: QueueTransaction) -> None:
-        """For the holder of the lock."""
-        if contents := board.changed():
-            self._write(contents, vital=board.vital)
+    def commit(self, queue: QueueTransaction) -> None:
+        """Writes the edits, if there are any. The caller must hold the lock."""
+        if contents := queue.changed_contents():
+            self._write(contents, force_snapshot=queue.needs_snapshot)
 
     def restore(self, reconcile: Callable[[QueueTransaction, Path | None], None]) -> None:
-        """If the queue is damaged, set it aside and go on from the newest good snapshot.
+        """If the queue is damaged, moves it to `damaged/` and replaces it with the newest valid snapshot.
 
-        `reconcile` is given that snapshot's board and path; without one, an empty board and None.
+        `reconcile` may edit that queue first. It gets the snapshot's path too, or None if there was no snapshot.
         """
         with locked(self.folder):
             with suppress(QueueDamaged):
                 self.read()
                 return
-            snapshot, board = self._newest_good()
-            reconcile(board, snapshot)
+            snapshot, queue = self._newest_valid_snapshot()
+            reconcile(queue, snapshot)
             if self.path.exists():
-                self.path.replace(_next(self.folder / _DAMAGED, KEPT_DAMAGED))
-            self._write(board.changed() or board.before, vital=True)
+                self.path.replace(_next_in_series(self.folder / _DAMAGED, KEPT_DAMAGED))
+            self._write(queue.changed_contents() or queue.before, force_snapshot=True)
 
     def snapshots(self) -> list[Path]:
-        """Oldest first."""
-        return _numbered(self.folder / "snapshots")
+        """Returns the snapshots' paths, oldest first."""
+        return _numbered_files(self.folder / "snapshots")
 
     def good_snapshot(self) -> Path | None:
-        """The newest, unless it is damaged."""
+        """Returns the path of the newest snapshot, or None if there is none or it is damaged."""
         with suppress(IndexError, ValueError, Failure):
-            QueueContents.parse((newest := self.snapshots()[-1]).read_bytes(), QueueFile._latest)
+            newest = self.snapshots()[-1]
+            QueueContents.parse(newest.read_bytes(), QueueFile._latest)
             return newest
         return None
 
     def ensure_snapshot(self) -> None:
-        """A quiet queue is not written, and so would go without one."""
+        """Makes a snapshot if there is no valid one. A queue that never changes would otherwise get none."""
         with locked(self.folder):
             if self.path.exists() and not self.good_snapshot():
-                write_atomically(_next(self.folder / "snapshots", KEPT_SNAPSHOTS), self.read().before.stored.decode())
+                self._write_snapshot(self.read().before)
 
-    def _newest_good(self) -> tuple[Path | None, QueueTransaction]:
+    def _newest_valid_snapshot(self) -> tuple[Path | None, QueueTransaction]:
         for snapshot in reversed(self.snapshots()):
             with suppress(ValueError):
                 return snapshot, QueueTransaction(QueueContents.parse(snapshot.read_bytes()), self._clock())
         return None, QueueTransaction(QueueContents.empty(), self._clock())
 
-    def _write(self, contents: QueueContents, *, vital: bool) -> None:
-        write_atomically(self.path, text := contents.stored.decode())
+    def _write(self, contents: QueueContents, *, force_snapshot: bool) -> None:
+        write_atomically(self.path, contents.stored.decode())
         QueueFile._latest = contents
-        # The change has been made. On a full disk, the next write makes up for what is left out here.
+        # The queue itself is stored. If the disk is too full for the rest, a later write does it.
         with suppress(OSError):
-            if vital or self._snapshot_due():
-                write_atomically(_next(self.folder / "snapshots", KEPT_SNAPSHOTS), text)
-            if not self._history.exists():
-                self._history.touch()
+            if force_snapshot or self._is_snapshot_due():
+                self._write_snapshot(contents)
+            if not self._exists_marker.exists():
+                self._exists_marker.touch()
 
-    def _snapshot_due(self) -> bool:
+    def _write_snapshot(self, contents: QueueContents) -> None:
+        write_atomically(_next_in_series(self.folder / "snapshots", KEPT_SNAPSHOTS), contents.stored.decode())
+
+    def _is_snapshot_due(self) -> bool:
         snapshots = self.snapshots()
         return not snapshots or abs(time.time() - snapshots[-1].stat().st_mtime) > SNAPSHOT_SECONDS
 
 
-def _numbered(folder: Path) -> list[Path]:
-    """Numbers and not dates give the order, because clocks jump."""
+def _numbered_files(folder: Path) -> list[Path]:
+    """Returns the folder's numbered files, oldest first. They are not ordered by date, because clocks jump."""
     return sorted((path for path in folder.glob("*.json") if path.stem.isdecimal()), key=lambda path: int(path.stem))
 
 
-def _next(folder: Path, kept: int) -> Path:
-    """The place for one more file in a series, whose oldest make room."""
+def _next_in_series(folder: Path, kept: int) -> Path:
+    """Returns the path for the next numbered file, and deletes the oldest so that `kept` remain with it."""
     folder.mkdir(exist_ok=True)
-    series = _numbered(folder)
+    series = _numbered_files(folder)
     for old in series[: 1 - kept]:
         old.unlink()
-    return folder / f"{int(series[-1].stem) + 1 if series else 1:06}.json"
+    last_number = int(series[-1].stem) if series else 0
+    return folder / f"{last_number + 1:06}.json"

@@ -1,1 +1,1 @@
-"""The stages. Each runs once and returns an outcome; the daemon decides when."""
+"""The stages. Each makes one run when it is called and records an outcome. The daemon decides when to call it."""

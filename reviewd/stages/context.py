@@ -1,4 +1,4 @@
-"""What every stage works with."""
+"""The stores, settings and clock that are passed to every stage."""
 
 import threading
 import time
@@ -22,13 +22,13 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class StageContext:
-    """The stores, under one version of the settings. A run keeps the context that it began with."""
+    """The stores and one version of the settings. A run keeps its context even if the settings change meanwhile."""
 
     home: Home
     settings: Settings
     clock: Clock = now
     report: Callable[[Outcome], None] = lambda outcome: None
-    """Told of each outcome, also if the disk has no room for it."""
+    """Called with each outcome, even one that the disk has no room for."""
     stopping: threading.Event = field(default_factory=threading.Event)
 
     @property
@@ -45,11 +45,13 @@ class StageContext:
 
     @cached_property
     def rounds(self) -> "RoundRunner":
-        from reviewd.rounds import RoundRunner  # Parsers and templates, which discovery does not need.
+        # Imported late: it loads the parsers and templates, which `reviewd queue` and `health` do not need.
+        from reviewd.rounds import RoundRunner
 
         return RoundRunner(self.home, self.settings, self.clock)
 
     def record(self, outcome: Outcome) -> Outcome:
+        """Stores and reports an outcome. A failure to do either does not fail the stage."""
         with suppress(OSError):
             self.outcomes.record(outcome)
         with suppress(OSError):  # The terminal may have gone.
@@ -57,7 +59,7 @@ class StageContext:
         return outcome
 
     def attempt(self, stage: Stage, work: "Callable[[StageContext], object]") -> None:
-        """Run a stage, which records its own outcomes. An exception that it lets through is recorded for it."""
+        """Runs a stage that records its own outcomes. If it raises, the exception is recorded as its outcome."""
         end = self.begin(stage)
         try:
             work(self)
@@ -65,7 +67,7 @@ class StageContext:
             end(fault=Fault.of(error))
 
     def begin(self, stage: Stage, key: str | None = None) -> Callable[..., Outcome]:
-        """Start timing a run. The function that is returned ends it, and records an outcome with the given fields."""
+        """Starts timing a run. Returns a function that ends the run and records an outcome with the given fields."""
         started = time.monotonic()
 
         def end(**fields: Any) -> Outcome:

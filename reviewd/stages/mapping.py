@@ -1,4 +1,7 @@
-"""Pages with diagrams and no review: for what is still waiting, is not reviewed unasked, or closed unreviewed."""
+"""The stage that makes pages with diagrams and no review.
+
+They are for changes that still wait for a slot, that are not reviewed automatically, or that closed unreviewed.
+"""
 
 from contextlib import closing
 
@@ -12,70 +15,81 @@ from reviewd.stages import recovery, tracking
 from reviewd.stages.context import StageContext
 
 
-def pending(board: QueueTransaction) -> list[str]:
-    """The keys that are owed a page: open changes in claim order, then closed ones."""
-    items = sorted(filter(_owed, board.items.values()), key=lambda item: (bool(item.skip), moves.priority(item)))
-    return [item.key for item in items] + board.unmapped
+def pending(queue: QueueTransaction) -> list[str]:
+    """Returns the keys of the changes that need a page: open ones in claim order, skipped ones, then closed ones."""
+    items = sorted(filter(_needs_page, queue.items.values()), key=lambda item: (bool(item.skip), moves.priority(item)))
+    return [item.key for item in items] + queue.unmapped
 
 
 def run(context: StageContext) -> None:
-    """Try each once. One that a slot has in hand gets its page from that slot."""
+    """Tries each pending change once. A change that a review slot has claimed gets its page from that slot."""
     tried: set[str] = set()
     while not context.stopping.is_set():
-        # Read afresh each time, so that a new change does not wait behind a long backlog.
-        key = next((key for key in pending(context.queue.store.read()) if key not in tried), None)
-        if key is None:
+        # The queue is read again each time, so that a new change does not wait behind a long backlog.
+        untried = [key for key in pending(context.queue.store.read()) if key not in tried]
+        if not untried:
             return
+        key = untried[0]
         tried.add(key)
         with context.queue.hold(key) as held:
-            if held:
-                _map(context, key)
+            if not held:
+                continue
+            queue = context.queue.store.read()
+            if key in queue.unmapped:
+                _map_closed(context, key)
+            elif key in queue.items and _needs_page(queue.items[key]):
+                _map_open(context, queue.items[key])
 
 
-def _owed(item: QueueItem) -> bool:
+def _needs_page(item: QueueItem) -> bool:
     if item.mapped == item.revision or item.unreviewable:
         return False
-    return item.state is ItemState.WAITING or (item.state is ItemState.SKIPPED and bool(item.skip and item.skip.mapped))
+    if item.state is ItemState.SKIPPED:
+        return bool(item.skip and item.skip.mapped)
+    return item.state is ItemState.WAITING
 
 
-def _map(context: StageContext, key: str) -> None:
-    board = context.queue.store.read()
-    if key in board.unmapped:
-        change = recovery.closed(context.artifacts[key])
-        if not change or _settled(context, change, f"It was {change.state} without a review."):
-            with context.queue.transaction() as board:
-                board.unmapped = [other for other in board.unmapped if other != key]
-    elif (item := board.items.get(key)) and _owed(item) and _settled(context, item.change, _why(context, item)):
-        context.queue.update(key, lambda latest: latest.but(mapped=item.revision))
+def _map_open(context: StageContext, item: QueueItem) -> None:
+    if _try_to_map(context, item.change, _why_not_reviewed(context, item)):
+        context.queue.update(item.key, lambda latest: latest.but(mapped=item.revision))
 
 
-def _settled(context: StageContext, change: Change, why: str) -> bool:
-    """Whether the page was made, or never can be. After a pause it is still owed."""
+def _map_closed(context: StageContext, key: str) -> None:
+    change = recovery.archived_change(context.artifacts[key])
+    if not change or _try_to_map(context, change, f"It was {change.state} without a review."):
+        with context.queue.transaction() as queue:
+            queue.unmapped = [other for other in queue.unmapped if other != key]
+
+
+def _try_to_map(context: StageContext, change: Change, why: str) -> bool:
+    """Returns True if the page was made or never can be, and False after a pause, when it is to be tried again."""
     end = context.begin(Stage.MAP, change.key)
     try:
-        end(round=_file(context, change, why), summary="Mapped")
+        end(round=_make_page(context, change, why), summary="Mapped")
     except Exception as error:
         fault = Fault.of(error)
-        if not tracking.unreviewable(error):
+        if not tracking.means_unreviewable(error):
             end(fault=fault)
             return not fault.pause
         end(summary=str(fault))
-        context.queue.update(change.key, lambda item: _given_up(item, change, str(fault)))
+        context.queue.update(change.key, lambda item: _marked_unreviewable(item, change, str(fault)))
     return True
 
 
-def _given_up(item: QueueItem, change: Change, reason: str) -> QueueItem:
+def _marked_unreviewable(item: QueueItem, change: Change, reason: str) -> QueueItem:
+    """Leaves the item as it is if a push has replaced the revision that could not be mapped."""
     return moves.unreviewable(item, reason) if item.revision == Revision.of(change) else item
 
 
-def _file(context: StageContext, change: Change, why: str) -> int:
+def _make_page(context: StageContext, change: Change, why: str) -> int:
+    """Stores a map-only round, and returns its number."""
     with closing(forges.serving(change.repo, context.settings.sources)) as forge:
-        if change.state is ChangeState.OPEN:
+        if change.state is ChangeState.OPEN:  # The queue does not store descriptions.
             change = change.but(description=forge.refresh(change).description)
         return context.rounds.map(change, forge, why).round
 
 
-def _why(context: StageContext, item: QueueItem) -> str:
+def _why_not_reviewed(context: StageContext, item: QueueItem) -> str:
     if item.state is ItemState.SKIPPED:
         return f"{item.why}."
     try:

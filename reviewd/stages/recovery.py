@@ -1,4 +1,4 @@
-"""Mends a damaged queue: the newest good snapshot, brought up to date with the artifacts."""
+"""Restores a damaged queue from its newest valid snapshot, and brings that up to date from the artifacts."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -15,13 +15,13 @@ from reviewd.records.review import Review
 from reviewd.stages.context import StageContext
 
 UNCHECKED = Skip(reason="Recovered from its page, and not yet checked against the forge")
-"""It may be a change that was only ever reviewed from the terminal."""
-OWED_FOR = timedelta(days=7)
+"""The skip of a rebuilt item, which may be a change that was only ever reviewed from the terminal."""
+RETRY_PAGES_FOR = timedelta(days=7)
 """A page that can never be made, such as that of an empty diff, is tried once a day for this long."""
 
 
 def restore_if_damaged(context: StageContext) -> Outcome | None:
-    """The report of the damage, or None if there is none."""
+    """Restores the queue if it is damaged, and then returns the outcome that reports the damage."""
     try:
         context.queue.store.read()
     except QueueDamaged as damage:
@@ -30,47 +30,57 @@ def restore_if_damaged(context: StageContext) -> Outcome | None:
 
 
 def close_report(context: StageContext) -> None:
-    """For a discovery that succeeded. The first after the damage leaves it on show, or nobody would ever see it."""
-    damage, discovery = (context.outcomes.standing(stage).streak for stage in (Stage.QUEUE, Stage.DISCOVERY))
+    """Clears a report of damage from health. It is called after each discovery that succeeded.
+
+    The first discovery after the damage leaves the report, because it follows so soon that nobody would see it.
+    """
+    damage = context.outcomes.standing(Stage.QUEUE).streak
+    discovery = context.outcomes.standing(Stage.DISCOVERY).streak
     if damage.fault and damage.last_run and discovery.last_run:
-        first = discovery.last_run <= damage.last_run <= context.clock()
-        if not first:
+        is_first_discovery = discovery.last_run <= damage.last_run <= context.clock()
+        if not is_first_discovery:
             context.begin(Stage.QUEUE)(summary="The restored queue has been checked against the forges")
 
 
 def reconciled(item: QueueItem, change_store: ChangeStore) -> QueueItem:
-    """The item, knowing of the latest review and of the person's call on it."""
-    review = next((each for each in _readable(change_store) if each.reviewed), None)
-    return with_call(moves.reviewed(item, review) if review and review.round > item.round else item, change_store)
+    """Returns the item, updated with the latest stored review and the person's call on it."""
+    review = next((review for review in _readable_rounds(change_store) if review.reviewed), None)
+    if review and review.round > item.round:
+        item = moves.reviewed(item, review)
+    return with_call(item, change_store)
 
 
-def pageless(context: StageContext) -> list[Change]:
-    """What merged lately and has no page of its last head.
+def merged_without_page(context: StageContext) -> list[Change]:
+    """Returns the recently merged changes that have no page of their last head.
 
-    Only the queue knows that one is owed, and a kill just after the filing, or damage to the queue, loses that.
+    The queue lists these too, but its list is lost by damage, or by a kill just after a change was archived.
     """
-    found, since = [], context.clock() - OWED_FOR
+    found = []
+    since = context.clock() - RETRY_PAGES_FOR
     for change_store in context.artifacts:
-        change = closed(change_store)
+        change = archived_change(change_store)
         if change and change.state is ChangeState.MERGED and (change.closed_at or change.updated_at) > since:
-            latest = next(_readable(change_store), None)
+            latest = next(_readable_rounds(change_store), None)
             if not latest or latest.head != change.head:
                 found.append(change)
     return found
 
 
-def owe_pages(board: QueueTransaction, changes: Iterable[Change]) -> None:
-    board.unmapped += [each.key for each in changes if each.key not in board.unmapped and each.key not in board.items]
+def schedule_pages(queue: QueueTransaction, changes: Iterable[Change]) -> None:
+    """Has the mapping stage make a page for each of these closed changes."""
+    for change in changes:
+        if change.key not in queue.unmapped and change.key not in queue.items:
+            queue.unmapped.append(change.key)
 
 
 def with_call(item: QueueItem, change_store: ChangeStore) -> QueueItem:
-    """The log of decisions is the truth, so a call counts even if the queue was never told of it."""
+    """Marks the item as decided if the log of decisions holds a call that never reached the queue."""
     called = item.round and not item.decided and change_store.stance(item.round).call
     return item.but(decided=True) if called else item
 
 
-def closed(change_store: ChangeStore) -> Change | None:
-    """The change as it was filed. A damaged record counts as none, since the forge can tell it again."""
+def archived_change(change_store: ChangeStore) -> Change | None:
+    """Returns the change as it was when it left the queue. A damaged record counts as none: the forge still has it."""
     with suppress(Failure):
         return change_store.closed()
     return None
@@ -80,12 +90,12 @@ def _restore(context: StageContext, damage: QueueDamaged) -> Outcome | None:
     end = context.begin(Stage.QUEUE)
     reports: list[Outcome] = []
 
-    def reconcile(board: QueueTransaction, snapshot: Path | None) -> None:
-        _reconcile(context, board, rebuild=snapshot is None)
-        origin = f"restored from {snapshot.name}" if snapshot else "rebuilt, for want of a good snapshot,"
-        message = f"{damage.message} It was {origin} and reconciled with the reviews: {len(board.items)} open."
+    def reconcile(queue: QueueTransaction, snapshot: Path | None) -> None:
+        _reconcile(context, queue, rebuild=snapshot is None)
+        origin = f"restored from {snapshot.name}" if snapshot else "rebuilt, as there was no valid snapshot,"
+        message = f"{damage.message} It was {origin} and reconciled with the reviews: {len(queue.items)} open."
         fix = f"The next discovery checks it against the forge. Whatever was left of it is in {damage.kept_in}."
-        # Reported before it is mended, so that no kill can make the damage pass in silence.
+        # The damage is reported before the file is replaced, so that a kill in between cannot hide it.
         reports.append(end(fault=Fault(cause=Cause.DAMAGED, message=message, fix=fix)))
 
     context.queue.store.restore(reconcile)
@@ -93,30 +103,36 @@ def _restore(context: StageContext, damage: QueueDamaged) -> Outcome | None:
     return reports[0] if reports else None
 
 
-def _reconcile(context: StageContext, board: QueueTransaction, *, rebuild: bool) -> None:
-    for change_store in context.artifacts if rebuild else ():
-        review = None if closed(change_store) else next(_readable(change_store), None)
-        if review and not review.key.startswith("adhoc/"):
-            board.put(moves.found(review.change, board.now).but(skip=UNCHECKED))
-    for key, item in list(board.items.items()):
+def _reconcile(context: StageContext, queue: QueueTransaction, *, rebuild: bool) -> None:
+    if rebuild:
+        _rebuild(context, queue)
+    for key, item in list(queue.items.items()):
         change_store = context.artifacts[key]
-        if closed(change_store) and not item.wanted:
-            board.remove(key, archive=lambda _: None)
+        if archived_change(change_store) and not item.wanted:
+            queue.remove(key, archive=lambda _: None)
         else:
-            board.put(_caught_up(moves.released(item), change_store))
-    owe_pages(board, pageless(context))
+            queue.put(_caught_up(moves.released(item), change_store))
+    schedule_pages(queue, merged_without_page(context))
+
+
+def _rebuild(context: StageContext, queue: QueueTransaction) -> None:
+    """Adds an item for each stored change that has a page and has not closed."""
+    for change_store in context.artifacts:
+        review = None if archived_change(change_store) else next(_readable_rounds(change_store), None)
+        if review and not review.key.startswith("adhoc/"):
+            queue.put(moves.found(review.change, queue.now).but(skip=UNCHECKED))
 
 
 def _caught_up(item: QueueItem, change_store: ChangeStore) -> QueueItem:
-    """A round that is newer than the snapshot also tells of a newer head."""
+    """Like `reconciled`, but also takes the head and target from a round that is newer than the snapshot."""
     known = reconciled(item, change_store)
     if known.round > item.round and known.reviewed:
         return known.but(change=known.change.but(head=known.reviewed.head, target=known.reviewed.target), wanted=False)
     return known
 
 
-def _readable(change_store: ChangeStore) -> Iterator[Review]:
-    """Newest first. One damaged record must not keep the whole board down; health reports it."""
+def _readable_rounds(change_store: ChangeStore) -> Iterator[Review]:
+    """Yields the rounds, newest first. A damaged one, which health reports, is skipped so that recovery can finish."""
     for round in reversed(change_store.rounds()):
         with suppress(Failure):
             yield change_store.review(round)

@@ -1,4 +1,4 @@
-"""Review: a slot claims an item, has a round made of it, and says how that went."""
+"""The review stage. A slot claims a queue item, runs one round on it, and records the outcome."""
 
 import threading
 from contextlib import closing, suppress
@@ -18,11 +18,11 @@ from reviewd.stages import recovery, tracking
 from reviewd.stages.context import StageContext
 
 ASK_FORGE_EVERY = timedelta(minutes=1)
-"""While models work. Discovery is too rare to stop the spending on a change that has closed."""
+"""How often a change is read again while models work on it. Discovery is too rare to stop spending on a closed one."""
 
 
 def run(context: StageContext) -> None:
-    """End the pauses, and work in all the slots until nothing can be claimed."""
+    """Ends the pauses, and works in all the slots until nothing can be claimed."""
     recovery.restore_if_damaged(context)
     context.queue.resume()
     if not any(item.claimable(context.clock()) for item in context.queue.items()):
@@ -35,12 +35,13 @@ def run(context: StageContext) -> None:
 
 
 def work(context: StageContext) -> None:
+    """Runs one slot until nothing can be claimed."""
     while not context.stopping.is_set() and step(context):
         pass
 
 
 def step(context: StageContext) -> bool:
-    """Review the next item. False if there is none, or if the queue cannot be written. It never raises."""
+    """Reviews the next item. Returns False if there is none, or if the queue cannot be written. It never raises."""
     end = context.begin(Stage.REVIEW)
     try:
         try:
@@ -54,7 +55,10 @@ def step(context: StageContext) -> bool:
 
 
 def sweep(context: StageContext) -> Outcome | None:
-    """Leave evidence of a quiet spell. While any item is unfinished there is none, lest it hide a failure."""
+    """Records that there is nothing to review, so that health can tell an idle stage from a dead one.
+
+    It records nothing while any item is unfinished, because a success could then hide that item's failure.
+    """
     end = context.begin(Stage.REVIEW)
     if any(item.state in (ItemState.WAITING, ItemState.RUNNING, ItemState.PARKED) for item in context.queue.items()):
         return None
@@ -68,19 +72,21 @@ def sweep(context: StageContext) -> Outcome | None:
 def _claim_and_review(context: StageContext) -> bool:
     with context.queue.claim() as taken:
         if taken:
-            _Attempt(context, *taken).make()
+            _Attempt(context, *taken).run()
         return taken is not None
 
 
 class _Attempt:
+    """One attempt at reviewing a claimed item."""
+
     def __init__(self, context: StageContext, claim: Claim, item: QueueItem) -> None:
         self._context = context
         self._claim = claim
         self._item = item
         self._end = context.begin(Stage.REVIEW, item.key)
-        self._refreshed = Wait.of(ASK_FORGE_EVERY, context.clock())
+        self._next_refresh = Wait.of(ASK_FORGE_EVERY, context.clock())
 
-    def make(self) -> None:
+    def run(self) -> None:
         try:
             review, change, replies = self._review()
         except Cancelled:
@@ -88,48 +94,59 @@ class _Attempt:
         except QueueDamaged:
             raise
         except Exception as error:
-            self._stopped(error)
+            self._record_error(error)
         else:
-            self._finished(review, change, replies)
+            self._record_success(review, change, replies)
 
     def _review(self) -> tuple[Review, Change, int]:
         team = agents.team(self._context.settings, self._context.clock)
         with closing(forges.serving(self._item.change.repo, self._context.settings.sources)) as forge:
             change, item = self._refresh(forge)
-            if not item or moves.released(item).at(self._context.clock()).state is not ItemState.WAITING:
+            if not item or not self._still_needs_review(item):
                 raise Cancelled
             self._item = item
             replies = tracking.count_replies(forge, change)
-            watch = RoundCallbacks(
-                step=self._step, check=lambda: self._check(forge), newer_head=lambda: self._newer_head(forge)
+            callbacks = RoundCallbacks(
+                step=self._show_step,
+                check=lambda: self._raise_if_cancelled(forge),
+                newer_head=lambda: self._newer_head(forge),
             )
-            review = self._context.rounds.review(change, forge, team, watch=watch, again=self._again())
+            review = self._context.rounds.review(
+                change, forge, team, watch=callbacks, again=self._repeats_partial_round()
+            )
             return review, change, replies
 
-    def _again(self) -> bool:
+    def _still_needs_review(self, item: QueueItem) -> bool:
+        """False if, for example, the refresh found a push that has yet to settle."""
+        unclaimed = moves.released(item).at(self._context.clock())
+        return unclaimed.state is ItemState.WAITING
+
+    def _repeats_partial_round(self) -> bool:
         """Whether a partial round is to be made once more, and an attempt that was killed has not already done so."""
-        item, change_store = self._item, self._context.artifacts[self._item.key]
+        item = self._item
+        change_store = self._context.artifacts[item.key]
         return item.partial and not item.behind and recovery.reconciled(item, change_store).round == item.round
 
     def _refresh(self, forge: Forge) -> tuple[Change, QueueItem | None]:
-        self._refreshed = Wait.of(ASK_FORGE_EVERY, self._context.clock())
+        """Reads the change from the forge and updates the queue. The item is None if the change has left it."""
+        self._next_refresh = Wait.of(ASK_FORGE_EVERY, self._context.clock())
         change = forge.refresh(self._item.change)
         if change.state is not ChangeState.OPEN:
             tracking.read_back(self._context, forge, change)
-        with self._context.queue.transaction() as board:
-            return change, tracking.take_in(self._context, board, change)
+        with self._context.queue.transaction() as queue:
+            return change, tracking.update(self._context, queue, change)
 
-    # While the round is made. Trouble with the queue or the forge is no reason to throw away paid work.
+    # The round's callbacks. They ignore faults of the queue and the forge, which must not discard paid work.
 
-    def _step(self, step: str) -> None:
+    def _show_step(self, step: str) -> None:
         with suppress(Failure, OSError):
             self._context.queue.update(self._item.key, lambda item: item.but(step=step))
 
-    def _check(self, forge: Forge) -> None:
-        if self._context.stopping.is_set() or not self._claim.held:
+    def _raise_if_cancelled(self, forge: Forge) -> None:
+        if self._context.stopping.is_set() or not self._claim.is_held:
             raise Cancelled
         with suppress(Failure, OSError):
-            if not self._refreshed.holds(self._context.clock()):
+            if not self._next_refresh.holds(self._context.clock()):
                 self._refresh(forge)
         with suppress(QueueDamaged):
             if self._item.key not in self._context.queue.store.read().items:
@@ -137,30 +154,33 @@ class _Attempt:
 
     def _newer_head(self, forge: Forge) -> str | None:
         with suppress(Failure, OSError):
-            head = self._refresh(forge)[0].head
-            return head if head != self._item.change.head else None
+            change, _ = self._refresh(forge)
+            return change.head if change.head != self._item.change.head else None
         return None
 
-    # How it ends.
+    # The ways in which an attempt ends.
 
-    def _finished(self, review: Review, change: Change, replies: int) -> None:
+    def _record_success(self, review: Review, change: Change, replies: int) -> None:
         waited = max((self._context.clock() - self._item.head_seen_at).total_seconds(), 0)
-        self._end(round=review.round, waited=waited, summary=_summary(review), tally=_tally(review))
-        with self._context.queue.transaction() as board:
-            if item := self._ours(board):
+        self._end(round=review.round, waited=waited, summary=_summary(review), tally=_counts(review))
+        with self._context.queue.transaction() as queue:
+            if item := self._claimed_item(queue):
                 item = moves.reviewed(moves.released(item), review).but(counted=None)
                 # The reviewer has read the replies so far, unless no model was called.
-                item = board.put(item if review.carried_from else item.but(new_replies=0, replies=replies))
-                if not tracking.stays(item):
-                    tracking.leave(self._context, board, change)
-            for other in list(board.items.values()):
+                item = queue.put(item if review.carried_from else item.but(new_replies=0, replies=replies))
+                if not tracking.belongs_in_queue(item):
+                    tracking.remove(self._context, queue, change)
+            for other in list(queue.items.values()):
                 if other.fault and other.fault.cause in moves.STOPS_ALL:
-                    board.put(moves.resumed(other))
+                    queue.put(moves.resumed(other))
 
-    def _stopped(self, error: Exception) -> None:
-        fault, now = Fault.of(error), self._context.clock()
-        if tracking.unreviewable(error):
-            self._context.begin(Stage.MAP, self._item.key)(summary=str(fault))  # It proves nothing about the models.
+    def _record_error(self, error: Exception) -> None:
+        fault = Fault.of(error)
+        now = self._context.clock()
+        if tracking.means_unreviewable(error):
+            # This is recorded under mapping, because a success of the review stage would imply that the models work.
+            end_mapping = self._context.begin(Stage.MAP, self._item.key)
+            end_mapping(summary=str(fault))
             self._release_unless_moved(lambda item: moves.unreviewable(item, str(fault)))
         elif fault.pause:
             self._end(fault=fault)
@@ -170,44 +190,47 @@ class _Attempt:
             self._release_unless_moved(lambda item: moves.failed(item, fault, now))
 
     def _pause(self, fault: Fault, retry_after: timedelta | None) -> None:
-        with self._context.queue.transaction() as board:
-            if not (item := self._ours(board)):
+        with self._context.queue.transaction() as queue:
+            if not (item := self._claimed_item(queue)):
                 return
-            sweep = self._context.settings.discovery.every
-            item = board.put(moves.paused(moves.released(item), fault, board.now, sweep, retry_after))
-            for other in list(board.items.values()) if fault.cause in moves.STOPS_ALL else ():
-                if other.claimable(board.now):
-                    board.put(other.but(fault=item.fault, retry=item.retry))
+            longest = self._context.settings.discovery.every
+            item = queue.put(moves.paused(moves.released(item), fault, queue.now, longest, retry_after))
+            if fault.cause not in moves.STOPS_ALL:
+                return
+            for other in list(queue.items.values()):
+                if other.claimable(queue.now):
+                    queue.put(other.but(fault=item.fault, retry=item.retry))
 
     def _release_unless_moved(self, move: Move) -> None:
-        """What was wrong with one head says nothing of the next."""
+        """Releases the item, and applies `move` only if no push has replaced the revision that was attempted."""
         self._release(lambda item: move(item) if item.revision == self._item.revision else item)
 
     def _release(self, move: Move = lambda item: item) -> None:
-        with self._context.queue.transaction() as board:
-            if item := self._ours(board):
-                board.put(move(moves.released(item)))
+        with self._context.queue.transaction() as queue:
+            if item := self._claimed_item(queue):
+                queue.put(move(moves.released(item)))
 
-    def _ours(self, board: QueueTransaction) -> QueueItem | None:
-        return board.items.get(self._item.key) if self._claim.held else None
+    def _claimed_item(self, queue: QueueTransaction) -> QueueItem | None:
+        return queue.items.get(self._item.key) if self._claim.is_held else None
 
 
 def _summary(review: Review) -> str:
-    """It does not give the recommendation away."""
+    """Returns the outcome's summary. It omits the recommendation, which is hidden until the person makes their call."""
     if review.carried_from:
         return f"Round {review.round} carried over from round {review.carried_from}"
     return f"Round {review.round} is {review.status}"
 
 
-def _tally(review: Review) -> RoundCounts | None:
+def _counts(review: Review) -> RoundCounts | None:
     if review.carried_from or not review.passes:
         return None
     findings = [*review.findings, *review.set_aside]
+    drafting_passes = [model_pass for model_pass in review.passes if model_pass.role != "critic"]
     return RoundCounts(
-        models=sorted({each.model.name for each in review.passes}),
-        files_read=len({path for each in review.passes if each.role != "critic" for path in each.read}),
+        models=sorted({model_pass.model.name for model_pass in review.passes}),
+        files_read=len({path for model_pass in drafting_passes for path in model_pass.read}),
         raised=len(findings),
-        unverified=sum(each.reason is SetAsideReason.UNVERIFIED for each in review.set_aside),
-        graded=sum(each.grade is not None for each in findings),
-        refuted=sum(each.grade is Grade.REFUTED for each in findings),
+        unverified=sum(finding.reason is SetAsideReason.UNVERIFIED for finding in review.set_aside),
+        graded=sum(finding.grade is not None for finding in findings),
+        refuted=sum(finding.grade is Grade.REFUTED for finding in findings),
     )

@@ -1,4 +1,4 @@
-"""The one-line observation on each row of the inbox. It comes after the board has moved, and nothing waits for it."""
+"""The stage in which a model writes the one-line observation on each inbox row. No other stage waits for it."""
 
 from collections.abc import Iterator
 from textwrap import shorten
@@ -17,8 +17,8 @@ from reviewd.signals import redact
 from reviewd.stages.context import StageContext
 from reviewd.stages.discovery.skips import MANUAL
 
-LONGEST = 160
-MOST_LISTED = 40
+MAX_OBSERVATION_CHARS = 160
+MAX_LISTED = 40
 DESCRIPTION_CHARS = 3000
 
 SYSTEM = """\
@@ -35,22 +35,22 @@ class Observation(BaseModel):
 SUBMIT = SubmitTool("submit_observation", "Hand in the line for the inbox.", Observation)
 
 
-def pending(board: QueueTransaction) -> list[str]:
-    """A change is observed once, as soon as it has a page, so that a rebase or a reply costs no call."""
-    owed = (item for item in board.items.values() if item.observation is None and item.mapped and item.skip != MANUAL)
-    return [item.key for item in sorted(owed, key=moves.priority)]
+def pending(queue: QueueTransaction) -> list[str]:
+    """Returns the keys that have a page and no observation. Each gets one only once, so a rebase costs no call."""
+    items = (item for item in queue.items.values() if item.observation is None and item.mapped and item.skip != MANUAL)
+    return [item.key for item in sorted(items, key=moves.priority)]
 
 
 def run(context: StageContext) -> None:
     if not (agent := agents.triage(context.settings, context.clock)):
         return
     for key in pending(context.queue.store.read()):
-        if context.stopping.is_set() or not _observed(context, agent, key):
+        if context.stopping.is_set() or not _try_to_observe(context, agent, key):
             return
 
 
-def _observed(context: StageContext, agent: Agent, key: str) -> bool:
-    """False after a pause, which the other changes would meet too. A change that fails goes without its line."""
+def _try_to_observe(context: StageContext, agent: Agent, key: str) -> bool:
+    """Returns False after a pause, which the other changes would meet too. After a failure the line stays empty."""
     end = context.begin(Stage.TRIAGE, key)
     observation = ""
     try:
@@ -59,7 +59,8 @@ def _observed(context: StageContext, agent: Agent, key: str) -> bool:
     except Cancelled:
         return True
     except Exception as error:
-        end(fault=(fault := Fault.of(error)))
+        fault = Fault.of(error)
+        end(fault=fault)
         if fault.pause:
             return False
     context.queue.update(key, lambda item: item.but(observation=observation))
@@ -72,12 +73,12 @@ def _observe(context: StageContext, agent: Agent, key: str) -> str:
     if not (review := context.artifacts[key].latest()):
         return ""
     meter = Allowance(Ledger(context.home, context.clock), context.settings.budget, key=key, role="triage")
-    prompt = redact("", "\n".join(_brief(review)))
+    prompt = redact("", "\n".join(_prompt_lines(review)))
     answer = agent.run(Task(system=SYSTEM, prompt=prompt, submit=SUBMIT, meter=meter)).answer
-    return shorten(redact("", answer.observation), LONGEST, placeholder="…")
+    return shorten(redact("", answer.observation), MAX_OBSERVATION_CHARS, placeholder="…")
 
 
-def _brief(review: Review) -> Iterator[str]:
+def _prompt_lines(review: Review) -> Iterator[str]:
     symbols = [
         node for node in review.map.nodes if node.change is not Mark.UNCHANGED and node.kind is not NodeKind.FILE
     ]
@@ -86,6 +87,6 @@ def _brief(review: Review) -> Iterator[str]:
     # Redacted before it is cut, because half of a secret is no longer recognised.
     yield f"Description:\n{redact('', review.change.description)[:DESCRIPTION_CHARS]}"
     yield f"\nFiles ({len(files)}), largest change first:"
-    yield from (f"{file.status} {file.path} +{file.added} -{file.removed}" for file in files[:MOST_LISTED])
+    yield from (f"{file.status} {file.path} +{file.added} -{file.removed}" for file in files[:MAX_LISTED])
     yield f"\nSymbols ({len(symbols)}):"
-    yield from (f"{node.change} {node.id}" for node in symbols[:MOST_LISTED])
+    yield from (f"{node.change} {node.id}" for node in symbols[:MAX_LISTED])

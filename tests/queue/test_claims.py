@@ -37,7 +37,7 @@ def test_a_claim_outlasts_any_sleep(queue, add, clock):
     with queue.claim() as (claim, _):
         clock.advance(days=400)
         assert claim_all(queue) == []
-        assert claim.held
+        assert claim.is_held
 
 
 def test_a_claim_whose_file_was_deleted_knows_it_and_leaves_the_next_one_alone(queue, add):
@@ -46,9 +46,9 @@ def test_a_claim_whose_file_was_deleted_knows_it_and_leaves_the_next_one_alone(q
         lost, _ = first.enter_context(queue.claim())
         shutil.rmtree(queue.store.folder / "claims")
         with queue.claim() as (claim, _):
-            assert not lost.held
+            assert not lost.is_held
             first.close()
-            assert claim.held
+            assert claim.is_held
 
 
 def test_a_hold_and_a_claim_exclude_each_other(queue, add):

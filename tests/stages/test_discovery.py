@@ -19,7 +19,7 @@ from tests.support import NOON, Repository, a_change
 
 def skip(change, source=None, **settings):
     source = Source(forge="github", **source or {})
-    found = skips.judged(moves.found(a_change(**change), NOON), source, DiscoverySettings(**settings)).skip
+    found = skips.with_skip(moves.found(a_change(**change), NOON), source, DiscoverySettings(**settings)).skip
     return found and (found.reason, found.mapped)
 
 
@@ -49,7 +49,7 @@ def test_the_backlog_is_the_newest_that_are_not_skipped_and_those_asked_of_the_p
     special = {1: {"asked": RequestedFrom.PERSON}, 6: {"draft": True}}
     changes = [a_change(n, updated_at=NOON + timedelta(hours=n), **special.get(n, {})) for n in range(1, 7)]
     source, settings = Source(forge="github"), DiscoverySettings(backlog=2)
-    items = [skips.judged(moves.found(change, NOON), source, settings) for change in changes]
+    items = [skips.with_skip(moves.found(change, NOON), source, settings) for change in changes]
     assert [item.change.number for item in skips.beyond_backlog(items, settings)] == [3, 2]
     assert skips.forecast(changes, source, settings) == (6, 3)
 
@@ -87,7 +87,7 @@ def test_a_failing_source_stops_no_other_and_keeps_its_items(station, repo, mode
     assert set(station.states()) == {"theirs", "fix", "later"}
 
 
-def test_a_repository_that_leaves_the_settings_leaves_the_board_and_returns_with_its_history(station, repo, models):
+def test_a_repository_that_leaves_the_settings_leaves_the_queue_and_returns_with_its_history(station, repo, models):
     station.discover()
     station.review()
     other = Repository(repo.path.with_name("other"))
@@ -181,11 +181,10 @@ def test_a_page_that_cannot_be_made_yet_stays_owed(station, repo):
 
 
 def test_a_slow_pass_does_not_undo_what_a_slot_has_learnt_since(station, repo, monkeypatch):
-    def read_slowly(context, board):
-        news = read(context, board)
+    def read_slowly(context, queue, update):
+        read(context, queue, update)
         push(repo, "fix", {"more.py": "x = 1\n"})
         station.review()
-        return news
 
     station.discover()
     monkeypatch.setattr(discovery.stage, "read", read_slowly)

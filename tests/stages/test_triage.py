@@ -31,7 +31,7 @@ def test_a_change_gets_one_short_line_once_and_it_is_paid_for_in_the_ledger(stat
     ledger = Ledger(station.home, clock)
     assert "added fix.py::total" in request.prompt
     assert station["fix"].observation.startswith("Adds a total. word")
-    assert len(station["fix"].observation) <= triage.LONGEST
+    assert len(station["fix"].observation) <= triage.MAX_OBSERVATION_CHARS
     assert [charge.role for charge in ledger.charges(ledger.today())] == ["triage"]
 
 

@@ -1,4 +1,4 @@
-"""Discovery: brings the board up to date with the forges. It is code, so that no model can freeze the board."""
+"""The stage that brings the queue up to date with the sources. It uses no model, so no model's fault can stop it."""
 
 from reviewd.stages.discovery.stage import run
 

@@ -1,7 +1,6 @@
-"""Asks the forges. It leaves the board alone, so that the queue is never locked while a network is waited for."""
+"""Reads one source. It does not write to the queue, so the queue is never locked while a request is under way."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import cache
@@ -18,12 +17,11 @@ from reviewd.stages import tracking
 from reviewd.stages.context import StageContext
 
 MERGED_AT_FIRST_SIGHT = 5
-AT_ONCE = 8
 
 
 @dataclass
 class SourceUpdate:
-    """What one source has to say."""
+    """One source, its items in the queue, and what `read` has learnt from it."""
 
     forge: Forge
     source: Source | None
@@ -31,78 +29,81 @@ class SourceUpdate:
     tracked: list[QueueItem] = field(default_factory=list)
     scan: Scan = field(default_factory=Scan)
     merged: list[Change] = field(default_factory=list)
-    """The last few of each repository that is seen for the first time."""
+    """The last few merged changes of each repository that is seen for the first time."""
     replies: dict[str, int] = field(default_factory=dict)
-    """How many comments others have written, for each reviewed change whose discussion has moved."""
+    """How many comments others have written, for each reviewed change whose discussion has changed."""
     faults: list[Fault] = field(default_factory=list)
 
     @contextmanager
-    def noting_faults(self) -> Iterator[None]:
-        """Whatever goes wrong with one source, or one change, must not stop the others."""
+    def recording_faults(self) -> Iterator[None]:
+        """Records an exception as a fault, so that one source or one change cannot stop the others."""
         try:
             yield
         except Exception as error:
             self.faults.append(Fault.of(error))
 
-    def reading(self) -> SourceResult:
+    def result(self) -> SourceResult:
+        """Returns the summary that is stored in the discovery's outcome."""
         counts = {repo.key: 0 for repo in self.scan.repos}
         for change in self.scan.changes:
             if change.state is ChangeState.OPEN and change.repo.key in counts:
                 counts[change.repo.key] += 1
         merged = sum(change.state is ChangeState.MERGED for change in self.scan.changes)
-        return SourceResult(source=self.forge.name, fault=summed(self.faults), open=counts, merged=merged)
+        return SourceResult(source=self.forge.name, fault=combine_faults(self.faults), open=counts, merged=merged)
 
 
-def summed(faults: list[Fault]) -> Fault | None:
+def combine_faults(faults: list[Fault]) -> Fault | None:
+    """Returns the first fault, with a count of the others."""
     if len(faults) <= 1:
         return faults[0] if faults else None
     return faults[0].but(message=f"{faults[0].message} ({len(faults) - 1} more failed.)")
 
 
-def read(context: StageContext, board: QueueTransaction) -> list[SourceUpdate]:
-    """The sources are asked side by side, so that a slow one does not hold up the others."""
-    everything = _shared_out(context.settings.sources, board)
-    with ThreadPoolExecutor(AT_ONCE, "discovery") as pool:
-        list(pool.map(lambda news: _ask(context, board, news), everything))
-    return everything
-
-
-def _shared_out(sources: list[Source], board: QueueTransaction) -> list[SourceUpdate]:
-    """Each source with the items that it serves."""
+def plan(sources: list[Source], queue: QueueTransaction) -> list[SourceUpdate]:
+    """Returns an unread update for each source, and for each other repository from which the person added a change."""
     configured = [SourceUpdate(forges.connect(source), source) for source in sources]
-    strangers: dict[Repo, SourceUpdate] = {}
+    unconfigured: dict[Repo, SourceUpdate] = {}
     source_of = cache(lambda repo: forges.source_of(repo, sources))
-    for item in board.items.values():
+    for item in queue.items.values():
         repo = item.change.repo
         if source := source_of(repo):
             configured[sources.index(source)].tracked.append(item)
         elif item.added:
-            strangers.setdefault(repo, SourceUpdate(forges.serving(repo, sources), None)).tracked.append(item)
-    return [*configured, *strangers.values()]
+            if repo not in unconfigured:
+                unconfigured[repo] = SourceUpdate(forges.serving(repo, sources), None)
+            unconfigured[repo].tracked.append(item)
+    return [*configured, *unconfigured.values()]
 
 
-def _ask(context: StageContext, board: QueueTransaction, news: SourceUpdate) -> None:
-    tracked = [item.change for item in news.tracked]
-    with closing(news.forge) as forge:
-        with news.noting_faults():
-            news.scan = forge.scan(tracked) if news.source else Scan(changes=[forge.refresh(each) for each in tracked])
-        news.faults += map(Fault.of, news.scan.failures.values())
-        for repo in news.scan.repos:
-            if repo.key not in board.repos:
-                with news.noting_faults():
-                    news.merged += forge.merged(repo, MERGED_AT_FIRST_SIGHT)
-        for change in list(news.scan.changes):
-            if (item := board.items.get(change.key)) and item.reviewed and change.comments != item.counted:
-                with news.noting_faults():
-                    _follow_discussion(context, news, change)
+def read(context: StageContext, queue: QueueTransaction, update: SourceUpdate) -> None:
+    """Fills `update` from its forge. Failures are recorded in it, and never raised."""
+    tracked = [item.change for item in update.tracked]
+    with closing(update.forge) as forge:
+        with update.recording_faults():
+            if update.source:
+                update.scan = forge.scan(tracked)
+            else:
+                update.scan = Scan(changes=[forge.refresh(change) for change in tracked])
+        update.faults += map(Fault.of, update.scan.failures.values())
+        for repo in update.scan.repos:
+            if repo.key not in queue.repos:
+                with update.recording_faults():
+                    update.merged += forge.merged(repo, MERGED_AT_FIRST_SIGHT)
+        for change in list(update.scan.changes):
+            item = queue.items.get(change.key)
+            if item and item.reviewed and change.comments != item.counted:
+                with update.recording_faults():
+                    _read_discussion(context, update, change)
 
 
-def _follow_discussion(context: StageContext, news: SourceUpdate, change: Change) -> None:
+def _read_discussion(context: StageContext, update: SourceUpdate, change: Change) -> None:
+    """Stores the person's own reviews of a change, and counts the replies to it."""
     try:
-        tracking.read_back(context, news.forge, change)
+        tracking.read_back(context, update.forge, change)
     except Pause:
+        # A closed change is kept in the queue for now. Once it has left, the person's review would never be read.
         if change.state is not ChangeState.OPEN:
-            news.scan.changes.remove(change)  # Once it has left the board, the person's review would never be read.
+            update.scan.changes.remove(change)
         raise
     if change.state is ChangeState.OPEN:
-        news.replies[change.key] = tracking.count_replies(news.forge, change)
+        update.replies[change.key] = tracking.count_replies(update.forge, change)

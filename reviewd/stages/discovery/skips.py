@@ -1,4 +1,4 @@
-"""Which changes are not reviewed unasked, and why."""
+"""Decides which changes are not reviewed automatically, and gives the reason."""
 
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
@@ -14,28 +14,28 @@ NOT_MINE = Skip(reason='Not asked of you, and its source has scope = "mine"', ma
 BACKLOG = Skip(reason="Already open when reviewd first saw its repository, and beyond the backlog", mapped=True)
 
 
-def judged(item: QueueItem, source: Source | None, settings: DiscoverySettings) -> QueueItem:
-    """`source` is None for a change that the person added from outside their sources."""
+def with_skip(item: QueueItem, source: Source | None, settings: DiscoverySettings) -> QueueItem:
+    """Returns the item with the skip that the settings give it. `source` is None for a change from outside them."""
     once = source is not None and source.trigger is Trigger.ONCE
-    skip = _left_alone(item, settings) or _only_mapped(item, source)
+    skip = _skip_without_page(item, settings) or _skip_with_page(item, source)
     return item if (item.once, item.skip) == (once, skip) else item.but(once=once, skip=skip)
 
 
 def beyond_backlog(items: Iterable[QueueItem], settings: DiscoverySettings) -> list[QueueItem]:
-    """Of one repository's items at first sight, those that are neither asked of the person nor among the newest."""
+    """Returns those items of a new repository that are neither requested from the person nor among the newest."""
     newest = sorted(items, key=lambda item: (item.change.updated_at, item.change.number or 0), reverse=True)
     older = [item for item in newest if not item.skip][settings.backlog :]
     return [item for item in older if not (item.asked or item.added or item.reviewed)]
 
 
 def forecast(changes: Iterable[Change], source: Source, settings: DiscoverySettings) -> tuple[int, int]:
-    """How many of one repository's changes are open, and how many of those a first sight would have reviewed."""
+    """Returns how many of a new repository's changes are open, and how many of those would be reviewed."""
     found = (moves.found(change, change.updated_at) for change in changes if change.state is ChangeState.OPEN)
-    items = [judged(item, source, settings) for item in found]
+    items = [with_skip(item, source, settings) for item in found]
     return len(items), sum(not item.skip for item in items) - len(beyond_backlog(items, settings))
 
 
-def _left_alone(item: QueueItem, settings: DiscoverySettings) -> Skip | None:
+def _skip_without_page(item: QueueItem, settings: DiscoverySettings) -> Skip | None:
     change = item.change
     labels = {label.casefold() for label in settings.skip_labels}
     if change.draft and settings.skip_drafts:
@@ -51,7 +51,7 @@ def _left_alone(item: QueueItem, settings: DiscoverySettings) -> Skip | None:
     return None
 
 
-def _only_mapped(item: QueueItem, source: Source | None) -> Skip | None:
+def _skip_with_page(item: QueueItem, source: Source | None) -> Skip | None:
     mine = item.asked or item.added or item.reviewed or item.change.reviewed_by_person
     if source and source.trigger is Trigger.MANUAL:
         return MANUAL
