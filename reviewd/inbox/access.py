@@ -1,4 +1,4 @@
-"""Who may come in: a browser on this machine that has been given the link, acting from the inbox's own pages."""
+"""Access control: a request must come from this machine, carry the secret, and originate in the inbox's own pages."""
 
 import hashlib
 import hmac
@@ -23,7 +23,7 @@ COOKIE_SECONDS = 400 * 86400
 """The longest that browsers allow. Each visit to the inbox renews it."""
 TICKET_SECONDS = 120
 
-# Any port, so that a tunnel works. The name is what stops a site that points its own name at this machine.
+# Any port is allowed, so that a tunnel works. Checking the host name prevents DNS rebinding.
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?", re.IGNORECASE)
 _HEADERS = {
     "content-security-policy": (
@@ -39,7 +39,7 @@ _HEADERS = {
 
 
 class InboxSecret(Record):
-    """`inbox.json`. The secret outlives restarts, so that a bookmark does; delete the file to have a new one."""
+    """The contents of `inbox.json`. The secret survives restarts, so bookmarks do. Delete the file to get a new one."""
 
     format: int = 1
     secret: str = Field(pattern=r"^[\w-]{32,}$")
@@ -47,33 +47,37 @@ class InboxSecret(Record):
 
     @classmethod
     def read(cls, home: Home) -> Self | None:
+        """Returns the stored secret, or None if the file is missing or invalid."""
         try:
             return cls.model_validate_json(_path(home).read_bytes())
         except (FileNotFoundError, ValidationError):
             return None
 
     @classmethod
-    def cut(cls, home: Home, port: int) -> Self:
+    def create(cls, home: Home, port: int) -> Self:
+        """Stores the port, with the existing secret or else a new one."""
         old = cls.read(home)
-        key = cls(secret=old.secret if old else secrets.token_urlsafe(24), port=port)
-        if key != old:
-            write_atomically(_path(home), key.model_dump_json(indent=1))
-        return key
+        new = cls(secret=old.secret if old else secrets.token_urlsafe(24), port=port)
+        if new != old:
+            write_atomically(_path(home), new.model_dump_json(indent=1))
+        return new
 
     @property
     def link(self) -> str:
         return self._address(self.secret)
 
-    def link_for_once(self) -> str:
-        """For a browser's arguments, which every user of the machine can read for as long as it runs."""
+    def single_use_link(self) -> str:
+        """Returns a link without the secret, for a browser's command line, which all users of the machine can read."""
         return self._address(self.ticket(time.time_ns()))
 
     def ticket(self, issued_ns: int) -> str:
-        return f"{issued_ns}.{hmac.digest(self.secret.encode(), b'%d' % issued_ns, 'sha256').hex()}"
+        """Returns the time of issue, signed with the secret."""
+        signature = hmac.digest(self.secret.encode(), b"%d" % issued_ns, "sha256")
+        return f"{issued_ns}.{signature.hex()}"
 
     @property
     def cookie(self) -> str:
-        """Cookies do not tell ports apart, so the inboxes of two homes need two names."""
+        """The cookie's name. Cookies are shared between ports, so the inboxes of two homes need different names."""
         return f"reviewd-{hashlib.sha256(self.secret.encode()).hexdigest()[:8]}"
 
     def _address(self, key: str) -> str:
@@ -81,18 +85,20 @@ class InboxSecret(Record):
 
 
 class AccessGuard:
+    """ASGI middleware that refuses unauthorised requests, and adds the security headers and the cookie."""
+
     def __init__(self, app: ASGIApp, key: InboxSecret, opened_ns: int) -> None:
-        """Starlette builds this at the first request, so the caller says when the inbox opened."""
+        """`opened_ns` is when the inbox started. It is passed in because Starlette builds this at the first request."""
         self._app = app
         self._key = key
         self._opened_ns = opened_ns
-        self._used: set[str] = set()
+        self._used_tickets: set[str] = set()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)
         refusal = self._refusal(request)
 
-        async def guarded(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 for name, value in _HEADERS.items():
@@ -102,36 +108,45 @@ class AccessGuard:
                     headers.append("set-cookie", f"{cookie}; Path=/; HttpOnly; SameSite=Lax")
             await send(message)
 
-        await (refusal or _without_key(request) or self._app)(scope, receive, guarded)
+        responder = refusal or _redirect_without_key(request) or self._app
+        await responder(scope, receive, send_with_headers)
 
     def _refusal(self, request: Request) -> Response | None:
         host = request.headers.get("host", "")
         if not _LOOPBACK.fullmatch(host):
             return PlainTextResponse(f"The inbox answers only as {HOST} or localhost.", 403)
-        own = f"http://{host}"
-        if request.headers.get("origin", own if request.method in ("GET", "HEAD") else "") != own:
+        own_origin = f"http://{host}"
+        # Browsers send no Origin header when they navigate, so only requests that change something need one.
+        assumed_origin = own_origin if request.method in ("GET", "HEAD") else ""
+        if request.headers.get("origin", assumed_origin) != own_origin:
             return PlainTextResponse("The inbox takes requests only from its own pages.", 403)
-        offered, cookie = request.query_params.get("key", ""), request.cookies.get(self._key.cookie, "")
-        if not (self._redeem(offered) or _same(offered, self._key.secret) or _same(cookie, self._key.secret)):
+        offered = request.query_params.get("key", "")
+        cookie = request.cookies.get(self._key.cookie, "")
+        if not (self._redeem(offered) or _matches(offered, self._key.secret) or _matches(cookie, self._key.secret)):
             return PlainTextResponse("This browser has not been let in. Run `reviewd open`, and follow its link.", 401)
         return None
 
     def _redeem(self, ticket: str) -> bool:
-        """A ticket lets one request in, soon after it was issued. One from before this start may have been used."""
-        issued = int(match[1]) if (match := re.match(r"([0-9]{1,20})\.", ticket)) else 0
+        """Returns whether the ticket is valid, and uses it up.
+
+        A ticket admits one request, soon after it was issued. One that was issued before this start is refused,
+        because it may have been used already.
+        """
+        match = re.match(r"([0-9]{1,20})\.", ticket)
+        issued = int(match[1]) if match else 0
         fresh = issued >= max(self._opened_ns, time.time_ns() - TICKET_SECONDS * 10**9)
-        if not fresh or ticket in self._used or not _same(ticket, self._key.ticket(issued)):
+        if not fresh or ticket in self._used_tickets or not _matches(ticket, self._key.ticket(issued)):
             return False
-        self._used.add(ticket)
+        self._used_tickets.add(ticket)
         return True
 
 
-def _same(offered: str, right: str) -> bool:
+def _matches(offered: str, right: str) -> bool:
     return secrets.compare_digest(offered.encode(errors="replace"), right.encode())
 
 
-def _without_key(request: Request) -> Response | None:
-    """Takes the secret out of the address bar."""
+def _redirect_without_key(request: Request) -> Response | None:
+    """Returns a redirect that takes the secret out of the address bar, or None if it is not there."""
     if "key" not in request.query_params:
         return None
     return RedirectResponse(request.url.remove_query_params("key"), 303)

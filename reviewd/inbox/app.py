@@ -1,11 +1,14 @@
-"""The screens, put together behind the door."""
+"""Builds the inbox's web app from its screens, its static files and the access guard.
+
+To add a screen, write a module with a `Screen` and its templates, and add one line to `SCREENS`.
+"""
 
 import hashlib
-import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from importlib.resources import files
+from pathlib import PurePath
 
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
@@ -17,7 +20,7 @@ from reviewd.artifacts.index import index_of
 from reviewd.inbox import atlas, front, guidance, health, live, review, sending, words
 from reviewd.inbox.access import AccessGuard, InboxSecret
 from reviewd.inbox.health_cache import HealthCache
-from reviewd.inbox.screen import Screen, ScreenRequest
+from reviewd.inbox.screen import InboxSite, Screen, ScreenRequest
 from reviewd.pages.templating import asset, environment
 from reviewd.stages.context import StageContext
 from reviewd.storage import slug
@@ -31,48 +34,53 @@ SCREENS: list[Screen] = [
     sending.screen,
     live.screen,
 ]
-"""In the order of the bar at the top."""
+"""In the order of the navigation bar."""
 
-LARGEST_FORM = 2_000_000
+MAX_FORM_BYTES = 2_000_000
 
-_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+_MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 
-class InboxApp:
-    def __init__(self, current: Callable[[], StageContext], key: InboxSecret) -> None:
-        self.current = current
-        self.key = key
-        self.screens = SCREENS
-        self.closing = threading.Event()
-        self.health_cache = HealthCache(current)
-        self.templates = environment(__package__)
-        self.templates.filters |= words.FILTERS | {"slug": slug}
-        self.assets = {each.name: each.read_text("utf-8") for each in (files(__package__) / "static").iterdir()}
-        self.assets |= {name: asset(name).text for name in ("page.css", "page.js")}
-        self.static = f"/static/{hashlib.sha256(''.join(self.assets.values()).encode()).hexdigest()[:10]}"
-        """It changes with the files, so that a browser may keep them for good."""
-        routes = [route for screen in SCREENS for route in screen.routes]
-        self.app = Starlette(
-            routes=[*routes, Route("/static/{version}/{name}", self._asset)],
-            middleware=[Middleware(AccessGuard, key, opened_ns=time.time_ns())],
-            exception_handlers={404: _not_found},
-            max_body_size=LARGEST_FORM,
-        )
-        self.app.state.inbox = self
+def create_site(current_context: Callable[[], StageContext]) -> InboxSite:
+    """Loads the templates and the static files."""
+    templates = environment(__package__)
+    templates.filters |= words.FILTERS | {"slug": slug}
+    static_files = (files(__package__) / "static").iterdir()
+    assets = {file.name: file.read_text("utf-8") for file in static_files if file.name.endswith(tuple(_MEDIA_TYPES))}
+    assets |= {name: asset(name).text for name in ("page.css", "page.js")}
+    version = hashlib.sha256("".join(assets.values()).encode()).hexdigest()[:10]
+    return InboxSite(current_context, SCREENS, templates, assets, f"/static/{version}", HealthCache(current_context))
 
-    def warm_up(self) -> None:
-        """Do at the start what the first page would otherwise wait for."""
-        self.health_cache.latest()
-        with suppress(OSError):
-            index_of(self.current().home).entries()
-        for name in self.templates.list_templates():
-            self.templates.get_template(name)
 
-    async def _asset(self, request: Request) -> Response:
-        if (name := request.path_params["name"]) not in self.assets:
-            return Response(status_code=404)
-        kept = {"cache-control": "private, max-age=31536000, immutable"}
-        return Response(self.assets[name], headers=kept, media_type=_TYPES[name.rpartition(".")[2]])
+def create_app(site: InboxSite, secret: InboxSecret) -> Starlette:
+    """Returns the ASGI app. Every request to it passes the access guard first."""
+    routes = [route for screen in site.screens for route in screen.routes]
+    app = Starlette(
+        routes=[*routes, Route("/static/{version}/{name}", _static_file)],
+        middleware=[Middleware(AccessGuard, secret, opened_ns=time.time_ns())],
+        exception_handlers={404: _not_found},
+        max_body_size=MAX_FORM_BYTES,
+    )
+    app.state.inbox = site
+    return app
+
+
+def warm_up(site: InboxSite) -> None:
+    """Starts the health check, reads the index and compiles the templates, so that the first page need not wait."""
+    site.health_cache.latest()
+    with suppress(OSError):
+        index_of(site.current_context().home).entries()
+    for name in site.templates.list_templates():
+        site.templates.get_template(name)
+
+
+async def _static_file(request: Request) -> Response:
+    site: InboxSite = request.app.state.inbox
+    name = request.path_params["name"]
+    if name not in site.assets:
+        return Response(status_code=404)
+    headers = {"cache-control": "private, max-age=31536000, immutable"}
+    return Response(site.assets[name], headers=headers, media_type=_MEDIA_TYPES[PurePath(name).suffix])
 
 
 def _not_found(request: Request, _: Exception) -> Response:

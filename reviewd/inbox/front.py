@@ -1,4 +1,4 @@
-"""The inbox itself, and the search over everything that has been in it."""
+"""The inbox's front page, its buttons, and the search over all reviews."""
 
 from contextlib import suppress
 
@@ -19,19 +19,23 @@ from reviewd.stages.context import StageContext
 
 screen = Screen("Inbox", "/", key="i", count=lambda visit: visit.board.waiting)
 
-PAGE = 50
-"""Rows of a search."""
+PAGE_SIZE = 50
+"""The number of rows on one page of search results."""
 
 
 class EmptyForm(Record):
-    pass
+    """The form of a button that sends no fields."""
 
 
 class KeyForm(Record):
+    """Names a change by its key."""
+
     key: str
 
 
 class UrlForm(Record):
+    """Names a pull request by its address."""
+
     url: str
 
 
@@ -41,7 +45,7 @@ def inbox(visit: ScreenRequest) -> Response:
     return visit.render(
         "inbox.html",
         InboxSection=InboxSection,
-        readings=_readings(context),
+        readings=_source_streaks(context),
         habits=Habits.of(visit.board.entries.values()),
         proposals=open_proposals(visit),
         unguided=not GuidanceFolder(context.home.guidance).own,
@@ -50,12 +54,13 @@ def inbox(visit: ScreenRequest) -> Response:
 
 @screen.get("/search")
 def search(visit: ScreenRequest) -> Response:
-    """With no words, it lists everything."""
+    """Lists the changes that match the query. An empty query lists all of them."""
     typed = visit.query.get("q", "").strip()
     rows = matching(visit.board, typed)
-    start = int(skip) if (skip := visit.query.get("from", "")[:9]).isdecimal() else 0
-    shown = rows[start : start + PAGE]
-    return visit.render("search.html", typed=typed, rows=shown, start=start, total=len(rows), step=PAGE)
+    offset = visit.query.get("from", "")[:9]
+    start = int(offset) if offset.isdecimal() else 0
+    shown = rows[start : start + PAGE_SIZE]
+    return visit.render("search.html", typed=typed, rows=shown, start=start, total=len(rows), step=PAGE_SIZE)
 
 
 @screen.post("/refresh", EmptyForm)
@@ -77,7 +82,8 @@ def review_now(visit: ScreenRequest, form: KeyForm) -> Toast:
 
 @screen.post("/retry", KeyForm)
 def retry(visit: ScreenRequest, form: KeyForm) -> Toast:
-    return Toast(message=f"Trying {visit.context.queue.retry(form.key).change.label} again.")
+    item = visit.context.queue.retry(form.key)
+    return Toast(message=f"Trying {item.change.label} again.")
 
 
 @screen.post("/resume", EmptyForm)
@@ -95,15 +101,15 @@ def add(visit: ScreenRequest, form: UrlForm) -> Toast:
 
 
 def open_proposals(visit: ScreenRequest) -> list[Proposal]:
-    """A damaged one is reported on the guidance's own page."""
+    """Returns the proposals that await an answer, or none if one is damaged: the guidance page reports that."""
     with suppress(Failure):
-        return [each for each in Proposals(visit.context.home).all() if each.open]
+        return [proposal for proposal in Proposals(visit.context.home).all() if proposal.open]
     return []
 
 
-def _readings(context: StageContext) -> dict[str, Streak]:
-    """When each source was last read with success, so that a broken one cannot pass for a quiet one."""
-    standing = context.outcomes.standing(Stage.DISCOVERY)
-    # The standing also remembers sources that have left the settings.
-    watched = [each.source for each in standing.latest.readings] if standing.latest else []
-    return {name: standing.sources[name] for name in watched or standing.sources}
+def _source_streaks(context: StageContext) -> dict[str, Streak]:
+    """Returns when each source was last read, so that a failing source is not mistaken for one without news."""
+    summary = context.outcomes.standing(Stage.DISCOVERY)
+    # The summary also holds sources that have been removed from the settings.
+    watched = [result.source for result in summary.latest.readings] if summary.latest else []
+    return {name: summary.sources[name] for name in watched or summary.sources}

@@ -1,4 +1,4 @@
-"""The guidance: its files and their editor, its history, and what reflection proposes for it."""
+"""The guidance pages: the files and their editor, the history of edits, and reflection's proposals."""
 
 from starlette.responses import Response
 
@@ -13,15 +13,21 @@ screen = Screen("Guidance", "/guidance", key="g", count=lambda visit: len(open_p
 
 
 class IdForm(Record):
+    """Names an edit or a proposal."""
+
     id: str
 
 
 class ApprovalForm(IdForm):
+    """Approves a proposal, optionally with the person's own version of the resulting file."""
+
     text: str | None = None
     based_on: str | None = None
 
 
 class SaveForm(Record):
+    """Saves a guidance file, unless it has changed since the version `based_on`."""
+
     name: str
     text: str | None = None
     """None removes the person's copy."""
@@ -37,28 +43,27 @@ def guidance(visit: ScreenRequest) -> Response:
 
 @screen.get("/guidance/edit")
 def editor(visit: ScreenRequest) -> Response:
-    library = _library(visit)
-    name = library.name(visit.query.get("name", ""), visit.query.get("repo", ""))
-    entry = next((each for each in library.entries() if each.name == name), None)
-    text = library.read(name)
-    return visit.render(
-        "editor.html", name=name, entry=entry, text=text or library.starter(name), version=version(text)
-    )
+    files = _editor(visit)
+    name = files.name(visit.query.get("name", ""), visit.query.get("repo", ""))
+    entry = next((file for file in files.entries() if file.name == name), None)
+    text = files.read(name)
+    return visit.render("editor.html", name=name, entry=entry, text=text or files.starter(name), version=version(text))
 
 
 @screen.get("/guidance/edits/{id}")
 def edit(visit: ScreenRequest) -> Response:
-    library = _library(visit)
-    patch = library.diff(visit.path["id"])
-    return visit.render("edit.html", patch=patch, edit=next(e for e in library.history() if e.id == visit.path["id"]))
+    files = _editor(visit)
+    patch = files.diff(visit.path["id"])
+    shown = next(entry for entry in files.history() if entry.id == visit.path["id"])
+    return visit.render("edit.html", patch=patch, edit=shown)
 
 
 @screen.post("/guidance/save", SaveForm)
 def save(visit: ScreenRequest, form: SaveForm) -> Toast:
-    library = _library(visit)
-    name = library.name(form.name)
+    files = _editor(visit)
+    name = files.name(form.name)
     try:
-        saved = library.save(name, form.text, based_on=form.based_on, reason=form.reason)
+        saved = files.save(name, form.text, based_on=form.based_on, reason=form.reason)
     except EditConflict as error:
         raise EditConflict(error.message, fix="Copy what you wrote, press Cancel, and open the file again.") from None
     if not saved:
@@ -69,7 +74,7 @@ def save(visit: ScreenRequest, form: SaveForm) -> Toast:
 
 @screen.post("/guidance/undo", IdForm)
 def undo(visit: ScreenRequest, form: IdForm) -> Toast:
-    return Toast(message=f"Undone: {_library(visit).undo(form.id).reason}")
+    return Toast(message=f"Undone: {_editor(visit).undo(form.id).reason}")
 
 
 @screen.post("/guidance/approve", ApprovalForm)
@@ -84,7 +89,7 @@ def reject(visit: ScreenRequest, form: IdForm) -> Toast:
     return Toast(message=f"“{proposal.title}” is {'undone' if proposal.edit else 'rejected'}, and will not come back.")
 
 
-def _library(visit: ScreenRequest) -> GuidanceEditor:
+def _editor(visit: ScreenRequest) -> GuidanceEditor:
     return GuidanceEditor(visit.context.home, visit.context.clock)
 
 

@@ -13,7 +13,7 @@ screen = Screen()
 def health(visit: ScreenRequest) -> Response:
     context = visit.context
     report = healthcheck.report(context.home, context.settings, context.clock)
-    visit.inbox.health_cache.note(report)
+    visit.inbox.health_cache.store(report)
     return visit.render(
         "health.html",
         report=report,

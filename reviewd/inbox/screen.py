@@ -1,21 +1,25 @@
-"""What a screen is made of. A handler is a plain function, run in a thread; a `Failure` is shown as its message.
+"""The parts of a screen: its routes, the request that a handler gets, and the reply to a form.
 
-screen = Screen("Atlas", "/atlas", key="a")
+A handler is a plain function that runs in a worker thread. If it raises, the person sees the error's message.
 
-@screen.get("/atlas/{name}")
-def atlas(visit: Visit) -> Response:
-    return visit.render("atlas.html", name=visit.path["name"])
+    screen = Screen("Atlas", "/atlas", key="a")
 
-@screen.post("/atlas/forget", Forgetting)      # a Record, with the fields of a <form method="post">
-def forget(visit: Visit, form: Forgetting) -> Told:
-    return Told(message="Forgotten.")
+    @screen.get("/atlas/{name}")
+    def atlas(visit: ScreenRequest) -> Response:
+        return visit.render("atlas.html", name=visit.path["name"])
+
+    @screen.post("/atlas/forget", ForgetForm)  # A Record with the fields of a <form method="post">.
+    def forget(visit: ScreenRequest, form: ForgetForm) -> Toast:
+        return Toast(message="Forgotten.")
 """
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
+from jinja2 import Environment
 from pydantic import ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -23,34 +27,50 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 
 from reviewd.errors import Cause, Failure, Misuse, Pause
+from reviewd.inbox.health_cache import HealthCache
 from reviewd.inbox.rows import InboxListing
 from reviewd.records import Record
 from reviewd.records.outcome import Fault
-
-if TYPE_CHECKING:
-    from reviewd.inbox.app import InboxApp
+from reviewd.stages.context import StageContext
 
 Form = TypeVar("Form", bound=Record)
 View = Callable[["ScreenRequest"], Response]
 
 
 class Toast(Record):
-    """The answer to a form. The page shows the message, and then goes to the address or brings itself up to date."""
+    """The reply to a form. The page shows the message, and then goes to `go` or refreshes itself."""
 
     message: str = ""
     link: str | None = None
-    """Offered with the message."""
+    """An address to show next to the message."""
     warning: bool = False
-    """The message stays until it is dismissed."""
+    """Whether the message stays until it is dismissed."""
     go: str | None = None
 
 
+@dataclass(frozen=True)
+class InboxSite:
+    """What all requests to one running inbox share."""
+
+    current_context: Callable[[], StageContext]
+    """Returns the daemon's context, which is replaced whenever the settings change."""
+    screens: list["Screen"]
+    templates: Environment
+    assets: dict[str, str]
+    """The text of each static file, by name."""
+    static: str
+    """The URL prefix of the static files. It changes with their content, so browsers may cache them indefinitely."""
+    health_cache: HealthCache
+    closing: threading.Event = field(default_factory=threading.Event)
+    """Set when the inbox is shutting down."""
+
+
 class ScreenRequest:
-    """One request."""
+    """One HTTP request, with the context and the time at which it arrived."""
 
     def __init__(self, request: Request, screen: "Screen | None" = None) -> None:
-        self.inbox: InboxApp = request.app.state.inbox
-        self.context = self.inbox.current()
+        self.inbox: InboxSite = request.app.state.inbox
+        self.context = self.inbox.current_context()
         self.now = self.context.clock()
         self.path = request.path_params
         self.query = request.query_params
@@ -59,33 +79,38 @@ class ScreenRequest:
 
     @cached_property
     def board(self) -> InboxListing:
+        """The inbox's rows, read at most once per request."""
         return InboxListing(self.context)
 
     def render(self, template: str, code: int = 200, /, **values: object) -> HTMLResponse:
-        """The template extends `frame.html`, and is given `visit` besides the values."""
+        """Renders a template that extends `frame.html`. It is given this request as `visit`, besides the values."""
         page = self.inbox.templates.get_template(template).render(visit=self, **values)
         return HTMLResponse(page.encode(errors="replace"), code)
 
 
 @dataclass
 class Screen:
+    """A group of routes, and optionally a link to them in the navigation bar."""
+
     name: str = ""
-    """With a name, it is in the bar at the top."""
+    """The label in the navigation bar. A screen without one is not listed there."""
     address: str = ""
     key: str = ""
-    """`g` and then this key goes there."""
+    """Pressing `g` and then this key opens the screen."""
     count: Callable[[ScreenRequest], int] = lambda visit: 0
-    """How much waits there. Every page asks, so it must be quick."""
+    """Returns the number shown next to the label. It is called for every page, so it must be quick."""
     routes: list[Route] = field(default_factory=list)
 
     def get(self, path: str) -> Callable[[View], View]:
+        """Returns a decorator that registers the handler of a page."""
+
         def register(view: View) -> View:
             def endpoint(request: Request) -> Response:
                 visit = ScreenRequest(request, self)
                 try:
                     return view(visit)
                 except Exception as error:
-                    return visit.render("problem.html", _code(error), problem=str(Fault.of(error)))
+                    return visit.render("problem.html", _status_code(error), problem=str(Fault.of(error)))
 
             self.routes.append(Route(path, endpoint))
             return view
@@ -93,22 +118,26 @@ class Screen:
         return register
 
     def post(self, path: str, form: type[Form]) -> Callable[[Callable[[ScreenRequest, Form], Toast]], object]:
-        def register(act: Callable[[ScreenRequest, Form], Toast]) -> object:
+        """Returns a decorator that registers the handler of a form, which is sent as JSON."""
+
+        def register(handler: Callable[[ScreenRequest, Form], Toast]) -> object:
             async def endpoint(request: Request) -> Response:
                 body = await request.body()
                 try:
-                    told = await run_in_threadpool(act, ScreenRequest(request, self), _parsed(form, body))
+                    fields = _parse_form(form, body)
+                    toast = await run_in_threadpool(handler, ScreenRequest(request, self), fields)
                 except Exception as error:
-                    return JSONResponse(Toast(message=str(Fault.of(error)), warning=True).model_dump(), _code(error))
-                return JSONResponse(told.model_dump())
+                    warning = Toast(message=str(Fault.of(error)), warning=True)
+                    return JSONResponse(warning.model_dump(), _status_code(error))
+                return JSONResponse(toast.model_dump())
 
             self.routes.append(Route(path, endpoint, methods=["POST"]))
-            return act
+            return handler
 
         return register
 
 
-def _parsed(form: type[Form], body: bytes) -> Form:
+def _parse_form(form: type[Form], body: bytes) -> Form:
     try:
         return form.model_validate_json(body)
     except ValidationError as error:
@@ -117,10 +146,12 @@ def _parsed(form: type[Form], body: bytes) -> Form:
         raise Misuse(f"The {where} could not be read: {fault['msg']}.") from None
 
 
-def _code(error: Exception) -> int:
-    """The page offers to try again what gets a 5xx."""
+def _status_code(error: Exception) -> int:
+    """Returns the HTTP status for an error. The page offers to retry a request that gets a 5xx."""
     if not isinstance(error, Failure):
         return 500
     if error.cause is Cause.NOT_FOUND:
         return 404
-    return 400 if isinstance(error, Misuse) else 503 if isinstance(error, Pause) else 409
+    if isinstance(error, Misuse):
+        return 400
+    return 503 if isinstance(error, Pause) else 409

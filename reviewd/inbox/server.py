@@ -1,4 +1,4 @@
-"""uvicorn, made to sleep while nobody asks for anything."""
+"""A uvicorn server that uses no CPU while it is idle."""
 
 import asyncio
 import threading
@@ -8,10 +8,14 @@ from starlette.types import ASGIApp
 
 
 class Server(uvicorn.Server):
-    """uvicorn's own loop looks for the end ten times a second, which would be most of an idle daemon's CPU time."""
+    """Waits for an event in order to stop.
+
+    uvicorn's own main loop polls ten times a second, which would be most of an idle daemon's CPU time.
+    """
 
     def __init__(self, app: ASGIApp, closing: threading.Event) -> None:
-        # No log: the link holds the secret. No date: only that loop keeps it current.
+        # Logging is off because the link holds the secret. The Date header is off because only uvicorn's own main
+        # loop updates it.
         config = uvicorn.Config(
             app,
             lifespan="off",

@@ -1,7 +1,4 @@
-"""The local web app.
-
-`door` guards it. Each screen is one module with a `Screen`, its templates, and one entry in `app.SCREENS`.
-"""
+"""Runs the inbox's web server in a thread, and finds the link to a running inbox."""
 
 import errno
 import socket
@@ -13,41 +10,41 @@ from contextlib import contextmanager
 from reviewd.errors import Failure
 from reviewd.home import Home
 from reviewd.inbox.access import HOST, InboxSecret
+from reviewd.inbox.app import create_app, create_site, warm_up
+from reviewd.inbox.server import Server
 from reviewd.stages.context import StageContext
 
 STOP_SECONDS = 0.9
 SWITCH_SECONDS = 0.001
-"""While another thread parses code, a page waits this long after each of its system calls. Python's own is 0.005."""
+"""While another thread parses code, a request waits this long for the GIL after each system call (default: 5 ms)."""
 
 
 @contextmanager
-def serve(current: Callable[[], StageContext], port: int) -> Iterator[str]:
-    """Serve from a thread for as long as the block lasts, and give the link. Port 0 is any free one."""
-    from reviewd.inbox.app import InboxApp
-    from reviewd.inbox.server import Server
-
+def serve(current_context: Callable[[], StageContext], port: int) -> Iterator[str]:
+    """Serves the inbox while the block runs, and yields its link. Port 0 means any free port."""
     sys.setswitchinterval(SWITCH_SECONDS)
-    with _listening(port) as listener:
-        inbox = InboxApp(current, InboxSecret.cut(current().home, listener.getsockname()[1]))
-        server = Server(inbox.app, inbox.closing)
+    with _listen(port) as listener:
+        secret = InboxSecret.create(current_context().home, port=listener.getsockname()[1])
+        site = create_site(current_context)
+        server = Server(create_app(site, secret), site.closing)
         thread = threading.Thread(target=server.run, args=[[listener]], name="inbox", daemon=True)
         thread.start()
-        threading.Thread(target=inbox.warm_up, name="inbox warm-up", daemon=True).start()
+        threading.Thread(target=warm_up, args=[site], name="inbox warm-up", daemon=True).start()
         try:
-            yield inbox.key.link
+            yield secret.link
         finally:
-            inbox.closing.set()
+            site.closing.set()
             thread.join(STOP_SECONDS)
 
 
 def link(home: Home, *, once: bool = False) -> str:
-    """That of the inbox which was last started. With `once`, one that holds no secret and soon stops working."""
-    if not (key := InboxSecret.read(home)):
+    """Returns the link to the inbox that was last started. With `once`, it holds a ticket instead of the secret."""
+    if not (secret := InboxSecret.read(home)):
         raise Failure("The inbox has not been started.", fix="Run `reviewd up`.")
-    return key.link_for_once() if once else key.link
+    return secret.single_use_link() if once else secret.link
 
 
-def _listening(port: int) -> socket.socket:
+def _listen(port: int) -> socket.socket:
     try:
         return socket.create_server((HOST, port))
     except OSError as error:

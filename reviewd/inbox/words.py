@@ -1,27 +1,32 @@
-"""Times, as a list puts them."""
+"""Template filters that format times."""
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
+_MINUTE = timedelta(minutes=1)
 _UNITS = (
     ("y", timedelta(days=365)),
     ("d", timedelta(days=1)),
     ("h", timedelta(hours=1)),
-    ("min", timedelta(minutes=1)),
+    ("min", _MINUTE),
 )
 
 
 def age(at: datetime, now: datetime) -> str:
-    """`3 h`, or `now`."""
-    return next((f"{(now - at) // span} {unit}" for unit, span in _UNITS if now - at >= span), "now")
+    """Returns the time since `at` in its largest unit, such as `3 h`, or `now` if it is under a minute."""
+    elapsed = now - at
+    for unit, span in _UNITS:
+        if elapsed >= span:
+            return f"{elapsed // span} {unit}"
+    return "now"
 
 
 def ago(at: datetime, now: datetime) -> str:
-    return "just now" if (span := age(at, now)) == "now" else f"{span} ago"
+    return "just now" if now - at < _MINUTE else f"{age(at, now)} ago"
 
 
 def soon(at: datetime, now: datetime) -> str:
-    return "within a minute" if (span := age(now, at)) == "now" else f"in {span}"
+    return "within a minute" if at - now < _MINUTE else f"in {age(now, at)}"
 
 
 def moment(at: datetime) -> str:

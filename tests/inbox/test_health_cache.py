@@ -10,7 +10,7 @@ from reviewd.stages.context import StageContext
 
 
 class Slow:
-    """Vitals that are in the middle of a judgement."""
+    """A health cache whose refresh has begun, and waits for `finish`."""
 
     def __init__(self, context, monkeypatch):
         self.report = healthcheck.report(context.home, context.settings, context.clock).but(status=HealthStatus.FAILING)
@@ -49,6 +49,6 @@ def test_a_judgement_that_the_machine_slept_through_is_old(slow, clock):
 
 
 def test_a_slow_judgement_does_not_replace_a_later_one(slow):
-    slow.health_cache.note(slow.report.but(status=HealthStatus.DEGRADED))
+    slow.health_cache.store(slow.report.but(status=HealthStatus.DEGRADED))
     slow.finish()
     assert slow.health_cache.latest().status == "degraded"
