@@ -1,4 +1,4 @@
-"""The command line: parse, call, print."""
+"""The command line. A command parses its arguments, calls a lower layer, and prints the result."""
 
 from reviewd.cli.entry import app, main
 

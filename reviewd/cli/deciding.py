@@ -6,9 +6,9 @@ import typer
 from typer import Argument, Option
 
 from reviewd.cli.context import open_settings
-from reviewd.cli.review import SeverityName
 from reviewd.cli.terminal import interactive, progress, say
 from reviewd.errors import Failure
+from reviewd.levels import Severity
 
 if TYPE_CHECKING:
     from reviewd.posting import Preview
@@ -50,7 +50,7 @@ def decide(
     title: Annotated[str | None, Option(help="For edit: the first line, or the question of fit.")] = None,
     body: Annotated[str | None, Option(help="For edit: the explanation.")] = None,
     fix: Annotated[str | None, Option(help="For edit: the suggested fix.")] = None,
-    severity: Annotated[SeverityName | None, Option(case_sensitive=False, help="For regrade and add.")] = None,
+    severity: Annotated[Severity | None, Option(case_sensitive=False, help="For regrade and add.")] = None,
     old: Annotated[bool, Option("--old", help="For add: the line is a removed one, by its old number.")] = False,
     round: Round = None,
 ) -> None:

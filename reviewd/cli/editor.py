@@ -1,4 +1,4 @@
-"""Hands a text to the person's editor."""
+"""Opens a text in the person's editor."""
 
 import os
 import shutil
@@ -15,7 +15,7 @@ from reviewd.guidance.folder import read
 
 @contextmanager
 def edited(text: str) -> Iterator[str]:
-    """The text as they saved it. If it is then refused, their file is kept, and the message says where."""
+    """Yields the text as it was saved. If the block raises a `Failure`, the file is kept and the message names it."""
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
     if not editor and not interactive():
         raise Misuse("There is no terminal to edit in.", fix="Set EDITOR, or use `reviewd guidance import FILE`.")

@@ -1,6 +1,7 @@
-"""The command line: parse, call, print.
+"""Puts the commands together, and turns an expected failure into a message and an exit code.
 
-A command imports what it needs when it runs, so that `--help` and the quick commands start quickly.
+The modules that declare commands are imported for every command, `--help` too. They therefore import the lower layers
+inside their functions: pydantic, the SDKs and the parsers take many times longer to import than typer does.
 """
 
 import gc
@@ -40,7 +41,7 @@ def _options(
 
 
 def main() -> None:
-    # Imports and parsers make many objects and no garbage, which the collector would otherwise walk again and again.
+    # Imports and parsers create many long-lived objects. With the default threshold, the collector scans them often.
     gc.set_threshold(50_000)
     try:
         app(prog_name="reviewd")
@@ -48,4 +49,4 @@ def main() -> None:
         complain(str(error))
         raise SystemExit(2 if isinstance(error, Misuse) else 1) from None
     finally:
-        gc.freeze()  # Nor need it walk them at exit.
+        gc.freeze()  # Skips the collector's last scan at exit.

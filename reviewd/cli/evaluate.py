@@ -9,9 +9,9 @@ import typer
 from typer import Argument, Option
 
 from reviewd.cli.context import open_settings
-from reviewd.cli.review import SeverityName
 from reviewd.cli.terminal import complain, progress, say, say_json
 from reviewd.errors import Cancelled, Misuse, Pause
+from reviewd.levels import Severity
 
 if TYPE_CHECKING:
     from reviewd.config import Settings
@@ -42,8 +42,8 @@ def evaluate(
         bool, Option("--compare", help="Have the reviewer's own model critique each draft too.")
     ] = False,
     least: Annotated[
-        SeverityName, Option(case_sensitive=False, help="The mildest finding that counts.")
-    ] = SeverityName.suggestion,
+        Severity, Option(case_sensitive=False, help="The mildest finding that counts.")
+    ] = Severity.SUGGESTION,
     name: Annotated[str, Option(help="Another name starts afresh: after editing your guidance, say.")] = "",
     as_json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
 ) -> None:
@@ -51,7 +51,6 @@ def evaluate(
     from reviewd import agents
     from reviewd.evaluation.scores import scores
     from reviewd.evaluation.trials import EvalRun
-    from reviewd.records.finding import Severity
 
     home, settings = open_settings()
     if which is SetName.reviewbench:
@@ -71,7 +70,7 @@ def evaluate(
         complain(f"${run.spent():.2f} is spent. Run the same command again to go on.")
     except Pause as pause:
         complain(f"{pause} Run the same command again to go on.")
-    result = scores(cases, run.trials(), Severity(least))
+    result = scores(cases, run.trials(), least)
     if as_json:
         say_json(result.model_dump(mode="json"))
     else:

@@ -45,11 +45,13 @@ def review(
     from reviewd import agents
     from reviewd.artifacts import Artifacts
     from reviewd.cli.reports import summarise
-    from reviewd.cli.reviewing import PROGRESS, in_clone
+    from reviewd.cli.reviewing import PROGRESS, ask_for_base
     from reviewd.gate import builders
+    from reviewd.rounds.choosing import change_in_clone
 
     gate = _gate(repo)
-    team, target = agents.team(gate.settings), in_clone(gate.clone, base)
+    team = agents.team(gate.settings)
+    target = change_in_clone(gate.clone, base, ask_for_base)
     if target.change.head != gate.head:
         raise Misuse("The gate judges the commit that is checked out.", fix="Give --base only a base.")
     commits = f"{target.where.target}..HEAD" if gate.clone.commit(target.where.target) else "HEAD"

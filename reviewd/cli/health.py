@@ -7,11 +7,10 @@ import typer
 from reviewd.cli.context import open_settings
 from reviewd.cli.terminal import progress, say, say_json
 from reviewd.errors import Failure, Misuse
+from reviewd.home import Home
 
 if TYPE_CHECKING:
-    from reviewd.config import Settings
-    from reviewd.home import Home
-    from reviewd.records.health import Checkup, HealthReport
+    from reviewd.records.health import HealthReport
 
 app = typer.Typer()
 
@@ -39,36 +38,23 @@ def health(
 def _report(fresh: bool) -> "HealthReport":
     from reviewd import healthcheck
     from reviewd.config import Settings
-    from reviewd.home import Home
+    from reviewd.healthcheck import checkup
 
     try:
         home, settings = open_settings()
     except (Failure, OSError):
         # The report says what is wrong with them. No provider is asked, since the defaults may name others.
         return healthcheck.report(Home.locate(), Settings())
-    return healthcheck.report(home, settings, checkup=_checkup(home, settings, fresh))
-
-
-def _checkup(home: "Home", settings: "Settings", fresh: bool) -> "Checkup":
-    """A daemon's own is preferred and never overwritten: this shell may not have the daemon's keys."""
-    from reviewd.clock import now
-    from reviewd.healthcheck import checkup
-    from reviewd.outcomes.heartbeat import Heartbeat
-
-    stored, running = checkup.stored(home), Heartbeat(home).running()
-    if stored and not fresh and (running or checkup.holds(stored, settings, now())):
-        return stored
-    taken = checkup.take(home, settings, now)
-    if not running:
-        checkup.store(home, taken)
-    return taken
+    return healthcheck.report(home, settings, checkup=checkup.for_command(home, settings, fresh=fresh))
 
 
 def _send(report: "HealthReport") -> None:
     from reviewd import notify
     from reviewd.healthcheck import messages
 
-    if not (channels := notify.channels(open_settings()[1].notify)):
+    _, settings = open_settings()
+    channels = notify.channels(settings.notify)
+    if not channels:
         raise Misuse("There is no desktop to notify, and no URL.", fix="Set notify.urls_env.")
     for name, send in channels.items():
         send(messages.of_health(report))

@@ -1,6 +1,5 @@
-"""A round as the terminal gives it: a summary, JSON or Markdown, a folder of files, and a line in a log."""
+"""Prints a round as a summary, JSON or Markdown, and writes the files of `--output` and `--log`."""
 
-import json
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,16 +8,20 @@ import typer
 
 from reviewd.cli.terminal import say, say_json
 from reviewd.errors import Cause, Misuse
+from reviewd.outcomes.role_log import append_roles
+from reviewd.pages import markdown
+from reviewd.pages.labels import TALK_INSTEAD, cost, label, notices
 from reviewd.records.decision import Stance
 from reviewd.records.finding import Finding, Severity, Signal
 from reviewd.records.review import Review, ReviewStatus
-from reviewd.storage import append_line
 
 _COLORS = {Severity.BLOCKING: "red", Severity.WARNING: "yellow", Severity.SUGGESTION: None}
 
 
 @dataclass(frozen=True)
 class OutputOptions:
+    """The flags that say how a round is printed, and where it is copied to."""
+
     as_json: bool = False
     as_markdown: bool = False
     open_page: bool = False
@@ -26,7 +29,7 @@ class OutputOptions:
     log: Path | None = None
 
     def __post_init__(self) -> None:
-        """What cannot be written is found out before anything is spent."""
+        """Checks that the outputs can be written, before anything is spent."""
         if self.as_json and self.as_markdown:
             raise Misuse("Only one of --json and --markdown can be printed.", fix="--output writes both.")
         try:
@@ -42,34 +45,25 @@ class OutputOptions:
         if self.output:
             shutil.copyfile(review.page, self.output / "index.html")
             (self.output / "review.json").write_text(review.model_dump_json(indent=2), encoding="utf-8")
-            (self.output / "review.md").write_text(_markdown(review), encoding="utf-8")
+            (self.output / "review.md").write_text(markdown.render(review), encoding="utf-8")
         if self.as_json:
             say_json(review.model_dump(mode="json"))
         elif self.as_markdown:
-            say(_markdown(review))
+            say(markdown.render(review))
         else:
             summarise(review, stance or Stance())
         if self.open_page:
             typer.launch(Path(review.page).as_uri())
 
-    def account(self, review: Review, cause: Cause | None = None) -> None:
-        """One line for each role. It names no file and quotes no code, so that it can be shared."""
-        if not self.log:
-            return
-        common = {"format": 1, "at": review.finished_at.isoformat(), "status": review.status, "cause": cause}
-        for each in review.passes:
-            outcome = "failed" if each.error else "cut_short" if each.cut_short else "stopped" if cause else "done"
-            findings = sum(finding.by == each.role for finding in review.findings)
-            line = {"role": each.role, "model": each.model.name, "outcome": outcome, "findings": findings}
-            append_line(self.log, json.dumps(common | line | each.usage.model_dump() | {"seconds": each.seconds}))
-        if not review.passes:
-            append_line(self.log, json.dumps(common | {"role": None, "outcome": "stopped" if cause else "carried"}))
+    def log_roles(self, review: Review, cause: Cause | None = None) -> None:
+        if self.log:
+            append_roles(self.log, review, cause)
 
 
 def summarise(review: Review, stance: Stance) -> None:
-    from reviewd.pages.labels import TALK_INSTEAD, cost, label, notices
-
-    added, removed = sum(file.added for file in review.files), sum(file.removed for file in review.files)
+    """Prints the round for a person to read."""
+    added = sum(file.added for file in review.files)
+    removed = sum(file.removed for file in review.files)
     files = f"{len(review.files)} file{'s' * (len(review.files) != 1)}"
     say(review.change.title, bold=True)
     say(f"{review.key} · round {review.round} · {review.base[:10]}...{review.head[:10]} · {files}, +{added} −{removed}")
@@ -95,8 +89,10 @@ def summarise(review: Review, stance: Stance) -> None:
 
 def _signal(signal: Signal) -> str:
     place = f"{signal.path}:{signal.line}" if signal.line and signal.path else signal.path or "description"
-    answer = signal.justification and ("Justified." if signal.justification.justified else "Not justified.")
-    return f"    {place}  {signal.message} {answer or ''}".rstrip()
+    line = f"    {place}  {signal.message}"
+    if signal.justification:
+        line += " Justified." if signal.justification.justified else " Not justified."
+    return line
 
 
 def _finding(finding: Finding) -> None:
@@ -106,9 +102,3 @@ def _finding(finding: Finding) -> None:
     if not finding.folded:
         for line in [*finding.body.splitlines(), *(f"Fix: {finding.fix}".splitlines() if finding.fix else [])]:
             say(f"    {line}")
-
-
-def _markdown(review: Review) -> str:
-    from reviewd.pages import markdown
-
-    return markdown.render(review)

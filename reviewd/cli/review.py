@@ -1,7 +1,6 @@
 """`reviewd review` and `reviewd show`."""
 
 import gc
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -10,12 +9,9 @@ from typer import Argument, Option
 
 from reviewd.cli.context import open_home, open_settings
 from reviewd.errors import Misuse
+from reviewd.levels import Depth, Severity
 
 app = typer.Typer()
-
-# The records' own enums would make every command, `--help` too, wait for pydantic.
-DepthName = StrEnum("DepthName", ["quick", "standard", "deep"])
-SeverityName = StrEnum("SeverityName", ["blocking", "warning", "suggestion"])
 
 AsJson = Annotated[bool, Option("--json", help="Print the record as JSON.")]
 AsMarkdown = Annotated[bool, Option("--markdown", help="Print the review as Markdown.")]
@@ -32,10 +28,10 @@ def review(
     map_only: Annotated[bool, Option("--map-only", help="Diagrams and diff only. Needs no model.")] = False,
     everything: Annotated[bool, Option("--all", help="Review the whole repository, as of TARGET or HEAD.")] = False,
     uncommitted: Annotated[bool, Option("--uncommitted", help="Include staged, unstaged and untracked work.")] = False,
-    depth: Annotated[DepthName | None, Option(case_sensitive=False, help="Which specialists to call.")] = None,
+    depth: Annotated[Depth | None, Option(case_sensitive=False, help="Which specialists to call.")] = None,
     again: Annotated[bool, Option("--again", help="Review a head that has been reviewed already.")] = False,
     fail_on: Annotated[
-        SeverityName | None, Option(case_sensitive=False, help="Exit 3 if a finding is at least this severe.")
+        Severity | None, Option(case_sensitive=False, help="Exit 3 if a finding is at least this severe.")
     ] = None,
     open_page: OpenPage = False,
     as_json: AsJson = False,
@@ -46,20 +42,20 @@ def review(
     ] = None,
 ) -> None:
     """Review one change now, without a daemon."""
-    gc.set_threshold(1_000_000)  # A map makes a great many objects and no garbage, and this process is soon over.
+    gc.set_threshold(1_000_000)  # Mapping creates many long-lived objects, and this process is short-lived.
     from reviewd.cli.reports import OutputOptions
-    from reviewd.cli.reviewing import ReviewCommand, chosen
+    from reviewd.cli.reviewing import ReviewCommand, ask_for_base
+    from reviewd.rounds.choosing import open_change
 
     if map_only and fail_on:
         raise Misuse("--fail-on would always pass with --map-only, which finds nothing.", fix="Leave one out.")
     home, settings = open_settings()
-    review_command = ReviewCommand(home, settings, OutputOptions(as_json, as_markdown, open_page, output, log))
-    with chosen(home, settings, target, repo, everything=everything, uncommitted=uncommitted) as (change, origin):
-        raise typer.Exit(
-            review_command.map(change, origin)
-            if map_only
-            else review_command.review(change, origin, depth, again, fail_on)
-        )
+    command = ReviewCommand(home, settings, OutputOptions(as_json, as_markdown, open_page, output, log))
+    chosen = open_change(home, settings, target, repo, ask_for_base, everything=everything, uncommitted=uncommitted)
+    with chosen as (change, origin):
+        if map_only:
+            raise typer.Exit(command.map(change, origin))
+        raise typer.Exit(command.review(change, origin, depth, again, fail_on))
 
 
 @app.command()

@@ -7,7 +7,7 @@ import typer
 
 from reviewd.cli.context import open_home, open_settings
 from reviewd.cli.terminal import complain, progress, say, say_json
-from reviewd.errors import Cause, Misuse
+from reviewd.errors import Cause
 
 if TYPE_CHECKING:
     from reviewd.queue import Queue
@@ -23,6 +23,8 @@ _COLORS = {"ready": "green", "running": "cyan", "parked": "red"}
 
 
 class RunnableStage(StrEnum):
+    """The stages that `reviewd run` accepts."""
+
     DISCOVERY = "discovery"
     REVIEW = "review"
     REFLECTION = "reflection"
@@ -36,6 +38,8 @@ def run(stage: Annotated[RunnableStage, typer.Argument(case_sensitive=False)]) -
 
     `review` works until nothing can be claimed. `health` sends the notifications that are due.
     """
+    from reviewd.daemon.passes import run_pass
+    from reviewd.records.outcome import Stage
     from reviewd.stages.context import StageContext
 
     outcomes: list[Outcome] = []
@@ -44,63 +48,16 @@ def run(stage: Annotated[RunnableStage, typer.Argument(case_sensitive=False)]) -
         outcomes.append(outcome)
         if outcome.fault:
             complain(str(outcome))
+        elif outcome.stage == stage.value:
+            say(str(outcome))
         else:
-            (say if outcome.stage == stage.value else progress)(str(outcome))
+            progress(str(outcome))
 
-    _PASSES[stage](StageContext(*open_settings(), report=report))
+    home, settings = open_settings()
+    run_pass(Stage(stage), StageContext(home, settings, report=report))
     causes = {outcome.fault.cause for outcome in outcomes if outcome.fault and outcome.stage == stage.value}
     if causes:
         raise typer.Exit(2 if causes <= {Cause.NO_MODEL, Cause.SETTINGS} else 1)
-
-
-def _discover(context: "StageContext") -> None:
-    from reviewd.outcomes.heartbeat import Heartbeat
-    from reviewd.records.outcome import Stage
-    from reviewd.stages import discovery, mapping, triage
-
-    if not (heartbeat := Heartbeat(context.home)).running():
-        heartbeat.sign_off()
-    discovery.run(context)
-    context.attempt(Stage.MAP, mapping.run)
-    context.attempt(Stage.TRIAGE, triage.run)
-
-
-def _review(context: "StageContext") -> None:
-    from reviewd.records.outcome import Stage
-    from reviewd.stages import mapping, review
-
-    review.run(context)
-    context.attempt(Stage.MAP, mapping.run)
-
-
-def _reflect(context: "StageContext") -> None:
-    from reviewd.daemon.jobs import reflect
-    from reviewd.records.outcome import Stage
-
-    context.attempt(Stage.REFLECTION, reflect)
-
-
-def _keep_house(context: "StageContext") -> None:
-    from reviewd.records.outcome import Stage
-    from reviewd.stages import housekeeping
-
-    context.attempt(Stage.HOUSEKEEPING, housekeeping.run)
-
-
-def _look_out(context: "StageContext") -> None:
-    from reviewd.daemon.health import HealthMonitor
-    from reviewd.records.outcome import Stage
-
-    context.attempt(Stage.HEALTH, HealthMonitor().run)
-
-
-_PASSES = {
-    RunnableStage.DISCOVERY: _discover,
-    RunnableStage.REVIEW: _review,
-    RunnableStage.REFLECTION: _reflect,
-    RunnableStage.HOUSEKEEPING: _keep_house,
-    RunnableStage.HEALTH: _look_out,
-}
 
 
 @queue_app.callback()
@@ -126,8 +83,10 @@ def retry(
     key: Annotated[str | None, typer.Argument(help="By default, every change that has failed or is paused.")] = None,
 ) -> None:
     """Try a change again now. One that is skipped is reviewed all the same."""
+    from reviewd.queue.lookup import find_item
+
     items = _items()
-    chosen = [_named(key, items)] if key else [item for item in items if item.fault]
+    chosen = [find_item(key, items)] if key else [item for item in items if item.fault]
     for item in chosen:
         after = _queue().retry(item.key) if item.fault else _queue().review_now(item.key)
         say(f"{after.key} is {after.state}.")
@@ -161,6 +120,7 @@ def _queue() -> "Queue":
 
 
 def _items() -> "list[QueueItem]":
+    """Returns the queue's items, after restoring the queue if it is damaged."""
     from reviewd.queue import QueueDamaged
 
     try:
@@ -174,25 +134,11 @@ def _items() -> "list[QueueItem]":
 
 
 def _bare_context() -> "StageContext":
-    """Mending needs no settings, so it also works while they are broken."""
+    """Returns a context with default settings, so that the queue can be restored while the settings are broken."""
     from reviewd.config import Settings
     from reviewd.stages.context import StageContext
 
     return StageContext(open_home(), Settings())
-
-
-def _named(key: str, items: "list[QueueItem]") -> "QueueItem":
-    """By its key, or by an end of it that no other has, such as `shop#12`."""
-    matches = [item for item in items if item.key == key] or [item for item in items if _ends_in(item, key)]
-    if len(matches) == 1:
-        return matches[0]
-    if matches:
-        raise Misuse(f"{key} could be {' or '.join(item.key for item in matches)}.", fix="Give the whole key.")
-    raise Misuse(f"{key} is not in the queue.", fix="`reviewd queue` lists the keys.", cause=Cause.NOT_FOUND)
-
-
-def _ends_in(item: "QueueItem", name: str) -> bool:
-    return name == item.change.url or item.key.casefold().endswith(f"/{name.casefold()}")
 
 
 def _detail(item: "QueueItem") -> str:
@@ -201,28 +147,29 @@ def _detail(item: "QueueItem") -> str:
     if item.fault and item.state == "parked":
         return f"{item.fault} Failed {item.attempts} times; `reviewd queue retry` tries again."
     if item.fault and item.state == "waiting":
-        return f"{item.fault}" + (f" Next try at {item.retry.until.astimezone():%H:%M}." if item.retry else "")
-    replies = f"{item.new_replies} new {'reply' if item.new_replies == 1 else 'replies'}" if item.new_replies else ""
-    return " · ".join(filter(None, (item.why, replies, item.observation)))
+        next_try = f" Next try at {item.retry.until.astimezone():%H:%M}." if item.retry else ""
+        return f"{item.fault}{next_try}"
+    parts = [item.why]
+    if item.new_replies:
+        parts.append(f"{item.new_replies} new {'reply' if item.new_replies == 1 else 'replies'}")
+    return " · ".join(filter(None, [*parts, item.observation]))
 
 
 def _as_json(item: "QueueItem") -> dict[str, object]:
-    shown = {"state", "round", "observation", "step", "fault", "attempts", "new_replies", "head_seen_at"}
-    change = item.change.model_dump(mode="json", include={"key", "head", "target", "title", "author", "url"})
-    waits = [wait.until.isoformat() for wait in (item.retry, item.state == "settling" and item.settle) if wait]
-    return (
-        change
-        | item.model_dump(mode="json", include=shown)
-        | {
-            "why": item.why,
-            "reviewed_head": item.reviewed and item.reviewed.head,
-            "not_before": max(waits, default=None),
-        }
-    )
+    change_fields = {"key", "head", "target", "title", "author", "url"}
+    item_fields = {"state", "round", "observation", "step", "fault", "attempts", "new_replies", "head_seen_at"}
+    waits = [item.retry, item.settle if item.state == "settling" else None]
+    return {
+        **item.change.model_dump(mode="json", include=change_fields),
+        **item.model_dump(mode="json", include=item_fields),
+        "why": item.why,
+        "reviewed_head": item.reviewed and item.reviewed.head,
+        "not_before": max((wait.until.isoformat() for wait in waits if wait), default=None),
+    }
 
 
 def _last_read() -> str:
-    """An empty queue must not look like a quiet day if discovery is failing."""
+    """Says how the last discovery went, so that a failing one is not mistaken for a day without changes."""
     from reviewd.outcomes import Outcomes
     from reviewd.records.outcome import Stage
 

@@ -24,9 +24,10 @@ def init(
     from reviewd.cli import guide
 
     home = open_home()
-    raise typer.Exit(
-        guide.check(home, places or []) if home.settings.exists() else guide.set_up(home, places or [], yes=yes)
-    )
+    if not home.settings.exists():
+        guide.set_up(home, places or [], yes=yes)
+    elif not guide.check(home, places or []):
+        raise typer.Exit(1)
 
 
 @app.command()

@@ -1,12 +1,13 @@
-"""Printing. Results go to stdout and progress to stderr; neither lets a title or a model steer the terminal."""
+"""Prints results to stdout and progress to stderr. Control characters in titles or model output are escaped."""
 
+import json
 import sys
 
 import typer
 
 
 def printable(text: str) -> str:
-    """Control characters, escape sequences and direction overrides become visible escapes."""
+    """Replaces control characters, escape sequences and direction overrides with visible escapes."""
     return "".join(c if c.isprintable() or c in "\n\t" else c.encode("unicode_escape").decode() for c in text)
 
 
@@ -23,11 +24,10 @@ def complain(text: str) -> None:
 
 
 def say_json(value: object) -> None:
-    """`value` is plain data, such as a record's `model_dump(mode="json")`."""
-    import json
-
+    """Prints plain data, such as a record's `model_dump(mode="json")`."""
     typer.echo(json.dumps(value, indent=2))
 
 
 def interactive() -> bool:
+    """Returns whether there is a terminal in which to ask the person a question."""
     return sys.stdin.isatty() and sys.stderr.isatty()

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 STOP_SECONDS = 4
-_TOLD = ("discovery", "review")
+"""How long after Ctrl-C the process exits, whatever is still running."""
+_LOGGED_STAGES = ("discovery", "review")
 
 
 @app.command()
@@ -45,7 +46,8 @@ def up(
     home = open_home()
     with Heartbeat(home).alone():
         settings = first_run.prepare(home, places or [], yes=yes)
-        _serve(StageContext(home, settings, report=_Log()), settings.inbox.port if port is None else port, not no_open)
+        context = StageContext(home, settings, report=_Log())
+        _serve(context, settings.inbox.port if port is None else port, browse=not no_open)
         # A call to a model cannot be interrupted, and an ordinary exit would wait for it. Every store is safe to leave.
         os._exit(0)
 
@@ -77,8 +79,9 @@ def _serve(context: "StageContext", port: int, browse: bool) -> None:
             while True:
                 time.sleep(1)
         except KeyboardInterrupt:
-            for second in (signal.SIGINT, signal.SIGTERM):
-                signal.signal(second, signal.SIG_DFL)
+            # A second signal ends the process at once.
+            for number in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(number, signal.SIG_DFL)
             threading.Timer(STOP_SECONDS, os._exit, [0]).start()
             progress("Stopping. Unfinished reviews go on from their last step at the next start.")
 
@@ -92,16 +95,18 @@ def _browse(link: str) -> None:
 
 
 class _Log:
-    """Prints what is news, so that months of quiet passes and of one repeated fault add nothing to a service's log."""
+    """Prints an outcome only if it differs from the stage's last one, so that a service's log stays short."""
 
     def __init__(self) -> None:
         self._last: dict[str, Outcome] = {}
 
     def __call__(self, outcome: "Outcome") -> None:
-        before, self._last[outcome.stage] = self._last.get(outcome.stage), outcome
+        previous = self._last.get(outcome.stage)
+        self._last[outcome.stage] = outcome
+        previous_fault = previous.fault if previous else None
         line = f"{outcome.at.astimezone():%H:%M} {outcome}"
         if outcome.fault:
-            if not before or before.fault != outcome.fault:
+            if outcome.fault != previous_fault:
                 complain(line)
-        elif (before and before.fault) or (outcome.stage in _TOLD and str(before) != str(outcome)):
+        elif previous_fault or (outcome.stage in _LOGGED_STAGES and str(previous) != str(outcome)):
             progress(line)

@@ -63,7 +63,7 @@ class Daemon:
     def stop(self, seconds: float) -> None:
         """Give the runs this long to end. Whatever is cut off afterwards resumes at its saved step."""
         self.context.stopping.set()
-        self._heartbeat.sign_off()
+        self._heartbeat.mark_stopped()
         deadline = time.monotonic() + seconds
         for thread in list(self._threads.values()):
             thread.join(max(deadline - time.monotonic(), 0))

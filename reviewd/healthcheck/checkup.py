@@ -11,11 +11,12 @@ from pydantic import ValidationError
 
 from reviewd.artifacts import Artifacts
 from reviewd.artifacts.integrity import has_record
-from reviewd.clock import Clock
+from reviewd.clock import Clock, now
 from reviewd.config import Settings
 from reviewd.errors import Failure
 from reviewd.home import Home
 from reviewd.outcomes import Outcomes
+from reviewd.outcomes.heartbeat import Heartbeat
 from reviewd.queue import Queue
 from reviewd.records.change import ChangeState
 from reviewd.records.health import Checkup, Probe, Recount
@@ -67,6 +68,21 @@ def take(home: Home, settings: Settings, clock: Clock) -> Checkup:
         return checkup
     recounts = _recounts(counts, items, stored(home), discovery, clock()) if discovery else ()
     return checkup.but(recounts=list(recounts), uncounted=uncounted, lost=lost)
+
+
+def for_command(home: Home, settings: Settings, *, fresh: bool, clock: Clock = now) -> Checkup:
+    """Returns the stored checkup if it will do, or else takes a new one.
+
+    A running daemon's checkup is preferred and never overwritten, because this shell may not have the daemon's keys.
+    """
+    last = stored(home)
+    daemon_running = Heartbeat(home).running()
+    if last and not fresh and (daemon_running or holds(last, settings, clock())):
+        return last
+    taken = take(home, settings, clock)
+    if not daemon_running:
+        store(home, taken)
+    return taken
 
 
 def _probes(settings: Settings, clock: Clock) -> list[Probe]:

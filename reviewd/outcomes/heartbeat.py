@@ -70,7 +70,7 @@ class Heartbeat:
         beat = HeartbeatRecord(pid=os.getpid(), started_at=self._started_at, at=at, gaps=gaps)
         write_atomically(self._path, beat.model_dump_json())
 
-    def sign_off(self) -> None:
+    def mark_stopped(self) -> None:
         """Note that no daemon is expected to be running."""
         if (last := self.last()) and not last.stopped:
             with suppress(OSError):

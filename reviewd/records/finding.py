@@ -2,19 +2,9 @@
 
 from enum import StrEnum
 
+from reviewd.levels import Severity as Severity
 from reviewd.records.base import Record
 from reviewd.records.diff import Side
-
-
-class Severity(StrEnum):
-    BLOCKING = "blocking"
-    WARNING = "warning"
-    SUGGESTION = "suggestion"
-
-    @property
-    def rank(self) -> int:
-        """0 is the most severe."""
-        return list(Severity).index(self)
 
 
 class Grade(StrEnum):

@@ -3,6 +3,7 @@
 from datetime import datetime
 from enum import StrEnum
 
+from reviewd.levels import Depth as Depth
 from reviewd.records.base import Record
 from reviewd.records.change import Call, Change
 from reviewd.records.changemap import ChangeMap
@@ -19,12 +20,6 @@ class ReviewStatus(StrEnum):
     PARTIAL = "partial"
     MAP_ONLY = "map_only"
     FAILED = "failed"
-
-
-class Depth(StrEnum):
-    QUICK = "quick"
-    STANDARD = "standard"
-    DEEP = "deep"
 
 
 class FileSummary(Record):

@@ -1,5 +1,5 @@
 """Starts the daemon at login, as a systemd user unit or a launchd agent."""
 
-from reviewd.service.install import job, manager
+from reviewd.service.installing import definition, install, manager, problems, uninstall
 
-__all__ = ["job", "manager"]
+__all__ = ["definition", "install", "manager", "problems", "uninstall"]

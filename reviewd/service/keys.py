@@ -1,4 +1,4 @@
-"""Sees to it that a service, which starts without the shell's variables, finds its keys after a reboot."""
+"""Copies the variables that the daemon needs into `keys.env`, because a service starts without the shell's."""
 
 import os
 
@@ -9,13 +9,13 @@ from reviewd.config import Settings
 from reviewd.forges import tokens
 from reviewd.home import Home
 
-# Without them the service would take another way to the same servers. A proxy's address may hold a password.
+# Without them the service would reach the servers by another route. A proxy's address may hold a password.
 _PROXIES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY")
 _CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS")
 
 
 def wanted(settings: Settings) -> set[str]:
-    """The variables that these settings name, or fall back on."""
+    """Returns the variables that these settings name, or fall back on."""
     usual = (name for source in settings.sources for name in tokens.variables(source))
     return {
         *settings.named_variables(),
@@ -28,13 +28,13 @@ def wanted(settings: Settings) -> set[str]:
 
 
 def unsaved(home: Home, settings: Settings) -> list[str]:
-    """Those that this shell has, and that the service would lack or have another value of."""
+    """Returns the wanted variables that this shell has, and that `keys.env` lacks or has another value for."""
     saved = home.saved_keys()
     return sorted(name for name in wanted(settings) if os.environ.get(name) and os.environ[name] != saved.get(name))
 
 
 def absent(settings: Settings) -> list[str]:
-    """Those that the settings name, and that are set nowhere."""
+    """Returns the variables that the settings name, and that are set nowhere."""
     return sorted(name for name in set(settings.named_variables()) if not os.environ.get(name))
 
 

@@ -1,30 +1,32 @@
-"""A launchd agent."""
+"""Runs the daemon as a launchd agent, on macOS."""
 
 import os
 import plistlib
 import time
 from pathlib import Path
 
-from reviewd.service.manager import ServiceDefinition, call
+from reviewd.service.interface import ServiceDefinition, run_command
 
 LABEL = "local.reviewd"
 LOG = "service.log"
 
 
 class Launchd:
+    """The `ServiceManager` that calls `launchctl`."""
+
     advice = f"Its log is {LOG}, in reviewd's folder."
 
     def __init__(self) -> None:
         self.path = Path.home() / "Library" / "LaunchAgents" / f"{LABEL}.plist"
         self._domain = f"gui/{os.getuid()}"
 
-    def describe(self, job: ServiceDefinition) -> str:
+    def render(self, definition: ServiceDefinition) -> str:
         agent = {
             "Label": LABEL,
-            "ProgramArguments": job.command,
-            "WorkingDirectory": str(job.folder),
-            "EnvironmentVariables": job.environment,
-            "StandardErrorPath": str(job.folder / LOG),
+            "ProgramArguments": definition.command,
+            "WorkingDirectory": str(definition.folder),
+            "EnvironmentVariables": definition.environment,
+            "StandardErrorPath": str(definition.folder / LOG),
             "RunAtLoad": True,
             "KeepAlive": True,
             "ThrottleInterval": 30,
@@ -33,17 +35,17 @@ class Launchd:
 
     def start(self) -> None:
         self.stop()
-        call("launchctl", "bootstrap", self._domain, str(self.path))
+        run_command("launchctl", "bootstrap", self._domain, str(self.path))
 
     def stop(self) -> None:
-        call("launchctl", "bootout", f"{self._domain}/{LABEL}", check=False)
-        # It returns before the agent has gone, and until then the same label cannot be loaded.
+        run_command("launchctl", "bootout", f"{self._domain}/{LABEL}", check=False)
+        # `bootout` returns before the agent has gone, and until then the same label cannot be loaded.
         deadline = time.monotonic() + 10
         while self._state() and time.monotonic() < deadline:
             time.sleep(0.2)
 
-    def running(self) -> bool:
+    def is_running(self) -> bool:
         return "state = running" in self._state()
 
     def _state(self) -> str:
-        return call("launchctl", "print", f"{self._domain}/{LABEL}", check=False)
+        return run_command("launchctl", "print", f"{self._domain}/{LABEL}", check=False)

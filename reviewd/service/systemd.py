@@ -1,13 +1,15 @@
-"""A systemd user unit."""
+"""Runs the daemon as a systemd user unit, on Linux."""
 
 import platformdirs
 
-from reviewd.service.manager import ServiceDefinition, call
+from reviewd.service.interface import ServiceDefinition, run_command
 
 UNIT = "reviewd.service"
 
 
 class Systemd:
+    """The `ServiceManager` that calls `systemctl --user`."""
+
     advice = (
         f"Its log: journalctl --user -u {UNIT}. To keep it running while you are logged out: loginctl enable-linger"
     )
@@ -15,7 +17,7 @@ class Systemd:
     def __init__(self) -> None:
         self.path = platformdirs.user_config_path("systemd") / "user" / UNIT
 
-    def describe(self, job: ServiceDefinition) -> str:
+    def render(self, definition: ServiceDefinition) -> str:
         lines = [
             "[Unit]",
             "Description=reviewd, which prepares pull-request reviews",
@@ -23,9 +25,9 @@ class Systemd:
             "",
             "[Service]",
             # The colon turns off the expansion of variables.
-            f"ExecStart={' '.join(map(_quoted, [':' + job.command[0], *job.command[1:]]))}",
-            f"WorkingDirectory={str(job.folder).replace('%', '%%')}",
-            *(f"Environment={_quoted(f'{name}={value}')}" for name, value in job.environment.items()),
+            f"ExecStart={' '.join(map(_quoted, [':' + definition.command[0], *definition.command[1:]]))}",
+            f"WorkingDirectory={str(definition.folder).replace('%', '%%')}",
+            *(f"Environment={_quoted(f'{name}={value}')}" for name, value in definition.environment.items()),
             "StandardOutput=null",
             "StandardError=journal",
             "Restart=always",
@@ -39,13 +41,13 @@ class Systemd:
 
     def start(self) -> None:
         for verb in (["daemon-reload"], ["enable", UNIT], ["restart", UNIT]):
-            call("systemctl", "--user", *verb)
+            run_command("systemctl", "--user", *verb)
 
     def stop(self) -> None:
-        call("systemctl", "--user", "disable", "--now", UNIT)
+        run_command("systemctl", "--user", "disable", "--now", UNIT)
 
-    def running(self) -> bool:
-        return call("systemctl", "--user", "is-active", UNIT, check=False) == "active"
+    def is_running(self) -> bool:
+        return run_command("systemctl", "--user", "is-active", UNIT, check=False) == "active"
 
 
 def _quoted(word: str) -> str:

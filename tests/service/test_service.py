@@ -11,8 +11,8 @@ from reviewd import config, service
 from reviewd.cli import app
 from reviewd.errors import Failure, Misuse
 from reviewd.service import keys
+from reviewd.service.interface import ServiceDefinition
 from reviewd.service.launchd import Launchd
-from reviewd.service.manager import ServiceDefinition
 from reviewd.service.systemd import Systemd
 
 SETTINGS = """
@@ -56,7 +56,7 @@ def run(verb):
 
 def test_install_status_uninstall(manager, home, monkeypatch):
     run("install")
-    assert (manager.running(), run("status").exit_code, home.keys.stat().st_mode & 0o777) == (True, 0, 0o600)
+    assert (manager.is_running(), run("status").exit_code, home.keys.stat().st_mode & 0o777) == (True, 0, 0o600)
     assert not any(
         f"{name}=" in manager.path.read_text() or value in manager.path.read_text().split()
         for name, value in SECRETS.items()
@@ -64,14 +64,14 @@ def test_install_status_uninstall(manager, home, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "rotated")
     assert "lacks this shell's OPENAI_API_KEY" in run("status").stderr
     run("uninstall")
-    assert (manager.running(), manager.path.exists(), home.keys.exists()) == (False, False, True)
+    assert (manager.is_running(), manager.path.exists(), home.keys.exists()) == (False, False, True)
     with pytest.raises(Failure, match="not installed"):
         run("status")
 
 
 def test_after_a_reboot_the_service_has_its_keys_and_no_others(manager, home):
     run("install")
-    job = service.job(home)
+    job = service.definition(home)
     script = "import os; from reviewd.cli.context import open_home; open_home(); print(dict(os.environ))"
     seen = subprocess.check_output([job.command[0], "-P", "-c", script], env=job.environment, cwd=job.folder, text=True)
     assert all(f"{name!r}: {value!r}" in seen for name, value in SECRETS.items())
@@ -105,7 +105,7 @@ def test_a_key_that_is_set_nowhere_stops_the_install(manager, monkeypatch):
 
 def test_odd_paths_stay_paths():
     job = ServiceDefinition(['/a b/100%/"$x"/python', "up"], Path("/a b/100%"), {"PATH": "/x\\y:/50%"})
-    unit = dict(line.split("=", 1) for line in Systemd().describe(job).splitlines() if "=" in line)
+    unit = dict(line.split("=", 1) for line in Systemd().render(job).splitlines() if "=" in line)
     assert shlex.split(unit["ExecStart"]) == [':/a b/100%%/"$x"/python', "up"]
     assert (unit["WorkingDirectory"], shlex.split(unit["Environment"])) == ("/a b/100%%", ["PATH=/x\\y:/50%%"])
-    assert plistlib.loads(Launchd().describe(job).encode())["ProgramArguments"] == job.command
+    assert plistlib.loads(Launchd().render(job).encode())["ProgramArguments"] == job.command

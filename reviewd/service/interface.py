@@ -1,4 +1,4 @@
-"""What the two service managers have in common."""
+"""The interface that systemd and launchd are used through."""
 
 import subprocess
 from dataclasses import dataclass
@@ -10,7 +10,10 @@ from reviewd.errors import Failure
 
 @dataclass(frozen=True)
 class ServiceDefinition:
-    """Its standard output is thrown away, because the inbox's link, which it prints there, holds a secret."""
+    """The command that the service runs, with its working folder and its environment.
+
+    Its standard output is discarded, because the inbox's link, which it prints there, holds a secret.
+    """
 
     command: list[str]
     folder: Path
@@ -18,26 +21,30 @@ class ServiceDefinition:
 
 
 class ServiceManager(Protocol):
+    """The operating system's manager of a user's services."""
+
     @property
     def path(self) -> Path:
         """The file that describes the service."""
 
     @property
     def advice(self) -> str:
-        """Where its log is, and what else to know."""
+        """A note for the person, which says where the service's log is."""
 
-    def describe(self, job: ServiceDefinition) -> str: ...
+    def render(self, definition: ServiceDefinition) -> str:
+        """Returns the contents of the file at `path`."""
 
     def start(self) -> None:
-        """Now, and at every login. One that is running is restarted."""
+        """Starts or restarts the service, and has it started at every login."""
 
     def stop(self) -> None:
-        """Now, and for good."""
+        """Stops the service."""
 
-    def running(self) -> bool: ...
+    def is_running(self) -> bool: ...
 
 
-def call(*command: str, check: bool = True) -> str:
+def run_command(*command: str, check: bool = True) -> str:
+    """Returns the command's output. With `check`, a non-zero exit code raises a `Failure`."""
     try:
         done = subprocess.run(command, capture_output=True, errors="replace", timeout=60, check=False)
     except FileNotFoundError:
