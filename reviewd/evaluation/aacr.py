@@ -1,4 +1,4 @@
-"""AACR-Bench (github.com/alibaba/aacr-bench), from a copy on disk. Its authors' engineers labelled it."""
+"""Loads AACR-Bench (github.com/alibaba/aacr-bench) from a copy on disk. Its authors' engineers labelled it."""
 
 from datetime import UTC, datetime
 from pathlib import Path
@@ -31,8 +31,13 @@ class _Sample(BaseModel):
 
 
 def cases(path: Path, clones: Path | None) -> list[EvalCase]:
-    """`path` is the checkout, its `dataset` folder or the file. Code comes from `clones/OWNER/REPO`, or from GitHub."""
-    file = next((each for each in (path / "dataset" / _FILE, path / _FILE, path) if each.is_file()), None)
+    """Returns the cases.
+
+    `path` is the checkout, its `dataset` folder or the file. Code comes from `clones/OWNER/REPO`, or else from
+    GitHub.
+    """
+    candidates = (path / "dataset" / _FILE, path / _FILE, path)
+    file = next((candidate for candidate in candidates if candidate.is_file()), None)
     if file is None:
         raise Misuse(f"There is no {_FILE} in {path}.", fix="Name a checkout of alibaba/aacr-bench.")
     try:
@@ -60,7 +65,9 @@ def _case(sample: _Sample, clones: Path | None) -> EvalCase | None:
         created_at=_UNDATED,
         updated_at=_UNDATED,
     )
-    return EvalCase(f"{name}#{number}", [_label(each) for each in sample.comments], lambda folder: [target(change)])
+    return EvalCase(
+        f"{name}#{number}", [_label(comment) for comment in sample.comments], lambda folder: [target(change)]
+    )
 
 
 def _label(comment: _Comment) -> ExpectedFinding:

@@ -1,4 +1,4 @@
-"""What every set is made of."""
+"""The cases and labels of which every evaluation set consists."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,6 +12,8 @@ from reviewd.rounds.targets import AdHocChange
 
 
 class LabelLocation(Record):
+    """A range of lines at which a problem shows."""
+
     path: str
     side: Side = Side.NEW
     start: int
@@ -22,19 +24,21 @@ class ExpectedFinding(Record):
     """A problem that a good review raises."""
 
     places: list[LabelLocation]
-    """Any one of them will do."""
+    """A finding at any one of these matches."""
     text: str
 
 
 @dataclass(frozen=True)
 class EvalCase:
+    """One change, and the findings that are expected for it."""
+
     name: str
     labels: Sequence[ExpectedFinding]
     pushes: Callable[[Path], Sequence[AdHocChange]]
-    """The change after each push, given a folder to build it in. Only the review of the last is scored."""
+    """Builds the change in a given folder, and returns it as of each push. Only the last push's review is scored."""
 
 
 def target(change: Change) -> AdHocChange:
-    """For a change that has its `fork_point`, in a repository that serves commits by their ids."""
+    """Returns a review target for a change that has a `fork_point`, in a repository that serves commits by id."""
     assert change.fork_point
     return AdHocChange(change, ChangeRefs(Remote(change.repo.url), change.head, change.fork_point))

@@ -1,4 +1,4 @@
-"""The person's own past decisions as a set: what they kept or added in a first round on which they made a call."""
+"""Builds a set from past reviews. Its labels are the findings that the person kept or added in a first round."""
 
 from contextlib import suppress
 
@@ -11,6 +11,7 @@ from reviewd.records.finding import Finding
 
 
 def cases(home: Home) -> list[EvalCase]:
+    """Returns a case for each change on whose first review the person made a call, if its mirror still has the head."""
     found: list[EvalCase] = []
     for change_store in Artifacts(home):
         with suppress(Failure):

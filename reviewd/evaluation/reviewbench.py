@@ -1,4 +1,4 @@
-"""ReviewBench's contract for an agent: one pull request in through the environment, one file of findings out."""
+"""Implements ReviewBench's agent contract: a pull request is given in the environment, and findings go to a file."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,6 +16,8 @@ from reviewd.rounds import targets
 
 
 class ReviewBenchInput(BaseModel):
+    """The environment variables that ReviewBench sets."""
+
     RB_BASE: str
     RB_HEAD: str
     RB_NWO: str
@@ -25,7 +27,7 @@ class ReviewBenchInput(BaseModel):
     RB_AGENT: str = "reviewd"
 
 
-class _Described(BaseModel):
+class _PullText(BaseModel):
     title: str | None = None
     body: str | None = None
 
@@ -37,7 +39,7 @@ class _Pull(Record):
     head: str
 
 
-class _Found(Record):
+class _OutputFinding(Record):
     file: str
     start_line: int
     end_line: int
@@ -46,42 +48,49 @@ class _Found(Record):
 
 
 class ReviewBenchOutput(Record):
+    """The content of the file `RB_OUT`."""
+
     pr: _Pull
     agent: str
-    findings: list[_Found]
+    findings: list[_OutputFinding]
 
 
 def read(environment: Mapping[str, str], clone: Clone) -> tuple[ReviewBenchInput, targets.AdHocChange]:
+    """Returns ReviewBench's variables, and the change that they describe."""
     try:
-        asked = ReviewBenchInput.model_validate(dict(environment))
-        said = _Described.model_validate_json(asked.RB_PR_JSON.read_bytes()) if asked.RB_PR_JSON else _Described()
+        variables = ReviewBenchInput.model_validate(dict(environment))
+        pull_text = (
+            _PullText.model_validate_json(variables.RB_PR_JSON.read_bytes()) if variables.RB_PR_JSON else _PullText()
+        )
     except ValidationError as error:
         names = ", ".join(str(next(iter(fault["loc"]), "RB_PR_JSON")) for fault in error.errors())
         raise Misuse(f"ReviewBench's variables are missing or wrong: {names}.") from None
-    target = targets.between(clone, asked.RB_BASE, asked.RB_HEAD)
-    change = target.change.but(title=said.title or target.change.title, description=said.body or "")
-    return asked, targets.AdHocChange(change, target.where)
+    target = targets.between(clone, variables.RB_BASE, variables.RB_HEAD)
+    change = target.change.but(title=pull_text.title or target.change.title, description=pull_text.body or "")
+    return variables, targets.AdHocChange(change, target.where)
 
 
-def answer(asked: ReviewBenchInput, review: Review, clone: Clone) -> ReviewBenchOutput:
+def answer(variables: ReviewBenchInput, review: Review, clone: Clone) -> ReviewBenchOutput:
+    """Returns a review's findings in ReviewBench's format."""
     remap = Remap(clone, review.base, review.head)
     return ReviewBenchOutput(
         pr=_Pull(
-            repo=f"https://github.com/{asked.RB_NWO}",
-            pr_number=asked.RB_PR_NUMBER,
-            base=asked.RB_BASE,
-            head=asked.RB_HEAD,
+            repo=f"https://github.com/{variables.RB_NWO}",
+            pr_number=variables.RB_PR_NUMBER,
+            base=variables.RB_BASE,
+            head=variables.RB_HEAD,
         ),
-        agent=asked.RB_AGENT,
-        findings=[_found(each, review, remap, asked.RB_AGENT) for each in review.standing],
+        agent=variables.RB_AGENT,
+        findings=[_convert_finding(finding, review, remap, variables.RB_AGENT) for finding in review.standing],
     )
 
 
-def _found(finding: Finding, review: Review, remap: Remap, producer: str) -> _Found:
-    """Its lines are those of the head, so a finding on a removed line goes where that line was."""
+def _convert_finding(finding: Finding, review: Review, remap: Remap, producer: str) -> _OutputFinding:
+    """Converts a finding. ReviewBench counts lines at the head, so one on a removed line goes where that line was."""
     start, end = finding.line, finding.end_line or finding.line
     if finding.side is Side.OLD:
         old_path = next((file.old_path for file in review.files if file.path == finding.path), None)
-        start = end = moved.line if (moved := remap.line(old_path or finding.path, finding.line)) else 1
+        moved = remap.line(old_path or finding.path, finding.line)
+        start = end = moved.line if moved else 1
     message = "\n\n".join(filter(None, (finding.title, finding.body, finding.fix and f"Fix: {finding.fix}")))
-    return _Found(file=finding.path, start_line=start, end_line=end, message=message, producer=producer)
+    return _OutputFinding(file=finding.path, start_line=start, end_line=end, message=message, producer=producer)

@@ -1,4 +1,4 @@
-"""From a run's trials to its scores."""
+"""Computes a run's scores from its trials."""
 
 from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
@@ -14,24 +14,30 @@ Metric = Callable[[Sequence[MatchCounts]], float | None]
 
 
 class Accuracy(Record):
+    """Precision, recall and F1 under one way of matching findings to labels."""
+
     precision: Estimate | None
     recall: Estimate | None
     f1: Estimate | None
     f1_gain: Estimate | None
-    """Over the draft alone, on the same pull requests."""
+    """The gain over the draft alone, on the same pull requests."""
 
 
 class Score(Record):
+    """The accuracy and cost of one arm."""
+
     arm: Arm
     cases: int
     by_place: Accuracy
     by_place_and_words: Accuracy
     usd: Estimate | None
-    """For each pull request. None where a price is unknown."""
+    """The mean cost of a pull request. None if a price is unknown."""
     seconds: Estimate | None
 
 
 class Scores(Record):
+    """The result of an evaluation run."""
+
     format: int = 1
     cases: int
     scored: int
@@ -42,22 +48,23 @@ class Scores(Record):
 
 
 def scores(cases: Sequence[EvalCase], trials: Mapping[str, Trial], least: Severity) -> Scores:
+    """Scores each arm, counting the findings that are at least as severe as `least`."""
     tried = [(case, trials[case.name]) for case in cases if case.name in trials]
-    worded = scoring.in_place_and_words([label for case in cases for label in case.labels])
+    by_words = scoring.in_place_and_words([label for case in cases for label in case.labels])
     arms = []
     for arm in (arm for arm in Arm if any(arm in trial.arms for _, trial in tried)):
         counted = [
             (case, trial) for case, trial in tried if arm in trial.arms or (trial.error and not trial.unavailable)
         ]
-        shown = [trial.arms[arm] for _, trial in counted if not trial.error]
-        priced = [each.usage.usd for each in shown if each.usage.usd is not None]
+        results = [trial.arms[arm] for _, trial in counted if not trial.error]
+        priced = [result.usage.usd for result in results if result.usage.usd is not None]
         score = Score(
             arm=arm,
             cases=len(counted),
             by_place=_accuracy(counted, arm, least, scoring.in_place),
-            by_place_and_words=_accuracy(counted, arm, least, worded),
-            usd=_mean(priced) if len(priced) == len(shown) else None,
-            seconds=_mean([each.seconds for each in shown]),
+            by_place_and_words=_accuracy(counted, arm, least, by_words),
+            usd=_mean(priced) if len(priced) == len(results) else None,
+            seconds=_mean([result.seconds for result in results]),
         )
         arms.append(score)
     return Scores(
@@ -71,17 +78,22 @@ def scores(cases: Sequence[EvalCase], trials: Mapping[str, Trial], least: Severi
 
 def _accuracy(tried: Sequence[tuple[EvalCase, Trial]], arm: Arm, least: Severity, matches: Matches) -> Accuracy:
     def tallies(arm: Arm) -> list[MatchCounts]:
-        shown = [trial.arms.get(arm, ArmResult()).findings for _, trial in tried]
-        counted = ([each for each in findings if each.severity.rank <= least.rank] for findings in shown)
-        return [scoring.tally(each, case.labels, matches) for each, (case, _) in zip(counted, tried, strict=True)]
+        counts = []
+        for case, trial in tried:
+            findings = trial.arms.get(arm, ArmResult()).findings
+            severe_enough = [finding for finding in findings if finding.severity.rank <= least.rank]
+            counts.append(scoring.tally(severe_enough, case.labels, matches))
+        return counts
 
-    ours, drafts = tallies(arm), tallies(Arm.DRAFT)
+    ours = tallies(arm)
+    drafts = tallies(Arm.DRAFT)
 
     def measure(metric: Metric) -> Estimate | None:
-        return estimate(len(ours), lambda some: metric([ours[index] for index in some]))
+        return estimate(len(ours), lambda sample: metric([ours[index] for index in sample]))
 
-    def gain(some: Sequence[int]) -> float | None:
-        after, before = (scoring.f1([each[index] for index in some]) for each in (ours, drafts))
+    def gain(sample: Sequence[int]) -> float | None:
+        after = scoring.f1([ours[index] for index in sample])
+        before = scoring.f1([drafts[index] for index in sample])
         return None if after is None or before is None else after - before
 
     return Accuracy(
@@ -93,4 +105,4 @@ def _accuracy(tried: Sequence[tuple[EvalCase, Trial]], arm: Arm, least: Severity
 
 
 def _mean(values: Sequence[float]) -> Estimate | None:
-    return estimate(len(values), lambda some: fmean(values[index] for index in some))
+    return estimate(len(values), lambda sample: fmean(values[index] for index in sample))

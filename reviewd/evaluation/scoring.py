@@ -1,4 +1,4 @@
-"""Precision, recall and F1, with intervals over pull requests."""
+"""Matches findings to labels, and computes precision, recall and F1 with bootstrap intervals over pull requests."""
 
 import math
 import random
@@ -11,17 +11,17 @@ from reviewd.evaluation.cases import ExpectedFinding
 from reviewd.records import Record
 from reviewd.records.finding import Finding
 
-NEAR = 1
+MAX_LINE_DISTANCE = 1
 """A finding is in a label's place if it is within this many lines of it."""
-ALIKE = 0.21
-"""From this cosine of rarity-weighted words on, a finding says what its label says."""
+MIN_SIMILARITY = 0.21
+"""The least cosine similarity, of words weighted by rarity, at which a finding's text matches a label's."""
 RESAMPLES = 1000
 
 Matches = Callable[[Finding, ExpectedFinding], bool]
 
 
 class MatchCounts(NamedTuple):
-    """Of one pull request."""
+    """The numbers of matched pairs, findings and labels in one pull request."""
 
     matched: int
     findings: int
@@ -37,68 +37,78 @@ class Estimate(Record):
 
 
 def in_place(finding: Finding, label: ExpectedFinding) -> bool:
+    """Returns whether a finding is at one of the label's locations."""
     return any(
         (place.path, place.side) == (finding.path, finding.side)
-        and place.start - NEAR <= (finding.end_line or finding.line)
-        and finding.line <= place.end + NEAR
+        and place.start - MAX_LINE_DISTANCE <= (finding.end_line or finding.line)
+        and finding.line <= place.end + MAX_LINE_DISTANCE
         for place in label.places
     )
 
 
 def in_place_and_words(labels: Sequence[ExpectedFinding]) -> Matches:
-    """A word's weight comes from the set's labels alone, so that one case's score does not depend on other runs."""
-    spread = Counter(word for label in labels for word in _words(label.text))
+    """Returns a matcher that needs both the place and similar words.
+
+    Word weights come from the set's labels alone, so that a case's score does not depend on other runs.
+    """
+    label_counts = Counter(word for label in labels for word in _words(label.text))
 
     def weights(text: str) -> dict[str, float]:
-        return {word: math.log((len(labels) + 1) / (spread[word] + 1)) + 1 for word in _words(text)}
+        return {word: math.log((len(labels) + 1) / (label_counts[word] + 1)) + 1 for word in _words(text)}
 
     def matches(finding: Finding, label: ExpectedFinding) -> bool:
-        ours, theirs = weights(f"{finding.title} {finding.body}"), weights(label.text)
+        ours = weights(f"{finding.title} {finding.body}")
+        theirs = weights(label.text)
         shared = sum(weight**2 for word, weight in ours.items() if word in theirs)
-        return in_place(finding, label) and 0 < shared >= ALIKE * math.hypot(*ours.values()) * math.hypot(
-            *theirs.values()
-        )
+        threshold = MIN_SIMILARITY * math.hypot(*ours.values()) * math.hypot(*theirs.values())
+        return in_place(finding, label) and shared > 0 and shared >= threshold
 
     return matches
 
 
 def tally(findings: Sequence[Finding], labels: Sequence[ExpectedFinding], matches: Matches) -> MatchCounts:
-    """The largest pairing in which no finding and no label counts twice."""
+    """Counts the largest one-to-one matching of findings to labels, found by augmenting paths."""
     options = [[index for index, label in enumerate(labels) if matches(finding, label)] for finding in findings]
-    holder: dict[int, int] = {}
+    finding_of_label: dict[int, int] = {}
 
     def place(finding: int, tried: set[int]) -> bool:
         for label in options[finding]:
             if label not in tried:
                 tried.add(label)
-                if label not in holder or place(holder[label], tried):
-                    holder[label] = finding
+                if label not in finding_of_label or place(finding_of_label[label], tried):
+                    finding_of_label[label] = finding
                     return True
         return False
 
-    return MatchCounts(sum(place(finding, set()) for finding in range(len(findings))), len(findings), len(labels))
+    matched = sum(place(finding, set()) for finding in range(len(findings)))
+    return MatchCounts(matched, len(findings), len(labels))
 
 
 def precision(tallies: Sequence[MatchCounts]) -> float | None:
-    return _ratio(sum(each.matched for each in tallies), sum(each.findings for each in tallies))
+    return _ratio(sum(counts.matched for counts in tallies), sum(counts.findings for counts in tallies))
 
 
 def recall(tallies: Sequence[MatchCounts]) -> float | None:
-    return _ratio(sum(each.matched for each in tallies), sum(each.labels for each in tallies))
+    return _ratio(sum(counts.matched for counts in tallies), sum(counts.labels for counts in tallies))
 
 
 def f1(tallies: Sequence[MatchCounts]) -> float | None:
-    return _ratio(2 * sum(each.matched for each in tallies), sum(each.findings + each.labels for each in tallies))
+    return _ratio(
+        2 * sum(counts.matched for counts in tallies), sum(counts.findings + counts.labels for counts in tallies)
+    )
 
 
 def estimate(count: int, statistic: Callable[[Sequence[int]], float | None]) -> Estimate | None:
-    """Of a statistic over some of `count` pull requests, given by their indexes. None where it is undefined."""
+    """Returns a statistic with its bootstrap interval, or None if it is undefined.
+
+    `statistic` takes the indexes of a sample of the `count` pull requests.
+    """
     if not count or (value := statistic(range(count))) is None:
         return None
-    chance = random.Random(0)
-    samples = (statistic(chance.choices(range(count), k=count)) for _ in range(RESAMPLES))
+    rng = random.Random(0)
+    samples = (statistic(rng.choices(range(count), k=count)) for _ in range(RESAMPLES))
     values = sorted(sample for sample in samples if sample is not None)
-    tail = len(values) // 40
+    tail = len(values) // 40  # 2.5% at each end.
     return Estimate(value=value, low=values[tail], high=values[-1 - tail])
 
 

@@ -27,17 +27,19 @@ from reviewd.storage import append_line, read_lines, slug
 
 KEY = "eval"
 CRITIC_SHARE = 3 / 8
-"""As in a round without specialists."""
+"""The critic's share of the budget, as in a round without specialists."""
 
 
 class Arm(StrEnum):
+    """A way of reviewing that is scored: the draft alone, or after one of two critics."""
+
     DRAFT = "draft alone"
     SAME = "same-family critic"
     OTHER = "other-family critic"
 
 
 class ArmResult(Record):
-    """What one arm would have shown, and what it took."""
+    """The findings that one arm would have shown, and their cost."""
 
     findings: list[Finding] = []
     usage: Usage = Usage()
@@ -45,18 +47,20 @@ class ArmResult(Record):
 
 
 class Trial(Record):
+    """The result of reviewing one case."""
+
     format: int = 1
     case: str
     arms: dict[Arm, ArmResult] = {}
     partial: bool = False
     error: str | None = None
     unavailable: bool = False
-    """Its code could not be fetched, which says nothing about the models."""
+    """Whether the code could not be fetched. Such a case says nothing about the models, and is not scored."""
 
 
 @dataclass(frozen=True)
 class EvalHome(Home):
-    """A home for rounds that are not the person's: their guidance and their ledger, but none of their reviews."""
+    """A home for an evaluation's rounds. It shares the person's guidance and ledger, but not their reviews."""
 
     owner: Home
 
@@ -74,12 +78,14 @@ class EvalHome(Home):
 
 
 class EvalRun:
+    """A named, resumable evaluation run."""
+
     def __init__(self, home: Home, settings: Settings, team: Team, name: str, clock: Clock = now) -> None:
         self.folder = home.data / "evaluations" / slug(name)
         self.team = team
-        # A related repository is today's, and might hold the fix.
-        bench = EvalHome(self.folder, home.config, home.cache, owner=home)
-        self._rounds = RoundRunner(bench, settings.model_copy(update={"related": []}), clock)
+        # Related repositories are left out: they are at their current version, which might contain the fix.
+        eval_home = EvalHome(self.folder, home.config, home.cache, owner=home)
+        self._rounds = RoundRunner(eval_home, settings.model_copy(update={"related": []}), clock)
         self._ledger = Ledger(home, clock)
         self._clock = clock
         self._started = clock()
@@ -88,14 +94,17 @@ class EvalRun:
         return {trial.case: trial for trial in Trial.from_log(read_lines(self.folder / "trials.jsonl"))}
 
     def spent(self) -> float:
-        """Since this run was started or resumed."""
+        """Returns the dollars spent since this run was started or resumed."""
         first = self._started.astimezone().date()
         days = (first + timedelta(days=n) for n in range((self._ledger.today() - first).days + 1))
-        charges = (each for day in days for each in self._ledger.charges(day) if each.at >= self._started)
-        return sum(each.usage.usd or 0 for each in charges if each.key.startswith(f"{KEY}/"))
+        charges = (charge for day in days for charge in self._ledger.charges(day) if charge.at >= self._started)
+        return sum(charge.usage.usd or 0 for charge in charges if charge.key.startswith(f"{KEY}/"))
 
-    def go_on(self, cases: Iterable[EvalCase], budget: float, compare: bool, tell: Callable[[Trial], None]) -> None:
-        """Try what has no result yet. Raises `Cancelled` at the budget, and `Pause` if a provider is at fault."""
+    def go_on(self, cases: Iterable[EvalCase], budget: float, compare: bool, on_trial: Callable[[Trial], None]) -> None:
+        """Reviews the cases that have no result yet.
+
+        Raises `Cancelled` at the budget, and `Pause` if a provider fails.
+        """
 
         def check() -> None:
             if self.spent() >= budget:
@@ -104,34 +113,34 @@ class EvalRun:
         done = {name for name, trial in self.trials().items() if not trial.error}
         for case in (case for case in cases if case.name not in done):
             try:
-                trial = self._try(case, RoundCallbacks(check=check, preview=False), compare)
+                trial = self._run_trial(case, RoundCallbacks(check=check, preview=False), compare)
             except Pause:
                 raise
             except Failure as failure:
                 trial = Trial(case=case.name, error=failure.message, unavailable=failure.cause is Cause.GIT)
             append_line(self.folder / "trials.jsonl", trial.model_dump_json())
-            tell(trial)
+            on_trial(trial)
 
-    def _try(self, case: EvalCase, watch: RoundCallbacks, compare: bool) -> Trial:
+    def _run_trial(self, case: EvalCase, watch: RoundCallbacks, compare: bool) -> Trial:
         *before, last = case.pushes(self.folder.parent / "planted" / slug(case.name))
         key = f"{KEY}/{case.name}"
-        filed = sum(each.reviewed for each in self._history(key))
-        for target in before[filed:]:
+        rounds_done = sum(review.reviewed for review in self._history(key))
+        for target in before[rounds_done:]:
             self._review(key, target, watch)
         shown: dict[Arm, tuple[list[Finding], list[Pass]]] = {}
 
         def drafted(draft: DraftReview, brief: Brief) -> None:
-            shown[Arm.DRAFT] = (_standing(draft), [])
+            shown[Arm.DRAFT] = (_open_findings(draft), [])
             if compare and not self.team.same_family:
                 resources = self._rounds.resources(key, watch, self._rounds.artifacts[key].steps)
                 session = PassSession(critic.ROLE, self.team.reviewer, CRITIC_SHARE, brief, resources)
-                shown[Arm.SAME] = (_standing(critic.critique(draft, session, brief)), [session.record])
+                shown[Arm.SAME] = (_open_findings(critic.critique(draft, session, brief)), [session.record])
 
-        # If a kill came between the last round and its trial, the draft is gone, and the round is made once more.
-        review = self._review(key, last, replace(watch, drafted=drafted), again=filed > len(before))
+        # After a crash between storing the last round and its trial, the draft is lost, so the round is repeated.
+        review = self._review(key, last, replace(watch, drafted=drafted), again=rounds_done > len(before))
         *drafters, judge = review.passes
         shown[Arm.SAME if self.team.same_family else Arm.OTHER] = (review.standing, [judge])
-        arms = {arm: _showing(findings, drafters, *judges) for arm, (findings, judges) in shown.items()}
+        arms = {arm: _arm_result(findings, drafters, *judges) for arm, (findings, judges) in shown.items()}
         return Trial(case=case.name, arms=arms, partial=review.status is not ReviewStatus.COMPLETE)
 
     def _review(self, key: str, target: AdHocChange, watch: RoundCallbacks, again: bool = False) -> Review:
@@ -142,14 +151,14 @@ class EvalRun:
         return [change_store.review(round) for round in change_store.rounds()]
 
 
-def _standing(report: DraftReview) -> list[Finding]:
-    return [each.finding for each in report.earlier if each.standing] + report.findings
+def _open_findings(report: DraftReview) -> list[Finding]:
+    return [earlier.finding for earlier in report.earlier if earlier.standing] + report.findings
 
 
-def _showing(findings: list[Finding], drafters: Sequence[Pass], *judges: Pass) -> ArmResult:
-    """Drafters work side by side, and the critic after them."""
+def _arm_result(findings: list[Finding], drafters: Sequence[Pass], *judges: Pass) -> ArmResult:
+    """Returns an arm's result. Drafting passes run in parallel and the critic after them, which gives the time."""
     return ArmResult(
         findings=findings,
-        usage=sum((each.usage for each in (*drafters, *judges)), Usage()),
-        seconds=max(each.seconds for each in drafters) + sum(each.seconds for each in judges),
+        usage=sum((model_pass.usage for model_pass in (*drafters, *judges)), Usage()),
+        seconds=max(model_pass.seconds for model_pass in drafters) + sum(model_pass.seconds for model_pass in judges),
     )

@@ -1,4 +1,4 @@
-"""A local merge gate for one's own branches: a test pass and a verdict, each stored under one full commit id."""
+"""A local merge gate for one's own branches. It stores a test pass and a review verdict for each commit."""
 
 from reviewd.gate.rulings import Gate, GateTestPass, Ruling
 

@@ -1,4 +1,4 @@
-"""A local merge gate for one's own branches: a test pass and a verdict, each stored under one full commit id.
+"""Runs the gate's tests and review, stores their results under the commit's id, and checks them.
 
 It talks to no forge, and never merges.
 """
@@ -30,12 +30,16 @@ from reviewd.storage import write_atomically
 
 
 class GateTestPass(Record):
+    """The record that a commit's tests passed, and with which command."""
+
     format: int = 1
     at: datetime
     command: str
 
 
 class Ruling(Record):
+    """The gate's verdict on the review of a commit."""
+
     format: int = 1
     at: datetime
     key: str
@@ -44,15 +48,18 @@ class Ruling(Record):
     reviewer: str
     builders: list[str]
     objections: list[str]
-    """It accepts the commit if there are none."""
+    """The reasons for rejecting the commit. It is accepted if there are none."""
 
 
 R = TypeVar("R", GateTestPass, Ruling)
+_FILE_NAMES = {GateTestPass: "passed.json", Ruling: "ruling.json"}
 
 
 class Gate:
+    """The merge gate of one clone."""
+
     def __init__(self, home: Home, settings: Settings, clone: Clone, clock: Clock = now) -> None:
-        """Refuses a dirty tree."""
+        """Raises if the working tree is dirty."""
         self.home = home
         self.settings = settings
         self.clone = clone
@@ -60,32 +67,36 @@ class Gate:
         self.head = checkout.clean_head(clone)
 
     def test(self, show: Callable[[str], None]) -> None:
-        command, path = testing.command_for(self.clone, self.settings.gate), self._path(GateTestPass, self.head)
+        """Runs the tests and records a pass for `HEAD`. An earlier pass is removed first, so a failure withdraws it."""
+        command = testing.command_for(self.clone, self.settings.gate)
+        path = self._path(GateTestPass, self.head)
         path.unlink(missing_ok=True)
         testing.run(command, self.clone, show)
         if self.clone.commit("HEAD") != self.head:
             raise Failure("HEAD moved while the tests ran, so they say nothing about either commit.")
         if left := checkout.differences(self.clone):
             raise Failure(
-                f"The tests changed the tree: {checkout.listed(left)}.", fix="Ignore or commit what they write."
+                f"The tests changed the tree: {checkout.describe(left)}.", fix="Ignore or commit what they write."
             )
         write_atomically(path, GateTestPass(at=self.clock(), command=command).model_dump_json())
 
     def review(
         self, target: AdHocChange, team: Team, built_by: Set[str], *, again: bool, watch: RoundCallbacks
     ) -> tuple[Review, Ruling]:
-        """A round that the daemon has already made is used, if a family other than the builder's led it."""
-        team, rounds = builders.independent(team, built_by), RoundRunner(self.home, self.settings, self.clock)
-        change_store, path = rounds.artifacts[target.change.key], self._path(Ruling, self.head)
+        """Reviews `HEAD` and stores the verdict. An existing round is reused if no builder's family led it."""
+        team = builders.independent(team, built_by)
+        rounds = RoundRunner(self.home, self.settings, self.clock)
+        change_store = rounds.artifacts[target.change.key]
+        path = self._path(Ruling, self.head)
         path.unlink(missing_ok=True)
-        afresh = not built_by.isdisjoint(_leads(change_store))
-        review = rounds.review(target.change, target, team, again=again or afresh, watch=watch)
+        led_by_builder = not built_by.isdisjoint(_lead_families(change_store))
+        review = rounds.review(target.change, target, team, again=again or led_by_builder, watch=watch)
         ruling = Ruling(
             at=self.clock(),
             key=review.key,
             round=review.round,
             base=review.base,
-            reviewer=_leads(change_store)[0],
+            reviewer=_lead_families(change_store)[0],
             builders=sorted(built_by),
             objections=list(_objections(review, change_store.stance(review.round))),
         )
@@ -93,8 +104,10 @@ class Gate:
         return review, ruling
 
     def missing(self, commit: str) -> list[str]:
-        """What keeps a commit from passing, each with the command to run."""
-        passed, ruling, missing = self._read(GateTestPass, commit), self._read(Ruling, commit), []
+        """Returns the reasons why a commit does not pass, each with the command to run."""
+        passed = self._read(GateTestPass, commit)
+        ruling = self._read(Ruling, commit)
+        missing = []
         if not passed:
             missing.append("Its tests have not passed. Run: reviewd gate test")
         elif passed.command != testing.command_for(self.clone, self.settings.gate):
@@ -108,7 +121,7 @@ class Gate:
         return missing
 
     def _path(self, kind: type[R], commit: str) -> Path:
-        return self.home.data / "gate" / commit / f"{kind.__name__.lower()}.json"
+        return self.home.data / "gate" / commit / _FILE_NAMES[kind]
 
     def _read(self, kind: type[R], commit: str) -> R | None:
         try:
@@ -117,12 +130,12 @@ class Gate:
             return None
 
 
-def _leads(change_store: ChangeStore) -> list[str]:
-    """The families that led the rounds on which the latest rests, newest first: back to one that read it all."""
+def _lead_families(change_store: ChangeStore) -> list[str]:
+    """Returns the families that led the rounds, newest first, back to the last that read the whole change."""
     families = []
     for review in map(change_store.review, reversed(change_store.rounds())):
         if review.reviewed and not review.carried_from:
-            families += [each.model.family for each in review.passes if each.role == lead.ROLE]
+            families += [model_pass.model.family for model_pass in review.passes if model_pass.role == lead.ROLE]
             if not review.delta or review.delta.whole:
                 break
     return families

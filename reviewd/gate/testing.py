@@ -1,4 +1,4 @@
-"""Runs the person's own test command: the one place where reviewd runs a change's code."""
+"""Runs the person's own test command. This is the only place where reviewd runs a change's code."""
 
 import os
 import subprocess
@@ -15,6 +15,7 @@ KEPT_LINES = 100_000
 
 
 def command_for(clone: Clone, settings: GateSettings) -> str:
+    """Returns the test command set for this clone, or else the general one."""
     own = (command for path, command in settings.tests.items() if _resolved(path) == _resolved(clone.repo.url))
     if command := next(own, settings.test):
         return command
@@ -23,9 +24,9 @@ def command_for(clone: Clone, settings: GateSettings) -> str:
 
 def run(command: str, clone: Clone, show: Callable[[str], None]) -> None:
     """Raises unless the command passes and runs some tests. Its output is shown as it comes."""
-    # A hook's variables would point the tests' own git commands at this repository.
-    hooks = set(clone.text("rev-parse", "--local-env-vars").split())
-    environment = {name: value for name, value in os.environ.items() if name not in hooks}
+    # In a git hook, these variables would point the tests' own git commands at this repository.
+    git_variables = set(clone.text("rev-parse", "--local-env-vars").split())
+    environment = {name: value for name, value in os.environ.items() if name not in git_variables}
     lines: deque[str] = deque(maxlen=KEPT_LINES)
     with subprocess.Popen(
         command,

@@ -1,4 +1,4 @@
-"""The written standard: which of it applies to a change, how it is edited, and what reflection proposes for it."""
+"""Guidance, the Markdown that models review against: selecting it for a change, editing it, and proposals for it."""
 
 from reviewd.guidance.citing import cite
 from reviewd.guidance.routing import route

@@ -1,4 +1,4 @@
-"""Edits the guidance. What the person changes by hand is recorded first, so that nothing of theirs is lost."""
+"""Edits the guidance. Changes made outside reviewd are committed first, so that they are never lost."""
 
 import hashlib
 import re
@@ -29,51 +29,55 @@ _NEW_RULE_FILE = """\
 
 
 class EditConflict(Failure):
-    """The file is no longer the one that the edit was based on."""
+    """The file has changed since the edit was started."""
 
 
 class GuidanceFile(Record):
+    """A file's name, origin and settings, for listing."""
+
     name: str
     own: bool
-    """It is in the person's folder. Otherwise it is the shipped text, which an upgrade may renew."""
+    """Whether it is in the person's folder. If not, the shipped text applies, which an upgrade may change."""
     shipped: bool
     in_force: bool = False
     front: FrontMatter | None = None
     problem: str | None = None
-    """Why it cannot be read. Reviews that it could apply to wait until it is mended."""
+    """Why it cannot be read. Reviews that it could apply to wait until it is fixed."""
 
 
 class GuidanceEditor:
+    """Reads and writes the person's guidance files, and commits each edit to the history."""
+
     def __init__(self, home: Home, clock: Clock = now) -> None:
         self.folder = home.guidance
         self._history = GuidanceHistory(self.folder, clock)
 
     def entries(self) -> list[GuidanceFile]:
         guidance_folder = GuidanceFolder(self.folder)
-        return [_entry(guidance_folder, name) for name in guidance_folder.names()]
+        return [_describe_file(guidance_folder, name) for name in guidance_folder.names()]
 
     def name(self, typed: str, repo: str = "") -> str:
-        """The file that the person means: `security` is `rules/security.md`. It need not exist yet."""
+        """Returns the file name for what was typed: `security` is `rules/security.md`. The file need not exist."""
         name = f"{folded(typed.strip()).removesuffix('.md')}.md"
         if not repo and name in GuidanceFolder(self.folder).own:
             return name
         name = name.replace(" ", "-")
         if repo:
             name = f"repos/{folder_for(repo)}/{name}"
-        return _safe(name if "/" in name or name in (STANDARD, DIRECTION) else f"rules/{name}")
+        return _checked_name(name if "/" in name or name in (STANDARD, DIRECTION) else f"rules/{name}")
 
     def read(self, name: str) -> str:
-        """The person's text, or else the shipped one; empty if there is neither."""
+        """Returns the person's text, or else the shipped one, or else an empty string."""
         return GuidanceFolder(self.folder).text(name)
 
     def starter(self, name: str) -> str:
-        """What an editor opens on, for a file that does not exist yet."""
+        """Returns the initial text for a new file."""
         return "" if name.rpartition("/")[2] == DIRECTION else _NEW_RULE_FILE
 
     def save(
         self, name: str, text: str | None, *, based_on: str, reason: str = "", author: EditAuthor = EditAuthor.PERSON
     ) -> GuidanceEdit | None:
-        """Write a file, or with None remove the person's copy. Returns None if that changes nothing.
+        """Writes a file, or removes the person's copy if `text` is None. Returns None if that changes nothing.
 
         `based_on` is the `version` of the text that was edited: a newer file raises `EditConflict`.
         """
@@ -82,22 +86,23 @@ class GuidanceEditor:
             rulefile.parse(name, text)
         with self._editing():
             guidance_folder = GuidanceFolder(self.folder)
-            path, current = self._path(guidance_folder, name), guidance_folder.text(name)
+            path = self._path(guidance_folder, name)
+            current = guidance_folder.text(name)
             if version(current) != based_on:
                 raise EditConflict(f"{name} has changed since it was opened.", fix="Open it again, and redo the edit.")
             if text == current:
                 return None
-            _put(path, text)
+            _write_or_remove(path, text)
+            verb = "Remove" if text is None else "Edit"
             try:
-                return self._history.commit(
-                    author, reason.strip() or f"{'Remove' if text is None else 'GuidanceEdit'} {name}"
-                )
+                return self._history.commit(author, reason.strip() or f"{verb} {name}")
             except Failure:
-                _put(path, current if name in guidance_folder.own else None)  # Else it would pass for an edit by hand.
+                # Restore the file, or the next commit would record this as an edit by hand.
+                _write_or_remove(path, current if name in guidance_folder.own else None)
                 raise
 
     def history(self, limit: int = -1) -> list[GuidanceEdit]:
-        """Newest first."""
+        """Returns the edits, newest first."""
         if not self.folder.exists():
             return []
         with self._editing():
@@ -108,7 +113,7 @@ class GuidanceEditor:
             return self._history.diff(self._find(edit_id))
 
     def undo(self, edit_id: str | None = None) -> GuidanceEdit:
-        """Undo one edit, by default the latest that stands, and return it. The undo is an edit too."""
+        """Undoes an edit and returns it: by default the latest that is not undone. The undo is recorded as an edit."""
         with self._editing():
             edit = self._find(edit_id)
             if edit.undone:
@@ -119,6 +124,7 @@ class GuidanceEditor:
 
     @contextmanager
     def _editing(self) -> Iterator[None]:
+        """Locks the folder, and first commits any changes that were made by hand."""
         with locked(self.folder):
             self._history.commit(EditAuthor.PERSON, "Edited by hand")
             yield
@@ -131,31 +137,32 @@ class GuidanceEditor:
         raise Misuse(message, fix="`reviewd guidance list` shows the history.", cause=Cause.NOT_FOUND)
 
     def _path(self, guidance_folder: GuidanceFolder, name: str) -> Path:
-        path = guidance_folder.own.get(name) or self.folder / _safe(name)
+        path = guidance_folder.own.get(name) or self.folder / _checked_name(name)
         if not path.resolve().is_relative_to(self.folder.resolve()):
             raise Misuse(f"{name} is a link that leads out of {self.folder}.", fix="Edit the file where it is.")
         return path.resolve()
 
 
 def version(text: str) -> str:
+    """Returns a digest of a file's text, by which a concurrent edit is detected."""
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def _put(path: Path, text: str | None) -> None:
+def _write_or_remove(path: Path, text: str | None) -> None:
     if text is None:
         path.unlink(missing_ok=True)
     else:
         write_atomically(path, text)
 
 
-def _safe(name: str) -> str:
+def _checked_name(name: str) -> str:
     if not _SAFE_NAME.fullmatch(name) or name != folded(name) or len(name.encode()) > _MAX_NAME_BYTES:
         fix = "Use standard, direction, rules/NAME or repos/REPOSITORY/NAME, with letters, digits and hyphens."
         raise Misuse(f"{name[:_MAX_NAME_BYTES]} cannot be the name of a guidance file.", fix=fix)
     return name
 
 
-def _entry(guidance_folder: GuidanceFolder, name: str) -> GuidanceFile:
+def _describe_file(guidance_folder: GuidanceFolder, name: str) -> GuidanceFile:
     entry = GuidanceFile(name=name, own=name in guidance_folder.own, shipped=name in guidance_folder.shipped)
     try:
         file = guidance_folder.load(name)

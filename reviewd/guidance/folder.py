@@ -1,8 +1,8 @@
-"""The files of guidance as they are on disk now: the person's own, over those that ship with reviewd.
+"""Reads the guidance files on disk. The person's own replace those of the same name that ship with reviewd.
 
     standard.md, direction.md, rules/*.md    for every repository
     repos/<repository>/*.md                  for one
-    learned/[<repository>/]*.md              the only place where reflection writes unasked
+    learned/[<repository>/]*.md              the only place where reflection writes without approval
 
 A file's name is its path in lower case.
 """
@@ -26,21 +26,21 @@ _PACKAGE = Path(__file__).parent
 
 
 class GuidanceFolder:
-    """Lists the folder when it is made, and never writes."""
+    """A read-only view of the guidance files, which are listed once, when it is created."""
 
     def __init__(self, folder: Path) -> None:
         self.own = _markdown_in(folder)
         self.shipped = _markdown_in(_PACKAGE / "shipped")
 
     def names(self) -> list[str]:
-        """From the general to the particular."""
+        """Returns all file names, general ones before those of one repository, and learned ones last."""
         return sorted(
             self.own | self.shipped,
             key=lambda name: (name.startswith(f"{LEARNED}/"), scope(name), name != STANDARD, name),
         )
 
     def text(self, name: str) -> str:
-        """Empty if there is no such file."""
+        """Returns a file's text, or an empty string if there is no such file."""
         path = self.own.get(name) or self.shipped.get(name)
         return read(path) if path else ""
 
@@ -48,16 +48,19 @@ class GuidanceFolder:
         return rulefile.parse(name, self.text(name))
 
     def in_force(self, repo: Repo) -> list[RuleFile]:
+        """Returns the enabled, non-empty files that apply to a repository."""
         files = (self.load(name) for name in self.names() if applies(name, repo.key))
         return [file for file in files if file.in_force]
 
 
 @cache
 def built_in() -> Document:
-    return rulefile.document(BUILT_IN, read(_PACKAGE / "built-in.md"))
+    """Returns the rules on defects, security and data loss, which cannot be edited."""
+    return rulefile.make_document(BUILT_IN, read(_PACKAGE / "built-in.md"))
 
 
 def read(path: Path) -> str:
+    """Returns a guidance file's text, or raises `Misuse` if it is too large or not UTF-8."""
     if path.stat().st_size > rulefile.MAX_BYTES:
         raise rulefile.too_large(str(path))
     try:
@@ -70,7 +73,7 @@ def read(path: Path) -> str:
 
 
 def scope(name: str) -> str:
-    """The repository that a file is for, as its folder spells it; empty if it is for all."""
+    """Returns the repository that a file is for, as its folder spells it, or an empty string if it is for all."""
     top, *folders = PurePosixPath(name).parent.parts or ("",)
     if top == "repos":
         return "/".join(folders).removesuffix("/rules") or PurePosixPath(name).stem
@@ -78,19 +81,25 @@ def scope(name: str) -> str:
 
 
 def applies(name: str, repo_key: str) -> bool:
-    """A folder names a repository as `shop`, `alice/shop` or `github.com/alice/shop`."""
+    """Returns whether a file applies to a repository, which a folder names as `shop`, `alice/shop` or in full."""
     return not scope(name) or f"/{folder_for(repo_key)}".endswith(f"/{folder_for(scope(name))}")
 
 
 def folder_for(repository: str) -> str:
-    return "/".join(re.sub(r"[^\w.-]+", "-", part).strip(".") or "-" for part in folded(repository).split("/"))
+    """Returns a repository's name as a safe relative path."""
+    parts = folded(repository).split("/")
+    return "/".join(re.sub(r"[^\w.-]+", "-", part).strip(".") or "-" for part in parts)
 
 
 def _markdown_in(folder: Path) -> dict[str, Path]:
     found: dict[str, Path] = {}
     for parent, folders, files in os.walk(folder, followlinks=True):
-        folders[:] = [each for each in folders if not each.startswith(".")]
-        for path in (Path(parent, each) for each in files if each.lower().endswith(".md") and each[0] != "."):
-            if (other := found.setdefault(folded(path.relative_to(folder).as_posix()), path)) != path:
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        for name in files:
+            if name.startswith(".") or not name.lower().endswith(".md"):
+                continue
+            path = Path(parent, name)
+            other = found.setdefault(folded(path.relative_to(folder).as_posix()), path)
+            if other != path:
                 raise Misuse(f"{path} and {other} differ only in letter case.", fix="Rename or remove one.")
     return found

@@ -11,7 +11,7 @@ from reviewd.records import Record
 
 _UNDOES = "Undoes"
 _FORMAT = f"--format=%x01%h%x00%at%x00%an%x00%s%x00%(trailers:key={_UNDOES},valueonly)"
-_VISIBLE = (".", ":(exclude,glob)**/.*", ":(exclude,glob)**/.*/**", ":(exclude)*~")
+_TRACKED_PATHS = (".", ":(exclude,glob)**/.*", ":(exclude,glob)**/.*/**", ":(exclude)*~")
 
 
 class EditAuthor(StrEnum):
@@ -20,10 +20,12 @@ class EditAuthor(StrEnum):
 
 
 class GuidanceEdit(Record):
+    """One commit in the guidance's history."""
+
     id: str
     at: datetime
     author: str
-    """An `EditAuthor`, or whoever committed with git itself."""
+    """An `EditAuthor`, or the name of someone who committed with git directly."""
     reason: str
     files: list[str]
     undoes: str | None
@@ -31,28 +33,32 @@ class GuidanceEdit(Record):
 
 
 class GuidanceHistory:
-    """The caller holds the folder's lock."""
+    """Runs git in the guidance folder. The caller must hold the folder's lock."""
 
     def __init__(self, folder: Path, clock: Clock) -> None:
         self._folder = folder
         self._clock = clock
 
     def commit(self, author: EditAuthor, reason: str, *, undoes: str | None = None) -> GuidanceEdit | None:
-        """Record whatever has changed in the folder, if anything has."""
+        """Commits whatever has changed in the folder. Returns None if nothing has."""
         if not (self._folder / ".git" / "HEAD").exists():
             self._git("init", "--quiet", "--template=", "--initial-branch=main")
-        if not self._git("status", "--porcelain", "--", *_VISIBLE):
+        if not self._git("status", "--porcelain", "--", *_TRACKED_PATHS):
             return None
-        self._git("add", "--all", "--", *_VISIBLE)
-        message = " ".join(reason.replace("\0", "").split()) + (f"\n\n{_UNDOES}: {undoes}" if undoes else "")
+        self._git("add", "--all", "--", *_TRACKED_PATHS)
+        message = " ".join(reason.replace("\0", "").split())
+        if undoes:
+            message += f"\n\n{_UNDOES}: {undoes}"
         self._git("commit", "--quiet", "--allow-empty", "--file=-", stdin=message.encode(errors="replace"), by=author)
         return self.edits(1)[0]
 
     def edits(self, limit: int = -1) -> list[GuidanceEdit]:
-        """Newest first."""
+        """Returns the edits, newest first. An edit counts as undone unless its undo was itself undone."""
         flags = (f"--max-count={limit}", "--abbrev=10", "--name-only", "--no-renames", "-z", _FORMAT)
-        edits, undone = [], set[str | None]()
-        for edit in map(_edit, self._git("log", *flags, "--ignore-missing", "HEAD", "--").split(b"\x01")[1:]):
+        log = self._git("log", *flags, "--ignore-missing", "HEAD", "--")
+        edits = []
+        undone: set[str | None] = set()
+        for edit in map(_parse_edit, log.split(b"\x01")[1:]):
             edits.append(edit.but(undone=edit.id in undone))
             if edit.id not in undone:
                 undone.add(edit.undoes)
@@ -62,7 +68,7 @@ class GuidanceHistory:
         return self._patch(edit).decode(errors="replace")
 
     def reverse(self, edit: GuidanceEdit) -> None:
-        """Take one edit out of the files, and leave the later ones. Git applies all of it or none."""
+        """Reverts one edit in the files, and keeps the later ones. Git applies all of it or none."""
         try:
             self._git("apply", "--reverse", "--whitespace=nowarn", stdin=self._patch(edit, "--binary"))
         except Failure as error:
@@ -75,7 +81,7 @@ class GuidanceHistory:
         return self._git("show", "--format=", "--no-renames", *flags, edit.id, "--")
 
     def _git(self, *args: str, stdin: bytes = b"", by: EditAuthor = EditAuthor.PERSON) -> bytes:
-        """Without the user's own settings, which could sign commits, ignore files or rewrite line ends."""
+        """Runs git without the user's own settings, which could sign commits, ignore files or rewrite line endings."""
         identity = {"NAME": by.value, "EMAIL": f"{by}@localhost", "DATE": f"@{self._clock().timestamp():.0f} +0000"}
         env = {f"GIT_{who}_{what}": value for who in ("AUTHOR", "COMMITTER") for what, value in identity.items()}
         env |= {"GIT_CONFIG_GLOBAL": "/dev/null", "GIT_CONFIG_NOSYSTEM": "1"}
@@ -84,7 +90,7 @@ class GuidanceHistory:
         return Git(self._folder).run(*options, *args, stdin=stdin, env=env)
 
 
-def _edit(entry: bytes) -> GuidanceEdit:
+def _parse_edit(entry: bytes) -> GuidanceEdit:
     name, seconds, author, reason, undoes, *files = (decode_path(field).strip() for field in entry.split(b"\0"))
     at = datetime.fromtimestamp(int(seconds), UTC)
     return GuidanceEdit(

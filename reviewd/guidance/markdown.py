@@ -1,11 +1,11 @@
-"""The sections of a Markdown text."""
+"""Finds and replaces the sections of a Markdown text."""
 
 from itertools import pairwise
 from typing import NamedTuple
 
 
 class MarkdownSection(NamedTuple):
-    """Lines count from 0. A section ends at the next heading of any level."""
+    """A heading and its line numbers, counted from 0. A section ends at the next heading of any level."""
 
     heading: str
     start: int
@@ -14,6 +14,7 @@ class MarkdownSection(NamedTuple):
 
 
 def sections(text: str) -> list[MarkdownSection]:
+    """Returns the sections in order. Headings inside lists and quotations do not count."""
     from markdown_it import MarkdownIt
 
     # On keyboards where `#` needs the Option key, the space after it often comes out as a no-break space.
@@ -32,8 +33,12 @@ def headings(text: str) -> list[str]:
 
 
 def with_section(text: str, heading: str, wording: str | None) -> str:
-    """The text with one section reworded, or with None removed. Unchanged if there is no such section."""
-    if not (section := next((each for each in sections(text) if each.heading == heading), None)):
+    """Returns the text with one section reworded, or removed if `wording` is None.
+
+    An unknown heading changes nothing.
+    """
+    section = next((section for section in sections(text) if section.heading == heading), None)
+    if section is None:
         return text
     lines = text.split("\n")
     lines[section.start : section.end] = (

@@ -13,32 +13,38 @@ MAX_REFUSED = 5
 
 
 class OpenProposal(Record):
+    """A proposal that awaits the person's answer, with its preview."""
+
     proposal: Proposal
     draft: ProposalPreview
 
 
 class GuidanceOverview(Record):
+    """Everything that `reviewd guidance list` and the inbox's guidance page show."""
+
     format: int = 1
     folder: str
     files: list[GuidanceFile]
     rules: list[RuleTally]
     history: list[GuidanceEdit]
     proposals: list[OpenProposal]
-    """Those that wait, and the lessons that were applied and not yet acknowledged."""
+    """The waiting proposals, and the applied lessons that the person has not yet approved."""
     refused: list[Proposal]
 
 
 def overview(home: Home) -> GuidanceOverview:
-    library, proposals = GuidanceEditor(home), Proposals(home)
-    files, every = library.entries(), proposals.all()
-    faulty = {entry.name for entry in files if entry.problem}
+    editor = GuidanceEditor(home)
+    store = Proposals(home)
+    files = editor.entries()
+    proposals = store.all()
+    faulty = {file.name for file in files if file.problem}
+    unanswered = [proposal for proposal in proposals if proposal.open and proposal.file not in faulty]
+    refused = [proposal for proposal in proposals if proposal.state is ProposalState.REFUSED]
     return GuidanceOverview(
-        folder=str(library.folder),
+        folder=str(editor.folder),
         files=files,
         rules=tallies(all_cases(home)),
-        history=library.history(MAX_EDITS),
-        proposals=[
-            OpenProposal(proposal=p, draft=proposals.draft(p)) for p in every if p.open and p.file not in faulty
-        ],
-        refused=[each for each in every if each.state is ProposalState.REFUSED][:MAX_REFUSED],
+        history=editor.history(MAX_EDITS),
+        proposals=[OpenProposal(proposal=proposal, draft=store.draft(proposal)) for proposal in unanswered],
+        refused=refused[:MAX_REFUSED],
     )

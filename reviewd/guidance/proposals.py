@@ -1,4 +1,4 @@
-"""The proposals, and the person's answers to them: one file each, in `proposals/`."""
+"""Stores reflection's proposals, one file each in `proposals/`, and applies the person's answers."""
 
 import difflib
 import json
@@ -19,43 +19,47 @@ from reviewd.storage import locked, write_atomically
 
 
 class ProposalPreview(Record):
-    """A proposal, laid over its file as that is now. For an applied lesson, `diff` is what it added."""
+    """A proposal's file as it would be after approval. For an applied lesson, `diff` shows what it added."""
 
     text: str
     diff: str = ""
     version: str = ""
-    """Of the file now. To approve a stale proposal, pass this back, once the person has seen `diff`."""
+    """The file's current version. To approve a stale proposal, pass this back once the person has seen `diff`."""
     stale: bool = False
 
 
 class Proposals:
+    """The stored proposals."""
+
     def __init__(self, home: Home, clock: Clock = now) -> None:
         self.folder = home.data / "proposals"
-        self._library = GuidanceEditor(home, clock)
+        self._editor = GuidanceEditor(home, clock)
 
     def all(self) -> list[Proposal]:
-        """Newest first. A lesson whose file is gone, by an undo or by hand, counts as rejected."""
-        present = GuidanceFolder(self._library.folder).own
-        proposals = (self._load(path.stem) for path in sorted(self.folder.glob("*.json")))
-        settled = (
-            each.but(state=ProposalState.REJECTED)
-            if each.kind is ProposalKind.ADD and each.edit and each.file not in present
-            else each
-            for each in proposals
-        )
-        return sorted(settled, key=lambda each: each.at, reverse=True)
+        """Returns all proposals, newest first.
+
+        A lesson whose file was removed, by undo or by hand, counts as rejected.
+        """
+        present = GuidanceFolder(self._editor.folder).own
+        proposals = []
+        for path in sorted(self.folder.glob("*.json")):
+            proposal = self._load(path.stem)
+            was_removed = proposal.kind is ProposalKind.ADD and proposal.edit and proposal.file not in present
+            proposals.append(proposal.but(state=ProposalState.REJECTED) if was_removed else proposal)
+        return sorted(proposals, key=lambda proposal: proposal.at, reverse=True)
 
     def get(self, proposal_id: str) -> Proposal:
-        if proposal := next((each for each in self.all() if each.id == proposal_id.strip().lower()), None):
-            return proposal
+        for proposal in self.all():
+            if proposal.id == proposal_id.strip().lower():
+                return proposal
         fix = "`reviewd guidance list` shows them."
         raise Misuse(f"There is no proposal {proposal_id}.", fix=fix, cause=Cause.NOT_FOUND)
 
     def draft(self, proposal: Proposal) -> ProposalPreview:
-        """For a paragraph to share, the text is the paragraph, and there is no diff."""
+        """Returns the preview of a proposal. For a paragraph to share, that is the paragraph, with no diff."""
         if not proposal.file:
             return ProposalPreview(text=proposal.text)
-        current = self._library.read(proposal.file)
+        current = self._editor.read(proposal.file)
         draft = ProposalPreview(text=current, version=version(current))
         if proposal.state is not ProposalState.WAITING:
             return draft.but(diff=_diff(proposal.file, "", current)) if proposal.open else draft
@@ -63,7 +67,7 @@ class Proposals:
         return draft.but(text=text, diff=_diff(proposal.file, current, text), stale=draft.version != proposal.version)
 
     def add(self, proposal: Proposal) -> Proposal:
-        """Store what reflection has found. One in the state `applied` is put in force, if it is a new lesson."""
+        """Stores a proposal. One in the state `applied` is written to the guidance, but only if it is a new lesson."""
         with locked(self.folder):
             if proposal.state is not ProposalState.APPLIED:
                 return self._store(proposal)
@@ -73,12 +77,12 @@ class Proposals:
             return self._apply(proposal, _lesson_file(proposal), version(""), EditAuthor.REFLECTION)
 
     def approve(self, proposal_id: str, *, text: str | None = None, based_on: str | None = None) -> Proposal:
-        """Apply it, or keep one that is applied. `text` is the person's edit of the whole draft.
+        """Applies a proposal, or keeps one that is applied. `text` is the person's edit of the whole file.
 
         Raises `EditConflict` if its file is neither as it was when this was proposed, nor the version `based_on`.
         """
         with locked(self.folder):
-            proposal = self._open(proposal_id)
+            proposal = self._get_open(proposal_id)
             approved = proposal.but(state=ProposalState.APPROVED)
             if not proposal.file or (proposal.state is ProposalState.APPLIED and text is None):
                 return self._store(approved.but(text=text or proposal.text))
@@ -91,19 +95,19 @@ class Proposals:
             )
 
     def reject(self, proposal_id: str) -> Proposal:
-        """Turn it down, or undo one that is applied. It is not proposed again."""
+        """Rejects a proposal, undoing it if it was applied. It is not proposed again."""
         with locked(self.folder):
-            proposal = self._open(proposal_id)
+            proposal = self._get_open(proposal_id)
             if proposal.edit:
-                self._library.undo(proposal.edit)
+                self._editor.undo(proposal.edit)
             return self._store(proposal.but(state=ProposalState.REJECTED))
 
     def _apply(self, proposal: Proposal, text: str, based_on: str, author: EditAuthor) -> Proposal:
         reason = f"{proposal.kind.capitalize()} “{proposal.title}” (proposal {proposal.id})"
-        edit = self._library.save(proposal.file or "", text, based_on=based_on, reason=reason, author=author)
+        edit = self._editor.save(proposal.file or "", text, based_on=based_on, reason=reason, author=author)
         return self._store(proposal.but(edit=edit.id) if edit else proposal)
 
-    def _open(self, proposal_id: str) -> Proposal:
+    def _get_open(self, proposal_id: str) -> Proposal:
         if not (proposal := self.get(proposal_id)).open:
             raise Failure(f"Proposal {proposal.id} was already {proposal.state}.")
         return proposal
@@ -121,13 +125,13 @@ class Proposals:
 
 
 def _lesson_file(proposal: Proposal) -> str:
-    """A lesson can warn. Only the person's own edit lets it block."""
+    """Returns a lesson as a rule file. It is capped at warning, which only the person's own edit can raise."""
     paths = f"paths: {json.dumps(proposal.paths, ensure_ascii=False)}\n" if proposal.paths else ""
     return f"---\n{paths}cap: warning\n---\n## {proposal.title}\n\n{proposal.text}\n"
 
 
 def _rewritten(proposal: Proposal, current: str) -> str:
-    """The file with the rule reworded or removed; unchanged if the rule is no longer in it."""
+    """Returns the file with the rule reworded or removed, or unchanged if it does not have the rule."""
     name, _, heading = (proposal.rule or "").partition(" § ")
     _, body = rulefile.split(name, current)
     wording = proposal.text if proposal.kind is ProposalKind.REWORD else None

@@ -1,4 +1,4 @@
-"""One file of guidance: Markdown, under optional front matter that says where it applies."""
+"""Parses a guidance file: Markdown, with optional front matter that says where it applies."""
 
 import re
 import unicodedata
@@ -22,6 +22,8 @@ _CLOSING = re.compile(r"^---[ \t]*$", re.MULTILINE)
 
 
 class FrontMatter(Record):
+    """The settings at the top of a rule file."""
+
     model_config = ConfigDict(extra="forbid")
 
     paths: list[str] = []
@@ -32,21 +34,23 @@ class FrontMatter(Record):
 
     @field_validator("paths", mode="before")
     @classmethod
-    def _listed(cls, value: object) -> object:
+    def _split_commas(cls, value: object) -> object:
         return value.split(",") if isinstance(value, str) else value
 
     @field_validator("paths")
     @classmethod
-    def _usable(cls, patterns: list[str]) -> list[str]:
+    def _check_patterns(cls, patterns: list[str]) -> list[str]:
         if any(re.search(r"[{}\\]", pattern) for pattern in patterns):
             raise ValueError("write each pattern out as in .gitignore, with / between folders and without braces")
         patterns = [re.sub(r"^(!?)\./", r"\1/", pattern.strip()) for pattern in patterns if pattern.strip()]
-        matching(patterns, [])
+        matching(patterns, [])  # Raises ValueError for an invalid pattern.
         return patterns
 
 
 @dataclass(frozen=True)
 class RuleFile:
+    """A parsed guidance file."""
+
     front: FrontMatter
     document: Document
 
@@ -56,16 +60,16 @@ class RuleFile:
 
 
 def parse(name: str, text: str) -> RuleFile:
-    """Raises `Misuse` for a fault in the front matter: a rule that silently applied nowhere would be worse."""
+    """Parses a file. Faulty front matter raises `Misuse`, so that a rule never silently fails to apply."""
     if len(text.encode()) > MAX_BYTES:
         raise too_large(name)
     front, body = split(name, text)
     settings = _front_matter(name, front)
-    return RuleFile(settings, document(name, body, settings.cap))
+    return RuleFile(settings, make_document(name, body, settings.cap))
 
 
 def split(name: str, text: str) -> tuple[str, str]:
-    """The front matter without its fences, and the Markdown."""
+    """Returns the front matter without its `---` lines, and the Markdown."""
     if not (opening := _OPENING.match(text)):
         return "", text
     if not (closing := _CLOSING.search(text, opening.end())):
@@ -73,12 +77,15 @@ def split(name: str, text: str) -> tuple[str, str]:
     return text[opening.end() : closing.start()], text[closing.end() :]
 
 
-def document(name: str, text: str, cap: Severity = Severity.BLOCKING) -> Document:
+def make_document(name: str, text: str, cap: Severity = Severity.BLOCKING) -> Document:
     return Document(name=name, text=text.strip(), sections=headings(text), cap=cap)
 
 
 def matching(patterns: list[str], paths: Iterable[str]) -> list[str]:
-    """The paths that `.gitignore` patterns select, in any letter case. Without one that selects, all are selected."""
+    """Returns the paths that `.gitignore` patterns select, in any letter case.
+
+    With only negations, or none, all other paths are selected.
+    """
     from pathspec import PathSpec
 
     everything = ["*"] if all(pattern.startswith("!") for pattern in patterns) else []
@@ -87,7 +94,7 @@ def matching(patterns: list[str], paths: Iterable[str]) -> list[str]:
 
 
 def folded(text: str) -> str:
-    """One spelling for names that differ only in letter case, or in how an accent is stored."""
+    """Returns one spelling for names that differ only in letter case, or in how an accent is encoded."""
     return unicodedata.normalize("NFC", text).lower()
 
 
@@ -109,7 +116,9 @@ def _front_matter(name: str, front: str) -> FrontMatter:
     if not isinstance(values, dict):
         raise Misuse(f"The front matter of {name} is not a list of settings.", fix=example)
     try:
-        return FrontMatter.model_validate({str(key).lower(): each for key, each in values.items() if each is not None})
+        return FrontMatter.model_validate(
+            {str(key).lower(): value for key, value in values.items() if value is not None}
+        )
     except ValidationError as error:
         fault = error.errors()[0]
         if fault["type"] == "extra_forbidden":

@@ -1,4 +1,4 @@
-"""The operator: for the repositories that opt in, it merges what the daemon has reviewed, and looks after it."""
+"""The operator: in repositories that opt in, it merges reviewed changes, watches CI afterwards, and deploys."""
 
 from reviewd.merging.operator import RESUME, Operator, alone, operated, require_token, resume
 

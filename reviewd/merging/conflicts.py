@@ -1,4 +1,4 @@
-"""Merges the target into a change that conflicts with it. The models fill in the hunks, and nothing else."""
+"""Resolves a change's conflicts by merging the target into it. Models write only the text of the conflicting hunks."""
 
 from pydantic import Field
 
@@ -15,11 +15,11 @@ from reviewd.merging.rules import MergeCandidate
 from reviewd.posting.draft import paragraphs
 from reviewd.posting.escaping import code, defuse
 
-MOST_TIMES = 3
-MOST_HUNKS = 10
-MOST_CHARS = 20_000
+MAX_TIMES = 3
+MAX_HUNKS = 10
+MAX_CHARS = 20_000
 SPARE_LINES = 3
-"""How much longer than both sides together a resolution may be."""
+"""How many more lines than both sides together a resolution may have."""
 CONTEXT_LINES = 8
 
 
@@ -37,65 +37,79 @@ class Resolution(ModelAnswer):
 RESOLUTION = SubmitTool("submit_resolution", "Hand in the text for each conflict. This ends your work.", Resolution)
 
 
-def resolve(context: OperatorContext, case: MergeCandidate, tip: str, paths: list[str]) -> str | None:
-    about, target = f"{case.about} conflict", case.change.target
+def resolve(context: OperatorContext, candidate: MergeCandidate, tip: str, paths: list[str]) -> str | None:
+    """Resolves the conflicts and pushes the result, or asks the author to.
+
+    Returns what the change waits for, if anything.
+    """
+    about = f"{candidate.about} conflict"
+    target = candidate.change.target
     waiting = f"waits for its author: it conflicts with {target}"
     if context.journal.get(OperatorAction.TO_AUTHOR, about):
         return waiting
-    if context.journal.get(OperatorAction.RESOLVE, case.about):
+    if context.journal.get(OperatorAction.RESOLVE, candidate.about):
         return "waits for the forge to show the resolution of its conflict"
-    reasons = [f"It conflicts with {target} in {rules.some(paths)}."]
-    entry = context.entry(
-        OperatorAction.RESOLVE, case.about, "conflict resolved", reasons=reasons, before=tip, **case.fields
+    reasons = [f"It conflicts with {target} in {rules.join_names(paths)}."]
+    entry = context.new_entry(
+        OperatorAction.RESOLVE, candidate.about, "conflict resolved", reasons=reasons, before=tip, **candidate.fields
     )
     try:
-        _check_standing(context, case)
-        conflict = _Conflict(context, case, tip)
+        _check_allowed(context, candidate)
+        conflict = _Conflict(context, candidate, tip)
         if context.dry:
             context.begin(entry)
             return None
-        return _push(context, case, conflict.resolved(entry))
-    except LeftToAuthor as doubt:
-        ask = f"**Back to you:** this conflicts with {code(target)} in {rules.some(list(map(code, paths)))}."
-        comment = paragraphs(f"{ask} Please merge or rebase.", f"Why it was left: {defuse(str(doubt))}")
-        summary, reasons = "conflict left to its author", [*reasons, str(doubt)]
-        context.note(OperatorAction.TO_AUTHOR, about, summary, reasons=reasons, comment=comment, **case.fields)
+        return _push(context, candidate, conflict.resolve(entry))
+    except LeftToAuthor as reason:
+        ask = f"**Back to you:** this conflicts with {code(target)} in {rules.join_names(list(map(code, paths)))}."
+        comment = paragraphs(f"{ask} Please merge or rebase.", f"Why it was left: {defuse(str(reason))}")
+        context.record_once(
+            OperatorAction.TO_AUTHOR,
+            about,
+            "conflict left to its author",
+            reasons=[*reasons, str(reason)],
+            comment=comment,
+            **candidate.fields,
+        )
         return waiting
 
 
-def settle(context: OperatorContext, entry: JournalEntry) -> None:
+def reconcile(context: OperatorContext, entry: JournalEntry) -> None:
+    """Finishes the journal entry of an interrupted push, by checking whether the commit is on the branch."""
     (branch,) = entry.names
-    pushed = context.target_branch.remote_tip(branch) and context.target_branch.contains(
-        context.target_branch.fetch_branch(branch), entry.commit
-    )
+    git = context.target_branch
+    pushed = git.remote_tip(branch) and git.contains(git.fetch_branch(branch), entry.commit)
     context.finish(entry, ActionState.DONE if pushed else ActionState.VOID)
 
 
-def _check_standing(context: OperatorContext, case: MergeCandidate) -> None:
+def _check_allowed(context: OperatorContext, candidate: MergeCandidate) -> None:
+    """Raises `LeftToAuthor` if the operator may not resolve this change's conflicts."""
     if not context.policy.resolve_conflicts:
         raise LeftToAuthor("Resolving conflicts is switched off for this repository.")
-    if case.change.from_fork:
+    if candidate.change.from_fork:
         raise LeftToAuthor("Its branch is in a fork.")
-    if fixes.is_fix(context, case.change.number):
+    if fixes.is_fix(context, candidate.change.number):
         raise LeftToAuthor("It is itself a model's work.")
-    if len(context.journal.done(OperatorAction.RESOLVE, case.change.number)) >= MOST_TIMES:
-        raise LeftToAuthor(f"Its conflicts have been resolved {MOST_TIMES} times already.")
+    if len(context.journal.done(OperatorAction.RESOLVE, candidate.change.number)) >= MAX_TIMES:
+        raise LeftToAuthor(f"Its conflicts have been resolved {MAX_TIMES} times already.")
 
 
-def _push(context: OperatorContext, case: MergeCandidate, entry: JournalEntry) -> str | None:
-    branch, head = case.change.branch, case.change.head
-    # A push to a branch that has been deleted, or taken back to an earlier commit, would succeed.
-    if not (there := context.target_branch.remote_tip(branch)):
+def _push(context: OperatorContext, candidate: MergeCandidate, entry: JournalEntry) -> str | None:
+    branch = candidate.change.branch
+    head = candidate.change.head
+    # Checked first, because a push would recreate a deleted branch, or undo a reset to an earlier commit.
+    if not (remote_head := context.target_branch.remote_tip(branch)):
         raise LeftToAuthor("It has no branch in this repository.")
-    if there != head:
+    if remote_head != head:
         return "changed at the last moment, and was not pushed to"
-    context.begin(entry := entry.but(names=[branch]))
+    entry = entry.but(names=[branch])
+    context.begin(entry)
     try:
         context.target_branch.push(entry.commit, branch)
     except Failure as failure:
         if failure.cause is not Cause.GIT:
             raise
-        settle(context, entry)
+        reconcile(context, entry)
         if context.target_branch.remote_tip(branch) == head:
             raise LeftToAuthor("The forge refused the push.") from None
         return "changed at the last moment"
@@ -105,45 +119,50 @@ def _push(context: OperatorContext, case: MergeCandidate, entry: JournalEntry) -
 
 
 class _Conflict:
-    def __init__(self, context: OperatorContext, case: MergeCandidate, tip: str) -> None:
-        """Raises `LeftToAuthor` unless it is a small conflict of text, in files that are reviewed."""
-        self.context, self.change, self.tip = context, case.change, tip
-        target_branch, head = context.target_branch, case.change.head
+    """The conflicts between a change and the tip of its target."""
+
+    def __init__(self, context: OperatorContext, candidate: MergeCandidate, tip: str) -> None:
+        """Raises `LeftToAuthor` unless the conflict is small, textual, and in files that are reviewed."""
+        self.context = context
+        self.change = candidate.change
+        self.tip = tip
+        target_branch = context.target_branch
+        head = candidate.change.head
         self.tree, paths = target_branch.mirror.merge(head, tip, "merge.conflictStyle=diff3")
-        self.marked = target_branch.between(tip, target_branch.mirror.commit_tree(self.tree, head, tip))
-        texts = proposals.editable(self.marked, sorted(paths))
-        sides = [Tree(target_branch.mirror, commit).entries for commit in (head, tip)]
+        self.with_markers = target_branch.between(tip, target_branch.mirror.commit_tree(self.tree, head, tip))
+        texts = proposals.read_editable(self.with_markers, sorted(paths))
+        ours = Tree(target_branch.mirror, head).entries
+        theirs = Tree(target_branch.mirror, tip).entries
         for path in texts:
-            if not all(path in side for side in sides) or sides[0][path].mode != sides[1][path].mode:
+            if path not in ours or path not in theirs or ours[path].mode != theirs[path].mode:
                 raise LeftToAuthor(f"{path} conflicts in more than its text.")
-        proposals.check_reviewable(context, self.marked, texts)
+        proposals.check_reviewable(context, self.with_markers, texts)
         self.files = [ConflictedFile.parse(path, text, head, tip) for path, text in texts.items()]
         hunks = [hunk for file in self.files for hunk in file.hunks]
-        if not 0 < len(hunks) <= MOST_HUNKS or sum(len(hunk.sides) for hunk in hunks) > MOST_CHARS:
+        if not 0 < len(hunks) <= MAX_HUNKS or sum(len(hunk.sides) for hunk in hunks) > MAX_CHARS:
             raise LeftToAuthor("The conflict is too large.")
         self.hunks = {f"H{number}": hunk for number, hunk in enumerate(hunks, 1)}
         for hunk in hunks:
-            # In its place, because a secret may be known only by the lines around it.
+            # The whole hunk is checked, because a secret may be recognisable only by the lines around it.
             proposals.check_text(hunk.path, "\n".join(self._lines(hunk, hunk.line, hunk.last_line)))
 
-    def resolved(self, entry: JournalEntry) -> JournalEntry:
-        target_branch, change, pair = (
-            self.context.target_branch,
-            self.change,
-            ProposerAndCritic(self.context, self.change),
-        )
+    def resolve(self, entry: JournalEntry) -> JournalEntry:
+        """Has the models resolve the conflicts, and returns `entry` with the merge commit. Nothing is pushed."""
+        target_branch = self.context.target_branch
+        change = self.change
+        pair = ProposerAndCritic(self.context, change)
         material = self._material()
-        proposal = pair.propose("conflict", self.marked, RESOLUTION, **material)
-        texts = self._checked(proposal)
+        proposal = pair.propose("conflict", self.with_markers, RESOLUTION, **material)
+        texts = self._validate(proposal)
         by_hunk = {self.hunks[name]: text for name, text in texts.items()}
         files = {file.path: file.resolved(by_hunk[hunk] for hunk in file.hunks) for file in self.files}
-        tree = target_branch.rewritten(self.tree, files)
+        tree = target_branch.write_tree(self.tree, files)
         if target_branch.changed(self.tree, tree) != files.keys():
             raise LeftToAuthor("The resolution would change more than the conflicted files.")
         message = f"Merge {change.target} into {change.branch}\n\nreviewd resolved the conflicts. {pair.credit}"
         commit = target_branch.commit(tree, [change.head, self.tip], message, entry.at)
-        agreed = pair.second("conflict", target_branch.between(self.tip, commit), texts=texts, **material)
-        opening = f"**Resolved the conflict** with {code(change.target)} in {rules.some(list(map(code, files)))}"
+        agreed = pair.confirm("conflict", target_branch.between(self.tip, commit), texts=texts, **material)
+        opening = f"**Resolved the conflict** with {code(change.target)} in {rules.join_names(list(map(code, files)))}"
         comment = paragraphs(
             f"{opening}, as merge commit {commit}. Pull before you push. It is reviewed again before it can merge.",
             defuse(proposal.reason),
@@ -151,10 +170,11 @@ class _Conflict:
         )
         return entry.but(commit=commit, comment=comment, reasons=[*entry.reasons, proposal.reason, f"Critic: {agreed}"])
 
-    def _checked(self, proposal: Resolution) -> dict[str, str]:
+    def _validate(self, proposal: Resolution) -> dict[str, str]:
+        """Returns the text for each hunk id, or raises `LeftToAuthor` if the proposal cannot be used."""
         if not proposal.sure:
             raise LeftToAuthor(proposal.reason or "The model was not sure.")
-        texts = {each.id.strip().upper(): each.text for each in proposal.hunks}
+        texts = {resolved.id.strip().upper(): resolved.text for resolved in proposal.hunks}
         if texts.keys() != self.hunks.keys() or len(texts) != len(proposal.hunks):
             raise LeftToAuthor("The model did not answer each conflict exactly once.")
         for name, text in texts.items():
@@ -168,7 +188,8 @@ class _Conflict:
         return texts
 
     def _material(self) -> dict[str, object]:
-        mirror, head = self.context.target_branch.mirror, self.change.head
+        mirror = self.context.target_branch.mirror
+        head = self.change.head
         paths = [f":(literal){file.path}" for file in self.files]
         log = mirror.text("log", "-10", "--no-merges", "--format=%h %s%n%b", f"{head}..{self.tip}", "--", *paths)
         around = {
@@ -178,7 +199,7 @@ class _Conflict:
             )
             for name, hunk in self.hunks.items()
         }
-        return {"hunks": self.hunks, "around": around, "log": self.marked.redact("", log)}
+        return {"hunks": self.hunks, "around": around, "log": self.with_markers.redact("", log)}
 
     def _lines(self, hunk: ConflictHunk, first: int, last: int) -> list[str]:
-        return list((self.marked.lines(hunk.path) or [])[max(first, 1) - 1 : last])
+        return list((self.with_markers.lines(hunk.path) or [])[max(first, 1) - 1 : last])

@@ -1,4 +1,4 @@
-"""What one repository's cycle works with, and the one way in which anything gets done: journal, act, tell."""
+"""The state of one repository's cycle, and the steps of every action: journal it, do it, announce it."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -24,16 +24,16 @@ from reviewd.records.outcome import Fault
 SIGNATURE = "<sub>By reviewd's operator, a program, and not by the owner of this account.</sub>"
 MAX_COMMENT = 60_000
 
-_QUIET = (OperatorAction.GREEN, OperatorAction.UNJUDGED, OperatorAction.RESUME)
+_NOT_NOTIFIED = (OperatorAction.GREEN, OperatorAction.UNJUDGED, OperatorAction.RESUME)
 _STOPS_ALL = (Cause.BAD_TOKEN, Cause.RATE_LIMITED, Cause.NETWORK, Cause.DISK_FULL)
 _WORST_FIRST = (CiState.FAILING, CiState.PENDING, None, CiState.PASSING)
-_UNSAID = "The forge refused the comment that says so."
-_WOULD = {
+_COMMENT_REFUSED = "The forge refused the comment that says so."
+_DRY_RUN_WORDING = {
     OperatorAction.MERGE: "merge",
     OperatorAction.DRAFT: "go back to draft",
     OperatorAction.SEND_BACK: "be sent back",
     OperatorAction.RESOLVE: "have the models try its conflicts",
-    OperatorAction.FIX: "have the models try to mend CI",
+    OperatorAction.FIX: "have the models try to fix CI",
     OperatorAction.DEPLOY: "deploy",
     OperatorAction.TO_AUTHOR: "go to its author",
     OperatorAction.TO_PERSON: "go to you",
@@ -43,6 +43,8 @@ _WOULD = {
 
 @dataclass
 class OperatorContext:
+    """The settings, forge, journal and target branch that one cycle of one repository works with."""
+
     home: Home
     settings: Settings
     policy: OperatorSettings
@@ -60,16 +62,16 @@ class OperatorContext:
         self.queue = Queue(self.home, self.clock)
         self.results = cache(self.controls.results)
         self._channels = notify.channels(self.settings.notify)
-        self._deaf: set[str] = set()
+        self._failed_channels: set[str] = set()
 
     def label(self, number: int | None) -> str:
-        return f"{self.controls.name}{f' #{number}' if number else ''}"
+        return f"{self.controls.name} #{number}" if number else self.controls.name
 
-    def entry(self, act: OperatorAction, about: str, summary: str, **fields: Any) -> JournalEntry:
+    def new_entry(self, act: OperatorAction, about: str, summary: str, **fields: Any) -> JournalEntry:
         return JournalEntry(at=self.clock(), act=act, about=about, summary=summary, **fields)
 
     def begin(self, entry: JournalEntry) -> bool:
-        """Journal what is about to be done. False in a dry run, which stops here."""
+        """Journals an action before it is taken. Returns False in a dry run, where the caller must not take it."""
         if self.dry:
             self._show(self.journal.write(entry))
         else:
@@ -77,46 +79,50 @@ class OperatorContext:
         return not self.dry
 
     def finish(self, entry: JournalEntry, state: ActionState = ActionState.DONE) -> None:
-        """Journal how it ended, with the comment and the notifications that are then owed."""
-        quiet = state is ActionState.VOID or entry.act in _QUIET
+        """Journals how an action ended, then posts its comment and sends its notifications."""
+        quiet = state is ActionState.VOID or entry.act in _NOT_NOTIFIED
         entry = self.journal.write(entry.but(state=state, untold=[] if quiet else list(self._channels)))
         if state is not ActionState.VOID:
             self._show(entry)
-            self.tell(entry)
+            self.announce(entry)
 
-    def note(self, act: OperatorAction, about: str, summary: str, **fields: Any) -> None:
-        """Journal and tell something that takes no action, unless that has been done."""
+    def record_once(self, act: OperatorAction, about: str, summary: str, **fields: Any) -> None:
+        """Journals and announces an event that needs no other action, unless the journal already has it."""
         if not self.journal.get(act, about):
-            self.finish(self.entry(act, about, summary, **fields))
+            self.finish(self.new_entry(act, about, summary, **fields))
 
-    def tell(self, entry: JournalEntry) -> None:
-        """Whatever is still owed for an entry."""
+    def announce(self, entry: JournalEntry) -> None:
+        """Posts the entry's comment and sends its notifications, as far as they are still unsent."""
         if self.dry:
             return
         if entry.state is ActionState.DONE and entry.comment and entry.commented in (None, ActionState.BEGUN):
-            with self.noting_faults():
+            with self.collecting_faults():
                 self._comment(entry)
         self._notify(self.journal.get(entry.act, entry.about) or entry)
 
     def wake_daemon(self) -> None:
-        """There is something new on the forge, which need not wait for the next discovery."""
+        """Asks the daemon to look at the forge at once, without waiting for the next discovery."""
         with suppress(OSError):
             self.queue.refresh()
 
-    def overdue(self, entry: JournalEntry) -> bool:
+    def is_overdue(self, entry: JournalEntry) -> bool:
+        """Returns whether the entry is older than `ci_timeout`."""
         return self.clock() - entry.at > self.policy.ci_timeout
 
-    def ci(self, commit: str) -> CiState | None:
-        """None if nothing has reported, or a check was cancelled."""
+    def ci_state(self, commit: str) -> CiState | None:
+        """Returns the worst state of the commit's checks: None if none has reported, or one was cancelled."""
         states = {result.state for result in self.results(commit)}
         return next((state for state in _WORST_FIRST if state in states), None)
 
-    def failing(self, commit: str) -> list[CiResult]:
+    def failing_checks(self, commit: str) -> list[CiResult]:
         return [result for result in self.results(commit) if result.state is CiState.FAILING]
 
     @contextmanager
-    def noting_faults(self) -> Iterator[None]:
-        """One change's trouble must not stop the others, unless they would all meet it too."""
+    def collecting_faults(self) -> Iterator[None]:
+        """Records an error and continues, so that one change does not stop the others.
+
+        An error that would affect every change, such as a bad token, is raised.
+        """
         try:
             yield
         except Exception as error:
@@ -126,35 +132,39 @@ class OperatorContext:
 
     def _show(self, entry: JournalEntry) -> None:
         self.acted.append(entry)
-        summary = f"would {_WOULD[entry.act]}" if self.dry and entry.act in _WOULD else entry.summary
+        summary = (
+            f"would {_DRY_RUN_WORDING[entry.act]}" if self.dry and entry.act in _DRY_RUN_WORDING else entry.summary
+        )
         self.say("\n    ".join([f"{self.label(entry.number)}: {summary}", *entry.reasons]))
 
     def _comment(self, entry: JournalEntry) -> None:
+        """Posts the entry's comment. After an interrupted attempt, it first checks whether the forge has it."""
         assert entry.number
-        if not (entry.commented and self.controls.has_said(entry.number, entry.marker)):
+        if not (entry.commented and self.controls.has_comment(entry.number, entry.marker)):
             self.journal.write(entry.but(commented=ActionState.BEGUN))
             try:
-                self.controls.comment(entry.number, signed(entry, entry.comment))
+                self.controls.comment(entry.number, with_signature(entry, entry.comment))
             except RequestRefused:
-                self.journal.write(entry.but(commented=ActionState.FAILED, reasons=[*entry.reasons, _UNSAID]))
+                self.journal.write(entry.but(commented=ActionState.FAILED, reasons=[*entry.reasons, _COMMENT_REFUSED]))
                 raise
         self.journal.write(entry.but(commented=ActionState.DONE))
 
     def _notify(self, entry: JournalEntry) -> None:
-        """A channel that fails is tried again in the next cycle, and the others are not."""
+        """Sends the entry's unsent notifications. Only the channels that fail are tried again in the next cycle."""
         title = f"{self.label(entry.number)}: {entry.summary}"
-        message = notify.Notification(
-            title, list(filter(None, (entry.title, *entry.reasons))) or [title], entry.alarming
-        )
-        for name in [name for name in entry.untold if name in self._channels and name not in self._deaf]:
+        lines = [line for line in (entry.title, *entry.reasons) if line]
+        message = notify.Notification(title, lines or [title], entry.alarming)
+        pending = [name for name in entry.untold if name in self._channels and name not in self._failed_channels]
+        for name in pending:
             try:
                 self._channels[name](message)
             except Failure as failure:
-                self._deaf.add(name)
+                self._failed_channels.add(name)
                 self.faults.append(Fault.of(failure))
             else:
                 entry = self.journal.write(entry.but(untold=[other for other in entry.untold if other != name]))
 
 
-def signed(entry: JournalEntry, text: str) -> str:
+def with_signature(entry: JournalEntry, text: str) -> str:
+    """Returns a comment's text with the operator's signature and the entry's marker."""
     return entry.marker.under(f"{text[:MAX_COMMENT]}\n\n{SIGNATURE}")

@@ -1,4 +1,4 @@
-"""One repository, once: finish what was begun, look at what was merged, and then merge more."""
+"""Runs one cycle for one repository: finishes interrupted actions, checks earlier merges, then merges and deploys."""
 
 from collections.abc import Callable
 
@@ -7,72 +7,79 @@ from reviewd.merging.context import OperatorContext
 from reviewd.merging.journal import ActionState, JournalEntry, OperatorAction
 from reviewd.records.change import Change, ChangeState
 
-_SETTLE: dict[OperatorAction, Callable[[OperatorContext, JournalEntry], None]] = {
-    OperatorAction.MERGE: landing.settle,
-    OperatorAction.DRAFT: sending_back.settle_draft,
-    OperatorAction.RESOLVE: conflicts.settle,
-    OperatorAction.FIX: fixes.settle,
-    OperatorAction.DEPLOY: deploying.settle,
+_RECONCILERS: dict[OperatorAction, Callable[[OperatorContext, JournalEntry], None]] = {
+    OperatorAction.MERGE: landing.reconcile,
+    OperatorAction.DRAFT: sending_back.reconcile_draft,
+    OperatorAction.RESOLVE: conflicts.reconcile,
+    OperatorAction.FIX: fixes.reconcile,
+    OperatorAction.DEPLOY: deploying.reconcile,
 }
 
 
-def run(context: OperatorContext, obstacle: str | None, waits: Callable[[str, str], None]) -> None:
-    """With an `obstacle`, it only looks. `waits` is told what each thing that is left waits for."""
-    _settle(context)
-    _look_back(context)
+def run(context: OperatorContext, obstacle: str | None, report_waiting: Callable[[str, str], None]) -> None:
+    """Runs the cycle.
+
+    If health reports an `obstacle`, no new action is started. `report_waiting` is called with a label and a reason
+    for everything that is left waiting.
+    """
+    _finish_interrupted(context)
+    _check_earlier_merges(context)
     if obstacle:
         about = f"unwell {context.clock().astimezone().date()}"
-        context.note(
+        context.record_once(
             OperatorAction.TO_PERSON, about, "nothing is merged while health fails", reasons=[obstacle], alarming=True
         )
-        return waits(context.label(None), f"paused. {obstacle}")
-    for red in fixes.unanswered(context):
-        with context.noting_faults():
-            fixes.answer(context, red)
+        return report_waiting(context.label(None), f"paused. {obstacle}")
+    for red in fixes.unhandled_failures(context):
+        with context.collecting_faults():
+            fixes.handle_failure(context, red)
     if context.policy.deploy_on_green:
         # Before any merge moves the tip away from the commit that has passed.
-        with context.noting_faults():
+        with context.collecting_faults():
             deploying.deploy(context)
-    for change in _open(context):
-        with context.noting_faults():
+    for change in _open_changes(context):
+        with context.collecting_faults():
             if waiting := judging.advance(context, change):
-                waits(context.label(change.number), waiting)
+                report_waiting(context.label(change.number), waiting)
     if waiting := deploying.deploy(context):
-        waits(context.label(None), waiting)
+        report_waiting(context.label(None), waiting)
     return None
 
 
-def _settle(context: OperatorContext) -> None:
-    """What a kill or an outage left half done."""
+def _finish_interrupted(context: OperatorContext) -> None:
+    """Finishes the actions, comments and notifications that a crash or an outage interrupted."""
     for entry in context.journal:
         if entry.state is ActionState.BEGUN and not context.dry:
-            with context.noting_faults():
-                _SETTLE[entry.act](context, entry)
+            with context.collecting_faults():
+                _RECONCILERS[entry.act](context, entry)
         else:
-            context.tell(entry)
+            context.announce(entry)
 
 
-def _look_back(context: OperatorContext) -> None:
+def _check_earlier_merges(context: OperatorContext) -> None:
+    """Checks earlier merges for CI results, first runs of changed workflows, and reverts."""
     if not context.journal.done(OperatorAction.MERGE):
         return
     context.target_branch.fetch()
-    for merge in watching.unjudged(context):
-        with context.noting_faults():
+    for merge in watching.merges_without_verdict(context):
+        with context.collecting_faults():
             watching.watch(context, merge)
-    with context.noting_faults():
+    with context.collecting_faults():
         watching.watch_tip(context)
-    for merge, path in first_runs.awaited(context):
-        with context.noting_faults():
+    for merge, path in first_runs.pending(context):
+        with context.collecting_faults():
             first_runs.watch(context, merge, path)
-    reverts.look(context)  # If this cannot be known, nothing more is merged.
+    reverts.check_reverts(context)  # A failure here ends the cycle: without the revert rate, nothing may be merged.
 
 
-def _open(context: OperatorContext) -> list[Change]:
-    """Oldest first."""
+def _open_changes(context: OperatorContext) -> list[Change]:
+    """Returns the open changes into the target branch, oldest first."""
     scan = context.controls.reader.scan([])
     if failure := scan.failures.get(context.controls.name):
         raise failure
     changes = (
-        each for each in scan.changes if each.state is ChangeState.OPEN and each.target == context.target_branch.name
+        change
+        for change in scan.changes
+        if change.state is ChangeState.OPEN and change.target == context.target_branch.name
     )
     return sorted(changes, key=lambda change: (change.created_at, change.number or 0))

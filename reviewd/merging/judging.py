@@ -1,4 +1,4 @@
-"""Takes one open change as far as it can go in this cycle."""
+"""Decides what to do with one open change in this cycle: merge it, send it back, or wait."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,7 +13,7 @@ from reviewd.records.change import Call, Change, CiState
 from reviewd.records.item import ItemState
 from reviewd.signals import SignalName
 
-_CI = {
+_CI_WAIT_REASONS = {
     CiState.PENDING: "waits for CI",
     CiState.FAILING: "waits: its CI fails",
     None: "waits for CI, which has given no result for this head",
@@ -21,78 +21,95 @@ _CI = {
 
 
 def advance(context: OperatorContext, change: Change) -> str | None:
-    """Returns what the change waits for, if it does."""
+    """Takes the next step for a change. Returns what it waits for, if anything."""
     if change.draft:
         return "is a draft"
     change_store = context.artifacts[change.key]
     review = change_store.latest()
     if not (review and review.reviewed and (review.head, review.change.target) == (change.head, change.target)):
-        return _unreviewed(context, change)
-    case = MergeCandidate(change, review, change_store, context.controls.votes(change))
-    if rules.unfinished(case):
-        return sending_back.to_draft(context, case)
-    if case.call not in (None, Call.APPROVE):
+        return _wait_for_review(context, change)
+    candidate = MergeCandidate(change, review, change_store, context.controls.votes(change))
+    if rules.in_progress_signals(candidate):
+        return sending_back.to_draft(context, candidate)
+    if candidate.call not in (None, Call.APPROVE):
         return "waits: your call on this head is not an approval"
-    if not case.call and (sent := sending_back.send_back(context, case)):
+    if not candidate.call and (sent := sending_back.send_back(context, candidate)):
         return sent
-    return _withheld(context, case) or _merge(context, case)
+    return _reason_not_to_merge(context, candidate) or _merge(context, candidate)
 
 
-def _withheld(context: OperatorContext, case: MergeCandidate) -> str | None:
-    approved = case.call is Call.APPROVE
-    bars = [*rules.bars(case), *_buried_secrets(context, case)]
+def _reason_not_to_merge(context: OperatorContext, candidate: MergeCandidate) -> str | None:
+    """Returns why the change may not be merged, or None if it may."""
+    approved = candidate.call is Call.APPROVE
+    blockers = [*rules.blockers(candidate), *_secrets_in_history(context, candidate)]
     if not approved and context.policy.merge is MergeAuthority.APPROVED:
-        return f"will not be merged by the operator. {bars[0]}" if bars else "waits for your approval"
-    if bars:
-        return _to_person(context, case, "will not be merged by the operator", bars)
-    if not approved and (doubts := [*rules.doubts(case), *sending_back.given_up(context, case)]):
-        return _to_person(context, case, "needs your approval", doubts)
-    if case.objectors:
-        return f"waits: {rules.some(case.objectors)} asked for changes"
+        return f"will not be merged by the operator. {blockers[0]}" if blockers else "waits for your approval"
+    if blockers:
+        return _refer_to_person(context, candidate, "will not be merged by the operator", blockers)
+    if not approved and (
+        approval_reasons := [
+            *rules.approval_reasons(candidate),
+            *sending_back.send_back_limit_reasons(context, candidate),
+        ]
+    ):
+        return _refer_to_person(context, candidate, "needs your approval", approval_reasons)
+    if candidate.objectors:
+        return f"waits: {rules.join_names(candidate.objectors)} asked for changes"
     return None
 
 
-def _merge(context: OperatorContext, case: MergeCandidate) -> str | None:
+def _merge(context: OperatorContext, candidate: MergeCandidate) -> str | None:
     if context.journal.pauses:
         return "waits: merging is paused"
-    target_branch, head = context.target_branch, case.change.head
+    target_branch = context.target_branch
+    head = candidate.change.head
     tip = target_branch.tip if context.dry else target_branch.fetch()
-    target_branch.obtain(head)
+    target_branch.ensure_fetched(head)
     base = target_branch.mirror.base_of(tip, head)
-    if not target_branch.contains(base, case.review.base):
+    if not target_branch.contains(base, candidate.review.base):
         name = target_branch.name
         why = f"{name} has been rewritten since its review, so a merge would bring commits that were not reviewed."
-        return _to_person(context, case, "will not be merged by the operator", [why])
+        return _refer_to_person(context, candidate, "will not be merged by the operator", [why])
     tree, conflicted = target_branch.mirror.merge(tip, head)
     if conflicted:
-        return conflicts.resolve(context, case, tip, sorted(conflicted))
-    ci = context.ci(head)
+        return conflicts.resolve(context, candidate, tip, sorted(conflicted))
+    ci = context.ci_state(head)
     if ci is CiState.FAILING or (context.policy.wait_for_ci and ci is not CiState.PASSING):
-        return _CI[ci]
-    return landing.merge(context, case, tip, tree)
+        return _CI_WAIT_REASONS[ci]
+    return landing.merge(context, candidate, tip, tree)
 
 
-def _to_person(context: OperatorContext, case: MergeCandidate, summary: str, reasons: list[str]) -> str:
-    context.note(OperatorAction.TO_PERSON, f"{case.about} {summary}", summary, reasons=reasons, **case.fields)
+def _refer_to_person(context: OperatorContext, candidate: MergeCandidate, summary: str, reasons: list[str]) -> str:
+    """Notifies the person once, and returns the text to show while the change waits."""
+    context.record_once(
+        OperatorAction.TO_PERSON, f"{candidate.about} {summary}", summary, reasons=reasons, **candidate.fields
+    )
     return f"{summary}. {reasons[0]}"
 
 
-def _buried_secrets(context: OperatorContext, case: MergeCandidate) -> Iterator[str]:
-    """A secret that a later commit took out would still land in the history, unless that is squashed."""
+def _secrets_in_history(context: OperatorContext, candidate: MergeCandidate) -> Iterator[str]:
+    """Yields a blocker for each secret in an earlier reviewed commit.
+
+    Unless the change is squashed, a secret that a later commit removed would still be in the target's history.
+    """
     if context.policy.method is MergeMethod.SQUASH:
         return
-    for review in map(case.change_store.review, case.change_store.rounds()[:-1]):
-        held = [signal.path for signal in review.signals if signal.check == SignalName.SECRET and signal.path]
-        if held and review.head != case.change.head:
-            context.target_branch.obtain(case.change.head)
-            if context.target_branch.contains(case.change.head, review.head):
-                yield f"Its earlier commit {review.head[:7]} holds what looks like a secret, in {held[0]}."
+    for review in map(candidate.change_store.review, candidate.change_store.rounds()[:-1]):
+        paths = [signal.path for signal in review.signals if signal.check == SignalName.SECRET and signal.path]
+        if paths and review.head != candidate.change.head:
+            context.target_branch.ensure_fetched(candidate.change.head)
+            if context.target_branch.contains(candidate.change.head, review.head):
+                yield f"Its earlier commit {review.head[:7]} holds what looks like a secret, in {paths[0]}."
 
 
-def _unreviewed(context: OperatorContext, change: Change) -> str:
-    """What the operator has pushed is reviewed even where the daemon would leave it alone."""
-    ours = fixes.is_fix(context, change.number) or any(
-        e.commit == change.head for e in context.journal.done(OperatorAction.RESOLVE)
+def _wait_for_review(context: OperatorContext, change: Change) -> str:
+    """Returns what a change with no review of its head waits for.
+
+    If the operator pushed that head, it asks for a review even where the daemon would skip one.
+    """
+    resolutions = context.journal.done(OperatorAction.RESOLVE)
+    pushed_by_operator = fixes.is_fix(context, change.number) or any(
+        entry.commit == change.head for entry in resolutions
     )
     with suppress(Failure):
         item = context.queue.get(change.key)
@@ -101,7 +118,7 @@ def _unreviewed(context: OperatorContext, change: Change) -> str:
             and item.change.head == change.head
             and item.state in (ItemState.SKIPPED, ItemState.READY, ItemState.DECIDED)
         ):
-            if not ours:
+            if not pushed_by_operator:
                 return f"is not reviewed unless you ask. {item.why}."
             if not context.dry:
                 context.queue.review_now(change.key)

@@ -1,20 +1,18 @@
-"""What models may propose for the operator to write. One proposes text, code checks it, and the other must agree."""
+"""Gets text from models for the operator to commit: one model proposes it, code checks it, and another must agree."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from pydantic import Field
 
 from reviewd import agents, signals
 from reviewd.agents.interface import A, Agent, SubmitTool
+from reviewd.agents.prompting import PromptTemplates
 from reviewd.changemap import CodeIndex
-from reviewd.engine import prompts
 from reviewd.engine.answers import ModelAnswer
 from reviewd.engine.brief import Brief
 from reviewd.engine.passes import PassSession, RoundResources
-from reviewd.engine.prompt_diff import one_line
 from reviewd.errors import Cause, Failure, Misuse, Pause
 from reviewd.git.workspace import Workspace
 from reviewd.guidance.folder import built_in
@@ -28,18 +26,12 @@ from reviewd.signals import paths
 from reviewd.signals.patterns import Patterns
 from reviewd.signals.secrets import MASK
 
-_PROMPTS = Environment(
-    loader=FileSystemLoader(Path(__file__).with_name("prompts")),
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_PROMPTS.filters |= {"quoted": prompts.quoted, "one_line": one_line}
-_REGULAR = ("100644", "100755")
+_PROMPTS = PromptTemplates(Path(__file__).with_name("prompts"))
+_REGULAR_FILE_MODES = ("100644", "100755")
 
 
 class LeftToAuthor(Exception):
-    """Why the work is left to the author."""
+    """The operator will not do this work, and leaves it to the author. The message says why."""
 
 
 class SecondOpinion(ModelAnswer):
@@ -51,10 +43,10 @@ OPINION = SubmitTool("submit_opinion", "Say whether you agree. This ends your wo
 
 
 class ProposerAndCritic:
-    """The reviewer's model proposes and the critic's judges, each with half of one review's budget."""
+    """Asks the reviewer's model to propose and the critic's to check. Each has half of one review's budget."""
 
     def __init__(self, context: OperatorContext, change: Change) -> None:
-        self._shift = context
+        self._context = context
         self._change = change.but(
             title=signals.redact("", change.title), description=signals.redact("", change.description)
         )
@@ -65,11 +57,12 @@ class ProposerAndCritic:
         return f"Proposed by {self._team.reviewer.model.name}, and checked by {self._team.critic.model.name}."
 
     def propose(self, name: str, workspace: Workspace, submit: SubmitTool[A], **material: object) -> A:
+        """Returns the reviewer model's answer to the prompt `name`."""
         self._team.require()
         return self._ask(self._team.reviewer, name, workspace, submit, material)
 
-    def second(self, name: str, workspace: Workspace, **material: object) -> str:
-        """The critic's reason for agreeing."""
+    def confirm(self, name: str, workspace: Workspace, **material: object) -> str:
+        """Returns the critic's reason for agreeing, or raises `LeftToAuthor` if it disagrees."""
         opinion = self._ask(self._team.critic, f"{name}_critic", workspace, OPINION, material)
         if not opinion.agree:
             raise LeftToAuthor(f"The critic did not agree with what was proposed. {opinion.reason}")
@@ -78,28 +71,33 @@ class ProposerAndCritic:
     def _ask(
         self, agent: Agent, name: str, workspace: Workspace, submit: SubmitTool[A], material: dict[str, object]
     ) -> A:
-        context, change = self._shift, self._change
-        ledger, today = Ledger(context.home, context.clock), context.clock().astimezone().date()
-        index, guidance = CodeIndex(workspace, context.home.cache), Guidance(built_in=built_in())
+        context = self._context
+        change = self._change
+        ledger = Ledger(context.home, context.clock)
+        today = context.clock().astimezone().date()
+        index = CodeIndex(workspace, context.home.cache)
+        guidance = Guidance(built_in=built_in())
         resources = RoundResources(
             lambda role, part: Allowance(ledger, context.settings.budget, key=change.key, role=role, share=part)
         )
         session = PassSession(
             name, agent, 0.5, Brief(change, workspace, index, ChangeMap(), guidance, today), resources
         )
-        system, prompt = (_PROMPTS.get_template(f"{each}.md.jinja") for each in (f"{name}_system", name))
-        with _doubting():
-            answer = session.ask(
-                system.render(material).strip(), prompt.render(material, change=change).strip(), submit
-            )
+        system = _PROMPTS.render(f"{name}_system", **material)
+        prompt = _PROMPTS.render(name, change=change, **material)
+        with _leave_failures_to_author():
+            answer = session.ask(system, prompt, submit)
         if session.record.cut_short:
             raise LeftToAuthor("A model ran out of budget or context.")
         return answer
 
 
 @contextmanager
-def _doubting() -> Iterator[None]:
-    """A provider's fault is waited out. A model that gives no answer is not paid for another try."""
+def _leave_failures_to_author() -> Iterator[None]:
+    """Turns a model's failure into `LeftToAuthor`, so that it is not paid for again.
+
+    A provider's outage or a wrong setting is raised as it is, and the work is tried again later.
+    """
     try:
         yield
     except (Pause, Misuse):
@@ -110,15 +108,22 @@ def _doubting() -> Iterator[None]:
         ) from None
 
 
-def editable(workspace: Workspace, names: Iterable[str]) -> dict[str, str]:
-    """The text at the head of files in which a model's words may stand."""
+def read_editable(workspace: Workspace, names: Iterable[str]) -> dict[str, str]:
+    """Returns the text at the head of each file, or raises `LeftToAuthor` if a model may not edit one of them."""
     guarded = [Patterns(paths.BUILT_IN[kind].split()) for kind in (paths.CI, paths.REVIEW_RULES)]
-    entries, texts = workspace.tree(Side.NEW).entries, {}
-    contents = workspace.tree().read(names := list(names))
+    names = list(names)
+    entries = workspace.tree(Side.NEW).entries
+    contents = workspace.tree().read(names)
+    texts = {}
     for path in names:
         if any(path in patterns for patterns in guarded):
             raise LeftToAuthor(f"{path} decides how changes are tested or reviewed.")
-        if path not in contents or entries[path].mode not in _REGULAR or b"\0" in contents[path] or "\\" in path:
+        if (
+            path not in contents
+            or entries[path].mode not in _REGULAR_FILE_MODES
+            or b"\0" in contents[path]
+            or "\\" in path
+        ):
             raise LeftToAuthor(f"{path} is not a text file that can be edited.")
         try:
             texts[path] = contents[path].decode()
@@ -128,7 +133,10 @@ def editable(workspace: Workspace, names: Iterable[str]) -> dict[str, str]:
 
 
 def check_text(path: str, text: str) -> None:
-    """A model sees secrets masked, so it can neither keep one nor be trusted near one."""
+    """Raises `LeftToAuthor` if the text has a secret or invisible characters.
+
+    A model sees secrets masked, so it could not reproduce one.
+    """
     if MASK in signals.redact(path, text):
         raise LeftToAuthor(f"There is a secret at the place in {path}.")
     if any(not (char.isprintable() or char in "\t\r\n") for char in text):
@@ -136,7 +144,7 @@ def check_text(path: str, text: str) -> None:
 
 
 def check_reviewable(context: OperatorContext, workspace: Workspace, names: Iterable[str]) -> None:
-    """Whatever a model writes is reviewed afterwards."""
+    """Raises `LeftToAuthor` if a file is one that reviews skip. Everything that a model writes must be reviewed."""
     skipped = signals.skipped(workspace, context.settings.checks)
     if path := next((name for name in names if name in skipped), None):
         raise LeftToAuthor(f"{path} is not a file that is reviewed ({skipped[path]}).")

@@ -1,4 +1,4 @@
-"""What keeps a reviewed change from merging. These are functions of what is stored and what the forge says."""
+"""The rules that keep a reviewed change from merging. They only read the stored review and the forge's data."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,12 +13,12 @@ from reviewd.records.review import Review, ReviewStatus
 from reviewd.signals import SignalName, paths, secrets, wording
 from reviewd.signals.patterns import Patterns
 
-MOST_NAMED = 5
+MAX_NAMED = 5
 
 
 @dataclass
 class MergeCandidate:
-    """An open change, with the review of its very head."""
+    """An open change whose current head has been reviewed."""
 
     change: Change
     review: Review
@@ -27,9 +27,13 @@ class MergeCandidate:
 
     @cached_property
     def signals(self) -> list[Signal]:
-        """A title, a description or a label can be edited without a new round, so those are read afresh."""
+        """The review's signals.
+
+        Those of the title, description and labels are computed again, because these can be edited without a new
+        round.
+        """
         read_again = (SignalName.SECRET, SignalName.IN_PROGRESS)
-        kept = [each for each in self.review.signals if each.path or each.check not in read_again]
+        kept = [signal for signal in self.review.signals if signal.path or signal.check not in read_again]
         return [*secrets.in_description(self.change), *wording.in_description(self.change), *kept]
 
     @cached_property
@@ -51,17 +55,18 @@ class MergeCandidate:
 
     @property
     def objectors(self) -> list[str]:
-        """The colleagues whose request for changes stands."""
+        """The colleagues whose latest review requests changes."""
         latest = {vote.by: vote.call for vote in self.votes if not vote.by_person}
         return [name for name, call in latest.items() if call is Call.REQUEST_CHANGES]
 
     @property
     def about(self) -> str:
+        """The journal key of this change at this head."""
         return f"#{self.change.number} {self.change.head}"
 
     @property
     def fields(self) -> dict[str, object]:
-        """What every entry about it holds."""
+        """The fields that every journal entry about this change has."""
         change = self.review.change
         return {"number": change.number, "title": change.title, "head": change.head, "round": self.review.round}
 
@@ -78,52 +83,58 @@ class MergeCandidate:
         return ReviewVote(vote.by, True, vote.call, "", vote.at) if stale else vote
 
 
-def unfinished(case: MergeCandidate) -> list[Signal]:
-    return [signal for signal in case.signals if signal.check == SignalName.IN_PROGRESS]
+def in_progress_signals(candidate: MergeCandidate) -> list[Signal]:
+    """Returns the signals that say that the change is unfinished."""
+    return [signal for signal in candidate.signals if signal.check == SignalName.IN_PROGRESS]
 
 
-def bars(case: MergeCandidate) -> Iterator[str]:
-    """What not even the person's approval lifts."""
-    if case.review.status is not ReviewStatus.COMPLETE:
-        yield f"Its review is partial. {' '.join(case.review.gaps)}".strip()
-    for signal in case.signals:
+def blockers(candidate: MergeCandidate) -> Iterator[str]:
+    """Yields the reasons not to merge that the person's approval does not override."""
+    if candidate.review.status is not ReviewStatus.COMPLETE:
+        yield f"Its review is partial. {' '.join(candidate.review.gaps)}".strip()
+    for signal in candidate.signals:
         if signal.check == SignalName.SECRET:
-            yield described(signal)
+            yield describe_signal(signal)
         elif signal.risky and not (signal.justification and signal.justification.justified):
             second = signal.justification.reason if signal.justification else "No second review has answered it."
-            yield f"Not justified: {described(signal)} {second}"
+            yield f"Not justified: {describe_signal(signal)} {second}"
 
 
-def doubts(case: MergeCandidate) -> Iterator[str]:
-    """What only the person's approval lifts."""
-    if case.change.from_fork:
+def approval_reasons(candidate: MergeCandidate) -> Iterator[str]:
+    """Yields the reasons why the change can merge only with the person's approval."""
+    if candidate.change.from_fork:
         yield "It comes from a fork."
     rules = Patterns(paths.BUILT_IN[paths.REVIEW_RULES].split())
-    if touched := [name for file in case.review.files for name in (file.path, file.old_path) if name and name in rules]:
-        yield f"It changes review rules: {some(touched)}."
-    if case.last_call and case.last_call.call is Call.REQUEST_CHANGES:
+    paths_touched = [path for file in candidate.review.files for path in (file.path, file.old_path) if path]
+    if touched := [path for path in paths_touched if path in rules]:
+        yield f"It changes review rules: {join_names(touched)}."
+    if candidate.last_call and candidate.last_call.call is Call.REQUEST_CHANGES:
         yield "You asked for changes, and have not approved it since."
-    if case.review.recommendation is not Call.APPROVE:
-        yield f"Its review does not pass it. {case.review.rationale}"
+    if candidate.review.recommendation is not Call.APPROVE:
+        yield f"Its review does not pass it. {candidate.review.rationale}"
 
 
-def grounds(case: MergeCandidate) -> list[str]:
-    """What the person should know of a change that merges."""
-    review = case.review
-    said = [f"Round {review.round}: {review.rationale}"]
-    for signal in case.signals:
+def merge_notes(candidate: MergeCandidate) -> list[str]:
+    """Returns what the person is told about a merged change: the rationale, the signals and the skipped files."""
+    review = candidate.review
+    notes = [f"Round {review.round}: {review.rationale}"]
+    for signal in candidate.signals:
         second = f" Second review: {signal.justification.reason}" if signal.justification else ""
-        said.append(f"{described(signal)}{second}")
+        notes.append(f"{describe_signal(signal)}{second}")
     if unread := [file.path for file in review.files if file.skipped]:
-        said.append(f"Listed and not reviewed: {some(unread)}.")
-    return said
+        notes.append(f"Listed and not reviewed: {join_names(unread)}.")
+    return notes
 
 
-def described(signal: Signal) -> str:
-    place = f"{signal.path}{f':{signal.line}' if signal.line else ''}: " if signal.path else ""
-    return f"{place}{signal.message}"
+def describe_signal(signal: Signal) -> str:
+    """Returns a signal's message, after its file and line if it has them."""
+    if not signal.path:
+        return signal.message
+    place = f"{signal.path}:{signal.line}" if signal.line else signal.path
+    return f"{place}: {signal.message}"
 
 
-def some(names: Sequence[str]) -> str:
-    rest = len(names) - MOST_NAMED
-    return ", ".join(names[:MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")
+def join_names(names: Sequence[str]) -> str:
+    """Joins the first few names with commas, and counts the rest."""
+    rest = len(names) - MAX_NAMED
+    return ", ".join(names[:MAX_NAMED]) + (f" and {rest} more" if rest > 0 else "")

@@ -1,4 +1,4 @@
-"""Hands a change back to its author: for work that is unfinished, or for a defect that two models agree on."""
+"""Returns a change to its author, if it is unfinished or has a blocking defect that two models agree on."""
 
 from collections.abc import Iterator
 
@@ -9,29 +9,32 @@ from reviewd.merging.journal import ActionState, JournalEntry, OperatorAction
 from reviewd.merging.rules import MergeCandidate
 from reviewd.posting.draft import OutgoingReview, paragraphs, sections
 from reviewd.posting.escaping import code, defuse
-from reviewd.records.finding import Finding, Grade, Severity
+from reviewd.records.finding import Finding, Grade, Severity, Signal
 
-MOST_TIMES = 3
-MOST_FINDINGS = 10
+MAX_TIMES = 3
+MAX_FINDINGS = 10
 
-_CIRCLES = f"It has been sent back {MOST_TIMES} times."
+_LIMIT_REACHED = f"It has been sent back {MAX_TIMES} times."
 
 
-def to_draft(context: OperatorContext, case: MergeCandidate) -> str | None:
-    """Once for each head. An author who then marks it as ready is not argued with, but nor is it merged."""
-    signals = rules.unfinished(case)
-    reasons = list(map(rules.described, signals))
-    if context.journal.get(OperatorAction.DRAFT, case.about):
+def to_draft(context: OperatorContext, candidate: MergeCandidate) -> str | None:
+    """Makes an unfinished change a draft, once for each head.
+
+    If the author marks it as ready again, it stays so but is not merged.
+    """
+    signals = rules.in_progress_signals(candidate)
+    reasons = list(map(rules.describe_signal, signals))
+    if context.journal.get(OperatorAction.DRAFT, candidate.about):
         return f"waits: it does not look finished. {reasons[0]}"
-    rows = "\n".join(f"- {f'{code(each.path)}: ' if each.path else ''}{defuse(each.message)}" for each in signals)
+    rows = "\n".join(map(_list_item, signals))
     ask = "When it is ready, take that out and mark it as ready for review."
     comment = paragraphs("**Back to draft**, because it says that it is not finished:", rows, ask)
-    entry = context.entry(
-        OperatorAction.DRAFT, case.about, "put back to draft", reasons=reasons, comment=comment, **case.fields
+    entry = context.new_entry(
+        OperatorAction.DRAFT, candidate.about, "put back to draft", reasons=reasons, comment=comment, **candidate.fields
     )
     if context.begin(entry):
         try:
-            context.controls.to_draft(case.change)
+            context.controls.to_draft(candidate.change)
         except Pause:
             raise
         except Failure as failure:
@@ -42,63 +45,83 @@ def to_draft(context: OperatorContext, case: MergeCandidate) -> str | None:
     return None
 
 
-def settle_draft(context: OperatorContext, entry: JournalEntry) -> None:
+def reconcile_draft(context: OperatorContext, entry: JournalEntry) -> None:
+    """Finishes an interrupted `to_draft`, by checking whether the change is a draft."""
     assert entry.number
     drafted = context.controls.reader.change(context.controls.name, entry.number).draft
     context.finish(entry, ActionState.DONE if drafted else ActionState.VOID)
 
 
-def send_back(context: OperatorContext, case: MergeCandidate) -> str | None:
-    """Returns what the change then waits for, or None if there is no ground for sending it back."""
-    number = case.change.number
-    if not context.policy.send_back or fixes.is_fix(context, number) or any(given_up(context, case)):
+def send_back(context: OperatorContext, candidate: MergeCandidate) -> str | None:
+    """Posts the confirmed blocking findings. Returns what the change then waits for, or None if there are none."""
+    number = candidate.change.number
+    if (
+        not context.policy.send_back
+        or fixes.is_fix(context, number)
+        or any(send_back_limit_reasons(context, candidate))
+    ):
         return None
     earlier, waiting = context.journal.done(OperatorAction.SEND_BACK, number), "waits for its author"
-    draft = OutgoingReview(case.review, [], case.change_store.decisions())
-    confirmed = [each for each in draft.standing if _confirmed(each) and each.id not in draft.stance.dropped]
-    if context.journal.get(OperatorAction.SEND_BACK, case.about):
+    draft = OutgoingReview(candidate.review, [], candidate.change_store.decisions())
+    confirmed = [
+        finding for finding in draft.standing if _is_sendable(finding) and finding.id not in draft.stance.dropped
+    ]
+    if context.journal.get(OperatorAction.SEND_BACK, candidate.about):
         return waiting if confirmed else None
-    if not (findings := [each for each in confirmed if not earlier or _is_new(each, case, earlier)]):
+    if not (findings := [finding for finding in confirmed if not earlier or _is_new(finding, candidate, earlier)]):
         return None
-    reasons = [f"{each.id}, {each.path}:{each.line}: {each.title}" for each in findings]
-    if len(earlier) >= MOST_TIMES:
-        comment = f"**Over to a person.** {_CIRCLES} A further list would help less than a conversation."
-        about, reasons = f"#{number} circles", [_CIRCLES, *reasons]
-        context.note(
-            OperatorAction.TO_PERSON, about, "is yours from here", reasons=reasons, comment=comment, **case.fields
+    reasons = [f"{finding.id}, {finding.path}:{finding.line}: {finding.title}" for finding in findings]
+    if len(earlier) >= MAX_TIMES:
+        comment = f"**Over to a person.** {_LIMIT_REACHED} A further list would help less than a conversation."
+        about = f"#{number} circles"
+        reasons = [_LIMIT_REACHED, *reasons]
+        context.record_once(
+            OperatorAction.TO_PERSON, about, "is yours from here", reasons=reasons, comment=comment, **candidate.fields
         )
         return "needs your approval"
-    times = f"{len(earlier) + 1} of at most {MOST_TIMES}"
-    opening = f"**Sent back** ({times}). One model found this in {case.change.head}, and another confirmed it."
-    comment = sections(opening, *(draft.text(each, placed=True) for each in findings[:MOST_FINDINGS]))
-    names = [each.id for each in findings]
-    context.note(
+    times = f"{len(earlier) + 1} of at most {MAX_TIMES}"
+    opening = f"**Sent back** ({times}). One model found this in {candidate.change.head}, and another confirmed it."
+    comment = sections(opening, *(draft.text(finding, placed=True) for finding in findings[:MAX_FINDINGS]))
+    names = [finding.id for finding in findings]
+    context.record_once(
         OperatorAction.SEND_BACK,
-        case.about,
+        candidate.about,
         f"sent back ({times})",
         reasons=reasons,
         names=names,
         comment=comment,
-        **case.fields,
+        **candidate.fields,
     )
     return waiting
 
 
-def given_up(context: OperatorContext, case: MergeCandidate) -> Iterator[str]:
-    if context.journal.get(OperatorAction.TO_PERSON, f"#{case.change.number} circles"):
-        yield _CIRCLES
+def send_back_limit_reasons(context: OperatorContext, candidate: MergeCandidate) -> Iterator[str]:
+    """Yields a reason if the change was sent back so often that it was handed to the person."""
+    if context.journal.get(OperatorAction.TO_PERSON, f"#{candidate.change.number} circles"):
+        yield _LIMIT_REACHED
 
 
-def _confirmed(finding: Finding) -> bool:
-    """One that quotes a related repository is the person's to post: the author may not be allowed to see that code."""
+def _list_item(signal: Signal) -> str:
+    place = f"{code(signal.path)}: " if signal.path else ""
+    return f"- {place}{defuse(signal.message)}"
+
+
+def _is_sendable(finding: Finding) -> bool:
+    """Returns whether a finding is blocking, confirmed and safe to post.
+
+    One that quotes a related repository is left to the person, because the author may not be allowed to see that
+    code.
+    """
     quotes = [*finding.evidence, *(finding.critique.evidence if finding.critique else ())]
     private = any(quote.repo for quote in quotes)
     return finding.severity is Severity.BLOCKING and finding.grade is Grade.CONFIRMED and not private
 
 
-def _is_new(finding: Finding, case: MergeCandidate, earlier: list[JournalEntry]) -> bool:
-    """It is in what the author has written since, and they have not been told of it."""
+def _is_new(finding: Finding, candidate: MergeCandidate, earlier: list[JournalEntry]) -> bool:
+    """Returns whether the finding has not been sent before, and is in a file changed since the last send-back."""
     if any(finding.id in entry.names for entry in earlier):
         return False
-    later = (case.change_store.review(round) for round in case.change_store.rounds() if round > earlier[-1].round)
+    later = (
+        candidate.change_store.review(round) for round in candidate.change_store.rounds() if round > earlier[-1].round
+    )
     return any(review.delta and finding.path in review.delta.files for review in later)

@@ -1,4 +1,4 @@
-"""The operator's work in git: the branch that it merges into, and the commits that it makes."""
+"""The operator's git operations: on the branch that it merges into, and for the commits that it makes."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -15,6 +15,8 @@ _KEY = "operator"
 
 
 class TargetBranch:
+    """The branch that the operator merges into, as fetched into a mirror."""
+
     def __init__(self, mirror: Mirror, controls: RepoControls, name: str) -> None:
         self.mirror = mirror
         self.name = name
@@ -23,7 +25,7 @@ class TargetBranch:
 
     @property
     def tip(self) -> str:
-        """As last fetched."""
+        """The branch's commit at the last fetch."""
         return self._tip or self.fetch()
 
     def fetch(self) -> str:
@@ -35,31 +37,34 @@ class TargetBranch:
         self.mirror.fetch(self._controls.remote(), {f"refs/heads/{name}": ref})
         return self.mirror.text("rev-parse", ref)
 
-    def imagine(self, tree: str, head: str) -> None:
-        """For a dry run: go on as if this merge had landed."""
+    def simulate_merge(self, tree: str, head: str) -> None:
+        """Moves `tip` as if this merge had happened, for a dry run."""
         self._tip = self.mirror.commit_tree(tree, self.tip, head)
 
-    def obtain(self, commit: str) -> None:
+    def ensure_fetched(self, commit: str) -> None:
+        """Fetches a commit, unless the mirror has it."""
         if not self.mirror.commit(commit):
             self.mirror.fetch(self._controls.remote(), {commit: private_ref(_KEY, commit)})
 
     def contains(self, commit: str, ancestor: str) -> bool:
-        """False also if either is not here."""
+        """Returns whether `ancestor` is in the history of `commit`. False if the mirror lacks either."""
         return self.mirror.text("merge-base", commit, ancestor, ok=(0, 1, 128)) == ancestor
 
     def tree_of(self, commit: str) -> str:
         return self.mirror.text("rev-parse", f"{commit}^{{tree}}")
 
     def changed(self, one: str, other: str) -> set[str]:
+        """Returns the paths that differ between two trees or commits."""
         names = self.mirror.run("diff-tree", "-r", "-z", "--no-renames", "--name-only", one, other)
         return set(map(decode_path, names.split(b"\0")[:-1]))
 
     def between(self, base: str, head: str) -> Workspace:
         return Workspace(self.mirror, base, head, redact)
 
-    def rewritten(self, tree: str, texts: Mapping[str, str]) -> str:
-        """`tree`, with new text in some of its files."""
-        entries, rows = Tree(self.mirror, tree).entries, []
+    def write_tree(self, tree: str, texts: Mapping[str, str]) -> str:
+        """Writes and returns a tree that is `tree` with new text in some files."""
+        entries = Tree(self.mirror, tree).entries
+        rows = []
         for path, text in texts.items():
             blob = self.mirror.run("hash-object", "-w", "--no-filters", "--stdin", stdin=text.encode()).decode().strip()
             rows.append(f"{entries[path].mode} {blob}\t{path}\0")
@@ -69,7 +74,7 @@ class TargetBranch:
             return self.mirror.text("write-tree", env=index)
 
     def commit(self, tree: str, parents: list[str], message: str, at: datetime) -> str:
-        """In reviewd's name."""
+        """Makes a commit with reviewd as its author, and returns its id."""
         flags = [word for parent in parents for word in ("-p", parent)]
         dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), f"@{at.timestamp():.0f} +0000")
         commit = self.mirror.text("commit-tree", "--no-gpg-sign", "-m", message, *flags, tree, env=IDENTITY | dates)
@@ -77,12 +82,14 @@ class TargetBranch:
         return commit
 
     def remote_tip(self, branch: str) -> str | None:
-        remote, ref = self._controls.remote(), f"refs/heads/{branch}"
+        """Returns a branch's commit on the forge, or None if there is no such branch."""
+        remote = self._controls.remote()
+        ref = f"refs/heads/{branch}"
         rows = self.mirror.text("ls-remote", "--", remote.url, ref, env=remote.environment).splitlines()
         return next((commit for commit, name in map(str.split, rows) if name == ref), None)
 
     def push(self, commit: str, branch: str) -> None:
-        """Never forced, so whatever has been pushed there meanwhile makes it fail."""
+        """Pushes without force, so it fails if someone else has pushed to the branch meanwhile."""
         remote = self._controls.remote(writing=True)
         flags = ("--quiet", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
         refspec = f"{commit}:refs/heads/{branch}"

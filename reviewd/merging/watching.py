@@ -1,4 +1,4 @@
-"""CI after a merge: whether it passes, which merge is to blame, and when the branch is well again."""
+"""Watches CI after a merge: whether it passes, which merge broke it, and when it passes again."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -11,64 +11,75 @@ from reviewd.records.change import CiState
 _VERDICTS = (OperatorAction.GREEN, OperatorAction.RED, OperatorAction.UNJUDGED)
 
 
-def unjudged(context: OperatorContext) -> list[JournalEntry]:
+def merges_without_verdict(context: OperatorContext) -> list[JournalEntry]:
+    """Returns the merges that have no CI verdict in the journal yet."""
     merges = context.journal.done(OperatorAction.MERGE)
     return [merge for merge in merges if not any(context.journal.get(act, merge.commit) for act in _VERDICTS)]
 
 
 def watch(context: OperatorContext, merge: JournalEntry) -> None:
-    """A verdict waits for every check, and for the commit before, whose failures are not this merge's."""
-    state, fields = context.ci(merge.commit), {"number": merge.number, "title": merge.title, "commit": merge.commit}
+    """Journals CI's verdict on a merge.
+
+    A failure waits for all checks to end, also on the previous commit, whose failures are not this merge's.
+    """
+    state = context.ci_state(merge.commit)
+    fields = {"number": merge.number, "title": merge.title, "commit": merge.commit}
     if state is CiState.PASSING:
-        context.note(OperatorAction.GREEN, merge.commit, f"CI passes on {merge.commit[:7]}", **fields)
-        _recover(context, merge.commit)
+        context.record_once(OperatorAction.GREEN, merge.commit, f"CI passes on {merge.commit[:7]}", **fields)
+        _record_recovery(context, merge.commit)
     elif state is CiState.FAILING:
-        if context.overdue(merge) or not (_running(context, merge.commit) or _running(context, merge.before)):
-            _blame(context, merge, fields)
-    elif context.overdue(merge):
+        if context.is_overdue(merge) or not (_is_running(context, merge.commit) or _is_running(context, merge.before)):
+            _record_failure(context, merge, fields)
+    elif context.is_overdue(merge):
         if state is CiState.PENDING:
             summary = f"CI has not finished on {merge.commit[:7]}"
-            context.note(OperatorAction.TO_PERSON, f"{merge.commit} stuck", summary, alarming=True, **fields)
-        context.note(OperatorAction.UNJUDGED, merge.commit, f"CI gave no result for {merge.commit[:7]}", **fields)
+            context.record_once(OperatorAction.TO_PERSON, f"{merge.commit} stuck", summary, alarming=True, **fields)
+        context.record_once(
+            OperatorAction.UNJUDGED, merge.commit, f"CI gave no result for {merge.commit[:7]}", **fields
+        )
 
 
 def watch_tip(context: OperatorContext) -> None:
-    if still_red(context) and context.ci(context.target_branch.tip) is CiState.PASSING:
-        _recover(context, context.target_branch.tip)
+    """Journals a recovery if CI passes on the tip, whoever pushed the fix."""
+    if current_failures(context) and context.ci_state(context.target_branch.tip) is CiState.PASSING:
+        _record_recovery(context, context.target_branch.tip)
 
 
-def still_red(context: OperatorContext) -> list[JournalEntry]:
+def current_failures(context: OperatorContext) -> list[JournalEntry]:
+    """Returns the CI failures since the last recovery."""
     return [entry for entry in context.journal.since_last(OperatorAction.RECOVERY) if entry.act is OperatorAction.RED]
 
 
-def _running(context: OperatorContext, commit: str) -> bool:
+def _is_running(context: OperatorContext, commit: str) -> bool:
     return any(result.state is CiState.PENDING for result in context.results(commit))
 
 
-def _blame(context: OperatorContext, merge: JournalEntry, fields: Mapping[str, object]) -> None:
-    before = {result.name for result in context.failing(merge.before)}
-    if not (new := [result for result in context.failing(merge.commit) if result.name not in before]):
-        return context.note(
+def _record_failure(context: OperatorContext, merge: JournalEntry, fields: Mapping[str, object]) -> None:
+    """Journals a failure against the merge, unless the same checks failed before it."""
+    before = {result.name for result in context.failing_checks(merge.before)}
+    if not (new := [result for result in context.failing_checks(merge.commit) if result.name not in before]):
+        return context.record_once(
             OperatorAction.UNJUDGED, merge.commit, f"CI fails on {merge.commit[:7]} as it did before", **fields
         )
-    names, since = [result.name for result in new], min(_when(context, result.at) for result in new)
-    reasons = [f"Failing on {merge.commit[:7]}: {rules.some(names)}."]
-    if context.ci(merge.before) is None:
+    names = [result.name for result in new]
+    since = min(_time_or_now(context, result.at) for result in new)
+    reasons = [f"Failing on {merge.commit[:7]}: {rules.join_names(names)}."]
+    if context.ci_state(merge.before) is None:
         reasons.append("CI gave no result for the commit before it, so the cause may be older.")
     summary = f"CI fails on {context.target_branch.name} since its merge"
-    return context.note(
+    return context.record_once(
         OperatorAction.RED, merge.commit, summary, names=names, since=since, reasons=reasons, alarming=True, **fields
     )
 
 
-def _recover(context: OperatorContext, commit: str) -> None:
-    red = still_red(context)
+def _record_recovery(context: OperatorContext, commit: str) -> None:
+    red = current_failures(context)
     if red and (commit == context.target_branch.tip or context.target_branch.contains(commit, red[-1].commit)):
-        since = max(_when(context, result.at) for result in context.results(commit))
+        since = max(_time_or_now(context, result.at) for result in context.results(commit))
         summary = f"CI passes on {context.target_branch.name} again"
-        context.note(OperatorAction.RECOVERY, red[-1].commit, summary, commit=commit, since=since)
+        context.record_once(OperatorAction.RECOVERY, red[-1].commit, summary, commit=commit, since=since)
 
 
-def _when(context: OperatorContext, at: datetime | None) -> datetime:
-    """CI's own time, where it tells: the machine may have been asleep."""
+def _time_or_now(context: OperatorContext, at: datetime | None) -> datetime:
+    """Returns CI's own time if it gives one, because this machine may have been asleep then."""
     return at or context.clock()

@@ -1,4 +1,4 @@
-"""The written standard, as routed to one change."""
+"""The guidance documents that apply to one change, and waivers of their rules."""
 
 import hashlib
 
@@ -17,13 +17,13 @@ class Document(Record):
     text: str
     """Without its front matter."""
     sections: list[str] = []
-    """The headings that can be cited, as `<name> § <heading>`."""
+    """The headings, each of which can be cited as `<name> § <heading>`."""
     cap: Severity = Severity.BLOCKING
-    """The most severe that a finding which cites this file can be."""
+    """The highest severity of a finding that cites this file."""
 
     @property
     def citations(self) -> list[str]:
-        """Every way to cite it. A file without headings is cited by its name."""
+        """The citation of each section. A file without headings is cited by its name."""
         return [f"{self.name} § {heading}" for heading in self.sections] or [self.name]
 
     @property
@@ -32,14 +32,16 @@ class Document(Record):
 
 
 class Specialist(Record):
+    """A rule file that gets a review pass of its own."""
+
     name: str
     document: Document
     paths: list[str]
-    """The changed files that it is to look at."""
+    """The changed files that the pass reviews."""
 
 
 class Guidance(Record):
-    """What applies to one change, and nothing else: given every rule at once, models invent violations."""
+    """The guidance for one change. It has only the rules that apply, because models invent violations if given all."""
 
     built_in: Document
     """The sections on defects, security and data loss, which every pass can cite."""
@@ -53,11 +55,12 @@ class Guidance(Record):
     @property
     def everything(self) -> list[Document]:
         direction = [self.direction] if self.direction else []
-        return [self.built_in, *self.documents, *direction, *(each.document for each in self.specialists)]
+        specialists = [specialist.document for specialist in self.specialists]
+        return [self.built_in, *self.documents, *direction, *specialists]
 
 
 class Waiver(Record):
-    """A code comment that sets one rule aside for the lines that follow it."""
+    """A code comment that exempts the following lines from one rule."""
 
     path: str
     line: int
@@ -66,4 +69,4 @@ class Waiver(Record):
     rule: str
     reason: str
     added: bool
-    """The change under review brings it."""
+    """Whether the change under review adds it."""

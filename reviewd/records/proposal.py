@@ -9,7 +9,7 @@ from reviewd.records.finding import Severity
 
 
 class Wording(Record):
-    """A finding without its quotes, which are the author's text."""
+    """A finding's severity and text, without its quotes, which the change's author wrote."""
 
     severity: Severity
     title: str
@@ -18,7 +18,7 @@ class Wording(Record):
 
 
 class PersonResponse(StrEnum):
-    """What the person did, in the end, about a finding or a recommendation."""
+    """The person's final response to a finding or a recommendation."""
 
     KEPT = "kept"
     DROPPED = "dropped"
@@ -32,11 +32,12 @@ class PersonResponse(StrEnum):
 
     @property
     def quiets(self) -> bool:
+        """Whether the response is more lenient than the review was."""
         return self in (PersonResponse.DROPPED, PersonResponse.DOWNGRADED, PersonResponse.LAXER_CALL)
 
 
 class DecisionCase(Record):
-    """The net effect of the person's decisions on one finding or one call. Any but a kept finding is a correction."""
+    """The net effect of the person's decisions on one finding or call. All but a kept finding are corrections."""
 
     key: str
     label: str
@@ -62,6 +63,8 @@ class DecisionCase(Record):
 
 
 class ProposalKind(StrEnum):
+    """What a proposal would do to the guidance."""
+
     ADD = "add"
     REWORD = "reword"
     REMOVE = "remove"
@@ -70,16 +73,20 @@ class ProposalKind(StrEnum):
 
 
 class ProposalState(StrEnum):
+    """Where a proposal is between reflection and the person's answer."""
+
     WAITING = "waiting"
     APPLIED = "applied"
-    """In force without having been asked, and announced until the person keeps it or undoes it."""
+    """Applied without asking. It is shown until the person approves or rejects it."""
     APPROVED = "approved"
     REJECTED = "rejected"
     REFUSED = "refused"
-    """Code or the critic stopped it. It is stored to be reported, and cannot be approved."""
+    """Code or the critic refused it. It is stored only to be listed, and cannot be approved."""
 
 
 class Proposal(Record):
+    """A change to the guidance that reflection suggests, with its evidence."""
+
     format: int = 1
     id: str
     at: datetime
@@ -100,12 +107,12 @@ class Proposal(Record):
     """The citation of what is to be reworded or removed."""
     file: str | None = None
     version: str | None = None
-    """Of that file, when this was proposed."""
+    """The version of `file` when this was proposed."""
     evidence: list[DecisionCase] = []
     affected: list[DecisionCase] = []
-    """Past findings that it would have touched; first those that the person kept."""
+    """Past findings that it would have affected, with those that the person kept first."""
     edit: str | None = None
-    """The edit in the library's history that applied it."""
+    """The id of the edit that applied it, in the guidance's history."""
 
     @property
     def open(self) -> bool:

@@ -24,7 +24,7 @@ class _Edit(BaseModel):
     new: str
 
 
-class _Spot(BaseModel):
+class _BugLocation(BaseModel):
     path: str
     quote: str
     side: Side = Side.NEW
@@ -32,7 +32,7 @@ class _Spot(BaseModel):
 
 class _Bug(BaseModel):
     text: str
-    at: list[_Spot]
+    at: list[_BugLocation]
 
 
 class _Push(BaseModel):
@@ -47,7 +47,7 @@ class _Planted(BaseModel):
     bugs: list[_Bug] = []
 
     def trees(self) -> list[dict[str, str]]:
-        """The files at the base, and after each push."""
+        """Returns the files at the base, and after each push."""
         trees = [self.before]
         for push in self.pushes:
             tree = dict(trees[-1])
@@ -60,29 +60,34 @@ class _Planted(BaseModel):
 
 
 def cases() -> list[EvalCase]:
-    sources = sorted(
-        (each for each in files(__package__).iterdir() if each.name.endswith(".toml")), key=lambda each: each.name
-    )
-    return [
-        _case(each.name.removesuffix(".toml"), _Planted(**tomllib.loads(each.read_text("utf-8")))) for each in sources
-    ]
+    sources = [source for source in files(__package__).iterdir() if source.name.endswith(".toml")]
+    loaded = []
+    for source in sorted(sources, key=lambda source: source.name):
+        planted = _Planted(**tomllib.loads(source.read_text("utf-8")))
+        loaded.append(_case(source.name.removesuffix(".toml"), planted))
+    return loaded
 
 
 def _case(name: str, planted: _Planted) -> EvalCase:
     trees = planted.trees()
-    labels = [ExpectedFinding(places=[_place(spot, trees) for spot in bug.at], text=bug.text) for bug in planted.bugs]
+    labels = [
+        ExpectedFinding(places=[_place(location, trees) for location in bug.at], text=bug.text) for bug in planted.bugs
+    ]
     return EvalCase(name, labels, partial(_build, planted))
 
 
-def _place(spot: _Spot, trees: list[dict[str, str]]) -> LabelLocation:
-    text = trees[0 if spot.side is Side.OLD else -1][spot.path]
-    assert text.count(spot.quote) == 1, spot
-    start = text[: text.index(spot.quote)].count("\n") + 1
-    return LabelLocation(path=spot.path, side=spot.side, start=start, end=start + spot.quote.count("\n"))
+def _place(location: _BugLocation, trees: list[dict[str, str]]) -> LabelLocation:
+    text = trees[0 if location.side is Side.OLD else -1][location.path]
+    assert text.count(location.quote) == 1, location
+    start = text[: text.index(location.quote)].count("\n") + 1
+    return LabelLocation(path=location.path, side=location.side, start=start, end=start + location.quote.count("\n"))
 
 
 def _build(planted: _Planted, folder: Path) -> list[targets.AdHocChange]:
-    """The same commits every time. Nothing that a model sees names the case, which would give its bug away."""
+    """Builds a case's repository, with the same commit ids every time.
+
+    Nothing that a model sees has the case's name, which would give the bug away.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     Git(folder).run("init", "--quiet", "--bare", "--template=")
     repository = Mirror(folder)

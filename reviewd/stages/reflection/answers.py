@@ -1,4 +1,4 @@
-"""What the models may answer. No field names a file: code chooses where a lesson goes."""
+"""The schemas of the models' answers. No field names a file, because code chooses where a lesson goes."""
 
 from enum import StrEnum
 

@@ -1,11 +1,10 @@
-"""The two questions put to models: what is there to learn, and does it hold."""
+"""Asks one model to draft lessons from the cases, and another to appraise them."""
 
 from collections.abc import Mapping
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
 from reviewd.agents.interface import A, Agent, SubmitTool, Task, Team
+from reviewd.agents.prompting import PromptTemplates
 from reviewd.config.models import Budget
 from reviewd.guidance.folder import applies, built_in
 from reviewd.outcomes.spend import Allowance, Ledger
@@ -19,16 +18,11 @@ MAX_CASES = 100
 _MAX_EARLIER = 40
 _MAX_GUIDANCE_CHARS = 60_000
 _TOKENS_PER_CASE = 1_000
-"""With room to spare for the guidance and the answer."""
+"""Generous enough to leave room for the guidance and the answer."""
 
-_PROMPTS = Environment(
-    loader=FileSystemLoader(Path(__file__).with_name("prompts")),
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
+_PROMPTS = PromptTemplates(
+    Path(__file__).with_name("prompts"), filters={"line": lambda text, limit=300: " ".join(text.split())[:limit]}
 )
-_PROMPTS.filters["line"] = lambda text, limit=300: " ".join(text.split())[:limit]
-_PROMPTS.globals |= {"max_lessons": MAX_LESSONS, "max_text": MAX_TEXT}
 
 _LESSONS = SubmitTool("submit_lessons", "Hand in the lessons, or none. This ends your work.", Lessons)
 _APPRAISALS = SubmitTool("submit_appraisals", "Hand in one appraisal for each lesson. This ends your work.", Appraisals)
@@ -44,8 +38,8 @@ class ReflectionModels:
         self._tokens = min(team.reviewer.context_tokens, team.critic.context_tokens)
 
     @property
-    def room(self) -> int:
-        """For how many cases."""
+    def max_cases(self) -> int:
+        """How many cases fit in the smaller of the two models' contexts."""
         return min(MAX_CASES, self._tokens // _TOKENS_PER_CASE)
 
     def draft(self, past: ReflectionInput, cases: Mapping[str, DecisionCase]) -> list[Lesson]:
@@ -55,24 +49,35 @@ class ReflectionModels:
     def critique(
         self, past: ReflectionInput, cases: Mapping[str, DecisionCase], proposals: list[Proposal]
     ) -> dict[str, Appraisal]:
-        """By proposal id. The critic sees every case, since those that a lesson does not cite may contradict it."""
+        """Returns the appraisals by proposal id.
+
+        The critic sees every case, since those that a lesson does not cite may contradict it.
+        """
         if not proposals:
             return {}
         names = {case.id: name for name, case in cases.items()}
-        lessons = {f"L{number}": each for number, each in enumerate(proposals, 1)}
+        lessons = {f"L{number}": proposal for number, proposal in enumerate(proposals, 1)}
         material = self._material(past, cases) | {"names": names, "lessons": lessons}
         appraisals = self._ask(self._team.critic, "appraisals", _APPRAISALS, material).appraisals
-        return {lessons[each.id.upper()].id: each for each in appraisals if each.id.upper() in lessons}
+        return {
+            lessons[appraisal.id.upper()].id: appraisal for appraisal in appraisals if appraisal.id.upper() in lessons
+        }
 
     def _ask(self, agent: Agent, name: str, submit: SubmitTool[A], material: dict[str, object]) -> A:
-        system, prompt = (_PROMPTS.get_template(f"{each}.md.jinja") for each in (f"{name}_system", name))
+        system = _PROMPTS.render(f"{name}_system", max_lessons=MAX_LESSONS, max_text=MAX_TEXT)
+        prompt = _PROMPTS.render(name, **material)
         role = "reviewer" if agent is self._team.reviewer else "critic"
         meter = Allowance(self._ledger, self._budget, key="reflection", role=role, share=0.5)
-        return agent.run(Task(system.render(), prompt.render(material), submit, meter)).answer
+        return agent.run(Task(system, prompt, submit, meter)).answer
 
     def _material(self, past: ReflectionInput, cases: Mapping[str, DecisionCase]) -> dict[str, object]:
-        """Changes go by number, because a key may hold a branch's name, which its author chose."""
-        documents = _fitting(_bearing_on(past, list(cases.values())), chars=min(self._tokens, _MAX_GUIDANCE_CHARS))
+        """Returns the prompt's values.
+
+        Changes are numbered, because a key may contain a branch name, which the author chose.
+        """
+        documents = _fitting(
+            _relevant_documents(past, list(cases.values())), chars=min(self._tokens, _MAX_GUIDANCE_CHARS)
+        )
         return {
             "documents": [built_in(), *documents],
             "earlier": past.proposals[:_MAX_EARLIER],
@@ -81,8 +86,8 @@ class ReflectionModels:
         }
 
 
-def _bearing_on(past: ReflectionInput, cases: list[DecisionCase]) -> list[Document]:
-    """The files that the cases cite, then the others that a lead reviewer of their repositories could be given."""
+def _relevant_documents(past: ReflectionInput, cases: list[DecisionCase]) -> list[Document]:
+    """Returns the files that the cases cite, then the others that a lead reviewer of their repositories could get."""
     cited = {(case.rule or "").partition(" § ")[0] for case in cases}
     documents = [
         file.document
@@ -93,6 +98,7 @@ def _bearing_on(past: ReflectionInput, cases: list[DecisionCase]) -> list[Docume
 
 
 def _fitting(documents: list[Document], chars: int) -> list[Document]:
+    """Returns the documents that fit in `chars`, taken in order."""
     fitting = []
     for document in documents:
         if len(document.text) <= chars:

@@ -1,4 +1,4 @@
-"""Whether a lesson is applied, waits for the person, or is refused. Any doubt makes it wait."""
+"""Decides whether a lesson is applied, waits for the person, or is refused. Any doubt makes it wait."""
 
 import re
 from collections.abc import Iterator
@@ -16,25 +16,26 @@ _QUIETING = re.compile(
     re.IGNORECASE,
 )
 
-_BY_KIND = {
+_WAIT_REASON_BY_KIND = {
     ProposalKind.REWORD: "It rewords a rule.",
     ProposalKind.REMOVE: "It removes a rule.",
     ProposalKind.SHARE: "It is for you to copy into the repository's own guide.",
 }
 
 
-def judged(proposal: Proposal, appraisal: Appraisal | None, settings: ReflectionSettings) -> Proposal:
+def judge(proposal: Proposal, appraisal: Appraisal | None, settings: ReflectionSettings) -> Proposal:
+    """Returns the proposal with its state, and the reason if it waits or is refused."""
     if proposal.state is ProposalState.REFUSED:
         return proposal
     if appraisal:
         proposal = proposal.but(critique=appraisal.reason[:MAX_TEXT])
-        if why := next(_objections(appraisal), None):
+        if why := next(_reasons_to_refuse(appraisal), None):
             return proposal.but(state=ProposalState.REFUSED, why=why)
-    why = next(_doubts(proposal, appraisal, settings), "")
+    why = next(_reasons_to_wait(proposal, appraisal, settings), "")
     return proposal.but(state=ProposalState.WAITING if why else ProposalState.APPLIED, why=why)
 
 
-def _objections(appraisal: Appraisal) -> Iterator[str]:
+def _reasons_to_refuse(appraisal: Appraisal) -> Iterator[str]:
     if appraisal.weakens_safeguard:
         yield SAFEGUARD
     if not appraisal.supported:
@@ -43,9 +44,9 @@ def _objections(appraisal: Appraisal) -> Iterator[str]:
         yield "The critic found that it repeats a rule or an earlier proposal."
 
 
-def _doubts(proposal: Proposal, appraisal: Appraisal | None, settings: ReflectionSettings) -> Iterator[str]:
-    if proposal.kind in _BY_KIND:
-        yield _BY_KIND[proposal.kind]
+def _reasons_to_wait(proposal: Proposal, appraisal: Appraisal | None, settings: ReflectionSettings) -> Iterator[str]:
+    if proposal.kind in _WAIT_REASON_BY_KIND:
+        yield _WAIT_REASON_BY_KIND[proposal.kind]
     if any(case.response.quiets for case in proposal.evidence):
         yield "It was learned from what you dropped or softened, so it may silence findings."
     if proposal.why:

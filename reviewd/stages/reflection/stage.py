@@ -18,26 +18,28 @@ from reviewd.records.outcome import Fault, Outcome, Stage
 from reviewd.records.proposal import Proposal, ProposalState
 from reviewd.stages.reflection import evidence
 from reviewd.stages.reflection.asking import ReflectionModels
-from reviewd.stages.reflection.authors import Authors
-from reviewd.stages.reflection.judging import judged
+from reviewd.stages.reflection.authors import AuthorText
+from reviewd.stages.reflection.judging import judge
 from reviewd.stages.reflection.past import ReflectionInput
 from reviewd.stages.reflection.retiring import retirements
 from reviewd.stages.reflection.vetting import LessonChecks
 from reviewd.storage import locked
 
-_WORKING = "reflection"
-"""The folder in the home that is locked during a run, and says which cases have been seen."""
+_FOLDER = "reflection"
+"""The folder in the home that is locked during a run, and holds the list of seen cases."""
 
 
 def run(home: Home, settings: Settings, clock: Clock = now) -> Outcome:
-    started, proposals = clock(), Proposals(home, clock)
+    """Runs reflection once, and returns its outcome."""
+    started = clock()
+    proposals = Proposals(home, clock)
     made: list[Proposal] = []
     fault = None
     try:
-        with locked(home.data / _WORKING):
+        with locked(home.data / _FOLDER):
             past = ReflectionInput.of(home, all_cases(home), proposals.all(), started)
             made += map(proposals.add, retirements(past))
-            made += _learn(home, settings, clock, past.but_also(made))
+            made += _learn(home, settings, clock, past.with_proposals(made))
     except (Failure, OSError) as error:
         fault = Fault.of(error)
     seconds = (clock() - started).total_seconds()
@@ -46,28 +48,30 @@ def run(home: Home, settings: Settings, clock: Clock = now) -> Outcome:
 
 
 def _learn(home: Home, settings: Settings, clock: Clock, past: ReflectionInput) -> list[Proposal]:
-    """Cases are noted as seen last of all, so a run that fails leaves them for the next."""
-    proposals, authors = Proposals(home, clock), Authors(home)
-    seen = home.data / _WORKING / "seen.json"
-    if not (cases := evidence.to_show(past, evidence.seen_in(seen))):
+    """Drafts, checks and stores lessons. Cases are marked as seen last, so a failed run leaves them for the next."""
+    proposals = Proposals(home, clock)
+    authors = AuthorText(home)
+    seen = home.data / _FOLDER / "seen.json"
+    if not (cases := evidence.cases_to_show(past, evidence.seen_in(seen))):
         return []
-    panel = ReflectionModels(agents.team(settings, clock), Ledger(home, clock), settings.budget)
-    shown = {f"C{number}": case for number, case in enumerate(cases[: panel.room], 1)}
+    models = ReflectionModels(agents.team(settings, clock), Ledger(home, clock), settings.budget)
+    shown = {f"C{number}": case for number, case in enumerate(cases[: models.max_cases], 1)}
     masked = {name: authors.masked(case) for name, case in shown.items()}
-    vetted = LessonChecks(past, shown, authors).all(panel.draft(past, masked))
-    appraisals = panel.critique(past, masked, [each for each in vetted if each.state is not ProposalState.REFUSED])
-    made = [proposals.add(judged(each, appraisals.get(each.id), settings.reflection)) for each in vetted]
-    evidence.note_seen(seen, shown.values(), past)
+    vetted = LessonChecks(past, shown, authors).check_all(models.draft(past, masked))
+    candidates = [proposal for proposal in vetted if proposal.state is not ProposalState.REFUSED]
+    appraisals = models.critique(past, masked, candidates)
+    made = [proposals.add(judge(proposal, appraisals.get(proposal.id), settings.reflection)) for proposal in vetted]
+    evidence.mark_seen(seen, shown.values(), past)
     return made
 
 
 def _summary(made: list[Proposal]) -> str:
-    counts = Counter(each.state for each in made)
+    counts = Counter(proposal.state for proposal in made)
     words = {
         ProposalState.APPLIED: "applied",
         ProposalState.WAITING: "waiting for you",
         ProposalState.REFUSED: "refused",
     }
     tally = ", ".join(f"{counts[state]} {word}" for state, word in words.items() if counts[state])
-    refusals = dict.fromkeys(each.why for each in made if each.state is ProposalState.REFUSED)
+    refusals = dict.fromkeys(proposal.why for proposal in made if proposal.state is ProposalState.REFUSED)
     return " ".join([f"Proposals: {tally}.", *refusals]) if made else "Nothing new to learn."

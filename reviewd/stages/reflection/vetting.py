@@ -1,4 +1,4 @@
-"""The checks that code makes on each lesson, before the critic sees it. One that fails is kept as refused."""
+"""Checks each lesson in code, before the critic sees it. One that fails is stored as refused."""
 
 import re
 from collections.abc import Mapping
@@ -13,8 +13,8 @@ from reviewd.guidance.rulefile import matching
 from reviewd.records.proposal import DecisionCase, PersonResponse, Proposal, ProposalKind, ProposalState
 from reviewd.stages.reflection import words
 from reviewd.stages.reflection.answers import Effect, Lesson
-from reviewd.stages.reflection.authors import Authors
-from reviewd.stages.reflection.evidence import CORRECTED, RECURRING, changes_in
+from reviewd.stages.reflection.authors import AuthorText
+from reviewd.stages.reflection.evidence import MIN_CORRECTED_CHANGES, MIN_RECURRING_CHANGES, count_changes
 from reviewd.stages.reflection.past import ReflectionInput
 
 MAX_LESSONS = 5
@@ -35,16 +35,18 @@ _PLAIN_PATTERN = re.compile(r"(\*\*/)?[\w./-]*(\*\*/)?(\*{1,2}[\w./-]*){0,2}")
 
 
 class _Refused(Exception):
-    pass
+    """A lesson failed a check. The message says why."""
 
 
 @dataclass(frozen=True)
 class LessonChecks:
+    """Turns the model's lessons into proposals, refusing those that fail a check."""
+
     past: ReflectionInput
     shown: Mapping[str, DecisionCase]
-    authors: Authors
+    authors: AuthorText
 
-    def all(self, lessons: list[Lesson]) -> list[Proposal]:
+    def check_all(self, lessons: list[Lesson]) -> list[Proposal]:
         lessons = lessons[:MAX_LESSONS]
         copied = self.authors.copied(map(_all_text, lessons), self.shown.values())
         proposals: list[Proposal] = []
@@ -52,7 +54,8 @@ class LessonChecks:
             try:
                 _check_words(lesson, copied)
                 proposal = self._proposal(lesson)
-                self._check_new(proposal, [each for each in proposals if each.state is not ProposalState.REFUSED])
+                accepted = [earlier for earlier in proposals if earlier.state is not ProposalState.REFUSED]
+                self._check_new(proposal, accepted)
             except _Refused as refusal:
                 proposal = self._refused(lesson, str(refusal))
             proposals.append(proposal)
@@ -66,13 +69,13 @@ class LessonChecks:
         if lesson.kind is ProposalKind.SHARE:
             return proposal
         if lesson.kind is ProposalKind.ADD:
-            paths = _covering(lesson.paths, proposal.evidence)
+            paths = _usable_patterns(lesson.paths, proposal.evidence)
             proposal = proposal.but(file=_learned_file(proposal), version=version(""), paths=paths)
         why = "" if lesson.effect is Effect.MORE_CARE else "It may silence or downgrade findings."
         return proposal.but(why=why, affected=self.past.affected(proposal))
 
     def _rule(self, lesson: Lesson) -> str:
-        """The citation of the rule that is to change; empty for a lesson that changes none."""
+        """Returns the citation of the rule to change, or an empty string if the lesson changes none."""
         if lesson.kind in (ProposalKind.ADD, ProposalKind.SHARE):
             cited = {case.rule for case in self.shown.values()}
             if lesson.rule and lesson.rule not in cited and not self._resolve(lesson.rule):
@@ -94,12 +97,12 @@ class LessonChecks:
             raise _Refused("It cites evidence that does not exist.")
         cases = [self.shown[name] for name in names]
         if lesson.kind is ProposalKind.SHARE:
-            if changes_in(cases) < RECURRING or len({case.repo for case in cases}) > 1:
-                raise _Refused(f"It does not cite findings in {RECURRING} changes of one repository.")
+            if count_changes(cases) < MIN_RECURRING_CHANGES or len({case.repo for case in cases}) > 1:
+                raise _Refused(f"It does not cite findings in {MIN_RECURRING_CHANGES} changes of one repository.")
             return cases
         corrections = [case for case in cases if case.response is not PersonResponse.KEPT]
-        if changes_in(corrections) < CORRECTED:
-            raise _Refused(f"It does not cite corrections in {CORRECTED} different changes.")
+        if count_changes(corrections) < MIN_CORRECTED_CHANGES:
+            raise _Refused(f"It does not cite corrections in {MIN_CORRECTED_CHANGES} different changes.")
         return corrections
 
     def _check_new(self, proposal: Proposal, in_this_run: list[Proposal]) -> None:
@@ -112,7 +115,7 @@ class LessonChecks:
                 and earlier.state is ProposalState.APPROVED
                 and earlier.text != proposal.text
             )
-            if not again and words.alike(earlier.text, proposal.text):
+            if not again and words.are_similar(earlier.text, proposal.text):
                 raise _Refused(f"It repeats proposal {earlier.id} ({earlier.state}).")
 
     def _refused(self, lesson: Lesson, why: str) -> Proposal:
@@ -139,17 +142,22 @@ def _check_words(lesson: Lesson, copied: set[str]) -> None:
         raise _Refused("It is not plain text: it holds a heading, a link or something hidden.")
 
 
-def _covering(patterns: list[str], evidence: list[DecisionCase]) -> list[str]:
-    """The model's patterns, if they are plain and select all of the evidence. Else the lesson is for every path."""
+def _usable_patterns(patterns: list[str], evidence: list[DecisionCase]) -> list[str]:
+    """Returns the model's patterns if they are simple and match all the evidence.
+
+    Otherwise none, meaning every path.
+    """
     paths = [case.path for case in evidence if case.path]
-    if len(patterns) <= 10 and all(0 < len(each) <= 60 and _PLAIN_PATTERN.fullmatch(each) for each in patterns):
+    if len(patterns) <= 10 and all(
+        0 < len(pattern) <= 60 and _PLAIN_PATTERN.fullmatch(pattern) for pattern in patterns
+    ):
         with suppress(ValueError):
             return patterns if matching(patterns, paths) == paths else []
     return []
 
 
 def _learned_file(proposal: Proposal) -> str:
-    """What was learned in one repository applies there alone."""
+    """Returns a lesson's file name. What was learned in one repository goes into that repository's folder."""
     stem = "-".join(re.findall(r"[a-z0-9]+", proposal.title.lower()))[:40].strip("-") or "lesson"
     folder = f"{LEARNED}/{folder_for(proposal.repo)}" if proposal.repo else LEARNED
     return f"{folder}/{stem}-{proposal.id[:4]}.md"

@@ -1,4 +1,4 @@
-"""Whether two texts say much the same, and whether one copies from another."""
+"""Compares texts by their words: whether two are similar, and whether one copies from another."""
 
 import re
 from collections.abc import Container, Iterable, Iterator
@@ -8,7 +8,7 @@ from reviewd.guidance.rulefile import folded
 
 RUN_WORDS = 4
 RUN_LETTERS = 24
-"""A shorter run is an ordinary phrase, which two writers can both arrive at."""
+"""A shorter run is an ordinary phrase, which two people could write independently."""
 
 _SHARED = 0.6
 _FILLER = re.compile(
@@ -17,18 +17,19 @@ _FILLER = re.compile(
 )
 
 
-def alike(one: str, other: str) -> bool:
-    """They share most of their words."""
+def are_similar(one: str, other: str) -> bool:
+    """Returns whether the texts share most of their words."""
     these, those = _terms(one), _terms(other)
     return one == other or 2 * len(these & those) > _SHARED * (len(these) + len(those))
 
 
 def runs(texts: Iterable[str]) -> set[str]:
+    """Returns every run of consecutive words that is long enough to count as copied."""
     return {run for text in texts for run, _, _ in _runs(text)}
 
 
-def without(text: str, copied: Container[str]) -> str:
-    """The text with a gap wherever it holds one of these runs."""
+def mask_runs(text: str, copied: Container[str]) -> str:
+    """Returns the text with `[…]` in place of each of the `copied` runs."""
     pieces: list[str] = []
     position = 0
     for run, start, end in _runs(text):
@@ -40,7 +41,7 @@ def without(text: str, copied: Container[str]) -> str:
 
 
 def _runs(text: str) -> Iterator[tuple[str, int, int]]:
-    """From each word, the shortest run that is long enough, and its span. Case and punctuation do not count."""
+    """Yields, from each word, the shortest run that is long enough, with its span. Case and punctuation are ignored."""
     words = list(re.finditer(r"[^\W\u3040-\u9fff]+|\w", text))
     letters = [folded(word[0]) for word in words]
     for first in range(len(words)):

@@ -1,4 +1,4 @@
-"""What the operator asks of a forge, and does to it."""
+"""The forge requests that the operator makes: reading CI and reviews, merging, commenting and dispatching."""
 
 from reviewd.forges.writers.controls.registry import connect
 

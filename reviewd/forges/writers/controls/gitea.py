@@ -12,8 +12,8 @@ from reviewd.forges.gitea import CALLS, Gitea, GiteaReview
 from reviewd.forges.writers.controls.interface import CiResult, Numbered, RepoControls, ReviewVote, WorkflowRun
 from reviewd.records.change import Change, CiState
 
-MOST_RUNS = 200
-"""Gitea cannot list the runs of one workflow, so they are picked from the latest of all."""
+MAX_RUNS = 200
+"""Gitea cannot list one workflow's runs, so this many of the repository's latest are searched."""
 
 _STATES = {"success": CiState.PASSING, "pending": CiState.PENDING}
 
@@ -37,21 +37,23 @@ class _Status(ForgeJson):
 
     @property
     def state(self) -> CiState | None:
-        """Only its description tells a cancelled run of Actions from a failed one."""
+        """The check's state. Gitea marks a cancelled Actions run as failed, and only the description differs."""
         return None if self.description == "Has been cancelled" else _STATES.get(self.status, CiState.FAILING)
 
 
 class GiteaControls(RepoControls):
+    """Implements `RepoControls` with Gitea's REST API."""
+
     reader: Gitea
-    page = {"limit": 50}
-    not_yet = "try again later"
+    page_size = {"limit": 50}
+    retry_message = "try again later"
 
     def runs_of(self, workflow: str) -> Iterator[WorkflowRun]:
-        latest = islice(self._listed(WorkflowRun, "/actions/runs", "workflow_runs"), MOST_RUNS)
+        latest = islice(self._paged_items(WorkflowRun, "/actions/runs", "workflow_runs"), MAX_RUNS)
         return (run for run in latest if run.workflow == workflow)
 
     def votes(self, change: Change) -> list[ReviewVote]:
-        reviews = self.reader.client.pages(_Review, f"{self.route}/pulls/{change.number}/reviews", **self.page)
+        reviews = self.reader.client.pages(_Review, f"{self.route}/pulls/{change.number}/reviews", **self.page_size)
         return [
             ReviewVote(
                 by=review.user.login,
@@ -65,7 +67,7 @@ class GiteaControls(RepoControls):
         ]
 
     def results(self, commit: str) -> list[CiResult]:
-        statuses = self.reader.client.pages(_Status, f"{self.route}/statuses/{commit}", **self.page)
+        statuses = self.reader.client.pages(_Status, f"{self.route}/statuses/{commit}", **self.page_size)
         latest = {status.context: status for status in sorted(statuses, key=lambda status: status.id)}
         return [
             CiResult(name, status.state, status.updated_at, status.description)
@@ -73,11 +75,11 @@ class GiteaControls(RepoControls):
             if status.status != "skipped"
         ]
 
-    def landed(self, number: int) -> str | None:
+    def merge_commit(self, number: int) -> str | None:
         pull = self.reader.client.get(_Pull, f"{self.route}/pulls/{number}")
         return pull.merge_commit_sha if pull.merged else None
 
-    def opened(self, branch: str, target: str) -> int | None:
+    def find_pull(self, branch: str, target: str) -> int | None:
         try:
             return self.reader.client.get(Numbered, f"{self.route}/pulls/{quote(target, '')}/{quote(branch)}").number
         except RequestRefused as refusal:
@@ -86,7 +88,7 @@ class GiteaControls(RepoControls):
             return None
 
     def to_draft(self, change: Change) -> None:
-        """To Gitea, a draft is whatever has a certain prefix in its title."""
+        """Prefixes the title with `WIP:`, which is how Gitea marks a draft."""
         response = self._write("PATCH", f"/pulls/{change.number}", {"title": f"WIP: {change.title}"})
         if not self.writer.client.parse(_Pull, response).draft:
             raise Failure(f"{self.source.host} does not take `WIP:` to mean a draft.", cause=Cause.REQUEST_REFUSED)

@@ -26,9 +26,9 @@ _STATES = {
     "cancelled": None,
     "stale": None,
 }
-_SAYS_NOTHING = ("skipped", "neutral")
-_TESTS_A_COMMIT = ("push", "pull_request", "pull_request_target", "merge_group")
-"""A schedule, a comment or a deployment also starts runs on the branch's tip."""
+_IGNORED_CONCLUSIONS = ("skipped", "neutral")
+_TESTING_EVENTS = ("push", "pull_request", "pull_request_target", "merge_group")
+"""The events whose runs test a commit. Schedules, comments and deployments also start runs on the branch's tip."""
 _TO_DRAFT = "mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { pullRequest { isDraft } } }"
 
 
@@ -59,24 +59,27 @@ class _Drafted(ForgeJson):
     draft: bool = Field(
         False, validation_alias=AliasPath("data", "convertPullRequestToDraft", "pullRequest", "isDraft")
     )
-    complaint: str = Field("", validation_alias=AliasPath("errors", 0, "message"))
+    error: str = Field("", validation_alias=AliasPath("errors", 0, "message"))
 
 
 class GitHubControls(RepoControls):
+    """Implements `RepoControls` with GitHub's REST and GraphQL APIs."""
+
     reader: GitHub
-    page = {"per_page": 100}
-    not_yet = "Base branch was modified"
+    page_size = {"per_page": 100}
+    retry_message = "Base branch was modified"
 
     @property
     def route(self) -> str:
         return f"{self.reader.rest}/repos/{self.name}"
 
     def runs_of(self, workflow: str) -> Iterator[WorkflowRun]:
-        return self._listed(WorkflowRun, f"/actions/workflows/{quote(workflow)}/runs", "workflow_runs")
+        return self._paged_items(WorkflowRun, f"/actions/workflows/{quote(workflow)}/runs", "workflow_runs")
 
     def runs_on(self, commit: str) -> list[WorkflowRun]:
+        """Returns the latest run of each workflow and event that tests the commit."""
         runs = sorted(super().runs_on(commit), key=lambda run: run.id)
-        return list({(run.path, run.event): run for run in runs if run.event in _TESTS_A_COMMIT}.values())
+        return list({(run.path, run.event): run for run in runs if run.event in _TESTING_EVENTS}.values())
 
     def votes(self, change: Change) -> list[ReviewVote]:
         return [
@@ -88,24 +91,24 @@ class GitHubControls(RepoControls):
         ]
 
     def results(self, commit: str) -> list[CiResult]:
-        """Actions is judged by its runs: one that is queued, or could not start, has no check runs."""
-        statuses = self._listed(_Status, f"/commits/{commit}/status", "statuses")
-        said = [
+        """Actions results come from workflow runs, because one that is queued or could not start has no check runs."""
+        statuses = self._paged_items(_Status, f"/commits/{commit}/status", "statuses")
+        reported = [
             *((run.workflow, run.conclusion, run.updated_at, "") for run in self.runs_on(commit)),
-            *((each.context, each.state, each.updated_at, each.description) for each in statuses),
-            *((each.name, each.conclusion, each.completed_at, each.detail) for each in self._of_other_apps(commit)),
+            *((status.context, status.state, status.updated_at, status.description) for status in statuses),
+            *((run.name, run.conclusion, run.completed_at, run.detail) for run in self._third_party_check_runs(commit)),
         ]
         return [
-            CiResult(name, _STATES.get(word, CiState.FAILING), at, detail)
-            for name, word, at, detail in said
-            if word not in _SAYS_NOTHING
+            CiResult(name, _STATES.get(conclusion, CiState.FAILING), at, detail)
+            for name, conclusion, at, detail in reported
+            if conclusion not in _IGNORED_CONCLUSIONS
         ]
 
-    def landed(self, number: int) -> str | None:
+    def merge_commit(self, number: int) -> str | None:
         commit: str | None = (self._pull(number, "mergeCommit { oid }").get("mergeCommit") or {}).get("oid")
         return commit
 
-    def opened(self, branch: str, target: str) -> int | None:
+    def find_pull(self, branch: str, target: str) -> int | None:
         head = f"{self.name.partition('/')[0]}:{branch}"
         pulls = self.reader.client.get(list[Numbered], f"{self.route}/pulls", state="all", head=head, base=target)
         return pulls[0].number if pulls else None
@@ -115,7 +118,7 @@ class GitHubControls(RepoControls):
         body = {"query": _TO_DRAFT, "variables": {"id": self._pull(change.number, "id").get("id")}}
         answer = client.parse(_Drafted, client.request("POST", "/graphql", body=body))
         if not answer.draft:
-            message = f"{self.source.host} did not make {change.label} a draft. {answer.complaint[:300]}"
+            message = f"{self.source.host} did not make {change.label} a draft. {answer.error[:300]}"
             raise Failure(message.strip(), cause=Cause.REQUEST_REFUSED)
 
     def _merge(self, number: int, head: str, method: MergeMethod) -> str | None:
@@ -131,9 +134,9 @@ class GitHubControls(RepoControls):
         field = queries.repository(self.name, f"pullRequest(number: {number}) {{ {selection} }}")
         return self.reader.graphql.one(field).get("pullRequest") or {}
 
-    def _of_other_apps(self, commit: str) -> list[_CheckRun]:
+    def _third_party_check_runs(self, commit: str) -> list[_CheckRun]:
         try:
-            runs = list(self._listed(_CheckRun, f"/commits/{commit}/check-runs", "check_runs"))
+            runs = list(self._paged_items(_CheckRun, f"/commits/{commit}/check-runs", "check_runs"))
         except RequestRefused as refusal:
             # A fine-grained token cannot be given the right to read them.
             if refusal.status != 403:

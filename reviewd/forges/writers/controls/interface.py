@@ -1,4 +1,4 @@
-"""One repository's controls. Gitea follows GitHub's REST routes, so what they share is here."""
+"""The operator's interface to one repository. Gitea follows GitHub's REST routes, so the shared requests are here."""
 
 import re
 import time
@@ -27,9 +27,9 @@ from reviewd.records.change import Call, Change, CiState
 T = TypeVar("T")
 
 MERGE_WAITS = (0.25, 0.5, 1, 2, 4, 8)
-"""Seconds. After each merge, a forge needs a moment to work out whether the other pull requests can still merge."""
+"""Seconds between attempts. After a merge, a forge needs a moment to work out whether other pull requests can merge."""
 
-_STAMP = re.compile(r"(?m)^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ")
+_TIMESTAMP = re.compile(r"(?m)^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ")
 
 
 class RunsHidden(Failure):
@@ -50,7 +50,7 @@ class ReviewVote:
 
 @dataclass(frozen=True)
 class CiResult:
-    """What one of CI's checks says of a commit."""
+    """The result of one CI check on a commit."""
 
     name: str
     state: CiState | None
@@ -74,7 +74,7 @@ class WorkflowRun(ForgeJson):
 
     @property
     def workflow(self) -> str:
-        """Its file's name."""
+        """The name of the workflow's file."""
         return self.path.partition("@")[0].rpartition("/")[2]
 
     @property
@@ -97,11 +97,12 @@ class Numbered(ForgeJson):
 
 
 class RepoControls(ABC):
-    """It reads as the person, and writes with the write token."""
+    """Reads one repository with the person's token, and writes to it with the write token."""
 
-    page: ClassVar[dict[str, int]]
-    not_yet: ClassVar[str]
-    """What the forge says when it refuses a merge only because it is still thinking."""
+    page_size: ClassVar[dict[str, int]]
+    """The query parameter that asks for the largest page."""
+    retry_message: ClassVar[str]
+    """Text in the forge's 405 answer when a merge can be retried shortly. Nothing else distinguishes that case."""
 
     def __init__(self, source: Source) -> None:
         self.source = source
@@ -133,7 +134,7 @@ class RepoControls(ABC):
             try:
                 return self._merge(number, head, method)
             except RequestRefused as refusal:
-                if refusal.status != 405 or self.not_yet not in refusal.said:
+                if refusal.status != 405 or self.retry_message not in refusal.said:
                     raise
             time.sleep(seconds)
         return self._merge(number, head, method)
@@ -141,11 +142,13 @@ class RepoControls(ABC):
     def comment(self, number: int, body: str) -> None:
         self._write("POST", f"/issues/{number}/comments", {"body": body})
 
-    def has_said(self, number: int, marker: Marker) -> bool:
+    def has_comment(self, number: int, marker: Marker) -> bool:
+        """Returns whether the pull request has a comment with this marker."""
         threads = self.writer.marked_threads(self.writer.change(self.name, number))
         return any(marker_of(comment) == marker for thread in threads for comment in thread.comments)
 
-    def open(self, branch: str, target: str, title: str, body: str) -> int:
+    def open_pull(self, branch: str, target: str, title: str, body: str) -> int:
+        """Opens a pull request, and returns its number."""
         response = self._write("POST", "/pulls", {"head": branch, "base": target, "title": title, "body": body})
         return self.writer.client.parse(Numbered, response).number
 
@@ -153,39 +156,39 @@ class RepoControls(ABC):
         self._write("POST", f"/actions/workflows/{quote(workflow)}/dispatches", {"ref": f"refs/heads/{branch}"})
 
     def runs_on(self, commit: str) -> list[WorkflowRun]:
-        return list(self._listed(WorkflowRun, "/actions/runs", "workflow_runs", head_sha=commit))
+        return list(self._paged_items(WorkflowRun, "/actions/runs", "workflow_runs", head_sha=commit))
 
     def logs(self, run: WorkflowRun, *, failed_only: bool = False) -> dict[str, str]:
-        """By the job's name, without the time at the start of each line. A log that has expired is left out."""
+        """Returns each job's log by its name, without timestamps. Expired logs are left out."""
         logs = {}
-        for job in self._listed(_Job, f"/actions/runs/{run.id}/jobs", "jobs"):
+        for job in self._paged_items(_Job, f"/actions/runs/{run.id}/jobs", "jobs"):
             if job.conclusion in ("failure", "timed_out") or (job.conclusion == "success" and not failed_only):
                 try:
                     response = self.reader.client.request("GET", f"{self.route}/actions/jobs/{job.id}/logs")
                 except RequestRefused:
                     continue
-                logs[job.name] = _STAMP.sub("", response.text)
+                logs[job.name] = _TIMESTAMP.sub("", response.text)
         return logs
 
     @abstractmethod
     def runs_of(self, workflow: str) -> Iterator[WorkflowRun]:
-        """Newest first."""
+        """Yields a workflow's runs, newest first."""
 
     @abstractmethod
     def votes(self, change: Change) -> list[ReviewVote]:
-        """Oldest first."""
+        """Returns the reviews that approve or request changes, oldest first."""
 
     @abstractmethod
     def results(self, commit: str) -> list[CiResult]:
-        """The latest of each check. One that was skipped is left out."""
+        """Returns the latest result of each check, leaving out skipped ones."""
 
     @abstractmethod
-    def landed(self, number: int) -> str | None:
-        """The commit as which a pull request was merged."""
+    def merge_commit(self, number: int) -> str | None:
+        """Returns the commit that merged a pull request, or None if it is not merged."""
 
     @abstractmethod
-    def opened(self, branch: str, target: str) -> int | None:
-        """The pull request from this branch, in whatever state."""
+    def find_pull(self, branch: str, target: str) -> int | None:
+        """Returns the number of the pull request from this branch, in any state, or None."""
 
     @abstractmethod
     def to_draft(self, change: Change) -> None: ...
@@ -196,12 +199,16 @@ class RepoControls(ABC):
     def _write(self, method: str, path: str, body: dict[str, Any]) -> httpx2.Response:
         return self.writer.client.request(method, f"{self.route}{path}", body=body)
 
-    def _listed(self, kind: type[T], path: str, field: str, **params: str) -> Iterator[T]:
-        """Every item of a list that comes wrapped with its count. Where Actions is switched off, there are none."""
-        client, seen = self.reader.client, 0
+    def _paged_items(self, kind: type[T], path: str, field: str, **params: str) -> Iterator[T]:
+        """Yields every item of a paged list that is wrapped with its count.
+
+        There are none if Actions is switched off.
+        """
+        client = self.reader.client
+        seen = 0
         for page in count(1):
             try:
-                answer = client.get(dict[str, Any], f"{self.route}{path}", **params, **self.page, page=page)
+                answer = client.get(dict[str, Any], f"{self.route}{path}", **params, **self.page_size, page=page)
             except RequestRefused as refusal:
                 if not path.startswith("/actions/") or refusal.status not in (403, 404) or page > 1:
                     raise
