@@ -63,7 +63,7 @@ def evaluate(
     )
     progress(f"{len(cases)} cases with {models}, for up to ${budget:.2f}. The results are kept in {run.folder}.")
     try:
-        run.go_on(
+        run.run_cases(
             cases if budget else (), budget, compare, lambda trial: progress(f"{trial.case}: {trial.error or 'done'}")
         )
     except Cancelled:

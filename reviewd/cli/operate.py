@@ -43,11 +43,11 @@ def operate(
     from reviewd import healthcheck, merging
 
     home, settings = open_settings()
-    for _, source in merging.operated(settings):
+    for _, source in merging.operated_repositories(settings):
         if not dry_run:
             merging.require_token(source)
     operator = merging.Operator(home, lambda now: healthcheck.obstacle(home, now), _say, dry=dry_run)
-    with nullcontext() if dry_run else merging.alone(home):
+    with nullcontext() if dry_run else merging.single_instance(home):
         if not (once or dry_run):
             progress(f"Operating {', '.join(policy.repo for policy in settings.operate)}. Ctrl-C stops it.")
             _keep_operating(operator)
@@ -122,7 +122,7 @@ def _keep_operating(operator: "Operator") -> None:
         while True:
             try:
                 settings = settings_of(operator.home)
-                if not settings.operate or any(map(operator.due, settings.operate)):
+                if not settings.operate or any(map(operator.is_due, settings.operate)):
                     fault = operator.run(settings).fault
             except (Failure, OSError) as error:
                 fault = Fault.of(error)
@@ -145,7 +145,9 @@ def _journals(repo: str | None) -> dict[str, "OperatorJournal"]:
     from reviewd.merging.journal import OperatorJournal
 
     home, settings = open_settings()
-    journals = {policy.repo: OperatorJournal(home, source) for policy, source in merging.operated(settings)}
+    journals = {
+        policy.repo: OperatorJournal(home, source) for policy, source in merging.operated_repositories(settings)
+    }
     if not (chosen := {name: each for name, each in journals.items() if (repo or name).casefold() == name.casefold()}):
         raise Misuse(f"[[operate]] does not name {repo}.", fix=f"It names {', '.join(journals)}.")
     return chosen

@@ -100,7 +100,9 @@ class EvalRun:
         charges = (charge for day in days for charge in self._ledger.charges(day) if charge.at >= self._started)
         return sum(charge.usage.usd or 0 for charge in charges if charge.key.startswith(f"{KEY}/"))
 
-    def go_on(self, cases: Iterable[EvalCase], budget: float, compare: bool, on_trial: Callable[[Trial], None]) -> None:
+    def run_cases(
+        self, cases: Iterable[EvalCase], budget: float, compare: bool, on_trial: Callable[[Trial], None]
+    ) -> None:
         """Reviews the cases that have no result yet.
 
         Raises `Cancelled` at the budget, and `Pause` if a provider fails.

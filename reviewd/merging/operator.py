@@ -32,7 +32,7 @@ from reviewd.storage import locked
 RESUME = "Look into it, then run `reviewd operate resume`."
 
 
-def operated(settings: Settings) -> list[tuple[OperatorSettings, Source]]:
+def operated_repositories(settings: Settings) -> list[tuple[OperatorSettings, Source]]:
     """Returns the policy and source of each `[[operate]]` entry. Raises `Misuse` if there is none, or a duplicate."""
     if not settings.operate:
         fix = 'To switch it on, add [[operate]] with repo = "OWNER/REPO" to config.toml.'
@@ -54,7 +54,7 @@ def require_token(source: Source) -> None:
 
 
 @contextmanager
-def alone(home: Home) -> Iterator[None]:
+def single_instance(home: Home) -> Iterator[None]:
     """Holds the lock that allows one operator for each home. It is released if the process dies."""
     with ExitStack() as stack:
         try:
@@ -86,7 +86,7 @@ class Operator:
     _last_cycles: dict[OperatorSettings, tuple[datetime, list[Fault]]] = field(default_factory=dict)
     _waiting: dict[str, str] = field(default_factory=dict)
 
-    def due(self, policy: OperatorSettings) -> bool:
+    def is_due(self, policy: OperatorSettings) -> bool:
         """Returns whether a cycle is due. It uses the wall clock, which keeps running while the machine sleeps."""
         if policy not in self._last_cycles:
             return True
@@ -97,8 +97,8 @@ class Operator:
         """Runs a cycle for each repository that is due. The outcome includes the last faults of the others."""
         started = time.monotonic()
         acted = Counter[str]()
-        for policy, source in operated(settings):
-            if self.due(policy):
+        for policy, source in operated_repositories(settings):
+            if self.is_due(policy):
                 self._last_cycles[policy] = (self.clock(), self._cycle(settings, policy, source, acted))
         faults = [fault for policy in settings.operate for fault in self._last_cycles[policy][1]]
         summary = ", ".join(f"{count} {act.replace('_', ' ')}" for act, count in acted.items()) or "Nothing to do"

@@ -6,9 +6,9 @@ import pytest
 from reviewd import healthcheck
 from reviewd.config.started import settings_of
 from reviewd.errors import Misuse
-from reviewd.merging import operated
+from reviewd.merging import operated_repositories
 from tests.acceptance.harness import until
-from tests.merging.yard import START, Yard
+from tests.merging.scenario import START, OperatorScenario
 from tests.standins.github_controls import ControlledProject
 from tests.support import reviewd
 
@@ -17,33 +17,33 @@ GITEA = SOURCE.format("gitea", "one")
 
 
 @pytest.fixture
-def yard(home, clock, models, tmp_path, monkeypatch):
+def scenario(home, clock, models, tmp_path, monkeypatch):
     with ControlledProject(tmp_path / "clone", START) as shop:
-        yield Yard(home, clock, shop.export(monkeypatch), models)
+        yield OperatorScenario(home, clock, shop.export(monkeypatch), models)
 
 
 @pytest.mark.long
-def test_it_merges_in_a_process_of_its_own_and_accounts_for_it(yard):
-    number = yard.open({"note.txt": "A line.\n"})
+def test_it_merges_in_a_process_of_its_own_and_accounts_for_it(scenario):
+    number = scenario.open({"note.txt": "A line.\n"})
     assert "#1: would merge" in reviewd("operate", "--dry-run").stdout
     with subprocess.Popen([sys.executable, "-m", "reviewd", "operate"], stdout=subprocess.DEVNULL) as operator:
         try:
-            until(lambda: yard.shop.said(number))
+            until(lambda: scenario.shop.said(number))
             assert "already running" in reviewd("operate", "--once").stderr
         finally:
             operator.terminate()
-    assert (operator.returncode, yard.shop.state(number)) == (0, "merged")
+    assert (operator.returncode, scenario.shop.state(number)) == (0, "merged")
     assert "alice/shop #1: merged" in reviewd("operate", "log").stdout
     assert "0% (0 of 1)" in reviewd("operate", "report").stdout
 
 
-def test_health_sees_an_operator_that_has_stopped(yard, home, clock):
+def test_health_sees_an_operator_that_has_stopped(scenario, home, clock):
     def check():
         report = healthcheck.report(home, settings_of(home), clock)
         return next(check for check in report.checks if check.name == "operator")
 
     assert check().status == "unknown"
-    yard.operate()
+    scenario.operate()
     assert check().status == "healthy"
     clock.advance(hours=1)
     assert (check().status, check().fix.startswith("Run `reviewd operate`")) == ("degraded", True)
@@ -68,4 +68,4 @@ def test_without_a_write_token_it_does_not_start(home):
 def test_what_cannot_be_operated_is_refused_with_its_cause(home, sources, repos, why):
     home.settings.write_text(sources + "".join(f'[[operate]]\nrepo = "{repo}"\n' for repo in repos))
     with pytest.raises(Misuse, match=why):
-        operated(settings_of(home))
+        operated_repositories(settings_of(home))

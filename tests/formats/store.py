@@ -22,7 +22,7 @@ from reviewd.records.finding import Severity
 from reviewd.records.review import FORMAT
 from reviewd.rounds.deciding import DecisionRecorder
 from tests.acceptance.harness import RealDaemon, configure
-from tests.merging.yard import START, Yard
+from tests.merging.scenario import START, OperatorScenario
 from tests.shop import AFTER, BEFORE, LEDGER, REFUNDS, finding, graded, quote, verdict
 from tests.standins.github import GitHubProject
 from tests.standins.github_controls import ControlledProject, WorkflowRun
@@ -78,13 +78,13 @@ def test_store_the_operators_journal(home, clock, models, tmp_path, monkeypatch)
     if (STORED / "operator").exists():
         pytest.skip(f"format {FORMAT} is stored already")
     with ControlledProject(tmp_path / "clone", START) as shop:
-        yard = Yard(home, clock, shop.export(monkeypatch), models)
-        yard.configure(deploy_command="true")
-        shop.set_ci(yard.tip(), "passing")
-        yard.merged({"total.txt": "total = smu(prices)\n"})
-        shop.server.runs.append(WorkflowRun("ci.yml", yard.tip(), "failure", "total.txt:1: undefined name smu"))
-        yard.repairs("total.txt", "smu", "sum")
-        assert "fix opened" in yard.operate()
+        scenario = OperatorScenario(home, clock, shop.export(monkeypatch), models)
+        scenario.configure(deploy_command="true")
+        shop.set_ci(scenario.tip(), "passing")
+        scenario.merged({"total.txt": "total = smu(prices)\n"})
+        shop.server.runs.append(WorkflowRun("ci.yml", scenario.tip(), "failure", "total.txt:1: undefined name smu"))
+        scenario.repairs("total.txt", "smu", "sum")
+        assert "fix opened" in scenario.operate()
     shutil.copytree(home.operator, STORED / "operator")
 
 

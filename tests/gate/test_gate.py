@@ -138,3 +138,10 @@ def test_as_a_pre_push_hook_it_judges_what_is_pushed(shop, tmp_path):
 )
 def test_runners_that_report_zero_tests(output, none):
     assert ran_no_tests(output) is none
+
+
+def test_results_are_stored_under_the_released_file_names(shop):
+    shop.answer({"findings": []})
+    gate(shop, "test")
+    gate(shop, "review")
+    assert sorted(path.name for path in shop.home.data.glob("gate/*/*")) == ["passed.json", "ruling.json"]

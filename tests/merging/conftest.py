@@ -2,7 +2,7 @@ import pytest
 
 from reviewd.forges import client
 from reviewd.forges.writers import github
-from tests.merging.yard import START, Yard
+from tests.merging.scenario import START, OperatorScenario
 from tests.standins.github_controls import ControlledProject
 
 
@@ -19,5 +19,5 @@ def shop(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def yard(home, clock, shop, models):
-    return Yard(home, clock, shop, models)
+def scenario(home, clock, shop, models):
+    return OperatorScenario(home, clock, shop, models)

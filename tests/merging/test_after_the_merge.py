@@ -16,27 +16,27 @@ WORKFLOW = "on: push\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n  
 
 
 @pytest.fixture
-def red(yard, shop):
+def red(scenario, shop):
     """A merge on which CI has failed."""
-    shop.set_ci(yard.tip(), "passing")
-    number = yard.merged(TYPO)
-    shop.server.runs.append(WorkflowRun("ci.yml", yard.tip(), "failure", LOG))
-    yard.repairs("total.txt", "smu", "sum")
+    shop.set_ci(scenario.tip(), "passing")
+    number = scenario.merged(TYPO)
+    shop.server.runs.append(WorkflowRun("ci.yml", scenario.tip(), "failure", LOG))
+    scenario.repairs("total.txt", "smu", "sum")
     return number
 
 
-def test_a_fix_is_reviewed_like_any_other_and_never_gets_a_fix_itself(yard, shop, red, models):
+def test_a_fix_is_reviewed_like_any_other_and_never_gets_a_fix_itself(scenario, shop, red, models):
     models.requests.clear()
-    assert "fix opened as #2" in yard.operate()
+    assert "fix opened as #2" in scenario.operate()
     assert "total.txt:1: undefined name smu\n" in models.requests[0].prompt
     assert "Cleaning up" not in models.requests[0].prompt
-    assert "waits for the review" in yard.operate()
-    yard.review()
+    assert "waits for the review" in scenario.operate()
+    scenario.review()
     shop.server.runs[0].workflow = "lint.yml"
-    yard.operate()
-    assert yard.read("total.txt") == "total = sum(prices)\n"
-    shop.server.runs.append(WorkflowRun("ci.yml", yard.tip(), "failure", LOG))
-    assert "a fix never gets another" in yard.operate()
+    scenario.operate()
+    assert scenario.read("total.txt") == "total = sum(prices)\n"
+    shop.server.runs.append(WorkflowRun("ci.yml", scenario.tip(), "failure", LOG))
+    assert "a fix never gets another" in scenario.operate()
     assert list(shop.pulls) == [1, 2]
 
 
@@ -51,39 +51,41 @@ def test_a_fix_is_reviewed_like_any_other_and_never_gets_a_fix_itself(yard, shop
         (("../outside", "a", "b"), "not a text file"),
     ],
 )
-def test_any_other_failure_goes_to_the_author_once(yard, shop, red, edit, why):
-    yard.answers["submit_repair"] = Submit(cause="A test disagrees.", mechanical=False)
+def test_any_other_failure_goes_to_the_author_once(scenario, shop, red, edit, why):
+    scenario.answers["submit_repair"] = Submit(cause="A test disagrees.", mechanical=False)
     if edit:
-        yard.repairs(*edit)
-    assert why in yard.operate()
-    assert yard.operate() == ""
-    assert (list(shop.pulls), yard.openings(red)) == ([1], ["Merged", "CI fails"])
+        scenario.repairs(*edit)
+    assert why in scenario.operate()
+    assert scenario.operate() == ""
+    assert (list(shop.pulls), scenario.comment_headings(red)) == ([1], ["Merged", "CI fails"])
 
 
-def test_a_merge_is_not_blamed_for_what_failed_before_it(yard, shop):
-    shop.set_ci(yard.tip(), "failing")
-    number = yard.merged(TYPO)
-    shop.set_ci(yard.tip(), "failing")
-    assert "as it did before" in yard.operate()
-    assert yard.openings(number) == ["Merged"]
+def test_a_merge_is_not_blamed_for_what_failed_before_it(scenario, shop):
+    shop.set_ci(scenario.tip(), "failing")
+    number = scenario.merged(TYPO)
+    shop.set_ci(scenario.tip(), "failing")
+    assert "as it did before" in scenario.operate()
+    assert scenario.comment_headings(number) == ["Merged"]
 
 
-def test_ci_that_never_ends_is_told(yard, shop, clock):
-    yard.merged(TYPO)
-    shop.server.check_runs[yard.tip()] = [{"name": "build", "conclusion": None, "app": {"slug": "other-ci"}}]
-    assert yard.operate() == ""
+def test_ci_that_never_ends_is_reported(scenario, shop, clock):
+    scenario.merged(TYPO)
+    shop.server.check_runs[scenario.tip()] = [{"name": "build", "conclusion": None, "app": {"slug": "other-ci"}}]
+    assert scenario.operate() == ""
     clock.advance(hours=3)
-    assert "CI has not finished" in yard.operate()
+    assert "CI has not finished" in scenario.operate()
 
 
-def merge_a_changed_workflow(yard, shop):
+def merge_a_changed_workflow(scenario, shop):
     path = ".github/workflows/ci.yml"
     shop.server.runs.append(WorkflowRun("ci.yml", shop.commit({path: WORKFLOW}), "success", "== 12 passed in 1.0s =="))
     evidence = [{"path": path, "line": 6, "quote": "- run: pytest -q"}]
     answer = {"id": "S1", "justified": True, "stated": "Quieten the tests", "evidence": evidence}
     second = Submit(findings=[], justifications=[answer])
-    yard.answers["submit_review"] = lambda request: second if "justifications" in request.schema["properties"] else None
-    yard.merged({path: WORKFLOW.replace("pytest", "pytest -q")}, "Quieten the tests")
+    scenario.answers["submit_review"] = lambda request: (
+        second if "justifications" in request.schema["properties"] else None
+    )
+    scenario.merged({path: WORKFLOW.replace("pytest", "pytest -q")}, "Quieten the tests")
 
 
 @pytest.mark.parametrize(
@@ -95,33 +97,33 @@ def merge_a_changed_workflow(yard, shop):
         ("startup_failure", "", "failed"),
     ],
 )
-def test_the_first_run_of_a_changed_workflow_is_watched(yard, shop, conclusion, log, said):
-    merge_a_changed_workflow(yard, shop)
-    assert yard.operate() == ""
-    shop.server.runs.append(WorkflowRun("ci.yml", yard.tip(), conclusion, log))
-    yard.operate()
-    (entry,) = yard.journal.done(OperatorAction.FIRST_RUN)
+def test_the_first_run_of_a_changed_workflow_is_watched(scenario, shop, conclusion, log, said):
+    merge_a_changed_workflow(scenario, shop)
+    assert scenario.operate() == ""
+    shop.server.runs.append(WorkflowRun("ci.yml", scenario.tip(), conclusion, log))
+    scenario.operate()
+    (entry,) = scenario.journal.done(OperatorAction.FIRST_RUN)
     assert (entry.summary, entry.alarming) == (f"the first run of ci.yml {said}", said != "passed")
 
 
-def test_runs_that_the_token_may_not_read_are_left_to_the_person(yard, shop):
-    merge_a_changed_workflow(yard, shop)
+def test_runs_that_the_token_may_not_read_are_left_to_the_person(scenario, shop):
+    merge_a_changed_workflow(scenario, shop)
     shop.server.fail("GET", ".*/actions/workflows/.*", 403, {"message": "user should be the owner of the repo"})
-    said = yard.operate()
+    said = scenario.operate()
     assert "the first run of ci.yml cannot be watched" in said
     assert "should be the owner" in said
-    assert yard.operate() == ""
+    assert scenario.operate() == ""
 
 
-def test_two_merges_make_one_deployment_once_ci_passes_and_it_sees_no_key(yard, shop, tmp_path, monkeypatch):
+def test_two_merges_make_one_deployment_once_ci_passes_and_it_sees_no_key(scenario, shop, tmp_path, monkeypatch):
     monkeypatch.setenv("A_COPY", shop.write_token)
-    yard.configure(deploy_command=f"env >> '{tmp_path}/deployed'")
+    scenario.configure(deploy_command=f"env >> '{tmp_path}/deployed'")
     shop.open({"first.txt": "A line.\n"})
-    yard.merged({"second.txt": "A line.\n"})
-    assert "the deployment waits for CI" in yard.operate()
-    shop.set_ci(tip := yard.tip(), "passing")
-    yard.operate()
-    yard.operate()
+    scenario.merged({"second.txt": "A line.\n"})
+    assert "the deployment waits for CI" in scenario.operate()
+    shop.set_ci(tip := scenario.tip(), "passing")
+    scenario.operate()
+    scenario.operate()
     seen = (tmp_path / "deployed").read_text()
     assert (seen.count(f"REVIEWD_COMMIT={tip}\n"), seen.count("REVIEWD_PULLS=1 2\n")) == (1, 1)
     assert "stand-in" not in seen
@@ -130,23 +132,23 @@ def test_two_merges_make_one_deployment_once_ci_passes_and_it_sees_no_key(yard, 
 @pytest.mark.parametrize(
     ("command", "why"), [("echo No room; exit 7", "exited with 7"), ("sleep 60", "outran deploy_timeout")]
 )
-def test_a_failed_deployment_is_told_and_not_repeated(yard, command, why):
-    yard.configure(deploy_command=command, deploy_on_green=False, deploy_timeout="1s")
-    yard.merged(TYPO)
-    assert why in yard.lines[-1]
-    assert yard.operate() == ""
+def test_a_failed_deployment_is_told_and_not_repeated(scenario, command, why):
+    scenario.configure(deploy_command=command, deploy_on_green=False, deploy_timeout="1s")
+    scenario.merged(TYPO)
+    assert why in scenario.lines[-1]
+    assert scenario.operate() == ""
 
 
 @pytest.mark.parametrize("by_git", [True, False])
-def test_too_many_reverts_pause_merging(yard, shop, clock, by_git):
-    yard.merged(TYPO)
+def test_too_many_reverts_pause_merging(scenario, shop, clock, by_git):
+    scenario.merged(TYPO)
     undone = {"total.txt": "total = 0\n"} if by_git else {"total.txt": None}
-    shop.commit(undone, message=f"This reverts commit {yard.tip()}." if by_git else "Take it out")
-    number = yard.open({"note.txt": "A line.\n"})
-    assert "1 of the last 30 days' 1 merges were reverted" in yard.operate(fails=True)
+    shop.commit(undone, message=f"This reverts commit {scenario.tip()}." if by_git else "Take it out")
+    number = scenario.open({"note.txt": "A line.\n"})
+    assert "1 of the last 30 days' 1 merges were reverted" in scenario.operate(fails=True)
     assert shop.state(number) == "open"
-    merging.resume(yard.journal, clock)
-    yard.operate()
-    yard.operate()
-    assert figures.of(yard.journal, clock()).revert_rate == 0.5
-    assert figures.of(yard.journal, clock() + timedelta(days=31)).revert_rate is None
+    merging.resume(scenario.journal, clock)
+    scenario.operate()
+    scenario.operate()
+    assert figures.of(scenario.journal, clock()).revert_rate == 0.5
+    assert figures.of(scenario.journal, clock() + timedelta(days=31)).revert_rate is None

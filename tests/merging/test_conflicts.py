@@ -2,31 +2,34 @@ import pytest
 
 from reviewd.merging.hunks import ConflictedFile
 from reviewd.merging.proposals import LeftToAuthor
-from tests.merging.yard import PRICES
+from tests.merging.scenario import PRICES
 from tests.standins.models import OVERLOADED, Submit
 
 BOTH = "CITY = 'Oslo'\nROUNDING = 2\n"
 
 
 @pytest.fixture
-def conflicted(yard, shop):
+def conflicted(scenario, shop):
     """Its branch is `topic-1`."""
-    number = yard.open({"prices.py": PRICES + "ROUNDING = 2\n"})
+    number = scenario.open({"prices.py": PRICES + "ROUNDING = 2\n"})
     shop.commit({"prices.py": PRICES + "CITY = 'Oslo'\n"})
-    yard.resolves(BOTH)
+    scenario.resolves(BOTH)
     return number
 
 
-def test_a_resolution_is_a_merge_commit_which_is_reviewed_before_it_merges(yard, shop, conflicted, models):
-    tip, models.requests[:] = yard.tip(), []
-    yard.operate()
+def test_a_resolution_is_a_merge_commit_which_is_reviewed_before_it_merges(scenario, shop, conflicted, models):
+    tip, models.requests[:] = scenario.tip(), []
+    scenario.operate()
     assert [request.model for request in models.requests] == [models.reviewer, models.critic]
-    assert shop.clone.git("log", "-1", "--format=%P", yard.tip("topic-1")).split() == [shop.head(conflicted), tip]
-    assert "waits for the review" in yard.operate()
-    yard.review()
-    assert yard.station.rounds("#1")[-1].delta.files == ["prices.py"]
-    yard.operate()
-    assert (yard.read("prices.py"), yard.openings(conflicted)) == (PRICES + BOTH, ["Resolved the conflict", "Merged"])
+    assert shop.clone.git("log", "-1", "--format=%P", scenario.tip("topic-1")).split() == [shop.head(conflicted), tip]
+    assert "waits for the review" in scenario.operate()
+    scenario.review()
+    assert scenario.station.rounds("#1")[-1].delta.files == ["prices.py"]
+    scenario.operate()
+    assert (scenario.read("prices.py"), scenario.comment_headings(conflicted)) == (
+        PRICES + BOTH,
+        ["Resolved the conflict", "Merged"],
+    )
 
 
 def resolution(text=BOTH, name="H1"):
@@ -44,29 +47,29 @@ def resolution(text=BOTH, name="H1"):
         (resolution("CITY = '\u202eOslo'\n"), "cannot be seen"),
     ],
 )
-def test_in_doubt_it_goes_to_the_author_and_is_not_paid_for_again(yard, shop, conflicted, models, answers, why):
-    yard.answers |= answers
-    assert why in yard.operate()
+def test_in_doubt_it_goes_to_the_author_and_is_not_paid_for_again(scenario, shop, conflicted, models, answers, why):
+    scenario.answers |= answers
+    assert why in scenario.operate()
     asked = len(models.requests)
-    assert "waits for its author" in yard.operate()
-    assert (yard.tip("topic-1"), yard.openings(conflicted)) == (shop.head(conflicted), ["Back to you"])
+    assert "waits for its author" in scenario.operate()
+    assert (scenario.tip("topic-1"), scenario.comment_headings(conflicted)) == (shop.head(conflicted), ["Back to you"])
     assert len(models.requests) == asked
 
 
-def test_a_providers_outage_is_waited_out(yard, conflicted, models):
+def test_a_providers_outage_is_waited_out(scenario, conflicted, models):
     models.faults[models.critic] = OVERLOADED
-    yard.operate(fails=True)
-    assert yard.openings(conflicted) == []
+    scenario.operate(fails=True)
+    assert scenario.comment_headings(conflicted) == []
 
 
-def test_a_push_by_the_author_meanwhile_is_never_overwritten(yard, shop, conflicted):
+def test_a_push_by_the_author_meanwhile_is_never_overwritten(scenario, shop, conflicted):
     def while_the_critic_thinks(request):
         shop.push(conflicted, {"note.txt": "A line.\n"})
         return Submit(agree=True, reason="Fine.")
 
-    yard.answers["submit_opinion"] = while_the_critic_thinks
-    assert "changed at the last moment" in yard.operate()
-    assert (yard.tip("topic-1"), shop.said(conflicted)) == (shop.head(conflicted), [])
+    scenario.answers["submit_opinion"] = while_the_critic_thinks
+    assert "changed at the last moment" in scenario.operate()
+    assert (scenario.tip("topic-1"), shop.said(conflicted)) == (shop.head(conflicted), [])
 
 
 @pytest.mark.parametrize(
@@ -76,11 +79,11 @@ def test_a_push_by_the_author_meanwhile_is_never_overwritten(yard, shop, conflic
         ({"logo.png": b"\0a"}, {"logo.png": b"\0b"}, "not a text file"),
     ],
 )
-def test_a_conflict_that_is_not_in_text_is_shown_to_no_model(yard, shop, models, ours, theirs, why):
-    shop.review(yard.open(ours | {"note.txt": "A line.\n"}), "approve")
+def test_a_conflict_that_is_not_in_text_is_shown_to_no_model(scenario, shop, models, ours, theirs, why):
+    shop.review(scenario.open(ours | {"note.txt": "A line.\n"}), "approve")
     shop.commit(theirs)
     models.requests.clear()
-    assert why in yard.operate()
+    assert why in scenario.operate()
     assert not models.requests
 
 

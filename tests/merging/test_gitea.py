@@ -6,8 +6,8 @@ import pytest
 
 from reviewd.forges.writers.controls.gitea import GiteaControls
 from reviewd.merging.journal import ActionState, OperatorAction
-from tests.merging.doomed import cycle_despite_kills
-from tests.merging.yard import PRICES, START
+from tests.merging.killed_operator import cycle_despite_kills
+from tests.merging.scenario import PRICES, START
 from tests.standins.gitea import GiteaProject
 from tests.support import reviewd_process
 
@@ -21,73 +21,79 @@ def shop(tmp_path, monkeypatch):
     return GiteaProject(tmp_path / "clone", START).export(monkeypatch)
 
 
-def three_pull_requests(yard, shop, cycle):
+def three_pull_requests(scenario, shop, cycle):
     """One is clean, one then conflicts with it, and one turns CI red. Returns the two tips that passed."""
-    shop.set_ci(yard.tip(), "passing")
+    shop.set_ci(scenario.tip(), "passing")
     clean = shop.open({"prices.py": PRICES + CITY}, "Name the city")
     conflicting = shop.open({"prices.py": PRICES + ROUNDING}, "Round prices")
     for number in (clean, conflicting):
         shop.set_ci(number, "passing")
     breaking = shop.open({"total.txt": "total = smu(prices)\n"}, "Add a total")
-    yard.resolves(CITY + ROUNDING)
-    yard.repairs("total.txt", "smu", "sum")
-    yard.review()
+    scenario.resolves(CITY + ROUNDING)
+    scenario.repairs("total.txt", "smu", "sum")
+    scenario.review()
     cycle()
     assert [shop.state(number) for number in (clean, conflicting, breaking)] == ["merged", "open", "open"]
 
-    shop.set_ci(first_green := yard.tip(), "passing")
+    shop.set_ci(first_green := scenario.tip(), "passing")
     shop.clone.git("fetch", "-q", shop.remote, "topic-2:topic-2")
     shop.pushed(conflicting)
     for number in (conflicting, breaking):
         shop.set_ci(number, "passing")
-    yard.review()
+    scenario.review()
     cycle()
 
-    shop.set_ci(shop.clone.git("rev-parse", f"{yard.tip()}^"), "passing")
-    shop.set_ci(yard.tip(), "failing", "total.txt:1: undefined name smu")
+    shop.set_ci(shop.clone.git("rev-parse", f"{scenario.tip()}^"), "passing")
+    shop.set_ci(scenario.tip(), "failing", "total.txt:1: undefined name smu")
     cycle()
     shop.set_ci(shop.api("GET", "/pulls/4")["head"]["sha"], "passing")
-    yard.review()
+    scenario.review()
     cycle()
-    shop.set_ci(second_green := yard.tip(), "passing")
+    shop.set_ci(second_green := scenario.tip(), "passing")
     cycle()
 
-    assert (yard.read("prices.py"), yard.read("total.txt")) == (PRICES + CITY + ROUNDING, "total = sum(prices)\n")
+    assert (scenario.read("prices.py"), scenario.read("total.txt")) == (
+        PRICES + CITY + ROUNDING,
+        "total = sum(prices)\n",
+    )
     assert shop.clone.git("rev-list", "--first-parent", "--count", second_green) == "5"
     assert [pull["merged"] for pull in shop.api("GET", "/pulls?state=all")] == [True] * 4
-    assert [entry.number for entry in yard.journal.done(OperatorAction.MERGE)] == [1, 2, 3, 4]
-    assert [yard.openings(number) for number in (2, 3)] == [["Resolved the conflict", "Merged"], ["Merged", "CI fails"]]
+    assert [entry.number for entry in scenario.journal.done(OperatorAction.MERGE)] == [1, 2, 3, 4]
+    assert [scenario.comment_headings(number) for number in (2, 3)] == [
+        ["Resolved the conflict", "Merged"],
+        ["Merged", "CI fails"],
+    ]
     return first_green, second_green
 
 
 @pytest.fixture
-def deployed(yard, tmp_path):
-    yard.configure(wait_for_ci=True, deploy_command=f"echo $REVIEWD_COMMIT >> '{tmp_path}/deployed'")
+def deployed(scenario, tmp_path):
+    scenario.configure(wait_for_ci=True, deploy_command=f"echo $REVIEWD_COMMIT >> '{tmp_path}/deployed'")
     return tmp_path / "deployed"
 
 
-def test_three_pull_requests_go_through_the_whole_cycle(yard, shop, deployed):
-    assert three_pull_requests(yard, shop, yard.operate) == tuple(deployed.read_text().split())
-    assert yard.openings(1) == yard.openings(4) == ["Merged", "Deployed"]
+def test_three_pull_requests_go_through_the_whole_cycle(scenario, shop, deployed):
+    assert three_pull_requests(scenario, shop, scenario.operate) == tuple(deployed.read_text().split())
+    assert scenario.comment_headings(1) == scenario.comment_headings(4) == ["Merged", "Deployed"]
     (report,) = json.loads(reviewd_process("operate", "report", "--json").stdout)
     counts = {"merged": 4, "conflicts_resolved": 1, "turned_red": 1, "fixes_opened": 1, "deployed": 2, "revert_rate": 0}
     assert report.items() >= (counts | {"red_now": False}).items()
     assert report["seconds_red"] > 0
 
 
-def test_a_kill_at_every_step_repeats_no_merge_comment_or_deployment(yard, shop, deployed, tmp_path):
-    _, last = three_pull_requests(yard, shop, lambda: cycle_despite_kills(tmp_path / "kills"))
-    assert yard.openings(1) == yard.openings(4) == ["Merged"]
+def test_a_kill_at_every_step_repeats_no_merge_comment_or_deployment(scenario, shop, deployed, tmp_path):
+    _, last = three_pull_requests(scenario, shop, lambda: cycle_despite_kills(tmp_path / "kills"))
+    assert scenario.comment_headings(1) == scenario.comment_headings(4) == ["Merged"]
     steps = (tmp_path / "kills").read_text().splitlines()
     assert {"after merge 1 begun None", "before merge 1 done None", "before merge 1 done done"} <= set(steps)
     # The first was killed before it ran, and the second after. Neither is known to have gone out, and both say so.
     assert deployed.read_text().split() == [last]
-    deployments = [entry for entry in yard.journal if entry.act is OperatorAction.DEPLOY]
+    deployments = [entry for entry in scenario.journal if entry.act is OperatorAction.DEPLOY]
     assert [(entry.state, entry.alarming) for entry in deployments] == [(ActionState.FAILED, True)] * 2
 
 
-def test_a_head_that_moves_at_the_last_moment_is_not_merged(yard, shop, monkeypatch):
-    number, tip, merge = yard.open({"note.txt": "Reviewed.\n"}), yard.tip(), GiteaControls.merge
+def test_a_head_that_moves_at_the_last_moment_is_not_merged(scenario, shop, monkeypatch):
+    number, tip, merge = scenario.open({"note.txt": "Reviewed.\n"}), scenario.tip(), GiteaControls.merge
 
     def after_a_push(*args):
         shop.clone.commit({"note.txt": "Not reviewed.\n"})
@@ -95,21 +101,21 @@ def test_a_head_that_moves_at_the_last_moment_is_not_merged(yard, shop, monkeypa
         return merge(*args)
 
     monkeypatch.setattr(GiteaControls, "merge", after_a_push)
-    assert "changed at the last moment" in yard.operate()
-    assert (shop.state(number), yard.tip(), shop.said(number), list(yard.journal)) == ("open", tip, [], [])
+    assert "changed at the last moment" in scenario.operate()
+    assert (shop.state(number), scenario.tip(), shop.said(number), list(scenario.journal)) == ("open", tip, [], [])
 
 
 @pytest.mark.parametrize("method", ["squash", "rebase"])
-def test_other_methods_land_the_expected_tree(yard, shop, method):
-    yard.configure(merge="approved", method=method)
-    number = yard.open({"note.txt": "A line.\n"})
+def test_other_methods_land_the_expected_tree(scenario, shop, method):
+    scenario.configure(merge="approved", method=method)
+    number = scenario.open({"note.txt": "A line.\n"})
     shop.review(number, "approve")
     tip = shop.commit({"other.txt": "A line.\n"})
-    yard.operate()
-    assert (shop.state(number), shop.clone.git("log", "-1", "--format=%P", yard.tip())) == ("merged", tip)
+    scenario.operate()
+    assert (shop.state(number), shop.clone.git("log", "-1", "--format=%P", scenario.tip())) == ("merged", tip)
 
 
-def test_work_in_progress_becomes_a_draft(yard, shop):
-    number = yard.open({"note.txt": "A line.\n"}, body="Not ready for review.")
-    yard.operate()
-    assert (shop.state(number), yard.openings(number)) == ("draft", ["Back to draft"])
+def test_work_in_progress_becomes_a_draft(scenario, shop):
+    number = scenario.open({"note.txt": "A line.\n"}, body="Not ready for review.")
+    scenario.operate()
+    assert (shop.state(number), scenario.comment_headings(number)) == ("draft", ["Back to draft"])

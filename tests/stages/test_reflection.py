@@ -249,3 +249,12 @@ def test_findings_that_recur_are_offered_as_a_paragraph(home, reflect, server):
     assert (latest(home).state, latest(home).repo) == (ProposalState.WAITING, "forge.test/alice/shop")
     assert Proposals(home).approve(latest(home).id).text == paragraph["text"]
     assert not home.guidance.exists()
+
+
+def test_golden_prompts(home, reflect, server, golden):
+    # A short standard keeps the shipped one's wording out of the golden files.
+    put(home, "standard.md", "## Docstrings\n\nPublic functions have one.\n")
+    dropped(home, [1, 2])
+    reflect(QUIET)
+    for name, request in zip(("lessons", "appraisals"), server.requests, strict=True):
+        golden(f"reflection_{name}.md", f"{request.system}\n\n======== user ========\n\n{request.prompt}")

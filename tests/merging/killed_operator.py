@@ -37,7 +37,7 @@ def _operate(log, environment):
             append_line(log, step)
             os.kill(os.getpid(), signal.SIGKILL)
 
-    def doomed(journal, entry):
+    def write_with_kills(journal, entry):
         die_once("before", entry)
         write(journal, entry)
         die_once("after", entry)
@@ -45,7 +45,7 @@ def _operate(log, environment):
 
     os.environ.clear()
     os.environ.update(environment)
-    write, OperatorJournal.write = OperatorJournal.write, doomed
+    write, OperatorJournal.write = OperatorJournal.write, write_with_kills
     home = Home.locate()
     outcome = Operator(home, lambda settings: None, print).run(settings_of(home))
     assert not outcome.fault, outcome.fault

@@ -16,7 +16,7 @@ START = {"README.md": "# Shop\n", "prices.py": PRICES}
 AGREED = Submit(agree=True, reason="Both edits are kept.")
 
 
-class Yard:
+class OperatorScenario:
     def __init__(self, home, clock, shop, models):
         clock.now = datetime.now(UTC)
         self.home, self.clock, self.shop, self.models = home, clock, shop, models
@@ -80,7 +80,7 @@ class Yard:
     def read(self, path, branch="main"):
         return self.shop.clone.git("show", f"{self.tip(branch)}:{path}") + "\n"
 
-    def openings(self, number):
+    def comment_headings(self, number):
         """The bold words with which each comment on a pull request begins."""
         return [re.match(r"\*\*(.+?)[:.]?\*\*", text)[1] for text in self.shop.said(number)]
 
