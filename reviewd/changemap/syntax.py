@@ -18,6 +18,7 @@ class SyntaxTree(NamedTuple):
 
     root: tree_sitter.Node
     source: bytes
+    grammar: tree_sitter.Language
 
 
 def syntax_tree(path: str, content: bytes) -> SyntaxTree | None:
@@ -27,23 +28,29 @@ def syntax_tree(path: str, content: bytes) -> SyntaxTree | None:
         return parse_tree(language, suffix_of(path), content)
     if module := _OTHER_GRAMMARS.get(suffix_of(path)):
         source = content.removeprefix(codecs.BOM_UTF8)
-        parser = tree_sitter.Parser(tree_sitter.Language(import_module(module).language()))
-        return SyntaxTree(parser.parse(source).root_node, source)
+        grammar = _other_grammar(module)
+        return SyntaxTree(tree_sitter.Parser(grammar).parse(source).root_node, source, grammar)
     return None
 
 
 def parse_tree(language: Language, suffix: str, content: bytes) -> SyntaxTree:
     """Parses source code. If it has syntax errors that the language's `respell` removes, that version is used."""
     source = content.removeprefix(codecs.BOM_UTF8)
-    parser = tree_sitter.Parser(_grammar(language, suffix))
-    tree = SyntaxTree(parser.parse(source).root_node, source)
+    grammar = _grammar(language, suffix)
+    parser = tree_sitter.Parser(grammar)
+    tree = SyntaxTree(parser.parse(source).root_node, source, grammar)
     if not tree.root.has_error:
         return tree
     respelt = language.respell(source)
     if respelt == source:
         return tree
-    second = SyntaxTree(parser.parse(respelt).root_node, respelt)
+    second = SyntaxTree(parser.parse(respelt).root_node, respelt, grammar)
     return tree if second.root.has_error else second
+
+
+@cache
+def _other_grammar(module: str) -> tree_sitter.Language:
+    return tree_sitter.Language(import_module(module).language())
 
 
 @cache

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 import tree_sitter
 from tree_sitter import Node
 
-from reviewd.changemap.languages import language_of, suffix_of
+from reviewd.changemap.syntax import SyntaxTree, syntax_tree
 
 
 class UnreadableFile(Exception):
@@ -27,21 +27,23 @@ class SourceText:
     def text(self) -> str:
         return self.content.decode("utf-8", "replace")
 
-    @cached_property
+    @property
     def root(self) -> Node:
-        root = tree_sitter.Parser(self._grammar).parse(self.content).root_node
-        self.syntax_errors = _count_errors(root)
-        return root
+        return self._tree.root
 
     def matches(self, query: str, within: Node | None = None) -> Iterator[dict[str, Node]]:
         """Yields each match of a tree-sitter query, as the first node of each of its captures."""
-        cursor = tree_sitter.QueryCursor(_compile(self._grammar, query))
+        cursor = tree_sitter.QueryCursor(_compile(self._tree.grammar, query))
         for _, captures in cursor.matches(within or self.root):
             yield {name: nodes[0] for name, nodes in captures.items()}
 
-    @property
-    def _grammar(self) -> tree_sitter.Language:
-        return _grammar_for(suffix_of(self.path))
+    @cached_property
+    def _tree(self) -> SyntaxTree:
+        tree = syntax_tree(self.path, self.content)
+        if tree is None:
+            raise UnreadableFile("there is no grammar for this kind of file")
+        self.syntax_errors = _count_errors(tree.root)
+        return tree
 
 
 def text_of(node: Node | None) -> str:
@@ -70,14 +72,6 @@ def _count_errors(root: Node) -> int:
         count += not faulty_children
         pending += faulty_children
     return count
-
-
-@cache
-def _grammar_for(suffix: str) -> tree_sitter.Language:
-    language = language_of(f"file{suffix}")
-    if language is None:
-        raise UnreadableFile(f"there is no grammar for {suffix} files")
-    return tree_sitter.Language(language.grammar(suffix))
 
 
 @cache
