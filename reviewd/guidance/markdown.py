@@ -3,6 +3,8 @@
 from itertools import pairwise
 from typing import NamedTuple
 
+from markdown_it import MarkdownIt
+
 
 class MarkdownSection(NamedTuple):
     """A heading and its line numbers, counted from 0. A section ends at the next heading of any level."""
@@ -15,8 +17,6 @@ class MarkdownSection(NamedTuple):
 
 def sections(text: str) -> list[MarkdownSection]:
     """Returns the sections in order. Headings inside lists and quotations do not count."""
-    from markdown_it import MarkdownIt
-
     # On keyboards where `#` needs the Option key, the space after it often comes out as a no-break space.
     tokens = MarkdownIt().disable("inline").parse(text.replace("\u00a0", " "))
     found = [

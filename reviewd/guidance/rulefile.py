@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated
 
+import yaml
+from pathspec import PathSpec
 from pydantic import ConfigDict, ValidationError, field_validator
 
 from reviewd.config.section import AnyCase
@@ -86,8 +88,6 @@ def matching(patterns: list[str], paths: Iterable[str]) -> list[str]:
 
     With only negations, or none, all other paths are selected.
     """
-    from pathspec import PathSpec
-
     everything = ["*"] if all(pattern.startswith("!") for pattern in patterns) else []
     spec = PathSpec.from_lines("gitignore", map(folded, everything + patterns))
     return [path for path in paths if spec.match_file(folded(path))]
@@ -104,8 +104,6 @@ def too_large(name: str) -> Misuse:
 
 
 def _front_matter(name: str, front: str) -> FrontMatter:
-    import yaml
-
     example = 'Write lines such as paths: ["*.py", "!tests/"], with each pattern in quotes.'
     try:
         values = yaml.safe_load(front.replace("\u00a0", " ")) or {}

@@ -38,19 +38,22 @@ class MergeCandidate:
 
     @cached_property
     def last_call(self) -> ReviewVote | None:
-        """The person's, made here or on the forge. Of what was done there, the forge knows best what still stands."""
+        """The person's latest call, made in reviewd or on the forge. Calls made on the forge are read from it."""
         calls = [
-            each
-            for each in self.change_store.decisions()
-            if each.action is Action.CALL and each.via is not Channel.FORGE
+            decision
+            for decision in self.change_store.decisions()
+            if decision.action is Action.CALL and decision.via is not Channel.FORGE
         ]
-        here = [ReviewVote("", True, c.call, self._head_of(c.round), c.at.replace(microsecond=0)) for c in calls[-1:]]
-        there = [self._aimed(vote) for vote in self.votes if vote.by_person]
-        return max(reversed(here + there), key=lambda vote: vote.at, default=None)
+        in_reviewd = [
+            ReviewVote("", True, decision.call, self._head_of(decision.round), decision.at.replace(microsecond=0))
+            for decision in calls[-1:]
+        ]
+        on_forge = [self._discount_if_retargeted(vote) for vote in self.votes if vote.by_person]
+        return max(reversed(in_reviewd + on_forge), key=lambda vote: vote.at, default=None)
 
     @property
     def call(self) -> Call | None:
-        """The person's, on this head."""
+        """The person's call on the current head."""
         return self.last_call.call if self.last_call and self.last_call.head == self.change.head else None
 
     @property
@@ -71,14 +74,14 @@ class MergeCandidate:
         return {"number": change.number, "title": change.title, "head": change.head, "round": self.review.round}
 
     def _head_of(self, round: int) -> str:
-        """A call on a round for another target was made on another diff."""
+        """Returns a round's head, or an empty string if it had another target, and so another diff."""
         review = self.change_store.review(round)
         return review.head if review.change.target == self.change.target else ""
 
-    def _aimed(self, vote: ReviewVote) -> ReviewVote:
-        """So was a vote from before the change was given its present target."""
+    def _discount_if_retargeted(self, vote: ReviewVote) -> ReviewVote:
+        """Returns the vote, without its head if it was cast before the change was given its current target."""
         rounds = map(self.change_store.review, self.change_store.rounds())
-        moved = any(each.head == vote.head and each.change.target != self.change.target for each in rounds)
+        moved = any(review.head == vote.head and review.change.target != self.change.target for review in rounds)
         stale = moved and vote.at < self.review.finished_at.replace(microsecond=0)
         return ReviewVote(vote.by, True, vote.call, "", vote.at) if stale else vote
 

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable
 
+from pathspec import PathSpec
+
 
 class Patterns:
     """A list of patterns, matched in any letter case. The last one that matches a path decides."""
 
     def __init__(self, patterns: Iterable[str]) -> None:
-        # Imported here because most commands use this package only to redact, and must start quickly.
-        from pathspec import PathSpec
-
         self._spec = PathSpec.from_lines("gitignore", [pattern.lower() for pattern in patterns], backend="simple")
 
     def verdict(self, path: str) -> bool | None:
