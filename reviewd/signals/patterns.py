@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 
-from pathspec import PathSpec
-
 
 class Patterns:
     """A list of patterns, matched in any letter case. The last one that matches a path decides."""
 
     def __init__(self, patterns: Iterable[str]) -> None:
+        # Imported here: it takes about 15 ms, which callers that only redact need not pay.
+        from pathspec import PathSpec
+
         self._spec = PathSpec.from_lines("gitignore", [pattern.lower() for pattern in patterns], backend="simple")
 
     def verdict(self, path: str) -> bool | None:

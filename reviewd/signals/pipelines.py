@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from reviewd.git.workspace import Workspace
 from reviewd.records.diff import FileDiff
 from reviewd.records.finding import Signal
-from reviewd.signals import workflow_changes
 from reviewd.signals.names import SignalName
 
 _WORKFLOW = re.compile(r"\.(?:github|gitea|forgejo)/workflows/[^/]+\.ya?ml|(?:.*/)?action\.ya?ml", re.IGNORECASE)
@@ -26,6 +25,9 @@ def changes(workspace: Workspace) -> Iterator[Signal]:
         path for file in workspace.files for path in (file.path, file.old_path) if path and _WORKFLOW.fullmatch(path)
     }
     if workflow_paths:
+        # Most changes touch no workflow, and need not wait for a YAML parser to load.
+        from reviewd.signals import workflow_changes
+
         yield from workflow_changes.compare(workspace, workflow_paths)
 
 
