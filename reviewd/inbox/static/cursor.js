@@ -30,7 +30,7 @@ export function inSight(element) {
 }
 
 // If the person has scrolled away from the current one, it starts from what they see.
-export function move(step, items = [...document.querySelectorAll(ITEMS)].filter((each) => each.checkVisibility())) {
+export function move(step, items = [...document.querySelectorAll(ITEMS)].filter((item) => item.checkVisibility())) {
   const index = items.indexOf(current());
   const next = index >= 0 && inSight(items[index]) ? items[index + step] : items.find(inSight) ?? items[0];
   select(next, { scroll: true });
@@ -46,14 +46,17 @@ for (const name of ["focusin", "pointerdown"]) {
 // Coming back to a list, the cursor is where it was, unless that row has been dealt with and has moved.
 function first() {
   const items = [...document.querySelectorAll("main:not([data-decide]) [data-item]")];
-  const left = items.find((each) => placeOf(each) === sessionStorage.getItem(place));
+  const left = items.find((item) => placeOf(item) === sessionStorage.getItem(place));
   return document.getElementById(location.hash.slice(1))?.closest(ITEMS) ?? left ?? items[0];
 }
 
-// A row that moves to another section is a new element, and a button that had the focus may have gone.
+// After an update, the current row may have moved, and a button that had the focus may have gone.
 function resume() {
   const item = current() ?? document.getElementById(lastId) ?? first();
-  if (item) document.activeElement === document.body && getSelection().isCollapsed ? select(item) : mark(item);
+  if (!item) return;
+  const focusIsFree = document.activeElement === document.body && getSelection().isCollapsed;
+  if (focusIsFree) select(item);
+  else mark(item);
 }
 
 document.addEventListener("refreshed", resume);

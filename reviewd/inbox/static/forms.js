@@ -1,4 +1,4 @@
-// Sends what buttons and forms ask for, in the order in which it was asked. What cannot be saved is said, and kept.
+// Sends the requests of buttons and forms, in order. If one fails, a warning is shown and the typed text is kept.
 
 import { current, select } from "./cursor.js";
 import { fieldsOf, forget } from "./drafts.js";
@@ -11,22 +11,22 @@ const sending = new WeakSet();
 let queue = Promise.resolve();
 let unsaved = 0;
 
-// The server's answer, or null if it failed. What is `slow` waits on a model or a forge, and holds up nothing else.
+// Returns the server's reply, or null on failure. A `slow` request waits for a model or a forge, and blocks no other.
 export async function post(address, fields, { slow = false, retry = () => post(address, fields).then(follow) } = {}) {
   const sent = queue.then(() => request(address, fields));
   if (!slow) {
     unsaved++;
     queue = sent.then(() => unsaved--);
   }
-  const { status, told } = await sent;
-  if (status === 200) return told;
-  const lasting = status >= 400 && status < 500;
-  tell({ ...told, message: slow ? told.message : `Not saved. ${told.message}`, warning: true }, lasting ? null : retry);
-  if (lasting) refresh();
+  const { status, reply } = await sent;
+  if (status === 200) return reply;
+  const permanent = status >= 400 && status < 500;
+  tell({ ...reply, message: slow ? reply.message : `Not saved. ${reply.message}`, warning: true }, permanent ? null : retry);
+  if (permanent) refresh();
   return null;
 }
 
-// Until what has been asked for is saved and shown; null if nothing is on its way.
+// Returns a promise that resolves once all requests are saved and shown, or null if there are none.
 export const pending = () => (unsaved ? queue.then(refresh) : refreshing());
 
 async function request(address, fields) {
@@ -34,19 +34,19 @@ async function request(address, fields) {
     // Some browsers would otherwise follow the page's policy, and send no origin.
     const response = await fetch(address, { method: "POST", body: JSON.stringify(fields), referrerPolicy: "origin" });
     const isJson = response.headers.get("content-type") === "application/json";
-    return { status: response.status, told: isJson ? await response.json() : { message: await response.text() } };
+    return { status: response.status, reply: isJson ? await response.json() : { message: await response.text() } };
   } catch {
-    return { status: 0, told: { message: UNREACHABLE } };
+    return { status: 0, reply: { message: UNREACHABLE } };
   }
 }
 
-export async function follow(told) {
-  if (!told) return;
-  if (told.go) {
-    tellOnNextPage(told);
-    location.assign(told.go);
+export async function follow(reply) {
+  if (!reply) return;
+  if (reply.go) {
+    tellOnNextPage(reply);
+    location.assign(reply.go);
   } else {
-    tell(told);
+    tell(reply);
     await refresh();
   }
 }
@@ -75,20 +75,22 @@ function close(form) {
 // An editor closes at once, so that the next key is a command again. It comes back, with its text, if the save fails.
 async function submit(form, submitter) {
   if (sending.has(submitter)) return;
-  const [typed, slow] = [JSON.stringify(fieldsOf(form)), "busy" in form.dataset];
+  const typed = JSON.stringify(fieldsOf(form));
+  const slow = "busy" in form.dataset;
   const sent = post(form.getAttribute("action"), fieldsOf(form, submitter), { slow, retry: () => submit(form, submitter) });
   sending.add(submitter);
   form.ariaBusy = slow ? "true" : null;
-  slow ? select(current()) : show(form, false);
-  const told = await sent;
-  if (!told?.go) {
+  if (slow) select(current());
+  else show(form, false);
+  const reply = await sent;
+  if (!reply?.go) {
     form.ariaBusy = null;
     sending.delete(submitter);
   }
-  if (!told) return show(form, true);
+  if (!reply) return show(form, true);
   if (typed === JSON.stringify(fieldsOf(form))) close(form);
-  await follow(told);
-  if (!told.go && !form.matches(".dirty, .open")) form.reset();
+  await follow(reply);
+  if (!reply.go && !form.matches(".dirty, .open")) form.reset();
 }
 
 addEventListener("submit", (event) => {

@@ -5,7 +5,7 @@ import { open } from "./forms.js";
 import "./keys.js";
 import { formFor } from "./review.js";
 
-function settle() {
+function restoreBrowserState() {
   restore((id) => document.getElementById(id) ?? formFor(id));
   for (const offer of document.querySelectorAll("[data-dismissible]")) {
     offer.hidden = localStorage.getItem(`dismissed ${offer.id}`) !== null;
@@ -15,12 +15,13 @@ function settle() {
 addEventListener("click", ({ target }) => {
   if (!target.closest("[data-dismiss]")) return;
   localStorage.setItem(`dismissed ${target.closest("[data-dismissible]").id}`, "");
-  settle();
+  restoreBrowserState();
 });
 
 // An address that is pasted anywhere on the inbox is one to add. Enter confirms it, as a review costs money.
 addEventListener("paste", (event) => {
-  const [form, text] = [document.querySelector("form#add"), event.clipboardData.getData("text").trim()];
+  const form = document.querySelector("form#add");
+  const text = event.clipboardData.getData("text").trim();
   if (!form || event.target.closest("input, textarea") || !/^https?:\/\/\S+$/.test(text)) return;
   event.preventDefault();
   open(form);
@@ -31,5 +32,5 @@ addEventListener("paste", (event) => {
 const unwritten = document.querySelector("textarea[data-new]");
 unwritten?.setSelectionRange(unwritten.value.length, unwritten.value.length);
 
-document.addEventListener("refreshed", settle);
-settle();
+document.addEventListener("refreshed", restoreBrowserState);
+restoreBrowserState();

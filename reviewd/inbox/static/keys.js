@@ -1,4 +1,4 @@
-// Keys. One that a control names in data-press presses that control; `commands` has the rest.
+// Keyboard shortcuts. A key that a control names in data-press presses that control. `commands` has the other keys.
 
 import { ITEMS, current, inSight, move, select } from "./cursor.js";
 import { pending } from "./forms.js";
@@ -22,10 +22,11 @@ addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || target.matches(FIELDS)) return;
   if (key === "Enter" && target.matches("a, button, summary")) return;
   // With Caps Lock on, "a" must not become the "A" that approves.
-  const typed = prefix + (key.length > 1 ? key : event.shiftKey ? key.toUpperCase() : key.toLowerCase());
+  const letter = event.shiftKey ? key.toUpperCase() : key.toLowerCase();
+  const typed = prefix + (key.length > 1 ? key : letter);
   prefix = typed === "g" ? "g" : "";
   if (press(typed, event)) return event.preventDefault();
-  // The control may be one that the last action is about to bring.
+  // The control may be one that the pending update is about to add.
   if (/^[^g ]$/.test(typed)) pending()?.then(() => document.activeElement.matches(FIELDS) || press(typed, event));
 });
 
@@ -36,15 +37,15 @@ function press(key, { repeat }) {
   return true;
 }
 
-// That of the open form, else of the current item if it is in sight, else of the page.
+// Returns the key's control in the open form, else in the current item if that is on screen, else in the page.
 function controlFor(key, focused) {
-  const all = [...document.querySelectorAll(`[data-press="${CSS.escape(key)}"]`)].filter((each) => each.checkVisibility());
+  const all = [...document.querySelectorAll(`[data-press="${CSS.escape(key)}"]`)].filter((control) => control.checkVisibility());
   const item = current() && inSight(current()) ? current() : undefined;
   const form = focused.closest("form.open");
   return (
-    all.find((each) => form?.contains(each)) ??
-    all.find((each) => each.closest(ITEMS) === item) ??
-    all.find((each) => !each.closest(ITEMS) || each.closest("[data-anywhere]"))
+    all.find((control) => form?.contains(control)) ??
+    all.find((control) => control.closest(ITEMS) === item) ??
+    all.find((control) => !control.closest(ITEMS) || control.closest("[data-anywhere]"))
   );
 }
 

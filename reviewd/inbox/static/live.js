@@ -1,10 +1,9 @@
 // Keeps a page up to date. After each update the document gets a "refreshed" event.
 
-import { morph } from "./morph.js";
+import { Idiomorph } from "./idiomorph.js";
 
+// An update neither changes nor removes what the person is typing in.
 const TYPED_IN = "form.open, form.dirty, .composing";
-// A review that the browser already has comes without these, and without the code of files that hold no finding.
-const DRAWN_ONCE = "#diagrams, #whole-diagrams, #excerpts, .contents, .conflict, .file .size, #since > p";
 
 const main = document.querySelector("main");
 const offline = document.getElementById("offline");
@@ -12,6 +11,7 @@ let loading = null;
 let wanted = false;
 let stream = null;
 
+// Fetches the page again. Calls that arrive during a fetch share one further fetch.
 export function refresh() {
   wanted = true;
   loading ??= (async () => {
@@ -29,7 +29,7 @@ export const refreshing = () => loading;
 async function load() {
   let trouble = "";
   try {
-    const response = await fetch(location.href, { headers: { "x-shown": main.dataset.shown ?? "" } });
+    const response = await fetch(location.href);
     const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
     if (response.ok) show(fresh);
     else trouble = (fresh.querySelector("main p") ?? fresh.body).textContent;
@@ -41,16 +41,37 @@ async function load() {
 }
 
 function show(fresh) {
-  const copy = fresh.querySelector("main");
-  const abridged = main.dataset.shown && copy.dataset.shown === main.dataset.shown;
-  const rules = { spared: abridged ? `${TYPED_IN}, ${DRAWN_ONCE}` : TYPED_IN, omitted: abridged ? ".diff" : TYPED_IN };
   document.title = fresh.title;
-  morph(document.getElementById("bar"), fresh.getElementById("bar"), rules);
-  morph(main, copy, rules);
+  copyCommentRows(fresh);
+  patch(document.getElementById("bar"), fresh.getElementById("bar"));
+  patch(main, fresh.querySelector("main"));
   document.dispatchEvent(new Event("refreshed"));
 }
 
-// A browser allows six connections to a server, so a tab that is out of sight gives its stream up.
+// A row with an unsaved comment exists only in the browser. With a copy in the fresh page, it stays under its line.
+function copyCommentRows(fresh) {
+  for (const row of main.querySelectorAll(".composing")) {
+    fresh.getElementById(row.previousElementSibling?.id)?.after(row.cloneNode(true));
+  }
+}
+
+// Changes only what differs, so that focus, selection and scroll position stay.
+function patch(element, freshElement) {
+  const folds = new Set(element.querySelectorAll("details"));
+  const isTypedIn = (node) => node.matches?.(TYPED_IN);
+  // The server does not know what the person has unfolded, or where the cursor is.
+  const isBrowserState = (name, node) => (name === "open" ? folds.has(node) : ["tabindex", "data-current"].includes(name));
+  Idiomorph.morph(element, freshElement, {
+    callbacks: {
+      // Skipping equal nodes saves time in a long diff, and keeps the text in the search field.
+      beforeNodeMorphed: (node, freshNode) => !isTypedIn(node) && !node.isEqualNode(freshNode),
+      beforeNodeRemoved: (node) => !isTypedIn(node),
+      beforeAttributeUpdated: (name, node) => !isBrowserState(name, node),
+    },
+  });
+}
+
+// A browser allows six connections to a server, so a hidden tab closes its stream.
 function listen(event) {
   stream?.close();
   if (document.hidden || event?.type === "pagehide") return;
@@ -61,6 +82,6 @@ function listen(event) {
 if ("live" in main.dataset) {
   for (const name of ["visibilitychange", "pageshow", "pagehide"]) addEventListener(name, listen);
   listen();
-  // Ages move on, and so does the count in a hidden tab's title.
+  // This keeps the ages current, and the count in the title of a hidden inbox tab.
   setInterval(() => (!document.hidden || main.matches(".inbox")) && refresh(), 60_000);
 }

@@ -1,4 +1,4 @@
-// Says what an action came to. A warning stays until it is dismissed.
+// Shows the result of an action. A warning stays until it is dismissed.
 
 const FADE_MS = 5000;
 
@@ -20,9 +20,9 @@ export function tell({ message, link, warning }, retry) {
   toasts.append(toast);
 }
 
-export function tellOnNextPage(told) {
-  sessionStorage.setItem("told", JSON.stringify(told));
+export function tellOnNextPage(toast) {
+  sessionStorage.setItem("toast", JSON.stringify(toast));
 }
 
-tell(JSON.parse(sessionStorage.getItem("told") ?? "{}"));
-sessionStorage.removeItem("told");
+tell(JSON.parse(sessionStorage.getItem("toast") ?? "{}"));
+sessionStorage.removeItem("toast");
