@@ -49,9 +49,19 @@ class Misuse(Failure):
 class Pause(Failure):
     """A fault of the surroundings and not of the change: the work waits, and uses up no attempt."""
 
-    def __init__(self, message: str, *, fix: str = "", cause: Cause, retry_after: timedelta | None = None) -> None:
+    def __init__(
+        self,
+        message: str,
+        *,
+        fix: str = "",
+        cause: Cause,
+        retry_after: timedelta | None = None,
+        setting: str | None = None,
+    ) -> None:
         super().__init__(message, fix=fix, cause=cause)
         self.retry_after = retry_after
+        self.setting = setting
+        """The setting that names the model at fault, such as `models.critic.model`."""
 
 
 class Cancelled(Exception):

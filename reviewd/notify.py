@@ -1,6 +1,6 @@
-"""The ways to reach the person: the desktop, Apprise URLs, and a dead-man's switch.
+"""Sends notifications to the desktop and to Apprise URLs, and pings a dead-man's switch.
 
-An address holds its secret, so a message names only the variable that it came from.
+The URLs contain secrets, so an error names only the variable that holds the URL.
 """
 
 import html
@@ -16,7 +16,7 @@ from functools import partial
 from reviewd.config.health import NotifySettings
 from reviewd.errors import Cause, Misuse, Pause
 
-SECONDS = 15
+TIMEOUT_SECONDS = 15
 
 _APPLESCRIPT = "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run"
 _MENTION = re.compile(r"(?<!\w)@(?=\S)|<(?=[!@#])")
@@ -24,7 +24,7 @@ _MENTION = re.compile(r"(?<!\w)@(?=\S)|<(?=[!@#])")
 
 @dataclass(frozen=True)
 class Notification:
-    """Plain text, whatever it looks like."""
+    """A message to the person. It is plain text, and is never interpreted as markup."""
 
     title: str
     lines: list[str]
@@ -32,28 +32,34 @@ class Notification:
 
     @property
     def body(self) -> str:
-        return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in self.lines)
+        return "\n".join(map(_printable, self.lines))
 
 
 Channel = Callable[[Notification | None], None]
-"""Raises `Failure` if the message did not arrive. Given None, it only sees that it is set up properly."""
+"""Sends a notification, or raises `Failure`. Given None, it only checks that the channel is set up properly."""
 
 
 def channels(settings: NotifySettings) -> dict[str, Channel]:
-    """By a name that stays the same from run to run."""
+    """Returns the configured channels, each under a name that stays the same from run to run."""
     found: dict[str, Channel] = {name: partial(_to_url, name) for name in settings.urls_env}
     return {"desktop": _to_desktop, **found} if settings.desktop and _has_desktop() else found
 
 
 def ping(variable: str) -> None:
-    """Tell a dead-man's switch that all is well."""
-    import httpx2
+    """Tells a dead-man's switch that all is well."""
+    import httpx2  # Slow to import, and `reviewd health` imports this module.
 
     try:
-        httpx2.get(_address(variable, "dead_man_env"), timeout=SECONDS, follow_redirects=True).raise_for_status()
+        httpx2.get(
+            _address(variable, "dead_man_env"), timeout=TIMEOUT_SECONDS, follow_redirects=True
+        ).raise_for_status()
     except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
         why = f"HTTP {error.response.status_code}" if isinstance(error, httpx2.HTTPStatusError) else "no answer"
         raise _undelivered(f"The dead-man's address in {variable} gave {why}.") from None
+
+
+def _printable(line: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in line)
 
 
 def _has_desktop() -> bool:
@@ -62,7 +68,10 @@ def _has_desktop() -> bool:
 
 
 def _to_desktop(message: Notification | None) -> None:
-    """It is on by default, so a desktop without a notifier is no fault. Apprise's own needs native libraries."""
+    """Runs the desktop's notifier. Apprise's desktop support is not used, because it needs native libraries.
+
+    This channel is on by default, so a missing notifier is not an error.
+    """
     if not message:
         return
     if sys.platform == "darwin":
@@ -73,20 +82,20 @@ def _to_desktop(message: Notification | None) -> None:
         urgency = "critical" if message.alarming else "normal"
         command = ["notify-send", "--app-name=reviewd", f"--urgency={urgency}", "--", message.title, body]
     with suppress(OSError, subprocess.TimeoutExpired):
-        subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=SECONDS, check=False)
+        subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=TIMEOUT_SECONDS, check=False)
 
 
 def _to_url(variable: str, message: Notification | None) -> None:
-    from apprise import Apprise, NotifyFormat, NotifyType
+    from apprise import Apprise, NotifyFormat, NotifyType  # Slow to import, like httpx2.
 
     service = Apprise()
     if not service.add(_address(variable, "urls_env")):
         raise Misuse(f"{variable} does not hold a URL that Apprise knows.", fix="Write it as Apprise's manual has it.")
     if message:
-        # Apprise escapes plain text for each service, but a chat would still ring everyone at an `@everyone`.
+        # Apprise escapes plain text for each service, but a chat would still notify everyone at an `@everyone`.
         body = _MENTION.sub("\\g<0>\u200b", message.body)
         kind = NotifyType.FAILURE if message.alarming else NotifyType.INFO
-        if not service.notify(body, message.title, kind, body_format=NotifyFormat.TEXT, timeout=SECONDS):
+        if not service.notify(body, message.title, kind, body_format=NotifyFormat.TEXT, timeout=TIMEOUT_SECONDS):
             raise _undelivered(f"A notification could not be delivered to the URL in {variable}.")
 
 

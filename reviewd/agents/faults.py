@@ -79,7 +79,7 @@ def fault(
         fix += f" {endpoint.setting('base_url')} is {endpoint.settings.base_url}."
     if cause in _OF_THE_REQUEST:
         return Failure(message, fix=fix, cause=cause)
-    return Pause(message, fix=fix, cause=cause, retry_after=retry_after)
+    return Pause(message, fix=fix, cause=cause, retry_after=retry_after, setting=endpoint.setting("model"))
 
 
 def over_budget(endpoint: ModelEndpoint, estimate: Usage) -> Failure:

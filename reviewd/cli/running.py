@@ -106,7 +106,7 @@ def restore() -> None:
     context = _bare_context()
     report = recovery.restore_if_damaged(context)
     say(str(report.fault) if report else "The queue is sound, and was left as it is.")
-    if context.outcomes.standing(Stage.QUEUE).streak.fault:
+    if context.outcomes.summary(Stage.QUEUE).streak.fault:
         context.begin(Stage.QUEUE)(summary="You have seen the report")
     for line in repair.repair(context):
         say(line)
@@ -173,7 +173,7 @@ def _last_read() -> str:
     from reviewd.outcomes import Outcomes
     from reviewd.records.outcome import Stage
 
-    streak = Outcomes(open_home()).standing(Stage.DISCOVERY).streak
+    streak = Outcomes(open_home()).summary(Stage.DISCOVERY).streak
     if streak.fault:
         return f"The last discovery failed: {streak.fault}"
     if streak.last_success:

@@ -1,4 +1,4 @@
-"""The health job: takes a checkup, judges, and tells the person what they have not yet been told."""
+"""The health job: builds the report, and sends the notifications that are due."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -19,7 +19,7 @@ from reviewd.storage import locked, write_atomically
 EVERY = timedelta(minutes=5)
 
 Troubles = dict[str, HealthStatus]
-"""By cause, so that a fault is the same one however many checks meet it, and however its words change."""
+"""The status of each trouble, by cause. A fault is then one trouble, however many checks report it."""
 
 
 class ChannelHistory(Record):
@@ -30,29 +30,32 @@ class ChannelHistory(Record):
 
 
 class SentNotifications(Record):
-    """`runs/told.json`."""
+    """What has been sent, and what waits to be sent: `runs/told.json`."""
 
     format: int = 1
     troubles: Troubles = {}
-    """Those that have lasted long enough to be told."""
+    """The troubles that have lasted long enough to be notified."""
     turning: dict[str, datetime] = {}
-    """Since when each of the others has been there, or one of those has been gone."""
+    """When each trouble appeared, changed or ended, for as long as that is too recent to be notified."""
     channels: dict[str, ChannelHistory] = {}
 
-    def after(self, report: HealthReport, patience: timedelta) -> "SentNotifications":
-        """Each trouble has its own wait, so that one which comes and goes cannot hush one that stays."""
+    def after(self, report: HealthReport, delay: timedelta) -> "SentNotifications":
+        """Returns this state updated with a report. A change counts once it has lasted for `delay`.
+
+        Each trouble has its own timer, so that one which comes and goes cannot hold back one that stays.
+        """
         present = {check.cause or check.name: check.status for check in reversed(report.troubles)}
         changed = {name for name, _ in present.items() ^ self.troubles.items()}
         since = {name: min(self.turning.get(name, report.at), report.at) for name in changed}
-        turning = {name: at for name, at in since.items() if report.at - at < patience}
+        turning = {name: at for name, at in since.items() if report.at - at < delay}
         troubles = {name: status for name, status in present.items() if name not in turning}
         troubles |= {name: status for name, status in self.troubles.items() if name in turning}
         return self.but(troubles=troubles, turning=turning)
 
-    def is_news(self, heard: ChannelHistory) -> bool:
-        """A new trouble is news, and so is a better or worse state of the whole."""
-        moved = HealthStatus.worst(self.troubles.values()) is not HealthStatus.worst(heard.troubles.values())
-        return moved or bool(self.troubles.keys() - heard.troubles.keys())
+    def has_news_for(self, history: ChannelHistory) -> bool:
+        """Returns whether there is a trouble that the channel was not sent, or the overall status has changed."""
+        status_changed = HealthStatus.worst(self.troubles.values()) is not HealthStatus.worst(history.troubles.values())
+        return status_changed or bool(self.troubles.keys() - history.troubles.keys())
 
 
 def every(settings: Settings) -> timedelta:
@@ -60,69 +63,83 @@ def every(settings: Settings) -> timedelta:
 
 
 class HealthMonitor:
+    """Runs the health stage: the report, the notifications and the dead-man's ping."""
+
     def __init__(self) -> None:
         self._unstored: SentNotifications | None = None
-        """A full disk is worth telling once, and not at every run."""
+        """The state that could not be written. Without it, a full disk would be notified at every run."""
 
     def run(self, context: StageContext) -> None:
         end = context.begin(Stage.HEALTH)
         with locked(context.home.runs / "health"):
             report = healthcheck.report(context.home, context.settings, context.clock, checkup=_checkup(context))
-            faults = list(self._tell(context, report))
+            faults = list(self._notify(context, report))
         # This job's own last fault is left out, or one missed ping would hold back the next.
-        well = all(check.status is HealthStatus.HEALTHY for check in report.checks if check.name != Stage.HEALTH)
-        if (variable := context.settings.notify.dead_man_env) and well and not faults:
+        healthy = all(check.status is HealthStatus.HEALTHY for check in report.checks if check.name != Stage.HEALTH)
+        if (variable := context.settings.notify.dead_man_env) and healthy and not faults:
             notify.ping(variable)
         end(fault=next(iter(faults), None), summary=f"Judged {report.status}")
 
-    def _tell(self, context: StageContext, report: HealthReport) -> Iterator[Fault]:
-        """A channel that fails is sent the same again next time, and the others are not."""
+    def _notify(self, context: StageContext, report: HealthReport) -> Iterator[Fault]:
+        """Sends each channel what it has not had yet, and yields the faults. A failed send is repeated next time."""
         before = self._load(context)
-        told, channels = before.after(report, context.settings.notify.after), {}
+        state = before.after(report, context.settings.notify.after)
+        day = _digest_day(context)
+        histories = dict(state.channels)
         for name, send in notify.channels(context.settings.notify).items():
-            channels[name] = told.channels.get(name, ChannelHistory(digest=_digest_day(context)))
+            history = histories.get(name, ChannelHistory(digest=day))
             try:
-                send(messages.of_health(report) if told.is_news(channels[name]) else None)
-                channels[name] = channels[name].but(troubles=told.troubles)
-                if channels[name].digest != (day := _digest_day(context)):
+                send(messages.of_health(report) if state.has_news_for(history) else None)
+                history = history.but(troubles=state.troubles)
+                if history.digest != day:
                     send(_digest(context, report))
-                    channels[name] = channels[name].but(digest=day)
+                    history = history.but(digest=day)
             except Failure as failure:
                 yield Fault.of(failure)
-        if (told := told.but(channels=told.channels | channels)) != before or self._unstored:
-            self._store(context, told)
+            histories[name] = history
+        state = state.but(channels=histories)
+        if state != before or self._unstored:
+            self._store(context, state)
 
     def _load(self, context: StageContext) -> SentNotifications:
+        if self._unstored:
+            return self._unstored
         try:
-            return self._unstored or SentNotifications.model_validate_json(
-                (context.home.runs / "told.json").read_bytes()
-            )
+            return SentNotifications.model_validate_json((context.home.runs / "told.json").read_bytes())
         except (OSError, ValidationError):
             return SentNotifications()
 
-    def _store(self, context: StageContext, told: SentNotifications) -> None:
-        self._unstored = told
+    def _store(self, context: StageContext, state: SentNotifications) -> None:
+        self._unstored = state
         with suppress(OSError):
-            write_atomically(context.home.runs / "told.json", told.model_dump_json())
+            write_atomically(context.home.runs / "told.json", state.model_dump_json())
             self._unstored = None
 
 
 def _checkup(context: StageContext) -> Checkup:
-    """One after each discovery, when the board should match the forge."""
-    last, read = checkup.stored(context.home), context.outcomes.standing(Stage.DISCOVERY).streak.last_run
-    if last and checkup.holds(last, context.settings, context.clock()) and not (read and read >= last.at):
+    """Returns the stored checkup, or takes a new one. One is due after each discovery, when the counts should match."""
+    last = checkup.stored(context.home)
+    discovered_at = context.outcomes.summary(Stage.DISCOVERY).streak.last_run
+    if (
+        last
+        and checkup.is_current(last, context.settings, context.clock())
+        and not (discovered_at and discovered_at >= last.at)
+    ):
         return last
     taken = checkup.take(context.home, context.settings, context.clock)
-    # Only another discovery can tell a board that is wrong from a forge that has just moved.
-    if checkup.store(context.home, taken) and any(each.since >= taken.at for each in taken.differences):
+    # Only another discovery can show whether the queue is wrong or the forge has just changed.
+    has_new_difference = any(recount.since >= taken.at for recount in taken.differences)
+    if checkup.store(context.home, taken) and has_new_difference:
         context.queue.refresh()
     return taken
 
 
 def _digest_day(context: StageContext) -> date:
-    """The last day whose digest has fallen due."""
+    """Returns the latest day whose digest is due."""
     local = context.clock().astimezone()
-    return local.date() - timedelta(days=local.time() < context.settings.notify.digest_at)
+    if local.time() < context.settings.notify.digest_at:
+        return local.date() - timedelta(days=1)
+    return local.date()
 
 
 def _digest(context: StageContext, report: HealthReport) -> notify.Notification | None:

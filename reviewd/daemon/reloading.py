@@ -1,4 +1,4 @@
-"""Follows the settings while the daemon runs. A broken edit keeps the last good ones."""
+"""Reloads the settings and the keys while the daemon runs."""
 
 import os
 from contextlib import suppress
@@ -11,32 +11,37 @@ from reviewd.home import Home
 
 
 class SettingsFiles:
+    """Notices edits to `config.toml` and `keys.env`, and loads them."""
+
     def __init__(self, home: Home) -> None:
         self._home = home
         self._seen = self._contents()
         self._keys = self._home.saved_keys()
-        self._written = bool(self._seen[0].strip())
+        self._had_settings = bool(self._seen[0].strip())
 
-    def changed(self) -> bool:
-        """Since this was last asked."""
-        seen, self._seen = self._seen, self._contents()
-        return seen != self._seen
+    def have_changed(self) -> bool:
+        """Returns whether either file has changed since the last call."""
+        previous = self._seen
+        self._seen = self._contents()
+        return previous != self._seen
 
     def load(self) -> Settings:
-        written = bool(self._seen[0].strip())
+        """Returns the new settings. Raises if they are broken, so that the caller keeps the last good ones."""
+        has_settings = bool(self._seen[0].strip())
         # An editor empties a file before it writes it, and the defaults would send code to other models.
-        if self._written and not written:
+        if self._had_settings and not has_settings:
             raise Misuse(f"{self._home.settings} is empty or gone.", fix="Restore it, or restart for the defaults.")
         settings = settings_of(self._home)
-        self._written = written
+        self._had_settings = has_settings
         # Without a settings file, a new key must wait until `up` has asked whether it may be used.
-        if written:
+        if has_settings:
             self._load_keys()
         return settings
 
     def _load_keys(self) -> None:
-        """As at the start, a variable that the shell has set wins over the file."""
-        before, self._keys = self._keys, self._home.saved_keys()
+        """Copies `keys.env` into the environment. As at the start, a variable that the shell has set wins."""
+        before = self._keys
+        self._keys = self._home.saved_keys()
         for name in before.keys() | self._keys.keys():
             if os.environ.get(name) in (None, before.get(name)):
                 if value := self._keys.get(name):

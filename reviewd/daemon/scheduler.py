@@ -26,6 +26,8 @@ HEAD_START = timedelta(minutes=1)
 
 
 class Daemon:
+    """Decides what is due, and keeps the threads that run it."""
+
     def __init__(self, context: StageContext) -> None:
         self.context = context
         """Replaced whenever the settings change."""
@@ -34,50 +36,54 @@ class Daemon:
         self._files = SettingsFiles(context.home)
         self._heartbeat = Heartbeat(context.home, context.clock)
         self._jobs = jobs()
-        self._discovery, self._health = self._jobs[0], self._jobs[-1]
+        by_stage = {job.stage: job for job in self._jobs}
+        self._discovery = by_stage[Stage.DISCOVERY]
+        self._health = by_stage[Stage.HEALTH]
         self._threads: dict[str, threading.Thread] = {}
         self._awake: Wait | None = None
+        """Renewed at every tick. If it has run out, the machine has slept."""
         self._head_start: Wait | None = None
-        self._resume = True
+        self._resume_paused = True
         context.begin(Stage.SETTINGS)(summary="Read at the start")
 
     def tick(self) -> None:
-        board = self._look_around()
+        """Starts a thread for each job that is due and for each review that can be claimed, and returns."""
+        snapshot = self._prepare_tick()
         for job in self._jobs:
-            if job.stage not in self._threads and self._may_run(job) and job.due(self.context, board):
-                job.start(board)
+            if job.stage not in self._threads and self._may_run(job) and job.is_due(self.context, snapshot):
+                job.start(snapshot)
                 self._spawn(job.stage, partial(self._run, job))
-        if board and self._may_run(None):
-            self._fill_slots(board)
+        if snapshot and self._may_run(None):
+            self._start_reviews(snapshot)
 
     def step(self) -> None:
-        """Run whatever is due, one stage after another, with reviews once the diagrams are there."""
+        """Runs whatever is due in this thread, one stage after another."""
         for job in self._jobs:
-            board = self._look_around()
+            snapshot = self._prepare_tick()
             if job.stage is Stage.REVIEW:
                 review.work(self.context)
-            if job.due(self.context, board):
-                job.start(board)
+            if job.is_due(self.context, snapshot):
+                job.start(snapshot)
                 self._run(job)
 
     def stop(self, seconds: float) -> None:
-        """Give the runs this long to end. Whatever is cut off afterwards resumes at its saved step."""
+        """Waits this long for the runs to end. One that is cut off resumes at its saved step at the next start."""
         self.context.stopping.set()
         self._heartbeat.mark_stopped()
         deadline = time.monotonic() + seconds
         for thread in list(self._threads.values()):
             thread.join(max(deadline - time.monotonic(), 0))
 
-    def _look_around(self) -> QueueTransaction | None:
-        """Take note of sleep, of new settings and of damage. None if the queue cannot be used just now."""
+    def _prepare_tick(self) -> QueueTransaction | None:
+        """Handles a sleep, changed settings and a damaged queue. Returns the queue, or None if it cannot be read."""
         self._notice_sleep()
         with suppress(OSError):
             self._heartbeat.beat()
-        if self._files.changed():
+        if self._files.have_changed():
             self._reload()
-        # Discovery meets the same trouble, and reports it.
+        # Discovery runs into the same error, and reports it.
         with suppress(Exception):
-            return self._board()
+            return self._read_queue()
         return None
 
     def _notice_sleep(self) -> None:
@@ -92,30 +98,32 @@ class Daemon:
             self.context = replace(self.context, settings=self._files.load())
         except Exception as error:
             fault = Fault.of(error)
-            end(fault=fault.but(fix=f"{fault.fix} Until it is mended, the last good settings hold.".strip()))
+            end(fault=fault.but(fix=f"{fault.fix} Until it is fixed, the last good settings hold.".strip()))
             return
         end(summary="Reloaded")
-        self._resume = self._discovery.asked = True
+        # The new settings may have fixed whatever was paused or failing.
+        self._resume_paused = True
+        self._discovery.requested = True
         for job in self._jobs:
-            job.asked |= bool(self.context.outcomes.standing(job.stage).streak.fault)
+            job.requested |= bool(self.context.outcomes.summary(job.stage).streak.fault)
 
-    def _board(self) -> QueueTransaction:
+    def _read_queue(self) -> QueueTransaction:
         queue = self.context.queue
         try:
-            board = queue.store.read()
+            snapshot = queue.store.read()
         except QueueDamaged:
             recovery.restore_if_damaged(self.context)
-            board = queue.store.read()
-        if self._resume:
+            snapshot = queue.store.read()
+        if self._resume_paused:
             queue.resume()
-            self._resume = False
-            board = queue.store.read()
+            self._resume_paused = False
+            snapshot = queue.store.read()
         if queue.take_refresh():
-            self._discovery.asked = True
-        return board
+            self._discovery.requested = True
+        return snapshot
 
     def _may_run(self, job: ScheduledJob | None) -> bool:
-        """After a gap the board is stale, so discovery goes first."""
+        """Returns whether the job, or a review if it is None, may start. After a gap, discovery goes first."""
         if job is self._discovery or not (self._head_start and self._head_start.holds(self.context.clock())):
             return True
         return Stage.DISCOVERY not in self._threads
@@ -124,19 +132,23 @@ class Daemon:
         job.run(self.context)
         if job is self._discovery:
             self._head_start = None
-            self._health.asked = True
+            self._health.requested = True
         return True
 
-    def _fill_slots(self, board: QueueTransaction) -> None:
+    def _start_reviews(self, snapshot: QueueTransaction) -> None:
         slots = [f"slot {number + 1}" for number in range(self.context.settings.review.slots)]
         free = [name for name in slots if name not in self._threads]
-        # More items are running than this daemon has in hand if another process has them, or had them and died.
-        strays = sum(item.state is ItemState.RUNNING for item in board.items.values()) > len(slots) - len(free)
-        waiting = sum(item.claimable(board.now) for item in board.items.values())
-        for name in free[: waiting + strays]:
+        running = sum(item.state is ItemState.RUNNING for item in snapshot.items.values())
+        # If more items are running than this daemon has threads, another process has them, or had them and died.
+        # One extra thread goes to find out.
+        extra = 1 if running > len(slots) - len(free) else 0
+        waiting = sum(item.claimable(snapshot.now) for item in snapshot.items.values())
+        for name in free[: waiting + extra]:
             self._spawn(name, lambda: review.step(self.context))
 
     def _spawn(self, name: str, run: Callable[[], bool]) -> None:
+        """Runs the function in a thread. If it returns True, it did some work, and another tick is requested."""
+
         def body() -> None:
             try:
                 worked = run()

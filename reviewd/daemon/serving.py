@@ -1,4 +1,7 @@
-"""Keeps a daemon ticking: APScheduler by the clock, and watchfiles as soon as the queue or the settings change."""
+"""Calls `Daemon.tick` every few seconds, and at once when the queue or the settings change.
+
+APScheduler provides that one interval timer and its thread. Which stage is due is decided in `jobs`.
+"""
 
 import threading
 from collections.abc import Iterator
@@ -22,6 +25,7 @@ GRACE_SECONDS = 2.0
 
 @contextmanager
 def running(daemon: Daemon) -> Iterator[None]:
+    """Keeps the daemon ticking while the block runs, and then stops it."""
     # A tick runs in the scheduler's own thread. With a pool, a wake-up during a tick would be dropped.
     scheduler = BackgroundScheduler(executors={"default": DebugExecutor()}, timezone=UTC)
     seconds = min(TICK, daemon.context.settings.discovery.every).total_seconds()
@@ -48,11 +52,13 @@ def _tick(daemon: Daemon) -> None:
 
 
 def _watch(daemon: Daemon) -> None:
-    """Starts afresh after every quiet spell, since a folder that is deleted takes its watch with it.
+    """Wakes the daemon whenever the queue or the settings change.
 
-    The wake-up at each start also revives the scheduler after the clock has been set back.
+    The watch is set up again after each idle period, because deleting a folder removes its watch. The wake-up at each
+    set-up also restarts the timer after the clock has been set back.
     """
-    home, stopping = daemon.context.home, daemon.context.stopping
+    home = daemon.context.home
+    stopping = daemon.context.stopping
     names = {home.settings.name, home.keys.name, *daemon.context.queue.WATCHED_FILES}
     while not stopping.is_set():
         daemon.wake()

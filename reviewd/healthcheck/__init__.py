@@ -1,4 +1,4 @@
-"""Health: outcomes in, a report out. That something ran recently proves nothing, and no evidence is `unknown`."""
+"""Builds the health report from stored outcomes. A recent run proves nothing, and no evidence means `unknown`."""
 
 from reviewd.healthcheck.checks import obstacle, report
 

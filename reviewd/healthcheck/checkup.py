@@ -1,4 +1,4 @@
-"""Gathers the slow evidence: asks the providers about the models and the forges for a count, and reads the reviews."""
+"""Gathers the slow evidence for health: the providers' status of each model, the forges' counts, and lost reviews."""
 
 import hashlib
 from collections import Counter
@@ -33,7 +33,7 @@ def stored(home: Home) -> Checkup | None:
 
 
 def store(home: Home, checkup: Checkup) -> bool:
-    """False on a full disk, where health must still be told."""
+    """Returns whether it was stored. A full disk does not raise, because health must still be reported."""
     try:
         write_atomically(_path(home), checkup.model_dump_json(exclude_none=True))
     except OSError:
@@ -41,25 +41,26 @@ def store(home: Home, checkup: Checkup) -> bool:
     return True
 
 
-def holds(checkup: Checkup, settings: Settings, now: datetime) -> bool:
-    """Whether another would be a waste. Trouble is looked at afresh each time, so that its end shows at once."""
+def is_current(checkup: Checkup, settings: Settings, now: datetime) -> bool:
+    """Returns whether the checkup can be reused. One that found trouble cannot, so that a fix shows at once."""
     recent = timedelta(0) <= now - checkup.at < settings.discovery.every
-    return recent and checkup.clean and checkup.settings == digest(settings)
+    return recent and checkup.is_clean and checkup.settings == digest(settings)
 
 
 def digest(settings: Settings) -> str:
+    """Returns a digest of the settings that a checkup depends on."""
     chosen = settings.model_dump_json(include={"models", "sources", "allow_same_family"})
     return hashlib.sha256(chosen.encode()).hexdigest()[:16]
 
 
 def take(home: Home, settings: Settings, clock: Clock) -> Checkup:
-    """It spends nothing, but for a call of a few tokens to a model whose last call in this process was paused."""
+    """Takes a checkup. It is free, except for a few tokens to a model whose last call in this process was paused."""
     checkup = Checkup(at=clock(), settings=digest(settings))
     try:
         checkup = checkup.but(probes=_probes(settings, clock))
     except Failure as failure:
         checkup = checkup.but(no_team=Fault.of(failure))
-    discovery = Outcomes(home).standing(Stage.DISCOVERY).latest
+    discovery = Outcomes(home).summary(Stage.DISCOVERY).latest
     counts, uncounted = _counts(settings, discovery.readings if discovery else [])
     try:
         items = list(Queue(home, clock).store.read().items.values())
@@ -77,7 +78,7 @@ def for_command(home: Home, settings: Settings, *, fresh: bool, clock: Clock = n
     """
     last = stored(home)
     daemon_running = Heartbeat(home).running()
-    if last and not fresh and (daemon_running or holds(last, settings, clock())):
+    if last and not fresh and (daemon_running or is_current(last, settings, clock())):
         return last
     taken = take(home, settings, clock)
     if not daemon_running:
@@ -86,9 +87,10 @@ def for_command(home: Home, settings: Settings, *, fresh: bool, clock: Clock = n
 
 
 def _probes(settings: Settings, clock: Clock) -> list[Probe]:
-    from reviewd import agents
+    from reviewd import agents  # Slow to import, and not needed to report on a stored checkup.
 
-    team, triage = agents.team(settings, clock), agents.triage(settings, clock)
+    team = agents.team(settings, clock)
+    triage = agents.triage(settings, clock)
     statuses = [agent.probe() for agent in (team.reviewer, team.critic, triage) if agent]
     return [
         Probe(
@@ -104,8 +106,11 @@ def _probes(settings: Settings, clock: Clock) -> list[Probe]:
 
 
 def _counts(settings: Settings, readings: list[SourceResult]) -> tuple[dict[str, int], list[Fault]]:
-    """A source that discovery could not read is left in peace: there is nothing to compare its count with."""
-    from reviewd import forges
+    """Returns each repository's number of open changes, and the faults of the forges that gave none.
+
+    A source that discovery could not read is not asked, because there is nothing to compare its count with.
+    """
+    from reviewd import forges  # Slow to import, like agents.
 
     read = {reading.source for reading in readings if not reading.fault}
     counts: dict[str, int] = {}
@@ -122,14 +127,15 @@ def _counts(settings: Settings, readings: list[SourceResult]) -> tuple[dict[str,
 def _recounts(
     counts: dict[str, int], items: list[QueueItem], last: Checkup | None, discovery: Outcome, now: datetime
 ) -> Iterator[Recount]:
-    board = Counter(item.change.repo.key for item in items if item.change.state is ChangeState.OPEN)
-    before = {(each.repo, each.forge, each.board): each for each in (last.differences if last else ())}
+    """Pairs each forge's count with the queue's. A difference that has outlasted a discovery is confirmed."""
+    queued = Counter(item.change.repo.key for item in items if item.change.state is ChangeState.OPEN)
+    before = {(recount.repo, recount.forge, recount.board): recount for recount in (last.differences if last else ())}
     began = discovery.at - timedelta(seconds=discovery.seconds)
     for repo, count in counts.items():
-        if same := before.get((repo, count, board[repo])):
+        if same := before.get((repo, count, queued[repo])):
             yield same.but(confirmed=same.confirmed or began >= same.since)
         else:
-            yield Recount(repo=repo, forge=count, board=board[repo], since=now)
+            yield Recount(repo=repo, forge=count, board=queued[repo], since=now)
 
 
 def _path(home: Home) -> Path:

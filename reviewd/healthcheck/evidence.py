@@ -1,4 +1,4 @@
-"""What the checks look at. Each store is read once, and only if a check asks for it."""
+"""The stored data that the health checks read."""
 
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -16,10 +16,12 @@ from reviewd.records.outcome import Outcome, Stage, StageSummary
 
 WEEK = timedelta(days=7)
 MISSED_RUNS = 3
-"""A stage is overdue once it has missed this many."""
+"""A stage is overdue once it has missed this many runs."""
 
 
 class HealthEvidence:
+    """Reads each store at most once per report, and only if a check asks for it."""
+
     def __init__(self, home: Home, settings: Settings, now: datetime, checkup: Checkup | None = None) -> None:
         self.home = home
         self.settings = settings
@@ -27,23 +29,23 @@ class HealthEvidence:
         self.outcomes = Outcomes(home)
         self.queue = Queue(home, lambda: now)
         self._checkup = checkup
-        self._standings: dict[Stage, StageSummary] = {}
+        self._summaries: dict[Stage, StageSummary] = {}
 
-    def standing(self, stage: Stage) -> StageSummary:
-        if stage not in self._standings:
-            self._standings[stage] = self.outcomes.standing(stage)
-        return self._standings[stage]
+    def summary(self, stage: Stage) -> StageSummary:
+        if stage not in self._summaries:
+            self._summaries[stage] = self.outcomes.summary(stage)
+        return self._summaries[stage]
 
     @cached_property
     def checkup(self) -> Checkup | None:
-        """None also if it is too old to prove anything, or is of other models or sources."""
+        """The checkup, or None if there is none, it is too old, or it is of other models or sources."""
         checkup = self._checkup or checkups.stored(self.home)
-        valid = checkup and checkup.settings == checkups.digest(self.settings) and not self.overdue(checkup.at)
+        valid = checkup and checkup.settings == checkups.digest(self.settings) and not self.is_overdue(checkup.at)
         return checkup if valid else None
 
     @cached_property
     def items(self) -> list[QueueItem]:
-        """Empty while the queue is damaged, which has a check of its own."""
+        """The queue's items, or none while the queue is damaged, which has a check of its own."""
         try:
             return self.queue.items()
         except (Failure, OSError):
@@ -54,8 +56,9 @@ class HealthEvidence:
 
     @cached_property
     def reviews(self) -> list[Outcome]:
-        """The rounds that were filed in the last two weeks, newest first."""
-        return [each for each in self.outcomes.read(Stage.REVIEW, self.now - 2 * WEEK) if each.ok and each.round]
+        """The outcomes of the rounds that were finished in the last two weeks, newest first."""
+        outcomes = self.outcomes.read(Stage.REVIEW, self.now - 2 * WEEK)
+        return [outcome for outcome in outcomes if outcome.ok and outcome.round]
 
     @cached_property
     def daemon_running(self) -> bool:
@@ -70,11 +73,11 @@ class HealthEvidence:
         return [gap for gap in (self.beat.gaps if self.beat else ()) if gap.end > self.now - WEEK]
 
     def awake_since(self, start: datetime) -> timedelta:
-        """The time since then, less the gaps: nothing can be late while the machine sleeps."""
+        """Returns the time since `start` without the gaps, because nothing can be late while the machine sleeps."""
         gaps = self.beat.gaps if self.beat else []
-        lost = (min(gap.end, self.now) - max(gap.start, start) for gap in gaps)
-        return self.now - start - sum((span for span in lost if span > timedelta(0)), timedelta(0))
+        overlaps = (min(gap.end, self.now) - max(gap.start, start) for gap in gaps)
+        return self.now - start - sum((span for span in overlaps if span > timedelta(0)), timedelta(0))
 
-    def overdue(self, last: datetime, every: timedelta | None = None) -> bool:
-        """For what should happen at this interval, or else with every discovery."""
+    def is_overdue(self, last: datetime, every: timedelta | None = None) -> bool:
+        """Returns whether something that last happened at `last` is overdue. `every` defaults to discovery's."""
         return self.awake_since(last) > MISSED_RUNS * (every or self.settings.discovery.every) + SHORTEST_GAP

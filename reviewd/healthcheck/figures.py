@@ -1,4 +1,4 @@
-"""What the week cost and gave. No figure makes health better or worse."""
+"""The week's spend, speed and findings. They are for information, and do not affect the health status."""
 
 from collections.abc import Iterator
 from datetime import datetime, time, timedelta
@@ -14,7 +14,7 @@ from reviewd.records.outcome import Outcome
 
 
 def of(evidence: HealthEvidence) -> WeekFigures | None:
-    """None if the stores cannot be read, which the checks report."""
+    """Returns the figures, or None if the stores cannot be read, which the checks report."""
     try:
         return _figures(evidence)
     except OSError:
@@ -22,15 +22,13 @@ def of(evidence: HealthEvidence) -> WeekFigures | None:
 
 
 def in_words(figures: WeekFigures) -> Iterator[tuple[str, str]]:
-    """Each figure that there is, with its label."""
+    """Yields the label and the text of each figure that is known."""
     tokens = f", and {figures.unpriced_tokens:,} tokens at an unknown price" if figures.unpriced_tokens else ""
     yield "Spend", f"${figures.usd:,.2f}{tokens}; ${figures.usd_today:,.2f} today"
     yield "Reviews", counted(figures.reviews, "round")
     if figures.median_seconds_to_page is not None:
-        usual, longest = (
-            lasting(timedelta(seconds=each or 0))
-            for each in (figures.median_seconds_to_page, figures.longest_seconds_to_page)
-        )
+        usual = lasting(timedelta(seconds=figures.median_seconds_to_page))
+        longest = lasting(timedelta(seconds=figures.longest_seconds_to_page or 0))
         yield "Push to page", f"{usual} at the median, {longest} at most"
     if judged := figures.findings_kept + figures.findings_dropped:
         yield "Findings kept", f"{figures.findings_kept} of the {judged} that you kept or dropped"
@@ -39,8 +37,8 @@ def in_words(figures: WeekFigures) -> Iterator[tuple[str, str]]:
 def _figures(evidence: HealthEvidence) -> WeekFigures:
     ledger = Ledger(evidence.home, lambda: evidence.now)
     days = [ledger.spent(ledger.today() - timedelta(days=back)) for back in range(WEEK.days)]
-    reviews = [each for each in evidence.reviews if each.at > evidence.now - WEEK]
-    waits = [each.waited for each in reviews if each.waited is not None]
+    reviews = [outcome for outcome in evidence.reviews if outcome.at > evidence.now - WEEK]
+    waits = [outcome.waited for outcome in reviews if outcome.waited is not None]
     kept, dropped = _judged(evidence, reviews)
     return WeekFigures(
         reviews=len(reviews),
@@ -64,12 +62,12 @@ def _judged(evidence: HealthEvidence, reviews: list[Outcome]) -> tuple[int, int]
 
 
 def _spot_check(evidence: HealthEvidence) -> SpotCheck | None:
-    """One of last week's reviews, drawn by lot. It stays the same from Monday to Sunday."""
+    """Picks one of last week's reviews at random. The choice stays the same from Monday to Sunday."""
     today = evidence.now.astimezone().date()
     monday = datetime.combine(today - timedelta(days=today.weekday()), time()).astimezone()
-    drawn = [
-        SpotCheck(key=each.key, round=each.round)
-        for each in evidence.reviews
-        if each.key and each.round and each.tally and monday - WEEK <= each.at < monday
+    candidates = [
+        SpotCheck(key=outcome.key, round=outcome.round)
+        for outcome in evidence.reviews
+        if outcome.key and outcome.round and outcome.tally and monday - WEEK <= outcome.at < monday
     ]
-    return min(drawn, key=lambda each: crc32(f"{monday.date()} {each}".encode()), default=None)
+    return min(candidates, key=lambda spot: crc32(f"{monday.date()} {spot}".encode()), default=None)

@@ -1,4 +1,4 @@
-"""What everything else rests on: the settings, git and the disk."""
+"""Checks the settings, git and the disk."""
 
 import re
 import shutil
@@ -21,7 +21,7 @@ FULL_BYTES = 50_000_000
 
 def settings(evidence: HealthEvidence) -> Iterator[HealthCheck]:
     path = evidence.home.settings
-    fault = evidence.standing(Stage.SETTINGS).streak.fault if evidence.daemon_running else None
+    fault = evidence.summary(Stage.SETTINGS).streak.fault if evidence.daemon_running else None
     try:
         config.load(path)
         evidence.home.saved_keys()
@@ -32,17 +32,18 @@ def settings(evidence: HealthEvidence) -> Iterator[HealthCheck]:
 
 
 def git(evidence: HealthEvidence) -> Iterator[HealthCheck]:
-    said = Git(evidence.home.data).run("version", deadline=GIT_SECONDS).decode(errors="replace")
-    version = tuple(map(int, re.findall(r"\d+", said)[:2]))
+    output = Git(evidence.home.data).run("version", deadline=GIT_SECONDS).decode(errors="replace")
+    version = tuple(map(int, re.findall(r"\d+", output)[:2]))
     if version < OLDEST_GIT:
-        detail, fix = f"git {_dotted(version)} is too old.", f"Install git {_dotted(OLDEST_GIT)} or later."
+        detail = f"git {_dotted(version)} is too old."
+        fix = f"Install git {_dotted(OLDEST_GIT)} or later."
         yield HealthCheck(name="git", status=HealthStatus.FAILING, detail=detail, fix=fix, cause=Cause.GIT)
     else:
         yield HealthCheck(name="git", detail=f"Version {_dotted(version)}.")
 
 
 def disk(evidence: HealthEvidence) -> Iterator[HealthCheck]:
-    """A disk that is full cannot hold the outcome that says so. A quota shows only when something is written."""
+    """Checks the free space directly, as a full disk cannot store an outcome, and writes a file to detect a quota."""
     folder = evidence.home.data
     free = shutil.disk_usage(folder).free
     check = HealthCheck(name="disk", detail=f"{free / 1e9:,.2f} GB is free for {folder}.")

@@ -1,4 +1,4 @@
-"""Whether each model can be used, now and next month, and whether the day's cap leaves room."""
+"""Checks that each model can be used, that none retires soon, and that the day's cap is not reached."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -12,7 +12,7 @@ from reviewd.records.item import ItemState
 from reviewd.records.outcome import Fault, Stage
 
 NOTICE = timedelta(days=30)
-"""How long before its retirement a model needs the person."""
+"""How long before a model's retirement its check becomes degraded."""
 
 _TRIAGE = "models.triage.model"
 
@@ -25,14 +25,15 @@ def each_model(evidence: HealthEvidence) -> Iterator[HealthCheck]:
             name="models", status=HealthStatus.UNKNOWN, detail=detail, fix="Run `reviewd health --fresh`."
         )
     elif checkup.no_team:
-        in_use = evidence.standing(Stage.DISCOVERY).latest
+        in_use = evidence.summary(Stage.DISCOVERY).latest
         yield HealthCheck.of("models", checkup.no_team, status=HealthStatus.FAILING if in_use else HealthStatus.UNKNOWN)
     else:
         yield from (_model(evidence, probe, checkup.at) for probe in checkup.probes)
 
 
 def budget(evidence: HealthEvidence) -> Iterator[HealthCheck]:
-    caps, spent = evidence.settings.budget, Ledger(evidence.home, lambda: evidence.now).spent()
+    caps = evidence.settings.budget
+    spent = Ledger(evidence.home, lambda: evidence.now).spent()
     detail = f"${spent.usd:,.2f} of today's ${caps.per_day:,.2f} is spent."
     if spent.unpriced_tokens:
         detail += f" So are {spent.unpriced_tokens:,} of {caps.tokens_per_day:,} tokens whose price is unknown."
@@ -41,14 +42,18 @@ def budget(evidence: HealthEvidence) -> Iterator[HealthCheck]:
 
 
 def _model(evidence: HealthEvidence, probe: Probe, asked: datetime) -> HealthCheck:
-    """A catalogue knows nothing of credit, and a real answer outweighs an older probe."""
+    """Checks one model by its probe and by real calls.
+
+    Listing a provider's models does not show whether the account has credit, so paused reviews count too. An answer
+    that is newer than the probe overrides the probe's fault.
+    """
     name = f"model {probe.setting.split('.')[1]}"
     answered = None if probe.confirmed else _last_answer(evidence, probe)
     fault = None if answered and answered > asked else probe.fault
-    if fault := fault or next((each for each in _pauses(evidence) if probe.setting in each.message), None):
-        return HealthCheck.of(
-            name, fault, status=HealthStatus.DEGRADED if probe.setting == _TRIAGE else HealthStatus.FAILING
-        )
+    fault = fault or next((pause for pause in _pauses(evidence) if pause.setting == probe.setting), None)
+    if fault:
+        status = HealthStatus.DEGRADED if probe.setting == _TRIAGE else HealthStatus.FAILING
+        return HealthCheck.of(name, fault, status=status)
     if probe.deprecated:
         return _retiring(name, probe, evidence.now)
     if probe.confirmed:
@@ -73,12 +78,12 @@ def _retiring(name: str, probe: Probe, now: datetime) -> HealthCheck:
 
 def _last_answer(evidence: HealthEvidence, probe: Probe) -> datetime | None:
     if probe.setting == _TRIAGE:
-        return evidence.standing(Stage.TRIAGE).streak.last_success
+        return evidence.summary(Stage.TRIAGE).streak.last_success
     rounds = evidence.outcomes.read(Stage.REVIEW)
-    return next((each.at for each in rounds if each.tally and probe.model in each.tally.models), None)
+    return next((outcome.at for outcome in rounds if outcome.tally and probe.model in outcome.tally.models), None)
 
 
 def _pauses(evidence: HealthEvidence) -> Iterator[Fault]:
-    """What the changes that wait have run into, and no later review has disproved."""
-    if evidence.standing(Stage.REVIEW).streak.fault:
+    """Yields the faults that have paused waiting changes, unless a review has succeeded since."""
+    if evidence.summary(Stage.REVIEW).streak.fault:
         yield from (item.fault for item in evidence.in_state(ItemState.WAITING) if item.fault and item.fault.pause)

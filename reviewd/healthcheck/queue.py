@@ -1,4 +1,4 @@
-"""The queue: whether it is sound, whether it matches the forge, and whether its items move and have their pages."""
+"""Checks that the queue is undamaged, that it matches the forge, and that its items progress and have their pages."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
@@ -16,22 +16,22 @@ from reviewd.records.outcome import Fault, SourceResult, Stage
 
 LONGEST_WAIT = timedelta(days=1)
 LONGEST_CLAIM = timedelta(hours=3)
-SUDDEN = 3
-"""So many changes do not all close unmerged between two discoveries."""
-SUDDEN_FOR = 48
-"""The number of discoveries for which that stays on show, within a day."""
+SUSPICIOUS_CLOSINGS = 3
+"""It is suspicious if this many changes all close unmerged between two discoveries."""
+REPORTED_DISCOVERIES = 48
+"""For how many discoveries that is reported, within one day."""
 
 
 def queue(evidence: HealthEvidence) -> Iterator[HealthCheck]:
     try:
-        board = evidence.queue.store.read()
+        contents = evidence.queue.store.read()
     except Failure as damage:
         yield HealthCheck.of("queue", Fault.of(damage))
         return
-    if mended := evidence.standing(Stage.QUEUE).streak.fault:
-        yield HealthCheck.of("queue", mended)
+    if repaired := evidence.summary(Stage.QUEUE).streak.fault:
+        yield HealthCheck.of("queue", repaired)
     elif evidence.queue.store.path.exists():
-        yield HealthCheck(name="queue", detail=f"Sound, with {counted(len(board.items), 'change')}.")
+        yield HealthCheck(name="queue", detail=f"Sound, with {counted(len(contents.items), 'change')}.")
 
 
 def snapshot(evidence: HealthEvidence) -> Iterator[HealthCheck]:
@@ -46,15 +46,16 @@ def snapshot(evidence: HealthEvidence) -> Iterator[HealthCheck]:
 
 
 def recount(evidence: HealthEvidence) -> Iterator[HealthCheck]:
+    """Compares each forge's own count of open changes with the queue's."""
     if not (checkup := evidence.checkup):
         return
     check = HealthCheck(
-        name="recount", detail=f"The board matched the forges' own counts {when(checkup.at, evidence.now)}."
+        name="recount", detail=f"The queue matched the forges' own counts {when(checkup.at, evidence.now)}."
     )
-    differences = [f"{each.repo} has {each.forge} open and the board {each.board}" for each in checkup.differences]
-    if any(each.confirmed for each in checkup.differences):
+    differences = [f"{count.repo} has {count.forge} open and the queue {count.board}" for count in checkup.differences]
+    if any(count.confirmed for count in checkup.differences):
         fix = "See that the token may list the pull requests. If it may, this is a bug in reviewd: please report it."
-        detail = f"A discovery has left the board unlike the forge: {some(differences)}."
+        detail = f"A discovery has left the queue unlike the forge: {some(differences)}."
         yield check.but(status=HealthStatus.FAILING, detail=detail, fix=fix)
     elif checkup.uncounted:
         yield HealthCheck.of("recount", checkup.uncounted[0], status=HealthStatus.UNKNOWN)
@@ -65,13 +66,15 @@ def recount(evidence: HealthEvidence) -> Iterator[HealthCheck]:
 
 
 def emptied(evidence: HealthEvidence) -> Iterator[HealthCheck]:
-    """A token that has lost its rights may get empty lists and counts, and no error."""
-    latest = evidence.standing(Stage.DISCOVERY).latest
-    for source in (each.source for each in (latest.readings if latest else ()) if _empty(each)):
-        outcomes = islice(evidence.outcomes.read(Stage.DISCOVERY, evidence.now - timedelta(days=1)), SUDDEN_FOR)
-        earlier = (each for outcome in outcomes for each in outcome.readings if each.source == source)
-        before = next((each for each in earlier if not (_empty(each) or each.fault)), None)
-        if before and (count := sum(before.open.values())) >= SUDDEN:
+    """Reports a source that suddenly has no changes: a token that has lost its rights may get that, and no error."""
+    latest = evidence.summary(Stage.DISCOVERY).latest
+    for source in (result.source for result in (latest.readings if latest else ()) if _is_empty(result)):
+        outcomes = islice(
+            evidence.outcomes.read(Stage.DISCOVERY, evidence.now - timedelta(days=1)), REPORTED_DISCOVERIES
+        )
+        earlier = (result for outcome in outcomes for result in outcome.readings if result.source == source)
+        before = next((result for result in earlier if not (_is_empty(result) or result.fault)), None)
+        if before and (count := sum(before.open.values())) >= SUSPICIOUS_CLOSINGS:
             yield HealthCheck(
                 name=f"emptied {source}",
                 status=HealthStatus.DEGRADED,
@@ -81,11 +84,11 @@ def emptied(evidence: HealthEvidence) -> Iterator[HealthCheck]:
 
 
 def waiting(evidence: HealthEvidence) -> Iterator[HealthCheck]:
-    """Another change's success turns the review stage green, so each item's own fault counts too."""
+    """Checks each waiting item's own fault and age, because another change's success makes the stage look healthy."""
     items = evidence.in_state(ItemState.WAITING)
     stopped = [item for item in (*items, *evidence.in_state(ItemState.RUNNING)) if item.fault]
     if stopped and (fault := stopped[0].fault):
-        status = HealthStatus.FAILING if evidence.standing(Stage.REVIEW).streak.fault else HealthStatus.DEGRADED
+        status = HealthStatus.FAILING if evidence.summary(Stage.REVIEW).streak.fault else HealthStatus.DEGRADED
         yield HealthCheck.of("waiting", fault, f"Held up: {some([item.key for item in stopped])}.", status)
     elif items:
         oldest = min(items, key=lambda item: _waiting_since(item, evidence.now))
@@ -100,10 +103,12 @@ def waiting(evidence: HealthEvidence) -> Iterator[HealthCheck]:
 
 
 def claims(evidence: HealthEvidence) -> Iterator[HealthCheck]:
+    """Reports a review that has been running for too long."""
     if running := evidence.in_state(ItemState.RUNNING):
         span, key = max((evidence.awake_since(item.claimed_at or evidence.now), item.key) for item in running)
         if span > LONGEST_CLAIM:
-            detail, fix = f"The review of {key} has run for {lasting(span)}.", f"{RESTART} It resumes at its last step."
+            detail = f"The review of {key} has run for {lasting(span)}."
+            fix = f"{RESTART} It resumes at its last step."
             yield HealthCheck(name="claims", status=HealthStatus.FAILING, detail=detail, fix=fix)
         else:
             yield HealthCheck(name="claims", detail=f"{len(running)} running; the longest, {key}, for {lasting(span)}.")
@@ -114,14 +119,15 @@ def parked(evidence: HealthEvidence) -> Iterator[HealthCheck]:
     if items and (fault := items[0].fault):
         fault = fault.but(fix=f"{fault.fix} `reviewd queue retry` tries again.".strip())
         yield HealthCheck.of(
-            "parked", fault, f"Parked after {items[0].attempts} tries: {some([each.key for each in items])}."
+            "parked", fault, f"Parked after {items[0].attempts} tries: {some([item.key for item in items])}."
         )
 
 
 def pages(evidence: HealthEvidence) -> Iterator[HealthCheck]:
-    """Here only the end of each page is read. The checkup has read the records whole."""
+    """Checks that finished reviews can be read. It reads only the end of each page; the checkup reads the records."""
     reviewed = [item for item in evidence.items if item.round]
-    damaged, artifacts = evidence.checkup.lost if evidence.checkup else [], Artifacts(evidence.home)
+    damaged = evidence.checkup.lost if evidence.checkup else []
+    artifacts = Artifacts(evidence.home)
     lost = [item.key for item in reviewed if item.key in damaged or not has_page(artifacts[item.key], item.round)]
     if lost:
         detail = f"The page or the record of a finished review is missing or unreadable: {some(lost)}."
@@ -131,10 +137,10 @@ def pages(evidence: HealthEvidence) -> Iterator[HealthCheck]:
         yield HealthCheck(name="pages", detail=f"Each reviewed change has its page: {len(reviewed)} in all.")
 
 
-def _empty(reading: SourceResult) -> bool:
+def _is_empty(reading: SourceResult) -> bool:
     return not (reading.fault or reading.merged or any(reading.open.values()))
 
 
 def _waiting_since(item: QueueItem, now: datetime) -> datetime:
-    """A draft or a skipped change may have had its head for weeks before it began to wait."""
+    """Estimates when the item began to wait. A draft or a skipped change may have had its head for weeks before."""
     return now if item.wanted else min(max(item.head_seen_at, item.change.updated_at), now)

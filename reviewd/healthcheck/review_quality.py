@@ -1,4 +1,4 @@
-"""Hollow success: every run ends well, and the reviews are worth little. One review proves nothing, and a run does."""
+"""Checks for reviews that succeed but are of little use. One review proves nothing, so each check needs a series."""
 
 from collections.abc import Callable, Iterator
 from itertools import takewhile
@@ -15,23 +15,25 @@ UNREFUTED_FINDINGS = 75
 
 
 def reading(evidence: HealthEvidence) -> Iterator[HealthCheck]:
+    """Reports a reviewer that never opens a file."""
     if tallies := _tallies(evidence):
-        run = _run(tallies, lambda tally: not tally.files_read)
+        run = _latest_streak(tallies, lambda tally: not tally.files_read)
         if len(run) >= UNREAD_ROUNDS:
             fix = "See that the server passes tool calls on, or set models.reviewer.model to a stronger model."
-            yield _hollow("reading", f"In the last {len(run)} reviews the reviewer opened no file.", fix)
+            yield _degraded("reading", f"In the last {len(run)} reviews the reviewer opened no file.", fix)
         else:
             read = sum(bool(tally.files_read) for tally in tallies)
             yield HealthCheck(name="reading", detail=f"The reviewer opened files in {read} of {_recent(tallies)}.")
 
 
 def verifying(evidence: HealthEvidence) -> Iterator[HealthCheck]:
+    """Reports a reviewer whose findings never match the code."""
     tallies = _tallies(evidence)
     if raised := sum(tally.raised for tally in tallies):
-        run = sum(tally.raised for tally in _run(tallies, lambda tally: tally.unverified == tally.raised))
+        run = sum(tally.raised for tally in _latest_streak(tallies, lambda tally: tally.unverified == tally.raised))
         if run >= UNVERIFIED_FINDINGS:
             fix = "Set models.reviewer.model to a stronger model."
-            yield _hollow("verifying", f"None of the last {run} findings could be verified against the code.", fix)
+            yield _degraded("verifying", f"None of the last {run} findings could be verified against the code.", fix)
         else:
             verified = raised - sum(tally.unverified for tally in tallies)
             detail = f"{verified} of {counted(raised, 'finding')} in {_recent(tallies)} could be verified."
@@ -39,30 +41,31 @@ def verifying(evidence: HealthEvidence) -> Iterator[HealthCheck]:
 
 
 def critic(evidence: HealthEvidence) -> Iterator[HealthCheck]:
+    """Reports a critic that never refutes a finding."""
     tallies = _tallies(evidence)
     if graded := sum(tally.graded for tally in tallies):
-        run = sum(tally.graded for tally in _run(tallies, lambda tally: not tally.refuted))
+        run = sum(tally.graded for tally in _latest_streak(tallies, lambda tally: not tally.refuted))
         if run >= UNREFUTED_FINDINGS:
             fix = "Spot-check a review. If its findings are weak, set models.critic.model to another model."
-            yield _hollow("critic", f"The critic has refuted none of the last {run} findings.", fix)
+            yield _degraded("critic", f"The critic has refuted none of the last {run} findings.", fix)
         else:
             refuted = sum(tally.refuted for tally in tallies)
             yield HealthCheck(name="critic", detail=f"The critic refuted {refuted} of {counted(graded, 'finding')}.")
 
 
 def _tallies(evidence: HealthEvidence) -> list[RoundCounts]:
-    """Newest first, since the models were last changed."""
+    """Returns the counts of each round since the models were last changed, newest first."""
     tallies = [outcome.tally for outcome in evidence.reviews if outcome.tally]
-    return _run(tallies, lambda tally: tally.models == tallies[0].models)
+    return _latest_streak(tallies, lambda tally: tally.models == tallies[0].models)
 
 
-def _run(tallies: list[RoundCounts], alike: Callable[[RoundCounts], bool]) -> list[RoundCounts]:
-    return list(takewhile(alike, tallies))
+def _latest_streak(tallies: list[RoundCounts], matches: Callable[[RoundCounts], bool]) -> list[RoundCounts]:
+    return list(takewhile(matches, tallies))
 
 
 def _recent(tallies: list[RoundCounts]) -> str:
     return counted(len(tallies), "recent review")
 
 
-def _hollow(name: str, detail: str, fix: str) -> HealthCheck:
+def _degraded(name: str, detail: str, fix: str) -> HealthCheck:
     return HealthCheck(name=name, status=HealthStatus.DEGRADED, detail=detail, fix=fix)

@@ -1,4 +1,4 @@
-"""The daemon, and when each stage and source last succeeded."""
+"""Checks the daemon, and when each stage and each source last succeeded."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -14,23 +14,24 @@ START = "Start it with `reviewd up`."
 RESTART = "Stop `reviewd up` and start it again."
 LESS_OFTEN = "If you run it less often on purpose, raise discovery.every."
 TOLERATED_TRIAGE_FAILURES = 2
-"""A change can do without its one line."""
+"""Triage only adds a one-line observation, so a few failures do not matter."""
 
-_JUDGED_APART = {Stage.DISCOVERY, Stage.REVIEW, Stage.REFLECTION, Stage.OPERATOR, Stage.SETTINGS, Stage.QUEUE}
+_CHECKED_SEPARATELY = {Stage.DISCOVERY, Stage.REVIEW, Stage.REFLECTION, Stage.OPERATOR, Stage.SETTINGS, Stage.QUEUE}
 
 
 def daemon(evidence: HealthEvidence) -> Iterator[HealthCheck]:
-    """Without one, health rests on the stages alone, which may be run from cron."""
-    beat, now = evidence.beat, evidence.now
+    """Checks the daemon's heartbeat. Having no daemon is healthy while the stages are run otherwise, as from cron."""
+    beat = evidence.beat
+    now = evidence.now
     check = HealthCheck(name="daemon", detail="Running.")
     if not evidence.daemon_running:
-        last_read = evidence.standing(Stage.DISCOVERY).streak.last_run
+        last_read = evidence.summary(Stage.DISCOVERY).streak.last_run
         if beat and not beat.stopped:
             detail = f"The daemon was last seen {when(beat.at, now)}, and ended without being stopped."
             yield check.but(status=HealthStatus.FAILING, detail=detail, fix=START)
         elif not last_read:
             yield check.but(status=HealthStatus.UNKNOWN, detail="Not running, and no source has been read.", fix=START)
-        elif evidence.overdue(last_read):
+        elif evidence.is_overdue(last_read):
             yield check.but(
                 status=HealthStatus.FAILING, detail="The daemon is not running, and nothing else is.", fix=START
             )
@@ -46,14 +47,17 @@ def daemon(evidence: HealthEvidence) -> Iterator[HealthCheck]:
 
 
 def sources(evidence: HealthEvidence) -> Iterator[HealthCheck]:
-    standing = evidence.standing(Stage.DISCOVERY)
-    readings = standing.latest.readings if standing.latest else []
+    summary = evidence.summary(Stage.DISCOVERY)
+    readings = summary.latest.readings if summary.latest else []
     for reading in readings:
-        name, streak = f"source {reading.source}", standing.sources[reading.source]
+        name = f"source {reading.source}"
+        streak = summary.sources[reading.source]
         if streak.fault:
-            yield HealthCheck.of(name, streak.fault, _history(streak, evidence))
+            yield HealthCheck.of(name, streak.fault, _describe_streak(streak, evidence))
         else:
-            yield HealthCheck(name=name, detail=f"{_history(streak, evidence)} {sum(reading.open.values())} open.")
+            yield HealthCheck(
+                name=name, detail=f"{_describe_streak(streak, evidence)} {sum(reading.open.values())} open."
+            )
     if readings and (unread := len(evidence.settings.sources) - len(readings)) > 0:
         detail = f"{counted(unread, 'source')} in the settings had no part in the last discovery."
         yield HealthCheck(
@@ -62,40 +66,44 @@ def sources(evidence: HealthEvidence) -> Iterator[HealthCheck]:
 
 
 def discovery(evidence: HealthEvidence) -> Iterator[HealthCheck]:
-    yield _stage(evidence, Stage.DISCOVERY, evidence.settings.discovery.every)
+    yield _check_stage(evidence, Stage.DISCOVERY, evidence.settings.discovery.every)
 
 
 def review(evidence: HealthEvidence) -> Iterator[HealthCheck]:
-    """A long review leaves no outcome until it ends, and `claims` sees to one that is too long."""
+    """The stage is not overdue while a review runs, as that has no outcome yet. `claims` reports one that hangs."""
     busy = evidence.in_state(ItemState.RUNNING)
-    yield _stage(evidence, Stage.REVIEW, None if busy else evidence.settings.discovery.every)
+    yield _check_stage(evidence, Stage.REVIEW, None if busy else evidence.settings.discovery.every)
 
 
 def reflection(evidence: HealthEvidence) -> Iterator[HealthCheck]:
-    """Only a daemon promises to run it."""
-    if evidence.daemon_running or evidence.standing(Stage.REFLECTION).latest:
+    """Reflection can be overdue only under a daemon, because nothing else is expected to run it."""
+    if evidence.daemon_running or evidence.summary(Stage.REFLECTION).latest:
         every = evidence.settings.reflection.every if evidence.daemon_running else None
-        yield _stage(evidence, Stage.REFLECTION, every, HealthStatus.DEGRADED)
+        yield _check_stage(evidence, Stage.REFLECTION, every, HealthStatus.DEGRADED)
 
 
 def operator(evidence: HealthEvidence) -> Iterator[HealthCheck]:
-    """It is a process of its own, which may stop unseen. Never `failing`, or it could not run to mend that."""
+    """Checks the operator, a separate process. It is at worst degraded: failing would stop it from ever recovering."""
     if policies := evidence.settings.operate:
-        check = _stage(evidence, Stage.OPERATOR, min(policy.every for policy in policies), HealthStatus.DEGRADED)
-        stopped = check.status is not HealthStatus.HEALTHY and not evidence.standing(Stage.OPERATOR).streak.fault
+        check = _check_stage(evidence, Stage.OPERATOR, min(policy.every for policy in policies), HealthStatus.DEGRADED)
+        stopped = check.status is not HealthStatus.HEALTHY and not evidence.summary(Stage.OPERATOR).streak.fault
         yield check.but(fix="Run `reviewd operate`, or take [[operate]] out of the settings.") if stopped else check
 
 
 def others(evidence: HealthEvidence) -> Iterator[HealthCheck]:
-    """The stages that run only if there is work for them, and without which reviews still arrive."""
+    """Checks the stages that run only if there is work for them, and without which reviews still arrive."""
     for stage in Stage:
-        if stage not in _JUDGED_APART and (latest := evidence.standing(stage).latest):
-            check = _stage(evidence, stage, None, HealthStatus.DEGRADED)
-            yield check if _matters(latest, evidence) else check.but(status=HealthStatus.HEALTHY, fix="", cause=None)
+        if stage not in _CHECKED_SEPARATELY and (latest := evidence.summary(stage).latest):
+            check = _check_stage(evidence, stage, None, HealthStatus.DEGRADED)
+            yield (
+                check
+                if _is_still_relevant(latest, evidence)
+                else check.but(status=HealthStatus.HEALTHY, fix="", cause=None)
+            )
 
 
-def _matters(latest: Outcome, evidence: HealthEvidence) -> bool:
-    """Such a stage may not run again for days, so its failure must end with the need for it."""
+def _is_still_relevant(latest: Outcome, evidence: HealthEvidence) -> bool:
+    """Returns whether the outcome still counts. The stage may not run for days, so a failure ends with its work."""
     if latest.ok:
         return True
     if evidence.awake_since(latest.at) > timedelta(days=1):
@@ -106,21 +114,21 @@ def _matters(latest: Outcome, evidence: HealthEvidence) -> bool:
         return False
     if latest.stage is Stage.MAP:
         return item.behind
-    return not item.observation and evidence.standing(Stage.TRIAGE).streak.failures > TOLERATED_TRIAGE_FAILURES
+    return not item.observation and evidence.summary(Stage.TRIAGE).streak.failures > TOLERATED_TRIAGE_FAILURES
 
 
-def _stage(
-    evidence: HealthEvidence, stage: Stage, every: timedelta | None, bad: HealthStatus = HealthStatus.FAILING
+def _check_stage(
+    evidence: HealthEvidence, stage: Stage, every: timedelta | None, status_if_bad: HealthStatus = HealthStatus.FAILING
 ) -> HealthCheck:
-    streak = evidence.standing(stage).streak
-    check = HealthCheck(name=stage, detail=_history(streak, evidence))
+    streak = evidence.summary(stage).streak
+    check = HealthCheck(name=stage, detail=_describe_streak(streak, evidence))
     if streak.fault:
-        return HealthCheck.of(stage, streak.fault, check.detail, bad)
+        return HealthCheck.of(stage, streak.fault, check.detail, status_if_bad)
     if not streak.last_success:
         return check.but(status=HealthStatus.UNKNOWN, fix="" if evidence.daemon_running else _how_to_run(stage))
-    if every and evidence.overdue(streak.last_success, every):
+    if every and evidence.is_overdue(streak.last_success, every):
         fix = RESTART if evidence.daemon_running else f"{_how_to_run(stage)} {LESS_OFTEN}"
-        return check.but(status=bad, detail=f"{stage.capitalize()} is overdue. {check.detail}", fix=fix)
+        return check.but(status=status_if_bad, detail=f"{stage.capitalize()} is overdue. {check.detail}", fix=fix)
     return check
 
 
@@ -128,7 +136,7 @@ def _how_to_run(stage: Stage) -> str:
     return f"Run `reviewd up`, or `reviewd run {stage}`."
 
 
-def _history(streak: Streak, evidence: HealthEvidence) -> str:
+def _describe_streak(streak: Streak, evidence: HealthEvidence) -> str:
     failures = counted(streak.failures, "failure")
     if not streak.last_success:
         return f"No success yet, and {failures}." if streak.failures else "No run has ended yet."

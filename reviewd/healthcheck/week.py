@@ -1,4 +1,4 @@
-"""A week of each stage's outcomes, in cells of a few hours."""
+"""The health page's chart: a week of each stage's outcomes, in cells of a few hours."""
 
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
@@ -15,27 +15,34 @@ _ALWAYS_SHOWN = (Stage.DISCOVERY, Stage.REVIEW)
 
 @dataclass
 class Cell:
+    """The outcomes of one stage within `CELL_HOURS`."""
+
     start: datetime
     gap: bool
     future: bool
     succeeded: int = 0
     failed: int = 0
     fault: Fault | None = None
-    """The last one."""
+    """The latest fault in the cell."""
 
     @property
     def kind(self) -> str:
         if self.failed:
             return "mixed" if self.succeeded else "failed"
-        return "succeeded" if self.succeeded else "future" if self.future else "gap" if self.gap else "idle"
+        if self.succeeded:
+            return "succeeded"
+        if self.future:
+            return "future"
+        return "gap" if self.gap else "idle"
 
 
 def days(now: datetime) -> list[date]:
-    """Local ones, ending with today."""
+    """Returns the last seven local dates, ending with today."""
     return [now.astimezone().date() - timedelta(days=back) for back in reversed(range(WEEK.days))]
 
 
 def strips(outcomes: Outcomes, report: HealthReport) -> dict[Stage, list[Cell]]:
+    """Returns a row of cells for discovery, for review, and for each other stage that ran this week."""
     every = {stage: _strip(outcomes, stage, report) for stage in Stage if stage is not Stage.SETTINGS}
     return {
         stage: cells
@@ -58,5 +65,6 @@ def _strip(outcomes: Outcomes, stage: Stage, report: HealthReport) -> list[Cell]
 
 def _cell(local: datetime, report: HealthReport) -> Cell:
     start = local.astimezone()
-    gap = any(each.start < start + timedelta(hours=CELL_HOURS) and each.end > start for each in report.gaps)
-    return Cell(start, gap=gap, future=start > report.at)
+    end = start + timedelta(hours=CELL_HOURS)
+    in_gap = any(gap.start < end and gap.end > start for gap in report.gaps)
+    return Cell(start, gap=in_gap, future=start > report.at)

@@ -109,7 +109,7 @@ def open_proposals(visit: ScreenRequest) -> list[Proposal]:
 
 def _source_streaks(context: StageContext) -> dict[str, Streak]:
     """Returns when each source was last read, so that a failing source is not mistaken for one without news."""
-    summary = context.outcomes.standing(Stage.DISCOVERY)
+    summary = context.outcomes.summary(Stage.DISCOVERY)
     # The summary also holds sources that have been removed from the settings.
     watched = [result.source for result in summary.latest.readings] if summary.latest else []
     return {name: summary.sources[name] for name in watched or summary.sources}

@@ -1,4 +1,4 @@
-"""The outcomes: what every run of every stage came to."""
+"""Stores the result of every run of every stage, the daemon's heartbeat, and what was spent."""
 
 from reviewd.outcomes.log import Outcomes
 

@@ -1,4 +1,4 @@
-"""Whether a daemon is running, and when none was: time asleep or switched off is a gap, and not a fault."""
+"""Records whether a daemon is running, and the gaps in which none was, so that sleep is not reported as a fault."""
 
 import os
 import time
@@ -21,6 +21,8 @@ KEPT_GAPS = 100
 
 
 class HeartbeatRecord(Record):
+    """The contents of `runs/daemon/heartbeat.json`."""
+
     format: int = 1
     pid: int
     started_at: datetime
@@ -28,10 +30,12 @@ class HeartbeatRecord(Record):
     gaps: list[Gap] = []
     """Oldest first."""
     stopped: bool = False
-    """It was asked to stop, or the person has gone on without it. Otherwise a daemon that is not running has died."""
+    """Whether no daemon is expected: it was stopped, or the person runs the stages without it. If not, it died."""
 
 
 class Heartbeat:
+    """The daemon's lock and its heartbeat file."""
+
     def __init__(self, home: Home, clock: Clock = now) -> None:
         self._folder = home.runs / "daemon"
         self._path = self._folder / "heartbeat.json"
@@ -45,7 +49,7 @@ class Heartbeat:
             return None
 
     def running(self) -> bool:
-        """Asks the OS, so that neither a kill nor a reused pid can fool it."""
+        """Returns whether a daemon holds the lock. Unlike a stored pid, that is right after a kill or a reused pid."""
         try:
             with locked(self._folder, wait=False):
                 return False
@@ -54,30 +58,32 @@ class Heartbeat:
 
     @contextmanager
     def alone(self) -> Iterator[None]:
-        """Be this home's one daemon."""
+        """Holds the daemon's lock while the block runs. Raises if another daemon has it."""
         with ExitStack() as stack:
-            self._take(stack)
+            self._acquire_lock(stack)
             yield
 
     def beat(self) -> None:
-        at, last = self._clock(), self.last()
-        ours = last is not None and (last.pid, last.started_at) == (os.getpid(), self._started_at)
+        """Records that this daemon is alive, at most once a minute. A long time since the last beat becomes a gap."""
+        at = self._clock()
+        last = self.last()
+        same_process = last is not None and (last.pid, last.started_at) == (os.getpid(), self._started_at)
         gaps = last.gaps if last else []
-        if last and ours and (last.stopped or abs(at - last.at) < EVERY):
+        if last and same_process and (last.stopped or abs(at - last.at) < EVERY):
             return
         if last and at - last.at >= SHORTEST_GAP:
-            gaps = [*gaps, Gap(start=last.at, end=at, asleep=ours)][-KEPT_GAPS:]
+            gaps = [*gaps, Gap(start=last.at, end=at, asleep=same_process)][-KEPT_GAPS:]
         beat = HeartbeatRecord(pid=os.getpid(), started_at=self._started_at, at=at, gaps=gaps)
         write_atomically(self._path, beat.model_dump_json())
 
     def mark_stopped(self) -> None:
-        """Note that no daemon is expected to be running."""
+        """Records that no daemon is expected to be running."""
         if (last := self.last()) and not last.stopped:
             with suppress(OSError):
                 write_atomically(self._path, last.but(stopped=True).model_dump_json())
 
-    def _take(self, stack: ExitStack) -> None:
-        # `running` holds the lock for an instant, which must not pass for another daemon.
+    def _acquire_lock(self, stack: ExitStack) -> None:
+        # `running` holds the lock for an instant, which must not be mistaken for another daemon.
         for _ in range(10):
             try:
                 return stack.enter_context(locked(self._folder, wait=False))

@@ -1,4 +1,4 @@
-"""What health is judged to be, and the evidence that takes a network to gather."""
+"""The health report, and the stored evidence that needs the network to gather."""
 
 from collections.abc import Iterable
 from datetime import date, datetime
@@ -11,7 +11,7 @@ from reviewd.records.outcome import Fault
 
 
 class HealthStatus(StrEnum):
-    """From best to worst."""
+    """The result of a health check, from best to worst."""
 
     HEALTHY = "healthy"
     UNKNOWN = "unknown"
@@ -30,6 +30,8 @@ class HealthStatus(StrEnum):
 
 
 class HealthCheck(Record):
+    """The result of one check, with what to do if it did not pass."""
+
     name: str
     status: HealthStatus = HealthStatus.HEALTHY
     detail: str
@@ -39,6 +41,7 @@ class HealthCheck(Record):
 
     @classmethod
     def of(cls, name: str, fault: Fault, more: str = "", status: HealthStatus = HealthStatus.FAILING) -> Self:
+        """Returns a check that reports the fault. `more` is added to its message in brackets."""
         detail = f"{fault.message} ({more})" if more else fault.message
         return cls(name=name, status=status, detail=detail, fix=fault.fix, cause=fault.cause)
 
@@ -56,12 +59,14 @@ class Gap(Record):
 
 
 class SpotCheck(Record):
+    """A round that was chosen at random, for the person to compare with its diff."""
+
     key: str
     round: int
 
 
 class WeekFigures(Record):
-    """Of the last seven days."""
+    """Spend, speed and findings over the last seven days."""
 
     reviews: int
     usd_today: float
@@ -76,6 +81,8 @@ class WeekFigures(Record):
 
 
 class HealthReport(Record):
+    """The results of all checks. Its status is that of the worst."""
+
     format: int = 1
     status: HealthStatus
     at: datetime
@@ -85,12 +92,13 @@ class HealthReport(Record):
 
     @property
     def troubles(self) -> list[HealthCheck]:
-        """What is wrong, worst first. A fault that several checks meet is told by the first."""
-        told: dict[object, HealthCheck] = {}
+        """The degraded and failing checks, worst first. Of several checks with the same fault, only the first."""
+        by_fault: dict[object, HealthCheck] = {}
         for check in sorted(self.checks, key=lambda check: -check.status.rank):
             if check.status.rank > HealthStatus.UNKNOWN.rank:
-                told.setdefault((check.cause, check.fix) if check.cause else check.name, check)
-        return list(told.values())
+                fault = (check.cause, check.fix) if check.cause else check.name
+                by_fault.setdefault(fault, check)
+        return list(by_fault.values())
 
 
 class Probe(Record):
@@ -105,7 +113,7 @@ class Probe(Record):
 
 
 class Recount(Record):
-    """One repository's open changes, as the forge counts them and as the board did at that moment."""
+    """One repository's open changes, as the forge counts them and as the queue (`board`) did at that moment."""
 
     repo: str
     forge: int
@@ -113,7 +121,7 @@ class Recount(Record):
     since: datetime
     """When these two numbers were first seen together."""
     confirmed: bool = False
-    """They differ, and a discovery in between has changed neither. So it is not that the forge had just moved."""
+    """Whether a discovery has run since without changing either number, which rules out a mere delay."""
 
 
 class Checkup(Record):
@@ -122,20 +130,21 @@ class Checkup(Record):
     format: int = 1
     at: datetime
     settings: str
-    """A digest of those that it depends on."""
+    """A digest of the settings that the checkup depends on."""
     probes: list[Probe] = []
     no_team: Fault | None = None
     """Why there are no models to probe."""
     recounts: list[Recount] = []
     uncounted: list[Fault] = []
+    """Why some forges could not be asked for their counts."""
     lost: list[str] = []
     """The keys of the changes whose latest review cannot be read."""
 
     @property
     def differences(self) -> list[Recount]:
-        return [each for each in self.recounts if each.forge != each.board]
+        return [recount for recount in self.recounts if recount.forge != recount.board]
 
     @property
-    def clean(self) -> bool:
+    def is_clean(self) -> bool:
         faults = (self.no_team, self.uncounted, self.lost, self.differences)
         return not any(faults) and not any(probe.fault for probe in self.probes)

@@ -1,4 +1,4 @@
-"""What each run of a stage came to. Health is judged by these, and never by whether something ran."""
+"""The result of each run of a stage. Health is judged by these results, and never by whether something ran."""
 
 import errno
 import traceback
@@ -12,6 +12,8 @@ from reviewd.records.base import Record
 
 
 class Stage(StrEnum):
+    """A kind of work whose outcomes are recorded."""
+
     DISCOVERY = "discovery"
     TRIAGE = "triage"
     """The one-line observations."""
@@ -26,7 +28,7 @@ class Stage(StrEnum):
     SETTINGS = "settings"
     """A running daemon read the settings."""
     QUEUE = "queue"
-    """A failure is damage that was found and mended. A success closes that report."""
+    """A failure reports damage that was found and repaired. A success records that the person has seen the report."""
 
 
 class Fault(Record):
@@ -37,12 +39,16 @@ class Fault(Record):
     fix: str = ""
     pause: bool = False
     """The surroundings or the settings are at fault, and not the change."""
+    setting: str | None = None
+    """The setting that names the model at fault, if a model is."""
 
     @classmethod
     def of(cls, error: Exception) -> Self:
+        """Returns the fault that describes an exception."""
         if isinstance(error, Failure):
             pause = isinstance(error, Pause | Misuse)
-            return cls(cause=error.cause, message=error.message, fix=error.fix, pause=pause)
+            setting = error.setting if isinstance(error, Pause) else None
+            return cls(cause=error.cause, message=error.message, fix=error.fix, pause=pause, setting=setting)
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             return cls(cause=Cause.DISK_FULL, message="The disk is full.", fix="Free some disk space.", pause=True)
         if isinstance(error, OSError) and error.strerror:
@@ -66,15 +72,15 @@ class SourceResult(Record):
     open: dict[str, int] = {}
     """How many open changes each repository has, by its key. One that could not be read is left out."""
     merged: int = 0
-    """How many merged changes it told of, new or not."""
+    """How many merged changes it listed, new or not."""
 
 
 class RoundCounts(Record):
-    """What the models did in one round, as far as it shows whether their success was hollow."""
+    """Counts of what the models did in one round. They show if reviews succeed and yet are of little use."""
 
     models: list[str]
     files_read: int
-    """Opened by those who drafted, with their tools."""
+    """How many files the reviewer and the specialists opened with their tools."""
     raised: int
     unverified: int
     graded: int
@@ -82,6 +88,8 @@ class RoundCounts(Record):
 
 
 class Outcome(Record):
+    """The result of one run of a stage."""
+
     format: int = 1
     stage: Stage
     at: datetime
@@ -103,18 +111,19 @@ class Outcome(Record):
         return self.fault is None
 
     def __str__(self) -> str:
-        return f"{self.stage}{f' of {self.key}' if self.key else ''}: {self.fault or self.summary}"
+        subject = f"{self.stage} of {self.key}" if self.key else self.stage
+        return f"{subject}: {self.fault or self.summary}"
 
 
 class Streak(Record):
-    """When something last worked, and how it has fared since."""
+    """When a stage or a source last succeeded, and its failures since."""
 
     last_run: datetime | None = None
     last_success: datetime | None = None
     failures: int = 0
     failing_since: datetime | None = None
     fault: Fault | None = None
-    """That of the last run, if it failed."""
+    """The fault of the last run, if it failed."""
 
     def after(self, at: datetime, fault: Fault | None) -> "Streak":
         if fault is None:
@@ -123,18 +132,18 @@ class Streak(Record):
 
 
 class StageSummary(Record):
-    """All of a stage's outcomes, folded. It outlives the logs."""
+    """A summary of all of a stage's outcomes. It is kept when the logs are rotated."""
 
     format: int = 1
     latest: Outcome | None = None
     streak: Streak = Streak()
     sources: dict[str, Streak] = {}
-    """By name. One that has left the settings stays here, and is not in `latest.readings`."""
+    """By name. A source that was removed from the settings stays here, and is not in `latest.readings`."""
 
     def after(self, outcome: Outcome) -> "StageSummary":
         read = {
-            each.source: self.sources.get(each.source, Streak()).after(outcome.at, each.fault)
-            for each in outcome.readings
+            result.source: self.sources.get(result.source, Streak()).after(outcome.at, result.fault)
+            for result in outcome.readings
         }
         return StageSummary(
             latest=outcome, streak=self.streak.after(outcome.at, outcome.fault), sources=self.sources | read

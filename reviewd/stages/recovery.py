@@ -34,8 +34,8 @@ def close_report(context: StageContext) -> None:
 
     The first discovery after the damage leaves the report, because it follows so soon that nobody would see it.
     """
-    damage = context.outcomes.standing(Stage.QUEUE).streak
-    discovery = context.outcomes.standing(Stage.DISCOVERY).streak
+    damage = context.outcomes.summary(Stage.QUEUE).streak
+    discovery = context.outcomes.summary(Stage.DISCOVERY).streak
     if damage.fault and damage.last_run and discovery.last_run:
         is_first_discovery = discovery.last_run <= damage.last_run <= context.clock()
         if not is_first_discovery:

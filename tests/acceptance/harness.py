@@ -100,7 +100,7 @@ class RealDaemon(Board):
         self.context.queue.refresh()
 
         def later():
-            latest = self.context.outcomes.standing(Stage.DISCOVERY).latest
+            latest = self.context.outcomes.summary(Stage.DISCOVERY).latest
             return latest.at.timestamp() - latest.seconds >= asked - 0.002 and latest
 
         return self.until(later)

@@ -71,5 +71,5 @@ class Site:
         return not any(item.state == "running" or item.claimable(now()) for item in self.queue.items())
 
     def _began(self, stage):
-        latest = self.daemon.context.outcomes.standing(stage).latest
+        latest = self.daemon.context.outcomes.summary(stage).latest
         return latest.at - timedelta(seconds=latest.seconds) if latest else now() - timedelta(days=1)

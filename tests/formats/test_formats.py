@@ -41,7 +41,7 @@ READERS = {
     "proposals/*.json": lambda home, path: Proposals(home).get(path.stem),
     "reflection/seen.json": lambda home, path: {"cases": sorted(seen_in(path))},
     "runs/*.jsonl": lambda home, path: list(Outcomes(home).read(Stage(path.stem)))[::-1],
-    "runs/review.json": lambda home, path: Outcomes(home).standing(Stage.REVIEW),
+    "runs/review.json": lambda home, path: Outcomes(home).summary(Stage.REVIEW),
     "runs/checkup.json": lambda home, path: checkup.stored(home),
     "runs/daemon/heartbeat.json": lambda home, path: Heartbeat(home).last(),
     "gate/*/passed.json": lambda home, path: GateTestPass.model_validate_json(path.read_bytes()),

@@ -19,7 +19,7 @@ def discovery(minute, **faults):
 
 
 def test_no_outcome_is_no_evidence(home):
-    standing = Outcomes(home).standing(Stage.REVIEW)
+    standing = Outcomes(home).summary(Stage.REVIEW)
     assert (standing.latest, standing.streak.last_success) == (None, None)
 
 
@@ -35,7 +35,7 @@ def test_rotation_bounds_the_logs_and_keeps_every_last_success(home):
     outcomes.record(discovery(0, one=None, two=None))
     for minute in range(1, 51):
         outcomes.record(discovery(minute, one=DOWN, two=None))
-    standing = outcomes.standing(Stage.DISCOVERY)
+    standing = outcomes.summary(Stage.DISCOVERY)
     assert len(list(outcomes.read(Stage.DISCOVERY))) < 10
     assert (standing.streak.last_success, standing.streak.failures, standing.streak.fault) == (NOON, 50, DOWN)
     assert (standing.sources["one"].last_success, standing.sources["one"].failing_since.minute) == (NOON, 1)
@@ -49,7 +49,7 @@ def test_a_damaged_standing_is_rebuilt_from_a_log_with_a_torn_line(home):
         log.write('{"stage": "disc')
     (home.runs / "discovery.json").write_text("")
     outcomes.record(discovery(1, one=DOWN))
-    streak = outcomes.standing(Stage.DISCOVERY).streak
+    streak = outcomes.summary(Stage.DISCOVERY).streak
     assert (streak.last_success, streak.failures) == (NOON, 1)
 
 

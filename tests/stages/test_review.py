@@ -27,7 +27,7 @@ def test_a_review_shows_its_step_and_leaves_an_outcome(station, models, clock):
     station.discover()
     clock.advance(seconds=90)
     station.review()
-    outcome = station.context.outcomes.standing(Stage.REVIEW).latest
+    outcome = station.context.outcomes.summary(Stage.REVIEW).latest
     assert steps == [("running", "drafting")]
     assert (station["fix"].state, station["fix"].step) == ("ready", None)
     assert (outcome.ok, outcome.key, outcome.round, outcome.waited) == (True, station["fix"].key, 1, 90)

@@ -69,7 +69,7 @@ class Board:
         return next((reviews for reviews in change_stores if reviews and reviews[0].key.endswith(ending)), [])
 
     def streak(self, stage):
-        return self.context.outcomes.standing(stage).streak
+        return self.context.outcomes.summary(stage).streak
 
 
 class Workstation(Board):
