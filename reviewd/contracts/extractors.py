@@ -4,6 +4,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from reviewd.contracts.index import ContractIndex
+from reviewd.contracts.jobs import find_job_changes
+from reviewd.contracts.packages.changes import find_package_changes
+from reviewd.contracts.settings.changes import find_setting_changes
+from reviewd.contracts.tables.changes import find_table_changes
 from reviewd.records.changemap import ChangeMap
 from reviewd.records.contract import Contract
 
@@ -18,4 +22,9 @@ class Extractor:
     """Adds the nodes and edges that no call shows to the map of the change."""
 
 
-EXTRACTORS: list[Extractor] = []
+EXTRACTORS: list[Extractor] = [
+    Extractor("tables", find_table_changes),
+    Extractor("settings", find_setting_changes),
+    Extractor("packages", find_package_changes),
+    Extractor("CI jobs", find_job_changes),
+]

@@ -35,6 +35,14 @@ class Column(Record):
     type: str = ""
 
 
+class JobAccess(Record):
+    """When a CI job runs, and what it may use."""
+
+    permissions: list[str] = []
+    triggers: list[str] = []
+    secrets: list[str] = []
+
+
 class Contract(Record):
     """One contract that the change adds, removes, changes or renames."""
 
@@ -52,6 +60,9 @@ class Contract(Record):
     """At the head; for a removed contract, at the base."""
     columns: list[Column] = []
     """The columns of an added or removed table."""
+    old_access: JobAccess | None = None
+    access: JobAccess | None = None
+    """For a CI job, at the base and at the head."""
     note: ContractNote | None = None
     node: str | None = None
     """The id of the map's node that handles or owns the contract."""

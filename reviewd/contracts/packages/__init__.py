@@ -1,0 +1,1 @@
+"""Direct dependencies, as the manifests of each ecosystem declare them."""

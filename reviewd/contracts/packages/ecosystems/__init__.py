@@ -1,0 +1,1 @@
+"""One module for each package ecosystem. `packages/changes.py` lists them."""

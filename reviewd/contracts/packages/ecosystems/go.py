@@ -1,0 +1,26 @@
+"""Go: go.mod."""
+
+import re
+from collections.abc import Iterator
+
+from reviewd.contracts.files import FileReader
+from reviewd.contracts.packages.manifests import PackageEntry
+from reviewd.contracts.syntax import SourceText
+
+
+def _read(source: SourceText) -> Iterator[PackageEntry]:
+    block = ""
+    for number, line in enumerate(source.text.split("\n"), 1):
+        code, _, comment = line.partition("//")
+        words = code.replace("(", " ( ").replace('"', "").split()
+        if words[-1:] == ["("]:
+            block = words[0]
+        elif words == [")"]:
+            block = ""
+        elif words:
+            directive, *operands = [block, *words] if block else words
+            if directive == "require" and len(operands) == 2 and not re.match(r"\s*indirect\b", comment):
+                yield PackageEntry(operands[0], operands[1], source.path, number)
+
+
+MANIFESTS = FileReader("go packages", r"(?:^|/)go\.mod$", _read)

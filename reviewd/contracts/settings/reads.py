@@ -1,0 +1,148 @@
+"""Finds where a file reads environment variables.
+
+A pattern proposes each read, and the syntax tree rules out those in comments and in strings.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from reviewd.contracts.calls import STRING_TYPES, descendants, line_of, string_of
+from reviewd.contracts.files import FileReader
+from reviewd.contracts.syntax import SourceText, ancestors, field_text, text_of
+
+_ANY_NAME = r"[A-Za-z_]\w*"
+_UPPER_NAME = r"[A-Z][A-Z0-9_]*[A-Z0-9]"
+_QUOTED = rf"""["'`](?P<name>{_ANY_NAME})["'`]"""
+_QUOTED_UPPER = rf"""["'`](?P<name>{_UPPER_NAME})["'`]"""
+_QUOTED_OR_CONSTANT = rf"""(?:{_QUOTED}|(?:\w+(?:\.|::))?(?P<constant>\w+)(?=\s*[,)\]]))"""
+_NOT_ASSIGNED = r"(?!\s*=[^=>~])"
+# A project's own helper, or a library's: `get_env_bool("DEBUG")`, `env.int("PORT")`, `envOr("HOST", ...)`.
+_HELPER = (
+    r"\b(?!\w*(?i:set_?env|put_?env|del_?env|stub_?env|remove|envelope))(?<!\)\.)"
+    r"(?:\w*(?:Env|ENV|_env|[gG]etenv)\w*|env\w*)(?:\.(?!set|put|pop|del|insert|remove|push|append|add)\w+)?"
+    rf"(?:<\w+>)?\(\s*{_QUOTED_UPPER}(?=\s*[,)])"
+)
+_SWITCH_CASE = rf"\bcase\s+{_QUOTED_UPPER}"
+
+_PATTERNS = {
+    "py": [
+        rf"\b(?:getenv|environ\.get|environ\.setdefault)\(\s*(?:key=)?{_QUOTED_OR_CONSTANT}(?=\s*[,)])",
+        rf"(?<!del os\.)(?<!request\.)\benviron\[\s*{_QUOTED_OR_CONSTANT}\s*\]{_NOT_ASSIGNED}",
+        rf"{_QUOTED}\s+(?:not\s+)?in\s+os\.environ\b",
+        rf"\benvvar\s*=\s*{_QUOTED_UPPER}",
+        rf"(?<![\w.])config\(\s*{_QUOTED_UPPER}",
+    ],
+    "js jsx mjs cjs ts tsx mts cts vue svelte": [
+        rf"(?<!delete )\b(?:process|import\.meta|Bun)\.env\??\.(?P<name>{_ANY_NAME})\b(?!\(){_NOT_ASSIGNED}",
+        rf"(?<!delete )\b(?:process|import\.meta|Bun)\.env(?:\?\.)?\[\s*{_QUOTED_OR_CONSTANT}\s*\]{_NOT_ASSIGNED}",
+        rf"(?<!delete process\.)(?<!delete )\benv\??\.(?P<name>{_UPPER_NAME})\b{_NOT_ASSIGNED}",
+        rf"\bconfig(?:Service)?\.get(?:OrThrow)?(?:<[^>]+>)?\(\s*{_QUOTED_UPPER}",
+    ],
+    "go": [
+        rf"\b(?:Getenv|LookupEnv)\(\s*{_QUOTED_OR_CONSTANT}(?=\s*\))",
+        rf"\b(?i:\w*(?:config|conf|cfg)s?|c|viper)\.Get\w*\(\s*{_QUOTED_UPPER}(?=\s*[,)])",
+        rf"\bEnvVars?:\s*(?:\[\]string\{{)?{_QUOTED_UPPER}",
+    ],
+    "java kt kts": [rf"\bgetenv(?:\(\)\.(?:get|getOrDefault))?\(\s*{_QUOTED_OR_CONSTANT}"],
+    "rs": [
+        rf"\b(?:(?:env|dotenvy?)::var(?:_os)?|env!|option_env!)\(\s*{_QUOTED_OR_CONSTANT}",
+        rf"\benv\s*=\s*{_QUOTED_UPPER}",
+    ],
+    "rb rake": [
+        rf"\bENV\[\s*{_QUOTED_OR_CONSTANT}\s*\]{_NOT_ASSIGNED}",
+        rf"\bENV\.(?:fetch|key\?|has_key\?|include\?)[( ]\s*{_QUOTED_OR_CONSTANT}",
+    ],
+    "cs": [
+        rf"\bGetEnvironmentVariable\(\s*{_QUOTED_OR_CONSTANT}",
+        rf"\b_?[cC]onfig(?:uration)?(?:\[|\.GetValue<\w+\??>\()\s*{_QUOTED_UPPER}",
+    ],
+    "php": [rf"\bgetenv\(\s*{_QUOTED}", rf"\$_ENV\[\s*{_QUOTED}\s*\]{_NOT_ASSIGNED}"],
+    "swift": [rf"\benvironment\[\s*{_QUOTED}\s*\]{_NOT_ASSIGNED}", rf"\bEnvironment\.get\(\s*{_QUOTED}"],
+    "c h cc cpp cxx hpp hh": [rf"\b\w*getenv\(\s*{_QUOTED}"],
+}
+_PATTERNS_BY_SUFFIX = {suffix: patterns for suffixes, patterns in _PATTERNS.items() for suffix in suffixes.split()}
+
+# These stand in strings, or in files that have no syntax tree.
+_PLACEHOLDER = rf"\$\{{(?P<name>{_UPPER_NAME})[:}}]"
+_ERB = rf"<%.*?\bENV(?:\[|\.fetch\(?)\s*{_QUOTED}"
+_TEXT_PATTERNS = {
+    r"\.go$": rf'`[^`\n]*\b(?:env|envconfig):"(?P<name>{_UPPER_NAME})[",]',
+    r"\.(?:java|kt)$": rf'@Value\(\s*"\\?{_PLACEHOLDER}',
+    r"(?:^|/)(?:application|bootstrap)[\w-]*\.(?:properties|ya?ml)$": _PLACEHOLDER,
+    r"\.erb$|(?:^|/)config/.*\.yml$": _ERB,
+    r"\.prisma$": rf"\benv\(\s*{_QUOTED}",
+}
+_CODE_IN_STRING = ("interpolation", "template_substitution")
+
+
+@dataclass(frozen=True)
+class VariableRead:
+    name: str
+    path: str
+    line: int = field(compare=False)
+
+
+def _read_code(source: SourceText) -> Iterator[VariableRead]:
+    patterns = [*_PATTERNS_BY_SUFFIX[source.path.rpartition(".")[2]], _HELPER]
+    if b"os.Environ()" in source.content and re.search(rb"(?i)switch (?:key|name)\b", source.content):
+        patterns.append(_SWITCH_CASE)  # The file goes through the whole environment, and picks what it knows.
+    for pattern in patterns:
+        for match in re.finditer(pattern.encode(), source.content):
+            name = (match["name"] or _constant_value(source, match["constant"])).decode()
+            if name and _is_code(source, match):
+                line = source.content.count(b"\n", 0, match.end()) + 1
+                yield VariableRead(name, source.path, line)
+    if re.search(rb"\}\s*=\s*(?:process|import\.meta)\.env\b", source.content):
+        yield from _destructured(source)
+
+
+def _constant_value(source: SourceText, constant: bytes) -> bytes:
+    """Returns the variable's name that a constant of this file holds, or nothing."""
+    definition = rf"""(?m)^[ \t]*(?:\w+ )*{constant.decode()}(?:\s*:\s*&?\w+)?\s*:?=\s*{_QUOTED_UPPER}"""
+    match = re.search(definition.encode(), source.content)
+    return match["name"] if match else b""
+
+
+def _is_code(source: SourceText, match: re.Match[bytes]) -> bool:
+    """Whether a match is outside comments and strings. One that starts with its own string is judged by its end."""
+    starts_with_string = match[0].startswith((b'"', b"'"))
+    offset = match.end() - 1 if starts_with_string else match.start()
+    node = source.root.descendant_for_byte_range(offset, offset + 1)
+    for each in (node, *ancestors(node)) if node else ():
+        if each.type in _CODE_IN_STRING:
+            return True
+        if each.type in STRING_TYPES or "comment" in each.type:
+            return False
+    return True
+
+
+def _destructured(source: SourceText) -> Iterator[VariableRead]:
+    for node in descendants(source.root):
+        target = node.child_by_field_name("name") if node.type == "variable_declarator" else None
+        if (
+            target
+            and target.type == "object_pattern"
+            and field_text(node, "value").endswith(("process.env", "meta.env"))
+        ):
+            for part in target.named_children:
+                key = part.child_by_field_name("key") or part.child_by_field_name("left") or part
+                if re.fullmatch(_ANY_NAME, name := string_of(key) or text_of(key)):
+                    yield VariableRead(name, source.path, line_of(part))
+
+
+def _read_text(source: SourceText) -> Iterator[VariableRead]:
+    patterns = [pattern for paths, pattern in _TEXT_PATTERNS.items() if re.search(paths, source.path)]
+    for pattern in (pattern for pattern in patterns if re.search(pattern, source.text)):
+        for number, line in enumerate(source.text.split("\n"), 1):
+            if not line.lstrip().startswith(("#", "//", "*")):
+                yield from (VariableRead(match["name"], source.path, number) for match in re.finditer(pattern, line))
+
+
+CODE_READS = FileReader(
+    "environment reads",
+    rf"\.(?:{'|'.join(_PATTERNS_BY_SUFFIX)})$",
+    _read_code,
+    rb"[eE]nv|ENV|[cC]onf|cfg|\.Get",
+)
+TEXT_READS = FileReader("environment placeholders", "|".join(_TEXT_PATTERNS), _read_text)

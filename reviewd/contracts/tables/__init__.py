@@ -1,0 +1,1 @@
+"""Tables and columns: what models, schema files and migrations declare, and which code uses them."""

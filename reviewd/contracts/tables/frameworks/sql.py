@@ -1,0 +1,68 @@
+"""SQL that defines tables: in `.sql` files, and in the strings of any language."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from reviewd.contracts.calls import call_of
+from reviewd.contracts.files import FileReader
+from reviewd.contracts.syntax import SourceText, ancestors, field_text, text_of
+from reviewd.contracts.tables.steps import MigrationFact
+from reviewd.contracts.tables.strings import SOURCE_PATHS, strings_holding
+
+_MARKER = rb"(?i)(?:create|alter|drop|rename)\s+(?:\w+\s+){0,2}table\s"
+_DOWN_FILE = r"(?:.*[/._-])?(?:down|rollback|undo|revert)(?:\.sql$|/)|(?:.*/)?U[\d._]+__"
+_SECTION = re.compile(
+    r"^(?:--|#)[ -]*(?:\+goose |\+migrate |migrate:|!|//@)?(up|down|undo)s?\b[ \t]*(?:\w+)?\s*$", re.I | re.M
+)
+_DOWNGRADE = re.compile(r"(?i:down|rollback|revert|reverse|backward|undo)(?!load|stream)|.*(?:_down|Down|_downgrade)$")
+_NAMED_SCOPES = ("function", "method", "keyword_argument", "keyed_element", "pair", "assignment", "variable_declarator")
+
+
+def _read_file(source: SourceText) -> Iterator[MigrationFact]:
+    # The text before the first heading is part of the upgrade.
+    before, *sections = _SECTION.split(source.text)
+    headings = list(_SECTION.finditer(source.text))
+    yield from _steps(before, source.path, 1)
+    for heading, text in zip(headings, sections[1::2], strict=True):
+        if heading[1].lower() == "up":
+            yield from _steps(text, source.path, source.text.count("\n", 0, heading.end()) + 1)
+
+
+def _read_strings(source: SourceText) -> Iterator[MigrationFact]:
+    for string in strings_holding(source, _MARKER):
+        if not _is_downgrade(string.node):
+            yield from _steps(string.text, source.path, string.line)
+
+
+def _steps(sql: str, path: str, line: int) -> Iterator[MigrationFact]:
+    # Importing sqlglot takes 0.19 s of CPU, and most changes have no SQL.
+    from reviewd.contracts.tables.ddl import read_ddl
+
+    return read_ddl(sql, path, line)
+
+
+def _is_downgrade(string: Node) -> bool:
+    """Whether the string is in a function, block or argument that undoes a migration."""
+    inner = string
+    for outer in ancestors(string):
+        call = call_of(outer)
+        if call and call.name == "RunSQL" and any(_holds(each, string) for each in call.arguments[1:]):
+            return True
+        if call and call.name == "down":
+            return True
+        if outer.type.startswith(_NAMED_SCOPES) or outer.type == "singleton_method":
+            label = field_text(outer, "name") or text_of(outer.named_children[0])
+            if inner != outer.named_children[0] and _DOWNGRADE.match(label):
+                return True
+        inner = outer
+    return False
+
+
+def _holds(outer: Node, inner: Node) -> bool:
+    return outer.start_byte <= inner.start_byte < outer.end_byte
+
+
+SQL_FILES = FileReader("sql files", rf"^(?!{_DOWN_FILE}).*\.(?i:sql|ddl)$", _read_file, _MARKER)
+SQL_STRINGS = FileReader("sql strings", SOURCE_PATHS, _read_strings, _MARKER)

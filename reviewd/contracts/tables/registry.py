@@ -1,0 +1,58 @@
+"""The frameworks whose models and migrations are read."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from reviewd.contracts.files import CommitFiles, FileReader
+from reviewd.contracts.tables.frameworks import (
+    alembic,
+    django,
+    drizzle,
+    entity_classes,
+    entity_framework,
+    gorm,
+    jpa,
+    peewee,
+    prisma,
+    rails,
+    sql,
+    sqlalchemy,
+)
+from reviewd.contracts.tables.schema import ModelDeclaration, ModelMapping
+from reviewd.contracts.tables.steps import MigrationFact
+
+ModelFact = ModelDeclaration | ModelMapping
+
+
+@dataclass(frozen=True)
+class ModelFramework:
+    reader: FileReader[Any]
+    collect: Callable[[CommitFiles, Sequence[str]], list[ModelFact]] | None = None
+    """Given the changed paths, picks the files to read where the reader's marker would let too many through."""
+
+    def facts(self, commit: CommitFiles, changed_paths: Sequence[str]) -> list[ModelFact]:
+        return self.collect(commit, changed_paths) if self.collect else commit.facts(self.reader)
+
+
+MODEL_FRAMEWORKS = (
+    ModelFramework(django.MODELS),
+    ModelFramework(sqlalchemy.MODELS),
+    ModelFramework(peewee.MODELS),
+    ModelFramework(prisma.MODELS),
+    ModelFramework(drizzle.MODELS),
+    ModelFramework(gorm.MODELS),
+    ModelFramework(jpa.MODELS),
+    ModelFramework(rails.MODELS),
+    ModelFramework(entity_classes.MODELS, entity_classes.entity_facts),
+)
+
+MIGRATION_READERS: tuple[FileReader[MigrationFact], ...] = (
+    sql.SQL_FILES,
+    sql.SQL_STRINGS,
+    django.MIGRATIONS,
+    alembic.MIGRATIONS,
+    peewee.MIGRATIONS,
+    rails.MIGRATIONS,
+    entity_framework.MIGRATIONS,
+)
