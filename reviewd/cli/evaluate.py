@@ -55,12 +55,10 @@ def evaluate(
     home, settings = open_settings()
     if which is SetName.reviewbench:
         return _answer_reviewbench(home, settings, path or Path())
-    every, team = _cases(which, home, path, clones), agents.team(settings)
+    cases = _cases(which, home, path, clones)[:limit]
+    team = agents.team(settings)
     models = f"{team.reviewer.model.name} and {team.critic.model.name}"
-    run, cases = (
-        EvalRun(home, settings, team, f"{which} {name} {settings.review.depth} {compare} {models}"),
-        every[:limit],
-    )
+    run = EvalRun(home, settings, team, f"{which} {name} {settings.review.depth} {compare} {models}")
     progress(f"{len(cases)} cases with {models}, for up to ${budget:.2f}. The results are kept in {run.folder}.")
     try:
         run.run_cases(
@@ -114,12 +112,13 @@ def _print(result: "Scores") -> None:
     say("In brackets: 95% intervals over pull requests.")
     for score in result.arms:
         say(f"\n{score.arm.capitalize()}", bold=True)
-        for name, each in (("by place", score.by_place), ("and words", score.by_place_and_words)):
-            gain = f"  against the draft {_shown(each.f1_gain, '+.0%')}" if each.f1_gain else ""
-            rates = f"precision {_shown(each.precision)}  recall {_shown(each.recall)}  F1 {_shown(each.f1)}"
+        for name, match in (("by place", score.by_place), ("and words", score.by_place_and_words)):
+            gain = f"  against the draft {_format_estimate(match.f1_gain, '+.0%')}" if match.f1_gain else ""
+            estimates = {"precision": match.precision, "recall": match.recall, "F1": match.f1}
+            rates = "  ".join(f"{label} {_format_estimate(estimate)}" for label, estimate in estimates.items())
             say(f"  {name:9}  {rates}{gain}")
-        say(f"  each case  USD {_shown(score.usd, '.2f')}  seconds {_shown(score.seconds, '.0f')}")
+        say(f"  each case  USD {_format_estimate(score.usd, '.2f')}  seconds {_format_estimate(score.seconds, '.0f')}")
 
 
-def _shown(estimate: "Estimate | None", form: str = ".0%") -> str:
+def _format_estimate(estimate: "Estimate | None", form: str = ".0%") -> str:
     return f"{estimate.value:{form}} [{estimate.low:{form}}, {estimate.high:{form}}]" if estimate else "unknown"

@@ -1,6 +1,5 @@
 """`reviewd gate`."""
 
-import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -47,6 +46,7 @@ def review(
     from reviewd.cli.reports import summarise
     from reviewd.cli.reviewing import PROGRESS, ask_for_base
     from reviewd.gate import builders
+    from reviewd.gate.commits import range_since
     from reviewd.rounds.choosing import change_in_clone
 
     gate = _gate(repo)
@@ -54,7 +54,7 @@ def review(
     target = change_in_clone(gate.clone, base, ask_for_base)
     if target.change.head != gate.head:
         raise Misuse("The gate judges the commit that is checked out.", fix="Give --base only a base.")
-    commits = f"{target.where.target}..HEAD" if gate.clone.commit(target.where.target) else "HEAD"
+    commits = range_since(gate.clone, target.where.target)
     built_by = builders.named(builder, team) if builder else builders.credited(gate.clone, commits)
     progress(f"Against {target.change.target}. Built by {' and '.join(sorted(built_by)) or 'no model that is named'}.")
     result, ruling = gate.review(target, team, built_by, again=again, watch=PROGRESS)
@@ -73,11 +73,16 @@ def check(
     ] = False,
 ) -> None:
     """Exit 0 only if this commit has both a test pass and an accepting verdict."""
+    from reviewd.gate.commits import pushed_commits
+
     gate = _gate(repo)
-    pushed = re.findall(r"(?m)^\S+ (?!0+ )([0-9a-f]{40,64}) refs/heads/", sys.stdin.read()) if pre_push else [gate.head]
+    pushed = pushed_commits(sys.stdin.read()) if pre_push else [gate.head]
     missing = {commit: gate.missing(commit) for commit in pushed}
     for commit, reasons in missing.items():
-        say(f"{commit[:12]} may not be merged:" if reasons else f"OK {commit}", color="red" if reasons else "green")
+        if reasons:
+            say(f"{commit[:12]} may not be merged:", color="red")
+        else:
+            say(f"OK {commit}", color="green")
         for reason in reasons:
             say(f"  {reason}")
     raise typer.Exit(1 if any(missing.values()) else 0)
@@ -87,4 +92,5 @@ def _gate(repo: Path) -> "Gate":
     from reviewd.forges.clone import Clone
     from reviewd.gate import Gate
 
-    return Gate(*open_settings(), Clone.at(repo))
+    home, settings = open_settings()
+    return Gate(home, settings, Clone.at(repo))

@@ -7,7 +7,6 @@ import typer
 
 from reviewd.cli.context import open_home
 from reviewd.cli.terminal import say, say_json
-from reviewd.errors import Misuse
 
 if TYPE_CHECKING:
     from reviewd.guidance.history import GuidanceEdit
@@ -34,14 +33,14 @@ def edit(
     from reviewd.cli.editor import edited
     from reviewd.guidance.editing import GuidanceEditor, version
 
-    library = GuidanceEditor(open_home())
-    name = library.name(name, repo)
-    current = library.read(name)
+    editor = GuidanceEditor(open_home())
+    name = editor.name(name, repo)
+    current = editor.read(name)
     if remove:
-        return _report(name, library.save(name, None, based_on=version(current), reason=reason))
-    start = current or library.starter(name)
+        return _report(name, editor.save(name, None, based_on=version(current), reason=reason))
+    start = current or editor.starter(name)
     with edited(start) as text:
-        saved = library.save(name, current if text == start else text, based_on=version(current), reason=reason)
+        saved = editor.save(name, current if text == start else text, based_on=version(current), reason=reason)
     return _report(name, saved)
 
 
@@ -56,22 +55,12 @@ def import_(
     replace: Annotated[bool, typer.Option("--replace", help="Replace a file that has the same name.")] = False,
 ) -> None:
     """Copy Markdown files into the guidance. Any but standard.md and direction.md becomes a rule file."""
-    from reviewd.guidance import folder, rulefile
-    from reviewd.guidance.editing import GuidanceEditor, version
+    from reviewd.guidance.editing import GuidanceEditor
+    from reviewd.guidance.importing import import_files
 
-    library = GuidanceEditor(open_home())
-    sources = {library.name(name or path.stem, repo): path for path in files}
-    if len(sources) < len(files):
-        raise Misuse("Several of these files would get the same name.", fix="Import them one at a time, with --as.")
-    texts = {target: folder.read(path) for target, path in sources.items()}
-    taken = {entry.name for entry in library.entries() if entry.own or entry.name != folder.STANDARD}
-    for target, text in texts.items():
-        rulefile.parse(str(sources[target]), text)
-        if target in taken and not replace and library.read(target) != text:
-            raise Misuse(f"There already is a {target}.", fix="Add --replace, or choose another name with --as.")
-    for target, text in texts.items():
-        why = reason or f"Import {sources[target].name}"
-        _report(target, library.save(target, text, based_on=version(library.read(target)), reason=why))
+    editor = GuidanceEditor(open_home())
+    for target, saved in import_files(editor, files, name=name, repo=repo, reason=reason, replace=replace):
+        _report(target, saved)
 
 
 @commands.command("list")
@@ -125,8 +114,10 @@ def undo(
     from reviewd.guidance.proposals import Proposals
 
     home = open_home()
-    applied = {each.id: each.edit for each in Proposals(home).all() if each.edit} if edit_id else {}
-    undone = GuidanceEditor(home).undo(edit_id and applied.get(edit_id, edit_id))
+    if edit_id:
+        edit_of_proposal = {proposal.id: proposal.edit for proposal in Proposals(home).all() if proposal.edit}
+        edit_id = edit_of_proposal.get(edit_id, edit_id)
+    undone = GuidanceEditor(home).undo(edit_id)
     say(f"Undid {undone.id}: {undone.reason} ({', '.join(undone.files)})")
 
 

@@ -1,8 +1,8 @@
 """`reviewd operate`."""
 
 import signal
-import time
 from contextlib import nullcontext, suppress
+from datetime import timedelta
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from reviewd.cli.context import open_settings
 from reviewd.cli.terminal import complain, progress, say, say_json
+from reviewd.clock import now
 from reviewd.errors import Failure, Misuse
 
 if TYPE_CHECKING:
@@ -23,8 +24,6 @@ app.add_typer(commands, name="operate")
 
 Repo = Annotated[str | None, Argument(help="One repository, as [[operate]] names it. Default: all.")]
 Days = Annotated[int, Option(min=1, max=36500, help="How far to look back.")]
-
-TICK = 0.5
 
 
 @commands.callback()
@@ -46,7 +45,7 @@ def operate(
     for _, source in merging.operated_repositories(settings):
         if not dry_run:
             merging.require_token(source)
-    operator = merging.Operator(home, lambda now: healthcheck.obstacle(home, now), _say, dry=dry_run)
+    operator = merging.Operator(home, lambda current: healthcheck.obstacle(home, current), _say, dry=dry_run)
     with nullcontext() if dry_run else merging.single_instance(home):
         if not (once or dry_run):
             progress(f"Operating {', '.join(policy.repo for policy in settings.operate)}. Ctrl-C stops it.")
@@ -65,19 +64,18 @@ def report(
     as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
 ) -> None:
     """Show the wait to merge, the time red, the conflicts resolved and the revert rate."""
-    from datetime import timedelta
-
-    from reviewd.clock import now
     from reviewd.merging import RESUME, figures
 
     found = {name: figures.of(journal, now(), timedelta(days)) for name, journal in _journals(repo).items()}
     if as_json:
-        return say_json([{"repo": name, "days": days} | each.model_dump(mode="json") for name, each in found.items()])
-    for name, each in found.items():
+        return say_json(
+            [{"repo": name, "days": days} | result.model_dump(mode="json") for name, result in found.items()]
+        )
+    for name, result in found.items():
         say(f"{name}, in the last {days} days", bold=True)
-        for label, text in _in_words(each):
+        for label, text in _in_words(result):
             say(f"  {label + ':':<15} {text}")
-        for why in each.paused:
+        for why in result.paused:
             say(f"  Merging is paused. {why} {RESUME}", color="red")
     return None
 
@@ -85,15 +83,12 @@ def report(
 @commands.command()
 def log(repo: Repo = None, days: Days = 7) -> None:
     """Show the journal: what the operator did and saw, and why."""
-    from datetime import timedelta
-
-    from reviewd.clock import now
-
     start = now() - timedelta(days)
     entries = [(entry, name) for name, journal in _journals(repo).items() for entry in journal if entry.at >= start]
     for entry, name in sorted(entries, key=lambda pair: pair[0].at):
-        label, doubt = f"{name}{f' #{entry.number}' if entry.number else ''}", entry.state == "begun"
-        summary = f"begun, and not yet known to be done: {entry.summary}" if doubt else entry.summary
+        label = f"{name} #{entry.number}" if entry.number else name
+        unconfirmed = entry.state == "begun"
+        summary = f"begun, and not yet known to be done: {entry.summary}" if unconfirmed else entry.summary
         say(f"{entry.at.astimezone():%d %b %H:%M}  {label}: {summary}", color="red" if entry.alarming else None)
         for reason in entry.reasons:
             say(f"{'':16}{' '.join(reason.split())}")
@@ -112,30 +107,16 @@ def resume(repo: Repo = None) -> None:
 
 
 def _keep_operating(operator: "Operator") -> None:
-    """It may be killed at any moment, so a signal needs no ceremony. Broken settings stop the work, not the loop."""
-    from reviewd.config.started import settings_of
-    from reviewd.records.outcome import Fault
+    """Runs until Ctrl-C or SIGTERM. The operator is safe to kill at any moment, so it needs no orderly shutdown."""
+    from reviewd.merging.loop import keep_operating
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    last = None
     with suppress(KeyboardInterrupt):
-        while True:
-            try:
-                settings = settings_of(operator.home)
-                if not settings.operate or any(map(operator.is_due, settings.operate)):
-                    fault = operator.run(settings).fault
-            except (Failure, OSError) as error:
-                fault = Fault.of(error)
-                if fault != last:
-                    operator.record(fault)
-            if fault and fault != last:
-                complain(str(fault))
-            last = fault
-            time.sleep(TICK)
+        keep_operating(operator, lambda fault: complain(str(fault)))
 
 
 def _say(text: str) -> None:
-    """A terminal that has gone must not stop a cycle half-way."""
+    """Prints, and ignores a closed terminal, which must not stop a cycle half-way."""
     with suppress(OSError):
         say(text)
 
@@ -148,14 +129,15 @@ def _journals(repo: str | None) -> dict[str, "OperatorJournal"]:
     journals = {
         policy.repo: OperatorJournal(home, source) for policy, source in merging.operated_repositories(settings)
     }
-    if not (chosen := {name: each for name, each in journals.items() if (repo or name).casefold() == name.casefold()}):
+    if not repo:
+        return journals
+    chosen = {name: journal for name, journal in journals.items() if name.casefold() == repo.casefold()}
+    if not chosen:
         raise Misuse(f"[[operate]] does not name {repo}.", fix=f"It names {', '.join(journals)}.")
     return chosen
 
 
 def _in_words(figures: "OperatorFigures") -> list[tuple[str, str]]:
-    from datetime import timedelta
-
     from reviewd.healthcheck.words import counted, lasting
 
     usual, longest, red = (
