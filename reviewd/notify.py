@@ -47,7 +47,7 @@ def channels(settings: NotifySettings) -> dict[str, Channel]:
 
 def ping(variable: str) -> None:
     """Tells a dead-man's switch that all is well."""
-    import httpx2  # Slow to import, and `reviewd health` imports this module.
+    import httpx2  # Takes about 60 ms to import, and most users of this module never ping.
 
     try:
         httpx2.get(
@@ -86,7 +86,7 @@ def _to_desktop(message: Notification | None) -> None:
 
 
 def _to_url(variable: str, message: Notification | None) -> None:
-    from apprise import Apprise, NotifyFormat, NotifyType  # Slow to import, like httpx2.
+    from apprise import Apprise, NotifyFormat, NotifyType  # Takes about 100 ms to import.
 
     service = Apprise()
     if not service.add(_address(variable, "urls_env")):

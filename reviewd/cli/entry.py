@@ -1,7 +1,7 @@
 """Puts the commands together, and turns an expected failure into a message and an exit code.
 
 The modules that declare commands are imported for every command, `--help` too. They therefore import the lower layers
-inside their functions: pydantic, the SDKs and the parsers take many times longer to import than typer does.
+inside their functions: pydantic, the SDKs and the parsers would make `--help` several times slower.
 """
 
 import gc

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from reviewd import agents, forges
 from reviewd.artifacts import Artifacts
 from reviewd.artifacts.integrity import has_record
 from reviewd.clock import Clock, now
@@ -87,8 +88,6 @@ def for_command(home: Home, settings: Settings, *, fresh: bool, clock: Clock = n
 
 
 def _probes(settings: Settings, clock: Clock) -> list[Probe]:
-    from reviewd import agents  # Slow to import, and not needed to report on a stored checkup.
-
     team = agents.team(settings, clock)
     triage = agents.triage(settings, clock)
     statuses = [agent.probe() for agent in (team.reviewer, team.critic, triage) if agent]
@@ -110,8 +109,6 @@ def _counts(settings: Settings, readings: list[SourceResult]) -> tuple[dict[str,
 
     A source that discovery could not read is not asked, because there is nothing to compare its count with.
     """
-    from reviewd import forges  # Slow to import, like agents.
-
     read = {reading.source for reading in readings if not reading.fault}
     counts: dict[str, int] = {}
     faults = []

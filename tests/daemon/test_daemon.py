@@ -21,24 +21,24 @@ def station(home, clock, repo, models):
 
 
 @pytest.fixture
-def told():
+def reported():
     return []
 
 
 @pytest.fixture
-def start(station, told):
-    return lambda: Daemon(replace(station.context, report=told.append))
+def start(station, reported):
+    return lambda: Daemon(replace(station.context, report=reported.append))
 
 
 @pytest.fixture
-def step(told, clock):
+def step(reported, clock):
     """Moves the clock, makes one step, and returns the stages that ran, health aside."""
 
     def step(daemon, **span):
-        told.clear()
+        reported.clear()
         clock.advance(**span)
         daemon.step()
-        return [outcome.stage for outcome in told if outcome.stage is not Stage.HEALTH]
+        return [outcome.stage for outcome in reported if outcome.stage is not Stage.HEALTH]
 
     return step
 
@@ -65,15 +65,15 @@ def test_after_a_sleep_or_a_jump_of_the_clock_each_stage_runs_once(start, step, 
     assert step(daemon) == []
 
 
-def test_after_a_gap_discovery_goes_first_and_diagrams_come_before_reviews(start, step, repo, told, station):
+def test_after_a_gap_discovery_goes_first_and_diagrams_come_before_reviews(start, step, repo, reported, station):
     step(daemon := start())
     open_branch(repo, "fix")
     assert step(daemon, hours=9) == [Stage.DISCOVERY, Stage.MAP, Stage.REVIEW]
-    told.clear()
+    reported.clear()
     station.clock.advance(days=3)
-    until(lambda: daemon.tick() or {outcome.stage for outcome in told} >= set(PERIODIC))
+    until(lambda: daemon.tick() or {outcome.stage for outcome in reported} >= set(PERIODIC))
     daemon.stop(30)
-    assert told[0].stage is Stage.DISCOVERY
+    assert reported[0].stage is Stage.DISCOVERY
 
 
 def test_a_discovery_that_failed_is_tried_again_early_and_ever_less_often(start, step, repo):
@@ -132,7 +132,7 @@ def test_a_new_source_is_read_at_once(start, step, station, repo, models, tmp_pa
     assert station.states() == {"theirs": "skipped"}
 
 
-def test_a_key_that_is_mended_in_its_file_is_used_but_the_shell_still_wins(start, step, home, monkeypatch):
+def test_a_key_that_is_fixed_in_its_file_is_used_but_the_shell_still_wins(start, step, home, monkeypatch):
     monkeypatch.setenv("FROM_SHELL", "shell")
     monkeypatch.setenv("FROM_FILE", "old")
     home.keys.write_text("FROM_SHELL=file\nFROM_FILE=old\n")
@@ -142,7 +142,7 @@ def test_a_key_that_is_mended_in_its_file_is_used_but_the_shell_still_wins(start
     assert (os.environ["FROM_SHELL"], os.environ["FROM_FILE"]) == ("shell", "new")
 
 
-def test_damage_is_mended_without_waiting_for_a_stage(start, step, station):
+def test_damage_is_repaired_without_waiting_for_a_stage(start, step, station):
     step(daemon := start())
     station.context.queue.store.path.write_text("")
     step(daemon)
@@ -150,12 +150,12 @@ def test_damage_is_mended_without_waiting_for_a_stage(start, step, station):
     assert station.context.queue.items() == []
 
 
-def test_a_full_disk_makes_no_busy_loop_and_loses_nothing(start, step, station, repo, told):
+def test_a_full_disk_makes_no_busy_loop_and_loses_nothing(start, step, station, repo, reported):
     step(daemon := start())
     open_branch(repo, "fix")
     with no_room():
         step(daemon, minutes=30)
-        cause, again = told[0].fault.cause, step(daemon, seconds=5)
+        cause, again = reported[0].fault.cause, step(daemon, seconds=5)
     assert (cause, again) == (Cause.DISK_FULL, [])
     step(daemon, minutes=30)
     assert station["fix"].state == "ready"

@@ -1,4 +1,4 @@
-"""What the person is told, and how often."""
+"""Which notifications are sent, and how often."""
 
 from datetime import timedelta
 
@@ -29,7 +29,7 @@ class Watched(Workstation):
         self.daemon.step()
 
     def spend(self, minutes):
-        """Awake: a longer step would pass for sleep."""
+        """Moves the clock in short steps, because a long one would count as sleep."""
         for _ in range(minutes // 4):
             self.clock.advance(minutes=4)
             self.daemon.step()
@@ -71,7 +71,7 @@ def test_a_quiet_healthy_week_raises_nothing(station, pager):
     assert [gap.end - gap.start for gap in station.report().gaps] == [timedelta(hours=22)] * 7
 
 
-def test_a_model_retired_overnight_is_told_once_and_so_is_the_recovery(
+def test_a_model_retired_overnight_is_notified_once_and_so_is_the_recovery(
     station, pager, models, repo, tmp_path, monkeypatch
 ):
     shown = desktop(tmp_path, monkeypatch)
@@ -91,7 +91,7 @@ def test_a_model_retired_overnight_is_told_once_and_so_is_the_recovery(
     assert pager.pings > pings
 
 
-def test_a_moments_trouble_is_not_told(station, pager, repo):
+def test_a_moments_trouble_is_not_notified(station, pager, repo):
     repo.path.rename(away := repo.path.with_name("away"))
     station.refresh()
     assert station.report().status == "failing"
@@ -135,7 +135,7 @@ def test_a_missed_ping_does_not_hold_back_the_next(station, pager):
     assert (station.report().status, pager.pings) == ("healthy", pings + 1)
 
 
-def test_a_full_disk_is_told_once_though_that_cannot_be_written_down(station, pager):
+def test_a_full_disk_is_notified_once_though_that_cannot_be_written_down(station, pager):
     with no_room():
         station.spend(40)
     assert "The disk is full" in pager.messages[0]["message"]

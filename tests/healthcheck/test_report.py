@@ -44,8 +44,8 @@ class Records:
         self.probed(confirmed=True)
 
     def queue(self, change, **fields):
-        with self.context.queue.transaction() as board:
-            board.put(moves.found(change, self.clock()).but(**fields))
+        with self.context.queue.transaction() as transaction:
+            transaction.put(moves.found(change, self.clock()).but(**fields))
 
     def report(self):
         return healthcheck.report(self.home, Settings(), self.clock)
@@ -146,8 +146,8 @@ def test_a_failed_page_counts_only_while_its_change_still_needs_one(records):
     records.queue(change := a_change())
     records.ran(Stage.MAP, key=change.key, fault=DOWN)
     assert records["map"].status == "degraded"
-    with records.context.queue.transaction() as board:
-        board.remove(change.key, archive=lambda _: None)
+    with records.context.queue.transaction() as transaction:
+        transaction.remove(change.key, archive=lambda _: None)
     assert records["map"].status == "healthy"
 
 
@@ -168,17 +168,17 @@ def test_a_source_that_empties_is_suspect_unless_it_tells_of_merges(records, clo
 
 
 @pytest.mark.parametrize(
-    ("name", "hollow", "rounds"),
+    ("name", "counts", "rounds"),
     [("reading", {"files_read": 0}, 10), ("verifying", {"unverified": 4}, 2), ("critic", {"refuted": 0}, 25)],
 )
 @pytest.mark.parametrize("ending", ["a sound review", "another model"])
-def test_a_run_of_hollow_successes_degrades_health_until_it_ends(records, name, hollow, rounds, ending):
+def test_a_run_of_useless_reviews_degrades_health_until_it_ends(records, name, counts, rounds, ending):
     records.reviewed()
     for _ in range(rounds):
         assert records[name].status == "healthy"
-        records.reviewed(**hollow)
+        records.reviewed(**counts)
     assert [check.name for check in records.report().troubles] == [name]
-    records.reviewed(**({} if ending == "a sound review" else hollow | {"models": ["gemma", "qwen"]}))
+    records.reviewed(**({} if ending == "a sound review" else counts | {"models": ["gemma", "qwen"]}))
     assert records[name].status == "healthy"
 
 

@@ -98,7 +98,7 @@ def test_no_file_is_served(served, home):
     here = served.file(a_round())
     home.settings.write_text("# private\n")
     addresses = [f"{here}/index.html", f"{here}/review.json", "/reviews/%2e%2e/1", "/reviews/..%2fconfig.toml"]
-    addresses += ["/static/x/..%2f..%2fdoor.py", "/static/x/door.py", "/guidance/edit?name=../config.toml"]
+    addresses += ["/static/x/..%2f..%2faccess.py", "/static/x/access.py", "/guidance/edit?name=../config.toml"]
     for address in addresses:
         answer = served.get(address)
         assert answer.status_code in (400, 404), address

@@ -19,8 +19,8 @@ def discovery(minute, **faults):
 
 
 def test_no_outcome_is_no_evidence(home):
-    standing = Outcomes(home).summary(Stage.REVIEW)
-    assert (standing.latest, standing.streak.last_success) == (None, None)
+    summary = Outcomes(home).summary(Stage.REVIEW)
+    assert (summary.latest, summary.streak.last_success) == (None, None)
 
 
 def test_outcomes_are_read_newest_first_as_far_back_as_asked(home):
@@ -35,14 +35,14 @@ def test_rotation_bounds_the_logs_and_keeps_every_last_success(home):
     outcomes.record(discovery(0, one=None, two=None))
     for minute in range(1, 51):
         outcomes.record(discovery(minute, one=DOWN, two=None))
-    standing = outcomes.summary(Stage.DISCOVERY)
+    summary = outcomes.summary(Stage.DISCOVERY)
     assert len(list(outcomes.read(Stage.DISCOVERY))) < 10
-    assert (standing.streak.last_success, standing.streak.failures, standing.streak.fault) == (NOON, 50, DOWN)
-    assert (standing.sources["one"].last_success, standing.sources["one"].failing_since.minute) == (NOON, 1)
-    assert (standing.sources["two"].last_success.minute, standing.sources["two"].failures) == (50, 0)
+    assert (summary.streak.last_success, summary.streak.failures, summary.streak.fault) == (NOON, 50, DOWN)
+    assert (summary.sources["one"].last_success, summary.sources["one"].failing_since.minute) == (NOON, 1)
+    assert (summary.sources["two"].last_success.minute, summary.sources["two"].failures) == (50, 0)
 
 
-def test_a_damaged_standing_is_rebuilt_from_a_log_with_a_torn_line(home):
+def test_a_damaged_summary_is_rebuilt_from_a_log_with_a_torn_line(home):
     outcomes = Outcomes(home)
     outcomes.record(discovery(0, one=None))
     with (home.runs / "discovery.jsonl").open("a") as log:
