@@ -60,6 +60,9 @@ class Contract(Record):
     """At the head; for a removed contract, at the base."""
     columns: list[Column] = []
     """The columns of an added or removed table."""
+    parts_added: list[str] = []
+    parts_removed: list[str] = []
+    """For a changed API: the parameters, fields, props, bases or result that come and go. An altered one is in both."""
     old_access: JobAccess | None = None
     access: JobAccess | None = None
     """For a CI job, at the base and at the head."""
@@ -69,15 +72,28 @@ class Contract(Record):
 
 
 class LeftBehind(Record):
-    """A place that still uses a name which the change removes or renames."""
+    """A line that still uses a name which the change removes or renames, or that imports what does not exist."""
 
     name: str
-    """The old name."""
+    """The old name, as the line spells it."""
     path: str
     line: int
     """At the head."""
     repo: str | None = None
     """Set for a place in a related repository."""
+    text: str = ""
+    """The line itself, without its indentation."""
+    node: str | None = None
+    """The id of the map's node in which the line lies."""
+    kind: ContractKind = ContractKind.API
+    owner: str = ""
+    """What the name stood for, in full: `orders.total`, `GET /orders/{id}`, `Ledger.record`."""
+    owner_node: str | None = None
+    """The id of the map's node that had the name, if the map has one."""
+    new_name: str | None = None
+    """Set for a rename."""
+    is_new_import: bool = False
+    """The change adds this line, which imports something that the repository does not define or export."""
 
 
 class NotExamined(Record):
