@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
-from reviewd.contracts.syntax import field_text, text_of
+from reviewd.contracts.syntax import SourceText, ancestors, field_text, text_of
 
 STRING_TYPES = frozenset(
     {
@@ -27,6 +27,7 @@ _ANNOTATION_TYPES = frozenset({"annotation", "marker_annotation", "attribute"})
 _NAMED_ARGUMENT_TYPES = frozenset({"keyword_argument", "pair", "element_value_pair"})
 _RECEIVER_FIELDS = ("receiver", "object", "operand", "expression")
 _MEMBER_FIELDS = ("attribute", "property", "field", "name")
+_CODE_IN_STRING_TYPES = ("interpolation", "template_substitution")
 _QUOTED = re.compile(r"""[\w@$]*#*("{3}|'{3}|["'`])(.*)\1#*""", re.DOTALL)
 
 
@@ -136,6 +137,24 @@ def annotations_of(declaration: Node) -> dict[str, CallSyntax]:
         name = field_text(node, "name").rpartition(".")[2]
         found[name] = _call(node, name, None, arguments)
     return found
+
+
+def code_matches(source: SourceText, pattern: str) -> Iterator[tuple[re.Match[bytes], int]]:
+    """Yields the matches of a regular expression that are outside comments and strings, each with its last line."""
+    for match in re.finditer(pattern.encode(), source.content):
+        # A match that starts with a string of its own is judged by its end.
+        offset = match.end() - 1 if match[0].startswith((b'"', b"'")) else match.start()
+        if _is_code(source.root.descendant_for_byte_range(offset, offset + 1)):
+            yield match, source.content.count(b"\n", 0, match.end()) + 1
+
+
+def _is_code(node: Node | None) -> bool:
+    for each in (node, *ancestors(node)) if node else ():
+        if each.type in _CODE_IN_STRING_TYPES:
+            return True
+        if each.type in STRING_TYPES or "comment" in each.type:
+            return False
+    return True
 
 
 def _call(node: Node, name: str, receiver: Node | None, arguments: Node | None) -> CallSyntax:

@@ -8,6 +8,7 @@ from reviewd.contracts.jobs import find_job_changes
 from reviewd.contracts.packages.changes import find_package_changes
 from reviewd.contracts.settings.changes import find_setting_changes
 from reviewd.contracts.tables.changes import find_table_changes
+from reviewd.contracts.tables.edges import link_tables
 from reviewd.records.changemap import ChangeMap
 from reviewd.records.contract import Contract
 
@@ -23,7 +24,7 @@ class Extractor:
 
 
 EXTRACTORS: list[Extractor] = [
-    Extractor("tables", find_table_changes),
+    Extractor("tables", find_table_changes, link_tables),
     Extractor("settings", find_setting_changes),
     Extractor("packages", find_package_changes),
     Extractor("CI jobs", find_job_changes),

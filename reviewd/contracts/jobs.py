@@ -1,4 +1,4 @@
-"""Finds the CI jobs whose permissions, triggers or secrets a change widens or narrows."""
+"""Finds the CI jobs that a change edits, with their permissions, triggers and secrets before and after."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -16,6 +16,7 @@ class _Job(NamedTuple):
     path: str
     line: int
     access: JobAccess
+    values: tuple[str, ...]
 
     @property
     def name(self) -> str:
@@ -29,7 +30,7 @@ def find_job_changes(index: ContractIndex) -> Iterator[Contract]:
         new_jobs = {job.id: job for job in after.get(diff.path, ())}
         for id_ in new_jobs | old_jobs:
             old, new = old_jobs.get(id_), new_jobs.get(id_)
-            if not old or not new or old.access != new.access:
+            if not old or not new or old.access != new.access or old.values != new.values:
                 yield _contract(old, new)
 
 
@@ -38,7 +39,7 @@ def _contract(old: _Job | None, new: _Job | None) -> Contract:
     latest = new or old
     assert latest
     sides = [
-        Declaration(ContractKind.JOB, latest.name, job.path, job.line, _describe(job, other)) if job else None
+        Declaration(ContractKind.JOB, latest.name, job.path, job.line, _describe(job, other) or None) if job else None
         for job, other in ((old, new), (new, old))
     ]
     return contract_of(*sides).but(old_access=old.access if old else None, access=new.access if new else None)
@@ -67,7 +68,7 @@ def _read_workflow(source: SourceText) -> Iterator[_Job]:
             triggers=sorted(triggers),
             secrets=sorted({secret.what.removeprefix("secrets.") for secret in job.secrets}),
         )
-        yield _Job(id_, source.path, job.line, access)
+        yield _Job(id_, source.path, job.line, access, job.values)
 
 
 WORKFLOWS = FileReader("workflows", r"(?i)^\.(?:github|gitea|forgejo)/workflows/[^/]+\.ya?ml$", _read_workflow)

@@ -5,6 +5,7 @@ from enum import StrEnum
 from pydantic import Field
 
 from reviewd.records.base import Record
+from reviewd.records.contract import Column
 
 
 class Mark(StrEnum):
@@ -21,6 +22,8 @@ class NodeKind(StrEnum):
     """A constant or variable at the top of a module."""
     FILE = "file"
     """A whole file, or the code in it that belongs to no symbol."""
+    TABLE = "table"
+    """A database table. Its id is `table:NAME`, and its place is where it is declared."""
 
 
 class EdgeKind(StrEnum):
@@ -66,6 +69,8 @@ class Node(Record):
     removed: int = 0
     repo: str | None = None
     """Set for a node in a related repository."""
+    columns: list[Column] = []
+    """A table's columns, as far as they are known."""
 
 
 class Edge(Record):

@@ -60,6 +60,8 @@ class WorkflowJob:
     """Settings and commands that let the job pass when a step fails."""
     permissions: dict[str, Grant] | None
     """The job's permissions, else the workflow's. None means the repository's default."""
+    values: tuple[str, ...]
+    """Every value in the job, so that an edit can be told from a new comment or layout."""
 
 
 @dataclass(frozen=True)
@@ -126,6 +128,7 @@ def _job(node: Node, top: dict[str, Node]) -> WorkflowJob:
         secrets=secrets,
         ignored_failures=[mention for step in steps for mention in _ignored_failures(step)],
         permissions=_permissions(job.get("permissions") or top.get("permissions")),
+        values=tuple(map(_text, _walk(node))),
     )
 
 

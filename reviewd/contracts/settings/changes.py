@@ -7,9 +7,8 @@ from reviewd.contracts.files import CommitFiles
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.settings.pydantic_settings import SETTINGS_CLASSES
 from reviewd.contracts.settings.reads import CODE_READS, TEXT_READS, VariableRead
-from reviewd.git.command import decode_path
+from reviewd.contracts.word_search import files_holding
 from reviewd.records.contract import Contract, ContractKind
-from reviewd.records.diff import Side
 
 _READERS = (CODE_READS, TEXT_READS, SETTINGS_CLASSES)
 
@@ -19,7 +18,8 @@ def find_setting_changes(index: ContractIndex) -> Iterator[Contract]:
     differing = before.keys() ^ after.keys()
     if not differing:
         return
-    unchanged_paths = _files_holding(index, differing) - set(index.changed_paths)
+    # A settings class need not spell its variables out.
+    unchanged_paths = set(files_holding(index.workspace, {*differing, "BaseSettings"})) - set(index.changed_paths)
     elsewhere = _reads(index.head, unchanged_paths)
     for name, read in (after | before).items():
         if name in differing and name not in elsewhere:
@@ -34,11 +34,3 @@ def _reads(commit: CommitFiles, paths: Collection[str]) -> dict[str, VariableRea
     for read in sorted(reads, key=lambda read: (read.path, read.line)):
         first.setdefault(read.name, read)
     return first
-
-
-def _files_holding(index: ContractIndex, names: Collection[str]) -> set[str]:
-    """Returns the files at the head that may read one of these variables. A settings class need not spell them out."""
-    commit = index.workspace.tree(Side.NEW).commit
-    words = "\n".join([*names, "BaseSettings"]).encode()
-    listing = index.workspace.git.run("grep", "-lIFz", "--no-color", "-f", "-", commit, stdin=words, ok=(0, 1))
-    return {decode_path(entry[len(commit) + 1 :]) for entry in listing.split(b"\0") if entry}

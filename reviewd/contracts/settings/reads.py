@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from reviewd.contracts.calls import STRING_TYPES, descendants, line_of, string_of
+from reviewd.contracts.calls import code_matches, descendants, line_of, string_of
 from reviewd.contracts.files import FileReader
-from reviewd.contracts.syntax import SourceText, ancestors, field_text, text_of
+from reviewd.contracts.syntax import SourceText, field_text, text_of
 
 _ANY_NAME = r"[A-Za-z_]\w*"
 _UPPER_NAME = r"[A-Z][A-Z0-9_]*[A-Z0-9]"
@@ -73,7 +73,6 @@ _TEXT_PATTERNS = {
     r"\.erb$|(?:^|/)config/.*\.yml$": _ERB,
     r"\.prisma$": rf"\benv\(\s*{_QUOTED}",
 }
-_CODE_IN_STRING = ("interpolation", "template_substitution")
 
 
 @dataclass(frozen=True)
@@ -88,11 +87,9 @@ def _read_code(source: SourceText) -> Iterator[VariableRead]:
     if b"os.Environ()" in source.content and re.search(rb"(?i)switch (?:key|name)\b", source.content):
         patterns.append(_SWITCH_CASE)  # The file goes through the whole environment, and picks what it knows.
     for pattern in patterns:
-        for match in re.finditer(pattern.encode(), source.content):
-            name = (match["name"] or _constant_value(source, match["constant"])).decode()
-            if name and _is_code(source, match):
-                line = source.content.count(b"\n", 0, match.end()) + 1
-                yield VariableRead(name, source.path, line)
+        for match, line in code_matches(source, pattern):
+            if name := match["name"] or _constant_value(source, match["constant"]):
+                yield VariableRead(name.decode(), source.path, line)
     if re.search(rb"\}\s*=\s*(?:process|import\.meta)\.env\b", source.content):
         yield from _destructured(source)
 
@@ -102,19 +99,6 @@ def _constant_value(source: SourceText, constant: bytes) -> bytes:
     definition = rf"""(?m)^[ \t]*(?:\w+ )*{constant.decode()}(?:\s*:\s*&?\w+)?\s*:?=\s*{_QUOTED_UPPER}"""
     match = re.search(definition.encode(), source.content)
     return match["name"] if match else b""
-
-
-def _is_code(source: SourceText, match: re.Match[bytes]) -> bool:
-    """Whether a match is outside comments and strings. One that starts with its own string is judged by its end."""
-    starts_with_string = match[0].startswith((b'"', b"'"))
-    offset = match.end() - 1 if starts_with_string else match.start()
-    node = source.root.descendant_for_byte_range(offset, offset + 1)
-    for each in (node, *ancestors(node)) if node else ():
-        if each.type in _CODE_IN_STRING:
-            return True
-        if each.type in STRING_TYPES or "comment" in each.type:
-            return False
-    return True
 
 
 def _destructured(source: SourceText) -> Iterator[VariableRead]:

@@ -45,10 +45,13 @@ class _TableChanges:
     def contracts(self, frameworks: Sequence[ModelFramework]) -> list[Contract]:
         modelled = {framework: self._in_models(framework) for framework in frameworks}
         in_models = [difference for differences in modelled.values() for difference in differences]
+        modelled_keys = {key for each in in_models for key in each.keys}
         covered: set[tuple[str, str]] = set()
         contracts = []
         for history in self._catalog.histories:
             fresh = [each for each in self._in_migrations(history) if not _is_covered(each, covered)]
+            if history.is_rewritten:
+                fresh = [each for each in fresh if _is_covered(each, modelled_keys) or not self._is_modelled(each)]
             contracts += [self._contract(_as_modelled(each, in_models)) for each in fresh]
             covered |= {key for each in fresh for key in each.keys}
         for framework, differences in modelled.items():
@@ -78,6 +81,12 @@ class _TableChanges:
         schemas = [*self._catalog.model_schemas(side), *self._catalog.migrated_schemas(side)]
         others = [schema for schema in schemas if schema is not besides.before and schema is not besides.after]
         return any(difference.is_in(schema) for schema in others)
+
+    def _is_modelled(self, difference: SchemaDifference) -> bool:
+        """Whether models describe the table, or describe the others and so would describe this one if it existed."""
+        key = difference.table.name.lower()
+        schemas = [*self._catalog.model_schemas(Side.OLD), *self._catalog.model_schemas(Side.NEW)]
+        return any(schema if difference.old else key in schema for schema in schemas)
 
     def _in_models(self, framework: ModelFramework) -> list[SchemaDifference]:
         before, after = (_with_columns(self._catalog.models(framework, side)) for side in (Side.OLD, Side.NEW))

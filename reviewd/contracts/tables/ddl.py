@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 import sqlglot
 from sqlglot import exp
@@ -157,22 +158,36 @@ class _Statement:
             depth += (mark[0] in ("(", "[")) - (mark[0] in (")", "]"))
 
 
+@lru_cache(maxsize=4096)
 def _parse_definition(text: str) -> tuple[str, bool, str]:
-    """Returns the type, the nullability and the default in what follows a column's name."""
-    for dialect in _DIALECTS:
-        try:
-            definition = sqlglot.parse_one(f"CREATE TABLE t (c {text})", read=dialect).find(exp.ColumnDef)
-        except SqlglotError:
-            continue
-        if definition:
-            not_null = definition.find(exp.NotNullColumnConstraint)
-            is_key = definition.find(exp.PrimaryKeyColumnConstraint) is not None
-            required = is_key or (not_null is not None and not not_null.args.get("allow_null"))
-            default = definition.find(exp.DefaultColumnConstraint)
-            value = default.this.sql(dialect) if default and not isinstance(default.this, exp.Null) else ""
-            return definition.kind.sql(dialect).lower() if definition.kind else "", not required, value
+    """Returns the type, the nullability and the default in what follows a column's name.
+
+    A script does not say which dialect it is in. The first that parses the text and keeps its type's name is used.
+    """
     plain_type = _PLAIN_TYPE.match(text)
-    return plain_type[0].lower() if plain_type else "", not re.search(r"(?i)NOT\s+NULL|PRIMARY\s+KEY", text), ""
+    written = plain_type[0].lower() if plain_type else ""
+    readings = []
+    for dialect in _DIALECTS:
+        if reading := _parse_in_dialect(text, dialect):
+            if re.split(r"\W", reading[0])[0] == re.split(r"\W", written)[0]:
+                return reading
+            readings.append(reading)
+    return readings[0] if readings else (written, not re.search(r"(?i)NOT\s+NULL|PRIMARY\s+KEY", text), "")
+
+
+def _parse_in_dialect(text: str, dialect: str) -> tuple[str, bool, str] | None:
+    try:
+        definition = sqlglot.parse_one(f"CREATE TABLE t (c {text})", read=dialect).find(exp.ColumnDef)
+    except SqlglotError:
+        return None
+    if definition is None:
+        return None
+    not_null = definition.find(exp.NotNullColumnConstraint)
+    is_key = definition.find(exp.PrimaryKeyColumnConstraint) is not None
+    is_required = is_key or (not_null is not None and not not_null.args.get("allow_null"))
+    default = definition.find(exp.DefaultColumnConstraint)
+    value = default.this.sql(dialect) if default and not isinstance(default.this, exp.Null) else ""
+    return definition.kind.sql(dialect).lower() if definition.kind else "", not is_required, value
 
 
 def _blank_comment(match: re.Match[str]) -> str:

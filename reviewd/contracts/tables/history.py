@@ -26,6 +26,8 @@ from reviewd.contracts.tables.steps import (
 
 _MIGRATION_PATH = re.compile(r"migrat|alembic|/versions/|\.sql$", re.IGNORECASE)
 _NUMBERED_FOLDER = re.compile(r"/[vV]?\d[^/]*$")
+_MAX_INSERTED = 10
+"""A branch can bring a few migrations that sort before others. More than this are old ones, put back."""
 
 MigrationFiles = Mapping[str, Sequence[MigrationFact]]
 
@@ -40,6 +42,8 @@ class MigrationHistory:
     """The steps that the head has and the base lacks."""
     is_new: bool
     """The folder has no steps at the base."""
+    is_rewritten: bool
+    """Old files are squashed, deleted or restored, which changes no database."""
 
 
 def migration_histories(index: ContractIndex) -> list[MigrationHistory]:
@@ -84,7 +88,15 @@ def _history(old_files: MigrationFiles, new_files: MigrationFiles, existing_path
         unmatched[step] -= 1
         if unmatched[step] < 0:
             added.append(step)
-    return MigrationHistory(_replay(start, old_steps), _replay(start, new_steps), added, is_new=not old_steps)
+    last_existing = max(map(_natural_order, old_files), default=[])
+    inserted = [path for path in new_files if path not in old_files and _natural_order(path) < last_existing]
+    return MigrationHistory(
+        before=_replay(start, old_steps),
+        after=_replay(start, new_steps),
+        new_steps=added,
+        is_new=not old_steps,
+        is_rewritten=len(inserted) > _MAX_INSERTED or len(old_files.keys() - new_files.keys()) > 1,
+    )
 
 
 def _ordered(files: MigrationFiles, existing_paths: set[str]) -> list[MigrationStep]:
@@ -94,10 +106,13 @@ def _ordered(files: MigrationFiles, existing_paths: set[str]) -> list[MigrationS
 
     def order(path: str) -> tuple[bool, int, list[str]]:
         depth = len(parents.reachable_from([revisions[path].id])) if path in revisions else 0
-        padded_numbers = [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", path)]
-        return path not in existing_paths, depth, padded_numbers
+        return path not in existing_paths, depth, _natural_order(path)
 
     return [fact for path in sorted(files, key=order) for fact in files[path] if isinstance(fact, MigrationStep)]
+
+
+def _natural_order(path: str) -> list[str]:
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", path)]
 
 
 def _assumed_schema(steps: Sequence[MigrationStep]) -> Schema:

@@ -59,7 +59,8 @@ class _ModelHierarchy:
             if not table.columns and declaration.columns:
                 table.path, table.line = place.path, place.line
             if declaration.model.name:
-                table.models.insert(0 if owner is declaration else len(table.models), declaration.model)
+                model = replace(declaration.model, accessor=declaration.model.accessor or self._accessor(declaration))
+                table.models.insert(0 if owner is declaration else len(table.models), model)
             for column in self._columns(declaration, ancestors):
                 table.put(column)
         return schema
@@ -91,8 +92,12 @@ class _ModelHierarchy:
         return declaration.confirmed or declaration.model.name in self._mappings
 
     def _table_name(self, declaration: ModelDeclaration) -> str:
-        mappings = sorted(self._mappings.get(declaration.model.name, ()), key=lambda mapping: mapping.is_fallback)
-        return next((mapping.table for mapping in mappings if mapping.table), declaration.table)
+        stated = (mapping.table for mapping in self._mappings.get(declaration.model.name, ()))
+        return next(filter(None, stated), declaration.table or self._accessor(declaration))
+
+    def _accessor(self, declaration: ModelDeclaration) -> str:
+        accessors = (mapping.accessor for mapping in self._mappings.get(declaration.model.name, ()))
+        return next(filter(None, accessors), "")
 
     def _columns(self, declaration: ModelDeclaration, ancestors: list[ModelDeclaration]) -> Iterator[TableColumn]:
         lenders = ancestors

@@ -24,10 +24,14 @@ from reviewd.contracts.tables.steps import MigrationFact
 
 ModelFact = ModelDeclaration | ModelMapping
 
+_SCRIPTS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
+
 
 @dataclass(frozen=True)
 class ModelFramework:
     reader: FileReader[Any]
+    named_in: tuple[str, ...] = ()
+    """The suffixes of the files that can query its models without importing them."""
     collect: Callable[[CommitFiles, Sequence[str]], list[ModelFact]] | None = None
     """Given the changed paths, picks the files to read where the reader's marker would let too many through."""
 
@@ -39,12 +43,12 @@ MODEL_FRAMEWORKS = (
     ModelFramework(django.MODELS),
     ModelFramework(sqlalchemy.MODELS),
     ModelFramework(peewee.MODELS),
-    ModelFramework(prisma.MODELS),
-    ModelFramework(drizzle.MODELS),
+    ModelFramework(prisma.MODELS, _SCRIPTS),
+    ModelFramework(drizzle.MODELS, _SCRIPTS),
     ModelFramework(gorm.MODELS),
     ModelFramework(jpa.MODELS),
-    ModelFramework(rails.MODELS),
-    ModelFramework(entity_classes.MODELS, entity_classes.entity_facts),
+    ModelFramework(rails.MODELS, (".rb",)),
+    ModelFramework(entity_classes.MODELS, (".cs",), entity_classes.entity_facts),
 )
 
 MIGRATION_READERS: tuple[FileReader[MigrationFact], ...] = (

@@ -43,6 +43,8 @@ class ModelClass:
     name: str
     path: str
     line: int = field(compare=False)
+    accessor: str = field(default="", compare=False)
+    """The member by which a client or context object offers it: `order` in `prisma.order`."""
 
 
 @dataclass
@@ -100,7 +102,7 @@ class ModelMapping:
 
     model: str
     table: str = ""
-    is_fallback: bool = False
-    """The table's name counts only if neither the class nor another mapping gives one."""
+    accessor: str = ""
+    """The context's property for the model. The table is named after it, unless a mapping gives a name."""
     columns: tuple[tuple[str, str], ...] = ()
     """Pairs of a field and its column. An empty column means that the field is not stored."""

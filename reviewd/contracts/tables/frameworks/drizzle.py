@@ -15,7 +15,8 @@ _SIZES = ("length", "precision", "scale")
 
 def _read_models(source: SourceText) -> Iterator[ModelDeclaration]:
     for match in source.matches("(variable_declarator name: (identifier) @name value: (_) @value)"):
-        model = ModelClass(text_of(match["name"]), source.path, line_of(match["name"]))
+        name = text_of(match["name"])
+        model = ModelClass(name, source.path, line_of(match["name"]), accessor=name)
         chain = call_chain(match["value"])
         if match["value"].type == "object":
             # Columns that several tables share are kept in an object, and spread into each.

@@ -51,7 +51,7 @@ def _class_facts(node: Node, path: str) -> Iterator[ModelDeclaration | ModelMapp
     properties = [each for each in elements(node.child_by_field_name("body")) if each.type == "property_declaration"]
     for each in properties:
         if entity := re.fullmatch(r"DbSet<(?:\w+\.)*(\w+)>\??", field_text(each, "type")):
-            yield ModelMapping(entity[1], field_text(each, "name"), is_fallback=True)
+            yield ModelMapping(entity[1], accessor=field_text(each, "name"))
     attribute = annotations_of(node).get("Table")
     if attribute and (table := attribute.string(0)):
         yield ModelMapping(name, table)

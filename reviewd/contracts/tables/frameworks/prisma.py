@@ -24,7 +24,7 @@ def _read_models(source: SourceText) -> Iterator[ModelDeclaration]:
         body = text[start.end() : end.start()]
         columns = [_column(row, source.path, number) for number, row in enumerate(body.split("\n"), line)]
         mapped = re.search(f"@@{_MAP}", body)
-        model = ModelClass(start[1], source.path, line)
+        model = ModelClass(start[1], source.path, line, accessor=start[1][0].lower() + start[1][1:])
         yield ModelDeclaration(model, mapped[1] if mapped else model.name, tuple(filter(None, columns)))
 
 

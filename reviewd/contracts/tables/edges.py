@@ -1,0 +1,167 @@
+"""Adds tables to the map of a change, with a `data` edge from each function that queries one."""
+
+import re
+from collections.abc import Iterable, Iterator
+from posixpath import basename
+from typing import NamedTuple
+
+from reviewd.changemap.graphs import Graph
+from reviewd.changemap.index import edge_of
+from reviewd.changemap.links import Link
+from reviewd.changemap.values import Definition
+from reviewd.contracts.index import ContractIndex
+from reviewd.contracts.tables.catalog import TableCatalog
+from reviewd.contracts.tables.changes import find_table_changes, table_node_id
+from reviewd.contracts.tables.queries import QUERIES
+from reviewd.contracts.tables.resolving import QueryResolver
+from reviewd.contracts.tables.schema import Table
+from reviewd.contracts.word_search import files_holding
+from reviewd.records.changemap import ChangeMap, Edge, EdgeKind, Mark, Node, NodeKind
+from reviewd.records.contract import Column, Contract, ContractChange, ContractKind
+from reviewd.records.diff import Side
+
+MAX_CALLEES = 40
+"""How many unchanged functions that the change calls are followed one call further, in search of a query."""
+MAX_USER_FILES = 20
+"""How many files are searched for the users of a changed table that no function on the map queries."""
+
+_TABLE_MARKS = {ContractChange.ADDED: Mark.ADDED, ContractChange.REMOVED: Mark.REMOVED}
+
+
+class _TableUse(NamedTuple):
+    node: Node
+    table: Table
+    line: int
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.node.id, self.table.name.lower()
+
+
+def link_tables(index: ContractIndex, change_map: ChangeMap) -> ChangeMap:
+    return _TableLinker(index, change_map).linked()
+
+
+class _TableLinker:
+    def __init__(self, index: ContractIndex, change_map: ChangeMap) -> None:
+        self._index = index
+        self._map = change_map
+        self._catalog = TableCatalog(index)
+        self._resolver = QueryResolver(index, self._catalog)
+        self._nodes = {node.id: node for node in change_map.nodes}
+        self._edges = list(change_map.edges)
+        self._tables: dict[str, Node] = {}
+        self._below_change: set[str] = set()
+
+    def linked(self) -> ChangeMap:
+        for contract in find_table_changes(self._index):
+            self._add_changed_table(contract)
+        changed_tables = list(self._tables)
+        self._follow_callees()
+        self._below_change = self._reached_from_change()
+
+        paths = dict.fromkeys(node.path for node in self._nodes.values())
+        after = {use.key: use for use in self._uses(paths, Side.NEW) if self._is_shown(use)}
+        before = {use.key: use for use in self._uses(self._index.changed_paths, Side.OLD) if self._is_shown(use)}
+        for table in changed_tables:
+            if all(used != table for _, used in after):
+                after |= {use.key: use for use in self._users_of(table)}
+        for key, use in after.items():
+            is_edited = use.node.change is not Mark.UNCHANGED
+            self._add_use(use, Mark.ADDED if is_edited and key not in before else Mark.UNCHANGED)
+        for key, use in before.items():
+            if key not in after and use.node.change is not Mark.UNCHANGED and use.table.name.lower() in self._known:
+                self._add_use(use, Mark.REMOVED)
+        return self._map.but(nodes=[*self._nodes.values(), *self._tables.values()], edges=self._edges)
+
+    @property
+    def _known(self) -> set[str]:
+        """The tables that can have a node. One that is renamed has it under its new name only."""
+        return self._tables.keys() | self._catalog.tables(Side.NEW).keys()
+
+    def _reached_from_change(self) -> set[str]:
+        changed = [id_ for id_, node in self._nodes.items() if node.change is not Mark.UNCHANGED]
+        calls = [edge for edge in self._edges if edge.kind in (EdgeKind.CALL, EdgeKind.DISPATCH)]
+        return Graph((edge.source, edge.target) for edge in calls).reachable_from(changed)
+
+    def _is_shown(self, use: _TableUse) -> bool:
+        """Whether the query is in changed code or in what that calls. Of its callers' tables, only changed ones count."""
+        is_of_changed_table = use.node.id in self._nodes and use.table.name.lower() in self._tables
+        return use.node.id in self._below_change or is_of_changed_table
+
+    def _uses(self, paths: Iterable[str], side: Side) -> Iterator[_TableUse]:
+        """Yields the uses in these files, last line first, so that a dictionary keeps each function's first."""
+        for path, queries in self._index.commit(side).read(QUERIES, paths).items():
+            for query in sorted(queries, key=lambda query: -query.line):
+                if table := self._resolver.table(query, path, side):
+                    yield _TableUse(self._index.code.node_at(path, query.line, side), table, query.line)
+
+    def _follow_callees(self) -> None:
+        """Adds the call from a service that the change uses to the function that has the query."""
+        changed = {id_ for id_, node in self._nodes.items() if node.change is not Mark.UNCHANGED and not node.test}
+        calls = [edge for edge in self._edges if edge.kind is EdgeKind.CALL and edge.change is not Mark.REMOVED]
+        callees = dict.fromkeys(edge.target for edge in calls if edge.source in changed and edge.target not in changed)
+        known_calls = {(edge.source, edge.target) for edge in calls}
+        links = [link for id_ in list(callees)[:MAX_CALLEES] for link in self._calls_from(self._nodes[id_])]
+        paths = dict.fromkeys(link.target.file.path for link in links)
+        querying = {use.node.id: use.node for use in self._uses(paths, Side.NEW)}
+        for link in links:
+            pair = (link.source.id, link.target.id)
+            if link.target.id in querying and pair not in known_calls and link.source.id != link.target.id:
+                known_calls.add(pair)
+                self._nodes.setdefault(link.target.id, querying[link.target.id])
+                self._edges.append(edge_of(link, Mark.UNCHANGED))
+
+    def _calls_from(self, node: Node) -> list[Link]:
+        file = self._index.code.head.files.get(node.path)
+        if file is None or node.kind is not NodeKind.FUNCTION:
+            return []
+        numbers = {number for number in range(len(file.facts.symbols)) if Definition(file, number).id == node.id}
+        return [link for link in self._index.code.linker.out_of(file, numbers, ()) if link.kind is EdgeKind.CALL]
+
+    def _users_of(self, name: str) -> list[_TableUse]:
+        table = self._catalog.tables(Side.NEW).get(name)
+        if table is None:
+            return []
+        words = {table.name, *(word for model in table.models for word in (model.name, model.accessor) if word)}
+        paths = QUERIES.select(files_holding(self._index.workspace, words))
+        nearest = sorted(paths, key=lambda path: not _is_named_after(path, words))[:MAX_USER_FILES]
+        uses = self._uses(nearest, Side.NEW)
+        return [use for use in uses if use.table.name.lower() == name and use.node.kind is NodeKind.FUNCTION]
+
+    def _add_changed_table(self, contract: Contract) -> None:
+        is_table = contract.kind is ContractKind.TABLE
+        name = contract.name if is_table else contract.name.rpartition(".")[0]
+        mark = _TABLE_MARKS.get(contract.change, Mark.CHANGED) if is_table else Mark.CHANGED
+        known = self._catalog.tables(Side.OLD if mark is Mark.REMOVED else Side.NEW).get(name.lower())
+        node = self._table_node(known or Table(name, contract.path, contract.line), mark)
+        self._tables.setdefault(name.lower(), node.but(id=table_node_id(name), name=name))
+
+    def _add_use(self, use: _TableUse, change: Mark) -> None:
+        key = use.table.name.lower()
+        if key not in self._tables:
+            self._tables[key] = self._table_node(self._catalog.tables(Side.NEW).get(key, use.table), Mark.UNCHANGED)
+        source, target = self._nodes.setdefault(use.node.id, use.node), self._tables[key]
+        edge = Edge(
+            source=source.id, target=target.id, kind=EdgeKind.DATA, change=change, path=source.path, line=use.line
+        )
+        self._edges.append(edge)
+
+    def _table_node(self, table: Table, change: Mark) -> Node:
+        redact = self._index.workspace.redact
+        return Node(
+            id=table_node_id(table.name),
+            path=table.path,
+            name=table.name,
+            line=table.line,
+            end_line=table.line,
+            change=change,
+            kind=NodeKind.TABLE,
+            component=self._index.code.file_node(table.path).component,
+            columns=[Column(name=each.name, type=redact(each.path, each.detail)) for each in table.columns.values()],
+        )
+
+
+def _is_named_after(path: str, words: Iterable[str]) -> bool:
+    letters = re.sub(r"[\W_]", "", basename(path).lower())
+    return any(word.lower().replace("_", "") in letters for word in words)

@@ -1,0 +1,61 @@
+"""Decides which table a query names. Where that is not certain, it is none."""
+
+import re
+from collections.abc import Iterable
+
+from reviewd.changemap.values import Definition
+from reviewd.contracts.index import ContractIndex
+from reviewd.contracts.tables.catalog import TableCatalog
+from reviewd.contracts.tables.queries import NamedBy, TableQuery
+from reviewd.contracts.tables.registry import MODEL_FRAMEWORKS
+from reviewd.contracts.tables.schema import ModelClass, Table
+from reviewd.records.diff import Side
+
+# These name a model without importing it, so it is found by its name alone.
+_WITHOUT_IMPORTS = (".rb", ".cs")
+_REPOSITORY_MODEL = re.compile(r"\binterface\s+\w+\s+extends\s+[\w.]*Repository<\s*(\w+)\s*,")
+
+
+class QueryResolver:
+    def __init__(self, index: ContractIndex, catalog: TableCatalog) -> None:
+        self._index = index
+        self._catalog = catalog
+
+    def table(self, query: TableQuery, path: str, side: Side) -> Table | None:
+        if query.named_by is NamedBy.TABLE:
+            return self._catalog.tables(side).get(query.name.lower())
+        if query.named_by is NamedBy.ACCESSOR:
+            return _only(table for model, table in self._models(path, side) if model.accessor == query.name)
+        if path.endswith(_WITHOUT_IMPORTS):
+            return _only(table for model, table in self._models(path, side) if model.name == query.name)
+
+        definition = self._definition(query.name, path, side)
+        if definition and query.named_by is NamedBy.REPOSITORY:
+            repository = definition.file
+            model_name = _REPOSITORY_MODEL.search(repository.snapshot.text(repository.path))
+            definition = self._definition(model_name[1], repository.path, side) if model_name else None
+        return self._table_of(definition, side) if definition else None
+
+    def _definition(self, name: str, path: str, side: Side) -> Definition | None:
+        file = self._index.commit(side).snapshot.files.get(path)
+        value = self._index.code.linker.resolver.evaluate(file, tuple(name.split("."))) if file else None
+        return value if isinstance(value, Definition) else None
+
+    def _table_of(self, definition: Definition, side: Side) -> Table | None:
+        path, commit = definition.file.path, self._index.commit(side)
+        # The whole schema is read only if the class's own file has models.
+        frameworks = [framework for framework in MODEL_FRAMEWORKS if commit.read(framework.reader, [path])]
+        wanted = ModelClass(definition.symbol.bare, path, 0)
+        tables = (table for framework in frameworks for table in self._catalog.models(framework, side).values())
+        return _only(table for table in tables if wanted in table.models)
+
+    def _models(self, path: str, side: Side) -> list[tuple[ModelClass, Table]]:
+        """Returns the models that a file can name without importing them."""
+        frameworks = [framework for framework in MODEL_FRAMEWORKS if path.endswith(framework.named_in)]
+        tables = [table for framework in frameworks for table in self._catalog.models(framework, side).values()]
+        return [(model, table) for table in tables for model in table.models]
+
+
+def _only(tables: Iterable[Table]) -> Table | None:
+    distinct = {table.name.lower(): table for table in tables}
+    return next(iter(distinct.values())) if len(distinct) == 1 else None
