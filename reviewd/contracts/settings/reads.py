@@ -23,6 +23,11 @@ _HELPER = (
     r"(?:\w*(?:Env|ENV|_env|[gG]etenv)\w*|env\w*)(?:\.(?!set|put|pop|del|insert|remove|push|append|add)\w+)?"
     rf"(?:<\w+>)?\(\s*{_QUOTED_UPPER}(?=\s*[,)])"
 )
+# A constant that is named for what it holds may be read in any other file: `EnvPort = "SHOP_PORT"`.
+_NAMING_CONSTANT = (
+    r"\b(?:(?:env|Env)[A-Z]\w*|ENV_\w+|\w+(?:Env|_ENV)(?:Var|_VAR|Key|_KEY|Name|_NAME)?)"
+    rf"(?:\s*:\s*&?\w+)?\s*=\s*(?=.[A-Z0-9]+_){_QUOTED_UPPER}"
+)
 _SWITCH_CASE = rf"\bcase\s+{_QUOTED_UPPER}"
 
 _PATTERNS = {
@@ -42,6 +47,7 @@ _PATTERNS = {
     "go": [
         rf"\b(?:Getenv|LookupEnv)\(\s*{_QUOTED_OR_CONSTANT}(?=\s*\))",
         rf"\b(?i:\w*(?:config|conf|cfg)s?|c|viper)\.Get\w*\(\s*{_QUOTED_UPPER}(?=\s*[,)])",
+        rf"\b(?:options|env\w*)\[{_QUOTED_UPPER}\]{_NOT_ASSIGNED}",
         rf"\bEnvVars?:\s*(?:\[\]string\{{)?{_QUOTED_UPPER}",
     ],
     "java kt kts": [rf"\bgetenv(?:\(\)\.(?:get|getOrDefault))?\(\s*{_QUOTED_OR_CONSTANT}"],
@@ -83,7 +89,7 @@ class VariableRead:
 
 
 def _read_code(source: SourceText) -> Iterator[VariableRead]:
-    patterns = [*_PATTERNS_BY_SUFFIX[source.path.rpartition(".")[2]], _HELPER]
+    patterns = [*_PATTERNS_BY_SUFFIX[source.path.rpartition(".")[2]], _HELPER, _NAMING_CONSTANT]
     if b"os.Environ()" in source.content and re.search(rb"(?i)switch (?:key|name)\b", source.content):
         patterns.append(_SWITCH_CASE)  # The file goes through the whole environment, and picks what it knows.
     for pattern in patterns:

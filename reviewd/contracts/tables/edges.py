@@ -85,7 +85,7 @@ class _TableLinker:
         return Graph((edge.source, edge.target) for edge in calls).reachable_from(changed)
 
     def _is_shown(self, use: _TableUse) -> bool:
-        """Whether the query is in changed code or in what that calls. Of its callers' tables, only changed ones count."""
+        """Whether the query is in changed code or in what that calls, or else is of a changed table."""
         is_of_changed_table = use.node.id in self._nodes and use.table.name.lower() in self._tables
         return use.node.id in self._below_change or is_of_changed_table
 

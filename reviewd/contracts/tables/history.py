@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from posixpath import dirname
 
 from reviewd.changemap.graphs import Graph
@@ -22,6 +22,7 @@ from reviewd.contracts.tables.steps import (
     RenameColumn,
     RenameTable,
     find_column,
+    find_table,
 )
 
 _MIGRATION_PATH = re.compile(r"migrat|alembic|/versions/|\.sql$", re.IGNORECASE)
@@ -82,17 +83,14 @@ def _history(old_files: MigrationFiles, new_files: MigrationFiles, existing_path
     if new_steps != old_steps:
         for key, table in _assumed_schema(new_steps).items():
             start.setdefault(key, table).columns.update(table.columns)
-    unmatched = Counter(old_steps)
-    added = []
-    for step in new_steps:
-        unmatched[step] -= 1
-        if unmatched[step] < 0:
-            added.append(step)
+    before, old_steps = _replay(start, old_steps)
+    after, new_steps = _replay(start, new_steps)
+    added = list((Counter(new_steps) - Counter(old_steps)).keys())
     last_existing = max(map(_natural_order, old_files), default=[])
     inserted = [path for path in new_files if path not in old_files and _natural_order(path) < last_existing]
     return MigrationHistory(
-        before=_replay(start, old_steps),
-        after=_replay(start, new_steps),
+        before=before,
+        after=after,
         new_steps=added,
         is_new=not old_steps,
         is_rewritten=len(inserted) > _MAX_INSERTED or len(old_files.keys() - new_files.keys()) > 1,
@@ -137,8 +135,12 @@ def _assumed_schema(steps: Sequence[MigrationStep]) -> Schema:
     return assumed
 
 
-def _replay(start: Schema, steps: Iterable[MigrationStep]) -> Schema:
+def _replay(start: Schema, steps: Iterable[MigrationStep]) -> tuple[Schema, list[MigrationStep]]:
+    """Returns the resulting schema, and the steps with the SQL name that each one's table had at the time."""
     schema = deepcopy(start)
+    named_steps = []
     for step in steps:
+        table = find_table(schema, step.table)
+        named_steps.append(replace(step, table=table.name) if table else step)
         step.apply(schema)
-    return with_join_tables(schema)
+    return with_join_tables(schema), named_steps

@@ -75,6 +75,7 @@ _PATTERNS = {
     ],
 }
 _GORM_METHODS = re.compile("Model|Find|First|Take|Last|Create|CreateInBatches|FirstOrCreate|Save|Delete|Updates")
+_GO_FUNCTIONS = ("function_declaration", "method_declaration")
 _GORM_RECEIVER = re.compile(r"(?i)[\w.]*(?:db|tx|query|gorm)")
 
 
@@ -135,7 +136,7 @@ def _through_gorm(source: SourceText) -> Iterator[TableQuery]:
         if not _GORM_METHODS.fullmatch(call.name) or not _GORM_RECEIVER.match(text_of(call.receiver)):
             continue
         argument = text_of(call.argument(0)).lstrip("&")
-        function = next((each for each in ancestors(call.node) if each.type.endswith("_declaration")), None)
+        function = next((each for each in ancestors(call.node) if each.type in _GO_FUNCTIONS), None)
         literal = re.match(rf"(?:new\()?{_CLASS}[{{)]", argument)
         declaration = rf"\b{re.escape(argument)}(?: +| := (?:make\(|new\()?)[&*\[\]]*{_CLASS}\b(?![.(])"
         if struct := literal or (argument.isidentifier() and re.search(declaration, text_of(function))):

@@ -45,7 +45,7 @@ MODEL_FRAMEWORKS = (
     ModelFramework(peewee.MODELS),
     ModelFramework(prisma.MODELS, _SCRIPTS),
     ModelFramework(drizzle.MODELS, _SCRIPTS),
-    ModelFramework(gorm.MODELS),
+    ModelFramework(gorm.MODELS, (".go",)),
     ModelFramework(jpa.MODELS),
     ModelFramework(rails.MODELS, (".rb",)),
     ModelFramework(entity_classes.MODELS, (".cs",), entity_classes.entity_facts),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from posixpath import basename, dirname
 
 from reviewd.changemap.values import Definition
 from reviewd.contracts.index import ContractIndex
@@ -28,6 +29,8 @@ class QueryResolver:
             return _only(table for model, table in self._models(path, side) if model.accessor == query.name)
         if path.endswith(_WITHOUT_IMPORTS):
             return _only(table for model, table in self._models(path, side) if model.name == query.name)
+        if path.endswith(".go"):
+            return _only(table for model, table in self._models(path, side) if _go_name(model, path) == query.name)
 
         definition = self._definition(query.name, path, side)
         if definition and query.named_by is NamedBy.REPOSITORY:
@@ -54,6 +57,12 @@ class QueryResolver:
         frameworks = [framework for framework in MODEL_FRAMEWORKS if path.endswith(framework.named_in)]
         tables = [table for framework in frameworks for table in self._catalog.models(framework, side).values()]
         return [(model, table) for table in tables for model in table.models]
+
+
+def _go_name(model: ModelClass, path: str) -> str:
+    """Returns what a Go file calls a struct, unless it imports the package under another name."""
+    folder = dirname(model.path)
+    return model.name if folder == dirname(path) else f"{basename(folder)}.{model.name}"
 
 
 def _only(tables: Iterable[Table]) -> Table | None:

@@ -87,7 +87,7 @@ def _changes_only_state(call: CallSyntax) -> bool:
 
 
 def _steps(call: CallSyntax, app: str, path: str) -> Iterator[MigrationFact]:
-    model = call.string(0, "model_name", "name", "old_name")
+    model = call.string(0, "model_name") if call.name.endswith("Field") else call.string(0, "name", "old_name")
     if model is None:
         return
     place = (f"{app}_{model.lower()}", path, call.line)

@@ -1,0 +1,124 @@
+"""Direct dependencies, in each ecosystem's manifests."""
+
+import pytest
+
+from reviewd.contracts import find_contracts
+
+POM = """<project xmlns="http://maven.apache.org/POM/4.0.0"><groupId>shop</groupId>
+<properties><money.version>@</money.version></properties>
+<dependencies><dependency><groupId>org.x</groupId><artifactId>money</artifactId><version>${money.version}</version>
+</dependency></dependencies></project>"""
+PROJECT = '<Project><ItemGroup><PackageReference Include="Money" /></ItemGroup></Project>'
+
+# The package's name, the file and line that hold its version (@), and the files.
+MANIFESTS = [
+    ("my-money", 2, {"requirements.txt": "-r base.txt\nMy_Money[fast]==@ ; os_name != 'nt'  # pinned\n"}),
+    ("money", 3, {"pyproject.toml": '[project]\ndependencies = [\n  "money==@",\n]'}),
+    ("money", 3, {"pyproject.toml": '[tool.poetry.dependencies]\npython = "^3.11"\nmoney = { version = "@" }'}),
+    ("money", 1, {"setup.py": 'setup(name="shop", install_requires=["money==@"])'}),
+    ("money", 3, {"setup.cfg": "[options]\ninstall_requires =\n    money==@\n"}),
+    ("money", 2, {"Pipfile": '[packages]\nmoney = "==@"'}),
+    ("money", 2, {"package.json": '{"version": "@", "devDependencies": {\n"money": "@", "ui": "workspace:@"}}'}),
+    (
+        "money",
+        2,
+        {"pnpm-workspace.yaml": "catalog:\n  money: @", "a/package.json": '{"dependencies": {"money": "catalog:"}}'},
+    ),
+    ("x.org/money", 3, {"go.mod": "module shop\nrequire (\n x.org/money @\n x.org/deep @ // indirect\n)"}),
+    (
+        "money",
+        2,
+        {
+            "Cargo.toml": '[workspace.dependencies]\nmoney = "@"',
+            "a/Cargo.toml": "[dependencies]\nmoney.workspace = true",
+        },
+    ),
+    ("org.x:money", 2, {"pom.xml": POM}),
+    (
+        "org.x:money",
+        1,
+        {"gradle.properties": "moneyVersion=@", "build.gradle": 'implementation "org.x:money:$moneyVersion"'},
+    ),
+    ("org.x:money", 2, {"build.gradle.kts": '// api("org.x:old:@")\napi(platform("org.x:money:@"))'}),
+    (
+        "org.x:money",
+        2,
+        {"libs.versions.toml": '[versions]\nm = "@"\n[libraries]\nm = {module="org.x:money", version.ref="m"}'},
+    ),
+    (
+        "money",
+        3,
+        {"Gemfile.lock": "GEM\n  specs:\n    money (@)\n    deep (@)\n", "Gemfile": 'gem "money", require: false'},
+    ),
+    (
+        "Money",
+        2,
+        {
+            "Directory.Packages.props": '<Project>\n<PackageVersion Include="Money" Version="@" /></Project>',
+            "a/A.csproj": PROJECT,
+            "b/B.csproj": PROJECT,
+        },
+    ),
+]
+
+
+def at(version, files):
+    return {path: text.replace("@", version) for path, text in files.items()}
+
+
+def summary(contracts):
+    return [(each.change, each.name, each.before, each.after, each.note) for each in contracts]
+
+
+@pytest.mark.parametrize(("name", "line", "files"), MANIFESTS, ids=[next(iter(files)) for *_, files in MANIFESTS])
+def test_an_update_is_one_contract_at_the_line_with_the_version(contracts, name, line, files):
+    [package] = contracts(at("1.9", files), at("2.10", files))
+
+    assert summary([package]) == [("changed", name, "1.9", "2.10", "new major version")]
+    assert (package.path, package.line) == (next(iter(files)), line)
+
+
+def test_packages_come_and_go(contracts):
+    before = {"package.json": '{"dependencies": {"a": "^1.0.0", "b": "^1.0.0"}}'}
+    after = {"package.json": '{"dependencies": {"b": "^1.2.0", "c": "3"}}'}
+
+    assert summary(contracts(before, after)) == [
+        ("changed", "b", "^1.0.0", "^1.2.0", None),
+        ("added", "c", None, "3", None),
+        ("removed", "a", "^1.0.0", None, None),
+    ]
+
+
+def test_a_move_to_another_manifest_or_to_a_central_file_changes_nothing(contracts):
+    before = {"requirements.txt": "money<3,>=2\n", "A.csproj": PROJECT.replace("/>", 'Version="1.0" />')}
+    after = {
+        "requirements.txt": None,
+        "pyproject.toml": '[project]\ndependencies = ["Money >= 2, < 3"]',
+        "A.csproj": PROJECT,
+        "Directory.Packages.props": '<Project><PackageVersion Include="Money" Version="1.0" /></Project>',
+    }
+
+    assert contracts(before, after) == []
+
+
+def test_a_go_modules_next_major_version_is_an_update(contracts):
+    [package] = contracts({"go.mod": "require x.org/money v1.4.0"}, {"go.mod": "require x.org/money/v2 v2.0.0"})
+
+    assert summary([package]) == [("changed", "x.org/money/v2", "v1.4.0", "v2.0.0", "new major version")]
+    assert package.old_name == "x.org/money"
+
+
+def test_what_a_compiled_file_only_pulls_in_is_not_direct(contracts):
+    compiled = "deep==@ \\\n    --hash=sha256:00\n    # via money\nmoney==@\n    # via -r requirements.in\n"
+    files = {"requirements.txt": compiled}
+
+    assert [each.name for each in contracts(at("1.0", files), at("1.1", files))] == ["money"]
+
+
+def test_a_broken_manifest_is_not_examined_and_loses_no_package(contract_index):
+    index = contract_index({"package.json": '{"dependencies": {"a": "1"}}'}, {"package.json": "{\n<<<<<<<"})
+
+    assert find_contracts(index) == []
+    assert [(each.path, each.reason) for each in index.not_examined] == [
+        ("package.json", "it is not valid JSON (line 2)")
+    ]

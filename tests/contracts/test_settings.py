@@ -1,0 +1,69 @@
+"""Environment variables that are newly read, or no longer read."""
+
+READS = {
+    "a.py": """
+import os
+KEY = "PY_CONSTANT"
+a = os.environ["PY_INDEX"], os.getenv(KEY), env.bool("PY_LIBRARY"), get_env_int("PY_HELPER", 1)
+b = f"{os.environ.get('PY_IN_STRING')}" if "PY_TESTED" in os.environ else None
+os.environ["WRITTEN"] = "1"  # os.getenv("IN_A_COMMENT")
+help = "call os.getenv('IN_A_STRING')"
+NOT_A_VARIABLE = "SOME_VALUE"
+""",
+    "settings.py": """
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="py_")
+    field: int = 1
+    other: str = Field(validation_alias="PY_ALIAS")
+""",
+    "a.ts": """
+const { TS_TAKEN, TS_RENAMED: renamed, TS_DEFAULT = "1" } = process.env;
+const a = `${process.env.TS_MEMBER}` + import.meta.env["TS_INDEX"] + Deno.env.get("TS_DENO");
+process.env.WRITTEN = "1";
+""",
+    "a.go": """
+package a
+type Config struct { Port int `env:"GO_TAG"` }
+func f() { os.Getenv("GO_CALL"); os.Setenv("WRITTEN", "1") }
+func g() { for _, line := range os.Environ() { switch key { case "GO_CASE": } } }
+""",
+    "A.java": 'class A { @Value("${JAVA_VALUE:1}") int a; String b = System.getenv("JAVA_CALL"); }',
+    "application.properties": "url=${SPRING_URL:x}/${other.property}\n# ${IN_A_COMMENT}",
+    "a.rs": 'fn f() { std::env::var("RUST_CALL"); env::set_var("WRITTEN", "1"); }',
+    "a.rb": 'a = ENV["RUBY_INDEX"] || ENV.fetch("RUBY_FETCH")',
+    "config/database.yml": 'url: <%= ENV["RUBY_ERB"] %>',
+    "A.cs": 'class A { string a = Environment.GetEnvironmentVariable("CS_CALL"); }',
+    "a.kt": 'val a = System.getenv("KOTLIN_CALL")',
+    "a.php": '<?php $a = getenv("PHP_CALL");',
+    "a.swift": 'let a = ProcessInfo.processInfo.environment["SWIFT_INDEX"]',
+    "a.c": 'void f(void) { getenv("C_CALL"); }',
+    "a.vue": "<script setup>\nconst a = import.meta.env.VUE_MEMBER\n</script>",
+    "tests/test_a.py": 'os.getenv("IN_A_TEST")',
+}
+NAMES = """
+PY_CONSTANT PY_INDEX PY_LIBRARY PY_HELPER PY_IN_STRING PY_TESTED PY_FIELD PY_ALIAS TS_TAKEN TS_RENAMED TS_DEFAULT
+TS_MEMBER TS_INDEX TS_DENO GO_TAG GO_CALL GO_CASE JAVA_VALUE JAVA_CALL SPRING_URL RUST_CALL RUBY_INDEX RUBY_FETCH
+RUBY_ERB CS_CALL KOTLIN_CALL PHP_CALL SWIFT_INDEX C_CALL VUE_MEMBER
+"""
+
+
+def test_reads_are_found_in_every_language(contracts):
+    found = contracts({"README": ""}, READS)
+
+    assert sorted(each.name for each in found) == sorted(NAMES.split())
+
+
+def test_a_renamed_variable_is_one_added_and_one_removed(contracts):
+    found = contracts({"a.py": 'os.getenv("OLD")'}, {"a.py": 'import os\nos.getenv("NEW")'})
+
+    assert [(each.change, each.name, each.line) for each in found] == [("added", "NEW", 2), ("removed", "OLD", 1)]
+
+
+def test_a_variable_that_another_file_reads_neither_comes_nor_goes(contracts):
+    before = {
+        "a.py": 'os.getenv("PORT")',
+        "web.js": "listen(process.env.PORT)",
+        "settings.py": "class Settings(BaseSettings):\n    host: str",
+    }
+
+    assert contracts(before, {"a.py": 'os.getenv("HOST")'}) == []
