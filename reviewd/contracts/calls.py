@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -139,17 +140,39 @@ def annotations_of(declaration: Node) -> dict[str, CallSyntax]:
     return found
 
 
-def code_matches(source: SourceText, pattern: str) -> Iterator[tuple[re.Match[bytes], int]]:
-    """Yields the matches of a regular expression that are outside comments and strings, each with its last line."""
-    for match in re.finditer(pattern.encode(), source.content):
-        # A match that starts with a string of its own is judged by its end.
-        offset = match.end() - 1 if match[0].startswith((b'"', b"'")) else match.start()
-        if _is_code(source.root.descendant_for_byte_range(offset, offset + 1)):
-            yield match, source.content.count(b"\n", 0, match.end()) + 1
+class SourceMatch(NamedTuple):
+    groups: dict[str, str]
+    """The pattern's named groups. One that took no part in the match is empty."""
+    node: Node
+    """The smallest node at the start of the match."""
+    line: int
+    """The line on which the match ends."""
 
 
-def _is_code(node: Node | None) -> bool:
-    for each in (node, *ancestors(node)) if node else ():
+def source_matches(source: SourceText, pattern: str) -> Iterator[SourceMatch]:
+    """Yields the matches of a regular expression. A file that has none is not parsed."""
+    if not re.search(pattern.encode(), source.content):
+        return
+    # The parser may have been given other bytes than the file's, such as only the script of a Vue file.
+    root = source.root
+    text = root.text or b""
+    line, counted = line_of(root), 0
+    for match in re.finditer(pattern.encode(), text):
+        line += text.count(b"\n", counted, match.end())
+        counted = match.end()
+        # A match that starts with a string of its own, as `"A" in os.environ` does, is placed by its end.
+        offset = root.start_byte + (match.end() - 1 if match[0].startswith((b'"', b"'")) else match.start())
+        groups = {name: (value or b"").decode() for name, value in match.groupdict().items()}
+        yield SourceMatch(groups, root.descendant_for_byte_range(offset, offset + 1) or root, line)
+
+
+def code_matches(source: SourceText, pattern: str) -> Iterator[SourceMatch]:
+    """Yields the matches of a regular expression that are outside comments and strings."""
+    return (match for match in source_matches(source, pattern) if _is_code(match.node))
+
+
+def _is_code(node: Node) -> bool:
+    for each in (node, *ancestors(node)):
         if each.type in _CODE_IN_STRING_TYPES:
             return True
         if each.type in STRING_TYPES or "comment" in each.type:

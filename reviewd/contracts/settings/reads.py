@@ -93,18 +93,18 @@ def _read_code(source: SourceText) -> Iterator[VariableRead]:
     if b"os.Environ()" in source.content and re.search(rb"(?i)switch (?:key|name)\b", source.content):
         patterns.append(_SWITCH_CASE)  # The file goes through the whole environment, and picks what it knows.
     for pattern in patterns:
-        for match, line in code_matches(source, pattern):
-            if name := match["name"] or _constant_value(source, match["constant"]):
-                yield VariableRead(name.decode(), source.path, line)
+        for match in code_matches(source, pattern):
+            if name := match.groups["name"] or _constant_value(source, match.groups["constant"]):
+                yield VariableRead(name, source.path, match.line)
     if re.search(rb"\}\s*=\s*(?:process|import\.meta)\.env\b", source.content):
         yield from _destructured(source)
 
 
-def _constant_value(source: SourceText, constant: bytes) -> bytes:
+def _constant_value(source: SourceText, constant: str) -> str:
     """Returns the variable's name that a constant of this file holds, or nothing."""
-    definition = rf"""(?m)^[ \t]*(?:\w+ )*{constant.decode()}(?:\s*:\s*&?\w+)?\s*:?=\s*{_QUOTED_UPPER}"""
-    match = re.search(definition.encode(), source.content)
-    return match["name"] if match else b""
+    definition = rf"""(?m)^[ \t]*(?:\w+ )*{constant}(?:\s*:\s*&?\w+)?\s*:?=\s*{_QUOTED_UPPER}"""
+    match = re.search(definition, source.text)
+    return match["name"] if match else ""
 
 
 def _destructured(source: SourceText) -> Iterator[VariableRead]:

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
+from tree_sitter import Node
+
 from reviewd.contracts.calls import calls_in, code_matches, line_of
 from reviewd.contracts.files import FileReader
 from reviewd.contracts.syntax import SourceText, ancestors, field_text, text_of
@@ -31,9 +33,7 @@ class TableQuery(NamedTuple):
     line: int
 
 
-_SQL_MARKER = (
-    rb"SELECT\s|INSERT\s|UPDATE\s|DELETE\s|select\s[^;]{0,400}?\sfrom\s|insert into|delete from|update \S+ set"
-)
+_SQL_MARKER = r"SELECT\s|INSERT\s|UPDATE\s|DELETE\s|select\s[^;]{0,400}?\sfrom\s|insert into|delete from|update \S+ set"
 _SQL_STATEMENT = re.compile(r"[\s(]*(?:--.*\s+)*(?:select|insert|update|delete|with|replace|merge)\s", re.IGNORECASE)
 _SQL_TABLE = re.compile(
     r"""\b(?:from|join|into|update)\s+(?:["`\[]?\w+["`\]]?\.)?["`\[]?(\w+)(?![\w.{])""", re.IGNORECASE
@@ -75,17 +75,15 @@ _PATTERNS = {
     ],
 }
 _GORM_METHODS = re.compile("Model|Find|First|Take|Last|Create|CreateInBatches|FirstOrCreate|Save|Delete|Updates")
-_GO_FUNCTIONS = ("function_declaration", "method_declaration")
 _GORM_RECEIVER = re.compile(r"(?i)[\w.]*(?:db|tx|query|gorm)")
 
 
 def _read_queries(source: SourceText) -> Iterator[TableQuery]:
     for paths, patterns in _PATTERNS.items():
         for named_by, pattern in patterns if re.search(paths, source.path) else ():
-            for match, line in code_matches(source, pattern):
-                yield TableQuery(named_by, match["name"].decode(), line)
-    if re.search(_SQL_MARKER, source.content):
-        yield from _in_sql(source)
+            for match in code_matches(source, pattern):
+                yield TableQuery(named_by, match.groups["name"], match.line)
+    yield from _in_sql(source)
     if source.path.endswith(".py"):
         yield from _through_model_attribute(source)
         yield from _saved_instances(source)
@@ -108,25 +106,19 @@ def _in_sql(source: SourceText) -> Iterator[TableQuery]:
 
 def _through_model_attribute(source: SourceText) -> Iterator[TableQuery]:
     """Yields the queries of `cls.model.select()` in a class that says `model = Order`."""
-    for match, line in code_matches(source, rf"\b(?:cls|self)\.model(?:\.(?:{_PYTHON_METHODS})\b|\()"):
-        node = source.root.descendant_for_byte_range(match.start(), match.end())
-        class_ = next((each for each in ancestors(node) if each.type == "class_definition"), None) if node else None
+    for match in code_matches(source, rf"\b(?:cls|self)\.model(?:\.(?:{_PYTHON_METHODS})\b|\()"):
+        class_ = _enclosing(match.node, "class_definition")
         if model := re.search(rf"(?m)^\s+model = {_CLASS}\s*$", text_of(class_)):
-            yield TableQuery(NamedBy.MODEL, model["name"], line)
+            yield TableQuery(NamedBy.MODEL, model["name"], match.line)
 
 
 def _saved_instances(source: SourceText) -> Iterator[TableQuery]:
     """Yields `order = Order(...)` where the same function goes on to save it or to add it to a session."""
-    for match, line in code_matches(
-        source, rf"(?:\b(?P<variable>\w+) = |session\.add\(\s*){_CLASS}(?:\.model_validate)?\("
-    ):
-        node = source.root.descendant_for_byte_range(match.start(), match.end())
-        function = (
-            next((each for each in ancestors(node) if each.type == "function_definition"), None) if node else None
-        )
-        variable = (match["variable"] or b"").decode()
+    for match in code_matches(source, rf"(?:\b(?P<variable>\w+) = |session\.add\(\s*){_CLASS}(?:\.model_validate)?\("):
+        function = _enclosing(match.node, "function_definition")
+        variable = match.groups["variable"]
         if not variable or re.search(rf"\b{variable}\.save\(|(?:session|db)\.add\({variable}\)", text_of(function)):
-            yield TableQuery(NamedBy.MODEL, match["name"].decode(), line)
+            yield TableQuery(NamedBy.MODEL, match.groups["name"], match.line)
 
 
 def _through_gorm(source: SourceText) -> Iterator[TableQuery]:
@@ -136,7 +128,7 @@ def _through_gorm(source: SourceText) -> Iterator[TableQuery]:
         if not _GORM_METHODS.fullmatch(call.name) or not _GORM_RECEIVER.match(text_of(call.receiver)):
             continue
         argument = text_of(call.argument(0)).lstrip("&")
-        function = next((each for each in ancestors(call.node) if each.type in _GO_FUNCTIONS), None)
+        function = _enclosing(call.node, "function_declaration", "method_declaration")
         literal = re.match(rf"(?:new\()?{_CLASS}[{{)]", argument)
         declaration = rf"\b{re.escape(argument)}(?: +| := (?:make\(|new\()?)[&*\[\]]*{_CLASS}\b(?![.(])"
         if struct := literal or (argument.isidentifier() and re.search(declaration, text_of(function))):
@@ -152,6 +144,10 @@ def _through_repositories(source: SourceText) -> Iterator[TableQuery]:
         type_ = fields.get(field_text(match["call"], "object").removeprefix("this."), "")
         if type_.endswith("Repository"):
             yield TableQuery(NamedBy.REPOSITORY, type_, line_of(match["call"]))
+
+
+def _enclosing(node: Node, *types: str) -> Node | None:
+    return next((each for each in ancestors(node) if each.type in types), None)
 
 
 QUERIES = FileReader("table queries", rf"^(?!.*(?i:migrat|/alembic/)).*{SOURCE_PATHS}", _read_queries)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from reviewd.contracts.calls import STRING_TYPES, elements, line_of, string_of
+from reviewd.contracts.calls import STRING_TYPES, elements, line_of, source_matches, string_of
 from reviewd.contracts.syntax import SourceText, ancestors, text_of
 
 SOURCE_PATHS = r"\.(?:py|[cm]?[jt]sx?|go|java|kt|rs|rb|cs|php)$"
@@ -29,15 +29,13 @@ class StringLiteral(NamedTuple):
     line: int
 
 
-def strings_holding(source: SourceText, pattern: bytes) -> Iterator[StringLiteral]:
+def strings_holding(source: SourceText, pattern: str) -> Iterator[StringLiteral]:
     """Yields the strings in which a regular expression is found. Docstrings are left out."""
     end_of_last = 0
-    root = source.root
-    for match in re.finditer(pattern, source.content):
-        inner = root.descendant_for_byte_range(match.start(), match.start() + 1)
-        if inner is None or match.start() < end_of_last:
+    for match in source_matches(source, pattern):
+        if match.node.start_byte < end_of_last:
             continue
-        node = next((each for each in (inner, *ancestors(inner)) if each.type in STRING_TYPES), None)
+        node = next((each for each in (match.node, *ancestors(match.node)) if each.type in STRING_TYPES), None)
         if node is None or (node.parent and node.parent.type == "expression_statement"):
             continue
         while node.parent and node.parent.type in _JOINING_TYPES:

@@ -31,7 +31,7 @@ def _read_file(source: SourceText) -> Iterator[MigrationFact]:
 
 
 def _read_strings(source: SourceText) -> Iterator[MigrationFact]:
-    for string in strings_holding(source, _MARKER):
+    for string in strings_holding(source, _MARKER.decode()):
         if not _is_downgrade(string.node):
             yield from _steps(string.text, source.path, string.line)
 
