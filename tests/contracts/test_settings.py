@@ -21,6 +21,7 @@ const { TS_TAKEN, TS_RENAMED: renamed, TS_DEFAULT = "1" } = process.env;
 const a = `${process.env.TS_MEMBER}` + import.meta.env["TS_INDEX"] + Deno.env.get("TS_DENO");
 process.env.WRITTEN = "1";
 """,
+    "env.ts": "const env = z.object({ TS_SCHEMA: z.string() }).parse(process.env);",
     "a.go": """
 package a
 type Config struct { Port int `env:"GO_TAG"` }
@@ -38,7 +39,8 @@ func g() { for _, line := range os.Environ() { switch key { case "GO_CASE": } } 
 }
 NAMES = """
 PY_CONSTANT PY_INDEX PY_LIBRARY PY_HELPER PY_IN_STRING PY_TESTED PY_FIELD PY_ALIAS TS_TAKEN TS_RENAMED TS_DEFAULT
-TS_MEMBER TS_INDEX TS_DENO GO_TAG GO_CALL GO_CASE JAVA_VALUE JAVA_CALL SPRING_URL RUST_CALL RUBY_INDEX RUBY_FETCH
+TS_MEMBER TS_INDEX TS_DENO TS_SCHEMA
+GO_TAG GO_CALL GO_CASE JAVA_VALUE JAVA_CALL SPRING_URL RUST_CALL RUBY_INDEX RUBY_FETCH
 RUBY_ERB CS_CALL KOTLIN_CALL
 """
 

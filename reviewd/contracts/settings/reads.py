@@ -28,7 +28,13 @@ _NAMING_CONSTANT = (
     r"\b(?:(?:env|Env)[A-Z]\w*|ENV_\w+|\w+(?:Env|_ENV)(?:Var|_VAR|Key|_KEY|Name|_NAME)?)"
     rf"(?:\s*:\s*&?\w+)?\s*=\s*(?=.[A-Z0-9]+_){_QUOTED_UPPER}"
 )
-_SWITCH_CASE = rf"\bcase\s+{_QUOTED_UPPER}"
+# A file that takes the whole environment names the variables in another way: as a switch's cases, or a schema's keys.
+_WHOLE_ENVIRONMENT = {
+    r"\bos\.Environ\(\)": rf"\bcase\s+{_QUOTED_UPPER}",
+    r"(?:[pP]arse|[vV]alidate|cleanEnv)\w*\(\s*(?:process|import\.meta)\.env\s*[,)]|\bcreateEnv\(": (
+        rf"\b(?P<name>{_UPPER_NAME})\s*:\s*[A-Za-z]\w*\s*[.(]"
+    ),
+}
 
 _PATTERNS = {
     "py": [
@@ -90,8 +96,7 @@ class VariableRead:
 
 def _read_code(source: SourceText) -> Iterator[VariableRead]:
     patterns = [*_PATTERNS_BY_SUFFIX[source.path.rpartition(".")[2]], _HELPER, _NAMING_CONSTANT]
-    if b"os.Environ()" in source.content and re.search(rb"(?i)switch (?:key|name)\b", source.content):
-        patterns.append(_SWITCH_CASE)  # The file goes through the whole environment, and picks what it knows.
+    patterns += [pattern for marker, pattern in _WHOLE_ENVIRONMENT.items() if re.search(marker, source.text)]
     for pattern in patterns:
         for match in code_matches(source, pattern):
             if name := match.groups["name"] or _constant_value(source, match.groups["constant"]):

@@ -63,7 +63,11 @@ class _TableChanges:
         return sorted(contracts, key=lambda contract: contract.name.partition(".")[0].lower())
 
     def _in_migrations(self, history: MigrationHistory) -> Iterator[SchemaDifference]:
-        for difference in compare_schemas(history.before, history.after, Renames(history.new_steps)):
+        # In a schema file that is edited in place, no step says that a table is renamed.
+        named = {step.table.lower() for step in history.new_steps}
+        unexplained = {key: table for key, table in history.before.items() if key in history.after or key not in named}
+        renames = Renames(history.new_steps, _guessed_table_renames(unexplained, history.after))
+        for difference in compare_schemas(history.before, history.after, renames):
             if difference.new is None:
                 # Old migrations get squashed or deleted, and that removes nothing from a database.
                 is_real = _touches(history.new_steps, difference) or not self._is_declared(

@@ -73,8 +73,8 @@ def migration_files(commit: CommitFiles, paths: Sequence[str]) -> MigrationFiles
 
 
 def _history_folder(path: str) -> str:
-    """Returns a file's folder, or the one above if each migration has a numbered folder of its own."""
-    return _NUMBERED_FOLDER.sub("", dirname(path))
+    """Returns a file's folder. Numbered folders, one for each migration or release, count as one."""
+    return _NUMBERED_FOLDER.sub("/*", dirname(path))
 
 
 def _history(old_files: MigrationFiles, new_files: MigrationFiles, existing_paths: set[str]) -> MigrationHistory:

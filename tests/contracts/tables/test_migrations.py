@@ -154,6 +154,12 @@ def test_tables_are_renamed_and_dropped(contracts):
     assert [column.name for column in dropped.columns] == ["id"]
 
 
+def test_a_table_is_renamed_in_a_schema_file(contracts):
+    found = contracts({"schema.sql": INITIAL}, {"schema.sql": INITIAL.replace("orders", "sales")})
+
+    assert summary(found) == [("renamed", "orders", "sales")]
+
+
 def test_a_second_dialect_adds_no_tables(contracts):
     assert contracts({"db/mysql/schema.sql": INITIAL}, {"db/postgres/schema.sql": INITIAL}) == []
 

@@ -59,13 +59,14 @@ def _columns(field: Node, path: str) -> Iterator[TableColumn]:
     if "-" in tags or is_relation or _is_embedded(field):
         return
     type_ = tags.get("type") or go_type.lstrip("*")
+    default = tags.get("default", "")
     for name in map(text_of, field.children_by_field_name("name")):
         if name[0].isupper():
             yield TableColumn(
                 name=tags.get("column") or underscore(name.replace("IDs", "Ids")),
                 type=f"{type_}({tags['size']})" if "size" in tags else type_,
                 nullable=not tags.keys() & {"not null", "primarykey", "primary_key"},
-                default=tags.get("default"),
+                default=None if default.lower() == "null" else default,
                 attribute=name,
                 related="" if is_stored_list else _type_name(field),
                 path=path,
