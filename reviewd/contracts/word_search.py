@@ -1,14 +1,24 @@
 """Finds the files that hold certain words, without reading them into this process."""
 
 from collections.abc import Iterable
+from posixpath import splitext
+from typing import Any
 
+from reviewd.contracts.files import FileReader
+from reviewd.contracts.index import ContractIndex
 from reviewd.git.command import decode_path
-from reviewd.git.workspace import Workspace
 
 
-def files_holding(workspace: Workspace, words: Iterable[str]) -> list[str]:
-    """Returns the text files at the head that have one of these words in them."""
-    commit = workspace.tree().commit
-    patterns = "\n".join(words).encode()
-    listing = workspace.git.run("grep", "-lIFwz", "--no-color", "-f", "-", commit, stdin=patterns, ok=(0, 1))
-    return [decode_path(entry[len(commit) + 1 :]) for entry in listing.split(b"\0") if entry]
+def files_holding(index: ContractIndex, readers: Iterable[FileReader[Any]], words: Iterable[str]) -> list[str]:
+    """Returns the files at the head that one of the readers reads, and that have one of these words in them."""
+    readable = {path for reader in readers for path in reader.select(index.head.snapshot.paths)}
+    if not readable:
+        return []
+    globs = sorted({f"*{splitext(path)[1]}" for path in readable})
+    commit = index.workspace.tree().commit
+    options = ("-l", "-z", "--fixed-strings", "--word-regexp", "--no-color", "-f", "-")
+    listing = index.workspace.git.run(
+        "grep", *options, commit, "--", *globs, stdin="\n".join(words).encode(), ok=(0, 1)
+    )
+    found = (decode_path(entry[len(commit) + 1 :]) for entry in listing.split(b"\0"))
+    return [path for path in found if path in readable]

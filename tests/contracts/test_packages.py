@@ -46,6 +46,11 @@ MANIFESTS = [
         {"libs.versions.toml": '[versions]\nm = "@"\n[libraries]\nm = {module="org.x:money", version.ref="m"}'},
     ),
     (
+        "org.x:money",
+        2,
+        {"libs.versions.toml": '[versions]\nx-y = "@"', "build.gradle": 'api "org.x:money:${libs.versions.x.y.get()}"'},
+    ),
+    (
         "money",
         3,
         {"Gemfile.lock": "GEM\n  specs:\n    money (@)\n    deep (@)\n", "Gemfile": 'gem "money", require: false'},

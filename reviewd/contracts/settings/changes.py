@@ -19,7 +19,7 @@ def find_setting_changes(index: ContractIndex) -> Iterator[Contract]:
     if not differing:
         return
     # A settings class need not spell its variables out.
-    unchanged_paths = set(files_holding(index.workspace, {*differing, "BaseSettings"})) - set(index.changed_paths)
+    unchanged_paths = set(files_holding(index, _READERS, {*differing, "BaseSettings"})) - set(index.changed_paths)
     elsewhere = _reads(index.head, unchanged_paths)
     for name, read in (after | before).items():
         if name in differing and name not in elsewhere:

@@ -124,7 +124,7 @@ class _TableLinker:
         if table is None:
             return []
         words = {table.name, *(word for model in table.models for word in (model.name, model.accessor) if word)}
-        paths = QUERIES.select(files_holding(self._index.workspace, words))
+        paths = files_holding(self._index, [QUERIES], words)
         nearest = sorted(paths, key=lambda path: not _is_named_after(path, words))[:MAX_USER_FILES]
         uses = self._uses(nearest, Side.NEW)
         return [use for use in uses if use.table.name.lower() == name and use.node.kind is NodeKind.FUNCTION]

@@ -23,6 +23,7 @@ _COORDINATES = re.compile(r"""["']([\w.-]+):([\w.-]+)(?::((?:\$\{[^}]*\}|[^"':@]
 _NAMED_PART = re.compile(r"""\b(group|name|version)\s*[:=]\s*(?:["']([^"']*)["']|([\w.]+))""")
 _ASSIGNMENT = re.compile(r"""(\w+)(?:["']\]\s*=|["']\s*,|\s*[=:]|\s+by\s+extra\()\s*["'](\d[^"']*)["']""")
 _PROPERTY = re.compile(r"\s*([\w.-]+)\s*[=:]\s*(\S+)")
+_CATALOG_REFERENCE = re.compile(r"\$\{\w+\.versions\.([\w.]+)\.get\(\)\}")
 _REFERENCE = re.compile(r"""\$\{[^}]*?(\w+)["')\]]*\}|\$(?:\w+\.)*(\w+)""")
 
 
@@ -44,14 +45,23 @@ def _dependencies(text: str, path: str, line: int) -> Iterator[PackageEntry]:
     parts = {key: quoted or f"${variable}" for key, quoted, variable in _NAMED_PART.findall(text)}
     named = [(parts["group"], parts["name"], parts.get("version", ""))] if {"group", "name"} <= parts.keys() else []
     for group, name, version in _COORDINATES.findall(text) or named:
-        uniform = _REFERENCE.sub(lambda reference: f"${{{reference[1] or reference[2]}}}", version)
-        yield PackageEntry(f"{group}:{name}", uniform, path, line)
+        version = _CATALOG_REFERENCE.sub(lambda reference: f"${{{_catalog_name(reference[1])}}}", version)
+        version = _REFERENCE.sub(
+            lambda reference: f"${{{reference[1] or reference[2]}}}", version.replace(".get()", "")
+        )
+        yield PackageEntry(f"{group}:{name}", version, path, line)
+
+
+def _catalog_name(name: str) -> str:
+    """Returns one spelling for a catalog's `sqlite-jdbc`, which scripts call `libs.versions.sqlite.jdbc`."""
+    return re.sub(r"[-.]", "_", name)
 
 
 def _read_catalog(source: SourceText) -> Iterator[ManifestFact]:
     document = parse_toml(source)
     for name, version in table_at(document, "versions").items():
-        yield VersionVariable(name, _catalog_version(version), source.path, line_naming(source, name, "[versions]"))
+        line = line_naming(source, name, "[versions]")
+        yield VersionVariable(_catalog_name(name), _catalog_version(version), source.path, line)
     for alias, library in table_at(document, "libraries").items():
         if isinstance(library, str):
             group, name, version = [*library.split(":"), ""][:3]
@@ -66,7 +76,7 @@ def _catalog_version(version: str | dict[str, str]) -> str:
     if isinstance(version, str):
         return version
     if "ref" in version:
-        return f"${{{version['ref']}}}"
+        return f"${{{_catalog_name(version['ref'])}}}"
     return version.get("strictly") or version.get("require") or version.get("prefer", "")
 
 
