@@ -1,7 +1,8 @@
-"""Two commits in, a graph of symbols and components out."""
+"""Computes the graph of symbols and components around a change, from its two commits."""
 
 from reviewd.changemap.elsewhere import with_users_elsewhere
+from reviewd.changemap.headings import with_headings
 from reviewd.changemap.index import CodeIndex
 from reviewd.changemap.maps import map_change, map_components
 
-__all__ = ["CodeIndex", "map_change", "map_components", "with_users_elsewhere"]
+__all__ = ["CodeIndex", "map_change", "map_components", "with_headings", "with_users_elsewhere"]

@@ -1,4 +1,4 @@
-"""Parse results by blob id. The file may be deleted or damaged at any time: that only costs a new parse."""
+"""Stores parse results by blob id. The file may be deleted or damaged at any time: that only costs a new parse."""
 
 import marshal
 import sqlite3
@@ -24,12 +24,13 @@ class ParseCache:
         self._database: sqlite3.Connection | None = None
 
     def load(self, keys: Sequence[str]) -> dict[str, Any]:
+        """Returns the stored values of those keys that have one."""
         found = {}
-        with self._forgiving():
+        with self._ignoring_failure():
             for start in range(0, len(keys), _BATCH):
                 batch = keys[start : start + _BATCH]
                 query = f"SELECT key, value FROM parsed WHERE version = ? AND key IN ({','.join('?' * len(batch))})"
-                for key, stored in self._open().execute(query, (_version(), *batch)):
+                for key, stored in self._open().execute(query, (_code_version(), *batch)):
                     with suppress(zlib.error, TypeError):
                         found[key] = marshal.loads(zlib.decompress(stored))
         return found
@@ -39,10 +40,10 @@ class ParseCache:
         self._unsaved[key] = zlib.compress(marshal.dumps(value), zlib.Z_NO_COMPRESSION)
 
     def close(self) -> None:
-        """Save what was added. The next use opens the file again."""
-        rows, self._unsaved = [(_version(), *row) for row in self._unsaved.items()], {}
+        """Saves what was added. The next use opens the file again."""
+        rows, self._unsaved = [(_code_version(), *row) for row in self._unsaved.items()], {}
         if rows:
-            with self._forgiving(), self._open() as database:
+            with self._ignoring_failure(), self._open() as database:
                 database.executemany("REPLACE INTO parsed VALUES (?, ?, ?)", rows)
         self._disconnect()
 
@@ -62,8 +63,8 @@ class ParseCache:
             self._database = None
 
     @contextmanager
-    def _forgiving(self) -> Iterator[None]:
-        """A failure ends the block quietly, and costs the file unless another process merely has it locked."""
+    def _ignoring_failure(self) -> Iterator[None]:
+        """Ends the block quietly on a failure, and deletes the file unless another process merely has it locked."""
         try:
             yield
         except (sqlite3.Error, OSError) as error:
@@ -74,7 +75,7 @@ class ParseCache:
 
 
 @cache
-def _version() -> int:
-    """Follows the code that makes the results, so that no edit to a reader can meet stale ones."""
-    sources = sorted(Path(__file__).parent.rglob("*.py"))
+def _code_version() -> int:
+    """Returns a checksum of this package's code and queries, so that an edited reader never meets stale results."""
+    sources = sorted(path for pattern in ("*.py", "*.scm") for path in Path(__file__).parent.rglob(pattern))
     return zlib.crc32(b"".join(source.read_bytes() for source in sources), marshal.version)

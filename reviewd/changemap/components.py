@@ -5,16 +5,29 @@ from collections.abc import Collection, Iterable
 from posixpath import basename, dirname, splitext
 
 from reviewd.changemap.language import parents
-from reviewd.changemap.languages import language_of
+from reviewd.changemap.languages import is_code, language_of
 from reviewd.changemap.paths import is_product, is_test
 
 ROOT_NAME = "(root)"
 
 _MANIFESTS = {"package.json", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod", "pom.xml", "build.gradle"}
-_SHELVES = {"src", "app", "lib", "libs", "pkg", "internal", "cmd", "apps", "packages", "crates", "services", "modules"}
-_PLUMBING = {"src", "main", "java", "lib"}
+_CONTAINERS = {
+    "src",
+    "app",
+    "lib",
+    "libs",
+    "pkg",
+    "internal",
+    "cmd",
+    "apps",
+    "packages",
+    "crates",
+    "services",
+    "modules",
+    "Sources",
+}
+_UNINFORMATIVE_NAMES = {"src", "main", "java", "lib"}
 _FOLDER_FILES = {"__init__", "index", "mod", "lib"}
-_OTHER_CODE = {".c", ".cc", ".cpp", ".h", ".cs", ".kt", ".rb", ".php", ".swift", ".scala", ".ex", ".vue", ".svelte"}
 _SMALL = 8
 """A folder with no more source files than this stays whole, if it has neighbours."""
 
@@ -27,14 +40,14 @@ class Components:
 
     def __init__(self, paths: Collection[str]) -> None:
         self._paths = paths
-        self._code = {path for path in paths if language_of(path) or splitext(path)[1] in _OTHER_CODE}
+        self._code = {path for path in paths if is_code(path)}
         self._opened = self._open([path for path in self._code if is_product(path)])
         self._of: dict[str, str] = {}
-        self._names = _names({self.of(path) for path in paths}, self._code)
+        self._names = _short_names({self.of(path) for path in paths}, self._code)
         self._tests = self._only_tests()
 
     def of(self, path: str) -> str:
-        """The path of the component that holds this file or folder."""
+        """Returns the path of the component that holds this file or folder."""
         if path not in self._of:
             self._of[path] = self._find(path)
         return self._of[path]
@@ -51,36 +64,43 @@ class Components:
         if path not in self._paths:
             return path
         language = language_of(path)
-        alone = language and not language.folder_modules and splitext(basename(path))[0] not in _FOLDER_FILES
+        alone = (
+            language
+            and not language.folder_modules
+            and not language.outlined
+            and splitext(basename(path))[0] not in _FOLDER_FILES
+        )
         return path if alone and is_product(path) else dirname(path)
 
     def _open(self, code: list[str]) -> set[str]:
+        """Returns the folders whose subfolders and source files are components."""
         sizes = Counter(folder for path in code for folder in parents(path))
         children = Counter(dirname(folder) for folder in sizes if folder)
         projects = Counter(dirname(dirname(path)) for path in self._paths if basename(path) in _MANIFESTS)
-        dominant = _dominant(code)
+        dominant = _dominant_folders(code)
         opened = {""}
         for folder in sorted(filter(None, sizes)):
-            guidance_folder = children[folder] and (basename(folder) in _SHELVES or projects[folder] > 1)
+            holds_projects = children[folder] and (basename(folder) in _CONTAINERS or projects[folder] > 1)
             alone = children[dirname(folder)] == 1 and 2 * sizes[folder] >= len(code)
-            if dirname(folder) in opened and (guidance_folder or alone or folder in dominant):
+            if dirname(folder) in opened and (holds_projects or alone or folder in dominant):
                 opened.add(folder)
         return opened
 
     def _only_tests(self) -> set[str]:
+        """Returns the components that hold nothing but tests."""
         tests = {self.of(path) for path in self._paths if is_test(path)}
         return tests - {self.of(path) for path in self._paths if not is_test(path)}
 
 
-def _dominant(code: list[str]) -> set[str]:
-    """The folders that hold most of some language's files: a small back end is opened beside a large front end."""
+def _dominant_folders(code: list[str]) -> set[str]:
+    """Returns the folders with most of some language's files, so a small back end is split too."""
     kinds = {path: language_of(path) or splitext(path)[1] for path in code}
     sizes = Counter((kinds[path], folder) for path in code for folder in parents(path))
     return {folder for (kind, folder), size in sizes.items() if size > _SMALL and 2 * size > sizes[kind, ""]}
 
 
-def _names(components: Iterable[str], code: Collection[str]) -> dict[str, str]:
-    """The shortest ending of each path that no other shares."""
+def _short_names(components: Iterable[str], code: Collection[str]) -> dict[str, str]:
+    """Returns the shortest ending of each path that no other shares."""
     parts = {path: _words(splitext(path)[0] if path in code else path) for path in components}
     endings = Counter("/".join(words[start:]) for words in parts.values() for start in range(len(words)))
     names = {}
@@ -92,4 +112,4 @@ def _names(components: Iterable[str], code: Collection[str]) -> dict[str, str]:
 
 def _words(path: str) -> list[str]:
     words = path.split("/")
-    return [word for word in words if word not in _PLUMBING] or words
+    return [word for word in words if word not in _UNINFORMATIVE_NAMES] or words

@@ -1,4 +1,4 @@
-"""Which interface a method implements, in a language where a type satisfies one without saying so."""
+"""Finds the interfaces that a method implements, in a language where a type satisfies one without saying so."""
 
 from collections.abc import Iterator
 
@@ -8,38 +8,41 @@ from reviewd.changemap.resolver import Resolver
 from reviewd.changemap.values import Definition
 from reviewd.records.changemap import NodeKind
 
-_FILES = 12
+_MAX_FILES = 12
+_MAX_INTERFACES = 4
 
 
-def satisfied(resolver: Resolver, owner: Definition, method: Definition) -> Definition | None:
-    """The same method in the nearest interface of which `owner` has every one."""
+def implemented_methods(resolver: Resolver, owner: Definition, method: Definition) -> list[Definition]:
+    """Returns the same method in each of the nearest interfaces whose methods `owner` all has."""
     if owner.symbol.structural:
-        return None
-    for wanted in _alike(method):
-        interface = resolver.owner(wanted)
-        if interface and interface.symbol.structural:
-            required = (each for type_ in resolver.lineage(interface) for each in _methods(type_))
-            if all(_provides(resolver, owner, each) for each in required):
-                return wanted
-    return None
+        return []
+    found = []
+    for declared in _with_same_signature(method):
+        interface = resolver.owner(declared)
+        if interface and interface.symbol.structural and _satisfies(resolver, owner, interface):
+            found.append(declared)
+        if len(found) == _MAX_INTERFACES:
+            break
+    return found
 
 
-def _alike(method: Definition) -> Iterator[Definition]:
+def _with_same_signature(method: Definition) -> Iterator[Definition]:
+    """Yields the methods with this name and these types in the nearest files that declare an interface."""
     home, symbol = method.file, method.symbol
-    files = [file for file in home.snapshot.files_mentioning(home.language, symbol.bare) if file.mentions("interface")]
+    mentioning = home.snapshot.files_mentioning(home.language, symbol.bare)
+    files = [file for file in mentioning if file.mentions("interface") and (home.test or not file.test)]
     files.sort(key=lambda file: (file is not home, -nearness(file.path, home.path)))
-    for file in [file for file in files if home.test or not file.test][:_FILES]:
+    for file in files[:_MAX_FILES]:
         for number, other in enumerate(file.facts.symbols):
-            if (other.bare, other.contract) == (symbol.bare, symbol.contract):
+            if other.method_types == symbol.method_types and other.bare == symbol.bare:
                 yield Definition(file, number)
 
 
-def _methods(interface: Definition) -> Iterator[Definition]:
-    for number, symbol in enumerate(interface.file.facts.symbols):
-        if symbol.owner == interface.symbol.name and symbol.kind is NodeKind.FUNCTION:
-            yield Definition(interface.file, number)
-
-
-def _provides(resolver: Resolver, type_: Definition, wanted: Definition) -> bool:
-    found = resolver.member(type_, wanted.symbol.bare, CALLED)
-    return isinstance(found, Definition) and found.symbol.contract == wanted.symbol.contract
+def _satisfies(resolver: Resolver, type_: Definition, interface: Definition) -> bool:
+    for embedded in resolver.lineage(interface):
+        for required in embedded.file.facts.symbols:
+            if required.kind is NodeKind.FUNCTION and required.owner == embedded.symbol.name:
+                found = resolver.member(type_, required.bare, CALLED)
+                if not isinstance(found, Definition) or found.symbol.method_types != required.method_types:
+                    return False
+    return True

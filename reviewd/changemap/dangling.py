@@ -1,47 +1,78 @@
-"""Finds code that still names a symbol which the change removes. Pages raise an alarm at it, so doubt means no."""
+"""Finds code that still names a symbol which is no longer there. Pages raise an alarm at it, so doubt means no."""
 
 from reviewd.changemap.facts import SYMBOL, WITHIN, Expr
 from reviewd.changemap.links import Link
 from reviewd.changemap.resolver import Resolver
 from reviewd.changemap.snapshot import SourceFile
-from reviewd.changemap.tested import has_unknown_base
-from reviewd.changemap.values import Definition
+from reviewd.changemap.values import Definition, Instance, Shape, Value
 
 
-def dangling(former: Link, source: Definition, resolver: Resolver) -> Link | None:
-    """`former` is a link at the base, into the removed symbol; `source` is its source at the head."""
-    old, new = former.source.file, source.file
-    if not former.named or _may_come_from_elsewhere(former.target, new) or _rebound(old, new, former.named):
+def find_dangling(former: Link, source: Definition, resolver: Resolver) -> Link | None:
+    """Returns the use that is left over at the head, if there is one.
+
+    `former` is a link at the base, into a symbol that was removed or moved. `source` is its source at the head.
+    """
+    old_file, new_file = former.source.file, source.file
+    if not former.named or _is_rebound(old_file, new_file, former.named):
         return None
-    if _may_be_inherited(former.target, resolver):
+    if _may_come_from_elsewhere(former.target, new_file) or _may_be_inherited(former.target, resolver):
         return None
-    length, spelling = len(former.named), old.spelling(former.named)
-    for site in new.facts.sites:
-        if site.symbol == source.number and new.spelling(site.expr[:length]) == spelling:
-            # Either the name itself is missing, or the whole module is.
-            followed = len(resolver.trace(new, site.expr[:length]))
-            if followed in (0, length - 1):
-                return former._replace(source=source, line=site.line)
+    length = len(former.named)
+    spelling = old_file.spelling(former.named)
+    for site in new_file.facts.sites:
+        if site.symbol != source.number or new_file.spelling(site.expr[:length]) != spelling:
+            continue
+        values = resolver.trace(new_file, site.expr[:length])
+        # If not even the first step resolves, the imported name or its whole module is missing.
+        root_is_missing = not values and _is_missing_root(former, resolver)
+        member_is_missing = len(values) == length - 1 > 0 and _has_known_members(values[-1], resolver)
+        if root_is_missing or member_is_missing:
+            return former._replace(source=source, line=site.line)
     return None
 
 
+def _is_missing_root(former: Link, resolver: Resolver) -> bool:
+    """Whether the root's failure is due to the target: the root named it, its type or module, or an object of it."""
+    root = resolver.trace(former.source.file, former.named)[0]
+    is_other_symbol = isinstance(root, Definition) and root.file is not former.target.file
+    return not is_other_symbol and not isinstance(root, Shape)
+
+
+def _has_known_members(value: Value, resolver: Resolver) -> bool:
+    """Whether a name that is not found in a value is certainly absent. It may not be in a union or a library's type."""
+    owner = resolver.dereference(value)
+    if isinstance(owner, Shape):
+        return not owner.file.facts.bases.get(owner.key)
+    if isinstance(owner, Instance):
+        return not resolver.has_unknown_base(owner.type)
+    if isinstance(owner, Definition):
+        return not resolver.has_unknown_base(owner)
+    return owner is not None
+
+
 def _may_come_from_elsewhere(removed: Definition, user: SourceFile) -> bool:
-    """The name's old home now imports it, or has a new base or wildcard."""
-    home, symbol = user.snapshot.files.get(removed.file.path), removed.symbol
+    """Whether the symbol's file now imports its name, or has a new base or wildcard that may supply it."""
+    home = user.snapshot.files.get(removed.file.path)
     if home is None:
         return False
-    bases = removed.file.facts.bases.get(symbol.owner, [])
-    rebased = any(base not in bases for base in home.facts.bases.get(symbol.owner, []))
-    return rebased or symbol.bare in home.facts.members.get(symbol.owner, {})
+    symbol = removed.symbol
+    old_bases = removed.file.facts.bases.get(symbol.owner, [])
+    has_new_base = any(base not in old_bases for base in home.facts.bases.get(symbol.owner, []))
+    return has_new_base or symbol.bare in home.facts.members.get(symbol.owner, {})
 
 
 def _may_be_inherited(removed: Definition, resolver: Resolver) -> bool:
-    """From the language itself, or from a base in a library."""
-    given = removed.symbol.owner and removed.symbol.bare in removed.file.language.given_methods
-    return bool(given) or has_unknown_base(removed, resolver)
+    """Whether the language itself, or a base in a library, may supply a method with this name."""
+    symbol = removed.symbol
+    if symbol.owner and symbol.bare in removed.file.language.implicit_methods:
+        return True
+    owner = resolver.owner(removed)
+    return owner is not None and resolver.has_unknown_base(owner)
 
 
-def _rebound(old: SourceFile, new: SourceFile, named: Expr) -> bool:
+def _is_rebound(old: SourceFile, new: SourceFile, named: Expr) -> bool:
+    """Whether the user's file now imports or assigns the first name of the expression differently."""
     root = named[1] if named[0].startswith(WITHIN) and named[1:] else named[0]
-    before, after = (file.facts.members.get("", {}).get(root, []) for file in (old, new))
+    before = old.facts.members.get("", {}).get(root, [])
+    after = new.facts.members.get("", {}).get(root, [])
     return any(expr not in before and not expr[0].startswith(SYMBOL) for expr in after)

@@ -1,26 +1,29 @@
-"""Which components import which, and what a change does to that."""
+"""Finds which components import which, and what a change does to that."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from posixpath import dirname
 
 from reviewd.changemap.components import Components
 from reviewd.changemap.facts import Import
 from reviewd.changemap.graphs import Graph
 from reviewd.changemap.language import Language
+from reviewd.changemap.paths import is_vendored
 from reviewd.changemap.snapshot import Snapshot, SourceFile
 from reviewd.records.changemap import Component, Dependency, Mark
-from reviewd.records.diff import FileDiff
+from reviewd.records.diff import FileDiff, Side
 
 Pair = tuple[str, str]
+"""The paths of an importing and an imported component."""
 
-AROUND = 12
+MAX_SHOWN = 12
 """Unchanged neighbours are added until the map has this many components."""
 
 
 @dataclass
 class ComponentImports:
-    """All those from one component to another."""
+    """All the imports from one component to another. `path` and `line` are those of the first that runs."""
 
     path: str
     line: int
@@ -31,64 +34,110 @@ class ComponentImports:
 def imports_between(
     snapshot: Snapshot, components: Components, languages: Iterable[Language]
 ) -> dict[Pair, ComponentImports]:
-    """What tests import is no dependency, and their outlines leave it out."""
+    """Returns the imports between components. Those in tests do not count."""
     found: dict[Pair, ComponentImports] = {}
     for language in languages:
-        for file, outline in snapshot.skims(language).items():
+        for file in snapshot.skims(language):
             source = components.of(file.path)
-            for each in outline.imports:
-                for target in {components.of(module) for module in _modules(file, each)} - {source}:
-                    imports = found.setdefault((source, target), ComponentImports(file.path, each.line))
-                    if imports.types_only and not each.types_only:
-                        imports.path, imports.line, imports.types_only = file.path, each.line, False
-                    imports.count += 1
+            for imported, paths in _resolved_imports(file):
+                for target in {components.of(path) for path in paths} - {source}:
+                    _count(found, (source, target), file, imported)
     return found
 
 
-def _modules(file: SourceFile, imported: Import) -> Iterator[str]:
+def _resolved_imports(file: SourceFile) -> Iterator[tuple[Import, Sequence[str]]]:
+    """Yields each of a file's imports with the files or folders that it leads to."""
     layout = file.layout
-    if not imported.test and (module := layout.module(imported.specifier, file.path)) is not None:
-        yield from [layout.submodule(module, name) or module for name in imported.names] or [module]
+    for imported in file.skim.imports:
+        if not imported.test:
+            yield imported, layout.imported_paths(imported, file.path)
 
 
-def compare(
+def _count(found: dict[Pair, ComponentImports], pair: Pair, file: SourceFile, imported: Import) -> None:
+    imports = found.setdefault(pair, ComponentImports(file.path, imported.line))
+    if imports.types_only and not imported.types_only:
+        imports.path = file.path
+        imports.line = imported.line
+        imports.types_only = False
+    imports.count += 1
+
+
+def compare_imports(
     old: Mapping[Pair, ComponentImports], new: Mapping[Pair, ComponentImports], components: Components
 ) -> dict[Pair, Dependency]:
-    newly_cyclic = _cyclic(new) - _cyclic(old)
-    return {
-        pair: Dependency(
-            source=components.name(pair[0]),
-            target=components.name(pair[1]),
-            change=_mark(pair in old, pair in new, Mark.UNCHANGED),
-            new_cycle=pair in newly_cyclic,
-            imports=imports.count,
-            types_only=imports.types_only,
-            path=imports.path,
-            line=imports.line,
-        )
+    """Returns every dependency of either commit, marked with what the change does to it."""
+    newly_cyclic = _on_cycles(new) - _on_cycles(old)
+    dependencies = {}
+    for pair, imports in sorted({**old, **new}.items()):
+        source, target = map(components.name, pair)
+        change = _mark(pair in old, pair in new, Mark.UNCHANGED)
+        dependencies[pair] = _dependency(source, target, change, imports).but(new_cycle=pair in newly_cyclic)
+    return dependencies
+
+
+def folder_dependencies(
+    diffs: Sequence[FileDiff], base: Snapshot, head: Snapshot, components: Components
+) -> list[Dependency]:
+    """Returns the imports between two folders of one component that the change adds or removes."""
+    folders = {dirname(diff.path_on(side)) for diff in diffs for side in Side}
+    old = _imports_within_components(base, folders, components)
+    new = _imports_within_components(head, folders, components)
+    return [
+        _dependency(*pair, Mark.ADDED if pair in new else Mark.REMOVED, imports)
         for pair, imports in sorted({**old, **new}.items())
-    }
+        if (pair in old) != (pair in new)
+    ]
 
 
-def _cyclic(imports: Mapping[Pair, ComponentImports]) -> set[Pair]:
-    """The dependencies that lie on a cycle when the program runs."""
-    pairs = [pair for pair, each in imports.items() if not each.types_only]
+def _imports_within_components(
+    snapshot: Snapshot, folders: Collection[str], components: Components
+) -> dict[Pair, ComponentImports]:
+    found: dict[Pair, ComponentImports] = {}
+    for folder in sorted(folders):
+        own_paths = (path for path in snapshot.folders.get(folder, ()) if not is_vendored(path))
+        for file in filter(None, map(snapshot.files.get, own_paths)):
+            for imported, paths in _resolved_imports(file):
+                for path in paths:
+                    target = path if path in snapshot.folders else dirname(path)
+                    if target != folder and components.of(path) == components.of(file.path):
+                        _count(found, (folder, target), file, imported)
+    return found
+
+
+def _dependency(source: str, target: str, change: Mark, imports: ComponentImports) -> Dependency:
+    return Dependency(
+        source=source,
+        target=target,
+        change=change,
+        imports=imports.count,
+        types_only=imports.types_only,
+        path=imports.path,
+        line=imports.line,
+    )
+
+
+def _on_cycles(imports: Mapping[Pair, ComponentImports]) -> set[Pair]:
+    """Returns the dependencies that lie on a cycle when the program runs."""
+    pairs = [pair for pair, between in imports.items() if not between.types_only]
     graph = Graph(pairs)
-    reach = {source: graph.reachable_from([source]) for source in graph.targets}
-    return {(source, target) for source, target in pairs if source in reach.get(target, ())}
+    reachable = {source: graph.reachable_from([source]) for source in graph.targets}
+    return {(source, target) for source, target in pairs if source in reachable.get(target, ())}
 
 
-def touched(diffs: Sequence[FileDiff], base: Snapshot, head: Snapshot, components: Components) -> dict[str, Component]:
-    before, after = ({components.of(path) for path in snapshot.paths} for snapshot in (base, head))
+def changed_components(
+    diffs: Sequence[FileDiff], base: Snapshot, head: Snapshot, components: Components
+) -> dict[str, Component]:
+    """Returns the components that the change touches, by path."""
     grouped: dict[str, list[FileDiff]] = {}
     for diff in diffs:
-        home = components.of(diff.path)
-        grouped.setdefault(home, []).append(diff)
-        if diff.old_path and (former := components.of(diff.old_path)) != home:
+        component = components.of(diff.path)
+        grouped.setdefault(component, []).append(diff)
+        former = components.of(diff.path_on(Side.OLD))
+        if former != component:
             grouped.setdefault(former, []).append(diff.but(hunks=[]))
     return {
-        path: untouched(path, components).but(
-            change=_mark(path in before, path in after, Mark.CHANGED),
+        path: unchanged_component(path, components).but(
+            change=_mark(_exists(path, base, components), _exists(path, head, components), Mark.CHANGED),
             files=len(files),
             added=sum(file.added for file in files),
             removed=sum(file.removed for file in files),
@@ -97,21 +146,30 @@ def touched(diffs: Sequence[FileDiff], base: Snapshot, head: Snapshot, component
     }
 
 
-def untouched(path: str, components: Components) -> Component:
+def _exists(component: str, snapshot: Snapshot, components: Components) -> bool:
+    """Whether any file of a commit belongs to the component."""
+    return any(components.of(path) == component for path in snapshot.paths if path.startswith(component))
+
+
+def unchanged_component(path: str, components: Components) -> Component:
     return Component(name=components.name(path), path=path, change=Mark.UNCHANGED, test=components.is_test(path))
 
 
 def neighbours(changed: Collection[str], dependencies: Mapping[Pair, Dependency]) -> list[str]:
-    """Both ends of all that the change does to dependencies, then the components most closely tied to the changed."""
-    news = [pair for pair, each in dependencies.items() if each.change is not Mark.UNCHANGED or each.new_cycle]
-    needed = [end for end in dict.fromkeys(end for pair in news for end in pair) if end not in changed]
+    """Returns the unchanged components to show: the ends of altered dependencies, then the most closely tied."""
+    altered = [pair for pair, link in dependencies.items() if link.change is not Mark.UNCHANGED or link.new_cycle]
+    ends = dict.fromkeys(end for pair in altered for end in pair)
+    needed = [end for end in ends if end not in changed]
     ties: Counter[str] = Counter()
     for pair, dependency in dependencies.items():
         for one, other in (pair, pair[::-1]):
             if one in changed and other not in changed and other not in needed:
                 ties[other] += dependency.imports
-    return needed + [path for path, _ in ties.most_common(max(AROUND - len(changed) - len(needed), 0))]
+    room = max(MAX_SHOWN - len(changed) - len(needed), 0)
+    return needed + [path for path, _ in ties.most_common(room)]
 
 
-def _mark(before: bool, after: bool, both: Mark) -> Mark:
-    return both if before == after else Mark.ADDED if after else Mark.REMOVED
+def _mark(before: bool, after: bool, if_both: Mark) -> Mark:
+    if before == after:
+        return if_both
+    return Mark.ADDED if after else Mark.REMOVED

@@ -1,20 +1,31 @@
-"""Which symbols a change adds, alters and removes."""
+"""Finds the symbols that a change adds, alters, moves and removes."""
 
+import re
 from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from posixpath import dirname
 
 from reviewd.changemap.facts import FILE
+from reviewd.changemap.paths import nearness
 from reviewd.changemap.snapshot import Snapshot, SourceFile
 from reviewd.changemap.values import Definition
-from reviewd.records.changemap import Mark
+from reviewd.records.changemap import Mark, NodeKind
 from reviewd.records.diff import FileDiff, FileStatus, Side
+
+_MIN_SIMILARITY = 0.6
+"""The share of their words that a removed and an added symbol must have in common to count as one that moved."""
+_MIN_LINES_FOR_NEW_OWNER = 3
+_MAX_MOVE_CANDIDATES = 20
+_WORD = re.compile(rb"\w+")
+_INDENT_CODE_REST = re.compile(rb"""(\s*)([^"'`]*)(.*)""", re.DOTALL)
 
 
 @dataclass
 class SymbolVersion:
-    """All that goes by one name in one file, at one commit."""
+    """Every definition of one name in one file, at one commit."""
 
     definitions: list[Definition] = field(default_factory=list)
     text: list[bytes] = field(default_factory=list)
@@ -22,23 +33,39 @@ class SymbolVersion:
     edited: Counter[Definition] = field(default_factory=Counter)
     """How many lines of each definition the diff touches."""
 
-    @property
+    @cached_property
     def main(self) -> Definition:
-        """Of overloads, the last that was edited."""
-        return next((each for each in reversed(self.definitions) if self.edited[each]), self.definitions[-1])
+        """The definition that stands for the name: of several overloads, the last that was edited."""
+        edited = [definition for definition in self.definitions if definition in self.edited]
+        return (edited or self.definitions)[-1]
+
+    @cached_property
+    def words(self) -> Counter[bytes]:
+        return Counter(_WORD.findall(b" ".join(self.text)))
 
 
 @dataclass(frozen=True)
 class SymbolEdit:
+    """One symbol at both commits. If it moved, `old` is in another file or has another owner."""
+
     diff: FileDiff
     old: SymbolVersion | None
     new: SymbolVersion | None
 
-    @property
+    @cached_property
     def mark(self) -> Mark:
-        if self.old and self.new:
-            return Mark.UNCHANGED if self.old.text == self.new.text else Mark.CHANGED
-        return Mark.ADDED if self.new else Mark.REMOVED
+        if not self.old or not self.new:
+            return Mark.ADDED if self.new else Mark.REMOVED
+        same_name = self.old.main.symbol.name == self.new.main.symbol.name
+        return Mark.UNCHANGED if same_name and _is_same_code(self.old.text, self.new.text) else Mark.CHANGED
+
+    @property
+    def has_moved(self) -> bool:
+        """Whether it went to another file or another owner. The renaming of its whole file does not count."""
+        if not self.old or not self.new:
+            return False
+        old = self.old.main
+        return old.file.path != self.diff.path_on(Side.OLD) or old.symbol.name != self.new.main.symbol.name
 
     @property
     def latest(self) -> SymbolVersion:
@@ -60,27 +87,57 @@ class SymbolEdit:
 
 
 def find_edits(base: Snapshot, head: Snapshot, diffs: Sequence[FileDiff]) -> list[SymbolEdit]:
-    """One for each symbol of these files, changed or not, and for the code of each that lies in no symbol."""
+    """Returns an edit for each symbol of these files, changed or not, and for each file's code outside symbols."""
     before = [None if diff.status is FileStatus.ADDED else base.files.get(diff.path_on(Side.OLD)) for diff in diffs]
     after = [None if diff.status is FileStatus.DELETED else head.files.get(diff.path) for diff in diffs]
     head.blobs.contents([file.blob for file in (*before, *after) if file])  # Reads them all with one run of git.
+    _promote_former_functions(before, after)
+    _promote_former_functions(after, before)
     edits = []
     for diff, old_file, new_file in zip(diffs, before, after, strict=True):
-        old, new = _versions(old_file, diff.changed(Side.OLD)), _versions(new_file, diff.changed(Side.NEW))
+        old = _versions(old_file, diff.changed(Side.OLD))
+        new = _versions(new_file, diff.changed(Side.NEW))
         edits += [SymbolEdit(diff, old.get(name), new.get(name)) for name in new | old]
     return list(_with_moves_joined(edits))
 
 
+def _promote_former_functions(files: Sequence[SourceFile | None], others: Sequence[SourceFile | None]) -> None:
+    """Where a function of `files` is a field or a local in the other commit's `others`, makes that a symbol too."""
+    missing = [_functions_missing(file, other) for file, other in zip(files, others, strict=True)]
+    # In Go and Rust, a method may be declared in another file than its type's fields.
+    by_type: dict[tuple[str, str], set[str]] = {}
+    for file, names in zip(files, missing, strict=True):
+        if file and file.facts.extensions:
+            for name in names:
+                by_type.setdefault((dirname(file.path), name.rpartition(".")[0]), set()).add(name)
+
+    for other, names in zip(others, missing, strict=True):
+        if other is None or not other.language.bindings:
+            continue
+        methods = {name for type_ in other.types for name in by_type.get((dirname(other.path), type_), ())}
+        candidates = (names | methods) - {symbol.name for symbol in other.facts.symbols}
+        skimmed = other.snapshot.blobs.skims([other])[0]
+        if mentioned := [name for name in candidates if skimmed.mentions(name.rpartition(".")[2].encode())]:
+            other.promote(mentioned)
+
+
+def _functions_missing(file: SourceFile | None, other: SourceFile | None) -> set[str]:
+    """Returns the names of the methods and inner functions of `file` that are no symbols of `other`."""
+    if file is None:
+        return set()
+    functions = {symbol.name for symbol in file.facts.symbols if symbol.kind is NodeKind.FUNCTION and symbol.owner}
+    return functions - {symbol.name for symbol in other.facts.symbols} if other else functions
+
+
 def _versions(file: SourceFile | None, edited: set[int]) -> dict[str, SymbolVersion]:
+    """Returns a file's symbols by qualified name. The code outside them has the empty name."""
     if file is None:
         return {}
-    lines = file.snapshot.blobs.contents([file.blob])[0].removeprefix(BOM_UTF8).split(b"\n")
+    lines = file.snapshot.blobs.content(file).removeprefix(BOM_UTF8).split(b"\n")
     versions = {"": SymbolVersion([Definition(file, FILE)])}
-    owners = [FILE] * (len(lines) + 1)
     for index, symbol in enumerate(file.facts.symbols):
         versions.setdefault(symbol.name, SymbolVersion()).definitions.append(Definition(file, index))
-    for index, symbol in sorted(enumerate(file.facts.symbols), key=lambda pair: pair[1].line - pair[1].end_line):
-        owners[symbol.line : symbol.end_line + 1] = [index] * (symbol.end_line + 1 - symbol.line)
+    owners = file.facts.symbols_by_line(len(lines))
     for number, line in enumerate(lines, 1):
         index = owners[number]
         version = versions["" if index == FILE else file.facts.symbols[index].name]
@@ -91,17 +148,58 @@ def _versions(file: SourceFile | None, edited: set[int]) -> dict[str, SymbolVers
     return versions
 
 
+def _is_same_code(old: Sequence[bytes], new: Sequence[bytes]) -> bool:
+    """Whether the lines differ at most in alignment, which gofmt changes in a whole block when one name is added."""
+    if len(old) != len(new):
+        return False
+    return all(one == other or _unaligned(one) == _unaligned(other) for one, other in zip(old, new, strict=True))
+
+
+def _unaligned(line: bytes) -> tuple[bytes, list[bytes], bytes]:
+    """Returns a line's indentation, its words up to the first quote, and the rest."""
+    indent, code, rest = _INDENT_CODE_REST.findall(line)[0]
+    return indent, code.split(), rest
+
+
 def _with_moves_joined(edits: list[SymbolEdit]) -> Iterator[SymbolEdit]:
-    """A symbol that leaves one file and turns up in another, word for word, has not changed."""
-    left = {_identity(edit): edit for edit in edits if not edit.new and edit.definition.number != FILE}
-    moved = {id(edit): left.pop(_identity(edit)) for edit in edits if not edit.old and _identity(edit) in left}
-    origins = {id(origin) for origin in moved.values()}
+    """Yields the edits, with each pair of a removed symbol and the added one that it became joined into one."""
+    removed: dict[str, list[SymbolEdit]] = {}
     for edit in edits:
-        if id(edit) in moved:
-            yield SymbolEdit(edit.diff, moved[id(edit)].old, edit.new)
-        elif id(edit) not in origins:
+        if not edit.new and edit.definition.number != FILE:
+            removed.setdefault(edit.definition.symbol.bare, []).append(edit)
+
+    moves = []
+    for position, added in enumerate(edits):
+        candidates = [] if added.old else removed.get(added.definition.symbol.bare, [])
+        if len(candidates) > _MAX_MOVE_CANDIDATES:
+            candidates = [edit for edit in candidates if edit.definition.symbol.name == added.definition.symbol.name]
+        for origin in candidates[:_MAX_MOVE_CANDIDATES]:
+            if similarity := _move_similarity(origin.latest, added.latest):
+                moves.append((similarity, nearness(origin.diff.path, added.diff.path), position, origin))
+
+    origins: dict[int, SymbolEdit] = {}
+    taken: set[int] = set()
+    for _, _, position, origin in sorted(moves, key=lambda move: move[:2], reverse=True):
+        if position not in origins and id(origin) not in taken:
+            origins[position] = origin
+            taken.add(id(origin))
+
+    for position, edit in enumerate(edits):
+        if position in origins:
+            yield SymbolEdit(edit.diff, origins[position].old, edit.new)
+        elif id(edit) not in taken:
             yield edit
 
 
-def _identity(edit: SymbolEdit) -> tuple[str | bytes, ...]:
-    return edit.definition.symbol.name, *edit.latest.text
+def _move_similarity(old: SymbolVersion, new: SymbolVersion) -> float:
+    """Returns how alike two symbols with one bare name are, up to 1, or 0 if the one cannot be the other moved."""
+    before, after = old.main, new.main
+    if before.file.language is not after.file.language or before.test != after.test:
+        return 0
+    if before.symbol.name != after.symbol.name:
+        if min(len(old.text), len(new.text)) < _MIN_LINES_FOR_NEW_OWNER:
+            return 0
+    elif before.symbol.promoted or after.symbol.promoted:
+        return 1
+    similarity = 2 * (old.words & new.words).total() / max(old.words.total() + new.words.total(), 1)
+    return similarity if similarity >= _MIN_SIMILARITY else 0

@@ -1,4 +1,4 @@
-"""What one file says, in terms that every language shares. Facts depend on the file's content alone.
+"""What a reader records about one file, in terms that every language shares. Facts depend on its content alone.
 
 An expression is a root and the steps taken from it. `self.ledger.record(x).id`, in the class that is symbol 3, is
 `("%3", INSTANCE, "ledger", "record", "(1", "id")`. Locals never appear: the reader has put their values in their place.
@@ -39,25 +39,31 @@ ITEM = "[]"
 """What such a wrapper holds."""
 
 EXPORTS = "#exports"
-"""The key of the shape that a file offers to importers. A file without one offers all its names."""
+"""The key of the shape that holds what a file exports. A file without one exports all its names."""
 
 FILE = -1
-"""In place of a symbol's index, for code that lies in none."""
+"""Stands in place of a symbol's index, for code that lies in no symbol."""
 
-_LONGEST = 32
+_MAX_STEPS = 32
 
 
 def then(expr: Expr, *steps: str) -> Expr:
-    """Take further steps. The unknown stays unknown."""
-    return expr + steps if expr and len(expr) < _LONGEST else UNKNOWN
+    """Returns the expression with more steps. It is UNKNOWN if the expression is unknown or already very long."""
+    return expr + steps if expr and len(expr) < _MAX_STEPS else UNKNOWN
+
+
+def symbol_expr(index: int) -> Expr:
+    """Returns the expression that stands for a symbol of the same file."""
+    return (f"{SYMBOL}{index}",)
 
 
 def is_name(step: str) -> bool:
+    """Whether a root or a step is a plain name, and not one of the markers above."""
     return step[:1] not in "@%~{=(!^<["
 
 
 class Symbol(NamedTuple):
-    """Symbols of one file that share a name (overloads, a getter and its setter) make one node of the map."""
+    """A function, type or value. Those of one file that share a name, such as overloads, make one node of the map."""
 
     name: str
     """Qualified within its file, with dots."""
@@ -78,17 +84,23 @@ class Symbol(NamedTuple):
     """The fewest and the most arguments, in a language that chooses among overloads."""
     structural: bool = False
     """An interface that any type with its methods satisfies."""
-    contract: str = ""
-    """In a language that has those: the types in a method's signature. Such a method overrides nothing else."""
-    takes: tuple[str, ...] = ()
-    """Where an overload looks like an override: the bare type of each parameter, empty for a type variable."""
+    method_types: str = ""
+    """In a language with structural interfaces: the types in a method's signature."""
+    parameter_types: tuple[str, ...] = ()
+    """The bare type of each parameter, empty for a type variable. It tells an overload from an override."""
+    on_class: bool | None = None
+    """Whether a method is called on the class or on an instance, in a language that keeps the two apart."""
+    promoted: bool = False
+    """A field or a local that counts as a symbol only because it is a function at the other commit."""
 
     @property
     def bare(self) -> str:
+        """The name without its owner's."""
         return self.name.rpartition(".")[2]
 
     @property
     def owner(self) -> str:
+        """The qualified name of the symbol around it, or an empty string."""
         return self.name.rpartition(".")[0]
 
 
@@ -104,6 +116,8 @@ class Site(NamedTuple):
 
 
 class Import(NamedTuple):
+    """An import statement, or a part of one that names one module."""
+
     specifier: str
     line: int
     names: tuple[str, ...] = ()
@@ -113,6 +127,8 @@ class Import(NamedTuple):
 
 
 class FileFacts(NamedTuple):
+    """All that a reader found in one file."""
+
     symbols: list[Symbol]
     sites: list[Site]
     imports: list[Import]
@@ -126,3 +142,14 @@ class FileFacts(NamedTuple):
     """Set if running the file itself is an entry point."""
     broken: bool = False
     """The file has syntax errors, so facts may be missing."""
+    namespace: str = ""
+    """The first namespace that the file declares, with dots, in a language whose imports name namespaces."""
+
+    def symbols_by_line(self, line_count: int = 0) -> list[int]:
+        """Returns the index of the innermost symbol at each line number, or FILE. It covers at least `line_count`."""
+        last_line = max((symbol.end_line for symbol in self.symbols), default=0)
+        owners = [FILE] * (max(last_line, line_count) + 1)
+        longest_first = sorted(enumerate(self.symbols), key=lambda pair: pair[1].line - pair[1].end_line)
+        for index, symbol in longest_first:
+            owners[symbol.line : symbol.end_line + 1] = [index] * (symbol.end_line + 1 - symbol.line)
+        return owners

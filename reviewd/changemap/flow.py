@@ -1,152 +1,221 @@
-"""The symbols that a change touches, what they use, and the ways in which they are reached."""
+"""Builds the graph of the symbols that a change touches, what they use, and the ways in which they are reached."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from reviewd.changemap.dangling import dangling
+from reviewd.changemap.certainty import Certainty
+from reviewd.changemap.dangling import find_dangling
 from reviewd.changemap.edits import SymbolEdit, SymbolVersion
 from reviewd.changemap.facts import FILE, Expr
 from reviewd.changemap.graphs import Graph
 from reviewd.changemap.index import PUBLIC, CodeIndex, edge_of
 from reviewd.changemap.links import Link
 from reviewd.changemap.search import UsageSearch
-from reviewd.changemap.tested import in_doubt, reached_by_tests
 from reviewd.changemap.values import Definition
+from reviewd.changemap.verdicts import CallerVerdicts, reached_by_tests
 from reviewd.records.changemap import Edge, EdgeKind, Mark, Node, NodeKind
 
 MAP_BYTES = 3_000_000
 """The search for the users of changed symbols stops once the map has parsed this much source in all."""
 SEARCH_BYTES = 800_000
-"""But it gets this much, however large the change."""
+"""That search may always parse this much, however large the change is."""
 CLIMB_BYTES = 100_000
-"""And each step from there towards entry points gets this much more."""
+"""Each step from those users towards entry points may parse this much more."""
 CLIMB_STEPS = 5
 CLIMB_WIDTH = 12
+"""How many callers each step follows."""
 MAX_TRACED = 1000
 """Changed symbols past this number get no edges."""
 
+EdgeKey = tuple[str, str, EdgeKind]
+
 
 class FlowBuilder:
+    """Finds all the edges when it is created. `nodes`, `edges` and `limits` then give the parts of the map."""
+
     def __init__(self, index: CodeIndex) -> None:
         self._index = index
         self._linker = index.linker
         self._search = UsageSearch(index.head, index.linker)
+        self._certainty = Certainty(index.head, index.linker.resolver)
+        self._edges: dict[EdgeKey, Edge] = {}
         self._routed: dict[str, str] = {}
-        self._edges: dict[tuple[str, str, EdgeKind], Edge] = {}
+        """By id, the entry points that a table of routes gives to symbols."""
         self._searched: set[str] = set()
+        """The ids of the symbols whose users have been sought."""
+        self._old_places: dict[str, Definition] = {}
+        """By their old ids, the moved symbols that some code still looks for in their old place."""
 
-        changed = sorted(filter(_matters, index.edits), key=lambda edit: edit.definition.test)
+        changed = sorted(filter(_deserves_node, index.edits), key=lambda edit: edit.definition.test)
         self._changed = {edit.definition.id: edit for edit in changed}
         self._definitions = {id_: edit.definition for id_, edit in self._changed.items()}
-        self._functions = {id_ for id_, edit in self._changed.items() if _is_live_function(edit)}
+        self._functions = {id_ for id_, edit in self._changed.items() if _is_product_function(edit)}
         self._traced = changed[:MAX_TRACED]
         self._focus = {version.main.id for edit in changed for version in (edit.old, edit.new) if version}
 
-        self._follow_uses()
-        self._follow_removed()
-        self._climb(self._follow_users())
+        self._add_uses()
+        self._add_users_of_removed()
+        self._climb(self._add_users_of_changed())
 
     def nodes(self) -> list[Node]:
-        verdicts = self._verdicts()
-        nodes = [self._node(definition, verdicts) for definition in self._definitions.values()]
+        entries = {id_: entry for id_, symbol in self._definitions.items() if (entry := self._entry(symbol))}
+        verdicts = CallerVerdicts(
+            self.edges(), self._definitions, entries, self._fully_searched(), self._search, self._certainty
+        )
+        tested = verdicts.tested(self._functions)
+        complete = verdicts.with_all_callers(id_ for id_, edit in self._changed.items() if edit.new)
+        nodes = [
+            self._node(definition).but(tested=tested.get(id_), callers_complete=id_ in complete)
+            for id_, definition in self._definitions.items()
+        ]
+        nodes += [self._index.old_place_node(definition) for definition in self._old_places.values()]
         covered = {edit.diff.path for edit in self._changed.values()} | self._definitions.keys()
-        rest = [diff.path for diff in self._index.workspace.files if diff.path not in covered]
-        return nodes + [self._index.file_node(path) for path in rest]
+        other_files = [diff.path for diff in self._index.workspace.files if diff.path not in covered]
+        return nodes + [self._index.file_node(path) for path in other_files]
 
     def edges(self) -> list[Edge]:
         return list(self._edges.values())
 
     def limits(self) -> Iterator[str]:
+        """Yields a sentence for each limit that the search reached."""
         if untraced := len(self._changed) - len(self._traced):
             yield f"Calls were followed for {MAX_TRACED:,} changed symbols, and not for the other {untraced:,}."
-        if names := [each.symbol.name for id_, each in self._search.cut_short.items() if id_ in self._changed]:
-            yield f"Only the likeliest files were searched for callers of {listed(names)}: there may be more."
-        elif any(self._leads_up(self._definitions[id_]) for id_ in self._unfinished()):
+        cut_short = [symbol.symbol.name for id_, symbol in self._search.cut_short.items() if id_ in self._changed]
+        if cut_short:
+            yield f"Only the likeliest files were searched for callers of {join_some(cut_short)}: there may be more."
+        elif any(self._may_have_callers(self._definitions[id_]) for id_ in self._unfinished_callers()):
             yield "Not every chain of callers was followed to its entry point."
 
-    def _unfinished(self) -> set[str]:
-        """The direct and indirect callers of changed symbols whose own callers were not all found."""
+    def _fully_searched(self) -> set[str]:
+        return self._searched - self._search.cut_short.keys()
+
+    def _unfinished_callers(self) -> set[str]:
+        """Returns the direct and indirect callers of changed functions whose own callers were not all sought."""
         upwards = Graph((edge.target, edge.source) for edge in self.edges() if edge.kind is not EdgeKind.REFERENCE)
         callers = upwards.reachable_from(self._functions) - self._changed.keys()
-        return callers - (self._searched - self._search.cut_short.keys())
+        return callers - self._fully_searched()
 
     # Finding edges
 
-    def _follow_uses(self) -> None:
-        """What changed symbols use, before and after."""
-        before = list(self._out_of(edit.old for edit in self._traced))
-        after = list(self._out_of(edit.new for edit in self._traced))
-        known = {self._key(link) for link in before}
+    def _add_uses(self) -> None:
+        """Adds the edges to what changed symbols use, at both commits."""
+        before = list(self._links_out_of(edit.old for edit in self._traced))
+        after = list(self._links_out_of(edit.new for edit in self._traced))
+        existed = {self._key(link) for link in before}
         for link in after:
-            self._add(link, Mark.UNCHANGED if self._key(link) in known else Mark.ADDED)
+            is_old = self._key(link) in existed or self._is_unseen_at_other_commit(link)
+            self._add(link, Mark.UNCHANGED if is_old else Mark.ADDED)
         for link in before:
-            self._add_former(link)
+            if not self._is_unseen_at_other_commit(link):
+                self._add_former(link)
 
-    def _out_of(self, versions: Iterable[SymbolVersion | None]) -> Iterator[Link]:
+    def _links_out_of(self, versions: Iterable[SymbolVersion | None]) -> Iterator[Link]:
         definitions = (definition for version in versions if version for definition in version.definitions)
         for file, group in groupby(definitions, key=lambda definition: definition.file):
-            own = list(group)
-            yield from self._linker.out_of(file, {definition.number for definition in own}, self._focus)
-            yield from filter(None, map(self._linker.overridden, own))
+            in_file = list(group)
+            yield from self._linker.out_of(file, {definition.number for definition in in_file}, self._focus)
+            for definition in in_file:
+                yield from self._linker.dispatches_to(definition)
 
-    def _follow_removed(self) -> None:
-        gone = [edit.definition for edit in self._traced if not edit.new and edit.definition.number != FILE]
+    def _is_unseen_at_other_commit(self, link: Link) -> bool:
+        """Whether the target is a promoted local at the other commit. Readers record no use of a local."""
+        edit = self._index.edit_of(link.target)
+        if edit is None or not edit.old or not edit.new:
+            return False
+        other = edit.old if link.target.file.snapshot is self._index.head else edit.new
+        return other.main.symbol.promoted and other.main.symbol.kind is NodeKind.FUNCTION
+
+    def _add_users_of_removed(self) -> None:
+        """Adds the edges that led to removed symbols, and those that still lead to the old place of a moved one."""
+        removed = [edit.definition for edit in self._traced if not edit.new and edit.definition.number != FILE]
+        moved = [edit.old.main for edit in self._index.edits if edit.old and edit.has_moved][:MAX_TRACED]
+        removed_ids = {definition.id for definition in removed}
         search = UsageSearch(self._index.base, self._linker)
-        for link in search.users(gone, self._budget(), self._focus):
-            self._add_former(link)
-        self._search.cut_short |= search.cut_short
+        for link in search.users([*removed, *moved], self._budget(), self._focus):
+            if link.target.id in removed_ids or link.source.id in removed_ids:
+                self._add_former(link)
+            elif leftover := self._leftover_use(link):
+                self._add_edge_to_old_place(leftover)
+        self._search.cut_short |= {id_: symbol for id_, symbol in search.cut_short.items() if id_ in removed_ids}
 
     def _add_former(self, link: Link) -> None:
-        """A link that was there at the base. If its target is gone and its source still names that, it stays."""
-        source, target = self._index.at_head(link.source), self._index.at_head(link.target)
-        orphaned = source.file.snapshot is self._index.head and self._marked(target, Mark.REMOVED)
-        if orphaned and (remnant := dangling(link, source, self._linker.resolver)):
-            self._add(remnant, Mark.UNCHANGED)
+        """Adds a link of the base as removed, unless its target is gone and its source still names that."""
+        if self._has_mark(self._index.at_head(link.target), Mark.REMOVED) and (leftover := self._leftover_use(link)):
+            self._add(leftover, Mark.UNCHANGED)
         self._add(link, Mark.REMOVED)
 
-    def _follow_users(self) -> list[Definition]:
-        targets = [edit.definition for edit in self._traced if edit.new and edit.definition.number != FILE]
-        overridden = [link.source for link in map(self._linker.overridden, targets) if link]
-        return self._add_users([each for each in targets if not _is_test_case(each)], self._budget()) + overridden
+    def _leftover_use(self, former: Link) -> Link | None:
+        source = self._index.at_head(former.source)
+        if source.file.snapshot is not self._index.head:
+            return None
+        leftover = find_dangling(former, source, self._linker.resolver)
+        return leftover if leftover and self._certainty.understands_files_with(former.target) else None
+
+    def _add_edge_to_old_place(self, link: Link) -> None:
+        self._edges.setdefault((link.source.id, link.target.id, link.kind), edge_of(link, Mark.UNCHANGED))
+        self._definitions.setdefault(link.source.id, link.source)
+        self._old_places[link.target.id] = link.target
+
+    def _add_users_of_changed(self) -> list[Definition]:
+        """Adds the users of added and changed symbols, and of the methods that they override. Returns the callers."""
+        symbols = [edit.definition for edit in self._traced if edit.new and edit.definition.number != FILE]
+        targets = [symbol for symbol in symbols if not _is_test_case(symbol)]
+        overridden = self._add_overridden([target for target in targets if not target.test])
+        return self._add_users([*targets, *overridden], self._budget())
+
+    def _add_overridden(self, methods: list[Definition]) -> list[Definition]:
+        """Adds the dispatches that lead to these methods, through any number of bases. Returns their sources."""
+        seen = set(methods)
+        pending = list(methods)
+        for method in pending:
+            for link in self._linker.dispatches_to(method):
+                self._add(link, Mark.UNCHANGED)
+                if link.source not in seen:
+                    seen.add(link.source)
+                    pending.append(link.source)
+        return pending[len(methods) :]
 
     def _budget(self) -> int:
         return max(MAP_BYTES - self._index.head.blobs.bytes_parsed, SEARCH_BYTES)
 
     def _climb(self, callers: list[Definition]) -> None:
+        """Follows callers towards their entry points."""
         for _ in range(CLIMB_STEPS):
-            fresh = {each.id: each for each in callers if each.id not in self._searched and self._leads_up(each)}
-            targets = list(fresh.values())[:CLIMB_WIDTH]
-            dispatches = [link for link in map(self._linker.overridden, targets) if link]
-            for link in dispatches:
-                self._add(link, Mark.UNCHANGED)
-            callers = self._add_users(targets, CLIMB_BYTES, tests=bool(self._untested()))
-            callers += [link.source for link in dispatches]
+            unsearched = {caller.id: caller for caller in callers if caller.id not in self._searched}
+            targets = list(filter(self._may_have_callers, unsearched.values()))[:CLIMB_WIDTH]
+            overridden = self._add_overridden(targets)
+            has_untested = bool(self._functions - reached_by_tests(self.edges(), self._definitions))
+            callers = self._add_users(targets, CLIMB_BYTES, tests=has_untested) + overridden
 
-    def _leads_up(self, definition: Definition) -> bool:
+    def _may_have_callers(self, definition: Definition) -> bool:
         runs = definition.symbol.kind in (NodeKind.FUNCTION, NodeKind.VALUE)
         return runs and not definition.test and not self._entry(definition)
 
     def _add_users(self, targets: list[Definition], budget: int, *, tests: bool = True) -> list[Definition]:
+        """Adds the edges into these symbols, and returns their callers."""
         ids = {target.id for target in targets}
         self._searched |= ids
         callers = []
         for link in self._search.users(targets, budget, self._focus, tests=tests):
-            if link.target.id in ids or link.source.id in self._changed:
-                new = any(self._marked(end, Mark.ADDED) for end in (link.source, link.target))
-                self._add(link, Mark.ADDED if new else Mark.UNCHANGED)
-            if link.target.id in ids and (link.target.symbol.kind is not NodeKind.TYPE or link.kind is EdgeKind.CALL):
+            leads_to_target = link.target.id in ids
+            if leads_to_target or link.source.id in self._changed:
+                is_new = self._has_mark(link.source, Mark.ADDED) or self._has_mark(link.target, Mark.ADDED)
+                self._add(link, Mark.ADDED if is_new else Mark.UNCHANGED)
+            if leads_to_target and (link.target.symbol.kind is not NodeKind.TYPE or link.kind is EdgeKind.CALL):
                 callers.append(link.source)
         return callers
 
-    def _marked(self, definition: Definition, mark: Mark) -> bool:
-        return definition.id in self._changed and self._changed[definition.id].mark is mark
+    def _has_mark(self, definition: Definition, mark: Mark) -> bool:
+        edit = self._changed.get(definition.id)
+        return edit is not None and edit.mark is mark
 
-    def _key(self, link: Link) -> tuple[str, str, EdgeKind]:
+    def _key(self, link: Link) -> EdgeKey:
         return self._index.at_head(link.source).id, self._index.at_head(link.target).id, link.kind
 
     def _add(self, link: Link, change: Mark) -> None:
-        """The first word on an edge stands."""
-        source, target, _ = key = self._key(link)
+        """Adds a link as an edge, unless that edge is there already: its first mark is kept."""
+        key = self._key(link)
+        source, target, _ = key
         if link.entry and change is not Mark.REMOVED and not link.source.test:
             self._routed.setdefault(target, link.entry)
         if source != target and key not in self._edges:
@@ -156,32 +225,23 @@ class FlowBuilder:
 
     # Describing nodes
 
-    def _verdicts(self) -> dict[str, bool]:
-        """Whether each changed function is tested, where that can be told."""
-        entries = {id_: entry for id_, each in self._definitions.items() if (entry := self._entry(each))}
-        searched = self._searched - self._search.cut_short.keys()
-        doubtful = in_doubt(self.edges(), self._definitions, entries, searched, self._linker.resolver)
-        untested = self._untested()
-        return {id_: id_ not in untested for id_ in self._functions if id_ not in untested & doubtful}
-
-    def _untested(self) -> set[str]:
-        return self._functions - reached_by_tests(self.edges(), self._definitions)
-
     def _entry(self, definition: Definition) -> str | None:
         return definition.symbol.entry or self._routed.get(definition.id)
 
-    def _node(self, definition: Definition, verdicts: Mapping[str, bool]) -> Node:
+    def _node(self, definition: Definition) -> Node:
         node = self._index.node(definition)
-        entry = self._index.redacted(node.path, self._routed.get(node.id)) if node.entry in (None, PUBLIC) else None
-        return node.but(entry=entry or node.entry, tested=verdicts.get(node.id))
+        if node.entry in (None, PUBLIC) and node.id in self._routed:
+            return node.but(entry=self._index.redacted(node.path, self._routed[node.id]))
+        return node
 
 
-def _is_live_function(edit: SymbolEdit) -> bool:
+def _is_product_function(edit: SymbolEdit) -> bool:
+    """Whether it is a function that exists at the head and is no test."""
     return edit.new is not None and edit.definition.symbol.kind is NodeKind.FUNCTION and not edit.definition.test
 
 
-def _matters(edit: SymbolEdit) -> bool:
-    """Outside symbols, only an edit to running code is worth a node: imports and comments go with what uses them."""
+def _deserves_node(edit: SymbolEdit) -> bool:
+    """Outside symbols, only an edit to code that runs gets a node. Imports and comments do not."""
     if edit.mark is Mark.UNCHANGED:
         return False
     return edit.definition.number != FILE or _top_level_uses(edit.old) != _top_level_uses(edit.new)
@@ -195,11 +255,12 @@ def _top_level_uses(version: SymbolVersion | None) -> list[Expr]:
 
 
 def _is_test_case(definition: Definition) -> bool:
-    """Only the test runner calls these."""
+    """Whether only the test runner calls it."""
     return definition.test and definition.symbol.bare.lower().startswith("test")
 
 
-def listed(names: list[str], most: int = 5) -> str:
+def join_some(names: list[str], most: int = 5) -> str:
+    """Returns the first few distinct names, and how many more there are."""
     names = list(dict.fromkeys(names))
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more

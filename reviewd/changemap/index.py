@@ -14,7 +14,7 @@ from reviewd.changemap.edits import SymbolEdit, find_edits
 from reviewd.changemap.facts import FILE
 from reviewd.changemap.languages import language_of
 from reviewd.changemap.links import Link, Linker
-from reviewd.changemap.lookup import named
+from reviewd.changemap.lookup import find_definitions
 from reviewd.changemap.paths import is_product, is_test, is_vendored
 from reviewd.changemap.resolver import Resolver
 from reviewd.changemap.search import UsageSearch
@@ -29,12 +29,12 @@ MAX_CHANGED_BYTES = 6_000_000
 
 PUBLIC = "public API"
 
-_QUESTION_BYTES = 6_000_000
+_LOOKUP_BYTES = 6_000_000
 _FILE_MARKS = {FileStatus.ADDED: Mark.ADDED, FileStatus.DELETED: Mark.REMOVED}
 
 
 class CodeIndex:
-    """Nothing is read until it is needed. Threads may share one."""
+    """The code at both commits of a change. Nothing is read until it is needed. Threads may share one."""
 
     def __init__(self, workspace: Workspace, cache: Path) -> None:
         self.workspace = workspace
@@ -46,33 +46,37 @@ class CodeIndex:
         self.linker = Linker(Resolver())
 
     def definitions(self, name: str) -> list[Node]:
-        """The symbols at the head with this name: bare, `Class.method`, or a node's id."""
+        """Returns the symbols at the head with this name: bare, `Class.method`, or a node's id."""
         with self.locked():
-            found = {each.id: each for each in named(self.head, name, _QUESTION_BYTES)}
-            return [self.node(each, signed=True) for each in found.values()]
+            found = {definition.id: definition for definition in self._find(name)}
+            return [self.node(definition, with_signature=True) for definition in found.values()]
 
     def callers(self, name: str) -> list[Edge]:
-        """The edges into those symbols: calls, other uses, and dispatch from the methods that they override."""
+        """Returns the edges into the symbols with this name, and into the methods that they override."""
         with self.locked():
-            targets = list(named(self.head, name, _QUESTION_BYTES))
+            targets = self._find(name)
+            dispatches = [link for target in targets for link in self.linker.dispatches_to(target)]
+            targets += [link.source for link in dispatches]
             ids = {target.id for target in targets}
-            links = [*UsageSearch(self.head, self.linker).users(targets, _QUESTION_BYTES)]
-            links += filter(None, map(self.linker.overridden, targets))
+            links = [*UsageSearch(self.head, self.linker).users(targets, _LOOKUP_BYTES), *dispatches]
             edges = (edge_of(link, self._mark_of(link)) for link in links if link.target.id in ids)
-            return list({(edge.source, edge.target, edge.kind, edge.line): edge for edge in edges}.values())
+            distinct = {(edge.source, edge.target, edge.kind, edge.line): edge for edge in edges}
+            return list(distinct.values())
 
     def node_at(self, path: str, line: int, side: Side = Side.NEW) -> Node:
-        """The innermost symbol, else the file."""
+        """Returns the innermost symbol at a line, or else the file."""
         with self.locked():
             diff = self.workspace.file(path)
-            file = (self.head if side is Side.NEW else self.base).files.get(diff.path_on(side) if diff else path)
+            snapshot = self.head if side is Side.NEW else self.base
+            file = snapshot.files.get(diff.path_on(side) if diff else path)
+            self._promote_symbols()
             if file and (number := file.symbol_at(line)) != FILE:
                 return self.node(Definition(file, number))
             return self.file_node(diff.path if diff else path)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Held around any use of what follows."""
+        """Holds the lock, and saves the cache at the end. Every member below must be used inside it."""
         with self._lock:
             try:
                 yield
@@ -100,34 +104,49 @@ class CodeIndex:
         return self._edits.get((definition.file.snapshot, definition.id))
 
     def at_head(self, definition: Definition) -> Definition:
-        """A symbol of either commit as it is at the head, wherever it has moved; or as it was, if it is gone."""
+        """Returns a symbol of either commit as it is at the head, wherever it moved; or as it was, if it is gone."""
         if edit := self.edit_of(definition):
             return edit.definition
         file = self.head.files.get(definition.file.path)
-        return Definition(file, definition.number) if file and file.blob == definition.file.blob else definition
+        if file and file.blob == definition.file.blob:
+            return Definition(file, definition.number)
+        return definition
 
-    def node(self, definition: Definition, *, signed: bool = False) -> Node:
-        """Only a changed symbol comes with its signature unasked, because each has to be scanned for secrets."""
-        definition, edit = self.at_head(definition), self.edit_of(definition)
-        symbol, path = definition.symbol, definition.file.path
+    def node(self, definition: Definition, *, with_signature: bool = False) -> Node:
+        """Returns the node of a symbol. An unchanged one has no signature unless asked: redacting each is slow."""
+        edit = self.edit_of(definition)
+        definition = self.at_head(definition)
         if definition.number == FILE:
-            return self._top_level(definition, edit)
-        node = Node(
+            return self._top_level_node(definition, edit)
+        node = self._symbol_node(definition, edit.mark if edit else Mark.UNCHANGED)
+        if edit and edit.old and edit.has_moved:
+            node = node.but(old_id=edit.old.main.id)
+        if edit and edit.mark is not Mark.UNCHANGED:
+            old_signature = self.redacted(node.path, _old_signature(edit))
+            node = node.but(added=edit.added, removed=edit.removed, old_signature=old_signature)
+        if with_signature or node.change is not Mark.UNCHANGED:
+            node = node.but(signature=self.redacted(node.path, definition.symbol.signature))
+        return node
+
+    def old_place_node(self, definition: Definition) -> Node:
+        """Returns a removed node for the place at the base from which a symbol moved."""
+        return self._symbol_node(definition, Mark.REMOVED)
+
+    def _symbol_node(self, definition: Definition, change: Mark) -> Node:
+        symbol = definition.symbol
+        path = definition.file.path
+        return Node(
             id=definition.id,
             path=path,
             name=self.workspace.redact(path, symbol.name) if symbol.entry else symbol.name,
             line=symbol.line,
             end_line=symbol.end_line,
-            change=edit.mark if edit else Mark.UNCHANGED,
+            change=change,
             kind=symbol.kind,
             component=self.components.name(self.components.of(path)),
             entry=self.redacted(path, symbol.entry) or (PUBLIC if self._is_public(definition) else None),
             test=definition.test,
         )
-        if edit and edit.mark is not Mark.UNCHANGED:
-            node = node.but(added=edit.added, removed=edit.removed, old_signature=self.redacted(path, _former(edit)))
-        signed |= node.change is not Mark.UNCHANGED
-        return node.but(signature=self.redacted(path, symbol.signature)) if signed else node
 
     def file_node(self, path: str) -> Node:
         diff = self.workspace.file(path)
@@ -149,13 +168,21 @@ class CodeIndex:
     def redacted(self, path: str, text: str | None) -> str | None:
         return self.workspace.redact(path, text) if text else None
 
+    def _find(self, name: str) -> list[Definition]:
+        self._promote_symbols()
+        return list(find_definitions(self.head, name, _LOOKUP_BYTES))
+
+    def _promote_symbols(self) -> None:
+        """Finding the edits may add symbols to changed files (see `promotion.py`), so it precedes any look-up."""
+        _ = self.edits
+
     @cached_property
     def _edits(self) -> dict[tuple[Snapshot, str], SymbolEdit]:
         versions = ((version.main, edit) for edit in self.edits for version in (edit.old, edit.new) if version)
         return {(definition.file.snapshot, definition.id): edit for definition, edit in versions}
 
-    def _top_level(self, definition: Definition, edit: SymbolEdit | None) -> Node:
-        """Beside changed symbols, a file's node stands only for the code that lies in none."""
+    def _top_level_node(self, definition: Definition, edit: SymbolEdit | None) -> Node:
+        """Returns a file's node. If the file has changed symbols, the node counts only the lines outside them."""
         node = self.file_node(definition.file.path).but(entry=definition.symbol.entry)
         if edit and node.path in self._with_changed_symbols:
             return node.but(change=edit.mark, added=edit.added, removed=edit.removed)
@@ -171,18 +198,21 @@ class CodeIndex:
         return Mark.ADDED if any(edit and edit.mark is Mark.ADDED for edit in ends) else Mark.UNCHANGED
 
     def _is_public(self, definition: Definition) -> bool:
-        file, symbol, resolver = definition.file, definition.symbol, self.linker.resolver
+        """Whether a library exports the symbol, or the type that it belongs to."""
+        file, symbol = definition.file, definition.symbol
+        resolver = self.linker.resolver
         if symbol.private or symbol.test or symbol.kind is NodeKind.VALUE or not is_product(file.path):
             return False
         if symbol.owner:
             owner = resolver.owner(definition)
             return owner is not None and owner != definition and self._is_public(owner)
-        facades = (Module(file.snapshot, file.language, path) for path in file.layout.facades(file.path))
-        exported = (resolver.member(facade, symbol.name) for facade in facades)
-        return any(isinstance(each, Definition) and each.id == definition.id for each in exported)
+        modules = (Module(file.snapshot, file.language, path) for path in file.layout.public_modules(file.path))
+        exports = (resolver.member(module, symbol.name) for module in modules)
+        return any(isinstance(export, Definition) and export.id == definition.id for export in exports)
 
 
 def is_source(diff: FileDiff) -> bool:
+    """Whether a changed file is the repository's own code, in a language that has a grammar."""
     return language_of(diff.path) is not None and not diff.opaque and not is_vendored(diff.path)
 
 
@@ -191,10 +221,11 @@ def edge_of(link: Link, change: Mark) -> Edge:
     return Edge(source=link.source.id, target=link.target.id, kind=link.kind, change=change, path=path, line=link.line)
 
 
-def _former(edit: SymbolEdit) -> str | None:
-    """The signature that the change does away with, if there is one."""
+def _old_signature(edit: SymbolEdit) -> str | None:
+    """Returns the signature that the change replaces, if there is one."""
     if not edit.old or not edit.new:
         return None
     kept = {definition.symbol.signature for definition in edit.new.definitions}
-    gone = [each.symbol.signature for each in edit.old.definitions if each.symbol.signature not in kept]
+    signatures = (definition.symbol.signature for definition in edit.old.definitions)
+    gone = [signature for signature in signatures if signature not in kept]
     return gone[-1] if gone else None

@@ -1,9 +1,9 @@
-"""The edges that a file's sites make."""
+"""Turns the sites in a file into links between symbols."""
 
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from reviewd.changemap.conformance import satisfied
+from reviewd.changemap.conformance import implemented_methods
 from reviewd.changemap.facts import CALLED, UNKNOWN, Expr, Site, is_name
 from reviewd.changemap.resolver import Resolver
 from reviewd.changemap.snapshot import SourceFile
@@ -12,6 +12,8 @@ from reviewd.records.changemap import EdgeKind, NodeKind
 
 
 class Link(NamedTuple):
+    """An edge between two definitions, at one commit."""
+
     source: Definition
     target: Definition
     kind: EdgeKind
@@ -23,64 +25,85 @@ class Link(NamedTuple):
 
 
 class Linker:
-    """`focus` holds the ids of the symbols that matter: a call of a type goes to its constructor if that is one."""
+    """Finds links. `focus` holds the ids of the symbols of interest: a call of a type goes to a constructor in it."""
 
     def __init__(self, resolver: Resolver) -> None:
         self.resolver = resolver
 
     def out_of(self, file: SourceFile, symbols: Container[int], focus: Container[str]) -> Iterator[Link]:
+        """Yields the links from the symbols with these indexes."""
         for site in file.facts.sites:
             if site.symbol in symbols:
                 yield from self.at(file, site, focus)
 
     def at(self, file: SourceFile, site: Site, focus: Container[str]) -> Iterator[Link]:
+        """Yields the link to a site's target, and to each variable or getter that is read on the way to it."""
         source = Definition(file, site.symbol)
+        is_call = site.kind is EdgeKind.CALL
+        path_to_target = site.expr[:-1] if is_call else site.expr
         values = self.resolver.trace(file, site.expr)
-        last = len(site.expr) - 1 - (site.kind is EdgeKind.CALL)
-        for position, value in enumerate(values[: last + 1]):
-            named = site.expr[: position + 1]
-            if position == last and site.kind is EdgeKind.CALL:
-                if target := self._callee(value, focus):
-                    yield Link(source, target, site.kind, site.line, named)
-            elif isinstance(value, Definition) and position == last:
+        for length, value in enumerate(values[: len(path_to_target)], 1):
+            named = site.expr[:length]
+            is_target = length == len(path_to_target)
+            if is_target and is_call:
+                if callee := self._callee(value, focus):
+                    yield Link(source, callee, site.kind, site.line, named)
+            elif isinstance(value, Definition) and is_target:
                 yield Link(source, value, site.kind, site.line, named, site.entry)
             elif isinstance(value, Definition) and is_name(named[-1]) and _is_read(value):
                 yield Link(source, value, EdgeKind.REFERENCE, site.line, named)
 
-    def overridden(self, method: Definition) -> Link | None:
-        """The dispatch from the nearest method that this one overrides."""
+    def dispatches_to(self, method: Definition) -> list[Link]:
+        """Returns a link from each method that this one directly overrides or implements."""
         symbol = method.symbol
-        if symbol.kind is not NodeKind.FUNCTION or symbol.bare in method.file.language.constructors:
-            return None
+        is_method = symbol.kind is NodeKind.FUNCTION or symbol.promoted
+        if not is_method or symbol.bare in method.file.language.constructors:
+            return []
         owner = self.resolver.owner(method)
-        if owner and symbol.contract:
-            wanted = satisfied(self.resolver, owner, method)
-            return Link(wanted, method, EdgeKind.DISPATCH, symbol.line) if wanted else None
+        if owner is None:
+            return []
+        if symbol.method_types:
+            overridden = implemented_methods(self.resolver, owner, method)
+        else:
+            overridden = list(dict.fromkeys(self._overridden(owner, method)))
+        return [Link(base, method, EdgeKind.DISPATCH, symbol.line) for base in overridden]
+
+    def _overridden(self, owner: Definition, method: Definition) -> Iterator[Definition]:
+        symbol = method.symbol
         call = CALLED + (str(symbol.arity[0]) if symbol.arity else "")
-        base = self.resolver.member(Instance(owner, inherited=True), symbol.bare, call) if owner else None
-        if isinstance(base, Definition) and base.symbol.kind is NodeKind.FUNCTION and _fits(base, method):
-            return Link(base, method, EdgeKind.DISPATCH, symbol.line)
-        return None
+        for base_type in self.resolver.bases(owner):
+            base = self.resolver.member(base_type if symbol.on_class else Instance(base_type), symbol.bare, call)
+            if not isinstance(base, Definition) or base == method:
+                continue
+            if base.symbol.kind is NodeKind.FUNCTION and _has_overload_like(base, method):
+                yield base
 
     def _callee(self, named: Value, focus: Container[str]) -> Definition | None:
-        """A call of an alias goes to the function; a call of an object, to the variable that holds it."""
-        held = self.resolver.settle(named)
+        """Returns what a call runs. For an alias that is the function; for an object, the variable that holds it."""
+        if isinstance(named, Definition) and named.symbol.promoted:
+            return named  # It is a function at the other commit, where the same call leads to it.
+        held = self.resolver.dereference(named)
         choices: list[Value | None] = [held, named]
         if isinstance(held, Instance):
             choices.append(self.resolver.member(held, held.type.file.language.call_member or "", CALLED))
-        options = [each for each in choices if isinstance(each, Definition)]
+        options = [choice for choice in choices if isinstance(choice, Definition)]
         if not options:
             return None
         constructors = self.resolver.constructors(options[0]) if options[0].symbol.kind is NodeKind.TYPE else ()
-        return next((each for each in (*constructors, *options) if each.id in focus), options[0])
+        return next((option for option in (*constructors, *options) if option.id in focus), options[0])
 
 
-def _fits(base: Definition, method: Definition) -> bool:
-    """Whether the method takes the same types as one of the base's overloads."""
-    given = method.symbol.takes
-    overloads = (each.takes for each in base.file.facts.symbols if each.name == base.symbol.name)
-    alike = (zip(takes, given, strict=True) for takes in overloads if len(takes) == len(given))
-    return any(all(wanted in ("", own) for wanted, own in pairs) for pairs in alike)
+def _has_overload_like(base: Definition, method: Definition) -> bool:
+    """Whether one of the base's overloads takes the same types as the method."""
+    own_types = method.symbol.parameter_types
+    if not own_types and not base.symbol.arity:
+        return True
+    for overload in base.file.facts.symbols:
+        if overload.name == base.symbol.name and len(overload.parameter_types) == len(own_types):
+            pairs = zip(overload.parameter_types, own_types, strict=True)
+            if all(declared in ("", own) for declared, own in pairs):
+                return True
+    return False
 
 
 def _is_read(definition: Definition) -> bool:

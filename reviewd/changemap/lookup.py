@@ -6,37 +6,48 @@ from posixpath import dirname, splitext
 from reviewd.changemap.snapshot import Snapshot, SourceFile
 from reviewd.changemap.values import Definition
 
-_DECLARING = (
-    b"\n",
-    b") ",
-    *(b"%b " % word for word in b"class def func fn function struct type interface const".split()),
-)
+_KEYWORDS = b"class def func fn fun function struct type interface const".split()
+_BEFORE_DECLARED_NAME = (b"\n", b") ", *(keyword + b" " for keyword in _KEYWORDS))
 
 
-def named(snapshot: Snapshot, name: str, budget: int) -> Iterator[Definition]:
-    """`name` is a node's id, or a bare name after any of its types and modules. `budget` is in bytes to parse."""
-    path, _, rest = name.strip().removesuffix("()").partition("::")
-    if path not in snapshot.files:
-        path, rest = "", f"{path}.{rest}".strip(".")
-    qualified = rest.replace("::", ".")
+def find_definitions(snapshot: Snapshot, name: str, budget: int) -> Iterator[Definition]:
+    """Yields the symbols with a name: a node's id, or a bare name after any of its types and modules.
+
+    `budget` is the number of bytes of source that may be parsed.
+    """
+    name = name.strip().removesuffix("()")
+    path, _, in_file = name.partition("::")
+    is_id = path in snapshot.files
+    qualified = (in_file if is_id else name).replace("::", ".").strip(".")
+    files = [snapshot.files[path]] if is_id else _candidates(snapshot, qualified.split("."))
     limit = snapshot.blobs.bytes_parsed + budget
-    for file in [snapshot.files[path]] if path else _candidates(snapshot, qualified.split(".")):
-        if snapshot.blobs.bytes_parsed < limit or snapshot.blobs.is_parsed(file):
-            module = "" if path else _module(file)
-            for number, symbol in enumerate(file.facts.symbols):
-                if symbol.name == qualified or (module and f"{module}.{symbol.name}".endswith(f".{qualified}")):
-                    yield Definition(file, number)
+    for file in files:
+        if snapshot.blobs.bytes_parsed >= limit and not snapshot.blobs.is_parsed(file):
+            continue
+        module = _dotted_module(file)
+        for number, symbol in enumerate(file.facts.symbols):
+            ends_alike = not is_id and f".{module}.{symbol.name}".endswith(f".{qualified}")
+            if symbol.name == qualified or ends_alike:
+                yield Definition(file, number)
 
 
 def _candidates(snapshot: Snapshot, words: list[str]) -> list[SourceFile]:
-    """Those that look like declaring the name come first, because a common one is used in too many to parse."""
-    holders = (file for language in snapshot.languages for file in snapshot.files_mentioning(language, words[-1]))
-    files = [file for file in holders if words[-1] and all(word in file.path or file.mentions(word) for word in words)]
-    signs = [start + words[-1].encode() for start in _DECLARING]
+    """Returns the files with all the words. Those that seem to declare the last come first, since it may be common."""
+    bare = words[-1]
+    if not bare:
+        return []
+    mentioning = (file for language in snapshot.languages for file in snapshot.files_mentioning(language, bare))
+    files = [file for file in mentioning if all(word in file.path or file.mentions(word) for word in words)]
     contents = dict(zip(files, snapshot.blobs.contents([file.blob for file in files]), strict=True))
-    return sorted(files, key=lambda file: (not any(sign in contents[file] for sign in signs), file.test))
+    declarations = [start + bare.encode() for start in _BEFORE_DECLARED_NAME]
+
+    def rank(file: SourceFile) -> tuple[bool, bool]:
+        seems_to_declare = any(declaration in contents[file] for declaration in declarations)
+        return not seems_to_declare, file.test
+
+    return sorted(files, key=rank)
 
 
-def _module(file: SourceFile) -> str:
+def _dotted_module(file: SourceFile) -> str:
     module = dirname(file.path) if file.language.folder_modules else splitext(file.path)[0]
-    return "." + module.removesuffix("/__init__").replace("/", ".")
+    return module.removesuffix("/__init__").replace("/", ".")

@@ -1,51 +1,92 @@
-"""The map of a change, and the map of a whole repository's components."""
+"""Builds the map of a change, and the map of a whole repository's components."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from reviewd.changemap.dependencies import compare, imports_between, neighbours, touched, untouched
-from reviewd.changemap.flow import FlowBuilder, listed
+from reviewd.changemap.dependencies import (
+    changed_components,
+    compare_imports,
+    folder_dependencies,
+    imports_between,
+    neighbours,
+    unchanged_component,
+)
+from reviewd.changemap.flow import FlowBuilder, join_some
 from reviewd.changemap.index import CodeIndex, is_source
-from reviewd.changemap.languages import language_of
-from reviewd.records.changemap import ChangeMap
+from reviewd.changemap.languages import is_code, language_of
+from reviewd.changemap.syntax import MARKUP_SUFFIXES
+from reviewd.records.changemap import ChangeMap, Coverage, PartlyRead
+from reviewd.records.diff import FileDiff
+
+_LIMIT_SENTENCES = {
+    Coverage.OVER_LIMIT: "Too much changed to parse it all: {} went on the map as whole files.",
+    Coverage.UNPARSED: "The map does not read the code in {}.",
+    Coverage.SYNTAX_ERRORS: "Parts of {} could not be parsed, so symbols and calls there may be missing.",
+    Coverage.SCRIPTS_ONLY: "Only the scripts of {} were read, not the markup.",
+    Coverage.OUTLINED: "Only some calls are followed in {}: those that need no variable's type.",
+}
 
 
 def map_change(index: CodeIndex) -> ChangeMap:
-    """Every changed file is in it, as symbols or as a file node."""
+    """Returns the map of a change. Every changed file is in it, as symbols or as a file node."""
     with index.locked():
-        around, flow = _around_change(index), FlowBuilder(index)
-        limits = [*_unparsed(index), *flow.limits()]
-        return around.but(nodes=flow.nodes(), edges=flow.edges(), limits=limits)
+        flow = FlowBuilder(index)
+        partly_read = list(_partly_read(index))
+        limits = [*_describe(partly_read), *flow.limits()]
+        around = _components_around_change(index)
+        return around.but(nodes=flow.nodes(), edges=flow.edges(), partly_read=partly_read, limits=limits)
 
 
 def map_components(index: CodeIndex) -> ChangeMap:
-    """All the components and dependencies at the head. A file belongs to the one with the longest path around it."""
+    """Returns all the components and dependencies at the head."""
     with index.locked():
         components = index.components
         imports = imports_between(index.head, components, index.head.languages)
         paths = {components.of(path) for path in index.head.paths}
+        dependencies = compare_imports(imports, imports, components)
         return ChangeMap(
-            components=[untouched(path, components) for path in sorted(paths)],
-            dependencies=[each for pair, each in compare(imports, imports, components).items() if paths >= set(pair)],
+            components=[unchanged_component(path, components) for path in sorted(paths)],
+            dependencies=[dependency for pair, dependency in dependencies.items() if paths.issuperset(pair)],
         )
 
 
-def _around_change(index: CodeIndex) -> ChangeMap:
-    components, diffs = index.components, index.workspace.files
+def _components_around_change(index: CodeIndex) -> ChangeMap:
+    components = index.components
+    diffs = index.workspace.files
     languages = dict.fromkeys(language for diff in diffs if (language := language_of(diff.path)))
-    before, after = (imports_between(snapshot, components, languages) for snapshot in (index.base, index.head))
-    dependencies = compare(before, after, components)
-    shown = touched(diffs, index.base, index.head, components)
-    shown |= {path: untouched(path, components) for path in neighbours(shown, dependencies)}
+    before = imports_between(index.base, components, languages)
+    after = imports_between(index.head, components, languages)
+    dependencies = compare_imports(before, after, components)
+    shown = changed_components(diffs, index.base, index.head, components)
+    shown |= {path: unchanged_component(path, components) for path in neighbours(shown, dependencies)}
     return ChangeMap(
         components=list(shown.values()),
-        dependencies=[each for (source, target), each in dependencies.items() if source in shown and target in shown],
+        dependencies=[dependency for pair, dependency in dependencies.items() if shown.keys() >= set(pair)],
+        folder_dependencies=folder_dependencies(diffs, index.base, index.head, components),
     )
 
 
-def _unparsed(index: CodeIndex) -> Iterator[str]:
+def _partly_read(index: CodeIndex) -> Iterator[PartlyRead]:
     parsed = {diff.path for diff in index.parsed_diffs}
-    if left := [diff.path for diff in index.workspace.files if is_source(diff) and diff.path not in parsed]:
-        yield f"Too much changed to parse it all: {listed(left)} went on the map as whole files."
-    files = (index.head.files.get(diff.path) for diff in index.parsed_diffs)
-    if broken := [file.path for file in files if file and file.facts.broken]:
-        yield f"Parts of {listed(broken)} could not be parsed, so symbols and calls there may be missing."
+    for diff in index.workspace.files:
+        if is_code(diff.path) and (coverage := _coverage(index, diff, is_parsed=diff.path in parsed)):
+            yield PartlyRead(path=diff.path, coverage=coverage)
+
+
+def _coverage(index: CodeIndex, diff: FileDiff, *, is_parsed: bool) -> Coverage | None:
+    """Returns how a changed source file falls short of being fully read, or None if it does not."""
+    if not is_parsed:
+        return Coverage.OVER_LIMIT if is_source(diff) else Coverage.UNPARSED
+    file = index.head.files.get(diff.path) or index.base.files.get(diff.path)
+    if file is None:  # It is a symbolic link.
+        return None
+    if file.facts.broken:
+        return Coverage.SYNTAX_ERRORS
+    if file.suffix in MARKUP_SUFFIXES:
+        return Coverage.SCRIPTS_ONLY
+    return Coverage.OUTLINED if file.language.outlined else None
+
+
+def _describe(files: Sequence[PartlyRead]) -> Iterator[str]:
+    for coverage, sentence in _LIMIT_SENTENCES.items():
+        if paths := [file.path for file in files if file.coverage is coverage]:
+            yield sentence.format(join_some(paths, 3))

@@ -1,17 +1,16 @@
-"""What a file's path alone says about it."""
+"""Classifies a file by its path alone."""
 
 import re
-from posixpath import commonpath
 
 _TEST = re.compile(
-    r"(^|/)(tests?|__tests__|__mocks__|testdata|e2e|[\w-]+[_-]tests)/"
+    r"(^|/)(tests?|Tests|__tests__|__mocks__|testdata|e2e|[\w-]+[_-]tests|[\w.]+\.\w*Tests)/"
     r"|^(t|testing|spec)/"
     r"|(^|/)(test_[^/]*|tests?\.\w+|conftest\.py)$"
     r"|[._-](test|spec|test-d)\.\w+$"
     r"|[a-z0-9]Tests?\.\w+$"
 )
-_FOREIGN = re.compile(r"(^|/)(node_modules|vendor|third_party|site-packages)/|\.min\.js$")
-_ASIDE = re.compile(
+_VENDORED = re.compile(r"/(node_modules|vendor|third_party|site-packages)/")
+_EXAMPLE_OR_TOOL = re.compile(
     r"(^|/)(docs?|examples?|samples?|playgrounds?|bench(es|marks?)?|scripts|fixtures)/"
     r"|(^|/)(\.|(setup|noxfile)\.py$|build\.rs$)"
     r"|\.config\.[cm]?[jt]s$"
@@ -23,16 +22,22 @@ def is_test(path: str) -> bool:
 
 
 def is_vendored(path: str) -> bool:
-    """Other people's code, which is not searched."""
-    return bool(_FOREIGN.search(path))
+    """Whether a file is a copy of other people's code. Such files are not searched."""
+    return path.endswith(".min.js") or bool(_VENDORED.search(f"/{path}"))
 
 
 def is_product(path: str) -> bool:
-    """Neither a test, an example nor a tool."""
+    """Whether a file is part of the product: not a test, an example, a tool or vendored code."""
     # Below `src/main` come the names of Java's packages, such as com.example.
-    return not (is_test(path) or is_vendored(path) or _ASIDE.search(path.partition("src/main/")[0]))
+    above_packages = path.partition("src/main/")[0]
+    return not (is_test(path) or is_vendored(path) or _EXAMPLE_OR_TOOL.search(above_packages))
 
 
 def nearness(path: str, other: str) -> int:
-    """Greater for paths that share more folders."""
-    return len(commonpath([path, other]))
+    """Returns the length of the leading folders that two paths share."""
+    length = 0
+    for mine, theirs in zip(path.split("/"), other.split("/"), strict=False):
+        if mine != theirs:
+            break
+        length += len(mine) + 1
+    return length

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, ClassVar, NamedTuple
 
-from tree_sitter import Node
+from tree_sitter import Node, Tree
 
 from reviewd.changemap.facts import (
     CALLED,
@@ -22,14 +22,17 @@ from reviewd.changemap.facts import (
     Site,
     Symbol,
     is_name,
+    symbol_expr,
     then,
 )
 from reviewd.records.changemap import EdgeKind, NodeKind
 
-_TOKEN = re.compile(r"(?=[\w-]*[\dA-Z])[\w-]{20,}")
+_POSSIBLE_TOKEN = re.compile(r"(?=[\w-]*[\dA-Z])[\w-]{20,}")
 
 
 class Scope(NamedTuple):
+    """The place in a file that is being read."""
+
     locals: ChainMap[str, Expr]
     symbol: int = FILE
     """The symbol that sites here belong to."""
@@ -38,15 +41,16 @@ class Scope(NamedTuple):
     local: bool = False
     """Whether new names are locals, and not members of the file or of a type."""
     type: Expr = UNKNOWN
-    """The nearest type around."""
+    """The nearest enclosing type."""
     type_name: str = ""
     test: bool = False
 
 
 class SyntaxReader:
-    """A language's reader adds a method `on_<node type>(node)` for each kind of node that means something.
+    """Reads one file's syntax tree into facts.
 
-    One for an expression returns its `Expr`. Each sees to its own children; other nodes are walked through.
+    A language's reader adds a method `on_<node type>(node)` for each kind of node that means something. The method
+    for an expression returns its `Expr`. Each method visits its own children. Other nodes are walked through.
     """
 
     _handlers: ClassVar[dict[str, Callable[["SyntaxReader", Node], Expr | None]]]
@@ -58,15 +62,15 @@ class SyntaxReader:
         self.source = source
         self.facts = FileFacts([], [], [], {}, {}, {})
         self.scope = Scope(ChainMap())
-        self._seen: set[tuple[int, Expr, str | None]] = set()
-        self._shapes = 0
-        self._later: deque[tuple[Scope, Callable[[], object]]] = deque()
+        self._shape_count = 0
+        self._deferred: deque[tuple[Scope, Callable[[], object]]] = deque()
 
-    def read(self, root: Node) -> FileFacts:
-        broken = root.has_error
-        self.later(lambda: self.visit(root))
-        while self._later:
-            self.scope, work = self._later.popleft()
+    def read(self, tree: Tree) -> FileFacts:
+        """Returns the file's facts. Code that is nested too deeply to read counts as a syntax error."""
+        broken = tree.root_node.has_error
+        self.defer(lambda: self.visit(tree.root_node))
+        while self._deferred:
+            self.scope, work = self._deferred.popleft()
             try:
                 work()
             except RecursionError:
@@ -76,18 +80,19 @@ class SyntaxReader:
     # Walking
 
     def visit(self, *nodes: Node | None) -> None:
-        """Record all that these nodes hold."""
-        stack, handlers = [node for node in reversed(nodes) if node], self._handlers
+        """Records the facts in these nodes."""
+        handlers = self._handlers
+        stack = [node for node in reversed(nodes) if node]
         while stack:
             node = stack.pop()
             if handler := handlers.get(node.type):
                 if expr := handler(self, node):
-                    self.refer(expr, node)
+                    self.add_reference(expr, node)
             else:
                 stack += node.named_children[::-1]
 
     def value(self, node: Node | None) -> Expr:
-        """Visit an expression that is part of a longer one, and return what it stands for."""
+        """Visits an expression that is part of a longer one, and returns what it stands for."""
         if node is None:
             return UNKNOWN
         if handler := self._handlers.get(node.type):
@@ -96,54 +101,57 @@ class SyntaxReader:
         return UNKNOWN
 
     def use(self, node: Node | None) -> Expr:
-        """Visit a whole expression, and return what it stands for."""
+        """Visits a whole expression, records a reference to what it stands for, and returns that."""
         expr = self.value(node)
         if node and expr:
-            self.refer(expr, node)
+            self.add_reference(expr, node)
         return expr
 
-    def later(self, work: Callable[[], object]) -> None:
-        """Do this in the present scope once the code around it has been read: a body sees names declared below it."""
-        self._later.append((self.scope, work))
+    def defer(self, work: Callable[[], object]) -> None:
+        """Runs `work` in the present scope once the code around it is read, so a body sees names declared below it."""
+        self._deferred.append((self.scope, work))
 
     def text(self, node: Node | None) -> str:
         return self.source[node.start_byte : node.end_byte].decode(errors="replace") if node else ""
 
     def header(self, node: Node, body: Node | None) -> str:
-        """A declaration up to its body, on one line and without comments: its signature."""
+        """Returns a declaration's signature: its text up to the body, on one line and without comments."""
         end = body.start_byte if body else node.end_byte
-        pieces, position = [], node.start_byte
-        for comment in _comments(node, end):
+        pieces = []
+        position = node.start_byte
+        for comment in _comments_in_header(node, end):
             pieces.append(self.source[position : comment.start_byte])
             position = comment.end_byte
-        text = " ".join(b" ".join([*pieces, self.source[position:end]]).decode(errors="replace").split())
-        return text.replace("( ", "(").replace(", )", ")").replace(" )", ")").rstrip(" :;{=")
+        pieces.append(self.source[position:end])
+        words = b" ".join(pieces).decode(errors="replace").split()
+        return " ".join(words).replace("( ", "(").replace(", )", ")").replace(" )", ")").rstrip(" :;{=")
 
     # Scopes
 
     def inside(self, index: int) -> AbstractContextManager[None]:
-        """Read a symbol's parameters, bases and body."""
+        """Enters the scope of a symbol's parameters, bases and body."""
         symbol = self.facts.symbols[index]
         scope = self.scope._replace(
             locals=self.scope.locals.new_child(), symbol=index, prefix=symbol.name, local=True, test=symbol.test
         )
         if symbol.kind is NodeKind.TYPE:
-            scope = scope._replace(local=False, type=(f"{SYMBOL}{index}",), type_name=symbol.name)
+            scope = scope._replace(local=False, type=symbol_expr(index), type_name=symbol.name)
         return self.entering(scope)
 
     def extending(self, name: str, target: Expr) -> AbstractContextManager[None]:
-        """Read members and bases that are added to the type `target` from outside its declaration."""
+        """Enters a scope whose members and bases are added to the type `target` from outside its declaration."""
         name = self._qualified(name)
         self.facts.extensions[name] = target
         return self.entering(self.scope._replace(prefix=name, local=False, type=target, type_name=name))
 
     def block(self) -> AbstractContextManager[None]:
-        """Read code whose locals end with it."""
+        """Enters a scope whose locals end with it."""
         return self.entering(self.scope._replace(locals=self.scope.locals.new_child(), local=True))
 
     @contextmanager
     def entering(self, scope: Scope) -> Iterator[None]:
-        outer, self.scope = self.scope, scope
+        outer = self.scope
+        self.scope = scope
         try:
             yield
         finally:
@@ -152,101 +160,103 @@ class SyntaxReader:
     # Names
 
     def lookup(self, name: str) -> Expr:
+        """Returns the value of the local with this name, or else the name at the top of the file."""
         for names in self.scope.locals.maps:
             if name in names:
                 return names[name]
         return (name,)
 
     def within(self, name: str) -> Expr:
-        """A bare name that may be a member of a type around it."""
+        """Returns the expression for a bare name that may be a member of an enclosing type."""
         return (WITHIN + self.scope.type_name, name) if self.scope.type_name else (name,)
 
     def bind(self, name: str, expr: Expr) -> None:
-        """Give a name a meaning in the present scope."""
+        """Gives a name a meaning in the present scope."""
         if self.scope.local:
             self.scope.locals[name] = expr
         else:
-            self._member(self.scope.prefix, name, expr, first=False)
+            self._add_meaning(self.scope.prefix, name, expr, first=False)
 
-    def field(self, name: str, expr: Expr, *, declared: bool = True) -> None:
-        """Give the nearest type a field. A declared type goes before one that is only evident from an assignment."""
-        self._member(self.scope.type_name, name, expr, first=declared)
+    def add_field(self, name: str, expr: Expr, *, declared: bool = True) -> None:
+        """Gives the nearest type a field. A declared type is preferred to one that only an assignment shows."""
+        self._add_meaning(self.scope.type_name, name, expr, first=declared)
 
     def define(self, name: str, kind: NodeKind, node: Node, **details: Any) -> int:
-        """Add a symbol that spans `node`, bind its name, and return its index. `details` are fields of `Symbol`."""
+        """Adds a symbol that spans `node`, binds its name, and returns its index. `details` are fields of `Symbol`."""
         index = len(self.facts.symbols)
-        last_row, last_column = node.end_point
         details["test"] = details.get("test") or self.scope.test
-        symbol = Symbol(self._qualified(name), kind, line_of(node), last_row + (last_column > 0), **details)
-        self.facts.symbols.append(symbol)
-        self.bind(name, (f"{SYMBOL}{index}",))
+        self.facts.symbols.append(Symbol(self._qualified(name), kind, line_of(node), last_line_of(node), **details))
+        self.bind(name, symbol_expr(index))
         return index
 
-    def handler(self, entry: str, node: Node) -> int:
-        """Add a symbol for a function that has no name but the entry point which it serves."""
+    def define_handler(self, entry: str, node: Node) -> int:
+        """Adds a symbol for an anonymous function that serves an entry point, and names it after that."""
         with self.block():
             # A dot would read as the end of an owner's name. A token must not get into an id, which is never redacted.
-            name = _TOKEN.sub("…", entry).replace(".", "·")
+            name = _POSSIBLE_TOKEN.sub("…", entry).replace(".", "·")
             return self.define(name, NodeKind.FUNCTION, node, entry=entry, private=True)
 
-    def amend(self, index: int, **details: Any) -> None:
-        """Set fields of a symbol that are known only once its body has been read."""
+    def update_symbol(self, index: int, **details: Any) -> None:
+        """Sets fields of a symbol that are known only once its body has been read."""
         self.facts.symbols[index] = self.facts.symbols[index]._replace(**details)
 
-    def imports(self, specifier: str, node: Node, names: tuple[str, ...] = (), *, types_only: bool = False) -> str:
-        """Record a dependency, and return the root that stands for its module."""
+    def add_import(self, specifier: str, node: Node, names: tuple[str, ...] = (), *, types_only: bool = False) -> str:
+        """Records an import, and returns the root that stands for its module."""
         self.facts.imports.append(Import(specifier, line_of(node), names, types_only, self.scope.test))
         return MODULE + specifier
 
-    def wildcard(self, source: Expr) -> None:
+    def add_wildcard(self, source: Expr) -> None:
+        """Makes every name of a module or a type visible in this file."""
         self.facts.bases.setdefault("", []).append(source)
 
-    def shape(self, *bases: Expr) -> Expr:
-        """A new value without a named type. It has the members that it is given, and those its bases agree on."""
-        self._shapes += 1
-        shape = (f"{SHAPE}#{self._shapes}",)
+    def new_shape(self, *bases: Expr) -> Expr:
+        """Returns a new value without a named type. It has the members added to it, and those its bases agree on."""
+        self._shape_count += 1
+        shape = (f"{SHAPE}#{self._shape_count}",)
         for base in bases:
-            self.merge(shape, base)
+            self.add_base(shape, base)
         return shape
 
     def tuple_of(self, items: list[Expr]) -> Expr:
-        """Its members are its positions. Only one that holds something known is worth a shape."""
-        shape = self.shape() if any(items) else UNKNOWN
+        """Returns a shape whose members are the items' positions, or UNKNOWN if no item is known."""
+        shape = self.new_shape() if any(items) else UNKNOWN
         for position, item in enumerate(items):
             if item:
-                self.give(shape, str(position), item)
+                self.add_member(shape, str(position), item)
         return shape
 
-    def give(self, shape: Expr, name: str, expr: Expr) -> None:
-        self._member(shape[0].removeprefix(SHAPE), name, expr, first=False)
+    def add_member(self, shape: Expr, name: str, expr: Expr) -> None:
+        self._add_meaning(shape[0].removeprefix(SHAPE), name, expr, first=False)
 
-    def merge(self, shape: Expr, base: Expr) -> None:
+    def add_base(self, shape: Expr, base: Expr) -> None:
+        """Lets a shape have the members of another value."""
         if base:
             self.facts.bases.setdefault(shape[0].removeprefix(SHAPE), []).append(base)
 
     # Sites
 
-    def call(self, callee: Expr, node: Node, arguments: int | None = None) -> Expr:
-        """Record a call, on the line where `node` (the callee) ends, and return its result."""
+    def add_call(self, callee: Expr, node: Node, arguments: int | None = None) -> Expr:
+        """Records a call, on the line where `node` (the callee) ends, and returns its result."""
         result = then(callee, CALLED if arguments is None else f"{CALLED}{arguments}")
-        self._site(EdgeKind.CALL, result, node)
+        self._add_site(EdgeKind.CALL, result, node)
         return result
 
-    def refer(self, expr: Expr, node: Node, entry: str | None = None) -> None:
+    def add_reference(self, expr: Expr, node: Node, entry: str | None = None) -> None:
+        """Records a use that is not a call, if the expression ends in a name."""
         if expr and (is_name(expr[-1]) or expr[-1].startswith(SYMBOL)):
-            self._site(EdgeKind.REFERENCE, expr, node, entry)
+            self._add_site(EdgeKind.REFERENCE, expr, node, entry)
 
-    def inherit(self, base: Expr, node: Node) -> None:
+    def add_supertype(self, base: Expr, node: Node) -> None:
+        """Records that the nearest type extends or implements `base`."""
         if base:
             self.facts.bases.setdefault(self.scope.type_name, []).append(base)
-            self._site(EdgeKind.INHERIT, base, node)
+            self._add_site(EdgeKind.INHERIT, base, node)
 
-    def _site(self, kind: EdgeKind, expr: Expr, node: Node, entry: str | None = None) -> None:
-        if expr and (key := (self.scope.symbol, expr, entry)) not in self._seen:
-            self._seen.add(key)
+    def _add_site(self, kind: EdgeKind, expr: Expr, node: Node, entry: str | None = None) -> None:
+        if expr:
             self.facts.sites.append(Site(self.scope.symbol, kind, expr, node.end_point[0] + 1, entry))
 
-    def _member(self, owner: str, name: str, expr: Expr, *, first: bool) -> None:
+    def _add_meaning(self, owner: str, name: str, expr: Expr, *, first: bool) -> None:
         meanings = self.facts.members.setdefault(owner, {}).setdefault(name, [])
         if expr and expr not in meanings:
             meanings.insert(0 if first else len(meanings), expr)
@@ -255,17 +265,28 @@ class SyntaxReader:
         return f"{self.scope.prefix}.{name}" if self.scope.prefix else name
 
 
-def parts(node: Node | None) -> list[Node]:
-    """Its named children, without comments."""
+def child_nodes(node: Node | None) -> list[Node]:
+    """Returns a node's named children, without comments."""
     return [child for child in node.named_children if not child.is_extra] if node else []
+
+
+def first_child(node: Node | None) -> Node | None:
+    """Returns a node's first named child that is not a comment."""
+    return next(iter(child_nodes(node)), None)
 
 
 def line_of(node: Node) -> int:
     return node.start_point[0] + 1
 
 
-def _comments(node: Node, end: int) -> Iterator[Node]:
-    """Those among a declaration's parameters, and between it and its body."""
+def last_line_of(node: Node) -> int:
+    """Returns the last line that has some of the node's text. A node may end with a line feed."""
+    row, column = node.end_point
+    return row + 1 if column else row
+
+
+def _comments_in_header(node: Node, end: int) -> Iterator[Node]:
+    """Yields the comments among a declaration's parameters, and between it and its body."""
     for child in node.named_children:
         if child.start_byte >= end:
             return

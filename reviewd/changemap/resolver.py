@@ -26,77 +26,92 @@ from reviewd.records.changemap import NodeKind
 
 T = TypeVar("T")
 
-_DEEPEST = 40
-_EXTENDING_FILES = 25
+_MAX_DEPTH = 40
+_MAX_EXTENDING_FILES = 25
 
 
 class Resolver:
-    """`None` is the answer wherever the source does not make one evident."""
+    """Resolves expressions. Its answer is None wherever the source does not make one evident."""
 
     def __init__(self, upstream: Snapshot | None = None) -> None:
         """Imports that lead out of a repository are tried in `upstream`."""
         self._upstream = upstream
-        self._known: dict[Hashable, Any] = {}
+        self._answers: dict[Hashable, Any] = {}
         self._depth = 0
 
     def evaluate(self, file: SourceFile, expr: Expr) -> Value | None:
-        """What the last step arrives at. A variable is given as itself: `settle` gives what it holds."""
+        """Returns what the last step arrives at. A variable is returned as itself: see `dereference`."""
         values = self.trace(file, expr)
         return values[-1] if expr and len(values) == len(expr) else None
 
     def trace(self, file: SourceFile, expr: Expr) -> Sequence[Value]:
-        """What each step arrives at, as far as they can be followed."""
-        return self._once((file, expr), lambda: list(self._trace(file, expr)), ())
+        """Returns what each step arrives at, as far as the steps can be followed."""
+        return self._memoized((file, expr), lambda: list(self._trace(file, expr)), ())
 
-    def settle(self, value: Value | None) -> Value | None:
-        """What a variable or a getter holds, or an alias stands for."""
+    def dereference(self, value: Value | None) -> Value | None:
+        """Returns what a variable or a getter holds, or what an alias stands for."""
         if not isinstance(value, Definition):
             return value
         symbol = value.symbol
         if symbol.getter or symbol.kind is NodeKind.VALUE or (symbol.kind is NodeKind.TYPE and symbol.type):
-            return self._once(("held", value), lambda: self.settle(self.evaluate(value.file, symbol.type)), None)
+            return self._memoized(("held", value), lambda: self._held_by(value), None)
         return value
 
     def member(self, owner: Value | None, name: str, call: str = "") -> Value | None:
-        """`call` is the CALLED step that follows, if one does: it chooses among members that share a name."""
+        """Returns a member of a value. `call` is the CALLED step that follows, if any: it chooses among overloads."""
         if isinstance(owner, Module):
-            return self._once((owner, name, call), lambda: self._exported(owner, name, call), None)
+            return self._memoized((owner, name, call), lambda: self._exported(owner, name, call), None)
         if isinstance(owner, Shape):
-            return self._once((owner, name, call), lambda: self._in_shape(owner, name, call), None)
+            return self._memoized((owner, name, call), lambda: self._in_shape(owner, name, call), None)
         if isinstance(owner, Instance):
-            return self._inherited(owner.type, name, call, skip=int(owner.inherited))
+            found = self._inherited(owner.type, name, call, skip_own=owner.inherited)
+            return None if _is_on_class(found) is True else found
         if isinstance(owner, Definition):
-            return self._inherited(owner, name, call)
-        return owner.item if isinstance(owner, Wrapper) and (name == ITEM or name.isdigit()) else None
+            found = self._inherited(owner, name, call)
+            return None if _is_on_class(found) is False and name not in owner.file.language.constructors else found
+        if isinstance(owner, Wrapper) and (name == ITEM or name.isdigit()):
+            return owner.item
+        return None
 
     def lineage(self, type_: Definition) -> Sequence[Definition]:
-        """A type and its ancestors, in the order in which members are sought."""
-        return self._once(("lineage", type_), lambda: self._lineage(type_), (type_,))
+        """Returns a type and its ancestors, in the order in which members are sought."""
+        return self._memoized(("lineage", type_), lambda: self._lineage(type_), (type_,))
 
     def owner(self, member: Definition) -> Definition | None:
-        """The type that a method belongs to."""
+        """Returns the type that a method belongs to."""
         return self._type_named(member.file, member.symbol.owner)
 
     def constructors(self, type_: Definition) -> Sequence[Definition]:
-        found = (self.member(type_, name, CALLED) for name in type_.file.language.constructors)
-        return [each for each in found if isinstance(each, Definition)]
+        members = (self.member(type_, name, CALLED) for name in type_.file.language.constructors)
+        return [member for member in members if isinstance(member, Definition)]
 
-    def _once(self, key: Hashable, work: Callable[[], T], circular: T) -> T:
-        """Remembers answers, and gives `circular` for a question that depends on itself."""
-        if key not in self._known:
-            if self._depth > _DEEPEST:
+    def has_unknown_base(self, type_: Definition) -> bool:
+        """Whether a type or one of its ancestors inherits from something outside the repository."""
+        for ancestor in self.lineage(type_):
+            bases = ancestor.file.facts.bases.get(ancestor.symbol.name, ())
+            if any(self.evaluate(ancestor.file, base) is None for base in bases):
+                return True
+        return False
+
+    def _memoized(self, key: Hashable, work: Callable[[], T], circular: T) -> T:
+        """Returns the remembered result of `work`, or `circular` if the question depends on itself."""
+        if key not in self._answers:
+            if self._depth > _MAX_DEPTH:
                 return circular
-            self._known[key] = circular
+            self._answers[key] = circular
             self._depth += 1
             try:
-                self._known[key] = work()
+                self._answers[key] = work()
             except BaseException:
-                del self._known[key]
+                del self._answers[key]
                 raise
             finally:
                 self._depth -= 1
-        answer: T = self._known[key]
+        answer: T = self._answers[key]
         return answer
+
+    def _held_by(self, variable: Definition) -> Value | None:
+        return self.dereference(self.evaluate(variable.file, variable.symbol.type))
 
     # Steps
 
@@ -111,10 +126,11 @@ class Resolver:
             elif position == 1 and expr[0].startswith(WITHIN):
                 value = self._within(file, expr[0][1:], step, call)
             elif is_name(step):
-                receiver = self.settle(value)
+                receiver = self.dereference(value)
                 value = self.member(receiver, step, call) or self._wrapper_method(file, receiver, step)
             else:
-                value = self._step(self.settle(_as_type(value) if step == INSTANCE else value), step, receiver)
+                subject = _as_type(value) if step == INSTANCE else value
+                value = self._step(self.dereference(subject), step, receiver)
             if value is None:
                 return
             yield value
@@ -128,7 +144,7 @@ class Resolver:
             return self._module(file, root[1:])
         if root.startswith(WITHIN):
             return Module(file.snapshot, file.language, file.path)
-        return self._global(file, root, call)
+        return self._top_level_name(file, root, call)
 
     def _step(self, value: Value | None, step: str, receiver: Value | None) -> Value | None:
         if step.startswith(CALLED):
@@ -144,12 +160,14 @@ class Resolver:
         return value if isinstance(value, Wrapper | Shape | Instance) else None
 
     def _result(self, callee: Value | None, receiver: Value | None) -> Value | None:
+        """Returns what a call gives."""
         if isinstance(callee, Builtin):
             return callee.result
         if isinstance(callee, Instance):
-            callee, receiver = self.member(callee, callee.type.file.language.call_member or "", CALLED), callee
+            receiver = callee
+            callee = self.member(callee, callee.type.file.language.call_member or "", CALLED)
         if isinstance(callee, Shape):
-            return self.settle(self.member(callee, CALLED))
+            return self.dereference(self.member(callee, CALLED))
         if not isinstance(callee, Definition):
             return None
         if callee.symbol.kind is NodeKind.TYPE:
@@ -157,12 +175,12 @@ class Resolver:
         if callee.symbol.type == (RECEIVER,):
             type_ = receiver.type if isinstance(receiver, Instance) else receiver
             return Instance(type_) if isinstance(type_, Definition) else None
-        return self.settle(self.evaluate(callee.file, callee.symbol.type))
+        return self.dereference(self.evaluate(callee.file, callee.symbol.type))
 
     def _wrapper_method(self, file: SourceFile, wrapper: Value | None, name: str) -> Value | None:
-        """A shape is a wrapper if it is one of several that hold the same."""
+        """Returns a built-in method of a container. A shape counts as one if all its bases hold the same items."""
         gives_item = name in file.language.item_methods
-        if not isinstance(wrapper, Wrapper | Shape) or not (gives_item or name in file.language.same_methods):
+        if not isinstance(wrapper, Wrapper | Shape) or not (gives_item or name in file.language.wrapper_methods):
             return None
         item = self.member(wrapper, ITEM)
         return Builtin(item if gives_item else Wrapper(item)) if item else None
@@ -178,6 +196,7 @@ class Resolver:
         return None
 
     def _exported(self, module: Module, name: str, call: str) -> Value | None:
+        """Returns what a module exports under a name."""
         layout = module.snapshot.layout(module.language)
         files = [file for path in layout.sources(module.path, name) if (file := module.snapshot.files.get(path))]
         if len(files) > 1:
@@ -189,28 +208,32 @@ class Resolver:
                 return found
         if not call and (path := layout.submodule(module.path, name)) is not None:
             return module._replace(path=path)
-        return None if module.language.folder_modules or len(files) != 1 else self._global(files[0], name, call)
+        if module.language.folder_modules or len(files) != 1:
+            return None
+        return self._top_level_name(files[0], name, call)
 
-    def _global(self, file: SourceFile, name: str, call: str) -> Value | None:
+    def _top_level_name(self, file: SourceFile, name: str, call: str) -> Value | None:
+        """Returns what a name means at the top of a file: its own binding, or else one from a wildcard."""
         if (meanings := file.facts.members.get("", {}).get(name)) is not None:
             return self._choose(file, meanings, call)
         for expr in file.facts.bases.get("", ()):
-            source = self.settle(self.evaluate(file, expr)) if expr[0] != name else None
-            if _may_offer(source, name) and (found := self.member(source, name, call)):
+            source = self.dereference(self.evaluate(file, expr)) if expr[0] != name else None
+            if _may_export(source, name) and (found := self.member(source, name, call)):
                 return found
         return None
 
     def _within(self, file: SourceFile, type_name: str, name: str, call: str) -> Value | None:
+        """Returns what a bare name means inside a type: a member of it, of a type around it, or of the file."""
         while type_name:
             if found := self.member(self._type_named(file, type_name), name, call):
                 return found
             type_name = type_name.rpartition(".")[0]
-        return self._global(file, name, call)
+        return self._top_level_name(file, name, call)
 
     def _choose(self, file: SourceFile, meanings: Sequence[Expr], call: str) -> Value | None:
-        """Among things of one name: a function if it is called and takes the arguments, else anything but one."""
+        """Picks one meaning of a name: a function that takes the arguments if it is called, else a non-function."""
         values = [value for expr in meanings if (value := self.evaluate(file, expr))]
-        fitting = [value for value in values if _takes(value, call)]
+        fitting = [value for value in values if _accepts(value, call)]
         return min(fitting, key=lambda value: (_is_function(value) != bool(call), _is_setter(value)), default=None)
 
     # Names in types
@@ -219,62 +242,64 @@ class Resolver:
         file, key = shape
         if (meanings := file.facts.members.get(key, {}).get(name)) is not None:
             return self._choose(file, meanings, call)
-        bases = (self.settle(self.evaluate(file, expr)) for expr in file.facts.bases.get(key, ()))
-        found = {self.member(base, name, call) for base in bases if _may_offer(base, name)} - {None}
+        bases = (self.dereference(self.evaluate(file, expr)) for expr in file.facts.bases.get(key, ()))
+        found = {self.member(base, name, call) for base in bases if _may_export(base, name)} - {None}
         return found.pop() if len(found) == 1 else None
 
-    def _inherited(self, type_: Definition, name: str, call: str, skip: int = 0) -> Value | None:
-        """A field that is assigned something unknown may still be declared further up; but it hides a method."""
+    def _inherited(self, type_: Definition, name: str, call: str, *, skip_own: bool = False) -> Value | None:
+        """Returns a member of a type. A field with an unknown value may be declared in a base, but hides a method."""
         hidden = False
-        for ancestor in self._ancestors(type_, skip):
-            for file, key in self._parts(ancestor, name):
+        for ancestor in self._ancestors(type_, skip_own=skip_own):
+            for file, key in self._member_lists(ancestor, name):
                 meanings = file.facts.members.get(key, {}).get(name)
                 if meanings and (found := self._choose(file, meanings, call)):
                     return None if hidden and _is_function(found) else found
                 hidden |= meanings is not None and not any(expr[0].startswith(SYMBOL) for expr in meanings)
         return None
 
-    def _ancestors(self, type_: Definition, skip: int) -> Iterator[Definition]:
-        """The lineage, which is not worked out if the type itself has the answer."""
-        if not skip:
+    def _ancestors(self, type_: Definition, *, skip_own: bool) -> Iterator[Definition]:
+        """Yields the lineage. The bases are resolved only if the caller goes on past the type itself."""
+        if not skip_own:
             yield type_
         yield from self.lineage(type_)[1:]
 
     def _lineage(self, type_: Definition) -> Sequence[Definition]:
-        """Depth first, with a shared ancestor at its last place: Python's order in all but contrived cases."""
+        """Orders depth first, with a shared ancestor at its last place: Python's order in all but contrived cases."""
         if type_.file.language.shallowest_first:
             order = [type_]
-            for each in order:
-                order += [base for base in self._bases(each) if base not in order]
+            for ancestor in order:
+                order += [base for base in self.bases(ancestor) if base not in order]
             return order
-        order = [ancestor for base in self._bases(type_) for ancestor in self.lineage(base) if ancestor != type_]
+        order = [ancestor for base in self.bases(type_) for ancestor in self.lineage(base) if ancestor != type_]
         return [type_, *reversed(dict.fromkeys(reversed(order)))]
 
-    def _bases(self, type_: Definition) -> Iterator[Definition]:
-        for file, key in self._parts(type_):
+    def bases(self, type_: Definition) -> Iterator[Definition]:
+        """Yields the direct bases of a type that are in the repository."""
+        for file, key in self._member_lists(type_):
             for expr in file.facts.bases.get(key, ()):
-                base = self.settle(_as_type(self.evaluate(file, expr)))
+                base = self.dereference(_as_type(self.evaluate(file, expr)))
                 if isinstance(base, Definition) and base.symbol.kind is NodeKind.TYPE:
                     yield base
 
-    def _parts(self, type_: Definition, member: str = "") -> Iterator[tuple[SourceFile, str]]:
-        """Where a type's members and bases are listed: its declaration, then the blocks that extend it."""
+    def _member_lists(self, type_: Definition, member: str = "") -> Iterator[tuple[SourceFile, str]]:
+        """Yields the file and key of each list of a type's members: its declaration, then the blocks extending it."""
         yield type_.file, type_.symbol.name
-        files: Sequence[SourceFile] = self._once(("extending", type_), lambda: _may_extend(type_), ())
-        for file in islice((file for file in files if not member or file.mentions(member)), _EXTENDING_FILES):
+        files: Sequence[SourceFile] = self._memoized(("extending", type_), lambda: _extending_files(type_), ())
+        for file in islice((file for file in files if not member or file.mentions(member)), _MAX_EXTENDING_FILES):
             for key, target in file.facts.extensions.items():
-                if key.endswith(type_.symbol.bare) and self.settle(self.evaluate(file, target)) == type_:
+                if key.endswith(type_.symbol.bare) and self.dereference(self.evaluate(file, target)) == type_:
                     yield file, key
 
     def _type_named(self, file: SourceFile, name: str) -> Definition | None:
         if name in file.facts.extensions:
-            found = self.settle(self.evaluate(file, file.facts.extensions[name]))
+            found = self.dereference(self.evaluate(file, file.facts.extensions[name]))
             return found if isinstance(found, Definition) else None
         number = file.types.get(name)
         return None if number is None else Definition(file, number)
 
 
-def _may_extend(type_: Definition) -> list[SourceFile]:
+def _extending_files(type_: Definition) -> list[SourceFile]:
+    """Returns the files that may add members to a type, nearest first."""
     home = type_.file
     if not home.layout.may_extend(home.path, home.path):
         return []
@@ -283,16 +308,16 @@ def _may_extend(type_: Definition) -> list[SourceFile]:
     return sorted(allowed, key=lambda file: (file is not home, file.test, -nearness(file.path, home.path)))
 
 
-def _may_offer(value: Value | None, name: str) -> bool:
-    """Saves parsing every file behind a barrel or a wildcard."""
+def _may_export(value: Value | None, name: str) -> bool:
+    """Whether a module may export a name. It saves parsing every file behind a barrel or a wildcard."""
     file = value.snapshot.files.get(value.path) if isinstance(value, Module) else None
     if file is None or file.test or file.mentions(name):
         return True
-    return any("*" in each.names for each in file.snapshot.skims(file.language)[file].imports)
+    return any("*" in imported.names for imported in file.skim.imports)
 
 
 def _as_type(value: Value | None) -> Value | None:
-    """A type may share its name with a value, which is then what the name stands for."""
+    """Returns the type that shares its name with a value, if there is one, and else the value."""
     if not isinstance(value, Definition) or value.symbol.kind is NodeKind.TYPE:
         return value
     return Definition(value.file, value.file.types.get(value.symbol.name, value.number))
@@ -302,11 +327,16 @@ def _is_function(value: Value) -> bool:
     return isinstance(value, Definition) and value.symbol.kind is NodeKind.FUNCTION and not value.symbol.getter
 
 
+def _is_on_class(value: Value | None) -> bool | None:
+    return value.symbol.on_class if isinstance(value, Definition) else None
+
+
 def _is_setter(value: Value) -> bool:
-    """It gives nothing, and may be declared before its getter."""
+    """Whether it is a setter, which returns nothing and may be declared before its getter."""
     return isinstance(value, Definition) and value.symbol.getter and not value.symbol.type
 
 
-def _takes(value: Value, call: str) -> bool:
+def _accepts(value: Value, call: str) -> bool:
+    """Whether a function takes the number of arguments that a CALLED step gives."""
     arity = value.symbol.arity if isinstance(value, Definition) else None
     return not arity or not call[1:] or arity[0] <= int(call[1:]) <= arity[1]

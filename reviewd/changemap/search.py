@@ -1,122 +1,149 @@
-"""Finds the users of symbols, among the files that hold their names."""
+"""Finds the users of symbols, among the files that mention their names."""
 
 from collections.abc import Collection, Container, Iterator, Sequence
 from itertools import chain, zip_longest
 
-from reviewd.changemap.facts import EXPORTS, SYMBOL, Expr
+from reviewd.changemap.facts import EXPORTS, SYMBOL, Expr, symbol_expr
 from reviewd.changemap.links import Link, Linker
-from reviewd.changemap.paths import nearness
+from reviewd.changemap.paths import is_product, nearness
 from reviewd.changemap.snapshot import Snapshot, SourceFile
 from reviewd.changemap.values import Definition
 from reviewd.records.changemap import NodeKind
 
-_FIRST_TESTS = 3
+_TESTS_READ_FIRST = 3
+_LARGE_FILE_BYTES = 100_000
 
 
 class UsageSearch:
-    """Each search has a budget: the bytes of source that it may parse, for its candidates and for what they import."""
+    """Searches one commit. A search's budget is the bytes that it may parse, for candidates and what they import."""
 
     def __init__(self, snapshot: Snapshot, linker: Linker) -> None:
         self._snapshot = snapshot
         self._linker = linker
+        self._names: dict[SourceFile, OutsideNames] = {}
         self.cut_short: dict[str, Definition] = {}
-        """The symbols of which some possible users were not read."""
+        """By id, the symbols of which some possible users were not read."""
 
     def users(
         self, targets: Collection[Definition], budget: int, focus: Collection[str] = (), *, tests: bool = True
     ) -> Iterator[Link]:
-        """The links into these symbols, and the dispatches out of them."""
+        """Yields the links into these symbols, and the dispatches out of them."""
         ids = {target.id for target in targets}
         focus = {*ids, *focus}
-        queues = {target: self._candidates(target, tests=tests) for target in targets}
-        sought = {name for target in targets for name in (target.symbol.bare, *_names(target))}
-        renamed: dict[Definition, list[SourceFile]] = {}
+        candidates = {target: self._candidates(target, tests=tests) for target in targets}
+        names = {name for target in targets for name in (target.symbol.bare, *self.names_of(target))}
+        alias_candidates: dict[Definition, list[SourceFile]] = {}
         aliases = set()
-        for file in self._affordable(queues, budget):
-            yield from self._touching(file, sought, ids, focus)
-            for target, alias in self._renamed(file, sought, ids):
+        for file in self._within_budget(candidates, budget):
+            yield from self._links_in(file, names, ids, focus)
+            for target, alias in self._exported_aliases(file, names, ids):
                 aliases.add(alias)
-                renamed.setdefault(target, []).extend(self._mentioning(file, alias))
-        for file in self._affordable(renamed, budget // 2):
-            yield from self._touching(file, aliases, ids, focus)
+                alias_candidates.setdefault(target, []).extend(self._files_using(file, alias))
+        for file in self._within_budget(alias_candidates, budget // 2):
+            yield from self._links_in(file, aliases, ids, focus)
 
-    def _touching(self, file: SourceFile, sought: set[str], ids: set[str], focus: Container[str]) -> Iterator[Link]:
-        yield from (link for link in self._links(file, sought, focus) if link.target.id in ids)
-        yield from (link for link in self._dispatches(file, sought) if link.source.id in ids)
+    def names_of(self, target: Definition) -> list[str]:
+        """Returns the names by which other files can use a symbol. There are none if it is local to a function."""
+        if target.file not in self._names:
+            self._names[target.file] = OutsideNames(target.file)
+        return self._names[target.file].of(target)
 
-    def _renamed(self, file: SourceFile, sought: set[str], ids: set[str]) -> Iterator[tuple[Definition, str]]:
-        """The new names under which a file passes a symbol on."""
-        for alias, meanings in _offered(file).items():
+    def _links_in(self, file: SourceFile, names: set[str], ids: set[str], focus: Container[str]) -> Iterator[Link]:
+        """Yields a file's links into the symbols with these ids, and the dispatches from them to its methods."""
+        local_steps = _local_aliases(file, names)
+        for site in file.facts.sites:
+            if not (names.isdisjoint(site.expr) and local_steps.isdisjoint(site.expr)):
+                yield from (link for link in self._linker.at(file, site, focus) if link.target.id in ids)
+        for index, symbol in enumerate(file.facts.symbols):
+            if symbol.bare in names:
+                dispatches = self._linker.dispatches_to(Definition(file, index))
+                yield from (link for link in dispatches if link.source.id in ids)
+
+    def _exported_aliases(self, file: SourceFile, names: set[str], ids: set[str]) -> Iterator[tuple[Definition, str]]:
+        """Yields each sought symbol that a file exports again under another name, with that name."""
+        for alias, meanings in _exports(file).items():
             for expr in meanings:
-                if alias not in sought and len(expr) > 1 and expr[-1] in sought:
+                if alias not in names and len(expr) > 1 and expr[-1] in names:
                     found = self._linker.resolver.evaluate(file, expr)
                     if isinstance(found, Definition) and found.id in ids:
                         yield found, alias
 
-    def _mentioning(self, home: SourceFile, name: str) -> Sequence[SourceFile]:
-        return self._snapshot.files_mentioning(home.language, home.layout.mention(home.path, name))
+    def _files_using(self, exporter: SourceFile, name: str) -> Sequence[SourceFile]:
+        return self._snapshot.files_mentioning(exporter.language, exporter.layout.mention(exporter.path, name))
 
     def _candidates(self, target: Definition, *, tests: bool) -> list[SourceFile]:
-        """Likeliest first. A few tests show that a symbol is tested; the others matter less than its real users."""
-        home, owner = target.file, _owner(target)
-        files = dict.fromkeys(file for name in _names(target) for file in self._mentioning(home, name))
+        """Returns the files that may use a symbol, likeliest first."""
+        home = target.file
+        files = dict.fromkeys(file for name in self.names_of(target) for file in self._files_using(home, name))
         if home.snapshot is self._snapshot:
             files[home] = None
-        familiar = set(self._snapshot.files_mentioning(home.language, owner)) if owner else set()
-        ranked = sorted(
-            (file for file in files if tests or not file.test),
-            key=lambda file: ((file not in familiar) + file.test, -nearness(file.path, home.path)),
-        )
-        return _in_turn(ranked, [file for file in ranked if file.test][:_FIRST_TESTS])
+        owner = _bare_owner(target)
 
-    def _affordable(self, queues: dict[Definition, list[SourceFile]], budget: int) -> Iterator[SourceFile]:
-        """Symbols take turns, so that a common name cannot use up the share of a rare one."""
+        def rank(file: SourceFile) -> tuple[bool, bool, int, int]:
+            # One generated file, such as a file of mocks, could use up the whole budget.
+            is_large = file.skim.size > _LARGE_FILE_BYTES
+            lacks_owner = bool(owner) and not file.mentions(owner)
+            return (
+                file is not home,
+                is_large,
+                lacks_owner + (not is_product(file.path)),
+                -nearness(file.path, home.path),
+            )
+
+        ranked = sorted((file for file in files if tests or not file.test), key=rank)
+        # A few tests show that a symbol is tested. The others matter less than its real users.
+        first_tests = [file for file in ranked if file.test][:_TESTS_READ_FIRST]
+        return _interleave(sorted(ranked, key=lambda file: file.test), first_tests)
+
+    def _within_budget(self, candidates: dict[Definition, list[SourceFile]], budget: int) -> Iterator[SourceFile]:
+        """Yields the files that the budget allows. Symbols take turns, so that a common name cannot use it all up."""
         blobs = self._snapshot.blobs
-        limit, unread = blobs.bytes_parsed + budget, set()
-        for file in _in_turn(*queues.values()):
+        limit = blobs.bytes_parsed + budget
+        unread = set()
+        for file in _interleave(*candidates.values()):
             if blobs.bytes_parsed < limit or blobs.is_parsed(file):
                 yield file
             else:
                 unread.add(file)
-        self.cut_short |= {target.id: target for target, files in queues.items() if not unread.isdisjoint(files)}
-
-    def _links(self, file: SourceFile, sought: set[str], focus: Container[str]) -> Iterator[Link]:
-        steps = sought | _aliases(file, sought)
-        for site in file.facts.sites:
-            if not steps.isdisjoint(site.expr):
-                yield from self._linker.at(file, site, focus)
-
-    def _dispatches(self, file: SourceFile, sought: set[str]) -> Iterator[Link]:
-        for index, symbol in enumerate(file.facts.symbols):
-            if symbol.bare in sought and (link := self._linker.overridden(Definition(file, index))):
-                yield link
+        self.cut_short |= {target.id: target for target, files in candidates.items() if not unread.isdisjoint(files)}
 
 
-def _owner(target: Definition) -> str:
+class OutsideNames:
+    """The names by which other files can use the symbols of one file. The file is scanned once for all of them."""
+
+    def __init__(self, file: SourceFile) -> None:
+        facts = file.facts
+        self._members = {expr for members in facts.members.values() for exprs in members.values() for expr in exprs}
+        self._aliases: dict[Expr, list[str]] = {}
+        for alias, meanings in _exports(file).items():
+            for expr in meanings:
+                self._aliases.setdefault(expr, []).append(alias)
+        for symbol in facts.symbols:
+            if symbol.kind is NodeKind.VALUE:
+                self._aliases.setdefault(symbol.type, []).append(symbol.bare)
+
+    def of(self, target: Definition) -> list[str]:
+        """Returns a symbol's name and the aliases that its file gives it. A constructor goes by its type's name."""
+        name = target.symbol.bare
+        itself = symbol_expr(target.number)
+        if name in target.file.language.constructors:
+            name = _bare_owner(target)
+        elif itself not in self._members:
+            return []
+        return list(dict.fromkeys([name, *self._aliases.get(itself, ()), *self._aliases.get((name,), ())]))
+
+
+def _bare_owner(target: Definition) -> str:
     return target.symbol.owner.rpartition(".")[2]
 
 
-def _offered(file: SourceFile) -> dict[str, list[Expr]]:
+def _exports(file: SourceFile) -> dict[str, list[Expr]]:
     members = file.facts.members
     return members.get(EXPORTS, members.get("", {}))
 
 
-def _names(target: Definition) -> list[str]:
-    """What other files call a symbol: a constructor by its type, and anything by the aliases that its file gives."""
-    facts, name = target.file.facts, target.symbol.bare
-    itself = (f"{SYMBOL}{target.number}",)
-    if name in target.file.language.constructors:
-        name = _owner(target)
-    elif not any(itself in meanings for members in facts.members.values() for meanings in members.values()):
-        return []  # It is local to a function.
-    own = {itself, (name,)}
-    exported = [alias for alias, meanings in _offered(target.file).items() if own.intersection(meanings)]
-    assigned = [other.bare for other in facts.symbols if other.kind is NodeKind.VALUE and other.type in own]
-    return list(dict.fromkeys([name, *exported, *assigned]))
-
-
-def _aliases(file: SourceFile, names: set[str]) -> set[str]:
-    """The other steps by which a file may reach these names."""
+def _local_aliases(file: SourceFile, names: set[str]) -> set[str]:
+    """Returns the other steps by which a file's expressions may reach these names."""
     aliases = {
         alias
         for members in file.facts.members.values()
@@ -131,5 +158,6 @@ def _aliases(file: SourceFile, names: set[str]) -> set[str]:
     return aliases
 
 
-def _in_turn(*queues: list[SourceFile]) -> list[SourceFile]:
+def _interleave(*queues: list[SourceFile]) -> list[SourceFile]:
+    """Returns the first file of each list, then the second of each, and so on, without repeats."""
     return [file for file in dict.fromkeys(chain.from_iterable(zip_longest(*queues))) if file]

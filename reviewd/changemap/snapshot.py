@@ -1,78 +1,84 @@
 """The source files of one commit, read and parsed only when something asks for them."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from posixpath import basename, dirname
+from posixpath import dirname
 
 from reviewd.changemap import parsing
 from reviewd.changemap.cache import ParseCache
 from reviewd.changemap.facts import FILE, SHAPE, SYMBOL, Expr, FileFacts
 from reviewd.changemap.language import Language, Layout
 from reviewd.changemap.languages import language_of, suffix_of
-from reviewd.changemap.parsing import Skim, word_of
+from reviewd.changemap.languages.registry import is_suffix_of, language_of_suffix
 from reviewd.changemap.paths import is_test, is_vendored
+from reviewd.changemap.skims import Skim, skim, word_of
+from reviewd.changemap.syntax import code_in
 from reviewd.git.contents import BlobReader, is_binary
 from reviewd.git.tree import SYMLINK, Tree, TreeEntry
 from reviewd.records.changemap import NodeKind
 
 FILE_COST = 500
 """What opening one more file costs, in bytes of source."""
-_BATCH = 400
+_SKIMMED_TOGETHER = 400
 _READ_TOGETHER = 64
 
 
 class ParsedBlobs:
-    """What is known of each content. The two commits of a change share it, as they share most of their files."""
+    """The skims and facts of file contents. Both commits of a change use one, as they share most of their files."""
 
     def __init__(self, contents: BlobReader, cache: ParseCache) -> None:
         self._contents = contents
         self._cache = cache
         self._facts: dict[str, FileFacts] = {}
-        self._outlines: dict[str, Skim] = {}
+        self._skims: dict[str, Skim] = {}
         self.bytes_parsed = 0
         """How much source has been turned into facts. Cached files count too, so that a change has only one map."""
 
     def contents(self, blobs: Sequence[str]) -> list[bytes]:
-        """Empty for a binary file, and for one over the size limit."""
+        """Returns each blob's bytes. They are empty for a binary file, and for one over the size limit."""
         found = self._contents.read(blobs)
-        return [b"" if is_binary(content := found.get(blob, b"")) else content for blob in blobs]
+        contents = (found.get(blob, b"") for blob in blobs)
+        return [b"" if is_binary(content) else content for content in contents]
 
     def is_parsed(self, file: "SourceFile") -> bool:
         return f"facts {file.key}" in self._facts
 
-    def facts(self, file: "SourceFile") -> FileFacts:
-        key = f"facts {file.key}"
-        if key not in self._facts:
+    def facts(self, file: "SourceFile", promoted: Collection[str] = ()) -> FileFacts:
+        key = " ".join(["facts", file.key, *sorted(promoted)])
+        if key in self._facts:
+            return self._facts[key]
+        if not promoted:
             self.bytes_parsed += self.skims([file])[0].size + FILE_COST
-            if stored := self._cache.load([key]):
-                self._facts[key] = parsing.unpacked(stored[key])
-            else:
-                self._facts[key] = parsing.parse(file.language, file.suffix, self._content(file))
-                self._cache.add(key, parsing.packed(self._facts[key]))
-        return self._facts[key]
+        if stored := self._cache.load([key]):
+            facts = parsing.unpack_facts(stored[key])
+        else:
+            facts = parsing.parse(file.language, file.suffix, code_in(file.suffix, self.content(file)), promoted)
+            self._cache.add(key, parsing.pack_facts(facts))
+        self._facts[key] = facts
+        return facts
 
     def skims(self, files: Sequence["SourceFile"]) -> list[Skim]:
-        unknown = [file.key for file in files if file.key not in self._outlines]
-        stored = self._cache.load(unknown) if unknown else {}
-        self._outlines |= {key: Skim.unpacked(packed) for key, packed in stored.items()}
-        missing = [file for file in files if file.key not in self._outlines]
-        for start in range(0, len(missing), _BATCH):
-            batch = missing[start : start + _BATCH]
+        if unloaded := [file.key for file in files if file.key not in self._skims]:
+            stored = self._cache.load(unloaded)
+            self._skims |= {key: Skim.unpack(packed) for key, packed in stored.items()}
+        missing = [file for file in files if file.key not in self._skims]
+        for start in range(0, len(missing), _SKIMMED_TOGETHER):
+            batch = missing[start : start + _SKIMMED_TOGETHER]
             for file, content in zip(batch, self.contents([file.blob for file in batch]), strict=True):
-                self._outlines[file.key] = parsing.outline(file.language, file.suffix, content, test=file.test)
-                self._cache.add(file.key, self._outlines[file.key].packed())
-        return [self._outlines[file.key] for file in files]
+                self._skims[file.key] = skim(file.language, file.suffix, content, test=file.test)
+                self._cache.add(file.key, self._skims[file.key].pack())
+        return [self._skims[file.key] for file in files]
 
-    def _content(self, file: "SourceFile") -> bytes:
-        """Running git costs more than parsing most files, and those beside one are likely to be wanted next."""
+    def content(self, file: "SourceFile") -> bytes:
+        """Reads a file together with its neighbours: running git costs more than parsing, and they are often next."""
         if file.blob not in self._contents:
-            self.contents([each.blob for each in file.snapshot.beside(file)])
+            self.contents(file.snapshot.blobs_near(file))
         return self.contents([file.blob])[0]
 
 
 class SourceFile:
-    """A source file in one commit."""
+    """A file of one commit, in a language that has a grammar."""
 
     def __init__(self, snapshot: "Snapshot", path: str, language: Language) -> None:
         self.snapshot = snapshot
@@ -81,47 +87,81 @@ class SourceFile:
         self.blob = snapshot.paths[path].blob
         self.suffix = suffix_of(path)
         self.test = is_test(path)
-        self.key = self.blob + self.suffix + " test" * self.test
+        self.key = self.blob + self.suffix + (" test" if self.test else "")
 
     @cached_property
     def facts(self) -> FileFacts:
         return self.snapshot.blobs.facts(self)
 
+    def promote(self, names: Collection[str]) -> None:
+        """Reads the file again, making symbols of the fields and locals with these qualified names."""
+        self.facts = self.snapshot.blobs.facts(self, names)
+        self.__dict__.pop("_symbols_by_line", None)
+
     @cached_property
     def types(self) -> Mapping[str, int]:
+        """The index of each type among the symbols, by its qualified name."""
         return {symbol.name: index for index, symbol in enumerate(self.facts.symbols) if symbol.kind is NodeKind.TYPE}
 
     @property
     def layout(self) -> Layout:
         return self.snapshot.layout(self.language)
 
+    @property
+    def skim(self) -> Skim:
+        return self.snapshot.skims(self.language).get(self) or self.snapshot.blobs.skims([self])[0]
+
     def mentions(self, name: str) -> bool:
-        """False only if the word is not in the file. It needs no parse."""
-        outline = self.snapshot.skims(self.language).get(self)
-        return outline is None or outline.mentions(word_of(name))
+        """Whether the name may occur in the file's code. It needs no parse."""
+        return self.skim.mentions(word_of(name))
 
     def spelling(self, expr: Expr) -> Expr:
-        """Comparable between commits, in which symbols and shapes have different numbers."""
+        """Returns an expression in a form that can be compared between commits, whose symbols are numbered apart."""
         steps = (step for step in expr if not step.startswith(SHAPE))
         return tuple(self.facts.symbols[int(step[1:])].bare if step.startswith(SYMBOL) else step for step in steps)
 
     def symbol_at(self, line: int) -> int:
-        """The index of the innermost symbol."""
-        around = [
-            (symbol.end_line - symbol.line, -index)
-            for index, symbol in enumerate(self.facts.symbols)
-            if symbol.line <= line <= symbol.end_line
-        ]
-        return -min(around)[1] if around else FILE
+        """Returns the index of the innermost symbol at a line, or FILE."""
+        return self._symbols_by_line[line] if 0 < line < len(self._symbols_by_line) else FILE
+
+    @cached_property
+    def _symbols_by_line(self) -> list[int]:
+        return self.facts.symbols_by_line()
+
+
+class SourceFiles(Mapping[str, SourceFile]):
+    """A commit's source files by path. Each is created on first use, since a map needs few of them."""
+
+    def __init__(self, snapshot: "Snapshot") -> None:
+        self._snapshot = snapshot
+        self._created: dict[str, SourceFile] = {}
+
+    def __getitem__(self, path: str) -> SourceFile:
+        if path not in self._created:
+            language = language_of(path)
+            if language is None or self._snapshot.paths[path].mode == SYMLINK:
+                raise KeyError(path)
+            self._created[path] = SourceFile(self._snapshot, path, language)
+        return self._created[path]
+
+    def __iter__(self) -> Iterator[str]:
+        return (path for path in self._snapshot.paths if path in self)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
 
 
 class Snapshot:
+    """One commit."""
+
     def __init__(self, tree: Tree, blobs: ParsedBlobs) -> None:
         self.tree = tree
         self.blobs = blobs
+        self.files = SourceFiles(self)
         self._layouts: dict[Language, Layout] = {}
-        self._outlines: dict[Language, dict[SourceFile, Skim]] = {}
-        self._holding: dict[tuple[Language, str], list[SourceFile]] = {}
+        self._skims: dict[Language, dict[SourceFile, Skim]] = {}
+        self._namespaces: dict[Language, dict[str, list[str]]] = {}
+        self._mentioning: dict[tuple[Language, str], list[SourceFile]] = {}
 
     @property
     def paths(self) -> Mapping[str, TreeEntry]:
@@ -129,57 +169,78 @@ class Snapshot:
 
     @cached_property
     def folders(self) -> Mapping[str, Sequence[str]]:
+        """Every folder ("" is the root), with the paths of the files directly in it."""
         folders: dict[str, list[str]] = {"": []}
         for path in self.paths:
             folder = outer = path.rpartition("/")[0]
             while outer not in folders:
-                folders[outer], outer = [], dirname(outer)
+                folders[outer] = []
+                outer = dirname(outer)
             folders[folder].append(path)
         return folders
 
     @cached_property
-    def files(self) -> Mapping[str, SourceFile]:
-        """Those in a language that is followed."""
-        languages = ((path, language_of(path)) for path, entry in self.paths.items() if entry.mode != SYMLINK)
-        return {path: SourceFile(self, path, language) for path, language in languages if language}
+    def paths_by_suffix(self) -> Mapping[str, Sequence[str]]:
+        """The repository's own files: neither links nor vendored code."""
+        paths: dict[str, list[str]] = {}
+        for path, entry in self.paths.items():
+            if entry.mode != SYMLINK and not is_vendored(path):
+                paths.setdefault(suffix_of(path), []).append(path)
+        return paths
 
     @cached_property
     def languages(self) -> list[Language]:
-        return list(dict.fromkeys(file.language for file in self.files.values()))
+        languages = (language_of_suffix(suffix) for suffix in self.paths_by_suffix)
+        return list(dict.fromkeys(language for language in languages if language))
+
+    def paths_in(self, language: Language) -> list[str]:
+        """Returns the sorted paths of the repository's own files in a language."""
+        suffixes = [suffix for suffix in self.paths_by_suffix if is_suffix_of(suffix, language)]
+        return sorted(path for suffix in suffixes for path in self.paths_by_suffix[suffix])
 
     def texts_named(self, name: str) -> Mapping[str, str]:
-        return self._texts(path for path in self.paths if basename(path) == name and not is_vendored(path))
+        """Returns the path and text of each file with this name, such as `go.mod`."""
+        paths = self.paths_by_suffix.get(suffix_of(name), ())
+        return self._texts(path for path in paths if path.rpartition("/")[2] == name)
 
     def text(self, path: str) -> str:
+        """Returns a file's text, unredacted, or an empty string if there is no such file."""
         return self._texts([path])[path] if path in self.paths else ""
 
     def layout(self, language: Language) -> Layout:
         if language not in self._layouts:
-            self._layouts[language] = language.layout(self)
+            self._layouts[language] = language.layout(self, language)
         return self._layouts[language]
 
     def skims(self, language: Language) -> Mapping[SourceFile, Skim]:
-        if language not in self._outlines:
-            files = [file for file in self.files.values() if file.language is language and not is_vendored(file.path)]
-            self._outlines[language] = dict(zip(files, self.blobs.skims(files), strict=True))
-        return self._outlines[language]
+        if language not in self._skims:
+            files = [self.files[path] for path in self.paths_in(language)]
+            self._skims[language] = dict(zip(files, self.blobs.skims(files), strict=True))
+        return self._skims[language]
+
+    def namespaces(self, language: Language) -> Mapping[str, Sequence[str]]:
+        """Returns the paths of the files that declare each namespace. Tests are left out."""
+        if language not in self._namespaces:
+            paths: dict[str, list[str]] = {}
+            for file, skimmed in self.skims(language).items():
+                if skimmed.namespace:
+                    paths.setdefault(skimmed.namespace, []).append(file.path)
+            self._namespaces[language] = paths
+        return self._namespaces[language]
 
     def files_mentioning(self, language: Language, name: str) -> Sequence[SourceFile]:
-        """The files of a language that have this word in them."""
-        if (language, name) not in self._holding:
+        """Returns the files of a language in whose code this name may occur."""
+        if (language, name) not in self._mentioning:
             word = word_of(name)
-            found = [file for file, outline in self.skims(language).items() if outline.mentions(word)]
-            self._holding[language, name] = found
-        return self._holding[language, name]
+            files = [file for file, skimmed in self.skims(language).items() if skimmed.mentions(word)]
+            self._mentioning[language, name] = files
+        return self._mentioning[language, name]
 
-    def beside(self, file: SourceFile) -> Sequence[SourceFile]:
-        """A few dozen files around this one, in the order of their paths."""
-        start = bisect_left(self._ordered, file.path) // _READ_TOGETHER * _READ_TOGETHER
-        return [self.files[path] for path in self._ordered[start : start + _READ_TOGETHER]]
-
-    @cached_property
-    def _ordered(self) -> list[str]:
-        return sorted(self.files)
+    def blobs_near(self, file: SourceFile) -> list[str]:
+        """Returns the blobs of a few dozen files around this one, in the order of their paths."""
+        paths = self.paths_by_suffix.get(file.suffix, [])
+        start = bisect_left(paths, file.path) // _READ_TOGETHER * _READ_TOGETHER
+        return [self.paths[path].blob for path in paths[start : start + _READ_TOGETHER]]
 
     def _texts(self, paths: Iterable[str]) -> dict[str, str]:
         blobs = {path: self.paths[path].blob for path in paths}

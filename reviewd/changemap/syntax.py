@@ -1,8 +1,8 @@
 """Parses a source file into a tree-sitter syntax tree."""
 
 import codecs
+import re
 from functools import cache
-from importlib import import_module
 from typing import NamedTuple
 
 import tree_sitter
@@ -10,47 +10,64 @@ import tree_sitter
 from reviewd.changemap.language import Language
 from reviewd.changemap.languages import language_of, suffix_of
 
-_OTHER_GRAMMARS = {".cs": "tree_sitter_c_sharp", ".rb": "tree_sitter_ruby", ".kt": "tree_sitter_kotlin"}
+MARKUP_SUFFIXES = (".vue", ".svelte")
+"""Files of markup. Only the code in their `<script>` elements is parsed."""
+
+# What is never closed runs to the end, so that no text is scanned twice.
+_COMMENT_OR_SCRIPT = re.compile(
+    rb"""(?xs) <!-- .*? (?: --> | \Z )
+    | <script \b (?P<attributes> (?: [^>"']++ | "[^"]*+"? | '[^']*+'? )*+ ) >? (?P<code> .*? ) (?: </script | \Z )"""
+)
+_BLANKS = bytes(byte if byte in b"\r\n" else ord(" ") for byte in range(256))
 
 
 class SyntaxTree(NamedTuple):
     """A parsed file. Its lines are those of the file, but byte offsets are into `source`, which may differ from it."""
 
-    root: tree_sitter.Node
+    tree: tree_sitter.Tree
     source: bytes
-    grammar: tree_sitter.Language
+
+    @property
+    def root(self) -> tree_sitter.Node:
+        return self.tree.root_node
+
+    @property
+    def grammar(self) -> tree_sitter.Language:
+        return self.tree.language
 
 
 def syntax_tree(path: str, content: bytes) -> SyntaxTree | None:
     """Parses a file with the grammar that its suffix selects. Returns None if there is no grammar for it."""
     language = language_of(path)
-    if language:
-        return parse_tree(language, suffix_of(path), content)
-    if module := _OTHER_GRAMMARS.get(suffix_of(path)):
-        source = content.removeprefix(codecs.BOM_UTF8)
-        grammar = _other_grammar(module)
-        return SyntaxTree(tree_sitter.Parser(grammar).parse(source).root_node, source, grammar)
-    return None
+    if language is None:
+        return None
+    suffix = suffix_of(path)
+    return parse_tree(language, suffix, code_in(suffix, content))
 
 
-def parse_tree(language: Language, suffix: str, content: bytes) -> SyntaxTree:
-    """Parses source code. If it has syntax errors that the language's `respell` removes, that version is used."""
+def code_in(suffix: str, content: bytes) -> bytes:
+    """Returns a file's code. In a file of markup, all but the scripts is replaced by spaces."""
     source = content.removeprefix(codecs.BOM_UTF8)
-    grammar = _grammar(language, suffix)
-    parser = tree_sitter.Parser(grammar)
-    tree = SyntaxTree(parser.parse(source).root_node, source, grammar)
-    if not tree.root.has_error:
-        return tree
+    if suffix not in MARKUP_SUFFIXES:
+        return source
+    code = bytearray(source.translate(_BLANKS))
+    for match in _COMMENT_OR_SCRIPT.finditer(source):
+        if match["code"] and b"json" not in match["attributes"]:
+            code[match.start("code") : match.end("code")] = match["code"]
+    return bytes(code)
+
+
+def parse_tree(language: Language, suffix: str, source: bytes) -> SyntaxTree:
+    """Parses code. If it has syntax errors that the language's `respell` removes, that version is used."""
+    parser = tree_sitter.Parser(_grammar(language, suffix))
+    original = SyntaxTree(parser.parse(source), source)
+    if not original.root.has_error:
+        return original
     respelt = language.respell(source)
     if respelt == source:
-        return tree
-    second = SyntaxTree(parser.parse(respelt).root_node, respelt, grammar)
-    return tree if second.root.has_error else second
-
-
-@cache
-def _other_grammar(module: str) -> tree_sitter.Language:
-    return tree_sitter.Language(import_module(module).language())
+        return original
+    second = SyntaxTree(parser.parse(respelt), respelt)
+    return original if second.root.has_error else second
 
 
 @cache

@@ -1,4 +1,4 @@
-"""What an expression can turn out to be."""
+"""The values that the resolver can find an expression to have."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from reviewd.records.changemap import NodeKind
 
 
 class Definition(NamedTuple):
-    """A symbol, or with FILE for its number the code that lies in none."""
+    """A symbol of a file. If `number` is FILE, it is the file's code that lies in no symbol."""
 
     file: SourceFile
     number: int
@@ -23,6 +23,7 @@ class Definition(NamedTuple):
 
     @property
     def id(self) -> str:
+        """The id of its node on the map."""
         return self.file.path if self.number == FILE else f"{self.file.path}::{self.symbol.name}"
 
     @property
@@ -31,11 +32,15 @@ class Definition(NamedTuple):
 
 
 class Shape(NamedTuple):
+    """A value that has members but no named type. `key` is its key in the file's `members`."""
+
     file: SourceFile
     key: str
 
 
 class Module(NamedTuple):
+    """What an import leads to. `path` is what the language's layout knows it by."""
+
     snapshot: Snapshot
     language: Language
     path: str
@@ -43,13 +48,17 @@ class Module(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Instance:
+    """An object of a type."""
+
     type: Definition
     inherited: bool = False
-    """Seen through `super`."""
+    """It is seen through `super`, so the type's own members are skipped."""
 
 
 @dataclass(frozen=True, slots=True)
 class Wrapper:
+    """A list, map, option or other container of items."""
+
     item: "Value"
 
 

@@ -1,4 +1,4 @@
-"""Where a change sits: the graph of symbols and components around it."""
+"""The map of a change: the graph of the symbols and components around it."""
 
 from enum import StrEnum
 
@@ -9,6 +9,8 @@ from reviewd.records.contract import Column
 
 
 class Mark(StrEnum):
+    """What a change does to a node, an edge or a component."""
+
     ADDED = "added"
     CHANGED = "changed"
     REMOVED = "removed"
@@ -41,11 +43,15 @@ class EdgeKind(StrEnum):
 
 
 class EdgeOrigin(StrEnum):
+    """Whether an edge was computed, or added by a model."""
+
     PARSER = "parser"
     MODEL = "model"
 
 
 class Node(Record):
+    """A symbol or a file."""
+
     id: str
     """`path::Qualified.name`, or the path alone for a file."""
     path: str
@@ -61,7 +67,11 @@ class Node(Record):
     """How the outside world gets here, if it does: `POST /refunds`, `command sync`, `main`, `public API`."""
     test: bool = False
     tested: bool | None = None
-    """For changed code: whether a test calls it, directly or through the graph. None where that was not traced."""
+    """For changed code: whether a test calls it, directly or through the graph. None where that is not known."""
+    callers_complete: bool = False
+    """Set for a changed symbol that no unchanged code uses, if every use of its name was understood."""
+    old_id: str | None = None
+    """Set for a symbol that moved to another file or another owner."""
     signature: str | None = None
     old_signature: str | None = None
     """Set only where the change alters the signature."""
@@ -74,6 +84,8 @@ class Node(Record):
 
 
 class Edge(Record):
+    """A call or another use, from one node to another."""
+
     source: str = Field(serialization_alias="from", validation_alias="from")
     target: str = Field(serialization_alias="to", validation_alias="to")
     kind: EdgeKind
@@ -87,6 +99,8 @@ class Edge(Record):
 
 
 class Component(Record):
+    """A part of the repository: a folder, or a single file."""
+
     name: str
     path: str
     """Its folder or its one file; empty for the repository's root."""
@@ -113,6 +127,27 @@ class Dependency(Record):
     line: int
 
 
+class Coverage(StrEnum):
+    """How a source file falls short of being fully read."""
+
+    OUTLINED = "outlined"
+    """Its symbols and imports are known, but only some of its calls."""
+    SCRIPTS_ONLY = "scripts_only"
+    """It is a Vue or Svelte file, whose markup is not read."""
+    SYNTAX_ERRORS = "syntax_errors"
+    OVER_LIMIT = "over_limit"
+    """Too much source changed for it to be parsed."""
+    UNPARSED = "unparsed"
+    """Its language has no grammar here, or it is vendored or too large to read."""
+
+
+class PartlyRead(Record):
+    """A changed source file whose calls the map may lack."""
+
+    path: str
+    coverage: Coverage
+
+
 class ChangeMap(Record):
     """The whole graph that was found. Pages choose what to draw."""
 
@@ -120,5 +155,14 @@ class ChangeMap(Record):
     edges: list[Edge] = []
     components: list[Component] = []
     dependencies: list[Dependency] = []
+    folder_dependencies: list[Dependency] = []
+    """The imports between two folders of one component that are added or removed. Their ends are the folders' paths."""
+    partly_read: list[PartlyRead] = []
+    """A page may say that no call changes only if this is empty."""
     limits: list[str] = []
     """Where the search stopped short, in sentences for the reader."""
+
+    @property
+    def unparsed_paths(self) -> list[str]:
+        """The changed source files that have no symbols on the map because they were not parsed."""
+        return [file.path for file in self.partly_read if file.coverage in (Coverage.OVER_LIMIT, Coverage.UNPARSED)]

@@ -5,7 +5,7 @@ import re
 from tree_sitter import Node
 
 from reviewd.changemap.facts import CALLED, INSTANCE, MANY, UNKNOWN, Expr, then
-from reviewd.changemap.reader import SyntaxReader, parts
+from reviewd.changemap.reader import SyntaxReader, child_nodes
 
 UNDERLYING = "underlying type"
 """The member that makes a named function type callable."""
@@ -18,7 +18,7 @@ _WRAPPING = {"pointer_type", "parenthesized_type", "generic_type", "type_elem", 
 
 class GoTypeReader(SyntaxReader):
     def on_type_identifier(self, node: Node) -> Expr:
-        self.refer(named := self.type_named(node), node)
+        self.add_reference(named := self.type_named(node), node)
         return then(named, INSTANCE)
 
     on_qualified_type = on_type_identifier
@@ -30,19 +30,19 @@ class GoTypeReader(SyntaxReader):
         return then(self.lookup(first), *rest) if node.type in ("type_identifier", "qualified_type") else UNKNOWN
 
     def on_generic_type(self, node: Node) -> Expr:
-        arguments = [self.value(each) for each in parts(node.child_by_field_name("type_arguments"))]
+        arguments = [self.value(each) for each in child_nodes(node.child_by_field_name("type_arguments"))]
         if self.text(node.child(0)) == "iter.Seq" and arguments:
             return self._giving(arguments[0])
         return self.value(node.child(0))
 
     def on_pointer_type(self, node: Node) -> Expr:
-        values = [self.value(each) for each in parts(node)]
+        values = [self.value(each) for each in child_nodes(node)]
         return values[0] if len(values) == 1 else UNKNOWN
 
     on_parenthesized_type = on_type_elem = on_pointer_type
 
     def on_slice_type(self, node: Node) -> Expr:
-        self.visit(*parts(node)[:-1])
+        self.visit(*child_nodes(node)[:-1])
         return then(self.value(node.children[-1]), MANY)
 
     on_array_type = on_implicit_length_array_type = on_map_type = on_slice_type
@@ -51,24 +51,24 @@ class GoTypeReader(SyntaxReader):
         return self._giving(self.value(node.child_by_field_name("value")))
 
     def _giving(self, item: Expr) -> Expr:
-        self.give(shape := self.shape(), RECEIVED, item)
+        self.add_member(shape := self.new_shape(), RECEIVED, item)
         return shape
 
     def on_struct_type(self, node: Node) -> Expr:
-        shape = self.shape()
+        shape = self.new_shape()
         for field in fields(node):
             value = self.value(field.child_by_field_name("type"))
             for name in field.children_by_field_name("name"):
-                self.give(shape, self.text(name), value)
+                self.add_member(shape, self.text(name), value)
             if not field.child_by_field_name("name"):
-                self.merge(shape, value)
+                self.add_base(shape, value)
         return shape
 
     # Signatures
 
     def on_function_type(self, node: Node) -> Expr:
         with self.block():
-            self.give(shape := self.shape(), CALLED, self.signature(node))
+            self.add_member(shape := self.new_shape(), CALLED, self.signature(node))
             self.visit(node.child_by_field_name("body"))
         return shape
 
@@ -83,14 +83,14 @@ class GoTypeReader(SyntaxReader):
         self.scope.locals.update(given + results)
         if len(results) == 1:
             return results[0][1]
-        shape = self.shape()
+        shape = self.new_shape()
         for position, (_, value) in enumerate(results):
-            self.give(shape, str(position), value)
+            self.add_member(shape, str(position), value)
         return shape
 
     def _declared(self, listed: Node | None) -> list[tuple[str, Expr]]:
         declared = []
-        for each in parts(listed):
+        for each in child_nodes(listed):
             value = self.value(each.child_by_field_name("type"))
             value = then(value, MANY) if each.type.startswith("variadic") else value
             declared += [(name, value) for name in self._names(each)]
@@ -106,7 +106,7 @@ class GoTypeReader(SyntaxReader):
         self.scope.locals.update(dict.fromkeys(self._names(node), self.type_named(constraint or node)))
         self.visit(constraint)
 
-    def contract(self, method: Node) -> str:
+    def method_types(self, method: Node) -> str:
         """The types of its parameters and results, spelled alike in every package."""
         lists = (self._types(method.child_by_field_name(name)) for name in ("parameters", "result"))
         return _QUALIFIER.sub("", "->".join(map(",".join, lists))).replace("interface{}", "any")
@@ -114,14 +114,14 @@ class GoTypeReader(SyntaxReader):
     def _types(self, listed: Node | None) -> list[str]:
         if listed and listed.type != "parameter_list":
             return [self.text(listed)]
-        return [self.text(each.child_by_field_name("type")) for each in parts(listed) for _ in self._names(each)]
+        return [self.text(each.child_by_field_name("type")) for each in child_nodes(listed) for _ in self._names(each)]
 
 
 def core(node: Node) -> Node:
     """`T`, of `*T` or `T[U]`."""
-    inner = parts(node)
+    inner = child_nodes(node)
     return core(inner[0]) if node.type in _WRAPPING and (len(inner) == 1 or node.type == "generic_type") else node
 
 
 def fields(struct: Node) -> list[Node]:
-    return [field for listed in parts(struct) for field in parts(listed)]
+    return [field for listed in child_nodes(struct) for field in child_nodes(listed)]

@@ -7,7 +7,7 @@ from tree_sitter import Node
 from reviewd.changemap.facts import CALLED, INSTANCE, ITEM, Expr, then
 from reviewd.changemap.languages.go.annotations import RECEIVED, GoTypeReader
 from reviewd.changemap.languages.go.entries import COMMAND_NAMES, COMMAND_RUNNERS, route_entry
-from reviewd.changemap.reader import parts
+from reviewd.changemap.reader import child_nodes
 
 _LIKE_FIRST_ARGUMENT = {("new",), ("make",), ("append",)}
 _CHAINED_VERB = re.compile(rb"""\.Methods\((?:"|http\.Method)(\w+)"?\)""")
@@ -24,7 +24,7 @@ class GoExpressionReader(GoTypeReader):
         return then(self.value(node.child(0)), self.text(node.child_by_field_name("field")))
 
     def on_parenthesized_expression(self, node: Node) -> Expr:
-        return self.value(next(iter(parts(node)), None))
+        return self.value(next(iter(child_nodes(node)), None))
 
     on_literal_element = on_parenthesized_expression
 
@@ -33,7 +33,7 @@ class GoExpressionReader(GoTypeReader):
         return then(operand, RECEIVED) if self.text(node.child(0)) == "<-" else operand
 
     def on_slice_expression(self, node: Node) -> Expr:
-        self.visit(*parts(node)[1:])
+        self.visit(*child_nodes(node)[1:])
         return self.use(node.child(0))
 
     def on_index_expression(self, node: Node) -> Expr:
@@ -49,7 +49,7 @@ class GoExpressionReader(GoTypeReader):
         return self._made(node.children[0])
 
     def _made(self, type_: Node) -> Expr:
-        result = self.call(self.type_named(type_), type_)
+        result = self.add_call(self.type_named(type_), type_)
         if result:
             self.visit(type_.child_by_field_name("type_arguments"))
         return result or self.value(type_)
@@ -58,7 +58,7 @@ class GoExpressionReader(GoTypeReader):
         type_, body = node.children[0], node.child_by_field_name("body")
         result = self._made(type_)
         if type_.type == "map_type":
-            self.visit(*(pair.child(0) for pair in parts(body) if pair.type == "keyed_element"))
+            self.visit(*(pair.child(0) for pair in child_nodes(body) if pair.type == "keyed_element"))
         if self.text(type_).endswith(".Command"):
             self._command(body)
         else:
@@ -70,11 +70,11 @@ class GoExpressionReader(GoTypeReader):
         self.visit(node.children[-1])
 
     def on_call_expression(self, node: Node) -> Expr:
-        function, arguments = node.children[0], parts(node.child_by_field_name("arguments"))
+        function, arguments = node.children[0], child_nodes(node.child_by_field_name("arguments"))
         # `f[T]` is far commoner here than an item of a list of functions.
         callee = self.value(function.child(0) if function.type == "index_expression" else function)
         self.visit(function.child_by_field_name("index"))
-        result = self.call(callee, function)
+        result = self.add_call(callee, function)
         self.visit(node.child_by_field_name("type_arguments"))
         if entry := self._route(node, arguments):
             self._handler(arguments.pop(), entry)
@@ -95,8 +95,10 @@ class GoExpressionReader(GoTypeReader):
         return entry.replace("route", verb[1].decode().upper(), 1) if entry and verb else entry
 
     def _command(self, body: Node | None) -> None:
-        given = {self.text(pair.child(0)): pair.children[-1] for pair in parts(body) if pair.type == "keyed_element"}
-        values = {key: next(iter(parts(element)), element) for key, element in given.items()}
+        given = {
+            self.text(pair.child(0)): pair.children[-1] for pair in child_nodes(body) if pair.type == "keyed_element"
+        }
+        values = {key: next(iter(child_nodes(element)), element) for key, element in given.items()}
         words = [word for key in COMMAND_NAMES for word in self.literal(values.get(key)).split()]
         for key, value in values.items():
             if words and key in COMMAND_RUNNERS and not self.scope.test:
@@ -107,11 +109,11 @@ class GoExpressionReader(GoTypeReader):
     def _handler(self, node: Node, entry: str) -> None:
         """One that is written in place becomes a symbol. Of a call, it is what is wrapped, or else what is called."""
         if node.type == "func_literal":
-            with self.inside(self.handler(entry, node)):
+            with self.inside(self.define_handler(entry, node)):
                 self.visit(node)
         elif node.type == "call_expression" and self.text(node.child(0)).endswith("HandlerFunc"):
-            for each in parts(node.child_by_field_name("arguments")):
+            for each in child_nodes(node.child_by_field_name("arguments")):
                 self._handler(each, entry)
         else:
             value = self.use(node)
-            self.refer(value[:-1] if value[-1:] == (CALLED,) else value, node, entry)
+            self.add_reference(value[:-1] if value[-1:] == (CALLED,) else value, node, entry)

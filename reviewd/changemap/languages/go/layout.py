@@ -32,7 +32,7 @@ class GoLayout(Layout):
         tests = [path for path in paths if path.endswith("_test.go")]
         return tests if module.endswith(OUTSIDE_TESTS) else sorted(paths, key=lambda path: path.endswith("_test.go"))
 
-    def facades(self, path: str) -> list[str]:
+    def public_modules(self, path: str) -> list[str]:
         return [] if "internal" in path.split("/") else [dirname(path)]
 
     def may_extend(self, path: str, other: str) -> bool:

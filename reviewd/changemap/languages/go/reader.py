@@ -9,7 +9,7 @@ from reviewd.changemap.languages.go.annotations import RECEIVED, UNDERLYING, cor
 from reviewd.changemap.languages.go.entries import named_entry
 from reviewd.changemap.languages.go.expressions import GoExpressionReader
 from reviewd.changemap.languages.go.layout import OUTSIDE_TESTS, OWN_PACKAGE
-from reviewd.changemap.reader import parts
+from reviewd.changemap.reader import child_nodes
 from reviewd.records.changemap import NodeKind
 
 _VERSION = re.compile(r"[./]v\d+$")
@@ -25,14 +25,14 @@ class GoReader(GoExpressionReader):
 
     def on_package_clause(self, node: Node) -> None:
         self._package = self.text(node.children[-1])
-        self.wildcard((MODULE + (OUTSIDE_TESTS if self._package.endswith("_test") else OWN_PACKAGE),))
+        self.add_wildcard((MODULE + (OUTSIDE_TESTS if self._package.endswith("_test") else OWN_PACKAGE),))
 
     def on_import_spec(self, node: Node) -> None:
         """A package's name is in its own files, so it is taken from its path, by the usual conventions."""
         path, alias = self.literal(node.child_by_field_name("path")), self.text(node.child_by_field_name("name"))
-        module = (self.imports(path, node),)
+        module = (self.add_import(path, node),)
         if alias == ".":
-            self.wildcard(module)
+            self.add_wildcard(module)
         elif alias:
             self.scope.locals[alias] = module
         else:
@@ -50,14 +50,14 @@ class GoReader(GoExpressionReader):
         method, signature = bool(self.scope.type), self.header(node, body)
         index = self._define(name, NodeKind.FUNCTION, node, signature=signature, test=bool(_TEST.search(signature)))
         if body:
-            self.amend(index, entry=named_entry(self._package, name, method=method))
+            self.update_symbol(index, entry=named_entry(self._package, name, method=method))
         with self.inside(index):
             self.scope.locals.update(receiver or {})
-            self.amend(index, type=self.signature(node), contract=self.contract(node) if method else "")
-            self.later(lambda: self.visit(body))
+            self.update_symbol(index, type=self.signature(node), method_types=self.method_types(node) if method else "")
+            self.defer(lambda: self.visit(body))
 
     def on_method_declaration(self, node: Node) -> None:
-        for receiver in parts(node.child_by_field_name("receiver"))[:1]:
+        for receiver in child_nodes(node.child_by_field_name("receiver"))[:1]:
             type_ = receiver.child_by_field_name("type") or receiver
             name, *variables = re.findall(r"\w+", self.text(type_)) or [""]
             bound = {self.text(receiver.child_by_field_name("name")): then((name,), INSTANCE)}
@@ -72,16 +72,16 @@ class GoReader(GoExpressionReader):
         with self.inside(index):
             self.visit(node.child_by_field_name("type_parameters"))
             if node.type == "type_alias":
-                self.amend(index, type=self.type_named(type_) or self.value(type_))
+                self.update_symbol(index, type=self.type_named(type_) or self.value(type_))
                 self.visit(type_)
             elif type_.type == "struct_type":
                 self._struct(type_)
             elif type_.type == "interface_type":
-                self.amend(index, structural=True)
+                self.update_symbol(index, structural=True)
                 self._interface(type_)
             else:
-                self.field(UNDERLYING, underlying := self.value(type_))
-                self.field(ITEM, underlying[:-1] if underlying[-1:] == (MANY,) else UNKNOWN)
+                self.add_field(UNDERLYING, underlying := self.value(type_))
+                self.add_field(ITEM, underlying[:-1] if underlying[-1:] == (MANY,) else UNKNOWN)
 
     on_type_alias = on_type_spec
 
@@ -89,17 +89,17 @@ class GoReader(GoExpressionReader):
         for field in fields(node):
             type_, names = field.child_by_field_name("type") or field, field.children_by_field_name("name")
             if not names:
-                self.inherit(self.type_named(type_), type_)
+                self.add_supertype(self.type_named(type_), type_)
             value = self.value(type_)
             for name in names or [core(type_)]:
-                self.field(self.text(name).rpartition(".")[2], value)
+                self.add_field(self.text(name).rpartition(".")[2], value)
 
     def _interface(self, node: Node) -> None:
-        for element in parts(node):
+        for element in child_nodes(node):
             if element.type == "method_elem":
                 self.on_function_declaration(element)
             else:
-                self.inherit(self.type_named(element), element)
+                self.add_supertype(self.type_named(element), element)
                 self.visit(element)
 
     def on_var_spec(self, node: Node) -> None:
@@ -107,14 +107,27 @@ class GoReader(GoExpressionReader):
         if self.scope.local:
             self.scope.locals.update(zip(names, self._initial(node, len(names)), strict=False))
             return
+        match names, child_nodes(node.child_by_field_name("value")):
+            case [name], [literal] if literal.type == "func_literal" and name != "_":
+                self._function_variable(name, node, literal)
+                return
         symbols = [self._define(name, NodeKind.VALUE, node) for name in names if name != "_"]
         with self.entering(self.scope._replace(symbol=symbols[0]) if symbols else self.scope):
             values = self._initial(node, len(names))
         kept = (value for name, value in zip(names, values, strict=False) if name != "_")
         for index, value in zip(symbols, kept, strict=False):
-            self.amend(index, type=value)
+            self.update_symbol(index, type=value)
 
     on_const_spec = on_var_spec
+
+    def _function_variable(self, name: str, spec: Node, literal: Node) -> None:
+        """Reads `var name = func(…) {…}` as a function, which is how it is used."""
+        body = literal.child_by_field_name("body")
+        index = self._define(name, NodeKind.FUNCTION, spec, signature=f"var {self.header(spec, body)}")
+        with self.inside(index):
+            self.visit(spec.child_by_field_name("type"))
+            self.update_symbol(index, type=self.signature(literal))
+            self.defer(lambda: self.visit(body))
 
     def _initial(self, spec: Node, count: int) -> list[Expr]:
         """A constant with neither type nor value repeats the one before it."""
@@ -128,7 +141,7 @@ class GoReader(GoExpressionReader):
 
     def _values(self, listed: Node | None, count: int) -> list[Expr]:
         """One for each of `count` names."""
-        nodes = parts(listed) if listed is None or listed.type == "expression_list" else [listed]
+        nodes = child_nodes(listed) if listed is None or listed.type == "expression_list" else [listed]
         values = [self.use(each) for each in nodes]
         if count > 1 and len(nodes) == 1 and nodes[0].type in ("call_expression", "type_conversion_expression"):
             return [then(values[0], str(position)) for position in range(count)]
@@ -136,7 +149,7 @@ class GoReader(GoExpressionReader):
 
     def _declare(self, node: Node, values: list[Expr]) -> None:
         """`:=` keeps a name of the same block as it is, and `=` declares nothing."""
-        names = parts(node.child_by_field_name("left"))
+        names = child_nodes(node.child_by_field_name("left"))
         if not any(child.type == ":=" for child in node.children):
             return self.visit(*names)
         own = self.scope.locals.maps[0]
@@ -145,7 +158,7 @@ class GoReader(GoExpressionReader):
         return None
 
     def on_short_var_declaration(self, node: Node) -> None:
-        count = len(parts(node.child_by_field_name("left")))
+        count = len(child_nodes(node.child_by_field_name("left")))
         self._declare(node, self._values(node.child_by_field_name("right"), count))
 
     on_receive_statement = on_short_var_declaration
@@ -166,8 +179,8 @@ class GoReader(GoExpressionReader):
         with self.block():
             self.visit(node.child_by_field_name("initializer"))
             subject = self.use(node.child_by_field_name("value"))
-            for case in (each for each in parts(node) if each.type.endswith("_case")):
+            for case in (each for each in child_nodes(node) if each.type.endswith("_case")):
                 types = [self.value(each) for each in case.children_by_field_name("type") if each.is_named]
                 with self.block():
                     self.bind(alias, types[0] if len(types) == 1 else subject)
-                    self.visit(*(each for each in parts(case) if each.type == "statement_list"))
+                    self.visit(*(each for each in child_nodes(case) if each.type == "statement_list"))

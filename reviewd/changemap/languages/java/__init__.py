@@ -23,9 +23,11 @@ LANGUAGE = Language(
     reader=JavaReader,
     layout=JavaLayout,
     skim=re.compile(_SKIM),
+    dynamic=re.compile(rb"\.get(Declared)?Methods?\(|newProxyInstance\("),
+    bindings=frozenset({"variable_declarator"}),
     constructors=(CONSTRUCTOR,),
     item_methods=frozenset(_ITEM_METHODS.split()),
-    same_methods=frozenset(_SAME_METHODS.split()),
-    given_methods=OF_EVERY_OBJECT | {CONSTRUCTOR},
+    wrapper_methods=frozenset(_SAME_METHODS.split()),
+    implicit_methods=OF_EVERY_OBJECT | {CONSTRUCTOR},
     folder_modules=True,
 )

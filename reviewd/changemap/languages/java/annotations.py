@@ -5,7 +5,7 @@ import re
 from tree_sitter import Node
 
 from reviewd.changemap.facts import INSTANCE, MANY, MODULE, UNKNOWN, Expr, then
-from reviewd.changemap.reader import SyntaxReader, parts
+from reviewd.changemap.reader import SyntaxReader, child_nodes
 
 CONSTRUCTOR = "new"
 QUALIFIED = re.compile(r"(?:[a-z_]\w*\.)+([A-Z]\w*)")
@@ -45,13 +45,13 @@ class JavaTypeReader(SyntaxReader):
     def on_type_identifier(self, node: Node) -> Expr:
         if self.text(node) == "var":
             return UNKNOWN
-        self.refer(named := self.type_named(node), node)
+        self.add_reference(named := self.type_named(node), node)
         return then(named, INSTANCE)
 
     on_scoped_type_identifier = on_type_identifier
 
     def on_generic_type(self, node: Node) -> Expr:
-        arguments = [self.value(each) for each in parts(node.children[-1])]
+        arguments = [self.value(each) for each in child_nodes(node.children[-1])]
         itself = self.value(node.child(0))
         wraps = _WRAPPER.fullmatch(self.text(node.child(0)).rpartition(".")[2])
         return then(arguments[-1], MANY) if wraps and arguments else itself
@@ -68,14 +68,16 @@ class JavaTypeReader(SyntaxReader):
 
     def on_type_parameter(self, node: Node) -> None:
         """A type parameter stands for its bounds."""
-        name = next((self.text(each) for each in parts(node) if each.type == "type_identifier"), "")
+        name = next((self.text(each) for each in child_nodes(node) if each.type == "type_identifier"), "")
         self.scope.locals[name] = UNKNOWN
-        bounds = [self.value(bound) for each in parts(node) if each.type == "type_bound" for bound in parts(each)]
+        bounds = [
+            self.value(bound) for each in child_nodes(node) if each.type == "type_bound" for bound in child_nodes(each)
+        ]
         if bounds:
-            self.scope.locals[name] = self.shape(*bounds) if bounds[1:] else bounds[0]
+            self.scope.locals[name] = self.new_shape(*bounds) if bounds[1:] else bounds[0]
 
     def on_annotation(self, node: Node) -> None:
-        self.refer(self.type_named(node.child_by_field_name("name")), node)
+        self.add_reference(self.type_named(node.child_by_field_name("name")), node)
         self.visit(node.child_by_field_name("arguments"))
 
     on_marker_annotation = on_annotation

@@ -4,7 +4,7 @@ from tree_sitter import Node
 
 from reviewd.changemap.facts import INSTANCE, ITEM, MANY, SUPER, UNKNOWN, Expr, then
 from reviewd.changemap.languages.java.annotations import CONSTRUCTOR, QUALIFIED, JavaTypeReader, variable
-from reviewd.changemap.reader import parts
+from reviewd.changemap.reader import child_nodes
 
 OF_EVERY_OBJECT = frozenset({"toString", "hashCode", "equals", "getClass", "clone"})
 _GIVING_ITEMS = {"forEach", "map", "flatMap", "filter", "anyMatch", "allMatch", "noneMatch", "ifPresent", "removeIf"}
@@ -28,10 +28,10 @@ class JavaExpressionReader(JavaTypeReader):
 
     def on_method_invocation(self, node: Node) -> Expr:
         qualifier, name = node.child_by_field_name("object"), node.child_by_field_name("name") or node
-        method, arguments = self.text(name), parts(node.child_by_field_name("arguments"))
+        method, arguments = self.text(name), child_nodes(node.child_by_field_name("arguments"))
         receiver = self.value(qualifier) if qualifier else self.on_this(node)
         callee = then(receiver, method) if qualifier or method in OF_EVERY_OBJECT else self.named(method)
-        result = self.call(callee, name, len(arguments))
+        result = self.add_call(callee, name, len(arguments))
         for each in arguments:
             if each.type == "lambda_expression" and method in _GIVING_ITEMS:
                 self.on_lambda_expression(each, then(receiver, ITEM))
@@ -42,33 +42,33 @@ class JavaExpressionReader(JavaTypeReader):
     def on_explicit_constructor_invocation(self, node: Node) -> None:
         keyword, arguments = node.child_by_field_name("constructor") or node, node.child_by_field_name("arguments")
         if keyword.type in ("this", "super"):
-            self.call(then(self.value(keyword), CONSTRUCTOR), keyword, len(parts(arguments)))
+            self.add_call(then(self.value(keyword), CONSTRUCTOR), keyword, len(child_nodes(arguments)))
         self.visit(arguments)
 
     def on_object_creation_expression(self, node: Node) -> Expr:
         type_ = node.child_by_field_name("type") or node
-        result = self.call(made := self.type_named(type_), type_)
+        result = self.add_call(made := self.type_named(type_), type_)
         self.visit(node.child_by_field_name("arguments"))
         if node.children[-1].type == "class_body":
             self.anonymous(node.children[-1], made, self.text(type_))
-        generic = self.value(type_) if type_.type == "generic_type" and parts(type_.children[-1]) else UNKNOWN
+        generic = self.value(type_) if type_.type == "generic_type" and child_nodes(type_.children[-1]) else UNKNOWN
         return generic or result
 
     def anonymous(self, body: Node, base: Expr, name: str) -> None:
         """Like a lambda's, the code of an anonymous class belongs to the symbol around it."""
         key = f"{self.scope.type_name}.new {name.replace('.', ' ')}"
         self.facts.extensions[key] = base
-        members = {self.text(each.child_by_field_name("name")): UNKNOWN for each in parts(body)}
+        members = {self.text(each.child_by_field_name("name")): UNKNOWN for each in child_nodes(body)}
         scope = self.scope._replace(locals=self.scope.locals.new_child(members), type=UNKNOWN, type_name=key)
         with self.entering(scope._replace(local=True)):
-            self.visit(*sorted(parts(body), key=lambda each: each.type != "field_declaration"))
+            self.visit(*sorted(child_nodes(body), key=lambda each: each.type != "field_declaration"))
 
     def on_method_reference(self, node: Node) -> None:
         owner, name = self.value(node.child(0)), self.text(node.children[-1])
         if name == CONSTRUCTOR:
-            self.call(owner, node)
+            self.add_call(owner, node)
         else:
-            self.refer(then(owner, name), node)
+            self.add_reference(then(owner, name), node)
 
     def on_lambda_expression(self, node: Node, last: Expr = UNKNOWN) -> None:
         """`last` is what the last parameter holds, if it has no declared type."""
@@ -76,12 +76,12 @@ class JavaExpressionReader(JavaTypeReader):
         with self.block():
             if listed.type == "formal_parameters":
                 self.visit(listed)
-            elif names := [variable(self.text(each)) for each in parts(listed) or [listed]]:
+            elif names := [variable(self.text(each)) for each in child_nodes(listed) or [listed]]:
                 self.scope.locals.update(dict.fromkeys(names, UNKNOWN) | {names[-1]: last})
             self.visit(node.child_by_field_name("body"))
 
     def on_parenthesized_expression(self, node: Node) -> Expr:
-        return self.value(next(iter(parts(node)), None))
+        return self.value(next(iter(child_nodes(node)), None))
 
     def on_cast_expression(self, node: Node) -> Expr:
         self.visit(node.child_by_field_name("value"))
@@ -113,18 +113,20 @@ class JavaExpressionReader(JavaTypeReader):
         return then(self.value(type_), *[MANY] * self.text(declarator.child_by_field_name("dimensions")).count("["))
 
     def on_formal_parameter(self, node: Node) -> None:
-        self.visit(*(each for each in parts(node) if each.type == "modifiers"))
+        self.visit(*(each for each in child_nodes(node) if each.type == "modifiers"))
         if name := node.child_by_field_name("name"):
             self.declare(name, self.held(node, node))
 
     on_resource = on_formal_parameter
 
     def on_spread_parameter(self, node: Node) -> None:
-        type_ = next((each for each in parts(node) if each.type != "modifiers"), None)
+        type_ = next((each for each in child_nodes(node) if each.type != "modifiers"), None)
         self.declare(node.children[-1], then(self.value(type_), MANY))
 
     def on_catch_formal_parameter(self, node: Node) -> None:
-        types = [self.value(type_) for each in parts(node) if each.type == "catch_type" for type_ in parts(each)]
+        types = [
+            self.value(type_) for each in child_nodes(node) if each.type == "catch_type" for type_ in child_nodes(each)
+        ]
         self.declare(node.child_by_field_name("name"), types[0] if len(types) == 1 else UNKNOWN)
 
     def on_enhanced_for_statement(self, node: Node) -> None:
@@ -139,10 +141,10 @@ class JavaExpressionReader(JavaTypeReader):
         self.declare(node.child_by_field_name("name"), self.value(node.child_by_field_name("right")))
 
     def on_type_pattern(self, node: Node) -> None:
-        self.declare(node.children[-1], self.value(next(iter(parts(node)), None)))
+        self.declare(node.children[-1], self.value(next(iter(child_nodes(node)), None)))
 
     on_record_pattern_component = on_type_pattern
 
     def on_switch_label(self, node: Node) -> None:
         """A bare name here may be a constant of the subject's enum, whatever is in scope."""
-        self.visit(*(each for each in parts(node) if each.type != "identifier"))
+        self.visit(*(each for each in child_nodes(node) if each.type != "identifier"))

@@ -31,7 +31,7 @@ class JavaLayout(Layout):
         path = self._class(self._packages[module], name, join(module, ""))
         return [path] if path else []
 
-    def facades(self, path: str) -> list[str]:
+    def public_modules(self, path: str) -> list[str]:
         """Applications make nearly everything `public`, so only what a module exports counts."""
         return [path] if self._packages.get(dirname(path)) in self._exported else []
 

@@ -10,7 +10,7 @@ from reviewd.changemap.languages.java.annotations import CONSTRUCTOR, QUALIFIED,
 from reviewd.changemap.languages.java.entries import Annotations, entry_of
 from reviewd.changemap.languages.java.expressions import JavaExpressionReader
 from reviewd.changemap.languages.java.layout import OWN_PACKAGE
-from reviewd.changemap.reader import line_of, parts
+from reviewd.changemap.reader import child_nodes, line_of
 from reviewd.records.changemap import NodeKind
 
 _BASES = {"superclass", "super_interfaces", "extends_interfaces"}
@@ -21,7 +21,7 @@ _LOMBOK = {"Getter": "get is", "Setter": "set", "Data": "get is set", "Value": "
 
 class JavaReader(JavaExpressionReader):
     def on_program(self, node: Node) -> None:
-        self.wildcard((MODULE + OWN_PACKAGE,))
+        self.add_wildcard((MODULE + OWN_PACKAGE,))
         self.visit(*node.named_children)
 
     def on_package_declaration(self, node: Node) -> None:
@@ -30,12 +30,12 @@ class JavaReader(JavaExpressionReader):
     on_module_declaration = on_package_declaration
 
     def on_import_declaration(self, node: Node) -> None:
-        path = next((self.text(each) for each in parts(node)), "")
+        path = next((self.text(each) for each in child_nodes(node)), "")
         qualified, name = QUALIFIED.match(path), path.rpartition(".")[2]
-        module = self.imports(qualified[0] if qualified else path, node)
+        module = self.add_import(qualified[0] if qualified else path, node)
         source = self.dotted(path) if qualified else (module,)
         if any(child.type == "asterisk" for child in node.children):
-            self.wildcard(source)
+            self.add_wildcard(source)
         elif qualified:
             self.bind(name, source)
             self.bind(variable(name), (*source[:-1], variable(name)))
@@ -44,17 +44,17 @@ class JavaReader(JavaExpressionReader):
 
     def on_class_declaration(self, node: Node) -> None:
         name, body = self.text(node.child_by_field_name("name")), node.child_by_field_name("body")
-        listed = (each for clause in parts(node) if clause.type in _BASES for each in parts(clause))
-        bases = [base for each in listed for base in (parts(each) if each.type == "type_list" else [each])]
+        listed = (each for clause in child_nodes(node) if clause.type in _BASES for each in child_nodes(clause))
+        bases = [base for each in listed for base in (child_nodes(each) if each.type == "type_list" else [each])]
         types = [self.type_named(base) for base in bases]
         with self.inside(self._define(name, NodeKind.TYPE, node, signature=self._signature(node))):
             self.visit(_modifiers(node), node.child_by_field_name("type_parameters"))
             for type_, base in zip(types, bases, strict=True):
-                self.inherit(type_, base)
-                self.visit(*parts(base)[1:] if base.type == "generic_type" else ())
-            for component in parts(node.child_by_field_name("parameters")):
+                self.add_supertype(type_, base)
+                self.visit(*child_nodes(base)[1:] if base.type == "generic_type" else ())
+            for component in child_nodes(node.child_by_field_name("parameters")):
                 name, value = self.text(component.child_by_field_name("name")), self.held(component, component)
-                self.field(variable(name), value)
+                self.add_field(variable(name), value)
                 self._implied(name, value)
             self.visit(body)
             self._forget_ambiguous_results(self.scope.type_name)
@@ -64,7 +64,7 @@ class JavaReader(JavaExpressionReader):
 
     def on_enum_constant(self, node: Node) -> None:
         name = self.text(node.child_by_field_name("name"))
-        self.field(variable(name), then(self.scope.type, INSTANCE))
+        self.add_field(variable(name), then(self.scope.type, INSTANCE))
         self.visit(node.child_by_field_name("arguments"))
         if body := node.child_by_field_name("body"):
             self.anonymous(body, self.scope.type, name)
@@ -78,9 +78,9 @@ class JavaReader(JavaExpressionReader):
             name = self.text(each.child_by_field_name("name"))
             if name == variable(name):
                 with self.inside(index := self._define(name, NodeKind.VALUE, node)):
-                    self.amend(index, type=self.held(node, each))
+                    self.update_symbol(index, type=self.held(node, each))
                 continue
-            self.field(variable(name), value := self.held(node, each))
+            self.add_field(variable(name), value := self.held(node, each))
             for annotation in (*self._annotations(node), *self._annotations(_owner(node))):
                 for prefix in _LOMBOK.get(annotation, "").split():
                     self._implied(prefix + name[:1].upper() + name[1:], value if prefix == "get" else UNKNOWN)
@@ -90,8 +90,8 @@ class JavaReader(JavaExpressionReader):
 
     def _implied(self, name: str, result: Expr) -> None:
         """A method that is written nowhere."""
-        self.give(shape := self.shape(), CALLED, result)
-        self.field(name, shape)
+        self.add_member(shape := self.new_shape(), CALLED, result)
+        self.add_field(name, shape)
 
     def on_method_declaration(self, node: Node) -> None:
         if self.scope.local:
@@ -103,8 +103,8 @@ class JavaReader(JavaExpressionReader):
         entry = "main" if "void main(" in signature else entry_of(annotations, self._annotations(_owner(node)))
         index = self._define(name, NodeKind.FUNCTION, node, signature=signature, entry=entry, arity=_arity(node))
         with self.inside(index):
-            self.amend(index, type=self._header(node), takes=self._takes(node))
-            return self.later(lambda: self.visit(node.child_by_field_name("body")))
+            self.update_symbol(index, type=self._header(node), parameter_types=self._parameter_types(node))
+            return self.defer(lambda: self.visit(node.child_by_field_name("body")))
 
     on_constructor_declaration = on_compact_constructor_declaration = on_method_declaration
     on_annotation_type_element_declaration = on_method_declaration
@@ -112,12 +112,13 @@ class JavaReader(JavaExpressionReader):
     def _header(self, method: Node) -> Expr:
         """Bind the parameters, and return the result."""
         self.visit(_modifiers(method), *map(method.child_by_field_name, ("type_parameters", "parameters")))
-        self.visit(*(each for each in parts(method) if each.type == "throws"))
+        self.visit(*(each for each in child_nodes(method) if each.type == "throws"))
         return self.value(method.child_by_field_name("type"))
 
-    def _takes(self, method: Node) -> tuple[str, ...]:
+    def _parameter_types(self, method: Node) -> tuple[str, ...]:
         types = (
-            self.text(each.child_by_field_name("type")) for each in parts(method.child_by_field_name("parameters"))
+            self.text(each.child_by_field_name("type"))
+            for each in child_nodes(method.child_by_field_name("parameters"))
         )
         names = (type_.partition("<")[0].rstrip("[]").rpartition(".")[2] for type_ in types)
         return tuple("" if name in self.scope.locals else name for name in names)
@@ -129,7 +130,7 @@ class JavaReader(JavaExpressionReader):
             overloads = {number: self.facts.symbols[number] for number in numbers}
             for number, own in overloads.items():
                 if any(each.arity == own.arity and each.type != own.type for each in overloads.values()):
-                    self.amend(number, type=UNKNOWN)
+                    self.update_symbol(number, type=UNKNOWN)
 
     def _define(self, name: str, kind: NodeKind, node: Node, **details: Any) -> int:
         """A symbol starts at its Javadoc, so that an edit there is not taken for one of the class around it."""
@@ -140,7 +141,7 @@ class JavaReader(JavaExpressionReader):
             name, kind, node, private=private, test=bool(_TESTS & {*self._annotations(node)}), **details
         )
         if comment and comment.type == "block_comment" and self.text(comment).startswith("/**"):
-            self.amend(index, line=line_of(comment))
+            self.update_symbol(index, line=line_of(comment))
         return index
 
     def _signature(self, node: Node) -> str:
@@ -154,7 +155,7 @@ class JavaReader(JavaExpressionReader):
         return [each.type for each in modifiers.children if not each.is_named] if modifiers else []
 
     def _annotations(self, node: Node) -> Annotations:
-        pairs = (map(each.child_by_field_name, ("name", "arguments")) for each in parts(_modifiers(node)))
+        pairs = (map(each.child_by_field_name, ("name", "arguments")) for each in child_nodes(_modifiers(node)))
         return {self.text(name).rpartition(".")[2]: self.text(arguments) for name, arguments in pairs}
 
 
@@ -170,6 +171,6 @@ def _owner(member: Node) -> Node:
 def _arity(method: Node) -> tuple[int, int] | None:
     if (listed := method.child_by_field_name("parameters")) is None:
         return None
-    kinds = [each.type for each in parts(listed)]
+    kinds = [each.type for each in child_nodes(listed)]
     fewest = kinds.count("formal_parameter")
     return fewest, sys.maxsize if "spread_parameter" in kinds else fewest

@@ -17,14 +17,21 @@ _SKIM = rb"""(?x)
         | (?: from [ ] [\w. ]+ [ ] )? import \b (?: [ ]* \( [^)]* \) | (?: .* \\\r?\n )* .* )
       )
 """
+# Attributes that are looked up or set by a computed name, and code that is built as text.
+_DYNAMIC = rb"""(?x)
+      __getattr(?:ibute)?__ | [gs]etattr\( [^,\n]*+ , \s*+ (?! ["']\w+["'] \s* [,)] )
+    | globals\(\) | (?<![\w.]) e(?:val|xec)\(
+"""
 
 LANGUAGE = Language(
     grammar=lambda suffix: tree_sitter_python.language(),
     reader=PythonReader,
     layout=PythonLayout,
     skim=re.compile(_SKIM),
+    dynamic=re.compile(_DYNAMIC),
+    bindings=frozenset({"assignment"}),
     constructors=("__init__", "__new__", "__post_init__"),
     call_member="__call__",
     item_methods=frozenset({"get", "pop", "popleft", "setdefault", "result", "__enter__", "__aenter__"}),
-    same_methods=frozenset({"copy", "values", "__iter__"}),
+    wrapper_methods=frozenset({"copy", "values", "__iter__"}),
 )

@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from reviewd.changemap.facts import CALLED, INSTANCE, ITEM, MANY, RECEIVER, SUPER, UNKNOWN, Expr, then
 from reviewd.changemap.languages.python.entries import ROUTE_TABLES, listed_entry
-from reviewd.changemap.reader import SyntaxReader, parts
+from reviewd.changemap.reader import SyntaxReader, child_nodes
 
 _TRANSPARENT = {"Optional", "Union", "Annotated", "Final", "ClassVar", "Awaitable", "Required", "NotRequired", "Mapped"}
 _MAPPINGS = {"dict", "Dict", "Mapping", "MutableMapping", "defaultdict", "DefaultDict", "OrderedDict"}
@@ -40,13 +40,13 @@ class PythonExpressionReader(SyntaxReader):
         nodes = [] if listed is None else listed.named_children if listed.type == "argument_list" else [listed]
         if callee == ("super",):
             return then(self.scope.type, INSTANCE, SUPER)
-        result = self.call(callee, function)
+        result = self.add_call(callee, function)
         arguments = [self.use(argument) for argument in nodes]
         if not callee or not arguments:
             return result
         if callee[-1] in ROUTE_TABLES and (entry := listed_entry(self.text(node))):
             for view in arguments[1:]:
-                self.refer(view[:-2] if view[-2:] == ("as_view", CALLED) else view, node, entry)
+                self.add_reference(view[:-2] if view[-2:] == ("as_view", CALLED) else view, node, entry)
         if callee[-1] == "cast" and len(nodes) == 2:
             return self.annotated(nodes[0])
         if callee == ("next",):
@@ -57,7 +57,7 @@ class PythonExpressionReader(SyntaxReader):
         return self.value(node.child_by_field_name("value"))
 
     def on_parenthesized_expression(self, node: Node) -> Expr:
-        return self.value(next(iter(parts(node)), None))
+        return self.value(next(iter(child_nodes(node)), None))
 
     on_await = on_parenthesized_expression
 
@@ -74,7 +74,7 @@ class PythonExpressionReader(SyntaxReader):
         return then(items.pop(), MANY) if len(items) == 1 else UNKNOWN
 
     def on_tuple(self, node: Node) -> Expr:
-        return self.tuple_of([self.use(child) for child in parts(node)])
+        return self.tuple_of([self.use(child) for child in child_nodes(node)])
 
     on_expression_list = on_tuple
 
@@ -99,7 +99,7 @@ class PythonExpressionReader(SyntaxReader):
         first, *rest = tokens.pop().split(".") if tokens and tokens[-1] not in "[],|" else [""]
         name = rest[-1] if rest else first
         named = then(self.lookup(first), *rest) if first else UNKNOWN
-        self.refer(named, node)
+        self.add_reference(named, node)
         arguments = []
         if tokens and tokens[-1] == "[" and name != "Literal":
             while tokens and tokens.pop() != "]":

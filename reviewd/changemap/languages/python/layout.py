@@ -1,9 +1,11 @@
 """Where Python's imports lead."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from posixpath import basename, dirname, join, split
 
-from reviewd.changemap.language import Files, Layout, parents
+from reviewd.changemap.facts import Import
+from reviewd.changemap.language import Files, Language, Layout, parents
 
 FIXTURES = ":fixtures"
 """The specifier of a module that holds the pytest fixtures which a file can see."""
@@ -12,8 +14,8 @@ FIXTURES = ":fixtures"
 class PythonLayout(Layout):
     """A package is known by its folder, and any other module by its file."""
 
-    def __init__(self, files: Files) -> None:
-        super().__init__(files)
+    def __init__(self, files: Files, language: Language) -> None:
+        super().__init__(files, language)
         self._modules: dict[tuple[str, str], str | None] = {}
         self._roots: dict[str, list[str]] = {}
 
@@ -28,12 +30,20 @@ class PythonLayout(Layout):
     def submodule(self, module: str, name: str) -> str | None:
         return self._children.get((module, name))
 
+    def imported_paths(self, imported: Import, importer: str) -> Sequence[str]:
+        """A folder without `__init__.py` has no names of its own, so importing it alone means an installed package."""
+        paths = super().imported_paths(imported, importer)
+        is_top_level = "." not in imported.specifier
+        if is_top_level and (module := self.module(imported.specifier, importer)) and self._is_plain_folder(module):
+            return [path for path in paths if path != module]
+        return paths
+
     def sources(self, module: str, name: str) -> list[str]:
         if module.endswith(FIXTURES):
             return [module.removesuffix(FIXTURES), *(join(folder, "conftest.py") for folder in parents(module))]
         return [join(module, "__init__.py") if module in self.files.folders else module]
 
-    def facades(self, path: str) -> list[str]:
+    def public_modules(self, path: str) -> list[str]:
         return [folder for folder in parents(path) if folder in self._packages][-1:]
 
     def _relative(self, specifier: str, importer: str) -> str | None:
@@ -49,7 +59,7 @@ class PythonLayout(Layout):
         projects = self._projects.get(specifier.partition(".")[0], [])
         roots = self._roots[folder] + (projects if len(projects) == 1 else [])
         found = [module for root in roots if (module := self._descend(root, specifier))]
-        return min(found, key=self._rank, default=None)
+        return min(found, key=self._is_plain_folder, default=None)
 
     def _descend(self, folder: str, dotted: str) -> str | None:
         module: str | None = folder
@@ -57,7 +67,7 @@ class PythonLayout(Layout):
             module = None if module is None else self.submodule(module, name)
         return module
 
-    def _rank(self, module: str) -> bool:
+    def _is_plain_folder(self, module: str) -> bool:
         """As in Python, a folder without `__init__.py` is the last choice."""
         return module in self.files.folders and module not in self._packages
 

@@ -9,7 +9,7 @@ from reviewd.changemap.facts import CALLED, FILE, INSTANCE, ITEM, MANY, MODULE, 
 from reviewd.changemap.languages.python.entries import decorated_entry
 from reviewd.changemap.languages.python.expressions import PythonExpressionReader
 from reviewd.changemap.languages.python.layout import FIXTURES
-from reviewd.changemap.reader import parts
+from reviewd.changemap.reader import child_nodes
 from reviewd.records.changemap import NodeKind
 
 _GETTER = re.compile(r"@[\w.]*(property|\.setter|\.getter|\.deleter)\b")
@@ -30,7 +30,7 @@ class PythonReader(PythonExpressionReader):
 
     def on_import_statement(self, node: Node) -> None:
         for name, alias in self._imported(node):
-            root = self.imports(name, node, types_only=self._types_only)
+            root = self.add_import(name, node, types_only=self._types_only)
             package = name.partition(".")[0]
             self.bind(alias or package, (root if alias else MODULE + package,))
 
@@ -38,11 +38,11 @@ class PythonReader(PythonExpressionReader):
         imported = self._imported(node)
         specifier = self.text(node.child_by_field_name("module_name")).replace(" ", "")
         names = tuple(name for name, _ in imported) or ("*",)
-        root = self.imports(specifier, node, names, types_only=self._types_only)
+        root = self.add_import(specifier, node, names, types_only=self._types_only)
         for name, alias in imported:
             self.bind(alias or name, (root, name))
         if not imported:
-            self.wildcard((root,))
+            self.add_wildcard((root,))
 
     def _imported(self, node: Node) -> list[tuple[str, str]]:
         parts = (self.text(child).split() for child in node.children_by_field_name("name"))
@@ -65,7 +65,7 @@ class PythonReader(PythonExpressionReader):
         ]
         with self.inside(self._define(NodeKind.TYPE, node, whole or node, decorators)):
             for expr, base in bases:
-                self.inherit(expr, base)
+                self.add_supertype(expr, base)
             self.visit(node.child_by_field_name("body"))
 
     def on_function_definition(self, node: Node, whole: Node | None = None, decorators: Sequence[Node] = ()) -> None:
@@ -78,8 +78,8 @@ class PythonReader(PythonExpressionReader):
         index = self._define(NodeKind.FUNCTION, node, whole or node, decorators)
         with self.inside(index):
             self._parameters(node, receiver, fixtures=fixture or name.startswith("test"))
-            self.amend(index, getter=bool(_GETTER.search(marks)))
-            self.later(lambda: self._body(node, receiver, fixture=fixture))
+            self.update_symbol(index, getter=bool(_GETTER.search(marks)))
+            self.defer(lambda: self._body(node, receiver, fixture=fixture))
 
     def _define(self, kind: NodeKind, node: Node, whole: Node, decorators: Sequence[Node]) -> int:
         name = self.text(node.child_by_field_name("name"))
@@ -91,14 +91,14 @@ class PythonReader(PythonExpressionReader):
         index = self.define(name, kind, whole, signature=signature, entry=next(iter(entries), None), private=private)
         with self.entering(self.scope._replace(symbol=index)):
             for decorator in decorators:
-                for expression in parts(decorator):
+                for expression in child_nodes(decorator):
                     if (applied := self.value(expression)) and expression.type != "call":
-                        self.call(applied, expression)
+                        self.add_call(applied, expression)
         return index
 
     def _parameters(self, function: Node, receiver: Expr, *, fixtures: bool = False) -> None:
         bound = {}
-        for position, node in enumerate(parts(function.child_by_field_name("parameters"))):
+        for position, node in enumerate(child_nodes(function.child_by_field_name("parameters"))):
             name = self.text(node.named_child(0) if node.type.endswith("parameter") else node)
             self.visit(node.child_by_field_name("value"))
             expr = self.annotated(annotation := node.child_by_field_name("type"))
@@ -121,7 +121,7 @@ class PythonReader(PythonExpressionReader):
         results = {then(item, MANY) for item in self._yielded} or self._returned
         evident = results.pop() if len(results) == 1 else UNKNOWN
         result = (RECEIVER,) if receiver and evident == receiver else declared if annotation else evident
-        self.amend(self.scope.symbol, type=then(result, ITEM) if fixture and self._yielded else result)
+        self.update_symbol(self.scope.symbol, type=then(result, ITEM) if fixture and self._yielded else result)
 
     def on_return_statement(self, node: Node) -> None:
         self._returned.update(self.use(child) for child in node.named_children if child.type != "none")
@@ -147,7 +147,7 @@ class PythonReader(PythonExpressionReader):
             value = self.use(node.child_by_field_name("right"))
             annotation = node.child_by_field_name("type")
             declared = UNKNOWN if self.text(annotation).endswith(("TypeAlias", "Final")) else self.annotated(annotation)
-        self.amend(index, type=declared or value)
+        self.update_symbol(index, type=declared or value)
         return UNKNOWN
 
     def _assignment(self, node: Node, target: Node) -> Expr:
@@ -164,14 +164,14 @@ class PythonReader(PythonExpressionReader):
         elif target.type == "attribute":
             owner = self.use(target.child(0))
             if owner and owner in (self.scope.type, then(self.scope.type, INSTANCE)):
-                self.field(self.text(target.child_by_field_name("attribute")), value, declared=declared)
+                self.add_field(self.text(target.child_by_field_name("attribute")), value, declared=declared)
         elif target.type == "subscript":
             self.visit(target)
         elif target.type == "as_pattern_target":
             self._assign(target.named_child(0), value)
         else:
             starred = "*" in self.text(target)
-            for position, part in enumerate(parts(target)):
+            for position, part in enumerate(child_nodes(target)):
                 self._assign(part, UNKNOWN if starred else then(value, str(position)))
 
     def _assign_name(self, name: str, value: Expr, *, declared: bool) -> None:

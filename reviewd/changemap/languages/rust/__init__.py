@@ -31,7 +31,8 @@ LANGUAGE = Language(
     reader=RustReader,
     layout=RustLayout,
     skim=re.compile(_SKIM),
+    bindings=frozenset({"field_declaration", "let_declaration"}),
     item_methods=frozenset(_ITEM_METHODS.split()),
-    same_methods=frozenset(_SAME_METHODS.split()),
-    given_methods=frozenset(_DERIVED_METHODS.split()),
+    wrapper_methods=frozenset(_SAME_METHODS.split()),
+    implicit_methods=frozenset(_DERIVED_METHODS.split()),
 )

@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from reviewd.changemap.facts import CALLED, INSTANCE, ITEM, MANY, UNKNOWN, Expr, then
 from reviewd.changemap.languages.rust.paths import PathReader
-from reviewd.changemap.reader import parts
+from reviewd.changemap.reader import child_nodes
 
 POINTER = re.compile(r"Box|Rc|Arc|Cow|Pin|Ref|RefMut|\w*(Mutex|Read|Write)Guard|Lazy|LazyLock|\w*Future")
 WRAPPER = re.compile(
@@ -27,14 +27,14 @@ class RustTypeReader(PathReader):
     def on_type_identifier(self, node: Node) -> Expr:
         named = self.path(node)
         if self.text(node) != "Self":
-            self.refer(named, node)
+            self.add_reference(named, node)
         return then(named, INSTANCE)
 
     on_scoped_type_identifier = on_type_identifier
 
     def on_generic_type(self, node: Node) -> Expr:
         itself, name = self.value(node.child(0)), self.segments(node)[-1]
-        arguments = [self.value(each) for each in parts(node.children[-1]) if each.type != "lifetime"]
+        arguments = [self.value(each) for each in child_nodes(node.children[-1]) if each.type != "lifetime"]
         if arguments and POINTER.fullmatch(name):
             return arguments[0]
         if arguments and WRAPPER.fullmatch(name):
@@ -42,12 +42,12 @@ class RustTypeReader(PathReader):
         return self._map_of(*arguments[:2]) if arguments[1:] and _MAP.fullmatch(name) else itself
 
     def _map_of(self, key: Expr, value: Expr) -> Expr:
-        shape, pair = self.shape(), self.tuple_of([key, value])
-        self.give(shape, ITEM, pair)
+        shape, pair = self.new_shape(), self.tuple_of([key, value])
+        self.add_member(shape, ITEM, pair)
         for methods, item in (("iter iter_mut into_iter", pair), ("get get_mut remove entry values values_mut", value)):
             method = self.returning(then(item, MANY))
             for name in methods.split():
-                self.give(shape, name, method)
+                self.add_member(shape, name, method)
         return shape
 
     def on_reference_type(self, node: Node) -> Expr:
@@ -60,14 +60,14 @@ class RustTypeReader(PathReader):
         return then(self.value(node.child_by_field_name("element")), MANY)
 
     def on_tuple_type(self, node: Node) -> Expr:
-        return self.tuple_of(self.use(each) for each in parts(node))
+        return self.tuple_of(self.use(each) for each in child_nodes(node))
 
     on_tuple_expression = on_tuple_type
 
     def tuple_of(self, values: Iterable[Expr]) -> Expr:
-        shape = self.shape()
+        shape = self.new_shape()
         for position, value in enumerate(values):
-            self.give(shape, as_field(position), value)
+            self.add_member(shape, as_field(position), value)
         return shape
 
     def on_function_type(self, node: Node) -> Expr:
@@ -75,17 +75,17 @@ class RustTypeReader(PathReader):
         return self.returning(self.value(node.child_by_field_name("return_type")))
 
     def returning(self, result: Expr) -> Expr:
-        self.give(shape := self.shape(), CALLED, result)
+        self.add_member(shape := self.new_shape(), CALLED, result)
         return shape
 
     def on_bounded_type(self, node: Node) -> Expr:
-        return self._all_of(parts(node))
+        return self._all_of(child_nodes(node))
 
     on_trait_bounds = on_bounded_type
 
     def _all_of(self, bounds: list[Node]) -> Expr:
         values = [self.value(each) for each in bounds if each.type != "lifetime" and self.text(each) not in _MARKERS]
-        return self.shape(*values) if values[1:] else next(iter(values), UNKNOWN)
+        return self.new_shape(*values) if values[1:] else next(iter(values), UNKNOWN)
 
     def on_lifetime(self, node: Node) -> None:
         """Its name is no variable's."""
@@ -94,16 +94,16 @@ class RustTypeReader(PathReader):
 
     def generics(self, item: Node) -> None:
         """A type parameter stands for its bounds, with those that an `impl` around it gives."""
-        declared = parts(item.child_by_field_name("type_parameters"))
+        declared = child_nodes(item.child_by_field_name("type_parameters"))
         self.scope.locals.update({self.text(each.child_by_field_name("name")): UNKNOWN for each in declared})
         bounds: dict[str, list[Node]] = {}
         for each in declared + [
-            each for clause in parts(item) if clause.type == "where_clause" for each in parts(clause)
+            each for clause in child_nodes(item) if clause.type == "where_clause" for each in child_nodes(clause)
         ]:
-            bounds.setdefault(self.text(each.child(0)), []).extend(parts(each.child_by_field_name("bounds")))
+            bounds.setdefault(self.text(each.child(0)), []).extend(child_nodes(each.child_by_field_name("bounds")))
         for name in filter(self.scope.locals.__contains__, bounds):
             outer, own = self.scope.locals[name], self._all_of(bounds[name])
-            self.scope.locals[name] = self.shape(outer, own) if outer and own else outer or own
+            self.scope.locals[name] = self.new_shape(outer, own) if outer and own else outer or own
 
     # Patterns
 
@@ -111,7 +111,7 @@ class RustTypeReader(PathReader):
         """Bind the names in a pattern to the pieces of a value."""
         if pattern is None:
             return
-        name, inner = self.text(pattern), parts(pattern)
+        name, inner = self.text(pattern), child_nodes(pattern)
         if pattern.type in ("identifier", "shorthand_field_identifier", "self") and not name[:1].isupper():
             self.scope.locals[name] = value
         elif pattern.type in ("identifier", "scoped_identifier"):

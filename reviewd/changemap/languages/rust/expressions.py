@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from reviewd.changemap.facts import INSTANCE, ITEM, MANY, UNKNOWN, Expr, then
 from reviewd.changemap.languages.rust.annotations import POINTER, WRAPPER, RustTypeReader, as_field
-from reviewd.changemap.reader import parts
+from reviewd.changemap.reader import child_nodes
 
 VERBS = ("get", "post", "put", "patch", "delete", "head", "options")
 
@@ -28,14 +28,14 @@ class RustExpressionReader(RustTypeReader):
         """A variant is no symbol, so naming one counts as naming its enum."""
         named, (*outer, name) = self.path(node), self.segments(node)
         if name[:1].isupper() and outer and outer[-1][:1].isupper() and outer != ["Self"]:
-            self.refer(named[:-1], node)
+            self.add_reference(named[:-1], node)
         return named
 
     def on_field_expression(self, node: Node) -> Expr:
         return then(self.value(node.child(0)), as_field(self.text(node.children[-1])))
 
     def on_parenthesized_expression(self, node: Node) -> Expr:
-        return self.value(next(reversed(parts(node)), None))
+        return self.value(next(reversed(child_nodes(node)), None))
 
     on_reference_expression = on_await_expression = on_unsafe_block = on_parenthesized_expression
 
@@ -46,7 +46,7 @@ class RustExpressionReader(RustTypeReader):
         return then(self.value(node.child(0)), ITEM)
 
     def on_index_expression(self, node: Node) -> Expr:
-        items, index = self.use(node.child(0)), parts(node)[-1]
+        items, index = self.use(node.child(0)), child_nodes(node)[-1]
         self.visit(index)
         return items if index.type == "range_expression" else then(items, ITEM)
 
@@ -56,20 +56,20 @@ class RustExpressionReader(RustTypeReader):
 
     def on_struct_expression(self, node: Node) -> Expr:
         name = node.children[0]
-        result = self.call(self.path(name), name)
+        result = self.add_call(self.path(name), name)
         self.visit(node.child_by_field_name("body"))
         return result
 
     # Calls
 
     def on_call_expression(self, node: Node) -> Expr:
-        function, arguments = node.children[0], parts(node.child_by_field_name("arguments"))
+        function, arguments = node.children[0], child_nodes(node.child_by_field_name("arguments"))
         if function.type == "generic_function":
             self.visit(function.children[-1])
             function = function.children[0]
         if function.type == "field_expression":
             return self._method_call(function, arguments)
-        result = self.call(callee := self.value(function), function)
+        result = self.add_call(callee := self.value(function), function)
         first, *_ = [self.use(each) for each in arguments] or [UNKNOWN]
         owner, name = ["", *self.segments(function)][-2:]
         if POINTER.fullmatch(owner) and name in ("new", "clone", "pin"):
@@ -81,7 +81,7 @@ class RustExpressionReader(RustTypeReader):
 
     def _method_call(self, function: Node, arguments: list[Node]) -> Expr:
         receiver, method = self.value(function.child(0)), self.text(function.children[-1])
-        result = self.call(then(receiver, method), function)
+        result = self.add_call(then(receiver, method), function)
         for each in arguments:
             if each.type == "closure_expression" and method in _GIVING_ITEMS:
                 self.on_closure_expression(each, then(receiver, ITEM))
@@ -89,7 +89,7 @@ class RustExpressionReader(RustTypeReader):
                 self.visit(each)
         if method == "route" and len(arguments) == 2 and (path := self.literal(arguments[0])).startswith("/"):
             for verb, handler in self._handlers_in(arguments[1]):
-                self.refer(self.value(handler), handler, f"{verb.upper()} {path}")
+                self.add_reference(self.value(handler), handler, f"{verb.upper()} {path}")
         if method == "enumerate":
             return then(self.tuple_of([UNKNOWN, then(receiver, ITEM)]), MANY)
         return receiver if method in ("clone", "to_owned") else result
@@ -97,7 +97,7 @@ class RustExpressionReader(RustTypeReader):
     def _handlers_in(self, call: Node | None) -> Iterator[tuple[str, Node]]:
         """Those of axum's `get(a).post(b)` and of actix's `get().to(a)`."""
         while call and call.type == "call_expression":
-            function, arguments = call.children[0], parts(call.child_by_field_name("arguments"))
+            function, arguments = call.children[0], child_nodes(call.child_by_field_name("arguments"))
             call = function.child_by_field_name("value")
             verb = self._last_name(function)
             verb = self._last_name(call.children[0]) if verb == "to" and call and call.children else verb
@@ -118,7 +118,7 @@ class RustExpressionReader(RustTypeReader):
         return self.returning(declared or evident)
 
     def parameters(self, function: Node, first: Expr) -> None:
-        for each in parts(function.child_by_field_name("parameters")):
+        for each in child_nodes(function.child_by_field_name("parameters")):
             if each.type == "parameter":
                 self.match(each.child_by_field_name("pattern"), self.value(each.child_by_field_name("type")))
             else:
@@ -128,7 +128,7 @@ class RustExpressionReader(RustTypeReader):
 
     def on_macro_invocation(self, node: Node) -> None:
         name, tokens = self.segments(node.child(0))[-1], node.children[-1]
-        self.call(self.macro(f"{name}!"), node.children[0])
+        self.add_call(self.macro(f"{name}!"), node.children[0])
         if name not in _QUOTING and any(each.type in ("token_tree", "identifier") for each in tokens.children):
             self.visit(self.reparsed(tokens, tokens))
 
@@ -162,7 +162,7 @@ class RustExpressionReader(RustTypeReader):
     def on_match_expression(self, node: Node) -> Expr:
         """All arms have one type, so the first that is evident gives it."""
         subject, results = self.use(node.child_by_field_name("value")), []
-        for arm in parts(node.child_by_field_name("body")):
+        for arm in child_nodes(node.child_by_field_name("body")):
             if pattern := arm.child_by_field_name("pattern"):
                 with self.block():
                     self.match(pattern.child(0), subject)

@@ -7,7 +7,7 @@ from functools import cached_property
 from posixpath import basename, dirname, join, normpath
 from typing import Any, NamedTuple
 
-from reviewd.changemap.language import Files, Layout, parents
+from reviewd.changemap.language import Files, Language, Layout, parents
 from reviewd.changemap.paths import nearness
 
 CHILD = ".mod "
@@ -33,8 +33,8 @@ class CargoPackage(NamedTuple):
 class RustLayout(Layout):
     """A module is known by its file. Inline modules are the reader's business."""
 
-    def __init__(self, files: Files) -> None:
-        super().__init__(files)
+    def __init__(self, files: Files, language: Language) -> None:
+        super().__init__(files, language)
         self._parents: dict[str, str | None] = {}
 
     def module(self, specifier: str, importer: str) -> str | None:
@@ -51,7 +51,7 @@ class RustLayout(Layout):
             module = inner
         return module
 
-    def facades(self, path: str) -> list[str]:
+    def public_modules(self, path: str) -> list[str]:
         """A library's root, and the modules from there to this file as far as they are `pub`."""
         root, *inner = reversed(self._ancestry(path))
         if not any(package.library == root for package in self._packages.values()):

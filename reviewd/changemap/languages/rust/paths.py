@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from reviewd.changemap.facts import MODULE, SHAPE, Expr, then
-from reviewd.changemap.reader import SyntaxReader, parts
+from reviewd.changemap.reader import SyntaxReader, child_nodes
 
 INLINE = "inline modules"
 """The local that holds the qualified names of the inline modules around, from the outermost."""
@@ -60,7 +60,7 @@ class PathReader(SyntaxReader):
     def _first_of(self, name: str, *meanings: Expr) -> Expr:
         choice = (f"{SHAPE}{self.scope.prefix}::",)
         for meaning in meanings:
-            self.give(choice, name, meaning)
+            self.add_member(choice, name, meaning)
         return then(choice, name)
 
     def _along(self, names: list[str]) -> Expr:
@@ -78,11 +78,11 @@ class PathReader(SyntaxReader):
 
     def on_use_declaration(self, node: Node) -> None:
         for names, alias in self._used(node.child_by_field_name("argument"), []):
-            self.imports("::".join(names), node, ("*",) if alias == "*" else ())
+            self.add_import("::".join(names), node, ("*",) if alias == "*" else ())
             if names[0].islower() and names[0] not in ("crate", "self", "super"):
                 self._may_be_crate(names[0])
             if alias == "*":
-                self.merge((SHAPE + "".join(self.inline[-1:]),), self._along(names))
+                self.add_base((SHAPE + "".join(self.inline[-1:]),), self._along(names))
                 continue
             if as_module(alias) != alias and alias != names[0]:
                 self.bind(as_module(alias), self._along(names))
@@ -92,19 +92,19 @@ class PathReader(SyntaxReader):
     def _may_be_crate(self, name: str) -> None:
         """It goes after the meanings that the module itself gives the name."""
         module = (SHAPE + "".join(self.inline[-1:]),)
-        self.later(lambda: self.give(module, as_module(name), (MODULE + name,)))
+        self.defer(lambda: self.add_member(module, as_module(name), (MODULE + name,)))
 
     def _used(self, node: Node | None, outer: list[str]) -> Iterator[tuple[list[str], str]]:
         """Each whole path in a tree of them, with the name that it gets."""
         if node is None:
             return
         if node.type == "use_list":
-            for each in parts(node):
+            for each in child_nodes(node):
                 yield from self._used(each, outer)
         elif node.type == "scoped_use_list":
             yield from self._used(node.children[-1], outer + self.segments(node.child_by_field_name("path")))
         elif node.type == "use_wildcard":
-            yield outer + self.segments(next(iter(parts(node)), None)) or ["self"], "*"
+            yield outer + self.segments(next(iter(child_nodes(node)), None)) or ["self"], "*"
         else:
             own = self.segments(node.child(0) if node.type == "use_as_clause" else node)
             names = outer if outer and own == ["self"] else outer + own
@@ -113,4 +113,4 @@ class PathReader(SyntaxReader):
     def on_extern_crate_declaration(self, node: Node) -> None:
         name = self.text(node.child_by_field_name("name"))
         alias = self.text(node.child_by_field_name("alias")) or name
-        self.bind(as_module(alias), (self.imports("crate" if name == "self" else name, node),))
+        self.bind(as_module(alias), (self.add_import("crate" if name == "self" else name, node),))

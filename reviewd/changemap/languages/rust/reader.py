@@ -12,7 +12,7 @@ from reviewd.changemap.languages.rust.annotations import as_field
 from reviewd.changemap.languages.rust.expressions import VERBS, RustExpressionReader
 from reviewd.changemap.languages.rust.layout import AT_PATH, CHILD
 from reviewd.changemap.languages.rust.paths import INLINE, MACROS, as_module
-from reviewd.changemap.reader import Scope, line_of, parts
+from reviewd.changemap.reader import Scope, child_nodes, line_of
 from reviewd.records.changemap import NodeKind
 
 _TEST = re.compile(r"#!?\[(cfg\((all\()?test\b|(\w+::)*(test|rstest|test_case|bench)\b)")
@@ -27,7 +27,7 @@ class RustReader(RustExpressionReader):
 
     def on_source_file(self, node: Node) -> None:
         """Each `impl` comes last, so that its type is known if it is in this module."""
-        items = parts(node)
+        items = child_nodes(node)
         test = any(_TEST.match(self.text(each)) for each in items if each.type == "inner_attribute_item")
         for item in sorted(items, key=lambda each: each.type == "impl_item"):
             tests = test or self.scope.test or bool(_TEST.search(self._attributes(item)))
@@ -37,7 +37,7 @@ class RustReader(RustExpressionReader):
     on_declaration_list = on_source_file
 
     def on_block(self, node: Node) -> Expr:
-        statements = sorted(parts(node), key=lambda each: each.type not in _HOISTED)
+        statements = sorted(child_nodes(node), key=lambda each: each.type not in _HOISTED)
         with self.block():
             self.visit(*statements[:-1])
             return self.use(statements[-1]) if statements else UNKNOWN
@@ -55,7 +55,7 @@ class RustReader(RustExpressionReader):
             self.bind(as_module(name), module)
             if "#[macro_use]" in attributes:
                 self.bind(MACROS, (SHAPE + MACROS,))
-                self.merge((SHAPE + MACROS,), module)
+                self.add_base((SHAPE + MACROS,), module)
 
     def on_macro_invocation(self, node: Node) -> None:
         """Among items, braces mostly hold more of them, as with `cfg_rt! { … }` and `thread_local! { … }`."""
@@ -77,41 +77,41 @@ class RustReader(RustExpressionReader):
         with self.inside(self._define(node, NodeKind.TYPE, signature=self.header(node, body))):
             self.generics(node)
             for name, value in self._fields(body):
-                self.field(name, value)
+                self.add_field(name, value)
 
     on_union_item = on_struct_item
 
     def _fields(self, body: Node | None) -> Iterator[tuple[str, Expr]]:
         for position, type_ in enumerate(body.children_by_field_name("type") if body else ()):
             yield as_field(position), self.value(type_)
-        for field in (each for each in parts(body) if each.type == "field_declaration"):
+        for field in (each for each in child_nodes(body) if each.type == "field_declaration"):
             yield as_field(self.text(field.child_by_field_name("name"))), self.value(field.child_by_field_name("type"))
 
     def on_enum_item(self, node: Node) -> None:
         body = node.child_by_field_name("body")
         with self.inside(self._define(node, NodeKind.TYPE, signature=self.header(node, body))):
             self.generics(node)
-            for variant in (each for each in parts(body) if each.type == "enum_variant"):
-                shape = self.shape(instance := then(self.scope.type, INSTANCE))
+            for variant in (each for each in child_nodes(body) if each.type == "enum_variant"):
+                shape = self.new_shape(instance := then(self.scope.type, INSTANCE))
                 for name, value in [(CALLED, instance), *self._fields(variant.child_by_field_name("body"))]:
-                    self.give(shape, name, value)
-                self.field(self.text(variant.child_by_field_name("name")), shape)
+                    self.add_member(shape, name, value)
+                self.add_field(self.text(variant.child_by_field_name("name")), shape)
 
     def on_type_item(self, node: Node) -> None:
         with self.inside(index := self._define(node, NodeKind.TYPE, signature=self.header(node, None))):
             self.generics(node)
             value = self.value(node.child_by_field_name("type"))
-            self.amend(index, type=value[:-1] if value[-1:] == (INSTANCE,) else value)
+            self.update_symbol(index, type=value[:-1] if value[-1:] == (INSTANCE,) else value)
 
     def on_associated_type(self, node: Node) -> None:
-        self.field(self.text(node.child_by_field_name("name")), self.value(node.child_by_field_name("bounds")))
+        self.add_field(self.text(node.child_by_field_name("name")), self.value(node.child_by_field_name("bounds")))
 
     def on_trait_item(self, node: Node) -> None:
         body = node.child_by_field_name("body")
         with self.inside(self._define(node, NodeKind.TYPE, signature=self.header(node, body))):
             self.generics(node)
-            for bound in parts(node.child_by_field_name("bounds")):
-                self.inherit(self.path(bound), bound)
+            for bound in child_nodes(node.child_by_field_name("bounds")):
+                self.add_supertype(self.path(bound), bound)
             self.visit(body)
 
     def on_impl_item(self, node: Node) -> None:
@@ -123,7 +123,7 @@ class RustReader(RustExpressionReader):
             self.generics(node)
             with self.extending(name, self.path(type_)):
                 if trait:
-                    self.inherit(self.path(trait), trait)
+                    self.add_supertype(self.path(trait), trait)
                 self.visit(node.child_by_field_name("body"))
 
     def _declaration(self, name: str) -> int:
@@ -139,8 +139,8 @@ class RustReader(RustExpressionReader):
         with self.inside(index):
             self.generics(node)
             self.parameters(node, then(self.scope.type, INSTANCE))
-            self.amend(index, type=(RECEIVER,) if self.text(result) == "Self" else self.value(result))
-            self.later(lambda: self.visit(body))
+            self.update_symbol(index, type=(RECEIVER,) if self.text(result) == "Self" else self.value(result))
+            self.defer(lambda: self.visit(body))
 
     on_function_signature_item = on_function_item
 
@@ -154,7 +154,7 @@ class RustReader(RustExpressionReader):
 
     def on_const_item(self, node: Node) -> None:
         with self.inside(index := self._define(node, NodeKind.VALUE)):
-            self.amend(index, type=self.value(node.child_by_field_name("type")))
+            self.update_symbol(index, type=self.value(node.child_by_field_name("type")))
             self.visit(node.child_by_field_name("value"))
 
     on_static_item = on_const_item
@@ -165,7 +165,7 @@ class RustReader(RustExpressionReader):
         of_trait = node != around and (around.type == "trait_item" or around.child_by_field_name("trait"))
         private = self.scope.local or not (of_trait or self.text(node.child(0)) == "pub")
         index = self.define(name or self.text(node.child_by_field_name("name")), kind, node, private=private, **details)
-        self.amend(index, line=min(map(line_of, [node, *_preamble(node)])))
+        self.update_symbol(index, line=min(map(line_of, [node, *_preamble(node)])))
         return index
 
     def _attributes(self, item: Node) -> str:

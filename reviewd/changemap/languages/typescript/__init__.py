@@ -9,6 +9,7 @@ from reviewd.changemap.language import Language
 from reviewd.changemap.languages.typescript.annotations import SIGNATURE
 from reviewd.changemap.languages.typescript.layout import TypeScriptLayout
 from reviewd.changemap.languages.typescript.reader import TYPES_ONLY, TypeScriptReader
+from reviewd.changemap.syntax import MARKUP_SUFFIXES
 
 # What is never closed runs to the end, so that no text is scanned twice.
 _SKIM = rb"""(?x)
@@ -21,6 +22,13 @@ _SKIM = rb"""(?x)
         | (?: require | import ) \( \s*+ ["'] [^"'\n]++ ["'] \s*+ \)
       )
 """
+# A `with` block, a proxy, a call or a method with a computed key, a member assigned by a computed key, and `eval`.
+_DYNAMIC = rb"""(?x)
+      with (?<! [\w.$]with ) \s* \( [^\n]* \) \s* \{ | new \s+ Proxy \b | Proxy\.revocable | eval\(
+    | \] (?<! ["'\d\[]\] ) (?: \?\. )? \( | (?: this | exports | prototype | globalThis | window ) \[ [^"'\d]
+"""
+_BINDINGS = {"variable_declarator", "pair", "method_definition", "assignment_expression", "property_signature"}
+_BINDINGS |= {"public_field_definition", "field_definition"}
 _RESPELLINGS = {
     # A generic call signature after a member that has no semicolon.
     rb"(?<![=(,:|&;\r])(\r?\n[ \t]+)<": rb"\1;<",
@@ -38,7 +46,9 @@ def _respell(source: bytes) -> bytes:
 def _grammar(suffix: str) -> object:
     if suffix == ".tsx":
         return tree_sitter_typescript.language_tsx()
-    return tree_sitter_typescript.language_typescript() if suffix.endswith("ts") else tree_sitter_javascript.language()
+    if suffix.endswith("ts") or suffix in MARKUP_SUFFIXES:
+        return tree_sitter_typescript.language_typescript()
+    return tree_sitter_javascript.language()
 
 
 LANGUAGE = Language(
@@ -47,8 +57,10 @@ LANGUAGE = Language(
     layout=TypeScriptLayout,
     skim=re.compile(_SKIM),
     respell=_respell,
+    dynamic=re.compile(_DYNAMIC),
+    bindings=frozenset(_BINDINGS),
     constructors=("constructor",),
     call_member=SIGNATURE,
     item_methods=frozenset({"at", "find", "findLast", "get", "pop", "shift", "deref"}),
-    same_methods=frozenset({"concat", "filter", "reverse", "slice", "sort", "splice", "toSorted", "values"}),
+    wrapper_methods=frozenset({"concat", "filter", "reverse", "slice", "sort", "splice", "toSorted", "values"}),
 )

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from tree_sitter import Node
 
 from reviewd.changemap.facts import CALLED, INSTANCE, ITEM, MANY, SHAPE, SYMBOL, UNKNOWN, Expr, then
-from reviewd.changemap.reader import SyntaxReader, parts
+from reviewd.changemap.reader import SyntaxReader, child_nodes
 from reviewd.records.changemap import NodeKind
 
 SIGNATURE = "call signature"
@@ -41,7 +41,7 @@ class TypeScriptTypeReader(SyntaxReader):
         distinct = list(dict.fromkeys(options))
         if len(distinct) == 1:
             return distinct[0]
-        return self.shape(*distinct) if any(distinct) else UNKNOWN
+        return self.new_shape(*distinct) if any(distinct) else UNKNOWN
 
     def sequence(self, items: list[Expr]) -> Expr:
         """A list if its items are alike, and otherwise a tuple."""
@@ -60,7 +60,7 @@ class TypeScriptTypeReader(SyntaxReader):
 
     def on_type_identifier(self, node: Node) -> Expr:
         named = self.type_named(node)
-        self.refer(named, node)
+        self.add_reference(named, node)
         return named if self.text(node) in self.scope.locals and named[-1:] == (INSTANCE,) else then(named, INSTANCE)
 
     on_nested_type_identifier = on_type_identifier
@@ -84,7 +84,7 @@ class TypeScriptTypeReader(SyntaxReader):
 
     def type_arguments(self, node: Node) -> list[Expr]:
         """Never empty."""
-        return [self.use(each) for each in parts(node.child_by_field_name("type_arguments"))] or [UNKNOWN]
+        return [self.use(each) for each in child_nodes(node.child_by_field_name("type_arguments"))] or [UNKNOWN]
 
     def wrapped(self, name: str, arguments: list[Expr]) -> Expr:
         return then(arguments[-1 if name in _KEYED else 0], MANY)
@@ -97,7 +97,7 @@ class TypeScriptTypeReader(SyntaxReader):
     # Combinations
 
     def on_type_annotation(self, node: Node) -> Expr:
-        return self.use(next(iter(parts(node)), None))
+        return self.use(next(iter(child_nodes(node)), None))
 
     on_parenthesized_type = on_readonly_type = on_constraint = on_type_query = on_type_annotation
 
@@ -105,15 +105,15 @@ class TypeScriptTypeReader(SyntaxReader):
         return then(self.on_type_annotation(node), MANY)
 
     def on_tuple_type(self, node: Node) -> Expr:
-        return self.sequence([self.value(each.child_by_field_name("type") or each) for each in parts(node)])
+        return self.sequence([self.value(each.child_by_field_name("type") or each) for each in child_nodes(node)])
 
     def on_union_type(self, node: Node) -> Expr:
-        return self.either(self.value(each) for each in parts(node) if not self.is_nothing(each))
+        return self.either(self.value(each) for each in child_nodes(node) if not self.is_nothing(each))
 
     on_intersection_type = on_union_type
 
     def on_lookup_type(self, node: Node) -> Expr:
-        owner, index = self.value(node.child(0)), self.text(parts(node)[-1])
+        owner, index = self.value(node.child(0)), self.text(child_nodes(node)[-1])
         if index == "number":
             return then(owner, ITEM)
         return then(owner, index[1:-1], INSTANCE) if index[1:-1].isidentifier() and index[0] in "\"'" else UNKNOWN
@@ -121,7 +121,7 @@ class TypeScriptTypeReader(SyntaxReader):
     # Signatures
 
     def on_function_type(self, node: Node) -> Expr:
-        return self.signature(node, self.shape())
+        return self.signature(node, self.new_shape())
 
     def signature(self, node: Node, shape: Expr) -> Expr:
         """Give a shape the parameters and the result of a function that has no body."""
@@ -130,61 +130,65 @@ class TypeScriptTypeReader(SyntaxReader):
             for position, each in enumerate(self.parameters(node)):
                 self.takes(shape, position, each, self.value(each.child_by_field_name("type")))
             if result := self.value(node.child_by_field_name("return_type")):
-                self.give(shape, CALLED, result)
+                self.add_member(shape, CALLED, result)
         return shape
 
     def parameters(self, function: Node) -> list[Node]:
-        listed = parts(function.child_by_field_name("parameters")) or function.children_by_field_name("parameter")
+        listed = child_nodes(function.child_by_field_name("parameters")) or function.children_by_field_name("parameter")
         return [each for each in listed if self.text(each.child_by_field_name("pattern")) != "this"]
 
     def takes(self, shape: Expr, position: int, node: Node, type_: Expr) -> None:
         if type_ and self.source.startswith(b"...", node.start_byte):
             for later in range(position, position + _REST_POSITIONS):
-                self.give(shape, parameter(later), then(type_, ITEM))
+                self.add_member(shape, parameter(later), then(type_, ITEM))
         elif type_:
-            self.give(shape, parameter(position), type_)
+            self.add_member(shape, parameter(position), type_)
 
     def taking(self, *values: Expr) -> Expr:
         """The type of a callback that is given these."""
-        shape = self.shape()
+        shape = self.new_shape()
         for position, value in enumerate(values):
-            self.give(shape, parameter(position), value)
+            self.add_member(shape, parameter(position), value)
         return shape
 
     # Members
 
     def on_object_type(self, node: Node) -> Expr:
-        shape = self.shape()
-        for member in parts(node):
+        shape = self.new_shape()
+        for member in child_nodes(node):
             if member.type == "index_signature":
                 return then(self.value(member.child_by_field_name("type")), MANY)
             if member.type == "call_signature":
                 self.signature(member, shape)
             elif name := self.key(member.child_by_field_name("name")):
                 function, type_ = self._function_in(member), member.child_by_field_name("type")
-                self.give(shape, name, self.signature(function, self.shape()) if function else self.value(type_))
+                self.add_member(
+                    shape, name, self.signature(function, self.new_shape()) if function else self.value(type_)
+                )
         return shape
 
     def interface_body(self, body: Node | None) -> None:
         """Read the members of the nearest type. Its methods are symbols, so that calls and overrides can meet there."""
         own = self.members_of(self.scope.symbol)
-        for member in parts(body):
+        for member in child_nodes(body):
             name = self.key(member.child_by_field_name("name"))
             if member.type == "call_signature":
-                self.give(own, SIGNATURE, self.signature(member, own))
+                self.add_member(own, SIGNATURE, self.signature(member, own))
             elif name and (function := self._function_in(member)):
                 index = self.define(name, NodeKind.FUNCTION, member, signature=self.header(member, None))
                 with self.inside(index):
-                    self.amend(index, type=then(self.signature(function, self.members_of(index)), CALLED))
+                    self.update_symbol(index, type=then(self.signature(function, self.members_of(index)), CALLED))
             elif name and member.type == "property_signature":
-                self.field(name, self.value(member.child_by_field_name("type")))
+                self.add_field(name, self.value(member.child_by_field_name("type")))
             else:
                 self.visit(member)
 
     def _function_in(self, member: Node) -> Node | None:
         if member.type == "method_signature":
             return member
-        return next((each for each in parts(member.child_by_field_name("type")) if each.type == "function_type"), None)
+        return next(
+            (each for each in child_nodes(member.child_by_field_name("type")) if each.type == "function_type"), None
+        )
 
 
 def named(index: int) -> Expr:

@@ -33,7 +33,7 @@ class AssignmentReader(TypeScriptExpressionReader):
         else:
             index = self.define(name, NodeKind.VALUE, node)
             with self.entering(self.scope._replace(symbol=index)):
-                self.amend(index, type=self._initial(node, name))
+                self.update_symbol(index, type=self._initial(node, name))
 
     def is_its_own_symbol(self, value: Node) -> bool:
         imported = _IMPORT.fullmatch(self.source, value.start_byte, value.end_byte)
@@ -43,7 +43,7 @@ class AssignmentReader(TypeScriptExpressionReader):
         """A variable that starts with no type and no value may be any of the things that it is given later."""
         annotation, value = declarator.child_by_field_name("type"), declarator.child_by_field_name("value")
         if not annotation and (not value or value.type in ("null", "undefined")):
-            self._unset.add(shape := self.shape())
+            self._unset.add(shape := self.new_shape())
             return shape
         declared = self.value(annotation)
         evident = self.given(value, name, declared)
@@ -51,7 +51,7 @@ class AssignmentReader(TypeScriptExpressionReader):
 
     def mark_entry(self, function: Expr) -> None:
         if not self.scope.local and (index := self._index_of(function)) is not None:
-            self.amend(index, entry=named_entry(self.facts.symbols[index].name))
+            self.update_symbol(index, entry=named_entry(self.facts.symbols[index].name))
 
     def on_assignment_expression(self, node: Node) -> Expr:
         target, value = node.children[0], node.child_by_field_name("right")
@@ -63,7 +63,7 @@ class AssignmentReader(TypeScriptExpressionReader):
         assigned = self.given(value, None, current)
         index = self._index_of(current)
         if (held := current if index is None else self.facts.symbols[index].type) in self._unset:
-            self.merge(held, assigned)
+            self.add_base(held, assigned)
         return assigned
 
     def on_augmented_assignment_expression(self, node: Node) -> Expr:
@@ -78,7 +78,7 @@ class AssignmentReader(TypeScriptExpressionReader):
             value = self.fill(EXPORTED, node, "")
         else:
             value = self.given(node, self.text(node.child_by_field_name("name")) or DEFAULT)
-            self.merge(EXPORTED, value)
+            self.add_base(EXPORTED, value)
         self.module_exports = value
         return value
 
@@ -87,7 +87,7 @@ class AssignmentReader(TypeScriptExpressionReader):
         if key == "prototype" and node.type == "object" and (holder := self._holder(then(owner, INSTANCE))):
             return self.fill(holder, node, self._name_of(holder, owner))
         current, holder = then(owner, key), self._holder(owner)
-        self.refer(current, target)
+        self.add_reference(current, target)
         if not holder:
             return self.given(node, None, current)
         prefix = self._name_of(holder, owner)
@@ -95,7 +95,7 @@ class AssignmentReader(TypeScriptExpressionReader):
         with self.entering(self.scope._replace(prefix="") if name else self.scope):
             value = self.function(node, name, this=owner) if node.type in FUNCTIONS else self.given(node, name)
         if value != current:
-            self.give(holder, key, value)
+            self.add_member(holder, key, value)
         return value
 
     def _holder(self, owner: Expr) -> Expr:
@@ -108,10 +108,10 @@ class AssignmentReader(TypeScriptExpressionReader):
         symbol = self.facts.symbols[index]
         if symbol.kind is not NodeKind.VALUE:
             if owner[-1] == INSTANCE and symbol.kind is NodeKind.FUNCTION:
-                self.amend(index, kind=NodeKind.TYPE, type=UNKNOWN)
+                self.update_symbol(index, kind=NodeKind.TYPE, type=UNKNOWN)
             return self.members_of(index)
         if self.scope.symbol == FILE and not self.scope.local and not self._is_shape(symbol.type):
-            self.amend(index, type=self.shape(symbol.type))
+            self.update_symbol(index, type=self.new_shape(symbol.type))
         held = self.facts.symbols[index].type
         return held if self._is_shape(held) else UNKNOWN
 

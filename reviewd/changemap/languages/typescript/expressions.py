@@ -11,7 +11,7 @@ from reviewd.changemap.languages.typescript.entries import REGISTRARS, registere
 from reviewd.changemap.languages.typescript.functions import FUNCTIONS, THIS
 from reviewd.changemap.languages.typescript.layout import WHOLE
 from reviewd.changemap.languages.typescript.objects import ObjectReader
-from reviewd.changemap.reader import parts
+from reviewd.changemap.reader import child_nodes
 
 EXPORTED = (SHAPE + EXPORTS,)
 
@@ -55,26 +55,26 @@ class TypeScriptExpressionReader(ObjectReader):
         return then(owner, self.key(index) if literal else ITEM)
 
     def on_parenthesized_expression(self, node: Node) -> Expr:
-        return self.value(next(iter(parts(node)), None))
+        return self.value(next(iter(child_nodes(node)), None))
 
     on_await_expression = on_non_null_expression = on_instantiation_expression = on_parenthesized_expression
 
     def on_type_assertion(self, node: Node) -> Expr:
-        self.visit(*parts(node)[1:])
-        return self.value(next(iter(parts(node.child(0))), None))
+        self.visit(*child_nodes(node)[1:])
+        return self.value(next(iter(child_nodes(node.child(0))), None))
 
     def on_binary_expression(self, node: Node) -> Expr:
         # A long sum leans left, and is walked without recursion.
-        operator, operands = self.text(node.child_by_field_name("operator")), parts(node)
+        operator, operands = self.text(node.child_by_field_name("operator")), child_nodes(node)
         while operands[0].type == node.type and self.text(operands[0].child_by_field_name("operator")) == operator:
-            operands[:1] = parts(operands[0])
+            operands[:1] = child_nodes(operands[0])
         if operator in ("||", "??"):
             return self._one_of(operands)
         last = [self.use(each) for each in operands][-1]
         return last if operator == "&&" else UNKNOWN
 
     def on_ternary_expression(self, node: Node) -> Expr:
-        condition, *branches = parts(node)
+        condition, *branches = child_nodes(node)
         self.visit(condition)
         return self._one_of(branches)
 
@@ -84,9 +84,9 @@ class TypeScriptExpressionReader(ObjectReader):
     def on_array(self, node: Node) -> Expr:
         items = [
             then(self.use(each.named_child(0)), ITEM) if each.type == "spread_element" else self.use(each)
-            for each in parts(node)
+            for each in child_nodes(node)
         ]
-        shifted = len(set(items)) > 1 and any(each.type == "spread_element" for each in parts(node))
+        shifted = len(set(items)) > 1 and any(each.type == "spread_element" for each in child_nodes(node))
         return UNKNOWN if shifted else self.sequence(items)
 
     def on_string(self, node: Node) -> None:
@@ -100,11 +100,11 @@ class TypeScriptExpressionReader(ObjectReader):
         tag = node.child_by_field_name("name")
         name = self.text(tag)
         component = self.value(tag) if "." in name or not name[:1].islower() else UNKNOWN
-        self.call(component, tag or node)
+        self.add_call(component, tag or node)
         for attribute in node.children_by_field_name("attribute"):
-            key, *values = parts(attribute) or [attribute]
+            key, *values = child_nodes(attribute) or [attribute]
             if values and values[0].type == "jsx_expression":
-                self.given(next(iter(parts(values[0])), None), None, then(component, parameter(0), self.key(key)))
+                self.given(next(iter(child_nodes(values[0])), None), None, then(component, parameter(0), self.key(key)))
             else:
                 self.visit(attribute)
 
@@ -113,8 +113,8 @@ class TypeScriptExpressionReader(ObjectReader):
     def on_new_expression(self, node: Node) -> Expr:
         constructor = node.child_by_field_name("constructor") or node
         callee, types = self.value(constructor) if constructor != node else UNKNOWN, self.type_arguments(node)
-        result = self.call(callee, constructor)
-        self._arguments(then(callee, "constructor"), parts(node.child_by_field_name("arguments")))
+        result = self.add_call(callee, constructor)
+        self._arguments(then(callee, "constructor"), child_nodes(node.child_by_field_name("arguments")))
         return self.wrapped(callee[0], types) if len(callee) == 1 and callee[0] in WRAPPERS else result
 
     def on_call_expression(self, node: Node) -> Expr:
@@ -122,17 +122,17 @@ class TypeScriptExpressionReader(ObjectReader):
         if function.type == "unary_expression":
             # The grammar reads `!f<T>(x)` as a call of `!f`.
             function = function.children[-1]
-        arguments = parts(listed) if listed and listed.type == "arguments" else [listed] if listed else []
+        arguments = child_nodes(listed) if listed and listed.type == "arguments" else [listed] if listed else []
         # Only the start is of interest, and in a chain of calls the rest is long.
         name = self.source[function.start_byte : function.end_byte][:_LONGEST_NAME].decode(errors="replace")
         if name in ("require", "import") and arguments and arguments[0].type == "string":
-            root = self.imports(self.key(arguments[0]), node)
+            root = self.add_import(self.key(arguments[0]), node)
             return (root, WHOLE) if name == "require" else (root,)
         callee, types = self.value(function), self.type_arguments(node)
         method = self.text(function.child_by_field_name("property"))
         if method == "bind" and len(callee) > 1:
-            self.call(callee, function)
-            self.refer(callee[:-1], function)
+            self.add_call(callee, function)
+            self.add_reference(callee[:-1], function)
             self.visit(*arguments)
             return callee[:-1]
         result = self._call(then(callee, "constructor") if name == "super" else callee, method, function)
@@ -147,8 +147,8 @@ class TypeScriptExpressionReader(ObjectReader):
 
     def _call(self, callee: Expr, method: str, function: Node) -> Expr:
         if method in ("call", "apply") and len(callee) > 1 and is_name(callee[-2]):
-            self.call(callee[:-1], function)
-        return self.call(callee, function)
+            self.add_call(callee[:-1], function)
+        return self.add_call(callee, function)
 
     def _arguments(self, callee: Expr, nodes: Sequence[Node]) -> list[Expr]:
         return [self.given(each, None, then(callee, parameter(position))) for position, each in enumerate(nodes)]
@@ -160,14 +160,14 @@ class TypeScriptExpressionReader(ObjectReader):
             return callee
         item = receiver if method == "then" else then(receiver, ITEM)
         given = {"reduce": (UNKNOWN, item), "sort": (item, item)}.get(method, (item,))
-        return self.shape(callee, self.taking(self.taking(*given)))
+        return self.new_shape(callee, self.taking(self.taking(*given)))
 
     def _known_result(self, name: str, method: str, values: list[Expr], type_: Expr) -> Expr:
         """What the standard library and the commonest frameworks return."""
         if name in _PASS_THROUGH:
             return values[0]
         if name == "Object.assign":
-            return self.shape(*values)
+            return self.new_shape(*values)
         if method == "map" and values[0][:1] and values[0][0].startswith(SHAPE):
             return then(values[0], CALLED, MANY)
         match name.removeprefix("React."):
@@ -178,7 +178,7 @@ class TypeScriptExpressionReader(ObjectReader):
             case "useContext":
                 return then(values[0], ITEM)
             case "useRef":
-                self.give(shape := self.shape(), "current", type_)
+                self.add_member(shape := self.new_shape(), "current", type_)
                 return shape
             case "inject":
                 return type_ or then(values[0], INSTANCE)
@@ -189,14 +189,16 @@ class TypeScriptExpressionReader(ObjectReader):
         if self.scope.test or not arguments:
             return False
         first, handler = arguments[0], arguments[-1]
-        wrapped = parts(handler.child_by_field_name("arguments"))[-1:] if handler.type == "call_expression" else []
+        wrapped = (
+            child_nodes(handler.child_by_field_name("arguments"))[-1:] if handler.type == "call_expression" else []
+        )
         inline = any(each.type in FUNCTIONS for each in (handler, *wrapped))
         label = self.key(first) if first.type in ("string", "template_string") else None
         entry = registered_entry(self.text(function.child(0)), method, label, inline=inline)
         if entry and inline:
-            with self.inside(self.handler(entry, handler.parent or handler)):
+            with self.inside(self.define_handler(entry, handler.parent or handler)):
                 self._arguments(callee, arguments)
         elif entry:
             last = self._arguments(callee, arguments)[-1]
-            self.refer(self.value(wrapped[0]) if wrapped and last[-1:] == (CALLED,) else last, handler, entry)
+            self.add_reference(self.value(wrapped[0]) if wrapped and last[-1:] == (CALLED,) else last, handler, entry)
         return bool(entry)

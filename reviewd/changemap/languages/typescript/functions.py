@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from reviewd.changemap.facts import CALLED, INSTANCE, RECEIVER, UNKNOWN, Expr, is_name, then
 from reviewd.changemap.languages.typescript.annotations import TypeScriptTypeReader, named, parameter
-from reviewd.changemap.reader import parts
+from reviewd.changemap.reader import child_nodes
 from reviewd.records.changemap import NodeKind
 
 FUNCTIONS = frozenset({"arrow_function", "function_expression", "generator_function"})
@@ -40,10 +40,10 @@ class FunctionReader(TypeScriptTypeReader):
     def function(self, node: Node, name: str | None, expected: Expr = UNKNOWN, this: Expr = UNKNOWN) -> Expr:
         """A function without a name is no symbol: what it does counts as done by the code around it."""
         if not name:
-            shape = self.shape()
+            shape = self.new_shape()
             with self.block():
                 self._enter(node, shape, expected, this)
-                self.later(lambda: self.give(shape, CALLED, self._result(node, expected, named=False)))
+                self.defer(lambda: self.add_member(shape, CALLED, self._result(node, expected, named=False)))
             return shape
         whole = node.parent if node.type in FUNCTIONS and node.parent and _names_its_value(node.parent) else node
         signature = self.header(whole, node.child_by_field_name("body")).removesuffix(" =>")
@@ -51,7 +51,7 @@ class FunctionReader(TypeScriptTypeReader):
         index = self.symbol(name, NodeKind.FUNCTION, whole, signature=signature, getter=getter)
         with self.inside(index):
             self._enter(node, self.members_of(index), expected, this)
-            self.later(lambda: self._read_named(node, index, expected))
+            self.defer(lambda: self._read_named(node, index, expected))
         return named(index)
 
     def _enter(self, node: Node, shape: Expr, expected: Expr, this: Expr) -> None:
@@ -60,7 +60,7 @@ class FunctionReader(TypeScriptTypeReader):
         if node.type in FUNCTIONS and (own := node.child_by_field_name("name")):
             self.bind(self.text(own), shape)
         self.visit(node.child_by_field_name("type_parameters"))
-        for each in parts(node.child_by_field_name("parameters"))[:1]:
+        for each in child_nodes(node.child_by_field_name("parameters"))[:1]:
             if self.text(each.child_by_field_name("pattern")) == THIS:
                 self.bind(THIS, self.value(each.child_by_field_name("type")))
         for position, each in enumerate(self.parameters(node)):
@@ -74,7 +74,7 @@ class FunctionReader(TypeScriptTypeReader):
         value = declared if annotation else _made(default) or expected
         self.destructure(pattern, value)
         if any(child.type in _PROPERTY_MARKS for child in node.children):
-            self.field(self.text(pattern), value)
+            self.add_field(self.text(pattern), value)
         return declared
 
     def _read_named(self, node: Node, index: int, expected: Expr) -> None:
@@ -85,7 +85,7 @@ class FunctionReader(TypeScriptTypeReader):
             return
         result, annotation = self._result(node, expected, named=True), node.child_by_field_name("return_type")
         fluent = self.text(annotation).endswith(THIS) if annotation else result == then(self.scope.type, INSTANCE)
-        self.amend(index, type=(RECEIVER,) if result and fluent else result)
+        self.update_symbol(index, type=(RECEIVER,) if result and fluent else result)
 
     def _result(self, node: Node, expected: Expr, *, named: bool) -> Expr:
         annotation, body = node.child_by_field_name("return_type"), node.child_by_field_name("body")
@@ -98,7 +98,7 @@ class FunctionReader(TypeScriptTypeReader):
         return declared if annotation else self.either(self.body.returned)
 
     def on_return_statement(self, node: Node) -> None:
-        for value in parts(node):
+        for value in child_nodes(node):
             self._returns(value)
 
     def _returns(self, node: Node) -> None:
@@ -129,7 +129,7 @@ class FunctionReader(TypeScriptTypeReader):
                 default = _made(self.use(pattern.child_by_field_name("right")))
                 yield from ((name, part or default) for name, part in self.unpacked(pattern.child(0), value))
             case "object_pattern" | "rest_pattern":
-                for each in parts(pattern):
+                for each in child_nodes(pattern):
                     yield from self.unpacked(each, value)
             case "array_pattern":
                 position = 0

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pydantic import JsonValue
 
-from reviewd.changemap.language import Files, Layout, parents
+from reviewd.changemap.language import Files, Language, Layout, parents
 from reviewd.changemap.languages.typescript.manifests import PackageJson, TsConfig, matches, parsed, strings
 from reviewd.changemap.paths import is_product
 
@@ -20,6 +20,7 @@ _SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".d.t
 _SUFFIX = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
 _COMPILED = {".js": (".ts", ".tsx", ".js", ".jsx", ".d.ts"), ".jsx": (".tsx",), ".mjs": (".mts",), ".cjs": (".cts",)}
 _PACKAGE = re.compile(r"((?:@[^/]*/)?[^/]*)(.*)", re.DOTALL)
+_YAML_LIST_ITEM = re.compile(r"""^\s*-\s*["']?([^\s"'#]+)""", re.MULTILINE)
 _LONGEST_EXTENDS = 8
 
 
@@ -40,8 +41,8 @@ class Aliases(NamedTuple):
 class TypeScriptLayout(Layout):
     """A module is always a file."""
 
-    def __init__(self, files: Files) -> None:
-        super().__init__(files)
+    def __init__(self, files: Files, language: Language) -> None:
+        super().__init__(files, language)
         self._found: dict[tuple[str, str], str | None] = {}
         self._aliases: dict[str, list[Aliases]] = {}
         self._facades: dict[str, list[str]] = {}
@@ -55,7 +56,7 @@ class TypeScriptLayout(Layout):
             self._found[key] = self._file(join(key[1], specifier)) if relative else self._bare(specifier, importer)
         return self._found[key]
 
-    def facades(self, path: str) -> list[str]:
+    def public_modules(self, path: str) -> list[str]:
         """Of a package's entries, those in a folder around the file."""
         folder = self._package_around(path)
         if folder is None or self._packages[folder].private:
@@ -110,8 +111,31 @@ class TypeScriptLayout(Layout):
     @cached_property
     def _workspaces(self) -> dict[str, str]:
         """The folder of each package. Fixtures and examples often borrow the names of other people's."""
-        named = ((package.name, folder) for folder, package in self._packages.items() if package.name)
-        return {name: folder for name, folder in named if name.startswith("@") or is_product(f"{folder}/")}
+        linked = {name for package in self._packages.values() for name in package.linked_names}
+        folders = {}
+        for folder, package in self._packages.items():
+            if package.name.startswith("@") or self._is_importable(folder, is_linked=package.name in linked):
+                folders[package.name] = folder
+        folders.pop("", None)
+        return folders
+
+    def _is_importable(self, folder: str, *, is_linked: bool) -> bool:
+        """Whether importing the name of the package in this folder means this package, and not an installed one."""
+        if not is_product(f"{folder}/"):
+            return False
+        enclosing = [root for root in parents(folder) if root in self._member_patterns] if folder else []
+        if is_linked or not enclosing:
+            return True
+        relative_paths = {root: folder.removeprefix(root).lstrip("/") for root in enclosing}
+        return any(self._member_patterns[root].fullmatch(path) for root, path in relative_paths.items())
+
+    @cached_property
+    def _member_patterns(self) -> dict[str, re.Pattern[str]]:
+        """For the root folder of each workspace, a pattern that matches the folders of its members."""
+        globs = {folder: list(strings(package.workspaces)) for folder, package in self._packages.items()}
+        for path, text in self.files.texts_named("pnpm-workspace.yaml").items():
+            globs[dirname(path)] = _YAML_LIST_ITEM.findall(text)
+        return {folder: _folder_pattern(members) for folder, members in globs.items() if members}
 
     def _package_around(self, path: str) -> str | None:
         return next((folder for folder in parents(path) if folder in self._packages), None)
@@ -162,6 +186,11 @@ class TypeScriptLayout(Layout):
         place = (folder, specifier) if specifier.startswith(".") else self._in_package(specifier)
         options = (normpath(join(*place) + ending) for ending in ("", ".json", "/tsconfig.json") if place)
         return next((path for path in options if path in self.files.paths), None)
+
+
+def _folder_pattern(globs: Iterable[str]) -> re.Pattern[str]:
+    escaped = (re.escape(normpath(glob)) for glob in globs)
+    return re.compile("|".join(glob.replace(r"\*\*", ".*").replace(r"\*", "[^/]*") for glob in escaped))
 
 
 def _spellings(path: str) -> Iterator[str]:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, JsonValue, ValidationError
 
 M = TypeVar("M", bound=BaseModel)
 
+_LINKS = ("file:", "link:", "workspace:", "portal:")
 _STRING = r'("(?:[^"\\]|\\.)*+")'
 _COMMENT = re.compile(rf"{_STRING}|//.*|/\*[\s\S]*?\*/")
 _LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
@@ -22,6 +23,15 @@ class PackageJson(BaseModel):
     main: JsonValue = None
     types: JsonValue = None
     imports: dict[str, JsonValue] = {}
+    workspaces: JsonValue = None
+    dependencies: JsonValue = None
+    dev_dependencies: JsonValue = Field(None, alias="devDependencies")
+
+    @property
+    def linked_names(self) -> set[str]:
+        """The dependencies that are installed from a folder, and not from a registry."""
+        tables = [table for table in (self.dependencies, self.dev_dependencies) if isinstance(table, dict)]
+        return {name for table in tables for name, version in table.items() if str(version).startswith(_LINKS)}
 
     @property
     def subpaths(self) -> Mapping[str, JsonValue]:

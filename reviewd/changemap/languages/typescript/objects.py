@@ -8,7 +8,7 @@ from reviewd.changemap.facts import INSTANCE, SYMBOL, UNKNOWN, Expr, is_name, th
 from reviewd.changemap.languages.typescript.annotations import TRANSPARENT, named
 from reviewd.changemap.languages.typescript.entries import decorated_entry, route_prefix
 from reviewd.changemap.languages.typescript.functions import FUNCTIONS, THIS, FunctionReader
-from reviewd.changemap.reader import line_of, parts
+from reviewd.changemap.reader import child_nodes, line_of
 from reviewd.records.changemap import NodeKind
 
 _METHODS = {"method_definition", "method_signature", "abstract_method_signature"}
@@ -29,13 +29,13 @@ class ObjectReader(FunctionReader):
         if node.type in FUNCTIONS:
             return self.function(node, None if self.scope.test else name, expected)
         if node.type == "object":
-            return self.fill(self.shape(), node, name, expected)
+            return self.fill(self.new_shape(), node, name, expected)
         if node.type == "class":
             return self.class_(node, name)
         return self._wrapped_value(node, name, expected) if node.type in _WRAPPING else self.use(node)
 
     def _wrapped_value(self, node: Node, name: str | None, expected: Expr) -> Expr:
-        match node.type, parts(node):
+        match node.type, child_nodes(node):
             case "parenthesized_expression" | "as_expression", [inner]:
                 return self.given(inner, name, expected)
             case "satisfies_expression", [inner, type_]:
@@ -45,11 +45,11 @@ class ObjectReader(FunctionReader):
                 self.given(inner, name, cast)
                 return cast
             case "call_expression", [function, arguments] if self.text(function) in _FREEZE:
-                self.call(self.value(function), function)
-                return self.given(next(iter(parts(arguments)), None), name, expected)
+                self.add_call(self.value(function), function)
+                return self.given(next(iter(child_nodes(arguments)), None), name, expected)
             case "call_expression", _:
                 return self.use(node)
-        self.visit(*parts(node))
+        self.visit(*child_nodes(node))
         return UNKNOWN
 
     def on_object(self, node: Node) -> Expr:
@@ -60,9 +60,9 @@ class ObjectReader(FunctionReader):
 
     def fill(self, shape: Expr, literal: Node, name: str | None, expected: Expr = UNKNOWN) -> Expr:
         """Give a shape the members of an object literal."""
-        for member in parts(literal):
+        for member in child_nodes(literal):
             if member.type == "spread_element":
-                self.merge(shape, self.use(member.named_child(0)))
+                self.add_base(shape, self.use(member.named_child(0)))
                 continue
             label = member.child_by_field_name("key") or member.child_by_field_name("name") or member
             if not is_name(key := self.key(label)):
@@ -70,9 +70,9 @@ class ObjectReader(FunctionReader):
             inner = None if name is None or not key.isidentifier() or self.scope.test else f"{name}.{key}".lstrip(".")
             value, wanted = member.child_by_field_name("value") or member, then(expected, key)
             if value.type in ("method_definition", "function_expression"):
-                self.give(shape, key, self.function(value, inner, wanted, this=shape))
+                self.add_member(shape, key, self.function(value, inner, wanted, this=shape))
             else:
-                self.give(shape, key, self.given(value, inner, wanted))
+                self.add_member(shape, key, self.given(value, inner, wanted))
         return shape
 
     # Classes
@@ -94,34 +94,34 @@ class ObjectReader(FunctionReader):
         with self.inside(index):
             self.scope.locals.update({self.text(own): named(index), THIS: then(named(index), INSTANCE)})
             self.visit(
-                *decorators, *(each for each in parts(node) if each.type in ("type_parameters", "class_heritage"))
+                *decorators, *(each for each in child_nodes(node) if each.type in ("type_parameters", "class_heritage"))
             )
             self._class_body(body, route_prefix([*map(self.text, decorators)]))
         return named(index)
 
     def on_class_heritage(self, node: Node) -> None:
-        for clause in parts(node):
-            for base in parts(clause) if clause.type.endswith("_clause") else [clause]:
+        for clause in child_nodes(node):
+            for base in child_nodes(clause) if clause.type.endswith("_clause") else [clause]:
                 self._base(base)
 
     def on_extends_type_clause(self, node: Node) -> None:
-        for base in parts(node):
+        for base in child_nodes(node):
             self._base(base)
 
     def _base(self, node: Node) -> None:
-        arguments = parts(node.child_by_field_name("type_arguments")) if node.type == "generic_type" else []
+        arguments = child_nodes(node.child_by_field_name("type_arguments")) if node.type == "generic_type" else []
         if arguments and self.text(node.child(0)) in TRANSPARENT:
             self._base(arguments[0])
             self.visit(*arguments[1:])
         elif node.type in ("type_identifier", "nested_type_identifier", "generic_type"):
-            self.inherit(self.type_named(node), node)
+            self.add_supertype(self.type_named(node), node)
             self.type_arguments(node)
         else:
-            self.inherit(self.value(node), node)
+            self.add_supertype(self.value(node), node)
 
     def _class_body(self, body: Node | None, prefix: str) -> None:
         decorators = []
-        for member in parts(body):
+        for member in child_nodes(body):
             if member.type == "decorator":
                 decorators.append(member)
             elif member.type in _METHODS or member.type.endswith("field_definition"):
@@ -141,7 +141,7 @@ class ObjectReader(FunctionReader):
             index = self._describe(meaning, node, decorators, prefix)
         else:
             evident = self.given(value, name, declared)
-            self.field(name, declared if annotation else evident, declared=bool(annotation))
+            self.add_field(name, declared if annotation else evident, declared=bool(annotation))
         with self.entering(self.scope._replace(symbol=index)):
             self.visit(*decorators)
 
@@ -153,22 +153,22 @@ class ObjectReader(FunctionReader):
         marks = {self.text(child) for child in node.children if child.type == "accessibility_modifier"}
         entry = decorated_entry([*map(self.text, decorators)], name, prefix)
         private = "private" in marks or name.startswith(("#", "_"))
-        self.amend(index, line=min(map(line_of, [node, *decorators])), entry=entry, private=private)
+        self.update_symbol(index, line=min(map(line_of, [node, *decorators])), entry=entry, private=private)
         return index
 
     def on_decorator(self, node: Node) -> None:
-        for each in parts(node):
+        for each in child_nodes(node):
             if each.type == "call_expression":
                 self.visit(each)
             else:
-                self.call(self.value(each), each)
+                self.add_call(self.value(each), each)
 
     # Types
 
     def on_interface_declaration(self, node: Node) -> None:
         body = node.child_by_field_name("body")
         with self.inside(self.type_(node, body)):
-            self.visit(*(each for each in parts(node)[1:] if each != body))
+            self.visit(*(each for each in child_nodes(node)[1:] if each != body))
             self.interface_body(body)
 
     def on_type_alias_declaration(self, node: Node) -> None:
@@ -179,7 +179,7 @@ class ObjectReader(FunctionReader):
                 self.interface_body(value)
             else:
                 meaning = self.value(value)
-                self.amend(index, type=meaning[:-1] if meaning[-1:] == (INSTANCE,) else meaning)
+                self.update_symbol(index, type=meaning[:-1] if meaning[-1:] == (INSTANCE,) else meaning)
 
     def on_enum_declaration(self, node: Node) -> None:
         with self.inside(self.type_(node, body := node.child_by_field_name("body"))):

@@ -2,14 +2,14 @@
 
 import re
 
-from tree_sitter import Node
+from tree_sitter import Node, Tree
 
 from reviewd.changemap.facts import EXPORTS, INSTANCE, ITEM, SHAPE, UNKNOWN, Expr, FileFacts, then
 from reviewd.changemap.languages.typescript.annotations import named
 from reviewd.changemap.languages.typescript.assignments import AssignmentReader
 from reviewd.changemap.languages.typescript.expressions import EXPORTED
 from reviewd.changemap.languages.typescript.layout import DEFAULT, WHOLE
-from reviewd.changemap.reader import parts
+from reviewd.changemap.reader import child_nodes
 from reviewd.records.changemap import NodeKind
 
 TYPES_ONLY = b"export /* type */"
@@ -21,11 +21,11 @@ _INSTANCE_OF = re.compile(r"\((\w+) instanceof ([\w.]+)(\)| &&(?!.*\|\|))")
 
 
 class TypeScriptReader(AssignmentReader):
-    def read(self, root: Node) -> FileFacts:
+    def read(self, tree: Tree) -> FileFacts:
         """Where a type shares its name with a value, the name stands for the value."""
-        facts = super().read(root)
-        self.give(EXPORTED, WHOLE, self.module_exports)
-        self.give(EXPORTED, DEFAULT, UNKNOWN if DEFAULT in facts.members[EXPORTS] else self.module_exports)
+        facts = super().read(tree)
+        self.add_member(EXPORTED, WHOLE, self.module_exports)
+        self.add_member(EXPORTED, DEFAULT, UNKNOWN if DEFAULT in facts.members[EXPORTS] else self.module_exports)
         for meanings in facts.members.get("", {}).values():
             meanings[:] = [each for each in meanings if each not in self.erased] or meanings
         return facts._replace(entry="main") if self.source.startswith(b"#!") else facts
@@ -33,13 +33,13 @@ class TypeScriptReader(AssignmentReader):
     # Imports
 
     def on_import_statement(self, node: Node) -> None:
-        clause = parts(node)[0]
+        clause = child_nodes(node)[0]
         if clause.type == "import_require_clause":
-            root = self.imports(self.key(clause.child_by_field_name("source")), node)
+            root = self.add_import(self.key(clause.child_by_field_name("source")), node)
             self.bind(self.text(clause.child(0)), (root, WHOLE))
             return
         root = self._source(node, clause)
-        for part in parts(clause):
+        for part in child_nodes(clause):
             if part.type == "identifier":
                 self.bind(self.text(part), (root, DEFAULT))
             elif part.type == "namespace_import":
@@ -48,32 +48,38 @@ class TypeScriptReader(AssignmentReader):
                 self.bind(alias, (root, name))
 
     def _source(self, statement: Node, clause: Node, names: tuple[str, ...] = ()) -> str:
-        taken = [each for part in parts(clause) for each in (parts(part) if part.type == "named_imports" else [part])]
+        taken = [
+            each
+            for part in child_nodes(clause)
+            for each in (child_nodes(part) if part.type == "named_imports" else [part])
+        ]
         marked = _says_type(statement) or self.source.startswith(TYPES_ONLY, statement.start_byte)
         types_only = marked or (bool(taken) and all(map(_says_type, taken)))
-        return self.imports(self.key(statement.child_by_field_name("source")), statement, names, types_only=types_only)
+        return self.add_import(
+            self.key(statement.child_by_field_name("source")), statement, names, types_only=types_only
+        )
 
     def _specifiers(self, listed: Node) -> list[tuple[str, str]]:
-        pairs = ((each.child_by_field_name("name"), each.child_by_field_name("alias")) for each in parts(listed))
+        pairs = ((each.child_by_field_name("name"), each.child_by_field_name("alias")) for each in child_nodes(listed))
         return [(self.key(name), self.key(alias or name)) for name, alias in pairs if name]
 
     # Exports
 
     def on_export_statement(self, node: Node) -> None:
         offered = (SHAPE + self.scope.prefix,) if self.scope.local else EXPORTED
-        clause = next((each for each in parts(node) if each.type != "decorator"), node)
+        clause = next((each for each in child_nodes(node) if each.type != "decorator"), node)
         if node.child_by_field_name("source"):
             self._export_from(node, clause)
         elif clause.type == "export_clause":
             for name, alias in self._specifiers(clause):
-                self.give(offered, alias, self.lookup(name))
+                self.add_member(offered, alias, self.lookup(name))
         elif clause == node.child_by_field_name("declaration"):
             self.visit(clause)
             default = any(child.type == DEFAULT for child in node.children)
             for name in self._declared(clause):
-                self.give(offered, DEFAULT if default else name, self.lookup(name))
+                self.add_member(offered, DEFAULT if default else name, self.lookup(name))
         elif clause == node.child_by_field_name("value"):
-            self.give(offered, DEFAULT, self._default(clause))
+            self.add_member(offered, DEFAULT, self._default(clause))
         elif any(child.type == "=" for child in node.children):
             self.export_whole(clause)
 
@@ -81,11 +87,11 @@ class TypeScriptReader(AssignmentReader):
         if clause.type == "export_clause":
             root = self._source(node, clause)
             for name, alias in self._specifiers(clause):
-                self.give(EXPORTED, alias, (root, name))
+                self.add_member(EXPORTED, alias, (root, name))
         elif clause.type == "namespace_export":
-            self.give(EXPORTED, self.key(clause.children[-1]), (self._source(node, clause),))
+            self.add_member(EXPORTED, self.key(clause.children[-1]), (self._source(node, clause),))
         else:
-            self.merge(EXPORTED, (self._source(node, clause, ("*",)),))
+            self.add_base(EXPORTED, (self._source(node, clause, ("*",)),))
 
     def _default(self, node: Node) -> Expr:
         if node.type == "identifier":
@@ -94,7 +100,7 @@ class TypeScriptReader(AssignmentReader):
             return self.given(node, DEFAULT)
         index = self.symbol(DEFAULT, NodeKind.VALUE, node)
         with self.entering(self.scope._replace(symbol=index)):
-            self.amend(index, type=self.given(node, DEFAULT))
+            self.update_symbol(index, type=self.given(node, DEFAULT))
         return named(index)
 
     def _declared(self, node: Node) -> list[str]:
@@ -102,7 +108,7 @@ class TypeScriptReader(AssignmentReader):
             return [name for name, _ in self.unpacked(node.child(0), UNKNOWN)]
         if name := node.child_by_field_name("name"):
             return [self.text(name)]
-        return [name for each in parts(node) for name in self._declared(each)]
+        return [name for each in child_nodes(node) for name in self._declared(each)]
 
     def on_internal_module(self, node: Node) -> None:
         """A namespace is a type whose members are what it exports."""
@@ -132,7 +138,7 @@ class TypeScriptReader(AssignmentReader):
         item = then(items, ITEM) if self.text(node.child_by_field_name("operator")) == "of" else UNKNOWN
         with self.block():
             self.destructure(target, item)
-            if target and target.type == "array_pattern" and len(pair := parts(target)) == 2:
+            if target and target.type == "array_pattern" and len(pair := child_nodes(target)) == 2:
                 # The entries of a map, which is known only by its values.
                 self.destructure(pair[1], item)
             self.visit(node.child_by_field_name("body"))

@@ -1,0 +1,84 @@
+"""Makes a symbol of a field or a local that is a function at the other commit.
+
+Readers make symbols of functions, but not of fields or locals. So a method that becomes a field, or an inner function
+that gets wrapped in a call, would look removed, and its calls would look like new calls of the code around it.
+"""
+
+import re
+from collections.abc import Collection, Iterator
+
+from tree_sitter import Node
+
+from reviewd.changemap.facts import FILE, UNKNOWN, FileFacts, Symbol, symbol_expr
+from reviewd.changemap.language import Language
+from reviewd.changemap.reader import last_line_of, line_of
+from reviewd.changemap.syntax import SyntaxTree
+from reviewd.records.changemap import NodeKind
+
+_NAMING_FIELDS = ("name", "key", "left", "pattern", "property")
+_OWN_MEMBER = (b"self.", b"this.")
+
+
+def promote(facts: FileFacts, parsed: SyntaxTree, language: Language, names: Collection[str]) -> FileFacts:
+    """Adds a symbol for each qualified name that the file binds in the same place. Other symbols keep their indexes."""
+    owners = facts.symbols_by_line(parsed.source.count(b"\n") + 1)
+    types = {symbol.name for symbol in facts.symbols if symbol.kind is NodeKind.TYPE}
+    sites_by_line: dict[int, list[int]] = {}
+    for position, site in enumerate(facts.sites):
+        sites_by_line.setdefault(site.line, []).append(position)
+
+    # Outer names come first, so that the sites of an inner one are still found under the symbol around them.
+    for name in sorted(names):
+        owner, _, bare = name.rpartition(".")
+        bindings = _bindings_of(bare, parsed, language)
+        binding = next((node for node in bindings if _binds_in(owner, node, facts, owners, parsed.source)), None)
+        if binding is None:
+            continue
+        index = len(facts.symbols)
+        symbol = _new_symbol(name, binding, parsed.source)
+        if owner in types:
+            meanings = facts.members.setdefault(owner, {}).setdefault(bare, [])
+            symbol = symbol._replace(kind=NodeKind.VALUE, type=meanings[0] if meanings else UNKNOWN, private=False)
+            meanings.insert(0, symbol_expr(index))
+        around = owners[symbol.line]
+        facts.symbols.append(symbol._replace(test=facts.symbols[around].test))
+        for line in range(symbol.line, symbol.end_line + 1):
+            if owners[line] == around:
+                owners[line] = index
+            for position in sites_by_line.get(line, ()):
+                if facts.sites[position].symbol == around:
+                    facts.sites[position] = facts.sites[position]._replace(symbol=index)
+    return facts
+
+
+def _bindings_of(name: str, parsed: SyntaxTree, language: Language) -> Iterator[Node]:
+    """Yields the declarations, assignments and object members that bind this name."""
+    for match in re.finditer(rb"(?<![\w$])%b(?![\w$])" % re.escape(name.encode()), parsed.source):
+        node = parsed.root.named_descendant_for_byte_range(*match.span())
+        # The name may be the end of a longer target, as in `self.name = …`.
+        while node and node.end_byte == match.end() and (parent := node.parent):
+            if parent.type in language.bindings and node in map(parent.child_by_field_name, _NAMING_FIELDS):
+                target = parsed.source[node.start_byte : match.start()]
+                if not target or target in _OWN_MEMBER:
+                    yield parent
+                break
+            node = parent
+
+
+def _binds_in(owner: str, binding: Node, facts: FileFacts, owners: list[int], source: bytes) -> bool:
+    """Whether a binding belongs to the symbol with the qualified name `owner`."""
+    index = owners[line_of(binding)]
+    if index == FILE:
+        return False
+    around = facts.symbols[index]
+    if source.startswith(_OWN_MEMBER, binding.start_byte):
+        return around.owner == owner
+    # The owner may be an object literal that has lost its name by becoming an argument.
+    return owner == around.name or (around.kind is not NodeKind.TYPE and owner.startswith(f"{around.name}."))
+
+
+def _new_symbol(name: str, binding: Node, source: bytes) -> Symbol:
+    first_line = source[binding.start_byte : binding.end_byte].partition(b"\n")[0]
+    signature = first_line.decode(errors="replace").strip().rstrip(" {(").removesuffix(" =>")
+    lines = line_of(binding), last_line_of(binding)
+    return Symbol(name, NodeKind.FUNCTION, *lines, signature=signature, private=True, promoted=True)

@@ -1,0 +1,75 @@
+"""Skims a file for its words and imports. That is far cheaper than parsing it, and shows which files to parse."""
+
+from functools import lru_cache
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from reviewd.changemap import parsing
+from reviewd.changemap.facts import Import
+from reviewd.changemap.language import Language
+from reviewd.changemap.syntax import MARKUP_SUFFIXES, code_in
+
+_WORDS_ONLY = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) in "_$" else 32 for byte in range(256))
+
+
+class Skim(NamedTuple):
+    """What is known of a source file without parsing it."""
+
+    size: int
+    words: dict[int, bytes]
+    """The distinct words of each length, between spaces: a search reads few of them, and matches only whole ones."""
+    imports: list[Import]
+    namespace: str
+
+    def mentions(self, word: bytes) -> bool:
+        return word in self.words.get(len(word), b"")
+
+    def pack(self) -> Any:
+        return self.size, self.words, [tuple(imported) for imported in self.imports], self.namespace
+
+    @classmethod
+    def unpack(cls, packed: Any) -> "Skim":
+        size, words, imports, namespace = packed
+        return cls(size, words, list(map(Import._make, imports)), namespace)
+
+
+@lru_cache(4096)
+def word_of(name: str) -> bytes:
+    """Returns the word that a skim must have if its file contains this name: the name's longest."""
+    return max(name.encode().translate(_WORDS_ONLY).split(), key=len, default=b"")
+
+
+def skim(language: Language, suffix: str, content: bytes, *, test: bool) -> Skim:
+    """Skims a file. A test's imports are skipped: they make no dependency, and tests are half of a repository."""
+    code = code_in(suffix, content)
+    statements, searchable = (b"", code) if test else _split_imports(language, code)
+    if suffix in MARKUP_SUFFIXES:
+        searchable = content  # The template uses names too.
+    distinct = sorted(set(searchable.translate(_WORDS_ONLY).split()), key=len)
+    words = {length: b" ".join(group) for length, group in groupby(distinct, len)}
+    if not statements.strip():
+        return Skim(len(content), words, [], "")
+    facts = parsing.parse(language, suffix, language.preamble + statements)
+    return Skim(len(content), words, facts.imports, facts.namespace)
+
+
+def _split_imports(language: Language, source: bytes) -> tuple[bytes, bytes]:
+    """Returns the import statements, each at its original line number, and the source without its prose."""
+    # The line feed in front lets a pattern start with one, which is much faster than `^`.
+    source = b"\n" + source
+    statements: list[bytes] = []
+    code = []
+    after_statement = 1
+    after_prose = 0
+    for match in language.skim.finditer(source):
+        if match.lastgroup == "prose":
+            code.append(source[after_prose : match.start()])
+            after_prose = match.end()
+        elif match.lastgroup and (statement := match["keep"]):
+            separator = b"\n" * source.count(b"\n", after_statement, match.start("keep"))
+            if statements and not separator:
+                separator = b";"
+            statements += [separator, statement]
+            after_statement = match.end("keep")
+    code.append(source[after_prose:])
+    return b"".join(statements) + b"\n", b" ".join(code)
