@@ -1,11 +1,11 @@
 """A few facts about every change in the artifacts, for lists that cannot afford to read each round.
 
-The journal tells which dossiers to read again. At a start, the time of each folder does; so `cache/index-1.json` is
-never trusted, and a folder that was moved in or out by hand is noticed then.
+The journal tells which changes to read again. At a start, each folder's modification time is compared with the one in
+`cache/index-2.json`, so a stale cache does no harm, and a folder that was moved in or out by hand is noticed then.
 """
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 from functools import cache
@@ -19,28 +19,16 @@ from reviewd.home import Home
 from reviewd.records import Record
 from reviewd.records.change import Call, Change
 from reviewd.records.changemap import Mark
-from reviewd.records.decision import Action, Channel, Decision, Stance
-from reviewd.records.review import Review, ReviewStatus
+from reviewd.records.review import ReviewStatus
+from reviewd.records.state import MadeCall, ReviewState
 from reviewd.storage import write_atomically
 
 STORE_AFTER = 500
-"""So many changed entries are worth a new cache file. Fewer are read again at the next start."""
-
-
-class FirstCall(Record):
-    """The call that the person made first in a round, before a recommendation that was closed could sway them."""
-
-    at: datetime
-    call: Call
-    recommendation: Call | None = None
-    revealed: bool = False
-    """They opened the recommendation before it."""
-    saw_diff: bool | None = None
-    """None for a call that was not made in the inbox."""
+"""The cache file is rewritten once this many entries have changed. Fewer are read again at the next start."""
 
 
 class IndexEntry(Record):
-    """A change and its latest round. It holds no recommendation on which the person has not made their call."""
+    """A copy of what lists show of a change's state. It has no recommendation that is still hidden."""
 
     folder: str
     change: Change
@@ -69,96 +57,104 @@ class IndexEntry(Record):
     """On this round, or on the one that it carries over."""
     posted: bool = False
     """That call is on the forge."""
-    calls: list[FirstCall] = []
+    unsent: int = 0
+    """How many comments and other texts still have to be posted."""
+    superseded_call: MadeCall | None = None
+    """The last call on earlier code, if this round has none."""
+    is_superseded_call_posted: bool = False
+    first_calls: list[MadeCall] = []
+    """The first call in each round, without its summary."""
 
 
-class _Read(Record):
-    stamp: int
+class _IndexedFolder(Record):
+    modified_ns: int
     entry: IndexEntry | None = None
-    """None if it has no round, or is damaged."""
+    """None if the change has no round, or is damaged."""
 
 
-class _Stored(Record):
-    change_stores: dict[str, _Read] = {}
+class _CacheFile(Record):
+    folders: dict[str, _IndexedFolder] = {}
 
 
 class ChangeIndex:
-    """Safe to share among threads."""
+    """Keeps an `IndexEntry` for each change up to date. It is safe to share among threads."""
 
     def __init__(self, home: Home) -> None:
-        self._folder = home.artifacts
-        self._path = home.cache / "index-1.json"
+        self._artifacts = home.artifacts
+        self._cache_path = home.cache / "index-2.json"
         self._lock = threading.Lock()
         self._journal = journal.JournalReader(home.artifacts)
-        self._dossiers: dict[str, _Read] = {}
+        self._folders: dict[str, _IndexedFolder] = {}
         self._entries: dict[str, IndexEntry] = {}
-        self._unstored = 0
+        self._changed_since_cached = 0
 
     def entries(self) -> dict[str, IndexEntry]:
-        """By key, for each change that has a round which can be read. The caller must not change it."""
+        """Returns the entry of each change whose latest round can be read, by key. The caller must not change it."""
         with self._lock:
-            written = self._journal.written()
+            written = self._journal.written_folders()
             if written is None:
-                known = self._dossiers or self._load()
-                self._keep(self._current((each.name for each in self._folder.glob("[!.]*")), known))
+                names = (folder.name for folder in self._artifacts.glob("[!.]*"))
+                self._replace(self._read_folders(names, known=self._folders or self._load_cache()))
             elif written:
-                others = {name: read for name, read in self._dossiers.items() if name not in written}
-                self._keep(others | self._current(written, {}))
+                others = {name: folder for name, folder in self._folders.items() if name not in written}
+                self._replace(others | self._read_folders(written, known={}))
             return self._entries
 
-    def _current(self, names: Iterable[str], known: dict[str, _Read]) -> dict[str, _Read]:
-        current = {}
+    def _read_folders(self, names: Iterable[str], known: dict[str, _IndexedFolder]) -> dict[str, _IndexedFolder]:
+        """Reads each folder that exists, unless `known` has it with the same modification time."""
+        folders = {}
         for name in names:
+            path = self._artifacts / name
             try:
-                stamp = (folder := self._folder / name).stat().st_mtime_ns
+                modified_ns = path.stat().st_mtime_ns
             except OSError:
                 continue
-            if (read := known.get(name)) is None or read.stamp != stamp:
-                read = _Read(stamp=stamp, entry=_entry(ChangeStore(folder)))
-                self._unstored += 1
-            current[name] = read
-        return current
+            folder = known.get(name)
+            if folder is None or folder.modified_ns != modified_ns:
+                folder = _IndexedFolder(modified_ns=modified_ns, entry=_read_entry(ChangeStore(path)))
+                self._changed_since_cached += 1
+            folders[name] = folder
+        return folders
 
-    def _keep(self, change_stores: dict[str, _Read]) -> None:
-        self._dossiers = change_stores
-        self._entries = {entry.change.key: entry for read in change_stores.values() if (entry := read.entry)}
-        if self._unstored >= STORE_AFTER:
-            self._store()
+    def _replace(self, folders: dict[str, _IndexedFolder]) -> None:
+        self._folders = folders
+        self._entries = {folder.entry.change.key: folder.entry for folder in folders.values() if folder.entry}
+        if self._changed_since_cached >= STORE_AFTER:
+            self._store_cache()
 
-    def _load(self) -> dict[str, _Read]:
+    def _load_cache(self) -> dict[str, _IndexedFolder]:
         try:
-            return _Stored.model_validate_json(self._path.read_bytes()).change_stores
+            return _CacheFile.model_validate_json(self._cache_path.read_bytes()).folders
         except (OSError, ValidationError):
             return {}
 
-    def _store(self) -> None:
-        # Without the damaged ones, since mending a round's file does not touch the dossier's folder.
-        sound = {name: read for name, read in self._dossiers.items() if read.entry}
-        self._unstored = 0
+    def _store_cache(self) -> None:
+        # Damaged changes are left out, because repairing a round's file does not change the folder's time.
+        intact = {name: folder for name, folder in self._folders.items() if folder.entry}
+        self._changed_since_cached = 0
         with suppress(OSError):
-            write_atomically(self._path, _Stored(change_stores=sound).model_dump_json(exclude_defaults=True))
+            write_atomically(self._cache_path, _CacheFile(folders=intact).model_dump_json(exclude_defaults=True))
 
 
 @cache
 def index_of(home: Home) -> ChangeIndex:
-    """The one that this process shares."""
+    """Returns the index that the threads of this process share."""
     return ChangeIndex(home)
 
 
-def _entry(change_store: ChangeStore) -> IndexEntry | None:
+def _read_entry(change_store: ChangeStore) -> IndexEntry | None:
     try:
-        review, closed = change_store.latest(), change_store.closed()
-        return _summary(change_store.folder.name, review, closed, change_store.decisions()) if review else None
+        return _entry(change_store.folder.name, change_store.state(), change_store.closed())
     except (Failure, OSError):
         return None
 
 
-def _summary(folder: str, review: Review, closed: Change | None, decisions: list[Decision]) -> IndexEntry:
-    stance = Stance.of(decisions, review.round)
-    findings = stance.findings(review)
-    calls = (each.round for each in decisions if each.action is Action.CALL)
-    first = review.carried_from or review.round
-    called = Stance.of(decisions, max((each for each in calls if each >= first), default=review.round))
+def _entry(folder: str, state: ReviewState, closed: Change | None) -> IndexEntry:
+    review = state.review
+    changed = [component for component in review.map.components if component.change is not Mark.UNCHANGED]
+    titles = [finding.title for finding in state.standing]
+    paths = [file.path for file in review.files[:100]]
+    superseded = state.superseded_call
     return IndexEntry(
         folder=folder,
         change=(closed or review.change).but(description=""),
@@ -171,27 +167,15 @@ def _summary(folder: str, review: Review, closed: Change | None, decisions: list
         files=len(review.files),
         added=sum(file.added for file in review.files),
         removed=sum(file.removed for file in review.files),
-        components=[each.name for each in review.map.components if each.change is not Mark.UNCHANGED and not each.test],
+        components=[component.name for component in changed if not component.test],
         purpose=review.purpose,
-        words="\n".join([*(each.title for each in findings), *(file.path for file in review.files[:100])]),
-        last_read=stance.last_read,
-        read=stance.has_read(review) or 0 < (review.carried_from or 0) <= (stance.last_read or 0),
-        call=called.call,
-        posted=called.posted,
-        calls=list(_first_calls(decisions)),
+        words="\n".join(titles + paths),
+        last_read=state.last_read,
+        read=state.has_read_review,
+        call=state.call,
+        posted=state.is_call_posted,
+        unsent=len(state.unsent),
+        superseded_call=superseded.but(summary="") if superseded else None,
+        is_superseded_call_posted=superseded is not None and state.was_posted(superseded),
+        first_calls=[made.but(summary="") for made in state.calls if made.is_first],
     )
-
-
-def _first_calls(decisions: list[Decision]) -> Iterator[FirstCall]:
-    done: set[tuple[int, Action]] = set()
-    for each in decisions:
-        if each.action is Action.CALL and each.call and (each.round, Action.CALL) not in done:
-            saw_diff = any((each.round, action) in done for action in (Action.OPEN_DIFF, Action.TICK, Action.ADD))
-            yield FirstCall(
-                at=each.at,
-                call=each.call,
-                recommendation=each.recommendation,
-                revealed=(each.round, Action.REVEAL) in done,
-                saw_diff=saw_diff if each.via is Channel.INBOX else None,
-            )
-        done.add((each.round, each.action))

@@ -1,4 +1,4 @@
-"""Whether what was filed is still there. Health reports what is not, and `queue restore` mends it."""
+"""Checks that a stored round is still there. Health reports one that is not, and `queue restore` repairs it."""
 
 import os
 
@@ -7,7 +7,7 @@ from reviewd.errors import Cause, Failure
 
 
 def has_page(change_store: ChangeStore, round: int) -> bool:
-    """Quick, because it reads only the page's end."""
+    """Returns whether the round's page is complete. To be quick, it reads only the page's end."""
     try:
         with change_store.page(round).open("rb") as page:
             page.seek(-20, os.SEEK_END)
@@ -17,7 +17,7 @@ def has_page(change_store: ChangeStore, round: int) -> bool:
 
 
 def has_record(change_store: ChangeStore, round: int) -> bool:
-    """A record that a newer reviewd stored is there all the same."""
+    """Returns whether the round's record and code are intact. One that a newer reviewd stored counts as intact."""
     try:
         change_store.review(round)
         change_store.listing(round)

@@ -1,6 +1,6 @@
-"""Tells readers in any process which dossiers have been written to, so that they need not look at thousands.
+"""A file that lists the changes that were written to, so that readers in any process need not check thousands.
 
-Each look at a file gives up Python's lock, and beside a thread that parses code, getting it back takes milliseconds.
+`stat()` releases the GIL, and beside a thread that parses code, getting it back takes milliseconds each time.
 """
 
 import os
@@ -10,39 +10,46 @@ from pathlib import Path
 
 NAME = ".written"
 LONGEST = 250_000
-"""Bytes. Then it is begun anew, which it is always safe to do."""
+"""The size in bytes at which the journal is reset. A reset is always safe."""
 
 
-def note(change_store: Path) -> None:
-    """Sets the folder's time too, which tells the same to a reader that has lost its place."""
+def record_write(change_folder: Path) -> None:
+    """Also sets the folder's modification time, which tells the same to a reader that has missed a reset."""
     now = time.time_ns()
-    os.utime(change_store, ns=(now, now))
-    with suppress(OSError), (change_store.parent / NAME).open("ab", buffering=0) as journal:
-        line = f"{change_store.name} {now}\n".encode()
+    os.utime(change_folder, ns=(now, now))
+    with suppress(OSError), (change_folder.parent / NAME).open("ab", buffering=0) as journal:
+        line = f"{change_folder.name} {now}\n".encode()
         if journal.write(line) == len(line) and journal.tell() < LONGEST:
             return
-    begin_anew(change_store.parent)
+    reset(change_folder.parent)
 
 
-def begin_anew(artifacts: Path) -> None:
-    """Every reader then looks at every folder."""
+def reset(artifacts: Path) -> None:
+    """Deletes the journal. Every reader then checks every folder."""
     (artifacts / NAME).unlink(missing_ok=True)
 
 
 class JournalReader:
+    """Remembers how much of the journal it has read."""
+
     def __init__(self, artifacts: Path) -> None:
         self._folder = artifacts
-        self._seen = b""
+        self._content = b""
 
-    def written(self) -> set[str] | None:
-        """The folders that were noted since the last call. None if it could be any."""
-        seen, self._seen = self._seen, self._read()
-        if not seen or not self._seen.startswith(seen):
+    def written_folders(self) -> set[str] | None:
+        """Returns the names of the folders that were written to since the last call, or None if it could be any."""
+        before = self._content
+        self._content = self._read()
+        if not before or not self._content.startswith(before):
             return None
-        return set(self._seen[len(seen) :].decode(errors="replace").split()[::2])
+        new_words = self._content[len(before) :].decode(errors="replace").split()
+        return set(new_words[::2])  # Each line is a name and a time.
 
     def _read(self) -> bytes:
-        """Its whole lines. With no journal, the time of its folder stands in: to begin or end one changes that."""
+        """Returns the journal's whole lines.
+
+        Without a journal it returns the folder's modification time, which creating or deleting a journal changes.
+        """
         with suppress(FileNotFoundError):
             return (self._folder / NAME).read_bytes().rpartition(b"\n")[0]
         with suppress(FileNotFoundError):

@@ -1,4 +1,7 @@
-"""`reviewd decide` and `reviewd post`: what the inbox's buttons do."""
+"""`reviewd decide` and `reviewd post`, which do in a terminal what the inbox's buttons do.
+
+The commands import their modules when they run, so that `reviewd --help` stays quick.
+"""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -6,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from reviewd.cli.context import open_settings
-from reviewd.cli.terminal import interactive, progress, say
+from reviewd.cli.terminal import interactive, progress, say, say_document
 from reviewd.errors import Failure
 from reviewd.levels import Severity
 
@@ -37,7 +40,8 @@ def decide(
         str | None,
         Argument(
             help="approve, comment, request-changes; keep, drop, edit, regrade, restore, add; tick, untick; ask; "
-            "or reveal, which opens the recommendation early. Without one: where your review stands."
+            "reveal, which opens the recommendation early; or acknowledge, once you have checked a review whose "
+            "decisions are damaged. Without one: where your review stands."
         ),
     ] = None,
     subjects: Annotated[
@@ -57,8 +61,8 @@ def decide(
     """Keep, edit or drop findings, add your own, and make your call. Nothing is posted."""
     from reviewd.cli.verbs import DecideArguments, DecideCommand
 
-    order = DecideArguments(verb, subjects or [], message, reason, title, body, fix, severity, old)
-    DecideCommand(*open_settings(), key, round).carry_out(order)
+    arguments = DecideArguments(verb, subjects or [], message, reason, title, body, fix, severity, old)
+    DecideCommand(*open_settings(), key, round).run(arguments)
 
 
 @app.command()
@@ -70,15 +74,16 @@ def post(
     round: Round = None,
 ) -> None:
     """Post your review to the forge, once you have made your call. In a terminal it shows the review and asks first."""
-    from reviewd.cli.verbs import DecideCommand
+    from reviewd.artifacts import Artifacts
     from reviewd.posting import Poster
     from reviewd.records.decision import Channel
 
     home, settings = open_settings()
-    desk, posting = DecideCommand(home, settings, key, round).desk, Poster(home, settings.sources)
-    preview = posting.preview(desk.review.key, desk.review.round)
+    review = Artifacts(home).find(key).state(round).review
+    poster = Poster(home, settings.sources)
+    preview = poster.preview(review.key, review.round)
     if as_markdown:
-        say(preview.markdown.rstrip())
+        say_document(preview.markdown.rstrip())
         return
     _show(preview)
     if preview.obstacle and not dry_run:
@@ -88,22 +93,26 @@ def post(
         return
     if interactive() and not yes:
         typer.confirm("Post it?", abort=True, err=True)
-    receipt = posting.post(preview.key, preview.digest, preview.round, Channel.TERMINAL)
-    for note in (each for each in receipt.notes if each not in preview.notes):
-        progress(note)
+    receipt = poster.post(preview.key, preview.digest, preview.round, Channel.TERMINAL)
+    for note in receipt.notes:
+        if note not in preview.notes:
+            progress(note)
     say(f"\n{'It had already been posted' if receipt.repeated else 'Posted'}: {receipt.url}", color="green")
 
 
 def _show(preview: "Preview") -> None:
     say(f"{preview.call.replace('_', ' ').capitalize()}: {preview.key} at {preview.head[:10]}", bold=True)
     if preview.body:
-        say(f"\n{preview.body}")
-    for each in preview.comments:
-        lines = f"{each.start_line}-{each.line}" if each.start_line else each.line
-        say(f"\n{each.finding} on {each.path}:{lines}{' (old side)' * (each.side == 'old')}", bold=True)
-        say(each.body)
+        say_document(f"\n{preview.body}")
+    for comment in preview.comments:
+        lines = f"{comment.start_line}-{comment.line}" if comment.start_line else comment.line
+        side = " (old side)" if comment.side == "old" else ""
+        say(f"\n{comment.finding} on {comment.path}:{lines}{side}", bold=True)
+        for line in preview.code[comment.finding]:
+            say(f"  {line.mark} {line.text}")
+        say_document(comment.body)
     for reply in preview.replies:
         say(f"\nIn the thread of {reply.finding}", bold=True)
-        say(reply.body)
+        say_document(reply.body)
     for note in preview.notes:
         progress(note)

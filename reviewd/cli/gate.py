@@ -58,7 +58,7 @@ def review(
     built_by = builders.named(builder, team) if builder else builders.credited(gate.clone, commits)
     progress(f"Against {target.change.target}. Built by {' and '.join(sorted(built_by)) or 'no model that is named'}.")
     result, ruling = gate.review(target, team, built_by, again=again, watch=PROGRESS)
-    summarise(result, Artifacts(gate.home)[result.key].stance(result.round))
+    summarise(result, Artifacts(gate.home)[result.key].state(result.round))
     if ruling.objections:
         say(f"\nRejected. {' '.join(ruling.objections)}", color="red")
         raise typer.Exit(1)

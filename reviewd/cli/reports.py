@@ -6,14 +6,14 @@ from pathlib import Path
 
 import typer
 
-from reviewd.cli.terminal import say, say_json
+from reviewd.cli.terminal import say, say_document, say_json
 from reviewd.errors import Cause, Misuse
 from reviewd.outcomes.role_log import append_roles
 from reviewd.pages import markdown
 from reviewd.pages.labels import TALK_INSTEAD, cost, label, notices
-from reviewd.records.decision import Stance
 from reviewd.records.finding import Finding, Severity, Signal
 from reviewd.records.review import Review, ReviewStatus
+from reviewd.records.state import ReviewState
 
 _COLORS = {Severity.BLOCKING: "red", Severity.WARNING: "yellow", Severity.SUGGESTION: None}
 
@@ -41,7 +41,7 @@ class OutputOptions:
         except OSError as error:
             raise Misuse(f"{error.filename} cannot be written: {error.strerror}.") from None
 
-    def deliver(self, review: Review, stance: Stance | None = None) -> None:
+    def deliver(self, review: Review, state: ReviewState | None = None) -> None:
         if self.output:
             shutil.copyfile(review.page, self.output / "index.html")
             (self.output / "review.json").write_text(review.model_dump_json(indent=2), encoding="utf-8")
@@ -49,9 +49,9 @@ class OutputOptions:
         if self.as_json:
             say_json(review.model_dump(mode="json"))
         elif self.as_markdown:
-            say(markdown.render(review))
+            say_document(markdown.render(review))
         else:
-            summarise(review, stance or Stance())
+            summarise(review, state)
         if self.open_page:
             typer.launch(Path(review.page).as_uri())
 
@@ -60,7 +60,7 @@ class OutputOptions:
             append_roles(self.log, review, cause)
 
 
-def summarise(review: Review, stance: Stance) -> None:
+def summarise(review: Review, state: ReviewState | None) -> None:
     """Prints the round for a person to read."""
     added = sum(file.added for file in review.files)
     removed = sum(file.removed for file in review.files)
@@ -75,9 +75,8 @@ def summarise(review: Review, stance: Stance) -> None:
         say("\nMachine checks:\n" + "\n".join(map(_signal, review.signals)))
     if review.earlier:
         say(f"\nEarlier: {', '.join(f'{each.id} {each.verdict}' for each in review.earlier)}")
-    for finding in stance.findings(review):
-        if finding.id not in stance.dropped:
-            _finding(finding)
+    for finding in state.findings if state else review.standing:
+        _finding(finding)
     if review.recommendation:
         say(f"\nRecommendation: {review.recommendation.replace('_', ' ')}. {review.rationale}", bold=True)
         if review.talk_instead:

@@ -76,11 +76,11 @@ def show(
     if round is not None and round not in rounds:
         raise Misuse(f"{key} has no round {round}.", fix=f"Its latest is {rounds[-1]}.")
     number = round or rounds[-1]
-    delivery.deliver(change_store.review(number), change_store.stance(number))
+    delivery.deliver(change_store.review(number), change_store.state(number))
     if not as_json:
         from reviewd.records.decision import Channel
         from reviewd.rounds.deciding import DecisionRecorder
 
         # The person has now seen the recommendation, and the inbox counts how often that comes before their call.
-        if (desk := DecisionRecorder(home, change_store, number, via=Channel.TERMINAL)).review.recommendation:
-            desk.reveal()
+        if (recorder := DecisionRecorder(home, change_store, number, via=Channel.TERMINAL)).review.recommendation:
+            recorder.reveal()

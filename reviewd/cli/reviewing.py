@@ -59,12 +59,12 @@ class ReviewCommand:
         change_store = rounds.artifacts[change.key]
         started = now()
         _announce(change)
-        again = again or needs_deeper_review(change_store.latest(), change, depth)
+        again = again or needs_deeper_review(change_store.readable_latest(), change, depth)
         try:
             review = rounds.review(change, origin, team, depth=depth, again=again, watch=PROGRESS)
         except Failure as failure:
             # A round that failed part of the way may have stored a page, which is still worth showing.
-            left = None if isinstance(failure, Misuse) else change_store.latest()
+            left = None if isinstance(failure, Misuse) else change_store.readable_latest()
             if left and left.finished_at >= started:
                 self.delivery.log_roles(left, failure.cause)
                 self.delivery.deliver(left)
@@ -73,10 +73,10 @@ class ReviewCommand:
             progress("This head has been reviewed already, so nothing was spent. --again reviews it once more.")
         else:
             self.delivery.log_roles(review)
-        stance = change_store.stance(review.round)
-        self.delivery.deliver(review, stance)
+        state = change_store.state(review.round)
+        self.delivery.deliver(review, state)
         change_store.decide(Decision(at=now(), round=review.round, action=Action.READ, via=Channel.TERMINAL))
-        ranks = [finding.severity.rank for finding in stance.findings(review) if finding.id not in stance.dropped]
+        ranks = [finding.severity.rank for finding in state.findings]
         if fail_on and ranks and min(ranks) <= Severity(fail_on).rank:
             return 3
         return 0 if review.status is ReviewStatus.COMPLETE else 1

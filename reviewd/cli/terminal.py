@@ -1,9 +1,12 @@
 """Prints results to stdout and progress to stderr. Control characters in titles or model output are escaped."""
 
 import json
+import re
 import sys
 
 import typer
+
+_CONTROLLING = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
@@ -13,6 +16,11 @@ def printable(text: str) -> str:
 
 def say(text: str = "", *, color: str | None = None, bold: bool = False) -> None:
     typer.secho(printable(text), fg=color, bold=bold or None)
+
+
+def say_document(text: str) -> None:
+    """Prints Markdown that is to be copied or saved. It escapes only what could control a terminal or reorder text."""
+    typer.echo(_CONTROLLING.sub(lambda match: printable(match[0]), text))
 
 
 def progress(text: str) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
+from textwrap import indent
 from typing import NamedTuple
 
 from reviewd import agents
@@ -10,19 +11,21 @@ from reviewd.cli.terminal import progress, say
 from reviewd.config import Settings
 from reviewd.errors import Misuse
 from reviewd.home import Home
-from reviewd.inbox.fate import fate
+from reviewd.inbox.fate import describe_fate
 from reviewd.pages.labels import TALK_INSTEAD, label
-from reviewd.posting.draft import OutgoingReview
 from reviewd.records.change import Call
 from reviewd.records.decision import FIT, Channel, DropReason
 from reviewd.records.diff import Side
 from reviewd.records.finding import Severity
+from reviewd.records.state import ReviewState
 from reviewd.rounds import RoundRunner
 from reviewd.rounds.deciding import DecisionRecorder
 
 
 @dataclass(frozen=True)
 class DecideArguments:
+    """The verb, its subjects, and then the options."""
+
     verb: str | None
     subjects: list[str]
     message: str | None
@@ -35,115 +38,146 @@ class DecideArguments:
 
     @property
     def options(self) -> set[str]:
-        """The names of those that were given."""
-        return {each.name for each in fields(self)[2:] if getattr(self, each.name) not in (None, False)}
+        """The names of the options that were given."""
+        return {field.name for field in fields(self)[2:] if getattr(self, field.name) not in (None, False)}
 
 
 class DecideCommand:
+    """Runs one `reviewd decide`. It has a method for each verb, which is called once for each subject."""
+
     def __init__(self, home: Home, settings: Settings, key: str, round: int | None) -> None:
-        self.desk = DecisionRecorder(home, Artifacts(home).find(key), round, via=Channel.TERMINAL)
+        self.recorder = DecisionRecorder(home, Artifacts(home).find(key), round, via=Channel.TERMINAL)
         self._rounds = RoundRunner(home, settings)
 
-    def carry_out(self, order: DecideArguments) -> None:
-        verb = _checked(order)
+    def run(self, arguments: DecideArguments) -> None:
+        verb = _checked_verb(arguments)
         self._warn()
-        for subject in order.subjects or [""]:
-            verb.act(self, order, subject)
+        for subject in arguments.subjects or [""]:
+            verb.method(self, arguments, subject)
 
-    def stand(self, *_: object) -> None:
-        review, change_store = self.desk.review, self.desk.change_store
-        draft = OutgoingReview(review, change_store.listing(review.round).files, change_store.decisions())
+    def show_state(self, *_: object) -> None:
+        state = self.recorder.state
+        review = state.review
         say(f"{review.change.title}\n{review.key} · round {review.round} · {review.head[:10]}", bold=True)
         if review.gaps:
             say(f"{label(review.status)}. {' '.join(review.gaps)}", color="yellow")
-        if review.fit and (question := draft.stance.fit_question or review.fit.question):
-            say(f"\n{FIT}  {fate(draft, FIT)}\n    {question}")
-        for each in draft.standing:
-            say(f"\n{each.id}  {each.severity}  {each.path}:{each.line}  {fate(draft, each.id)}\n    {each.title}")
-        for aside in (each for each in review.set_aside if each.id not in draft.stance.brought):
-            say(f"\n{aside.id}  set aside: {label(aside.reason).lower()}\n    {aside.title}")
-        call = draft.stance.call
-        say(f"\nYour call: {label(call).lower()}{', posted' * draft.stance.posted}." if call else "\nNo call yet.")
-        if self.desk.recommendation_open or not self._rounds.settings.inbox.hide_recommendation:
+        if state.question.text:
+            say(f"\n{FIT}  {describe_fate(state, FIT)}\n    {state.question.text}")
+        for finding in state.standing:
+            place = f"{finding.path}:{finding.line}" if finding.line else finding.path
+            say(f"\n{finding.id}  {finding.severity}  {place}  {describe_fate(state, finding.id)}\n    {finding.title}")
+        standing_ids = {finding.id for finding in state.standing}
+        for aside in review.set_aside:
+            if aside.id not in standing_ids:
+                say(f"\n{aside.id}  set aside: {label(aside.reason).lower()}\n    {aside.title}")
+        if state.summary.text:
+            say(f"\nYour summary:\n{indent(state.summary.text, '    ')}")
+        say(f"\n{_describe_call(state)}")
+        if state.is_recommendation_open or not self._rounds.settings.inbox.hide_recommendation:
             self._recommend()
 
-    def call(self, order: DecideArguments, _: str) -> None:
-        call, review = Call(_word(order.verb)), self.desk.review
-        self.desk.call(call, order.message)
+    def acknowledge(self, *_: object) -> None:
+        self.recorder.acknowledge_damage()
+        say("The damaged lines are left out from now on, and the review can be posted.")
+
+    def call(self, arguments: DecideArguments, _: str) -> None:
+        call, review = Call(_word(arguments.verb)), self.recorder.review
+        self.recorder.call(call, arguments.message)
         say(f"Your call on {review.key}, round {review.round} at {review.head[:10]}: {label(call).lower()}.")
         self._recommend()
         progress("Nothing is posted until you run `reviewd post`.")
 
     def reveal(self, *_: object) -> None:
-        self.desk.reveal()
+        self.recorder.reveal()
         self._recommend()
 
     def keep(self, _: DecideArguments, name: str) -> None:
-        self.desk.keep(name)
+        self.recorder.keep(name)
         say(f"Kept {name}.")
 
-    def drop(self, order: DecideArguments, name: str) -> None:
-        if order.reason is not None and _word(order.reason) not in list(DropReason):
-            raise Misuse(f"{order.reason} is not a reason.", fix="Give wrong, nit or out-of-scope.")
-        self.desk.drop(name, DropReason(_word(order.reason)) if order.reason else None, order.message or "")
+    def drop(self, arguments: DecideArguments, name: str) -> None:
+        if arguments.reason is not None and _word(arguments.reason) not in list(DropReason):
+            raise Misuse(f"{arguments.reason} is not a reason.", fix="Give wrong, nit or out-of-scope.")
+        self.recorder.drop(
+            name, DropReason(_word(arguments.reason)) if arguments.reason else None, arguments.message or ""
+        )
         say(f"Dropped {name}.")
 
-    def edit(self, order: DecideArguments, name: str) -> None:
-        self.desk.edit(name, title=order.title, body=order.body, fix=order.fix)
+    def edit(self, arguments: DecideArguments, name: str) -> None:
+        self.recorder.edit(name, title=arguments.title, body=arguments.body, fix=arguments.fix)
         say(f"Edited {name}.")
 
-    def regrade(self, order: DecideArguments, name: str) -> None:
-        self.desk.regrade(name, Severity(order.severity or ""))
-        say(f"{name} is now graded {order.severity}.")
+    def regrade(self, arguments: DecideArguments, name: str) -> None:
+        self.recorder.regrade(name, Severity(arguments.severity or ""))
+        say(f"{name} is now graded {arguments.severity}.")
 
     def restore(self, _: DecideArguments, name: str) -> None:
-        self.desk.restore(name)
+        self.recorder.restore(name)
         say(f"Restored {name}.")
 
-    def add(self, order: DecideArguments, place: str) -> None:
+    def add(self, arguments: DecideArguments, place: str) -> None:
         path, _, line = place.rpartition(":")
         if not (path and line.isdecimal() and len(line) < 10):
             raise Misuse(f"{place} is not a place in the diff.", fix="Write PATH:LINE, such as shop/cart.py:12.")
-        side, severity = Side.OLD if order.old else Side.NEW, Severity(order.severity or Severity.SUGGESTION)
-        own = self.desk.add(path.removeprefix("./"), int(line), side, order.message or "", severity)
+        side, severity = Side.OLD if arguments.old else Side.NEW, Severity(arguments.severity or Severity.SUGGESTION)
+        own = self.recorder.add(path.removeprefix("./"), int(line), side, arguments.message or "", severity)
         say(f"Added {own.id} on: {own.quote.strip()}")
 
-    def tick(self, order: DecideArguments, path: str) -> None:
-        read = _word(order.verb) == "tick"
-        self.desk.tick(path.removeprefix("./"), read=read)
+    def tick(self, arguments: DecideArguments, path: str) -> None:
+        read = _word(arguments.verb) == "tick"
+        self.recorder.tick(path.removeprefix("./"), read=read)
         say(f"{path} is marked as {'read' if read else 'not read'}.")
 
-    def ask(self, order: DecideArguments, name: str) -> None:
+    def ask(self, arguments: DecideArguments, name: str) -> None:
         team = agents.team(self._rounds.settings)
-        say(self.desk.ask(self._rounds, team, order.message or "", name).answer)
+        say(self.recorder.ask(self._rounds, team, arguments.message or "", name).answer)
 
     def _recommend(self) -> None:
-        if (review := self.desk.review).recommendation:
-            say(f"\nRecommended: {label(review.recommendation).lower()}.", bold=True)
-            against = f"The case against: {review.case_against}" if review.case_against else ""
-            say("\n".join(filter(None, [TALK_INSTEAD * review.talk_instead, review.rationale, against])))
+        review = self.recorder.review
+        if not review.recommendation:
+            return
+        say(f"\nRecommended: {label(review.recommendation).lower()}.", bold=True)
+        talk_instead = TALK_INSTEAD if review.talk_instead else ""
+        against = f"The case against: {review.case_against}" if review.case_against else ""
+        say("\n".join(filter(None, [talk_instead, review.rationale, against])))
 
     def _warn(self) -> None:
-        desk, last_read = self.desk, self.desk.stance.last_read
-        if desk.overtaken:
-            progress(f"Round {desk.rounds[-1]} has come since. What you do to a finding holds there; a call does not.")
-        elif last_read and last_read < desk.review.round:
-            progress(f"This is round {desk.review.round}, and the last that you read was round {last_read}.")
+        state = self.recorder.state
+        for line in state.damaged_lines:
+            progress(f"Line {line.number} of {self.recorder.change_store.decisions_path} is damaged: {line.text[:300]}")
+        if not state.is_latest:
+            progress(f"Round {state.rounds[-1]} has come since. What you do to a finding holds there; a call does not.")
+        elif state.last_read and state.last_read < state.round:
+            progress(f"This is round {state.round}, and the last that you read was round {state.last_read}.")
+
+
+def _describe_call(state: ReviewState) -> str:
+    if earlier := state.superseded_call:
+        return f"No call yet. In round {earlier.round} it was: {label(earlier.call).lower()}."
+    if not state.call:
+        return "No call yet."
+    call = label(state.call).lower()
+    if not state.is_call_posted:
+        return f"Your call: {call}."
+    unsent = f" Not posted yet: {', '.join(state.unsent)}." if state.unsent else ""
+    return f"Your call: {call}, posted.{unsent}"
 
 
 class _Verb(NamedTuple):
-    act: Callable[[DecideCommand, DecideArguments, str], None]
+    method: Callable[[DecideCommand, DecideArguments, str], None]
     subjects: range
+    """How many subjects it takes."""
     usage: str
     needs: frozenset[str] = frozenset()
-    """One of these options, at least."""
+    """At least one of these options is required."""
     takes: frozenset[str] = frozenset()
+    """These options may be given too."""
 
 
 _NONE, _ONE, _SOME = range(1), range(1, 2), range(1, 10_000)
 _MESSAGE, _SEVERITY = frozenset({"message"}), frozenset({"severity"})
 _VERBS = {
-    "": _Verb(DecideCommand.stand, _NONE, "VERB …"),
+    "": _Verb(DecideCommand.show_state, _NONE, "VERB …"),
     **{call.value: _Verb(DecideCommand.call, _NONE, f"{call} [-m SUMMARY]", takes=_MESSAGE) for call in Call},
     "keep": _Verb(DecideCommand.keep, _SOME, "keep FINDING…"),
     "drop": _Verb(DecideCommand.drop, _SOME, "drop FINDING… [--reason REASON] [-m NOTE]", takes=_MESSAGE | {"reason"}),
@@ -159,19 +193,23 @@ _VERBS = {
     "untick": _Verb(DecideCommand.tick, _SOME, "untick PATH…"),
     "ask": _Verb(DecideCommand.ask, range(2), "ask [FINDING] -m QUESTION", _MESSAGE),
     "reveal": _Verb(DecideCommand.reveal, _NONE, "reveal"),
+    "acknowledge": _Verb(DecideCommand.acknowledge, _NONE, "acknowledge"),
 }
 
 
-def _checked(order: DecideArguments) -> _Verb:
-    """An option that the verb would pass over is refused: it holds words that the person meant to keep."""
-    if not (verb := _VERBS.get(_word(order.verb))):
+def _checked_verb(arguments: DecideArguments) -> _Verb:
+    """An option that the verb would ignore is refused, because it has words that the person meant to keep."""
+    verb = _VERBS.get(_word(arguments.verb))
+    if not verb:
         known = ", ".join(name.replace("_", "-") for name in _VERBS if name)
-        raise Misuse(f"{order.verb} is not something that can be decided.", fix=f"Use one of {known}.")
-    lacking = verb.needs and not verb.needs & order.options
-    if len(order.subjects) not in verb.subjects or lacking or order.options - verb.needs - verb.takes:
+        raise Misuse(f"{arguments.verb} is not something that can be decided.", fix=f"Use one of {known}.")
+    lacks_option = verb.needs and not verb.needs & arguments.options
+    ignored_options = arguments.options - verb.needs - verb.takes
+    if len(arguments.subjects) not in verb.subjects or lacks_option or ignored_options:
         raise Misuse(f"Write it as: reviewd decide KEY {verb.usage.replace('_', '-')}")
     return verb
 
 
 def _word(typed: str | None) -> str:
+    """Returns a typed word as an enum spells it: `Request-changes` becomes `request_changes`."""
     return (typed or "").strip().lower().replace("-", "_").replace(" ", "_")

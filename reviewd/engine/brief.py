@@ -13,11 +13,11 @@ from reviewd.git.tree import Tree
 from reviewd.git.workspace import Workspace
 from reviewd.records.change import Change, Thread
 from reviewd.records.changemap import ChangeMap, Mark, Node
-from reviewd.records.decision import Stance
 from reviewd.records.diff import Conflict, FileDiff
 from reviewd.records.finding import EarlierFinding, SetAside, Signal
 from reviewd.records.guidance import Guidance, Waiver
 from reviewd.records.review import Overlap, Review
+from reviewd.records.state import ReviewState
 from reviewd.records.usage import Conversation
 
 
@@ -36,7 +36,8 @@ class PreviousRound:
     earlier: Sequence[EarlierFinding]
     """With the verdicts that they had after the previous round."""
     dropped: Sequence[SetAside]
-    stance: Stance
+    state: ReviewState
+    """What the person has decided so far."""
     conversation: Conversation | None
 
     @cached_property

@@ -22,15 +22,14 @@ def cases(home: Home) -> list[EvalCase]:
 def _case(home: Home, change_store: ChangeStore) -> EvalCase | None:
     if not change_store.decisions():
         return None
-    review = next((each for each in map(change_store.review, change_store.rounds()) if each.reviewed), None)
-    if not review or not (stance := change_store.stance(review.round)).call:
+    review = next((review for review in change_store.readable_reviews() if review.reviewed), None)
+    if not review or not (state := change_store.state(review.round)).call:
         return None
     mirror = Mirror.path_of(home.repos, review.change.repo.url)
     if not mirror.exists() or not Mirror(mirror).commit(review.head):
         return None
     # As in a post, a folded finding counts only if they chose to keep it.
-    wanted = [each for each in stance.findings(review) if each.id in stance.kept or not each.folded]
-    labels = [_label(each) for each in wanted if each.id not in stance.dropped]
+    labels = [_label(finding) for finding in state.findings if state.is_kept(finding.id) or not finding.folded]
     change = review.change.but(repo=review.change.repo.but(url=str(mirror)), fork_point=review.base)
     return EvalCase(review.key, labels, lambda folder: [target(change)])
 

@@ -10,7 +10,7 @@ from reviewd.config.sources import Source
 from reviewd.errors import Cause, Failure
 from reviewd.forges.client import ForgeClient
 from reviewd.forges.interface import OwnReview, Scan
-from reviewd.forges.markers import marker_of, unmarked
+from reviewd.forges.markers import REVIEW, marker_of, unmarked
 from reviewd.forges.tokens import Token, read_token
 from reviewd.git.mirror import ChangeRefs, Remote
 from reviewd.records.change import Change, ChangeState, Comment, Repo, Thread
@@ -199,4 +199,6 @@ def looks_like_bot(login: str) -> bool:
 def _unmarked(thread: Thread) -> Thread:
     marker = marker_of(thread.comments[0]) if thread.comments else None
     comments = [comment.but(body=body) for comment in thread.comments if (body := unmarked(comment.body))]
-    return thread.but(finding=marker.name if marker and marker.kind == "finding" else None, comments=comments)
+    return thread.but(
+        finding=marker.name if marker and marker.kind not in (REVIEW, "operator") else None, comments=comments
+    )

@@ -1,4 +1,4 @@
-"""The hidden last line by which reviewd knows, on the forge, what it has posted."""
+"""The hidden last line of a posted comment, by which reviewd recognises the comment on the forge."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,33 +6,50 @@ from typing import NamedTuple, Self
 
 from reviewd.records.change import Comment, Thread
 
-_LAST_LINE = re.compile(r"(?:\A|\n)<!-- reviewd:1 round=(\d{1,6}) (\w+)=(\w+) -->\s*\Z")
+REVIEW = "review"
+"""The kind of the marker under a review's body."""
+
+_LAST_LINE = re.compile(r"(?:\A|\n)<!-- reviewd:1 round=(\d{1,6}) (\w+)=(\w+)(?: content=([\w.]+))? -->\s*\Z")
 
 
 class Marker(NamedTuple):
     round: int
     kind: str
-    """`review`, `finding`, or in a reply the finding's verdict."""
+    """`REVIEW`, `operator`, or a `SentKind`."""
     name: str
     """The review's digest, or the finding's id."""
+    content: str | None = None
+    """A hash of what a comment says, since ids start again in a new folder. The first release wrote none."""
 
     @classmethod
     def of(cls, body: str) -> Self | None:
         match = _LAST_LINE.search(body)
-        return cls(int(match[1]), match[2], match[3]) if match else None
+        return cls(int(match[1]), match[2], match[3], match[4]) if match else None
 
     def under(self, text: str) -> str:
-        return f"{text}\n\n<!-- reviewd:1 round={self.round} {self.kind}={self.name} -->".lstrip("\n")
+        """Returns the text with this marker as its last line."""
+        content = f" content={self.content}" if self.content else ""
+        return f"{text}\n\n<!-- reviewd:1 round={self.round} {self.kind}={self.name}{content} -->".lstrip("\n")
+
+
+class MarkedComment(NamedTuple):
+    marker: Marker
+    comment: Comment
+    thread: Thread
 
 
 def marker_of(comment: Comment) -> Marker | None:
-    """Anyone can type one: it means something only in the person's own comments."""
+    """Returns the marker of one of the person's own comments. Anyone can type a marker, so others' do not count."""
     return Marker.of(comment.body) if comment.by_person else None
 
 
-def markers(threads: Iterable[Thread]) -> Iterator[tuple[Marker, Thread]]:
-    return ((marker, thread) for thread in threads for each in thread.comments if (marker := marker_of(each)))
+def marked_comments(threads: Iterable[Thread]) -> Iterator[MarkedComment]:
+    for thread in threads:
+        for comment in thread.comments:
+            if marker := marker_of(comment):
+                yield MarkedComment(marker, comment, thread)
 
 
 def unmarked(body: str) -> str:
+    """Returns a comment's text without its marker."""
     return _LAST_LINE.sub("", body).rstrip()

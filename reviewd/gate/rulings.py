@@ -20,9 +20,9 @@ from reviewd.forges.clone import Clone
 from reviewd.gate import builders, checkout, testing
 from reviewd.home import Home
 from reviewd.records import Record
-from reviewd.records.decision import Stance
 from reviewd.records.finding import SetAsideReason, Severity
 from reviewd.records.review import Review, ReviewStatus
+from reviewd.records.state import ReviewState
 from reviewd.rounds import RoundCallbacks, RoundRunner
 from reviewd.rounds.targets import AdHocChange
 from reviewd.signals import SignalName
@@ -98,7 +98,7 @@ class Gate:
             base=review.base,
             reviewer=_lead_families(change_store)[0],
             builders=sorted(built_by),
-            objections=list(_objections(review, change_store.stance(review.round))),
+            objections=list(_objections(review, change_store.state(review.round))),
         )
         write_atomically(path, ruling.model_dump_json())
         return review, ruling
@@ -133,7 +133,7 @@ class Gate:
 def _lead_families(change_store: ChangeStore) -> list[str]:
     """Returns the families that led the rounds, newest first, back to the last that read the whole change."""
     families = []
-    for review in map(change_store.review, reversed(change_store.rounds())):
+    for review in reversed(change_store.readable_reviews()):
         if review.reviewed and not review.carried_from:
             families += [model_pass.model.family for model_pass in review.passes if model_pass.role == lead.ROLE]
             if not review.delta or review.delta.whole:
@@ -141,15 +141,15 @@ def _lead_families(change_store: ChangeStore) -> list[str]:
     return families
 
 
-def _objections(review: Review, stance: Stance) -> Iterator[str]:
+def _objections(review: Review, state: ReviewState) -> Iterator[str]:
     if review.status is not ReviewStatus.COMPLETE:
         yield f"The review is partial. {' '.join(review.gaps)}"
-    for finding in stance.findings(review):
-        if finding.severity is Severity.BLOCKING and finding.id not in stance.dropped:
+    for finding in state.findings:
+        if finding.severity is Severity.BLOCKING:
             yield f"{finding.id} blocks, at {finding.path}:{finding.line}."
     for each in review.set_aside:
-        unsettled = (
-            each.reason in (SetAsideReason.UNVERIFIED, SetAsideReason.OUTSIDE_DELTA) and each.id not in stance.dropped
+        unsettled = each.reason in (SetAsideReason.UNVERIFIED, SetAsideReason.OUTSIDE_DELTA) and not state.is_dropped(
+            each.id
         )
         if unsettled and each.severity is Severity.BLOCKING:
             yield f"{each.id} would block, and was set aside without being refuted."

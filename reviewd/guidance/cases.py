@@ -1,96 +1,101 @@
-"""From a change's log of decisions to what the person made of each finding. A decision taken back leaves no trace."""
+"""Turns the state of a change into cases for reflection. A decision that the person took back gives no case."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from reviewd.artifacts import ChangeStore
 from reviewd.records.change import Call, Change
-from reviewd.records.decision import FIT, Action, Decision, Stance
+from reviewd.records.decision import FIT, Action, Decision, SentKind
 from reviewd.records.finding import Finding
 from reviewd.records.proposal import DecisionCase, PersonResponse, Wording
-
-_JUDGING = (Action.KEEP, Action.EDIT, Action.REGRADE, Action.DROP, Action.RESTORE, Action.ADD)
+from reviewd.records.state import Judgment, MadeCall, ReviewState
 
 
 def cases_in(change_store: ChangeStore) -> list[DecisionCase]:
-    decisions = [each for each in change_store.decisions() if each.action in (*_JUDGING, Action.CALL, Action.POST)]
-    if not decisions or not (review := change_store.latest()):
+    if not change_store.rounds():
         return []
-    judged = defaultdict[str, list[Decision]](list)
-    for decision in decisions:
-        if decision.finding and decision.action in _JUDGING:
-            judged[decision.finding].append(decision)
-    fit = judged.pop(FIT, [])
-    stance = Stance.of(decisions, max(each.round for each in decisions))
-    posted = {case.subject: case for case in _posted(change_store, decisions) if case.subject not in judged}
-    findings = (_finding(review.change, log, stance) for log in judged.values())
+    state = change_store.state()
+    change = state.review.change
+    judged = (_judged_finding(change, judgment) for id, judgment in state.judgments.items() if id != FIT)
     return [
-        *posted.values(),
-        *filter(None, findings),
-        *_fit(change_store, fit, stance),
-        *_calls(review.change, decisions),
+        *_posted_untouched(change_store, state),
+        *filter(None, judged),
+        *_question_of_fit(change_store, state),
+        *_calls_against_recommendation(state),
     ]
 
 
-def _finding(change: Change, log: list[Decision], stance: Stance) -> DecisionCase | None:
-    first, last = log[0], log[-1]
-    if not (met := first.before or first.after):
+def _judged_finding(change: Change, judgment: Judgment) -> DecisionCase | None:
+    original = judgment.original
+    if not original:
         return None
-    left = stance.worded(met)
-    if not (response := _response(first.action, met, left, dropped=met.id in stance.dropped)):
+    final = judgment.reword(original)
+    response = _response(judgment, original, final)
+    if not response:
         return None
-    case = _about(change, last, met, response)
+    case = _case_about(change, judgment.last, original, response)
     if response is PersonResponse.KEPT:
         return case
+    is_added = response is PersonResponse.ADDED
     return case.but(
-        before=None if response is PersonResponse.ADDED else _wording(met),
-        after=_wording(left) if response is PersonResponse.ADDED or left != met else None,
-        reason=stance.dropped.get(met.id),
-        note=last.text,
+        before=None if is_added else _wording(original),
+        after=_wording(final) if is_added or final != original else None,
+        reason=judgment.last.reason,
+        note=judgment.last.text,
     )
 
 
-def _response(first: Action, met: Finding, left: Finding, *, dropped: bool) -> PersonResponse | None:
-    if first in (Action.ADD, Action.RESTORE):
-        return None if dropped else PersonResponse.ADDED if first is Action.ADD else PersonResponse.RESTORED
-    if dropped:
+def _response(judgment: Judgment, original: Finding, final: Finding) -> PersonResponse | None:
+    if judgment.first.action in (Action.ADD, Action.RESTORE):
+        if judgment.is_dropped:
+            return None
+        return PersonResponse.ADDED if judgment.first.action is Action.ADD else PersonResponse.RESTORED
+    if judgment.is_dropped:
         return PersonResponse.DROPPED
-    if left.severity is not met.severity:
-        return PersonResponse.DOWNGRADED if left.severity.rank > met.severity.rank else PersonResponse.UPGRADED
-    return PersonResponse.KEPT if left == met else PersonResponse.EDITED
+    if final.severity is not original.severity:
+        return PersonResponse.DOWNGRADED if final.severity.rank > original.severity.rank else PersonResponse.UPGRADED
+    return PersonResponse.KEPT if final == original else PersonResponse.EDITED
 
 
-def _posted(change_store: ChangeStore, decisions: list[Decision]) -> Iterator[DecisionCase]:
-    """A finding that went out untouched was kept."""
-    for post in (each for each in decisions if each.action is Action.POST):
-        review = change_store.review(post.round)
-        yield from (_about(review.change, post, finding, PersonResponse.KEPT) for finding in review.standing)
+def _posted_untouched(change_store: ChangeStore, state: ReviewState) -> Iterator[DecisionCase]:
+    """A finding that was posted without any decision on it counts as kept."""
+    untouched = [text for text in state.sent if text.kind is SentKind.FINDING and text.id not in state.judgments]
+    for round, post in {post.round: post for post in state.posts}.items():
+        ids = {text.id for text in untouched if text.round == round}
+        review = change_store.readable_review(round) if ids else None
+        for finding in review.standing if review else ():
+            if finding.id in ids:
+                yield _case_about(state.review.change, post, finding, PersonResponse.KEPT)
 
 
-def _fit(change_store: ChangeStore, log: list[Decision], stance: Stance) -> Iterator[DecisionCase]:
-    if not log or (FIT not in stance.dropped and not stance.fit_question):
+def _question_of_fit(change_store: ChangeStore, state: ReviewState) -> Iterator[DecisionCase]:
+    judgment = state.judgments.get(FIT)
+    if not judgment or not (judgment.is_dropped or state.edited_question):
         return
-    review = change_store.review(log[-1].round)
-    response = PersonResponse.DROPPED if FIT in stance.dropped else PersonResponse.EDITED
-    case = _case(review.change, log[-1], FIT, response, review.fit.question if review.fit else "")
-    yield case.but(reason=stance.dropped.get(FIT), note=log[-1].text or stance.fit_question or "")
+    review = change_store.readable_review(judgment.last.round)
+    question = review.fit.question if review and review.fit else ""
+    response = PersonResponse.DROPPED if judgment.is_dropped else PersonResponse.EDITED
+    case = _case(state.review.change, judgment.last, FIT, response, question)
+    yield case.but(reason=judgment.last.reason, note=judgment.last.text or state.edited_question or "")
 
 
-def _calls(change: Change, decisions: list[Decision]) -> Iterator[DecisionCase]:
-    for last in {each.round: each for each in decisions if each.action is Action.CALL}.values():
-        if last.call and last.recommendation and last.call is not last.recommendation:
-            stricter = list(Call).index(last.call) > list(Call).index(last.recommendation)
-            response = PersonResponse.STRICTER_CALL if stricter else PersonResponse.LAXER_CALL
-            title = f"Called {last.call}, where the review recommended {last.recommendation}".replace("_", " ")
-            yield _case(change, last, f"call-{last.round}", response, title).but(note=last.text)
+def _calls_against_recommendation(state: ReviewState) -> Iterator[DecisionCase]:
+    last_in_each_round = {made.round: made for made in state.calls}
+    for made in last_in_each_round.values():
+        if made.recommendation and made.call is not made.recommendation:
+            is_stricter = list(Call).index(made.call) > list(Call).index(made.recommendation)
+            response = PersonResponse.STRICTER_CALL if is_stricter else PersonResponse.LAXER_CALL
+            title = f"Called {made.call}, where the review recommended {made.recommendation}".replace("_", " ")
+            yield _case(state.review.change, made, f"call-{made.round}", response, title).but(note=made.summary)
 
 
-def _about(change: Change, decision: Decision, finding: Finding, response: PersonResponse) -> DecisionCase:
+def _case_about(change: Change, decision: Decision, finding: Finding, response: PersonResponse) -> DecisionCase:
     case = _case(change, decision, finding.id, response, finding.title)
     return case.but(path=finding.path, rule=finding.rule, by=finding.by)
 
 
-def _case(change: Change, decision: Decision, subject: str, response: PersonResponse, title: str) -> DecisionCase:
+def _case(
+    change: Change, decision: Decision | MadeCall, subject: str, response: PersonResponse, title: str
+) -> DecisionCase:
     return DecisionCase(
         key=change.key,
         label=change.label,

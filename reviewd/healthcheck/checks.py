@@ -39,6 +39,7 @@ CHECKS = [
     "queue:claims",
     "queue:parked",
     "queue:pages",
+    "queue:decisions",
     "review_quality:reading",
     "review_quality:verifying",
     "review_quality:critic",

@@ -1,11 +1,13 @@
 """The week's spend, speed and findings. They are for information, and do not affect the health status."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime, time, timedelta
 from statistics import median
 from zlib import crc32
 
 from reviewd.artifacts import Artifacts
+from reviewd.errors import Failure
 from reviewd.healthcheck.evidence import WEEK, HealthEvidence
 from reviewd.healthcheck.words import counted, lasting
 from reviewd.outcomes.spend import Ledger
@@ -56,9 +58,12 @@ def _figures(evidence: HealthEvidence) -> WeekFigures:
 def _judged(evidence: HealthEvidence, reviews: list[Outcome]) -> tuple[int, int]:
     """How many of the models' findings the person kept, and how many they dropped."""
     latest = {each.key: each.round for each in reversed(reviews) if each.key and each.round}
-    stances = [Artifacts(evidence.home)[key].stance(round) for key, round in latest.items()]
-    kept = sum(name.startswith("F") for stance in stances for name in stance.kept)
-    return kept, sum(name.startswith("F") for stance in stances for name in stance.dropped)
+    dropped: list[bool] = []
+    for key, round in latest.items():
+        with suppress(Failure):
+            judgments = Artifacts(evidence.home)[key].state(round).judgments
+            dropped += [judgment.is_dropped for id, judgment in judgments.items() if id.startswith("F")]
+    return dropped.count(False), dropped.count(True)
 
 
 def _spot_check(evidence: HealthEvidence) -> SpotCheck | None:

@@ -137,6 +137,16 @@ def pages(evidence: HealthEvidence) -> Iterator[HealthCheck]:
         yield HealthCheck(name="pages", detail=f"Each reviewed change has its page: {len(reviewed)} in all.")
 
 
+def decisions(evidence: HealthEvidence) -> Iterator[HealthCheck]:
+    """Reports the open changes whose log of decisions has a damaged line. Nothing is posted for those."""
+    artifacts = Artifacts(evidence.home)
+    damaged = [item.key for item in evidence.items if artifacts[item.key].decision_log().damaged_lines]
+    if damaged:
+        detail = f"A line of decisions.jsonl is damaged, so a decision of yours may be missing: {some(damaged)}."
+        fix = f"Check the review, then confirm that on its page or with `reviewd decide {damaged[0]} acknowledge`."
+        yield HealthCheck(name="decisions", status=HealthStatus.FAILING, detail=detail, fix=fix, cause=Cause.DAMAGED)
+
+
 def _is_empty(reading: SourceResult) -> bool:
     return not (reading.fault or reading.merged or any(reading.open.values()))
 

@@ -8,9 +8,9 @@ from reviewd.errors import Cause, Failure, Misuse
 from reviewd.guidance.folder import GuidanceFolder
 from reviewd.guidance.proposals import Proposals
 from reviewd.inbox.habits import Habits
-from reviewd.inbox.rows import InboxSection
 from reviewd.inbox.screen import Screen, ScreenRequest, Toast
 from reviewd.inbox.search import matching
+from reviewd.inbox.status import InboxSection
 from reviewd.records import Record
 from reviewd.records.outcome import Stage, Streak
 from reviewd.records.proposal import Proposal

@@ -1,4 +1,4 @@
-"""How the person decides: it is easy to drift into accepting whatever is recommended."""
+"""Counts how the person has made their latest calls, since it is easy to start accepting whatever is recommended."""
 
 import heapq
 from collections.abc import Iterable
@@ -11,24 +11,26 @@ LAST_CALLS = 50
 
 
 class Habits(NamedTuple):
-    """Of their latest calls. Only the first in each round counts, since that is the one that was their own."""
+    """Only the first call in each round counts, because the recommendation opens after it."""
 
     recommended: int
+    """The calls on rounds that had a recommendation."""
     agreed: int
     revealed: int
     approved: int
-    """In the inbox, which alone can tell whether the diff was opened."""
+    """The approvals in the inbox, which alone can tell whether the diff was opened."""
     approved_unseen: int
 
     @classmethod
     def of(cls, entries: Iterable[IndexEntry]) -> Self:
-        calls = heapq.nlargest(LAST_CALLS, (call for entry in entries for call in entry.calls), lambda each: each.at)
-        recommended = [each for each in calls if each.recommendation]
-        approved = [each for each in calls if each.call is Call.APPROVE and each.saw_diff is not None]
+        first_calls = (made for entry in entries for made in entry.first_calls)
+        latest = heapq.nlargest(LAST_CALLS, first_calls, key=lambda made: made.at)
+        recommended = [made for made in latest if made.recommendation]
+        approved = [made for made in latest if made.call is Call.APPROVE and made.saw_diff is not None]
         return cls(
             recommended=len(recommended),
-            agreed=sum(each.call is each.recommendation for each in recommended),
-            revealed=sum(each.revealed for each in recommended),
+            agreed=sum(made.call is made.recommendation for made in recommended),
+            revealed=sum(made.saw_recommendation for made in recommended),
             approved=len(approved),
-            approved_unseen=sum(not each.saw_diff for each in approved),
+            approved_unseen=sum(not made.saw_diff for made in approved),
         )

@@ -1,4 +1,4 @@
-"""A round's page, and what the person does on it."""
+"""The routes of a round's page: showing it, and what the person does on it."""
 
 import re
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from starlette.responses import RedirectResponse, Response
 from reviewd import agents
 from reviewd.artifacts import ChangeStore
 from reviewd.errors import Cause, Misuse
-from reviewd.inbox.round_view import RoundView, address
+from reviewd.inbox.round_view import RoundView, round_address
 from reviewd.inbox.screen import Screen, ScreenRequest, Toast
 from reviewd.records import Record
 from reviewd.records.change import Call
@@ -37,12 +37,15 @@ class ActionForm(Record):
     path: str = ""
     line: int = 0
     side: Side = Side.NEW
+    head: str = ""
+    """For `add`: the commit whose line numbers the page showed."""
 
 
 class CallForm(Record):
     call: Call | None = None
     """None keeps the call that was made, and goes on to the preview."""
-    summary: str = ""
+    summary: str | None = None
+    """None keeps the summary that was written."""
 
 
 class QuestionForm(Record):
@@ -50,81 +53,98 @@ class QuestionForm(Record):
     text: str
 
 
-_ACTS: dict[Action, Callable[[DecisionRecorder, ActionForm], object]] = {
-    Action.READ: lambda desk, _: desk.read(),
-    Action.OPEN_DIFF: lambda desk, _: desk.open_diff(),
-    Action.REVEAL: lambda desk, _: desk.reveal(),
-    Action.KEEP: lambda desk, act: desk.keep(act.finding),
-    Action.EDIT: lambda desk, act: desk.edit(act.finding, title=act.title, body=act.body, fix=act.fix),
-    Action.REGRADE: lambda desk, act: desk.regrade(act.finding, act.severity),
-    Action.DROP: lambda desk, act: desk.drop(act.finding, act.reason or None, act.text),
-    Action.RESTORE: lambda desk, act: desk.restore(act.finding),
-    Action.ADD: lambda desk, act: desk.add(act.path, act.line, act.side, act.text, act.severity),
-    Action.TICK: lambda desk, act: desk.tick(act.path),
-    Action.UNTICK: lambda desk, act: desk.tick(act.path, read=False),
+def _edit(recorder: DecisionRecorder, form: ActionForm) -> None:
+    """The form of a model's finding has three parts, and that of the person's own comment has one text."""
+    if "text" in form.model_fields_set and (form.title, form.body, form.fix) == (None, None, None):
+        recorder.retype(form.finding, form.text)
+    else:
+        recorder.edit(form.finding, title=form.title, body=form.body, fix=form.fix)
+
+
+def _add(recorder: DecisionRecorder, form: ActionForm) -> None:
+    if form.head and form.head != recorder.review.head:
+        raise Misuse("The author has pushed since you picked this line.", fix="Pick it again: your text is kept.")
+    recorder.add(form.path, form.line, form.side, form.text, form.severity)
+
+
+_HANDLERS: dict[Action, Callable[[DecisionRecorder, ActionForm], None]] = {
+    Action.READ: lambda recorder, _: recorder.read(),
+    Action.OPEN_DIFF: lambda recorder, _: recorder.open_diff(),
+    Action.REVEAL: lambda recorder, _: recorder.reveal(),
+    Action.KEEP: lambda recorder, form: recorder.keep(form.finding),
+    Action.EDIT: _edit,
+    Action.REGRADE: lambda recorder, form: recorder.regrade(form.finding, form.severity),
+    Action.DROP: lambda recorder, form: recorder.drop(form.finding, form.reason or None, form.text),
+    Action.RESTORE: lambda recorder, form: recorder.restore(form.finding),
+    Action.ADD: _add,
+    Action.TICK: lambda recorder, form: recorder.tick(form.path),
+    Action.UNTICK: lambda recorder, form: recorder.tick(form.path, read=False),
+    Action.ACKNOWLEDGE: lambda recorder, _: recorder.acknowledge_damage(),
 }
-_UNSAID = (Action.READ, Action.OPEN_DIFF, Action.REVEAL, Action.TICK, Action.UNTICK)
+_ON_FINDINGS = (Action.KEEP, Action.EDIT, Action.REGRADE, Action.DROP, Action.RESTORE, Action.ADD)
 
 
 @screen.get("/reviews/{folder}")
 def latest(visit: ScreenRequest) -> Response:
-    desk = desk_for(visit)
-    return RedirectResponse(address(desk.change_store, desk.review.round), 303)
+    recorder = recorder_for(visit)
+    return RedirectResponse(round_address(recorder.change_store, recorder.review.round), 303)
 
 
 @screen.get(ROUND)
 def page(visit: ScreenRequest) -> Response:
-    sheet = RoundView(visit, desk_for(visit))
-    return visit.render("review.html", sheet=sheet, page=sheet.page())
+    recorder = recorder_for(visit)
+    view = RoundView(visit, recorder.change_store, recorder.state)
+    return visit.render("review.html", view=view, page=view.page())
 
 
 @screen.post(f"{ROUND}/decide", ActionForm)
-def decide(visit: ScreenRequest, act: ActionForm) -> Toast:
-    desk = desk_for(visit)
-    if act.action not in _ACTS:
-        raise Misuse(f"{act.action.capitalize()} has an address of its own.")
-    item = visit.board.items.get(desk.review.key) if act.action is Action.READ else None
-    _ACTS[act.action](desk, act)
-    if item and item.new_replies and not desk.overtaken:
+def decide(visit: ScreenRequest, form: ActionForm) -> Toast:
+    recorder = recorder_for(visit)
+    if form.action not in _HANDLERS:
+        raise Misuse(f"{form.action.capitalize()} has an address of its own.")
+    # Reading a round clears its new replies, so they are looked up first.
+    item = visit.board.items.get(recorder.review.key) if form.action is Action.READ else None
+    _HANDLERS[form.action](recorder, form)
+    if item and item.new_replies and recorder.state.is_latest:
         return Toast(message="There are new replies on the forge.", link=item.change.url, warning=True)
-    if desk.overtaken and act.action not in _UNSAID:
-        return _overtaken(desk, "Saved, but this is no longer the latest round. It holds in round {} too.")
+    if form.action in _ON_FINDINGS and not recorder.state.is_latest:
+        return _link_to_latest(recorder, "Saved, but this is no longer the latest round. It holds in round {} too.")
     return Toast()
 
 
 @screen.post(f"{ROUND}/call", CallForm)
 def call(visit: ScreenRequest, form: CallForm) -> Toast:
-    desk = desk_for(visit)
-    if not (chosen := form.call or desk.stance.call):
+    recorder = recorder_for(visit)
+    chosen = form.call or recorder.state.call
+    if not chosen:
         raise Misuse("You have made no call yet.", fix="Approve, comment or request changes first.")
-    desk.call(chosen, form.summary)
+    recorder.call(chosen, form.summary)
     if not form.call:
-        return Toast(go=f"{address(desk.change_store, desk.review.round)}/post")
-    if desk.overtaken:
-        return _overtaken(desk, "Saved for this round, but round {} has come since and needs a call of its own.")
-    return Toast()
+        return Toast(go=f"{round_address(recorder.change_store, recorder.review.round)}/post")
+    if recorder.state.is_latest:
+        return Toast()
+    if recorder.change_store.state().current_call == recorder.state.current_call:
+        return _link_to_latest(recorder, "Saved. The author has only rebased since, so it holds in round {} too.")
+    return _link_to_latest(recorder, "Saved for this round, but round {} has come since and needs a call of its own.")
 
 
 @screen.post(f"{ROUND}/ask", QuestionForm)
 def ask(visit: ScreenRequest, form: QuestionForm) -> Toast:
-    desk, context = desk_for(visit), visit.context
-    answered = desk.ask(context.rounds, agents.team(context.settings, context.clock), form.text, form.finding)
-    if answered.round != desk.review.round:
-        return _overtaken(desk_for(visit), "The reviewer has answered in round {}, which is the latest.")
+    context = visit.context
+    team = agents.team(context.settings, context.clock)
+    recorder_for(visit).ask(context.rounds, team, form.text, form.finding)
     return Toast(message="The reviewer has answered.")
 
 
-def desk_for(visit: ScreenRequest) -> DecisionRecorder:
-    """The name in the address is only ever that of one folder of the artifacts."""
+def recorder_for(visit: ScreenRequest) -> DecisionRecorder:
+    """Returns the recorder of the round in the request's address, which may only name a folder of the artifacts."""
     folder, context = visit.path["folder"], visit.context
     if not re.fullmatch(r"[a-z0-9-]{1,80}", folder):
         raise Misuse("There is no such review.", cause=Cause.NOT_FOUND)
-    return DecisionRecorder(
-        context.home, ChangeStore(context.home.artifacts / folder), visit.path.get("round"), clock=context.clock
-    )
+    change_store = ChangeStore(context.home.artifacts / folder)
+    return DecisionRecorder(context.home, change_store, visit.path.get("round"), clock=context.clock)
 
 
-def _overtaken(desk: DecisionRecorder, message: str) -> Toast:
-    return Toast(
-        message=message.format(desk.rounds[-1]), link=address(desk.change_store, desk.rounds[-1]), warning=True
-    )
+def _link_to_latest(recorder: DecisionRecorder, message: str) -> Toast:
+    round = recorder.state.rounds[-1]
+    return Toast(message=message.format(round), link=round_address(recorder.change_store, round), warning=True)

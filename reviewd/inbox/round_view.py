@@ -1,101 +1,86 @@
-"""All that a round's page shows besides the record: what the person has made of it, and where the change now stands."""
+"""What a round's page in the inbox shows besides the record: the person's decisions, and where the change stands."""
 
 from functools import cached_property
 
 from reviewd.artifacts import ChangeStore
 from reviewd.atlas.overlaps import overlaps
-from reviewd.inbox.fate import fate
+from reviewd.inbox.fate import describe_fate
 from reviewd.inbox.habits import Habits
-from reviewd.inbox.rows import InboxRow, InboxSection
+from reviewd.inbox.rows import WAITING_FOR_PERSON, InboxRow
 from reviewd.inbox.screen import ScreenRequest
 from reviewd.pages.page import ReviewPage
-from reviewd.posting.draft import OutgoingReview
-from reviewd.records.decision import Action, Decision
-from reviewd.records.diff import FileDiff, StoredCode
-from reviewd.records.finding import EarlierFinding, Finding, Fit
+from reviewd.records.decision import Decision
+from reviewd.records.finding import Finding
 from reviewd.records.review import Review
-from reviewd.rounds.deciding import DecisionRecorder
+from reviewd.records.state import ReviewState
+from reviewd.records.wording import PERSON, join_typed
 
 
-def address(change_store: ChangeStore, round: int) -> str:
+def round_address(change_store: ChangeStore, round: int) -> str:
     return f"/reviews/{change_store.folder.name}/{round}"
 
 
 class RoundView:
-    def __init__(self, visit: ScreenRequest, desk: DecisionRecorder) -> None:
+    """The templates get it as `view`."""
+
+    def __init__(self, visit: ScreenRequest, change_store: ChangeStore, state: ReviewState) -> None:
         self._visit = visit
-        self._listing = desk.change_store.listing(desk.review.round)
-        self.desk = desk
-        self.review = desk.review
-        self.address = address(desk.change_store, self.review.round)
-        self.draft = OutgoingReview(self.review, self._listing.files, desk.change_store.decisions())
-        self.stance = self.draft.stance
-        self.ticked = self.stance.ticked(self.review)
-        self.item = visit.board.items.get(self.review.key)
-        self.entry = visit.board.entries.get(self.review.key)
-        self.shown = f"{self.review.head}-{self.review.status}-{self.review.finished_at.timestamp():.0f}"
-        """Tells one filing of a round from another."""
-        self.abridged = visit.headers.get("x-shown") == self.shown
-        """The browser has this filing, and is not sent again the diagrams and code that no decision can bear on."""
-        self.open = desk.recommendation_open or not visit.context.settings.inbox.hide_recommendation
+        self.change_store = change_store
+        self.state = state
+        self.review = review = state.review
+        self.address = round_address(change_store, review.round)
+        self.row = visit.board.row(review.key)
+        self.version = f"{review.head}-{review.status}-{review.finished_at.timestamp():.0f}"
+        """Changes when the round is stored again, as it is when its review follows its diagrams."""
+        is_hidden_by_default = visit.context.settings.inbox.hide_recommendation
+        self.shows_recommendation = state.is_recommendation_open or not is_hidden_by_default
 
     def page(self) -> ReviewPage:
-        review, aside = self._as_shown(), {each.id for each in self.review.set_aside}
-        findings = [each for each in self.draft.standing if not (each.id in aside and each.id in self.stance.dropped)]
-        listing = _abridged(self._listing, review, findings) if self.abridged else self._listing
-        return ReviewPage(review, listing, findings)
+        set_aside_ids = {finding.id for finding in self.review.set_aside}
+        findings = [
+            finding
+            for finding in self.state.standing
+            if not (finding.id in set_aside_ids and self.state.is_dropped(finding.id))
+        ]
+        return ReviewPage(self._review_as_shown(), self.change_store.listing(self.review.round), findings)
 
-    def exchanges(self, finding: str | None) -> list[Decision]:
-        asked = (each for each in self.draft.decisions if each.action is Action.ASK)
-        return [each for each in asked if each.finding == finding and each.round <= self.review.round]
+    def exchanges(self, id: str | None) -> list[Decision]:
+        """Returns the questions and answers about a finding or, for None, about the whole change."""
+        return [exchange for exchange in self.state.exchanges if exchange.finding == id]
 
     def original(self, finding: Finding) -> Finding | None:
-        """As the person first met it, if they have changed it since."""
-        met = next((each.before for each in self.draft.decisions if each.finding == finding.id and each.before), None)
-        return met if met and met.by != "person" and self.stance.worded(met) != met else None
+        """Returns a model's finding as the person first saw it, if they have changed it since."""
+        judgment = self.state.judgments.get(finding.id)
+        original = judgment.original if judgment else None
+        if original and original.by != PERSON and self.state.reword(original) != original:
+            return original
+        return None
 
-    def fate(self, name: str) -> str:
-        return fate(self.draft, name)
+    def typed_text(self, finding: Finding) -> str | None:
+        """Returns the text of a comment of the person's own, and None for a model's finding."""
+        return join_typed(finding) if finding.by == PERSON else None
 
-    @property
-    def earlier_call(self) -> Decision | None:
-        """The call on the review that this round carries over."""
-        first = self.review.carried_from or self.review.round
-        calls = (each for each in reversed(self.draft.decisions) if each.action is Action.CALL)
-        return next((each for each in calls if first <= each.round < self.review.round), None)
+    def fate(self, id: str) -> str:
+        return describe_fate(self.state, id)
 
     @cached_property
-    def following(self) -> InboxRow | None:
+    def next_row(self) -> InboxRow | None:
         """The next change that waits for the person."""
         sections = self._visit.board.sections
-        rows = (row for section in (InboxSection.BACK, InboxSection.NEEDS) for row in sections.get(section, ()))
+        rows = (row for section in WAITING_FOR_PERSON for row in sections.get(section, ()))
         return next((row for row in rows if row.entry and row.change.key != self.review.key), None)
 
     @property
     def habits(self) -> Habits:
         return Habits.of(self._visit.board.entries.values())
 
-    def _as_shown(self) -> Review:
-        """What is closed is not in the record that the templates get, so none of them can let it slip."""
+    def _review_as_shown(self) -> Review:
+        """A hidden recommendation is removed from the record that the templates get, so that none can show it."""
         review, visit = self.review, self._visit
-        if self.item and not self.desk.overtaken:
+        if self.row and self.row.item and self.state.is_latest:
             review = review.but(overlaps=overlaps(visit.context.home, review.change, review.map, visit.now))
-        if review.fit and self.stance.fit_question:
-            review = review.but(fit=review.fit.but(question=self.stance.fit_question))
-        if self.open:
+        if review.fit:
+            review = review.but(fit=review.fit.but(question=self.state.question.text))
+        if self.shows_recommendation:
             return review
         return review.but(recommendation=None, rationale="", case_against="", talk_instead=False)
-
-
-def _abridged(listing: StoredCode, review: Review, findings: list[Finding]) -> StoredCode:
-    """Without the lines of the files that nothing on the page points into."""
-    placed = [*findings, *review.set_aside, *(each.finding for each in review.earlier)]
-    graded: list[Finding | EarlierFinding | Fit] = [*placed, *review.earlier, *filter(None, [review.fit])]
-    quoting = [*graded, *(each.critique for each in graded), *(each.justification for each in review.signals)]
-    paths = {quote.path for each in quoting if each for quote in each.evidence}
-    paths |= {each.path for each in placed} | {each.path for each in review.signals if each.path}
-
-    def cut(files: list[FileDiff]) -> list[FileDiff]:
-        return [file if {file.path, file.old_path} & paths else file.but(hunks=[]) for file in files]
-
-    return listing.but(files=cut(listing.files), since=cut(listing.since), conflicts=[])

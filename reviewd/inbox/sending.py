@@ -1,9 +1,9 @@
-"""The preview of the person's review, and the button that posts it."""
+"""The routes that preview the person's review, and post it."""
 
 from starlette.responses import Response
 
-from reviewd.inbox.review import ROUND, desk_for
-from reviewd.inbox.round_view import address
+from reviewd.inbox.review import ROUND, recorder_for
+from reviewd.inbox.round_view import round_address
 from reviewd.inbox.screen import Screen, ScreenRequest, Toast
 from reviewd.posting import Poster
 from reviewd.records import Record
@@ -17,20 +17,24 @@ class PostForm(Record):
 
 @screen.get(f"{ROUND}/post")
 def preview(visit: ScreenRequest) -> Response:
-    desk = desk_for(visit)
-    review, here = desk.review, address(desk.change_store, desk.review.round)
-    return visit.render(
-        "post.html", review=review, here=here, preview=_posting(visit).preview(review.key, review.round)
-    )
+    recorder = recorder_for(visit)
+    review = recorder.review
+    address = round_address(recorder.change_store, review.round)
+    shown = _poster(visit).preview(review.key, review.round)
+    return visit.render("post.html", review=review, address=address, preview=shown)
 
 
 @screen.post(f"{ROUND}/post", PostForm)
 def post(visit: ScreenRequest, form: PostForm) -> Toast:
-    review = desk_for(visit).review
-    receipt = _posting(visit).post(review.key, form.digest, review.round)
-    said = f"Your review of {review.change.label} {'had already been' if receipt.repeated else 'is'} posted."
-    return Toast(message=" ".join([said, *receipt.notes]), link=receipt.url, warning=bool(receipt.notes), go="/")
+    recorder = recorder_for(visit)
+    review = recorder.review
+    receipt = _poster(visit).post(review.key, form.digest, review.round)
+    result = f"Your review of {review.change.label} {'had already been' if receipt.repeated else 'is'} posted."
+    notes = list(receipt.notes)
+    if unsent := recorder.change_store.state(review.round).unsent:
+        notes.append(f"Changed since the preview, and not posted: {', '.join(unsent)}.")
+    return Toast(message=" ".join([result, *notes]), link=receipt.url, warning=bool(notes), go="/")
 
 
-def _posting(visit: ScreenRequest) -> Poster:
+def _poster(visit: ScreenRequest) -> Poster:
     return Poster(visit.context.home, visit.context.settings.sources, visit.context.clock)

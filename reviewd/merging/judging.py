@@ -94,7 +94,11 @@ def _secrets_in_history(context: OperatorContext, candidate: MergeCandidate) -> 
     """
     if context.policy.method is MergeMethod.SQUASH:
         return
-    for review in map(candidate.change_store.review, candidate.change_store.rounds()[:-1]):
+    for round in candidate.change_store.rounds()[:-1]:
+        review = candidate.change_store.readable_review(round)
+        if not review:
+            yield f"The record of round {round} is damaged, so its commit could not be checked for secrets."
+            continue
         paths = [signal.path for signal in review.signals if signal.check == SignalName.SECRET and signal.path]
         if paths and review.head != candidate.change.head:
             context.target_branch.ensure_fetched(candidate.change.head)

@@ -7,9 +7,10 @@ from functools import cached_property
 from reviewd.artifacts import ChangeStore
 from reviewd.forges.writers.controls.interface import ReviewVote
 from reviewd.records.change import Call, Change
-from reviewd.records.decision import Action, Channel
+from reviewd.records.decision import Channel
 from reviewd.records.finding import Signal
 from reviewd.records.review import Review, ReviewStatus
+from reviewd.records.state import MadeCall
 from reviewd.signals import SignalName, paths, secrets, wording
 from reviewd.signals.patterns import Patterns
 
@@ -39,14 +40,9 @@ class MergeCandidate:
     @cached_property
     def last_call(self) -> ReviewVote | None:
         """The person's latest call, made in reviewd or on the forge. Calls made on the forge are read from it."""
-        calls = [
-            decision
-            for decision in self.change_store.decisions()
-            if decision.action is Action.CALL and decision.via is not Channel.FORGE
-        ]
+        calls = [made for made in self.change_store.state(self.review.round).calls if made.via is not Channel.FORGE]
         in_reviewd = [
-            ReviewVote("", True, decision.call, self._head_of(decision.round), decision.at.replace(microsecond=0))
-            for decision in calls[-1:]
+            ReviewVote("", True, made.call, self._head_of(made), made.at.replace(microsecond=0)) for made in calls[-1:]
         ]
         on_forge = [self._discount_if_retargeted(vote) for vote in self.votes if vote.by_person]
         return max(reversed(in_reviewd + on_forge), key=lambda vote: vote.at, default=None)
@@ -73,14 +69,14 @@ class MergeCandidate:
         change = self.review.change
         return {"number": change.number, "title": change.title, "head": change.head, "round": self.review.round}
 
-    def _head_of(self, round: int) -> str:
-        """Returns a round's head, or an empty string if it had another target, and so another diff."""
-        review = self.change_store.review(round)
-        return review.head if review.change.target == self.change.target else ""
+    def _head_of(self, made: MadeCall) -> str:
+        """Returns a call's head, or an empty string if its round is damaged or had another target."""
+        review = self.change_store.readable_review(made.round)
+        return (made.head or "") if review and review.change.target == self.change.target else ""
 
     def _discount_if_retargeted(self, vote: ReviewVote) -> ReviewVote:
         """Returns the vote, without its head if it was cast before the change was given its current target."""
-        rounds = map(self.change_store.review, self.change_store.rounds())
+        rounds = self.change_store.readable_reviews()
         moved = any(review.head == vote.head and review.change.target != self.change.target for review in rounds)
         stale = moved and vote.at < self.review.finished_at.replace(microsecond=0)
         return ReviewVote(vote.by, True, vote.call, "", vote.at) if stale else vote

@@ -62,10 +62,11 @@ def send_back(context: OperatorContext, candidate: MergeCandidate) -> str | None
     ):
         return None
     earlier, waiting = context.journal.done(OperatorAction.SEND_BACK, number), "waits for its author"
-    draft = OutgoingReview(candidate.review, [], candidate.change_store.decisions())
-    confirmed = [
-        finding for finding in draft.standing if _is_sendable(finding) and finding.id not in draft.stance.dropped
-    ]
+    state = candidate.change_store.state(candidate.review.round)
+    if state.damaged_lines:
+        return None  # The line that cannot be read may have dropped a finding.
+    draft = OutgoingReview(state)
+    confirmed = [finding for finding in state.findings if _is_sendable(finding)]
     if context.journal.get(OperatorAction.SEND_BACK, candidate.about):
         return waiting if confirmed else None
     if not (findings := [finding for finding in confirmed if not earlier or _is_new(finding, candidate, earlier)]):
@@ -121,7 +122,5 @@ def _is_new(finding: Finding, candidate: MergeCandidate, earlier: list[JournalEn
     """Returns whether the finding has not been sent before, and is in a file changed since the last send-back."""
     if any(finding.id in entry.names for entry in earlier):
         return False
-    later = (
-        candidate.change_store.review(round) for round in candidate.change_store.rounds() if round > earlier[-1].round
-    )
+    later = (review for review in candidate.change_store.readable_reviews() if review.round > earlier[-1].round)
     return any(review.delta and finding.path in review.delta.files for review in later)

@@ -1,4 +1,4 @@
-"""The person's review on its way to the forge, and back from it."""
+"""Previews and posts the person's review, and reads back a review that they wrote on the forge."""
 
 from reviewd.posting.preview import Preview
 from reviewd.posting.reading_back import read_back

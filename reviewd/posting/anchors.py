@@ -1,24 +1,24 @@
-"""Where on the diff a finding can hang. One comment outside it makes GitHub refuse the whole review."""
+"""Finds the lines of the diff to post a comment on. One comment outside the diff makes GitHub refuse the review."""
 
 from reviewd.forges.writers.interface import InlineComment
 from reviewd.records.diff import DiffLine, FileDiff, Side
 from reviewd.records.finding import Finding
 
 
-def anchored(finding: Finding, file: FileDiff, body: str, *, ranges: bool) -> InlineComment | None:
-    """The finding's lines, cut down to the first hunk that has any. None if no hunk does."""
+def anchor_lines(finding: Finding, file: FileDiff) -> list[DiffLine]:
+    """Returns the finding's lines in the first hunk that has any of them."""
     wanted = range(finding.line, max(finding.end_line or 0, finding.line) + 1)
     for hunk in file.hunks:
-        if lines := [line for line in hunk.lines if (line.number(finding.side) or 0) in wanted]:
-            return _remark(finding, file, body, lines, ranges)
-    return None
+        lines = [line for line in hunk.lines if line.number(finding.side) in wanted]
+        if lines:
+            # Forges take only removed lines on the old side. An unchanged line goes by its new number.
+            return [line for line in lines if line.mark == "-"] or lines
+    return []
 
 
-def _remark(finding: Finding, file: FileDiff, body: str, lines: list[DiffLine], ranges: bool) -> InlineComment:
-    # Forges take only removed lines on the old side: an unchanged one goes by its new number.
-    removed = [line for line in lines if line.mark == "-"]
-    side, lines = (Side.OLD, removed) if removed else (Side.NEW, lines)
-    first, last = lines[0], lines[-1 if ranges else 0]
+def inline_comment(finding: Finding, file: FileDiff, lines: list[DiffLine], body: str) -> InlineComment:
+    first, last = lines[0], lines[-1]
+    side = Side.OLD if first.mark == "-" else Side.NEW
     return InlineComment(
         finding=finding.id,
         path=file.path,

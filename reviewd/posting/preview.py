@@ -1,92 +1,149 @@
-"""Exactly what a draft would put on the forge. Nothing here reads or writes anything."""
+"""Builds exactly what a post would send. Nothing here reads or writes anything."""
 
-import hashlib
+import json
 from collections.abc import Container, Iterator, Sequence
-from typing import NamedTuple
 
 from reviewd.errors import Misuse
-from reviewd.forges.markers import Marker, markers
+from reviewd.forges.markers import REVIEW, Marker
 from reviewd.forges.writers.interface import InlineComment, Submission, ThreadReply
-from reviewd.posting.anchors import anchored
-from reviewd.posting.draft import TAKEN_UP, OutgoingReview, paragraphs, sections
-from reviewd.records.change import Call, Change, ChangeState, ForgeKind, Thread
-from reviewd.records.decision import FIT, Channel
-from reviewd.records.finding import Finding, Verdict
+from reviewd.posting.anchors import anchor_lines, inline_comment
+from reviewd.posting.draft import OutgoingReview, paragraphs, sections
+from reviewd.posting.on_forge import PostedComments, marker_for
+from reviewd.records.change import Call, Change, ChangeState, ForgeKind
+from reviewd.records.decision import SentKind, SentText
+from reviewd.records.diff import DiffLine, FileDiff
+from reviewd.records.state import Delivery, Placement, ReviewComment, ReviewState
+from reviewd.records.wording import digest_of_text
 
 MOST_CHARACTERS = 65_000
 """In one comment. GitHub's limit is the lowest."""
 
 _WITH_RANGES = (ForgeKind.GITHUB, ForgeKind.AZURE)
+_WITHOUT_REPLIES = (ForgeKind.GITEA,)
+"""Their API can only comment on a line. Comments on one line are shown together until a push moves that line."""
 
 
 class Preview(Submission):
-    """The texts are as they will show: each gets a hidden marker when it is sent."""
+    """A review as it will appear on the forge. Each text gets a hidden marker when it is sent."""
 
     key: str
     round: int
-    digest: str = ""
-    """Of all that would be sent. Posting takes it, so that what goes out is what the person saw."""
+    digest: str
+    """Identifies all that would be sent. Posting requires it, so that what goes out is what the person saw."""
+    texts: list[SentText]
+    """What the post will record as sent."""
+    code: dict[str, list[DiffLine]]
+    """The lines that each inline comment is on, by its finding's id."""
     markdown: str
     notes: list[str] = []
     obstacle: str | None = None
     """Why this cannot be posted. The Markdown can still be copied."""
 
-    @property
-    def marker(self) -> Marker:
-        return Marker(self.round, "review", self.digest)
-
-    def unsent(self, threads: Sequence[Thread]) -> Submission:
-        """With markers, and without whatever an attempt that stopped half-way left in `threads`."""
-        there = {marker for marker, _ in markers(threads)}
-        comments = {Marker(self.round, "finding", each.finding): each for each in self.comments}
-        replies = {Marker(self.round, each.verdict, each.finding): each for each in self.replies}
+    def with_markers(self) -> Submission:
+        markers = {text.id: marker_for(text) for text in self.texts}
         return Submission(
             head=self.head,
             call=self.call,
-            body=self.marker.under(self.body),
-            comments=[
-                each.but(body=marker.under(each.body)) for marker, each in comments.items() if marker not in there
-            ],
-            replies=[each.but(body=marker.under(each.body)) for marker, each in replies.items() if marker not in there],
+            body=Marker(self.round, REVIEW, self.digest).under(self.body),
+            comments=[comment.but(body=markers[comment.finding].under(comment.body)) for comment in self.comments],
+            replies=[reply.but(body=markers[reply.finding].under(reply.body)) for reply in self.replies],
         )
 
 
-class _History(NamedTuple):
-    """What earlier rounds have said about a finding."""
-
-    thread: Thread
-    last: str
-    """The kind of our last marker there."""
-
-
-def build(
-    draft: OutgoingReview, change: Change, threads: Sequence[Thread] = (), *, in_body: Container[str] = ()
+def build_preview(
+    state: ReviewState,
+    files: Sequence[FileDiff],
+    change: Change,
+    posted: PostedComments,
+    *,
+    in_body: Container[str] = (),
 ) -> Preview:
-    """`change` and `threads` are as the forge has them now, markers and all."""
-    if not draft.stance.call:
+    """`change` and `posted` are as the forge has them now. The findings `in_body` are not posted on their lines."""
+    if not state.call:
         raise Misuse(f"You have made no call on {change.label} yet.", fix="Approve, comment or request changes first.")
-    call, why = _permitted(draft.stance.call, change)
-    history = _history(draft, threads)
-    fresh = [finding for finding in draft.findings if finding.id not in draft.said and finding.id not in history]
-    comments = [
-        remark for finding in fresh if finding.id not in in_body and (remark := _remark(draft, finding, change))
-    ]
-    moved = [finding for finding in fresh if finding.id not in {remark.finding for remark in comments}]
+    call, call_notes = _permitted_call(state.call, change)
+    outgoing = OutgoingReview(state)
+    layout = _Layout(outgoing, files, posted, in_body)
+    for comment in sorted(state.comments, key=lambda comment: comment.finding.severity.rank):
+        if comment.due:
+            layout.add(comment, comment.due.kind)
     preview = Preview(
-        key=draft.review.key,
-        round=draft.review.round,
-        head=draft.review.head,
+        key=state.review.key,
+        round=state.round,
+        head=state.review.head,
         call=call,
-        body=sections(_opening(draft, call), *(draft.text(finding, placed=True) for finding in moved)),
-        comments=comments,
-        replies=[reply for reply in _replies(draft, history) if reply.finding not in draft.said],
-        markdown=draft.markdown(),
-        notes=[*why, *_notes(draft, moved)],
+        body=sections(_opening(outgoing, call), *layout.body_sections),
+        comments=layout.comments,
+        replies=layout.replies,
+        digest=_digest(state, call, posted),
+        texts=state.due,
+        code=layout.code,
+        markdown=outgoing.markdown(),
+        notes=[*call_notes, *layout.notes, *_notes(state)],
     )
-    return preview.but(digest=_digest(preview, draft), obstacle=_obstacle(preview, draft, change))
+    return preview.but(obstacle=_obstacle(preview, state, change))
 
 
-def _permitted(call: Call, change: Change) -> tuple[Call, list[str]]:
+class _Layout:
+    """Sorts the due comments into inline comments, replies in threads, and sections of the review's body."""
+
+    def __init__(
+        self, outgoing: OutgoingReview, files: Sequence[FileDiff], posted: PostedComments, in_body: Container[str]
+    ) -> None:
+        self._outgoing = outgoing
+        self._forge = outgoing.review.change.repo.forge
+        self._files = {file.path: file for file in files}
+        self._posted = posted
+        self._in_body = in_body
+        self.comments: list[InlineComment] = []
+        self.replies: list[ThreadReply] = []
+        self.body_sections: list[str] = []
+        self.code: dict[str, list[DiffLine]] = {}
+        self.notes: list[str] = []
+
+    def add(self, comment: ReviewComment, kind: SentKind) -> None:
+        if kind is SentKind.FINDING:
+            self._add_finding(comment)
+        else:
+            self._add_reply(comment, kind)
+
+    def _add_finding(self, comment: ReviewComment) -> None:
+        if inline := self._on_its_lines(comment, self._outgoing.text(comment.finding)):
+            self.comments.append(inline)
+            if comment.placement is Placement.EDITED:
+                self.notes.append(f"The author has edited the line of {comment.id} since it was written. Check it.")
+            return
+        self.body_sections.append(self._outgoing.text(comment.finding, placed=True))
+        if comment.placement is Placement.LOST:
+            self.notes.append(f"The line of {comment.id} is gone, so it is in the review's body, with the old line.")
+        else:
+            self.notes.append(f"{comment.id} is on a line outside the diff, so it is in the review's body.")
+
+    def _add_reply(self, comment: ReviewComment, kind: SentKind) -> None:
+        text = self._outgoing.reply_text(comment.finding, kind)
+        thread = self._posted.thread_of(comment)
+        if thread and self._forge not in _WITHOUT_REPLIES:
+            self.replies.append(ThreadReply(finding=comment.id, thread=thread, body=text))
+            return
+        text = paragraphs(self._outgoing.reference_to(comment.finding), text)
+        inline = self._on_its_lines(comment, text) if thread else None
+        if thread and inline:
+            moved = thread.but(path=inline.path, side=inline.side, line=inline.line)
+            self.replies.append(ThreadReply(finding=comment.id, thread=moved, body=text))
+        else:
+            self.body_sections.append(text)
+
+    def _on_its_lines(self, comment: ReviewComment, text: str) -> InlineComment | None:
+        file = self._files.get(comment.finding.path)
+        lines = anchor_lines(comment.finding, file) if file else []
+        if not file or not lines or comment.id in self._in_body:
+            return None
+        self.code[comment.id] = lines if self._forge in _WITH_RANGES else lines[:1]
+        return inline_comment(comment.finding, file, self.code[comment.id], text)
+
+
+def _permitted_call(call: Call, change: Change) -> tuple[Call, list[str]]:
+    """Returns the call that the forge will take, and a note if that is not the person's."""
     if call is not Call.COMMENT and change.by_person:
         return Call.COMMENT, ["You are the author of this change, so the review is posted as a comment."]
     if call is not Call.COMMENT and change.state is not ChangeState.OPEN:
@@ -94,76 +151,76 @@ def _permitted(call: Call, change: Change) -> tuple[Call, list[str]]:
     return call, []
 
 
-def _history(draft: OutgoingReview, threads: Sequence[Thread]) -> dict[str, _History]:
-    """This round's own markers do not count, so that a preview stays the same after a post that stopped half-way."""
-    by_comment = {thread.comments[0].id: thread for thread in threads if thread.path}
-    history = {
-        each.finding: _History(by_comment[each.fingerprint], "finding")
-        for each in draft.decisions
-        if each.via is Channel.FORGE and each.action in TAKEN_UP and each.round < draft.review.round
-        if each.finding and each.fingerprint in by_comment
-    }
-    for marker, thread in sorted(markers(threads), key=lambda pair: pair[0].round):
-        if marker.kind != "review" and marker.round < draft.review.round:
-            history[marker.name] = _History(thread, marker.kind)
-    return history
-
-
-def _replies(draft: OutgoingReview, history: dict[str, _History]) -> Iterator[ThreadReply]:
-    for finding in draft.findings:
-        if finding.id in history and (text := draft.follow_up(finding)):
-            yield ThreadReply(finding=finding.id, verdict=Verdict.OPEN, thread=history[finding.id].thread, body=text)
-    for name, verdict in draft.settled.items():
-        if name in history and history[name].last != verdict:
-            text = f"Fixed as of {draft.review.head[:7]}." if verdict is Verdict.FIXED else "I withdraw this."
-            yield ThreadReply(finding=name, verdict=verdict, thread=history[name].thread, body=text)
-
-
-def _remark(draft: OutgoingReview, finding: Finding, change: Change) -> InlineComment | None:
-    file = draft.files.get(finding.path)
-    return anchored(finding, file, draft.text(finding), ranges=change.repo.forge in _WITH_RANGES) if file else None
-
-
-def _opening(draft: OutgoingReview, call: Call) -> str:
-    repeated = any(post.text.strip() == draft.summary for post in draft.posts)
+def _opening(outgoing: OutgoingReview, call: Call) -> str:
+    state = outgoing.state
     # Before 19.2, GitLab's API cannot request changes.
-    on_gitlab = draft.review.change.repo.forge is ForgeKind.GITLAB
-    unspoken = on_gitlab and call is Call.REQUEST_CHANGES and call is not draft.posted_call
-    summary, question = "" if repeated else draft.summary_text(), "" if FIT in draft.said else draft.question_text()
-    return paragraphs("**Changes requested**" if unspoken else "", summary, question)
+    is_on_gitlab = state.review.change.repo.forge is ForgeKind.GITLAB
+    spells_out_call = is_on_gitlab and call is Call.REQUEST_CHANGES and call is not state.posted_call
+    return paragraphs(
+        "**Changes requested**" if spells_out_call else "",
+        outgoing.summary_text() if state.summary.due else "",
+        outgoing.question_text() if state.question.due else "",
+    )
 
 
-def _notes(draft: OutgoingReview, moved: list[Finding]) -> Iterator[str]:
-    for finding in moved:
-        yield f"{finding.id} is on a line outside the diff, so it is in the review's body."
-    for finding in draft.held_back:
-        why = f"{finding.raised_by} has already raised it" if finding.raised_by else "it was folded"
-        yield f"{finding.id} is left out: {why}. Keep it to post it."
-    if said := [finding.id for finding in draft.findings if finding.id in draft.said]:
-        yield f"Already on the forge: {', '.join(said)}."
+def _notes(state: ReviewState) -> Iterator[str]:
+    for comment in state.comments:
+        finding = comment.finding
+        if comment.is_standing and not comment.is_included and not state.is_dropped(comment.id):
+            why = f"{finding.raised_by} has already raised it" if finding.raised_by else "it was folded"
+            yield f"{finding.id} is left out: {why}. Keep it to post it."
+    sent = [comment for comment in state.comments if comment.delivery is Delivery.SENT and not comment.due]
+    names = [comment.id for comment in sent if comment.is_included]
+    if state.summary.delivery is Delivery.SENT:
+        names.append("your summary")
+    if state.question.is_included and state.question.delivery is Delivery.SENT:
+        names.append("the question of fit")
+    if names:
+        yield f"Already on the forge: {', '.join(names)}."
+    if state.is_call_posted and _can_repeat_call(state):
+        yield "You posted this call before the author rebased. Posting repeats it for the new head."
 
 
-def _digest(preview: Preview, draft: OutgoingReview) -> str:
-    """Counts earlier posts in, because to approve, then object, then approve again is three reviews."""
-    content = preview.model_dump_json(include={"key", "round", "head", "call", "body", "comments"})
-    replies = [(reply.thread.id, reply.body) for reply in preview.replies]
-    return hashlib.sha256(f"{content}{replies}{len(draft.posts)}".encode()).hexdigest()[:16]
+def _can_repeat_call(state: ReviewState) -> bool:
+    """A forge may dismiss a vote at a rebase, so the call of a carried review can be posted once for each round."""
+    return state.call is not Call.COMMENT and state.last_post is not None and state.last_post.round < state.round
 
 
-def _obstacle(preview: Preview, draft: OutgoingReview, change: Change) -> str | None:
-    texts = [preview.body, *(each.body for each in preview.comments), *(each.body for each in preview.replies)]
-    if not any(texts) and draft.posted_call is draft.stance.call:
+def _digest(state: ReviewState, call: Call, posted: PostedComments) -> str:
+    """It stays the same after a post that stopped half-way, so that the same button can be pressed again.
+
+    Earlier posts are counted in, because to approve, then object, then approve again is three reviews.
+    """
+    texts = sorted((text.id, text.kind, text.digest) for text in [*state.partly_sent, *state.due])
+    earlier_posts = [len(state.posts), len(posted.reviews)]
+    return digest_of_text(json.dumps([state.review.key, state.round, state.review.head, call, texts, earlier_posts]))
+
+
+def _obstacle(preview: Preview, state: ReviewState, change: Change) -> str | None:
+    review = state.review
+    texts = [preview.body, *(comment.body for comment in preview.comments), *(reply.body for reply in preview.replies)]
+    if state.damaged_lines:
+        return damage_obstacle(state)
+    if not any(texts) and state.is_call_posted and not _can_repeat_call(state):
         return "This review has already been posted."
-    if change.head != draft.review.head:
-        return f"The author has pushed {change.head[:7]} since this round, which is of {draft.review.head[:7]}."
-    if change.target != draft.review.change.target:
-        return f"The change now targets {change.target}, and this round compared it with {draft.review.change.target}."
+    if change.head != review.head:
+        return f"The author has pushed {change.head[:7]} since this round, which is of {review.head[:7]}."
+    if change.target != review.change.target:
+        return f"The change now targets {change.target}, and this round compared it with {review.change.target}."
     if change.repo.forge is ForgeKind.AZURE and change.draft and preview.call is not Call.COMMENT:
         return "Azure DevOps takes no vote on a draft: make your call a comment, or wait until it is published."
-    if not any(texts) and preview.call is Call.COMMENT:
+    # If all the comments of an interrupted post have arrived, its empty body still has to follow.
+    if not any(texts) and preview.call is Call.COMMENT and not state.partly_sent:
         return "There is nothing to post: write a summary, or keep a finding."
     if max(map(len, texts)) > MOST_CHARACTERS:
-        return (
-            f"A comment may have {MOST_CHARACTERS:,} characters, and one here has more: shorten it, or drop findings."
-        )
+        limit = f"A comment may have {MOST_CHARACTERS:,} characters"
+        return f"{limit}, and one here has more: shorten it, or drop findings."
     return None
+
+
+def damage_obstacle(state: ReviewState) -> str:
+    numbers = ", ".join(str(line.number) for line in state.damaged_lines)
+    return (
+        f"Line {numbers} of this change's decisions.jsonl is damaged, so one of your decisions may be missing. "
+        f"Check your review, then confirm that on its page or with `reviewd decide {state.review.key} acknowledge`."
+    )

@@ -1,160 +1,187 @@
-"""A review that the person wrote on the forge is their decision too: this stores how it differs from the draft."""
+"""Logs a review that the person wrote on the forge as their decisions: which findings they kept, edited or left out."""
 
+import html
 import re
 from collections.abc import Iterator
-from typing import Any
+from datetime import datetime
 
 from reviewd.artifacts import Artifacts, ChangeStore
+from reviewd.clock import now
+from reviewd.forges.hosted import HostedForge
 from reviewd.forges.interface import Forge, OwnReview
 from reviewd.home import Home
-from reviewd.posting.draft import OutgoingReview
+from reviewd.posting.on_forge import PostedComments, settle_attempt
 from reviewd.posting.sending import posting_lock
 from reviewd.records.change import Call, Change, Thread
 from reviewd.records.decision import Action, Channel, Decision
 from reviewd.records.finding import Finding, Severity
+from reviewd.records.review import Review
+from reviewd.records.wording import PERSON, next_own_id, split_typed
 
-_NEAR = 3
-"""Lines between a comment and a finding that may be about the same thing."""
-_ALIKE_NEARBY, _ALIKE_ANYWHERE = 0.25, 0.7
+_NEARBY_LINES = 3
+"""The most lines between a comment and a finding that are taken to be about the same place."""
+_LEAST_SHARED_NEARBY = 0.25
+_LEAST_SHARED_ELSEWHERE = 0.7
 _FILLER = {"could", "does", "from", "have", "here", "should", "that", "there", "this", "what", "when", "with", "would"}
 
 
 def read_back(home: Home, forge: Forge, change: Change) -> list[Decision]:
     """Logs and returns the decisions that are new. A review of a head that has no round yet is left for later."""
     change_store = Artifacts(home)[change.key]
-    if not change_store.rounds():
+    reviews = change_store.readable_reviews()
+    if not reviews:
         return []
     logged = []
     with posting_lock(change_store):
+        attempt = change_store.state(reviews[-1].round).attempt
+        if attempt and isinstance(forge, HostedForge):
+            settle_attempt(change_store, attempt, PostedComments(forge.marked_threads(change)), now())
         for own in forge.own_reviews(change):
-            if draft := _draft_of(change_store, own):
-                for decision in _Comparison(draft, own).decisions():
-                    change_store.decide(decision)
-                    logged.append(decision)
+            review = _round_of(own, reviews)
+            if not review:
+                continue
+            for decision in _Comparison(change_store, review, own).decisions():
+                change_store.decide(decision)
+                logged.append(decision)
     return logged
 
 
-def _draft_of(change_store: ChangeStore, own: OwnReview) -> OutgoingReview | None:
-    """The round that the person could have had before them."""
-    decisions = change_store.decisions()
-    if any(each.action is Action.POST and each.fingerprint == own.id for each in decisions):
-        return None
-    rounds = [review for review in map(change_store.review, change_store.rounds()) if review.head == own.head]
-    earlier = [review for review in rounds if review.finished_at.replace(microsecond=0) <= own.at]
-    review = next(iter(earlier[-1:] or rounds), None)
-    return OutgoingReview(review, change_store.listing(review.round).files, decisions) if review else None
+def _round_of(own: OwnReview, reviews: list[Review]) -> Review | None:
+    """Returns the last round of the same head that the person could have seen, or else the first of that head."""
+    of_head = [review for review in reviews if review.head == own.head]
+    seen = [review for review in of_head if _to_second(review.finished_at) <= own.at]
+    if seen:
+        return seen[-1]
+    return of_head[0] if of_head else None
 
 
 class _Comparison:
-    def __init__(self, draft: OutgoingReview, own: OwnReview) -> None:
-        self.draft = draft
+    """Compares one review on the forge with the draft of its round."""
+
+    def __init__(self, change_store: ChangeStore, review: Review, own: OwnReview) -> None:
+        self.change_store = change_store
+        self.review = review
         self.own = own
+        self.state = change_store.state(review.round)
+        self.log = change_store.decisions()
 
     def decisions(self) -> Iterator[Decision]:
-        """The post comes last: it marks the review as read, and a crash before it repeats nothing."""
+        """Yields the post last: it marks the review as logged, so a crash before it repeats nothing."""
         own = self.own
-        # A bare reply is no review. A bare call that repeats the one made here is part of posting that draft.
-        if not own.body.strip() and not own.threads and own.call in (Call.COMMENT, self.draft.stance.call):
+        if any(decision.action is Action.POST and decision.fingerprint == own.id for decision in self.log):
             return
-        later = [each for each in self.draft.decisions if each.at.replace(microsecond=0) > own.at]
-        overruled = {each.finding for each in later if each.action is not Action.ASK and each.via is not Channel.FORGE}
-        yield from (decision for decision in self._on_findings() if decision.finding not in overruled)
+        # A bare reply is no review. A bare call that repeats the one made here is part of posting that draft.
+        if not own.body.strip() and not own.threads and own.call in (Call.COMMENT, self.state.call):
+            return
+        later = [decision for decision in self.log if _to_second(decision.at) > own.at]
+        later_here = [decision for decision in later if decision.via is not Channel.FORGE]
+        overruled_ids = {decision.finding for decision in later_here if decision.action is not Action.ASK}
+        yield from (decision for decision in self._on_findings() if decision.finding not in overruled_ids)
+
         # As on the forge, a further comment does not take back a call that was posted.
-        call = (self.draft.posted_call if own.call is Call.COMMENT else None) or own.call
-        if call is own.call and not any(each.action is Action.CALL for each in later):
-            recommendation = self.draft.review.recommendation
-            yield self._decision(Action.CALL, call=own.call, text=own.body, recommendation=recommendation)
-        yield self._decision(Action.POST, call=call, text=own.body, url=own.url, fingerprint=own.id)
+        call = self.state.posted_call or own.call if own.call is Call.COMMENT else own.call
+        if call is own.call and not any(decision.action is Action.CALL for decision in later):
+            recommendation = self.review.recommendation
+            yield self._decision(Action.CALL).but(call=own.call, text=own.body, recommendation=recommendation)
+        yield self._decision(Action.POST).but(call=call, text=own.body, url=own.url, fingerprint=own.id)
 
     def _on_findings(self) -> Iterator[Decision]:
-        read = {each.fingerprint for each in self.draft.decisions if each.via is Channel.FORGE}
-        threads = [thread for thread in self.own.threads if thread.comments[0].id not in read]
-        unsaid = [finding for finding in self.draft.standing if finding.id not in self.draft.said]
-        pairs = _paired(threads, unsaid)
-        number = self._last_own_number()
+        logged_comment_ids = {decision.fingerprint for decision in self.log if decision.via is Channel.FORGE}
+        threads = [thread for thread in self.own.threads if thread.comments[0].id not in logged_comment_ids]
+        said_ids = {text.id for text in self.state.sent if text.round == self.review.round}
+        unsaid = [finding for finding in self.state.standing if finding.id not in said_ids]
+        pairs = _pair(threads, unsaid)
+        taken_ids = [decision.finding for decision in self.log]
         for thread in threads:
-            if finding := pairs.get(thread.id):
-                yield self._taken_up(finding, thread)
+            if thread.id in pairs:
+                yield self._kept_or_edited(pairs[thread.id], thread)
             else:
-                number += 1
-                yield self._added(f"P{number}", thread)
+                id = next_own_id(taken_ids)
+                taken_ids.append(id)
+                yield self._added(id, thread)
         yield from self._without_comment([finding for finding in unsaid if finding not in pairs.values()])
 
     def _without_comment(self, findings: list[Finding]) -> Iterator[Decision]:
-        """Only what was on offer can have been left out: not a later finding, nor one raised in a past round."""
-        review = self.draft.review
-        seen = review.finished_at.replace(microsecond=0) <= self.own.at
-        offered = {finding.id for finding in self.draft.findings} & {finding.id for finding in review.findings}
+        """Only a finding that the person was offered counts as dropped: not a later one, nor an earlier round's."""
+        review = self.review
+        could_see = _to_second(review.finished_at) <= self.own.at and not review.carried_from
+        unsent_ids = {comment.id for comment in self.state.comments if comment.is_included and not comment.sent}
+        offered_ids = unsent_ids & {finding.id for finding in review.findings}
+        body = _normalise(self.own.body)
         for finding in findings:
-            if _plain(finding.title) and _plain(finding.title) in _plain(self.own.body):
-                yield self._decision(Action.KEEP, finding=finding.id, before=finding)
-            elif seen and finding.id in offered and not review.carried_from:
-                yield self._decision(Action.DROP, finding=finding.id, before=finding)
+            title = _normalise(finding.title)
+            if title and title in body:
+                yield self._decision(Action.KEEP).but(finding=finding.id, before=finding)
+            elif could_see and finding.id in offered_ids:
+                yield self._decision(Action.DROP).but(finding=finding.id, before=finding)
 
-    def _taken_up(self, finding: Finding, thread: Thread) -> Decision:
+    def _kept_or_edited(self, finding: Finding, thread: Thread) -> Decision:
         comment = thread.comments[0]
-        about = {"finding": finding.id, "before": finding, "fingerprint": comment.id}
-        if _plain(finding.body or finding.title) in _plain(comment.body):
-            return self._decision(Action.KEEP, **about)
-        title, body = _split(comment.body)
-        return self._decision(Action.EDIT, after=finding.but(title=title, body=body, fix=""), **about)
+        kept = self._decision(Action.KEEP).but(finding=finding.id, before=finding, fingerprint=comment.id)
+        if _normalise(finding.body or finding.title) in _normalise(comment.body):
+            return kept
+        title, body = _title_and_body(thread)
+        return kept.but(action=Action.EDIT, after=finding.but(title=title, body=body, fix=""))
 
-    def _added(self, name: str, thread: Thread) -> Decision:
-        path, line = thread.path or "", thread.line or 1
-        lines = self.draft.files[path].lines() if path in self.draft.files else ()
-        quote = next((each.text for each in lines if each.number(thread.side) == line), "")
-        title, body = _split(thread.comments[0].body)
+    def _added(self, id: str, thread: Thread) -> Decision:
+        path, number = thread.path or "", thread.line or 1
+        files = self.change_store.listing(self.review.round).files
+        lines = (line for file in files if file.path == path for line in file.lines())
+        quote = next((line.text for line in lines if line.number(thread.side) == number), "")
+        title, body = _title_and_body(thread)
         finding = Finding(
-            id=name,
+            id=id,
             path=path,
-            line=line,
+            line=number,
             side=thread.side,
             quote=quote,
             severity=Severity.SUGGESTION,
             title=title,
             body=body,
-            by="person",
+            by=PERSON,
         )
-        return self._decision(Action.ADD, finding=name, after=finding, fingerprint=thread.comments[0].id)
+        return self._decision(Action.ADD).but(finding=id, after=finding, fingerprint=thread.comments[0].id)
 
-    def _last_own_number(self) -> int:
-        names = (re.fullmatch(r"P(\d+)", each.finding or "") for each in self.draft.decisions)
-        return max((int(match[1]) for match in names if match), default=0)
-
-    def _decision(self, action: Action, **fields: Any) -> Decision:
-        return Decision(at=self.own.at, round=self.draft.review.round, action=action, via=Channel.FORGE, **fields)
+    def _decision(self, action: Action) -> Decision:
+        return Decision(at=self.own.at, round=self.review.round, head=self.own.head, action=action, via=Channel.FORGE)
 
 
-def _paired(threads: list[Thread], findings: list[Finding]) -> dict[str, Finding]:
-    """By thread: the finding that it says again. The best matches are made first, and each finding is used once."""
+def _pair(threads: list[Thread], findings: list[Finding]) -> dict[str, Finding]:
+    """Returns the finding that each thread repeats, by thread id. The best matches come first, and none is reused."""
     pairs: dict[str, Finding] = {}
-    scored = [(_likeness(thread, finding), thread, finding) for thread in threads for finding in findings]
-    for likeness, thread, finding in sorted(scored, key=lambda each: -each[0]):
-        if likeness and thread.id not in pairs and finding not in pairs.values():
+    scored = [(_similarity(thread, finding), thread, finding) for thread in threads for finding in findings]
+    for similarity, thread, finding in sorted(scored, key=lambda match: -match[0]):
+        if similarity and thread.id not in pairs and finding not in pairs.values():
             pairs[thread.id] = finding
     return pairs
 
 
-def _likeness(thread: Thread, finding: Finding) -> float:
-    """The share of the comment's words that the finding has too; 0 if that is too few for where the comment is."""
-    theirs, ours = _words(thread.comments[0].body), _words(f"{finding.title} {finding.body} {finding.fix}")
-    shared = len(theirs & ours)
-    share = shared / max(min(len(theirs), len(ours)), 1)
-    lines = range(finding.line - _NEAR, (finding.end_line or finding.line) + _NEAR + 1)
-    if (thread.path, thread.side) == (finding.path, finding.side) and (thread.line or 0) in lines:
-        return 1 + share if share >= _ALIKE_NEARBY else 0
-    return share if share >= _ALIKE_ANYWHERE and shared >= 4 else 0
+def _similarity(thread: Thread, finding: Finding) -> float:
+    """Returns the share of words that the two have in common, plus 1 if they are nearby. It is 0 for too few."""
+    comment_words = _stems(thread.comments[0].body)
+    finding_words = _stems(f"{finding.title} {finding.body} {finding.fix}")
+    shared = len(comment_words & finding_words)
+    share = shared / max(min(len(comment_words), len(finding_words)), 1)
+    nearby = range(finding.line - _NEARBY_LINES, (finding.end_line or finding.line) + _NEARBY_LINES + 1)
+    if (thread.path, thread.side) == (finding.path, finding.side) and (thread.line or 0) in nearby:
+        return 1 + share if share >= _LEAST_SHARED_NEARBY else 0
+    return share if share >= _LEAST_SHARED_ELSEWHERE and shared >= 4 else 0
 
 
-def _words(text: str) -> set[str]:
-    """Cut to five letters, so that `rounds` meets `rounding`."""
-    return {word[:5] for word in _plain(text).split() if len(word) > 3 and word not in _FILLER}
+def _stems(text: str) -> set[str]:
+    """Returns the words, cut to five letters so that `rounds` matches `rounding`."""
+    return {word[:5] for word in _normalise(text).split() if len(word) > 3 and word not in _FILLER}
 
 
-def _plain(text: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", text.casefold()))
+def _normalise(text: str) -> str:
+    """Returns the letters and digits in lower case, with one space between words."""
+    return " ".join(re.findall(r"[^\W_]+", html.unescape(text).casefold()))
 
 
-def _split(comment: str) -> tuple[str, str]:
-    title, _, body = comment.strip().partition("\n")
-    return title.strip(), body.strip()
+def _title_and_body(thread: Thread) -> tuple[str, str]:
+    return split_typed(thread.comments[0].body.replace("\r\n", "\n").strip())
+
+
+def _to_second(moment: datetime) -> datetime:
+    """Forges give times in whole seconds."""
+    return moment.replace(microsecond=0)

@@ -1,84 +1,72 @@
-"""Sends the person's review to the forge: what they previewed, and once."""
+"""Sends the person's review to the forge: exactly what they previewed, and only once."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from reviewd import forges
 from reviewd.artifacts import Artifacts, ChangeStore
 from reviewd.clock import Clock, now
 from reviewd.config.sources import Source
-from reviewd.errors import Cause, Failure, Misuse, Pause
+from reviewd.errors import Failure, Misuse, Pause
 from reviewd.forges import writers
-from reviewd.forges.markers import markers
 from reviewd.forges.writers.interface import CommentsRejected, ForgeWriter
 from reviewd.home import Home
-from reviewd.posting.draft import OutgoingReview
-from reviewd.posting.preview import Preview, build
-from reviewd.records.change import Change, ForgeKind, Thread
-from reviewd.records.decision import Action, Channel, Decision
+from reviewd.posting.on_forge import PostedComments, reconcile
+from reviewd.posting.preview import Preview, build_preview, damage_obstacle
+from reviewd.records.change import ForgeKind, Repo
+from reviewd.records.decision import Action, Channel, Decision, PostAttempt
+from reviewd.records.state import ReviewState
 from reviewd.storage import locked
 
 
 @dataclass(frozen=True)
 class Receipt:
+    """The result of a post."""
+
     url: str | None
     repeated: bool = False
-    """It had been posted before, and nothing was sent now."""
+    """It had been posted before, and nothing was sent this time."""
     notes: Sequence[str] = ()
 
 
-class _Situation(NamedTuple):
-    change: Change
-    threads: list[Thread]
-    preview: Preview
-
-
 class Poster:
+    """Previews and posts the reviews of any change."""
+
     def __init__(self, home: Home, sources: Sequence[Source], clock: Clock = now) -> None:
         self._artifacts = Artifacts(home)
         self._sources = sources
         self._clock = clock
 
     def preview(self, key: str, round: int | None = None) -> Preview:
-        """Of the latest round, unless told. Whatever keeps it from the forge is its `obstacle`, and no error."""
-        draft = self._draft(key, round)
-        offline = build(draft, draft.review.change)
+        """Previews a round, by default the latest. A reason why it cannot be posted is its `obstacle`, not an error."""
+        change_store = self._artifacts[key]
+        state = change_store.state(round)
+        files = change_store.listing(state.round).files
+        offline = build_preview(state, files, state.review.change, PostedComments())
         try:
-            with self._writer(draft) as writer:
-                return _look(writer, draft).preview
+            with self._connect(state.review.change.repo) as writer, posting_lock(change_store):
+                return _Post(writer, change_store, state, self._clock).preview
         except Failure as failure:
-            return offline.but(obstacle=str(failure))
+            return offline.but(obstacle=damage_obstacle(state) if state.damaged_lines else str(failure))
 
     def post(self, key: str, digest: str, round: int | None = None, via: Channel = Channel.INBOX) -> Receipt:
-        """Post the preview that has this digest. After any failure the draft is kept, and it is safe to post again."""
-        round = self._draft(key, round).review.round
-        with posting_lock(self._artifacts[key]):
-            draft = self._draft(key, round)
-            if earlier := next((post for post in draft.posts if post.fingerprint == digest), None):
-                return Receipt(earlier.url, repeated=True)
-            with self._writer(draft) as writer:
-                receipt = _send(writer, draft, digest)
-            words = {"call": draft.stance.call, "text": draft.summary, "url": receipt.url, "fingerprint": digest}
-            self._artifacts[key].decide(Decision(at=self._clock(), round=round, action=Action.POST, via=via, **words))
-            return receipt
-
-    def _draft(self, key: str, round: int | None) -> OutgoingReview:
+        """Posts the preview that has this digest. After any failure the draft is kept, and it is safe to post again."""
         change_store = self._artifacts[key]
-        rounds = [number for number in change_store.rounds() if round in (None, number)]
-        if not rounds:
-            raise Misuse(f"There is no {f'round {round}' if round else 'review'} of {key}.", cause=Cause.NOT_FOUND)
-        return OutgoingReview(
-            change_store.review(rounds[-1]), change_store.listing(rounds[-1]).files, change_store.decisions()
-        )
+        round = change_store.state(round).round
+        with posting_lock(change_store):
+            state = change_store.state(round)
+            if receipt := _earlier_receipt(state, digest):
+                return receipt
+            with self._connect(state.review.change.repo) as writer:
+                return _Post(writer, change_store, state, self._clock).send(digest, via)
 
     @contextmanager
-    def _writer(self, draft: OutgoingReview) -> Iterator[ForgeWriter]:
-        repo = draft.review.change.repo
+    def _connect(self, repo: Repo) -> Iterator[ForgeWriter]:
         if repo.forge is ForgeKind.LOCAL:
             raise Misuse("A local branch has no forge to post to.", fix="Copy the Markdown.")
-        if not (source := forges.source_of(repo, self._sources)):
+        source = forges.source_of(repo, self._sources)
+        if not source:
             raise Misuse(f"No source in the settings covers {repo.key}.", fix="Add one with a write_token_env.")
         writer = writers.connect(source)
         with closing(writer.forge):
@@ -86,52 +74,84 @@ class Poster:
 
 
 def posting_lock(change_store: ChangeStore) -> AbstractContextManager[None]:
+    """Returns the lock that is held from reading the forge until what it has is logged."""
     return locked(change_store.folder / ".posting")
 
 
-def _look(writer: ForgeWriter, draft: OutgoingReview) -> _Situation:
-    # The head is read last, to leave a push the least time to slip in before the post.
-    threads = writer.forge.marked_threads(draft.review.change)
-    pending = writer.has_pending(draft.review.change)
-    change = writer.forge.refresh(draft.review.change)
-    preview = build(draft, change, threads)
-    if pending and not preview.obstacle:
-        preview = preview.but(
-            obstacle=f"You have a pending review of your own at {change.url}. Submit or discard it there."
+class _Post:
+    """One post of one round. Creating it reads the forge and builds the preview. The posting lock must be held."""
+
+    def __init__(self, writer: ForgeWriter, change_store: ChangeStore, state: ReviewState, clock: Clock) -> None:
+        self._writer = writer
+        self._change_store = change_store
+        self._clock = clock
+        self._state = state
+        self._files = change_store.listing(state.round).files
+        self._read_forge()
+        has_pending = writer.has_pending(state.review.change)
+        # The head is read last, to leave a push the least time to come between this and the post.
+        self._change = writer.forge.refresh(state.review.change)
+        self.preview = build_preview(self._state, self._files, self._change, self._posted)
+        if has_pending and not self.preview.obstacle:
+            obstacle = f"You have a pending review of your own at {self._change.url}. Submit or discard it there."
+            self.preview = self.preview.but(obstacle=obstacle)
+
+    def send(self, digest: str, via: Channel) -> Receipt:
+        preview = self.preview
+        if receipt := _earlier_receipt(self._state, digest):
+            return receipt
+        if preview.obstacle:
+            raise Failure(preview.obstacle, fix="Nothing was posted.")
+        if preview.digest != digest:
+            message = "The review is no longer as it was previewed, so nothing was posted."
+            raise Failure(message, fix="Preview it again.")
+        try:
+            return Receipt(self._submit(preview, via), notes=preview.notes)
+        except CommentsRejected as refusal:
+            self._read_forge()
+            fallback = build_preview(self._state, self._files, self._change, self._posted, in_body=refusal.findings)
+            if fallback.obstacle or fallback.digest != digest:
+                raise
+            note = f"{refusal.message} The review's body has them instead."
+            return Receipt(self._submit(fallback, via), notes=[*preview.notes, note])
+
+    def _submit(self, preview: Preview, via: Channel) -> str | None:
+        """Stores the attempt, sends the review and logs it. Returns the review's address."""
+        post = Decision(
+            at=self._clock(),
+            round=preview.round,
+            head=preview.head,
+            action=Action.POST,
+            via=via,
+            call=self._state.call,
+            text=self._state.summary.text,
+            url=self._change.url,
+            fingerprint=preview.digest,
+            sent=preview.texts,
         )
-    return _Situation(change, threads, preview)
-
-
-def _send(writer: ForgeWriter, draft: OutgoingReview, digest: str) -> Receipt:
-    change, threads, preview = _look(writer, draft)
-    if _arrived(preview.but(digest=digest), threads):
-        return Receipt(change.url, repeated=True)
-    if preview.obstacle:
-        raise Failure(preview.obstacle, fix="Nothing was posted.")
-    if preview.digest != digest:
-        raise Failure("The review is no longer as it was previewed, so nothing was posted.", fix="Preview it again.")
-    try:
-        return Receipt(_submit(writer, change, preview, threads), notes=preview.notes)
-    except CommentsRejected as refusal:
-        in_body = build(draft, change, threads, in_body=refusal.findings).but(digest=digest)
-        threads = writer.forge.marked_threads(change)
-        if in_body.obstacle or _arrived(preview, threads):
+        self._change_store.store_attempt(PostAttempt(post=post))
+        try:
+            url = self._writer.submit(self._change, preview.with_markers()) or self._change.url
+        except CommentsRejected:
             raise
-        note = f"{refusal.message} The review's body has them instead."
-        return Receipt(_submit(writer, change, in_body, threads), notes=[*preview.notes, note])
+        except Failure as failure:
+            # A forge may store a review, or part of one, and then fail to say so.
+            with suppress(Failure):
+                self._read_forge()
+            if _earlier_receipt(self._state, preview.digest):
+                return self._change.url
+            if not isinstance(failure, Pause):
+                raise
+            fix = f"{failure.fix} The draft is kept, and posting it again repeats nothing.".strip()
+            raise Pause(failure.message, fix=fix, cause=failure.cause, retry_after=failure.retry_after) from None
+        self._change_store.finish_attempt(post.but(url=url))
+        return url
+
+    def _read_forge(self) -> None:
+        self._posted = PostedComments(self._writer.forge.marked_threads(self._state.review.change))
+        self._state = reconcile(self._change_store, self._state.round, self._posted, self._clock())
 
 
-def _submit(writer: ForgeWriter, change: Change, preview: Preview, threads: Sequence[Thread]) -> str | None:
-    try:
-        return writer.submit(change, preview.unsent(threads)) or change.url
-    except Pause as pause:
-        # A forge may store a review and then fail to say so.
-        with suppress(Failure):
-            if _arrived(preview, writer.forge.marked_threads(change)):
-                return change.url
-        fix = f"{pause.fix} The draft is kept, and posting it again repeats nothing.".strip()
-        raise Pause(pause.message, fix=fix, cause=pause.cause, retry_after=pause.retry_after) from None
-
-
-def _arrived(preview: Preview, threads: Sequence[Thread]) -> bool:
-    return any(marker == preview.marker for marker, _ in markers(threads))
+def _earlier_receipt(state: ReviewState, digest: str) -> Receipt | None:
+    post = next((post for post in state.posts if post.fingerprint == digest), None)
+    return Receipt(post.url, repeated=True) if post else None

@@ -79,10 +79,17 @@ def reviewed(item: QueueItem, review: Review) -> QueueItem:
     if review.round < item.round:
         return item
     revision = Revision(head=review.head, target=review.change.target)
-    # The person's call stands if the author changed nothing.
-    decided = item.decided and (review.round == item.round or review.carried_from is not None)
-    item = retried(item).but(reviewed=revision, mapped=revision, round=review.round, decided=decided, backlog=False)
+    if review.round > item.round:
+        item = with_call(item, has_call=False)
+    item = retried(item).but(reviewed=revision, mapped=revision, round=review.round, backlog=False)
     return item.but(wanted=item.wanted and item.behind, partial=review.status is ReviewStatus.PARTIAL)
+
+
+def with_call(item: QueueItem, *, has_call: bool) -> QueueItem:
+    """Copies from the change's state whether the person has made their call on the item's round."""
+    if item.state in (ItemState.RUNNING, ItemState.PARKED) or item.wanted or not item.has_last_review:
+        return item.but(state=ItemState.READY) if item.state is ItemState.DECIDED else item
+    return item.but(state=ItemState.DECIDED if has_call else ItemState.READY)
 
 
 def failed(item: QueueItem, fault: Fault, now: datetime) -> QueueItem:

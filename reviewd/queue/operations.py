@@ -76,7 +76,11 @@ class Queue:
 
     def mark_decided(self, key: str, round: int) -> None:
         """Records that the person has made their call on `round`, provided that it is the latest."""
-        self.update(key, lambda item: item.but(decided=True, new_replies=0) if item.round == round else item)
+
+        def mark(item: QueueItem) -> QueueItem:
+            return moves.with_call(item, has_call=True).but(new_replies=0) if item.round == round else item
+
+        self.update(key, mark)
 
     def mark_read(self, key: str) -> None:
         self.update(key, lambda item: item.but(new_replies=0))

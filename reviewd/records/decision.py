@@ -1,21 +1,16 @@
-"""What the person did with a review: one append-only log per change, and where that log leaves things."""
+"""One line of a change's `decisions.jsonl`: something that the person did with a review."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from typing import TypeVar
 
 from reviewd.records.base import Record
 from reviewd.records.change import Call
-from reviewd.records.diff import FileDiff
 from reviewd.records.finding import Finding
-from reviewd.records.review import Review
-
-F = TypeVar("F", bound=Finding)
 
 FIT = "fit"
-"""Stands in a decision's `finding` for the question of fit."""
+"""The id of the question of fit, wherever a finding's id could stand."""
+SUMMARY = "summary"
+"""The id of the person's summary in the list of what a post sent."""
 
 
 class Action(StrEnum):
@@ -33,6 +28,10 @@ class Action(StrEnum):
     REVEAL = "reveal"
     CALL = "call"
     POST = "post"
+    FOUND_ON_FORGE = "found_on_forge"
+    """The forge has texts that no logged post sent: those of an interrupted post, or of another machine."""
+    ACKNOWLEDGE = "acknowledge"
+    """The person has seen that a line of the log is damaged, and has checked their review without it."""
 
 
 class DropReason(StrEnum):
@@ -42,27 +41,63 @@ class DropReason(StrEnum):
 
 
 class Channel(StrEnum):
+    """Where the person made a decision."""
+
     INBOX = "inbox"
     TERMINAL = "terminal"
     FORGE = "forge"
+
+
+class SentKind(StrEnum):
+    """What a posted text says. The value is also the kind in the text's marker on the forge."""
+
+    FINDING = "finding"
+    """States a finding for the first time."""
+    EDITED = "edited"
+    """States a finding again, in new words or with a new severity."""
+    OPEN = "open"
+    FIXED = "fixed"
+    WITHDRAWN = "withdrawn"
+    TEXT = "text"
+    """The summary, or the question of fit."""
+
+
+class SentText(Record):
+    """One text that a post put on the forge."""
+
+    id: str
+    """A finding's id, `FIT` or `SUMMARY`."""
+    kind: SentKind
+    round: int
+    digest: str
+    """The hash of the wording that the forge has for this id once the text is posted."""
+    sequence: int = 0
+    """How many texts about this finding were sent before it."""
+    comment_id: str | None = None
+    """The forge's id of the comment, where no marker of this id identifies it."""
+    is_inferred: bool = False
+    """It was worked out from a post that does not list what it sent."""
 
 
 class Decision(Record):
     format: int = 1
     at: datetime
     round: int
+    head: str | None = None
+    """The commit that the person had before them. The first release did not store it."""
     action: Action
     via: Channel = Channel.INBOX
     finding: str | None = None
     before: Finding | None = None
-    """The finding as the person met it. Reflection learns from the difference."""
+    """The finding before this decision. Reflection learns from the difference."""
     after: Finding | None = None
-    """For `edit`, `regrade`, `restore` and `add`: the finding as they left it."""
+    """For `edit`, `regrade`, `restore` and `add`: the finding after this decision."""
     reason: DropReason | None = None
     path: str | None = None
     fingerprint: str | None = None
-    """For `tick`: the edits that were read. For `post`: the preview's digest, or the forge's id of a review that was
-    written there. For anything else that was done on the forge: the id of the comment."""
+    """For `tick`: the hash of the edits that were read. For `post`: the preview's digest, or the forge's id of a review
+    that was written there. For `acknowledge`: the hash of the damaged line. For any other decision that was made on
+    the forge: the id of the comment."""
     call: Call | None = None
     """For `call` and `post`."""
     recommendation: Call | None = None
@@ -72,92 +107,16 @@ class Decision(Record):
     answer: str = ""
     """For `ask`: the reviewer's reply."""
     url: str | None = None
-    """For `post`: the review on the forge."""
+    """For `post`: the address of the review on the forge."""
+    sent: list[SentText] | None = None
+    """For `post` and `found_on_forge`. It is None in posts of the first release, and in those written on the forge."""
 
 
-@dataclass
-class Stance:
-    """Where a change's decisions leave one of its rounds.
+class PostAttempt(Record):
+    """A post that was started and is not known to have finished. It is stored before the first request."""
 
-    What the person did to a finding holds in every later round; their call belongs to one round.
-    """
-
-    kept: set[str] = field(default_factory=set)
-    dropped: dict[str, DropReason | None] = field(default_factory=dict)
-    rewritten: dict[str, Finding] = field(default_factory=dict)
-    brought: dict[str, Finding] = field(default_factory=dict)
-    """Findings that the person added or restored."""
-    ticks: dict[str, str | None] = field(default_factory=dict)
-    fit_question: str | None = None
-    last_read: int | None = None
-    latest: dict[Action, Decision] = field(default_factory=dict)
-    """The last decision of each kind in this very round."""
-
-    @classmethod
-    def of(cls, decisions: Iterable[Decision], round: int) -> "Stance":
-        stance = cls()
-        for decision in decisions:
-            if decision.round > round:
-                continue
-            stance.last_read = max(stance.last_read or 0, decision.round)
-            if decision.round == round:
-                stance.latest[decision.action] = decision
-            if decision.finding:
-                stance._judge(decision.finding, decision)
-            elif decision.path and decision.action in (Action.TICK, Action.UNTICK):
-                stance.ticks[decision.path] = decision.fingerprint if decision.action is Action.TICK else None
-        return stance
-
-    def _judge(self, name: str, decision: Decision) -> None:
-        if decision.action is Action.DROP:
-            self.kept.discard(name)
-            self.dropped[name] = decision.reason
-        elif decision.action is not Action.ASK:
-            self.dropped.pop(name, None)
-            self.kept.add(name)
-        if name == FIT and decision.action is Action.EDIT:
-            self.fit_question = decision.text
-        if decision.after:
-            self.rewritten[name] = decision.after
-            if decision.action in (Action.ADD, Action.RESTORE):
-                self.brought[name] = decision.after
-
-    @property
-    def call(self) -> Call | None:
-        return self.latest[Action.CALL].call if Action.CALL in self.latest else None
-
-    @property
-    def posted(self) -> bool:
-        """The call, as it stands, has reached the forge."""
-        return Action.POST in self.latest and self.latest[Action.POST].call is self.call
-
-    def has_read(self, review: Review) -> bool:
-        """A round's diagrams can be read before its review is filed, and that is not reading the review."""
-        return any(not review.reviewed or each.at >= review.finished_at for each in self.latest.values())
-
-    def ticked(self, review: Review) -> set[str]:
-        """The files that were ticked off, and whose edits are still those that were read."""
-        return {file.path for file in review.files if self.ticks.get(file.path) == file.fingerprint}
-
-    def worded(self, finding: F) -> F:
-        """A finding at its present place, in the person's words."""
-        if edit := self.rewritten.get(finding.id):
-            return finding.but(title=edit.title, body=edit.body, fix=edit.fix, severity=edit.severity)
-        return finding
-
-    def findings(self, review: Review, files: Iterable[FileDiff] = ()) -> list[Finding]:
-        """The standing findings with the person's own, in their words. Dropped ones are included: see `dropped`.
-
-        One that they added while this round was being made is not in its record, and is placed in `files` by its quote.
-        """
-        recorded = {finding.id for finding in review.findings} | {earlier.id for earlier in review.earlier}
-        diffs = {file.path: file for file in files}
-        own = [_placed(each, diffs.get(each.path)) for name, each in self.brought.items() if name not in recorded]
-        return [self.worded(finding) for finding in review.standing + own]
-
-
-def _placed(finding: Finding, file: FileDiff | None) -> Finding:
-    lines = file.lines() if file else ()
-    matches = [n for line in lines if line.text.strip() == finding.quote.strip() and (n := line.number(finding.side))]
-    line = min(matches, key=lambda number: abs(number - finding.line), default=finding.line)
-    return finding if line == finding.line else finding.but(line=line, end_line=None)
+    format: int = 1
+    post: Decision
+    """What is logged once the forge has all of it."""
+    is_checked: bool = False
+    """The forge has been read since, and the texts that had arrived are logged."""

@@ -1,4 +1,4 @@
-"""An open change in the queue: where its review stands, and what the inbox says about it."""
+"""An open change in the queue, and how far the daemon has got with reviewing it."""
 
 from datetime import datetime, timedelta
 from enum import StrEnum
@@ -18,10 +18,13 @@ class ItemState(StrEnum):
     RUNNING = "running"
     READY = "ready"
     DECIDED = "decided"
+    """Like `ready`, and the change's `ReviewState` has a call. `moves.with_call` copies that here."""
     PARKED = "parked"
 
 
 class Wait(Record):
+    """A span of time during which an item is not reviewed."""
+
     since: AwareDatetime
     until: AwareDatetime
 
@@ -30,12 +33,12 @@ class Wait(Record):
         return cls(since=now, until=now + span)
 
     def holds(self, now: datetime) -> bool:
-        """A clock that is set back ends the wait, which would otherwise last for as long as the jump."""
+        """Returns whether the wait is still on. Setting the clock back ends it, so that it is not prolonged."""
         return self.since <= now < self.until
 
 
 class Revision(Record):
-    """What one round reviews. The target's tip is no part of it."""
+    """What one round reviews: a head, and the name of its target. The target's tip does not count."""
 
     head: str
     target: str
@@ -54,6 +57,8 @@ class Skip(Record):
 
 
 class QueueItem(Record):
+    """One open change, as `queue.json` stores it."""
+
     change: Change
     """As last seen, without its description: every transaction reads every item."""
     state: ItemState = ItemState.WAITING
@@ -61,7 +66,7 @@ class QueueItem(Record):
     observation: str | None = None
 
     asked: RequestedFrom | None = None
-    """Outlasts the request, which the forge drops once the person has reviewed."""
+    """Whose review was requested. It is kept after the person has reviewed, when the forge drops the request."""
     added: bool = False
     """The person named it, so it is tracked whatever the sources say."""
     wanted: bool = False
@@ -77,10 +82,9 @@ class QueueItem(Record):
     mapped: Revision | None = None
     reviewed: Revision | None = None
     round: int = 0
-    """The latest that models have reviewed."""
+    """The latest round that models have reviewed."""
     partial: bool = False
     """That round left something out, so the person may ask for it again."""
-    decided: bool = False
 
     new_replies: int = 0
     replies: int | None = None
@@ -107,42 +111,46 @@ class QueueItem(Record):
 
     @property
     def behind(self) -> bool:
-        """No round covers the present head and target."""
+        """Whether no reviewed round covers the present head and target."""
         reviewed = self.reviewed
         return reviewed is None or (reviewed.head, reviewed.target) != (self.change.head, self.change.target)
 
     @property
+    def has_last_review(self) -> bool:
+        """Whether no further round is made unless the person asks, or the author pushes."""
+        return not self.behind or (self.once and self.reviewed is not None)
+
+    @property
     def why(self) -> str:
-        """Why it is on the board, or why it is not being reviewed."""
+        """Why it is in the queue, or why it is not being reviewed."""
         if self.state is ItemState.SKIPPED:
             return self.unreviewable or (self.skip.reason if self.skip else "")
         if self.wanted:
             return "You asked for a review now"
         if self.reviewed and self.behind:
-            return (
-                "Pushed since its last review" if self.reviewed.head != self.change.head else "Its target has changed"
-            )
+            was_pushed = self.reviewed.head != self.change.head
+            return "Pushed since its last review" if was_pushed else "Its target has changed"
+        if self.asked is RequestedFrom.PERSON:
+            return "Your review is requested"
         if self.asked:
-            return (
-                "Your review is requested" if self.asked is RequestedFrom.PERSON else "Your team's review is requested"
-            )
+            return "Your team's review is requested"
         if self.added:
             return "You added it"
         return "You wrote it" if self.change.by_person else "Open in a repository that you watch"
 
     def at(self, now: datetime) -> Self:
-        """With the state that follows from the facts. Only an act takes an item out of `running` or `parked`."""
-        state = self.state if self.state in (ItemState.RUNNING, ItemState.PARKED) else self._resting(now)
+        """Returns the item with the state that its fields imply at `now`. Only a move ends `running` or `parked`."""
+        state = self.state if self.state in (ItemState.RUNNING, ItemState.PARKED) else self._idle_state(now)
         return self if state is self.state else self.but(state=state)
 
     def claimable(self, now: datetime) -> bool:
         return self.state is ItemState.WAITING and not (self.retry and self.retry.holds(now))
 
-    def _resting(self, now: datetime) -> ItemState:
+    def _idle_state(self, now: datetime) -> ItemState:
         if self.wanted:
             return ItemState.WAITING
-        if not self.behind or (self.once and self.reviewed):
-            return ItemState.DECIDED if self.decided else ItemState.READY
+        if self.has_last_review:
+            return ItemState.DECIDED if self.state is ItemState.DECIDED else ItemState.READY
         if self.skip or self.unreviewable:
             return ItemState.SKIPPED
         return ItemState.SETTLING if self.settle and self.settle.holds(now) else ItemState.WAITING

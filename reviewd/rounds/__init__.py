@@ -1,4 +1,4 @@
-"""One round from start to end: fetch, map, brief, review, file. The daemon, the terminal and the gate all use it."""
+"""Runs review rounds, and logs the person's decisions on them."""
 
 from reviewd.rounds.runner import RoundCallbacks, RoundRunner
 

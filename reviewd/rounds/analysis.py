@@ -1,4 +1,4 @@
-"""All of a round that needs no model: its number, its map, its signals and its delta."""
+"""Computes the parts of a round that need no model: its number, its map, its signals and its delta."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -18,16 +18,17 @@ from reviewd.records.changemap import ChangeMap
 from reviewd.records.contract import Contract
 from reviewd.records.diff import Excerpt, Side, StoredCode
 from reviewd.records.review import Delta, FileSummary, Review, ReviewStatus, SinceLastRead
+from reviewd.rounds.carrying import Carrier
 
 
 def is_of(review: Review, change: Change) -> bool:
-    """A round follows the head and the target's name; never a counter, a date or the target's tip."""
+    """Returns whether a round covers the change as it is. Only the head and the target's name count, not its tip."""
     return (review.head, review.change.target) == (change.head, change.target)
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """This round against an earlier one."""
+    """What the author has changed since an earlier round."""
 
     review: Review
     before: Workspace
@@ -48,6 +49,8 @@ class Comparison:
 
 
 class RoundAnalysis:
+    """One head of a change, with everything about it that code can compute."""
+
     def __init__(
         self,
         home: Home,
@@ -72,16 +75,24 @@ class RoundAnalysis:
         self.change = change.but(
             title=signals.redact("", change.title), description=signals.redact("", change.description)
         )
-        self.history = [change_store.review(number) for number in change_store.rounds()]
+        self.history = change_store.readable_reviews()
 
     @cached_property
     def number(self) -> int:
-        """A round that no model has reviewed gives up its number, unless the person has acted on that head."""
-        if not self.history:
+        """The round's number. It replaces a last round that no model reviewed, unless the person acted on its head."""
+        numbers = self.change_store.rounds()
+        if not numbers:
             return 1
+        if numbers[-1] in self._damaged_rounds:
+            return numbers[-1] + 1
         last = self.history[-1]
-        acted_on = any(decision.round == last.round for decision in self.change_store.decisions())
-        return last.round + (last.reviewed or (acted_on and not is_of(last, self.change)))
+        was_acted_on = self.change_store.state(last.round).last_read == last.round
+        is_kept = last.reviewed or (was_acted_on and not is_of(last, self.change))
+        return last.round + 1 if is_kept else last.round
+
+    @cached_property
+    def _damaged_rounds(self) -> list[int]:
+        return sorted(set(self.change_store.rounds()) - {review.round for review in self.history})
 
     @cached_property
     def map(self) -> ChangeMap:
@@ -95,21 +106,26 @@ class RoundAnalysis:
 
     @cached_property
     def against_reviewed(self) -> Comparison | None:
-        """Against the last round that models reviewed."""
+        """The comparison with the last round that models reviewed."""
         previous = next((review for review in reversed(self.history) if review.reviewed), None)
         return self._compare(previous) if previous else None
 
     @cached_property
     def against_read(self) -> Comparison | None:
-        """Against the last round that the person read."""
-        last_read = self.change_store.stance(self.number - 1).last_read
+        """The comparison with the last round that the person read."""
+        earlier_rounds = [review.round for review in self.history if review.round < self.number]
+        last_read = self.change_store.state(earlier_rounds[-1]).last_read if earlier_rounds else None
         if self.against_reviewed and self.against_reviewed.review.round == last_read:
             return self.against_reviewed
         read = next((review for review in self.history if review.round == last_read), None)
         return self._compare(read) if read else None
 
+    def carrier(self, comparison: Comparison) -> Carrier:
+        """Returns what moves the compared round's findings to this head."""
+        return Carrier(comparison.review, self.change_store.state(self.history[-1].round), self.workspace)
+
     def record(self, at: datetime) -> Review:
-        """The round as it stands before any model has seen it."""
+        """Returns the round's record as it is before any model has seen it."""
         since = self.against_read
         return Review(
             key=self.change.key,
@@ -117,6 +133,7 @@ class RoundAnalysis:
             base=self.workspace.base,
             head=self.workspace.head,
             status=ReviewStatus.MAP_ONLY,
+            notes=[_damage_note(number) for number in self._damaged_rounds],
             change=self.change,
             finished_at=at,
             files=[
@@ -155,16 +172,21 @@ class RoundAnalysis:
         return Comparison(earlier, before, delta, graph)
 
     def _excerpts(self, review: Review) -> list[Excerpt]:
-        """The code behind each drawn box, and around each finding that is not on the diff."""
+        """Returns the code of each box in the diagrams, and the code around each finding."""
         wanted = [(node.repo, node.path, Side.NEW, node.line, node.end_line) for node in pages.drawn_nodes(review)]
-        noted = [*review.findings, *review.set_aside, *(earlier.finding for earlier in review.earlier)]
-        wanted += [
-            (None, each.path, each.side, max(each.line - 2, 1), (each.end_line or each.line) + 2) for each in noted
-        ]
+        findings = [*review.findings, *review.set_aside, *(earlier.finding for earlier in review.earlier)]
+        for finding in findings:
+            last_line = finding.end_line or finding.line
+            wanted.append((None, finding.path, finding.side, max(finding.line - 2, 1), last_line + 2))
         self.workspace.load({path for repo, path, side, *_ in wanted if not repo and side is Side.NEW})
         excerpts = []
         for repo, path, side, start, end in dict.fromkeys(wanted):
             workspace = self.related.get(repo) if repo else self.workspace
-            if lines := workspace and (workspace.lines(path, side) or [])[start - 1 : end]:
+            file_lines = workspace.lines(path, side) if workspace else None
+            if lines := (file_lines or [])[start - 1 : end]:
                 excerpts.append(Excerpt(path=path, side=side, start=start, lines=list(lines), repo=repo))
         return excerpts
+
+
+def _damage_note(round: int) -> str:
+    return f"The record of round {round} is damaged. Findings that only that round had are not carried over."

@@ -1,6 +1,6 @@
-"""Gathers what the engine is told: the guidance, the threads, and on a return, what happened before."""
+"""Builds the engine's brief: the guidance, the forge's threads and, for a re-review, the previous round."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import datetime
 
 from reviewd import guidance, signals
@@ -17,20 +17,23 @@ from reviewd.records.change import Thread
 from reviewd.records.review import Depth, Review
 from reviewd.records.usage import Conversation
 from reviewd.rounds.analysis import RoundAnalysis
-from reviewd.rounds.carrying import Carrier
 
 FOLLOW_UP = "follow-up"
 USD_PER_READER = 2
-"""A whole repository is shared out among as many readers as its budget can keep working."""
+"""A review of a whole repository is split among one reader for each so many dollars of its budget."""
 
 
 def brief(analysis: RoundAnalysis, mapped: Review, threads: Iterable[Thread], settings: Settings) -> Brief:
-    workspace, threads = analysis.workspace, [_redacted(thread) for thread in threads]
+    """Returns the brief of a new round."""
+    workspace = analysis.workspace
+    threads = [_redacted(thread) for thread in threads]
     paths = [file.path for file in workspace.files if file.path not in analysis.skipped]
-    graph, raised, revisit = mapped.map, mapped.signals, None
+    graph = mapped.map
+    raised = mapped.signals
+    revisit = None
     if comparison := analysis.against_reviewed:
         previous, delta = comparison.review, comparison.delta
-        carrier = Carrier(previous, analysis.change_store.stance(analysis.number), workspace)
+        carrier = analysis.carrier(comparison)
         whole = bool(mapped.delta and mapped.delta.whole)
         graph = carrier.map(graph)
         if not whole and previous.change.description == analysis.change.description:
@@ -43,7 +46,7 @@ def brief(analysis: RoundAnalysis, mapped: Review, threads: Iterable[Thread], se
             map=graph if whole else comparison.map,
             earlier=carrier.earlier(threads),
             dropped=carrier.dropped(),
-            stance=carrier.stance,
+            state=carrier.state,
             conversation=conversation(analysis.change_store, previous),
         )
     return Brief(
@@ -60,13 +63,13 @@ def brief(analysis: RoundAnalysis, mapped: Review, threads: Iterable[Thread], se
         overlaps=mapped.overlaps,
         related=analysis.related,
         revisit=revisit,
-        first_id=_highest_id(analysis.history) + 1,
+        first_id=_highest_id(analysis) + 1,
         readers=1 if analysis.change.target else max(int(settings.budget.per_review / USD_PER_READER), 1),
     )
 
 
 def recall(home: Home, settings: Settings, review: Review, at: datetime) -> Brief:
-    """The brief of a round that has been filed. Its commits are pinned, so nothing is fetched."""
+    """Returns the brief of a stored round. Its commits are pinned in the mirror, so nothing is fetched."""
     repo = review.change.repo
     mirror = Mirror.of(home.repos, repo.url)
     if not mirror.commit(review.head):
@@ -84,15 +87,19 @@ def recall(home: Home, settings: Settings, review: Review, at: datetime) -> Brie
 
 
 def conversation(change_store: ChangeStore, review: Review) -> Conversation | None:
-    """The reviewer's, as far as it has got: the person's questions extend it."""
+    """Returns the reviewer's conversation in a round, with the questions that the person has asked since."""
     round = review.carried_from or review.round
     return change_store.conversation(round, FOLLOW_UP) or change_store.conversation(round, lead.ROLE)
 
 
 def _redacted(thread: Thread) -> Thread:
-    return thread.but(comments=[each.but(body=signals.redact("", each.body)) for each in thread.comments])
+    return thread.but(comments=[comment.but(body=signals.redact("", comment.body)) for comment in thread.comments])
 
 
-def _highest_id(history: Sequence[Review]) -> int:
-    names = (each.id for review in history for each in (*review.findings, *review.set_aside))
-    return max((int(name[1:]) for name in names if name.startswith("F")), default=0)
+def _highest_id(analysis: RoundAnalysis) -> int:
+    """Returns the highest number of a finding so far. The log counts too, since a round's record may be damaged."""
+    ids = [finding.id for review in analysis.history for finding in (*review.findings, *review.set_aside)]
+    ids += [earlier.id for review in analysis.history for earlier in review.earlier]
+    for decision in analysis.change_store.decisions():
+        ids += [decision.finding or "", *(text.id for text in decision.sent or ())]
+    return max((int(id[1:]) for id in ids if id.startswith("F")), default=0)

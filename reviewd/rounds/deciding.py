@@ -1,8 +1,7 @@
-"""What the person can do with a round, in the inbox or the terminal. Each act is logged at once, with the original."""
+"""Logs what the person does with a round, in the inbox or the terminal. Each action is stored at once."""
 
 import re
 from contextlib import suppress
-from typing import Any
 
 from reviewd.agents.interface import Team
 from reviewd.artifacts import ChangeStore
@@ -11,18 +10,23 @@ from reviewd.errors import Cause, Misuse
 from reviewd.home import Home
 from reviewd.queue import Queue, QueueDamaged
 from reviewd.records.change import Call
-from reviewd.records.decision import FIT, Action, Channel, Decision, DropReason, Stance
+from reviewd.records.decision import FIT, Action, Channel, Decision, DropReason
 from reviewd.records.diff import Side
 from reviewd.records.finding import Finding, Severity
+from reviewd.records.wording import PERSON, next_own_id, split_typed, trim_blank_lines
+from reviewd.rounds.carrying import as_finding
 from reviewd.rounds.runner import RoundRunner
 from reviewd.storage import locked
 
 LONGEST_TEXT = 60_000
-"""Characters. A forge takes little more in one comment."""
+"""In characters. A forge takes little more in one comment."""
 
 
 class DecisionRecorder:
-    """One round, by default the latest. An earlier one takes decisions too: see `overtaken`."""
+    """Checks and logs the person's decisions on one round, by default the latest.
+
+    An earlier round takes decisions too. Those on findings hold in the later rounds, and a call does not.
+    """
 
     def __init__(
         self,
@@ -33,151 +37,189 @@ class DecisionRecorder:
         via: Channel = Channel.INBOX,
         clock: Clock = now,
     ) -> None:
-        self.rounds = change_store.rounds()
-        if not (matching := [number for number in self.rounds if round in (None, number)]):
-            raise Misuse(f"There is no such {'round' if self.rounds else 'review'}.", cause=Cause.NOT_FOUND)
         self.change_store = change_store
-        self.review = change_store.review(matching[-1])
+        self.state = change_store.state(round)
+        """It is read again after each decision."""
+        self.review = self.state.review
         self._queue = Queue(home, clock)
         self._via = via
         self._clock = clock
 
-    @property
-    def stance(self) -> Stance:
-        return self.change_store.stance(self.review.round)
-
-    @property
-    def overtaken(self) -> bool:
-        """There is a later round. What is done to a finding here holds there too; a call does not."""
-        return self.review.round < self.rounds[-1]
-
-    @property
-    def recommendation_open(self) -> bool:
-        """The person has made their call or asked to see it, here or in the round that this one carries over."""
-        rounds = range(self.review.carried_from or self.review.round, self.review.round + 1)
-        opening = (each for each in self.change_store.decisions() if each.action in (Action.CALL, Action.REVEAL))
-        return any(each.round in rounds for each in opening)
-
     def read(self) -> None:
-        if not self.stance.has_read(self.review):
-            self._log(Action.READ)
-        if not self.overtaken:
+        if not self.state.has_read_round:
+            self._log(self._decision(Action.READ))
+        if self.state.is_latest:
             with suppress(QueueDamaged):
                 self._queue.mark_read(self.review.key)
 
     def open_diff(self) -> None:
-        if Action.OPEN_DIFF not in self.stance.latest:
-            self._log(Action.OPEN_DIFF)
+        if not self.state.has_opened_diff:
+            self._log(self._decision(Action.OPEN_DIFF))
 
     def reveal(self) -> None:
+        """Opens the recommendation before the person has made their call."""
         if not self.review.recommendation:
             raise Misuse("This round has no recommendation, because no model has reviewed it.")
-        if not self.recommendation_open:
-            self._log(Action.REVEAL)
+        if not self.state.is_recommendation_open:
+            self._log(self._decision(Action.REVEAL))
 
-    def keep(self, name: str) -> None:
-        self._log(Action.KEEP, **self._subject(name))
+    def keep(self, id: str) -> None:
+        self._log(self._decision_on(id, Action.KEEP))
 
-    def drop(self, name: str, reason: DropReason | None = None, note: str = "") -> None:
-        self._log(Action.DROP, reason=reason, text=_typed(note), **self._subject(name))
+    def drop(self, id: str, reason: DropReason | None = None, note: str = "") -> None:
+        self._log(self._decision_on(id, Action.DROP).but(reason=reason, text=_cleaned(note).strip()))
 
-    def edit(self, name: str, *, title: str | None = None, body: str | None = None, fix: str | None = None) -> None:
-        """The title of `fit` is its question."""
+    def edit(self, id: str, *, title: str | None = None, body: str | None = None, fix: str | None = None) -> None:
+        """Changes the parts that are given. The title of `fit` is its question."""
         if title is not None and not title.strip():
             raise Misuse("The first line cannot be empty.", fix="To leave it out, drop it.")
-        given = {"title": title, "body": body, "fix": fix}
-        words = {field: _typed(text) for field, text in given.items() if text is not None}
-        if name.lower() != FIT:
-            self._rewrite(Action.EDIT, name, words)
-        elif words.keys() == {"title"}:
-            self._log(Action.EDIT, text=words["title"], **self._subject(name))
-        else:
-            raise Misuse("The question of fit is one line, with no body and no fix.")
+        if id.lower() == FIT:
+            if title is None or body is not None or fix is not None:
+                raise Misuse("The question of fit is one line, with no body and no fix.")
+            self._log(self._decision_on(id, Action.EDIT).but(text=_cleaned(title).strip()))
+            return
+        before = self.finding(id)
+        after = before.but(
+            title=before.title if title is None else _cleaned(title).strip(),
+            body=before.body if body is None else _cleaned(body),
+            fix=before.fix if fix is None else _cleaned(fix),
+        )
+        self._rewrite(Action.EDIT, before, after)
 
-    def regrade(self, name: str, severity: Severity) -> None:
-        self._rewrite(Action.REGRADE, name, {"severity": severity})
+    def retype(self, id: str, text: str) -> None:
+        """Replaces the whole text of a comment, as the person typed it."""
+        title, body = _title_and_body(text)
+        before = self.finding(id)
+        self._rewrite(Action.EDIT, before, before.but(title=title, body=body))
 
-    def restore(self, name: str) -> None:
-        if not (aside := next((each for each in self.review.set_aside if each.id == name.upper()), None)):
-            raise Misuse(f"Round {self.review.round} has not set {name} aside.", cause=Cause.NOT_FOUND)
-        finding = self.stance.worded(Finding(**{field: getattr(aside, field) for field in Finding.model_fields}))
-        self._log(Action.RESTORE, finding=finding.id, before=finding, after=finding.but(folded=False))
+    def regrade(self, id: str, severity: Severity) -> None:
+        before = self.finding(id)
+        self._rewrite(Action.REGRADE, before, before.but(severity=severity))
+
+    def restore(self, id: str) -> None:
+        """Makes a finding that was set aside part of the review."""
+        set_aside = next((finding for finding in self.review.set_aside if finding.id == id.upper()), None)
+        if not set_aside:
+            raise Misuse(f"Round {self.review.round} has not set {id} aside.", cause=Cause.NOT_FOUND)
+        finding = self.state.reword(as_finding(set_aside))
+        restored = finding.but(folded=False)
+        self._log(self._decision(Action.RESTORE).but(finding=finding.id, before=finding, after=restored))
 
     def add(self, path: str, line: int, side: Side, text: str, severity: Severity = Severity.SUGGESTION) -> Finding:
-        """The person's own finding, on a line of the diff. The first line of `text` is its title."""
-        title, _, body = _typed(text).partition("\n")
-        if not title:
-            raise Misuse("The comment is empty.")
-        place = {"path": path, "line": line, "side": side, "quote": self._quote(path, line, side)}
+        """Adds a comment of the person's own on a line of the diff."""
+        title, body = _title_and_body(text)
+        quote = self._line_text(path, line, side)
         with locked(self.change_store.folder / ".adding"):
-            taken = (re.fullmatch(r"P(\d+)", each.finding or "") for each in self.change_store.decisions())
-            name = f"P{max((int(match[1]) for match in taken if match), default=0) + 1}"
-            own = Finding(id=name, severity=severity, title=title.strip(), body=body.strip(), by="person", **place)
-            self._log(Action.ADD, finding=name, after=own)
+            log = self.change_store.decision_log()
+            taken_ids = [decision.finding for decision in log.decisions]
+            # A damaged line may be the only one that names a comment, and later rounds or the forge may still have it.
+            taken_ids += re.findall(r"\bP\d+\b", " ".join(damaged.text for damaged in log.damaged_lines))
+            taken_ids += [earlier.id for earlier in self.review.earlier] + [text.id for text in self.state.sent]
+            own = Finding(
+                id=next_own_id(taken_ids),
+                path=path,
+                line=line,
+                side=side,
+                quote=quote,
+                severity=severity,
+                title=title,
+                body=body,
+                by=PERSON,
+            )
+            self._log(self._decision(Action.ADD).but(finding=own.id, after=own))
         return own
 
     def tick(self, path: str, *, read: bool = True) -> None:
-        if not (file := next((each for each in self.review.files if each.path == path), None)):
+        """Marks a file as read, or as not read."""
+        file = next((file for file in self.review.files if file.path == path), None)
+        if not file:
             raise Misuse(f"{path} is not in this change.", cause=Cause.NOT_FOUND)
-        self._log(Action.TICK if read else Action.UNTICK, path=path, fingerprint=file.fingerprint if read else None)
+        if read:
+            self._log(self._decision(Action.TICK).but(path=path, fingerprint=file.fingerprint))
+        else:
+            self._log(self._decision(Action.UNTICK).but(path=path))
 
     def call(self, call: Call, summary: str | None = None) -> None:
-        """Without a summary, one that was written before stays."""
-        last = self.stance.latest.get(Action.CALL)
-        text = _typed(summary) if summary is not None else last.text if last else ""
+        """Makes the call. Without a summary, the one that was written before stays."""
+        text = self.state.summary.text if summary is None else _cleaned(summary)
         recommendation = self.review.recommendation
-        if not last or (last.call, last.text, last.recommendation) != (call, text, recommendation):
-            self._log(Action.CALL, call=call, text=text, recommendation=recommendation)
-        with suppress(QueueDamaged):  # Mending the queue reads the call from the log.
-            self._queue.mark_decided(self.review.key, self.review.round)
+        last = self.state.current_call
+        is_repeated = last is not None and (last.call, last.recommendation) == (call, recommendation)
+        if not is_repeated or text != self.state.summary.text:
+            self._log(self._decision(Action.CALL).but(call=call, text=text, recommendation=recommendation))
+        # The call also holds in a later round that carries this one over.
+        latest = self.state if self.state.is_latest else self.change_store.state()
+        with suppress(QueueDamaged):  # Restoring the queue reads the call from the log.
+            self._queue.mark_decided(self.review.key, latest.round if latest.call else self.review.round)
 
-    def ask(self, rounds: RoundRunner, team: Team, question: str, name: str = "") -> Decision:
-        """The reviewer answers in the latest round, whose conversation it has."""
-        if not (question := _typed(question)):
+    def acknowledge_damage(self) -> None:
+        """Logs that the person has checked their review without the damaged lines, so that it can be posted again."""
+        if not self.state.damaged_lines:
+            raise Misuse("No line of this change's decisions is damaged.")
+        for line in self.state.damaged_lines:
+            self._log(self._decision(Action.ACKNOWLEDGE).but(fingerprint=line.digest))
+
+    def ask(self, rounds: RoundRunner, team: Team, question: str, id: str = "") -> Decision:
+        """Asks the reviewer about this round or, if no model has reviewed it, about the last that one has."""
+        question = _cleaned(question)
+        if not question:
             raise Misuse("The question is empty.")
-        return rounds.ask(self.review.key, question, self._subject(name)["finding"] if name else None, team, self._via)
+        finding = FIT if id.lower() == FIT else id.upper() or None
+        return rounds.ask(self.review.key, question, finding, team, self._via, self.review.round)
 
-    def finding(self, name: str) -> Finding:
-        """A standing finding, in the person's words."""
-        standing = self.stance.findings(self.review)
-        if found := next((each for each in standing if each.id == name.upper()), None):
+    def finding(self, id: str) -> Finding:
+        """Returns a standing finding, in the person's words."""
+        standing = self.state.standing
+        if found := next((finding for finding in standing if finding.id == id.upper()), None):
             return found
-        aside = any(each.id == name.upper() for each in self.review.set_aside)
-        fix = (
-            "It was set aside: restore it first." if aside else f"It has {', '.join(e.id for e in standing) or 'none'}."
-        )
-        raise Misuse(f"Round {self.review.round} has no standing finding {name}.", fix=fix, cause=Cause.NOT_FOUND)
-
-    def _subject(self, name: str) -> dict[str, Any]:
-        if name.lower() == FIT and self.review.fit:
-            return {"finding": FIT}
-        finding = self.finding(name)
-        return {"finding": finding.id, "before": finding}
-
-    def _rewrite(self, action: Action, name: str, changes: dict[str, Any]) -> None:
-        """To save a finding as it was is to keep it: reflection must not take that for a correction."""
-        before = self.finding(name)
-        if (after := before.but(**changes)) == before:
-            self.keep(name)
+        if any(finding.id == id.upper() for finding in self.review.set_aside):
+            fix = "It was set aside: restore it first."
         else:
-            self._log(action, finding=before.id, before=before, after=after)
+            fix = f"It has {', '.join(finding.id for finding in standing) or 'none'}."
+        raise Misuse(f"Round {self.review.round} has no standing finding {id}.", fix=fix, cause=Cause.NOT_FOUND)
 
-    def _quote(self, path: str, line: int, side: Side) -> str:
+    def _rewrite(self, action: Action, before: Finding, after: Finding) -> None:
+        """Saving a finding unchanged is logged as keeping it, so that reflection does not take it for a correction."""
+        if after == before:
+            self.keep(before.id)
+        else:
+            self._log(self._decision(action).but(finding=before.id, before=before, after=after))
+
+    def _line_text(self, path: str, number: int, side: Side) -> str:
         listing = self.change_store.listing(self.review.round)
-        # The old side of the author's latest edits has the numbers of an earlier head.
-        files = [*listing.files, *(listing.since if side is Side.NEW else ())]
-        lines = (each for file in files if file.path == path for each in file.lines())
-        if not (found := next((each for each in lines if each.number(side) == line), None)):
-            raise Misuse(f"The diff has no line {line} on the {side} side of {path}.", cause=Cause.NOT_FOUND)
-        return found.text
+        # The old side of the author's latest edits has the line numbers of an earlier head, so it is not searched.
+        files = [*listing.files, *listing.since] if side is Side.NEW else listing.files
+        for file in (file for file in files if file.path == path):
+            for line in file.lines():
+                if line.number(side) == number:
+                    return line.text
+        raise Misuse(f"The diff has no line {number} on the {side} side of {path}.", cause=Cause.NOT_FOUND)
 
-    def _log(self, action: Action, **fields: Any) -> None:
-        self.change_store.decide(
-            Decision(at=self._clock(), round=self.review.round, action=action, via=self._via, **fields)
-        )
+    def _decision(self, action: Action) -> Decision:
+        return Decision(at=self._clock(), round=self.review.round, head=self.review.head, action=action, via=self._via)
+
+    def _decision_on(self, id: str, action: Action) -> Decision:
+        """Returns a decision on a standing finding, or on the question of fit."""
+        if id.lower() == FIT and self.review.fit:
+            return self._decision(action).but(finding=FIT)
+        finding = self.finding(id)
+        return self._decision(action).but(finding=finding.id, before=finding)
+
+    def _log(self, decision: Decision) -> None:
+        self.change_store.decide(decision)
+        self.state = self.change_store.state(self.review.round)
 
 
-def _typed(text: str) -> str:
+def _title_and_body(text: str) -> tuple[str, str]:
+    text = _cleaned(text)
+    if not text:
+        raise Misuse("The comment is empty.")
+    return split_typed(text)
+
+
+def _cleaned(text: str) -> str:
+    """Returns typed text as valid Unicode with plain line breaks, and no byte order mark or outer blank lines."""
     if len(text) > LONGEST_TEXT:
         raise Misuse(f"The text has {len(text):,} characters, and the limit is {LONGEST_TEXT:,}.", fix="Shorten it.")
-    return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).encode(errors="replace").decode().strip()
+    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    return trim_blank_lines(text.encode(errors="replace").decode())

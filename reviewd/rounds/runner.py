@@ -1,4 +1,4 @@
-"""One round from start to end: fetch, map, brief, review, file. The daemon, the terminal and the gate all use it."""
+"""Runs one review round: fetch, map, brief, review, store. The daemon, the CLI and the gate all call it."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -15,39 +15,41 @@ from reviewd.engine.brief import Brief
 from reviewd.engine.draft import DraftReview
 from reviewd.engine.passes import PassSession, RoundResources
 from reviewd.engine.review import ReviewEngine
-from reviewd.errors import Cancelled, Misuse
+from reviewd.errors import Cancelled, Cause, Misuse
 from reviewd.home import Home
 from reviewd.outcomes.spend import Allowance, Ledger
-from reviewd.records.change import Call, Change
-from reviewd.records.decision import Action, Channel, Decision
+from reviewd.records.change import Call, Change, ChangeState
+from reviewd.records.decision import FIT, Action, Channel, Decision
 from reviewd.records.outcome import Fault
 from reviewd.records.review import Depth, Review, ReviewStatus
 from reviewd.records.usage import Conversation
 from reviewd.rounds import briefing
 from reviewd.rounds.analysis import RoundAnalysis, is_of
-from reviewd.rounds.carrying import Carrier
 from reviewd.rounds.fetching import ChangeOrigin, fetch, fetch_related
+from reviewd.storage import locked
 
 UNDER_WAY = "Its review is under way."
-PATIENCE = 3
+MOST_REQUESTS_FOR_CHANGES = 3
 """How many rounds may ask for changes before a conversation is suggested instead."""
 
 
 @dataclass(frozen=True)
 class RoundCallbacks:
-    """How the caller follows a round, and stops it."""
+    """The callbacks by which the caller follows a round, and stops it."""
 
     step: Callable[[str], None] = lambda name: None
     check: Callable[[], None] = lambda: None
     """Runs before every call to a model, and raises `Cancelled` if the round is no longer wanted."""
     newer_head: Callable[[], str | None] = lambda: None
     drafted: Callable[[DraftReview, Brief], None] = lambda draft, brief: None
-    """Sees the draft before its critic does. It is for measuring critics, and never for showing to anyone."""
+    """Receives the draft before the critic does. It is for evaluating critics, and the draft must not be shown."""
     preview: bool = True
-    """File the diagrams as soon as they are there, for someone who looks before the models have finished."""
+    """Whether to store the diagrams at once, for a person who opens the page before the models have finished."""
 
 
 class RoundRunner:
+    """Makes and stores the rounds of any change."""
+
     def __init__(self, home: Home, settings: Settings, clock: Clock = now) -> None:
         self.home = home
         self.settings = settings
@@ -55,14 +57,26 @@ class RoundRunner:
         self.artifacts = Artifacts(home)
 
     def map(self, change: Change, origin: ChangeOrigin, why: str) -> Review:
-        """A page that is marked as not reviewed, for this reason. A round that has been reviewed stays as it is."""
+        """Stores a round with diagrams and no review, for the reason `why`. A reviewed round stays as it is."""
         change_store = self.artifacts[change.key]
         with change_store.working():
-            latest = change_store.latest()
+            latest = change_store.readable_latest()
             if latest and is_of(latest, change) and (latest.reviewed or latest.gaps == [why]):
                 return latest
             analysis, mapped = self._analyse(change, origin)
-            return self._file(analysis, mapped.but(gaps=[why]))
+            if change.state is ChangeState.OPEN or not analysis.against_reviewed:
+                return self._store(analysis, mapped.but(gaps=[why]))
+
+            # No later round will follow a closed change, so its last page has to show the review that it did get.
+            carrier = analysis.carrier(analysis.against_reviewed)
+            if analysis.against_reviewed.delta.empty:
+                return self._store(analysis, carrier.review(mapped))
+            reviewed = carrier.previous
+            gap = (
+                f"Round {reviewed.round} reviewed {reviewed.head[:7]}. The author then pushed {change.head[:7]}, "
+                f"which was {change.state} before any model had reviewed it."
+            )
+            return self._store(analysis, carrier.unchecked(mapped).but(gaps=[gap]))
 
     def review(
         self,
@@ -74,44 +88,67 @@ class RoundRunner:
         again: bool = False,
         watch: RoundCallbacks | None = None,
     ) -> Review:
-        """A head that has been reviewed is not paid for twice, unless `again` asks for that."""
-        change_store, watch = self.artifacts[change.key], watch or RoundCallbacks()
+        """Reviews the change's head. One that has been reviewed is not paid for twice, unless `again` is set."""
+        change_store = self.artifacts[change.key]
+        watch = watch or RoundCallbacks()
         with change_store.working():
-            latest = change_store.latest()
+            latest = change_store.readable_latest()
             if latest and latest.reviewed and is_of(latest, change) and not again:
                 return latest
             watch.step("mapping")
             analysis, mapped = self._analyse(change, origin)
-            if (before := analysis.against_reviewed) and before.delta.empty and not again:
-                carrier = Carrier(before.review, change_store.stance(analysis.number), analysis.workspace)
-                return self._file(analysis, carrier.review(mapped).but(superseded_by=watch.newer_head()))
+            comparison = analysis.against_reviewed
+            if comparison and comparison.delta.empty and not again:
+                carried = analysis.carrier(comparison).review(mapped)
+                return self._store(analysis, carried.but(superseded_by=watch.newer_head()))
             mapped = mapped.but(depth=depth or self.settings.review.depth, same_family=team.same_family)
             if again and mapped.delta:
                 mapped = mapped.but(delta=mapped.delta.but(whole="a whole new review was asked for"))
             if watch.preview:
-                self._file(analysis, mapped.but(gaps=[UNDER_WAY]))
+                self._store(analysis, mapped.but(gaps=[UNDER_WAY]))
             return self._review(analysis, mapped, origin, team, watch)
 
-    def ask(self, key: str, question: str, finding: str | None, team: Team, via: Channel = Channel.INBOX) -> Decision:
-        """Put the person's question to the reviewer, and keep the answer with their decisions."""
+    def ask(
+        self,
+        key: str,
+        question: str,
+        finding_id: str | None,
+        team: Team,
+        via: Channel = Channel.INBOX,
+        round: int | None = None,
+    ) -> Decision:
+        """Asks the reviewer of `round`, or of the last reviewed round before it, and logs the question and answer."""
         change_store = self.artifacts[key]
-        with change_store.working():
-            review = change_store.latest()
-            if not (review and review.reviewed):
-                raise Misuse(f"{key} has no finished review to ask about.")
-            settled = [*review.set_aside, *(earlier.finding for earlier in review.earlier)]
-            known = change_store.stance(review.round).findings(review) + settled
-            about = next((each for each in known if each.id == finding), None)
+        candidates = [review for review in change_store.readable_reviews() if round is None or review.round <= round]
+        review = next((review for review in reversed(candidates) if review.reviewed), None)
+        if not review:
+            raise Misuse(f"{key} has no finished review to ask about.")
+        settled = [*review.set_aside, *(earlier.finding for earlier in review.earlier)]
+        known = change_store.state(review.round).standing + settled
+        finding = next((finding for finding in known if finding.id == finding_id), None)
+        if finding_id and not finding and not (finding_id == FIT and review.fit):
+            raise Misuse(f"Round {review.round} has no finding {finding_id}.", cause=Cause.NOT_FOUND)
+
+        # Questions extend one conversation, so they take turns. They do not wait for a round that is being made.
+        with locked(change_store.folder / ".asking"):
             brief = briefing.recall(self.home, self.settings, review, self.clock())
             session = PassSession(briefing.FOLLOW_UP, team.reviewer, 1, brief, self.resources(key, RoundCallbacks()))
             session.conversation = briefing.conversation(change_store, review)
-            answer = followup.answer(question, about, session)
+            answer = followup.answer(question, finding, session)
             assert session.conversation
-            change_store.store_conversation(
-                review.carried_from or review.round, briefing.FOLLOW_UP, session.conversation
-            )
-        asked = Decision(at=self.clock(), round=review.round, action=Action.ASK, via=via, finding=finding)
-        change_store.decide(decision := asked.but(text=question, answer=answer))
+            reviewed_in = review.carried_from or review.round
+            change_store.store_conversation(reviewed_in, briefing.FOLLOW_UP, session.conversation)
+        decision = Decision(
+            at=self.clock(),
+            round=review.round,
+            head=review.head,
+            action=Action.ASK,
+            via=via,
+            finding=finding_id,
+            text=question,
+            answer=answer,
+        )
+        change_store.decide(decision)
         return decision
 
     def resources(self, key: str, watch: RoundCallbacks, steps: Path | None = None) -> RoundResources:
@@ -127,46 +164,50 @@ class RoundRunner:
         related, notes = fetch_related(self.home, self.settings.related, change.repo)
         analysis = RoundAnalysis(self.home, self.settings, self.artifacts[change.key], change, workspace, related)
         mapped = analysis.record(self.clock())
-        return analysis, mapped.but(notes=notes, overlaps=overlaps(self.home, change, mapped.map, self.clock()))
+        return analysis, mapped.but(
+            notes=mapped.notes + notes, overlaps=overlaps(self.home, change, mapped.map, self.clock())
+        )
 
     def _review(
         self, analysis: RoundAnalysis, mapped: Review, origin: ChangeOrigin, team: Team, watch: RoundCallbacks
     ) -> Review:
-        panel = None
+        engine = None
         try:
             team.require()
             briefed_at = self.clock()
             brief = briefing.brief(analysis, mapped, origin.threads(analysis.change), self.settings)
-            panel = ReviewEngine(brief, team, self.resources(mapped.key, watch, analysis.change_store.steps))
-            review = panel.review(mapped.but(briefed_at=briefed_at, notes=mapped.notes + brief.guidance.notes))
+            engine = ReviewEngine(brief, team, self.resources(mapped.key, watch, analysis.change_store.steps))
+            review = engine.review(mapped.but(briefed_at=briefed_at, notes=mapped.notes + brief.guidance.notes))
         except Cancelled:
-            self._file(analysis, mapped.but(gaps=["Its review was stopped before it finished."]))
+            self._store(analysis, mapped.but(gaps=["Its review was stopped before it finished."]))
             raise
         except Exception as error:
             fault = Fault.of(error)
             status = ReviewStatus.MAP_ONLY if fault.pause else ReviewStatus.FAILED
-            passes = [each for each in (panel.passes if panel else ()) if each.usage.tokens]
-            self._file(analysis, mapped.but(status=status, gaps=[str(fault)], passes=passes))
+            passes = [paid for paid in engine.passes if paid.usage.tokens] if engine else []
+            self._store(analysis, mapped.but(status=status, gaps=[str(fault)], passes=passes))
             raise
-        review = review.but(superseded_by=watch.newer_head(), talk_instead=self._going_in_circles(analysis, review))
-        conversations = {role: each.conversation for role, each in panel.sessions.items() if each.conversation}
-        return self._file(analysis, review, conversations)
-
-    def _going_in_circles(self, analysis: RoundAnalysis, review: Review) -> bool:
-        """What the person called a round counts; where they made no call, what was recommended."""
-        calls = {
-            each.carried_from or each.round: analysis.change_store.stance(each.round).call or each.recommendation
-            for each in analysis.history
-            if each.reviewed
+        review = review.but(superseded_by=watch.newer_head(), talk_instead=self._should_talk_instead(analysis, review))
+        conversations = {
+            role: session.conversation for role, session in engine.sessions.items() if session.conversation
         }
-        asked = list(calls.values()).count(Call.REQUEST_CHANGES)
-        return asked >= PATIENCE and review.recommendation is Call.REQUEST_CHANGES
+        return self._store(analysis, review, conversations)
 
-    def _file(
+    def _should_talk_instead(self, analysis: RoundAnalysis, review: Review) -> bool:
+        """Counts the reviews that asked for changes: by the person's call, or without one by the recommendation."""
+        calls = {
+            earlier.carried_from or earlier.round: analysis.change_store.state(earlier.round).call
+            or earlier.recommendation
+            for earlier in analysis.history
+            if earlier.reviewed
+        }
+        requests = list(calls.values()).count(Call.REQUEST_CHANGES)
+        return requests >= MOST_REQUESTS_FOR_CHANGES and review.recommendation is Call.REQUEST_CHANGES
+
+    def _store(
         self, analysis: RoundAnalysis, review: Review, conversations: Mapping[str, Conversation] | None = None
     ) -> Review:
         review = review.but(finished_at=self.clock())
         listing = analysis.listing(review)
-        return analysis.change_store.file(
-            review, listing, pages.render(review, listing, self.home.cache), conversations or {}
-        )
+        page = pages.render(review, listing, self.home.cache)
+        return analysis.change_store.file(review, listing, page, conversations or {})

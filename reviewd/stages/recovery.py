@@ -74,9 +74,11 @@ def schedule_pages(queue: QueueTransaction, changes: Iterable[Change]) -> None:
 
 
 def with_call(item: QueueItem, change_store: ChangeStore) -> QueueItem:
-    """Marks the item as decided if the log of decisions holds a call that never reached the queue."""
-    called = item.round and not item.decided and change_store.stance(item.round).call
-    return item.but(decided=True) if called else item
+    """Marks the item as decided or ready, as the state of its round says. Health reports a damaged round."""
+    if item.round:
+        with suppress(Failure):
+            return moves.with_call(item, has_call=change_store.state(item.round).call is not None)
+    return item
 
 
 def archived_change(change_store: ChangeStore) -> Change | None:

@@ -32,5 +32,5 @@ def _start_afresh(context: StageContext, item: QueueItem, change_store: ChangeSt
     if change_store.folder.exists():
         change_store.move_away(aside)
         report += f" What was left of it is in {aside}."
-    context.queue.update(item.key, lambda it: moves.wanted(it.but(round=0, reviewed=None, mapped=None, decided=False)))
+    context.queue.update(item.key, lambda it: moves.wanted(it.but(round=0, reviewed=None, mapped=None)))
     return report

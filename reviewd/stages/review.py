@@ -166,6 +166,7 @@ class _Attempt:
         with self._context.queue.transaction() as queue:
             if item := self._claimed_item(queue):
                 item = moves.reviewed(moves.released(item), review).but(counted=None)
+                item = recovery.with_call(item, self._context.artifacts[item.key])
                 # The reviewer has read the replies so far, unless no model was called.
                 item = queue.put(item if review.carried_from else item.but(new_replies=0, replies=replies))
                 if not tracking.belongs_in_queue(item):

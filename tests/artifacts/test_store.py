@@ -24,7 +24,7 @@ def test_a_torn_line_costs_no_other_decision(home):
         log.write('{"at": "2026-')
     change_store.decide(decision.but(action=Action.KEEP))
     assert [each.action for each in change_store.decisions()] == [Action.DROP, Action.KEEP]
-    assert (change_store.stance(1).dropped, change_store.stance(1).kept) == ({}, {"F1"})
+    assert (change_store.state().is_kept("F1"), change_store.state().damaged_lines) == (True, ())
 
 
 def test_a_change_is_found_by_the_end_of_its_key(home):

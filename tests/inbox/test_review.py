@@ -4,9 +4,8 @@ import pytest
 
 from reviewd.config.inbox import InboxSettings
 from reviewd.records.change import Call
-from reviewd.records.diff import StoredCode
 from tests.inbox.support import SECRETS, a_round
-from tests.pages.samples import FILES, second_round
+from tests.pages.samples import second_round
 
 HEALTH = re.compile(r"""<nav.*?</nav>|<div [^>]*id="troubles">.*?</div>\n""", re.DOTALL)
 """It is judged in the background, and so may change between two requests."""
@@ -76,13 +75,3 @@ def test_bad_forms_are_explained_and_save_nothing(served):
     assert "no call yet" in served.post(f"{here}/call").json()["message"]
     assert served.get(f"{here}9").status_code == 404
     assert served.decisions(review) == []
-
-
-def test_a_page_that_is_already_shown_comes_without_idle_code(served):
-    here = served.file(a_round(), StoredCode(files=FILES))
-    whole = served.get(here).text
-    abridged = served.get(here, headers={"x-shown": re.search(r'data-shown="([^"]+)', whole)[1]}).text
-    assert ("ORDER" in whole, "ORDER" in abridged) == (True, False)
-    findings = [re.search(r'(?s)<section id="fit">.*<section id="account">', text)[0] for text in (whole, abridged)]
-    assert findings[0] == findings[1]
-    assert "ORDER" in served.get(here, headers={"x-shown": "another filing"}).text

@@ -6,15 +6,18 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from reviewd.artifacts import Artifacts
+from reviewd.artifacts.decision_log import DecisionLog
+from reviewd.artifacts.folding import fold
+from reviewd.artifacts.history import RoundHistory
 from reviewd.forges.markers import Marker
 from reviewd.git.command import Git
 from reviewd.git.workspace import Workspace
 from reviewd.posting import Poster
-from reviewd.posting.draft import OutgoingReview
 from reviewd.posting.escaping import code, defuse
-from reviewd.posting.preview import build
+from reviewd.posting.on_forge import PostedComments, marker_for
+from reviewd.posting.preview import build_preview
 from reviewd.records.change import Call, ChangeState, Comment, ForgeKind, Thread
-from reviewd.records.decision import FIT, Action, Decision
+from reviewd.records.decision import FIT, Action, Decision, SentText
 from reviewd.records.diff import StoredCode
 from reviewd.records.finding import EarlierFinding, Fit, Verdict
 from tests.posting.desk import AFTER, BEFORE, a_review, finding
@@ -37,7 +40,9 @@ def decision(action, round=1, **fields):
 def preview(files):
     def preview(*findings, decided=(), change=CHANGE, threads=(), summary="", round=1, **fields):
         decisions = [*decided, decision(Action.CALL, round, call=Call.APPROVE, text=summary)]
-        return build(OutgoingReview(a_review(change, findings, round, **fields), files, decisions), change, threads)
+        review = a_review(change, findings, round, **fields)
+        history = RoundHistory([round], {round: review}.get, lambda _: files)
+        return build_preview(fold(review, history, DecisionLog(decisions, [])), files, change, PostedComments(threads))
 
     return preview
 
@@ -102,18 +107,19 @@ def test_the_person_may_mention_and_command_and_a_model_may_not(preview):
 
 
 def test_a_settled_finding_is_answered_once_and_only_in_a_thread_of_the_persons(preview):
-    def replies(*markers, by_person=True):
+    def replies(*kinds, by_person=True):
+        sent = [SentText(id="F1", kind=kind, round=n + 1, digest="abc", sequence=n) for n, kind in enumerate(kinds)]
         comments = [
-            Comment(id="1", author="bob", body=each.under("…"), at=NOON, by_person=by_person) for each in markers
+            Comment(id="1", author="bob", body=marker_for(text).under("…"), at=NOON, by_person=by_person)
+            for text in sent
         ]
         earlier = [EarlierFinding(id="F1", verdict=Verdict.FIXED, finding=finding("F1"), raised_in=1)]
-        return len(
-            preview(round=3, earlier=earlier, threads=[Thread(id="1", path="refund.py", comments=comments)]).replies
-        )
+        posts = [decision(Action.POST, text.round, sent=[text]) for text in sent]
+        threads = [Thread(id="1", path="refund.py", comments=comments)]
+        return len(preview(round=3, earlier=earlier, decided=posts, threads=threads).replies)
 
-    opened = Marker(1, "finding", "F1")
-    assert (replies(opened), replies(opened, Marker(2, "open", "F1"))) == (1, 1)
-    assert (replies(opened, Marker(2, "fixed", "F1")), replies(opened, by_person=False)) == (0, 0)
+    assert (replies("finding"), replies("finding", "open")) == (1, 1)
+    assert (replies("finding", "fixed"), replies("finding", by_person=False)) == (0, 0)
 
 
 def test_a_merged_change_gets_a_comment_and_an_endless_text_gets_a_message(preview):

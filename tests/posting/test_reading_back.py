@@ -32,13 +32,14 @@ def test_a_review_written_on_the_forge_becomes_decisions_once(shop, desk):
     assert desk.read_back() == []
 
     assert {each.via for each in desk.change_store.decisions()} == {Channel.FORGE}
-    stance = desk.change_store.stance(1)
-    assert (stance.rewritten["F2"].title, stance.rewritten["F2"].body) == (
+    state = desk.change_store.state(1)
+    edited, added = state.comment("F2").finding, state.comment("P1").finding
+    assert (edited.title, edited.body) == (
         "Please keep the balance check.",
         "Finance needs it.",
     )
-    assert (stance.brought["P1"].quote, stance.brought["P1"].by) == ("step_7()", "person")
-    assert stance.latest[Action.CALL].recommendation is Call.COMMENT
+    assert (added.quote, added.by) == ("step_7()", "person")
+    assert state.current_call.recommendation is Call.COMMENT
     again = desk.posting.preview(desk.key)
     assert (again.comments, again.obstacle) == ([], "This review has already been posted.")
 
@@ -71,7 +72,7 @@ def test_a_reply_or_a_passing_remark_is_no_review_and_a_further_comment_takes_ba
     desk.post(desk.call(Call.APPROVE))
     shop.review(desk.number, Call.COMMENT, comments=[("refund.py", 8, "One more thing.")])
     assert desk.read_back() == [("add", "P1"), ("post", "approve")]
-    assert desk.change_store.stance(1).call is Call.APPROVE
+    assert desk.change_store.state(1).call is Call.APPROVE
 
 
 @on_github

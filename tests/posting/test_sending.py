@@ -21,8 +21,8 @@ POST = """
 import sys
 from reviewd.config.sources import Source
 from reviewd.home import Home
-from reviewd.posting import Posting
-print(Posting(Home.locate(), [Source.model_validate_json(sys.argv[1])]).post(*sys.argv[2:]).repeated)
+from reviewd.posting import Poster
+print(Poster(Home.locate(), [Source.model_validate_json(sys.argv[1])]).post(*sys.argv[2:]).repeated)
 """
 
 
@@ -65,6 +65,8 @@ def test_what_was_previewed_is_posted_once_and_the_next_round_replies_in_its_thr
         if each.path
     }
     replies = {"F1": [f"Fixed as of {head[:7]}."], "F2": [f"Still open at {head[:7]}.\n\nIt is unchanged."]}
+    if shop.forge == "gitea":
+        replies = {id: [f"> On `refund.py`: “Is {id} right?”\n\n{text}"] for id, [text] in replies.items()}
     assert threads == replies | {"F3": [], "F5": [], "F7": []}
     assert (desk.reviews()[1:], desk.read_back()) == ([(Call.APPROVE, "")], [])
 
@@ -141,7 +143,7 @@ def test_nor_if_the_forge_stays_down_and_the_author_pushes_before_the_next_try(s
     shop.server.fail("POST", "/reviews$", 502, after=True)
     with pytest.raises(Pause):
         desk.post(preview)
-    assert desk.posting.preview(desk.key).digest == preview.digest
+    assert desk.change_store.state().comment("F1").delivery == "unconfirmed"
     shop.push(desk.number, {"more.py": "x = 1\n"})
     assert desk.post(preview).repeated
     assert (len(desk.reviews()), len(desk.inline()), len(desk.posts())) == (1, 1, 1)
@@ -263,7 +265,7 @@ def test_without_a_way_to_post_there_is_markdown_to_copy(shop, desk, home, monke
     desk.file(finding("F1", body="It drops cents."))
     with pytest.raises(Misuse, match="no call"):
         desk.posting.preview(desk.key)
-    with pytest.raises(Misuse, match="no round 2"):
+    with pytest.raises(Misuse, match="no such round"):
         desk.posting.preview(desk.key, 2)
     desk.call(Call.REQUEST_CHANGES, "Not yet.")
     markdown = (

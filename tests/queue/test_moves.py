@@ -54,8 +54,9 @@ def test_a_push_that_is_undone_needs_a_round_only_if_it_got_a_page():
 
 
 def test_a_call_stands_over_a_pure_rebase_but_not_over_an_edit():
-    pushed = seen(READY.but(decided=True), head="new")
-    assert moves.reviewed(pushed, review(2, pushed.change, carried_from=1)).at(NOON).state == "decided"
+    pushed = seen(moves.with_call(READY, has_call=True), head="new")
+    carried = moves.reviewed(pushed, review(2, pushed.change, carried_from=1))
+    assert moves.with_call(carried, has_call=True).at(NOON).state == "decided"
     assert moves.reviewed(pushed, review(2, pushed.change)).at(NOON).state == "ready"
 
 

@@ -50,27 +50,27 @@ def test_what_is_repeated_is_logged_once(desk):
         desk.reveal()
     desk.call(Call.COMMENT)
     assert [each.action for each in desk.change_store.decisions()] == ["read", "open_diff", "call", "call"]
-    assert desk.stance.latest[Action.CALL].text == "Good."
+    assert desk.state.summary.text == "Good."
 
 
 def test_findings_added_at_once_get_names_of_their_own(desk):
     with ThreadPoolExecutor(4) as pool:
-        added = list(pool.map(lambda line: desk.add(JOBS, line, Side.NEW, f"Line {line}?\nMore."), range(1, 5)))
+        added = list(pool.map(lambda line: desk.add(JOBS, line, Side.NEW, f"Line {line}?\n\nMore."), range(1, 5)))
     assert sorted(each.id for each in added) == ["P1", "P2", "P3", "P4"]
     assert (added[0].title, added[0].body, added[0].by) == ("Line 1?", "More.", "person")
 
 
 def test_the_question_of_fit_is_decided_like_a_finding(desk):
     desk.edit("FIT", title="Was this agreed?")
-    assert desk.stance.fit_question == "Was this agreed?"
+    assert desk.state.question.text == "Was this agreed?"
     desk.drop("fit")
-    assert "fit" in desk.stance.dropped
+    assert desk.state.is_dropped("fit")
 
 
 def test_a_call_is_kept_when_the_queue_is_damaged(desk, home):
     (home.queue / "queue.json").write_text("")
     desk.call(Call.APPROVE)
-    assert desk.stance.call is Call.APPROVE
+    assert desk.state.call is Call.APPROVE
 
 
 @pytest.mark.parametrize(

@@ -149,13 +149,13 @@ def test_the_persons_edits_findings_and_ticks_carry_over(reviewed):
         reviewed.decide(Action.TICK, path=file.path, fingerprint=file.fingerprint)
     reviewed.push("note 1\n", "note 0\nnote 1\n", "notes.txt")
     reviewed.answer()
-    review = reviewed.review()
-    stance = reviewed.change_store.stance(2)
-    assert [(f.id, f.title, f.line) for f in stance.findings(review)] == [
+    reviewed.review()
+    state = reviewed.change_store.state(2)
+    assert [(f.id, f.title, f.line) for f in state.standing] == [
         ("F1", "In my own words?", 11),
         ("P1", "Why nine?", 10),
     ]
-    assert stance.ticked(review) == {REFUNDS}
+    assert state.ticked == {REFUNDS}
     assert "The engineer raised this one." in reviewed.requests()[0].prompt
 
 
@@ -215,7 +215,7 @@ def test_a_map_only_page_keeps_its_number_and_a_round_is_filed_once(shop):
     review = shop.review(watch=RoundCallbacks(newer_head=lambda: "f" * 40))
     assert (review.round, review.superseded_by, shop.change_store.steps.exists()) == (1, "f" * 40, False)
     assert shop.rounds.map(shop.target.change, shop, "Another reason.") == review
-    with pytest.raises(Failure, match="already been filed"):
+    with pytest.raises(Failure, match="already been stored"):
         shop.change_store.file(mapped, shop.change_store.listing(1), "", {})
 
 

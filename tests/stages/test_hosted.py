@@ -55,7 +55,7 @@ def test_a_review_is_read_back_even_if_the_change_has_merged_since(station, shop
     shop.review(reviewed, "approve")
     shop.merge(reviewed)
     station.discover()
-    assert (station.states(), station.context.artifacts[shop.key(reviewed)].stance(1).call) == ({}, "approve")
+    assert (station.states(), station.context.artifacts[shop.key(reviewed)].state(1).call) == ({}, "approve")
 
 
 def test_what_is_opened_and_merged_between_two_passes_gets_its_page_once(station, shop):
@@ -76,7 +76,7 @@ def test_a_merged_change_gets_its_page_even_if_the_queue_forgets_that_it_is_owed
     shop.merge(shop.open({"cart.py": CODE}))
     station.discover()
     path.write_text("" if loss == "damage" else before)
-    (recovery.mend if loss == "damage" else housekeeping.run)(station.context)
+    (recovery.restore_if_damaged if loss == "damage" else housekeeping.run)(station.context)
     station.map()
     housekeeping.run(station.context)
     assert ([each.status for each in station.rounds("#1")], station.context.queue.store.read().unmapped) == (

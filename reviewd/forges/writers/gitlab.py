@@ -3,7 +3,7 @@
 from reviewd.errors import Cause, Failure, Pause
 from reviewd.forges.client import ForgeJson, RequestRefused
 from reviewd.forges.gitlab import DiffRefs, GitLab, MergeRequest, route
-from reviewd.forges.markers import Marker, markers
+from reviewd.forges.markers import Marker, marked_comments
 from reviewd.forges.writers.interface import CommentsRejected, InlineComment, Submission
 from reviewd.records.change import Call, Change
 from reviewd.records.diff import Side
@@ -85,7 +85,7 @@ class GitLabWriter:
             "POST", f"{_route(change)}/draft_notes/bulk_publish", body={"reviewer_state": state} if state else {}
         )
         # A draft whose line GitLab cannot find is thrown away, and the answer does not say so.
-        published = {marker for marker, _ in markers(self.forge.marked_threads(change))}
+        published = {marked.marker for marked in marked_comments(self.forge.marked_threads(change))}
         if lost := {each.finding for each in submission.comments if Marker.of(each.body) not in published}:
             raise CommentsRejected(change.repo.host, lost)
 

@@ -19,7 +19,7 @@ class InlineComment(Record):
     old_path: str
     side: Side
     line: int
-    """The last, if there are several."""
+    """The last line, if the comment is on several."""
     start_line: int | None = None
     old_line: int | None = None
     """For a line that did not change: its number at the base."""
@@ -27,13 +27,16 @@ class InlineComment(Record):
 
 
 class ThreadReply(Record):
+    """A comment in the thread of a finding that was posted before."""
+
     finding: str
-    verdict: str
     thread: Thread
     body: str
 
 
 class Submission(Record):
+    """One review, as a writer sends it."""
+
     head: str
     call: Call
     body: str
@@ -52,12 +55,14 @@ class CommentsRejected(Failure):
 
 
 class ForgeWriter(Protocol):
+    """Posts reviews to one kind of forge."""
+
     @property
     def forge(self) -> "HostedForge":
-        """Reads as the account that writes."""
+        """The reader of the same forge, which uses the write token."""
 
     def has_pending(self, change: Change) -> bool:
-        """Whether the person has begun a review of their own, which posting would publish or collide with."""
+        """Returns whether the person has begun a review of their own, which a post would publish or conflict with."""
 
     def submit(self, change: Change, submission: Submission) -> str | None:
-        """Returns the review's address. Its body appears last, so once the body is there, all of it is."""
+        """Sends a review, and returns its address. The body must appear last: it proves that all the rest arrived."""

@@ -1,12 +1,13 @@
 // The one script that every screen loads.
 
+import { formForDraft } from "./comments.js";
 import { restore } from "./drafts.js";
 import { open } from "./forms.js";
 import "./keys.js";
-import { formFor } from "./review.js";
+import "./review.js";
 
 function restoreBrowserState() {
-  restore((id) => document.getElementById(id) ?? formFor(id));
+  restore(formForDraft);
   for (const offer of document.querySelectorAll("[data-dismissible]")) {
     offer.hidden = localStorage.getItem(`dismissed ${offer.id}`) !== null;
   }

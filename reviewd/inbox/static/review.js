@@ -1,34 +1,20 @@
-// What only a review's page does: comments on lines, ticks, and noting what was read.
+// The behaviour of a round's page: its keys, marking files as read, and reporting what the person has seen.
 
+import { formUnder, LINES } from "./comments.js";
 import { current, inSight, move, select } from "./cursor.js";
 import { follow, open, post } from "./forms.js";
 import { commands } from "./keys.js";
 
-// The old side of the author's latest edits has the numbers of an earlier head.
-const LINES = "#diff tr[data-line], #since .file[data-path] tr[data-side=new]";
-// Scrolling past the diff on the way to the buttons is not opening it.
-const LOOKED_MS = 1500;
-const TICK_MS = 250;
+// Scrolling past the diff on the way to the buttons does not count as opening it.
+const LEAST_TIME_ON_DIFF_MS = 1500;
+const CHECK_EVERY_MS = 250;
 
 const main = document.querySelector("main");
 const decide = (fields) => post(main.dataset.decide, fields);
 
-// The form for a comment under a line. Its id is "on-" and the line's.
-export function formFor(id) {
-  const line = document.getElementById(id.replace(/^on-/, ""));
-  if (!line?.matches(LINES)) return null;
-  const row = document.getElementById("composer").content.querySelector("tr").cloneNode(true);
-  const form = row.querySelector("form");
-  form.id = id;
-  const place = { path: line.closest(".file").dataset.path, line: line.dataset.line, side: line.dataset.side };
-  for (const [name, value] of Object.entries(place)) form.elements[name].value = value;
-  line.after(row);
-  return form;
-}
-
 function compose(line) {
   select(line);
-  open(document.getElementById(`on-${line.id}`) ?? formFor(`on-${line.id}`));
+  open(formUnder(line));
 }
 
 const linesOf = (item) => [...item.closest(".file").querySelectorAll("tr")].filter((row) => row.matches(LINES));
@@ -37,7 +23,7 @@ const onLine = () => current()?.matches(LINES) ?? false;
 // In a file, the first press picks a line and the second comments on it.
 function comment() {
   if (onLine() && inSight(current())) return compose(current());
-  const file = [current(), ...document.querySelectorAll(".file")].find((each) => each?.matches(".file") && inSight(each));
+  const file = [current(), ...document.querySelectorAll(".file")].find((item) => item?.matches(".file") && inSight(item));
   if (!file) return false;
   file.open = true;
   const lines = linesOf(file);
@@ -47,7 +33,8 @@ function comment() {
 }
 
 function step(by) {
-  onLine() && inSight(current()) ? move(by, linesOf(current())) : move(by);
+  if (onLine() && inSight(current())) move(by, linesOf(current()));
+  else move(by);
 }
 
 function toCall() {
@@ -58,7 +45,7 @@ function toCall() {
 // The cursor moves on at once, without waiting for the server.
 function afterAction({ target, detail }) {
   const button = detail < 2 ? target.closest("button") : null;
-  if (button?.matches(".tick")) ticked(button.closest(".file"), button.ariaPressed === "false");
+  if (button?.matches(".tick")) afterTick(button.closest(".file"), button.ariaPressed === "false");
   if (button?.closest("#call") && !detail) toCall();
   if (button?.matches(".moves-on")) {
     select(button.closest("[data-finding]"));
@@ -66,7 +53,7 @@ function afterAction({ target, detail }) {
   }
 }
 
-function ticked(file, read) {
+function afterTick(file, read) {
   file.open = !read;
   select(file, { scroll: true });
   if (read) move(1);
@@ -79,26 +66,26 @@ function strikeDropped() {
   }
 }
 
-// A round whose diagrams were open when its review arrived is read anew.
-let noted = null;
-async function noteRead() {
-  if (document.hidden || noted === main.dataset.shown) return;
-  noted = main.dataset.shown;
+// If a round's review arrives while its diagrams are open, the round is reported as read again.
+let reportedVersion = null;
+async function reportRead() {
+  if (document.hidden || reportedVersion === main.dataset.version) return;
+  reportedVersion = main.dataset.version;
   follow(await decide({ action: "read" }));
 }
 
 function watchDiff() {
-  let looked = 0;
+  let timeOnDiff = 0;
   const timer = setInterval(() => {
     const tables = document.hidden ? [] : [...document.querySelectorAll(".file[open] .diff")];
     const boxes = tables.map((table) => table.getBoundingClientRect());
     const seen = boxes.some(({ top, bottom }) => top < innerHeight * 0.6 && bottom > innerHeight * 0.25);
     const calling = document.getElementById("call").getBoundingClientRect().top < innerHeight * 0.35;
-    looked = seen && !calling ? looked + TICK_MS : 0;
-    if (looked < LOOKED_MS) return;
+    timeOnDiff = seen && !calling ? timeOnDiff + CHECK_EVERY_MS : 0;
+    if (timeOnDiff < LEAST_TIME_ON_DIFF_MS) return;
     clearInterval(timer);
     decide({ action: "open_diff" });
-  }, TICK_MS);
+  }, CHECK_EVERY_MS);
 }
 
 if (main.dataset.decide) {
@@ -116,9 +103,9 @@ if (main.dataset.decide) {
   });
   addEventListener("click", afterAction);
   addEventListener("click", ({ target }) => target.matches("th") && target.parentNode.matches(LINES) && compose(target.parentNode));
-  for (const each of [strikeDropped, noteRead]) {
-    document.addEventListener("refreshed", each);
-    each();
+  for (const update of [strikeDropped, reportRead]) {
+    document.addEventListener("refreshed", update);
+    update();
   }
   for (const tick of document.querySelectorAll(".tick[aria-pressed=true]")) tick.closest(".file").open = false;
   watchDiff();

@@ -40,4 +40,4 @@ def of_delta(review: Review) -> Diagrams | None:
 
 def unchanged_code(whole: Diagrams, delta: Diagrams | None) -> list[Node]:
     boxes = (box for diagram in (*whole, *(delta or ())) for picture in diagram.pictures for box in picture.boxes)
-    return list(dict.fromkeys(box.code for box in boxes if box.code and box.code.change is Mark.UNCHANGED))
+    return list({box.code.id: box.code for box in boxes if box.code and box.code.change is Mark.UNCHANGED}.values())

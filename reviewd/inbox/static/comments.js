@@ -1,0 +1,58 @@
+// The forms for comments on lines of the diff, and finding the line of a draft that was started on another head.
+
+// The old side of the author's latest edits has the line numbers of an earlier head, so it takes no comments.
+export const LINES = "#diff tr[data-line], #since .file[data-path] tr[data-side=new]";
+
+const main = document.querySelector("main");
+const textOf = (line) => line.querySelector("td").textContent.trim();
+const pathOf = (line) => line.closest(".file").dataset.path;
+
+// Returns the form under a line, and creates it if there is none.
+export function formUnder(line) {
+  const id = `on-${line.id}`;
+  if (document.getElementById(id)) return document.getElementById(id);
+  const { side, line: number } = line.dataset;
+  const row = newRow(id, { path: pathOf(line), line: number, side, head: main.dataset.head, quote: textOf(line) });
+  line.after(row);
+  line.closest(".file").open = true;
+  return row.querySelector("form");
+}
+
+// Returns the form that a stored draft belongs in, or null if this page has none.
+export function formForDraft(draft) {
+  if (draft.fields.action !== "add") return document.getElementById(draft.id);
+  const isOfThisPage = draft.address === location.pathname && (draft.fields.head ?? main.dataset.head) === main.dataset.head;
+  const line = isOfThisPage ? document.getElementById(draft.id.replace(/^on-/, "")) : sameLine(draft.fields);
+  return line?.matches(LINES) ? formUnder(line) : formWithoutLine(draft);
+}
+
+// Returns the only line of the file that has the same text, if there is exactly one.
+function sameLine({ path, side, quote }) {
+  const lines = [...document.querySelectorAll("#diff tr[data-line]")];
+  const matches = lines.filter((line) => line.dataset.side === side && textOf(line) === quote && pathOf(line) === path);
+  return matches.length === 1 ? matches[0] : null;
+}
+
+// This form stands at the top, and saves to the draft's own round. The server then looks for the line in both diffs.
+function formWithoutLine({ key, address, id, round, fields }) {
+  const { path, line, side, head = "", quote = "" } = fields;
+  const row = newRow(`round-${round}-${id}`, { path, line, side, head, quote });
+  const form = row.querySelector("form");
+  form.setAttribute("action", `${address}/decide`);
+  form.dataset.draftKey = key;
+  const notice = document.createElement("p");
+  notice.textContent = `You started this comment on ${path}:${line} in round ${round}, and that line has since changed or moved. Once it is saved, its card shows where it goes.`;
+  const oldLine = Object.assign(document.createElement("pre"), { className: "quote", textContent: quote });
+  const box = Object.assign(document.createElement("div"), { className: "card composing" });
+  box.append(notice, ...(quote ? [oldLine] : []), form);
+  document.getElementById("unplaced").append(box);
+  return form;
+}
+
+function newRow(id, place) {
+  const row = document.getElementById("composer").content.querySelector("tr").cloneNode(true);
+  const form = row.querySelector("form");
+  form.id = id;
+  for (const [name, value] of Object.entries(place)) form.elements[name].value = value;
+  return row;
+}
