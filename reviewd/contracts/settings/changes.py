@@ -15,7 +15,7 @@ _READERS = (CODE_READS, TEXT_READS, SETTINGS_CLASSES)
 
 def find_setting_changes(index: ContractIndex) -> Iterator[Contract]:
     before, after = _reads(index.base, index.changed_paths), _reads(index.head, index.changed_paths)
-    differing = before.keys() ^ after.keys()
+    differing = {name for name in before.keys() ^ after.keys() if (after.get(name) or before[name]).is_certain}
     if not differing:
         return
     # A settings class need not spell its variables out.
@@ -28,9 +28,9 @@ def find_setting_changes(index: ContractIndex) -> Iterator[Contract]:
 
 
 def _reads(commit: CommitFiles, paths: Collection[str]) -> dict[str, VariableRead]:
-    """Returns the first read of each variable in these files."""
+    """Returns the first read of each variable in these files, or else a possible one."""
     reads = [read for reader in _READERS for found in commit.read(reader, paths).values() for read in found]
     first: dict[str, VariableRead] = {}
-    for read in sorted(reads, key=lambda read: (read.path, read.line)):
+    for read in sorted(reads, key=lambda read: (not read.is_certain, read.path, read.line)):
         first.setdefault(read.name, read)
     return first

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from reviewd.contracts.calls import code_matches, descendants, line_of, string_of
+from reviewd.contracts.calls import SourceMatch, code_matches, descendants, line_of, string_of
 from reviewd.contracts.files import FileReader
-from reviewd.contracts.syntax import SourceText, field_text, text_of
+from reviewd.contracts.syntax import SourceText, ancestors, field_text, text_of
 
 _ANY_NAME = r"[A-Za-z_]\w*"
 _UPPER_NAME = r"[A-Z][A-Z0-9_]*[A-Z0-9]"
@@ -61,7 +61,7 @@ _PATTERNS = {
         rf"\b(?:(?:env|dotenvy?)::var(?:_os)?|env!|option_env!)\(\s*{_QUOTED_OR_CONSTANT}",
         rf"\benv\s*=\s*{_QUOTED_UPPER}",
     ],
-    "rb rake": [
+    "rb": [
         rf"\bENV\[\s*{_QUOTED_OR_CONSTANT}\s*\]{_NOT_ASSIGNED}",
         rf"\bENV\.(?:fetch|key\?|has_key\?|include\?)[( ]\s*{_QUOTED_OR_CONSTANT}",
     ],
@@ -92,17 +92,38 @@ class VariableRead:
     name: str
     path: str
     line: int = field(compare=False)
+    is_certain: bool = True
+    """False for a name that merely stands in a file which reads variables under computed names."""
 
 
 def _read_code(source: SourceText) -> Iterator[VariableRead]:
     patterns = [*_PATTERNS_BY_SUFFIX[source.path.rpartition(".")[2]], _HELPER, _NAMING_CONSTANT]
     patterns += [pattern for marker, pattern in _WHOLE_ENVIRONMENT.items() if re.search(marker, source.text)]
+    computed_reads = []
     for pattern in patterns:
         for match in code_matches(source, pattern):
             if name := match.groups["name"] or _constant_value(source, match.groups["constant"]):
                 yield VariableRead(name, source.path, match.line)
+            else:
+                computed_reads.append(match)
+    if computed_reads:
+        yield from _indirect_reads(source, computed_reads)
     if re.search(rb"\}\s*=\s*(?:process|import\.meta)\.env\b", source.content):
         yield from _destructured(source)
+
+
+def _indirect_reads(source: SourceText, computed_reads: list[SourceMatch]) -> Iterator[VariableRead]:
+    """Yields the calls of functions that read the variable which they are given, and the names that may be read."""
+    helpers = set()
+    for read in computed_reads:
+        for outer in ancestors(read.node):
+            if re.match(rf"\(\s*(?:\w+\s+)?{read.groups['constant']}\b", field_text(outer, "parameters")):
+                helpers.add(field_text(outer, "name"))
+    for helper in sorted(filter(None, helpers)):
+        for match in code_matches(source, rf"\b{re.escape(helper)}\(\s*{_QUOTED_UPPER}"):
+            yield VariableRead(match.groups["name"], source.path, match.line)
+    for name in sorted(set(re.findall(_QUOTED_UPPER, source.text))):
+        yield VariableRead(name, source.path, 1, is_certain=False)
 
 
 def _constant_value(source: SourceText, constant: str) -> str:

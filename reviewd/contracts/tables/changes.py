@@ -75,7 +75,7 @@ class _TableChanges:
                 )
             elif difference.old is None and history.is_new:
                 # The first migrations for a database, or those for one more dialect, create what was there.
-                is_real = difference.column is not None or not self._is_declared(difference, Side.OLD, history)
+                is_real = not self._is_declared(difference, Side.OLD, history)
             else:
                 is_real = difference.new.path in self._edited_paths
             if is_real:
