@@ -1,5 +1,6 @@
 """Runs readers over the files of one commit, and caches each result by the file's path and blob id."""
 
+import hashlib
 import pickle
 import re
 import zlib
@@ -47,6 +48,8 @@ class FileResult(NamedTuple):
 
 
 _EMPTY = FileResult()
+_NOT_TEXT = FileResult(failure="it is too large, or is not UTF-8 text")
+_EMPTY_BLOBS = {hashlib.new(algorithm, b"blob 0\0").hexdigest() for algorithm in ("sha1", "sha256")}
 
 
 class ResultCache:
@@ -69,7 +72,8 @@ class ResultCache:
             batch = unread[start : start + _FILES_PER_READ]
             contents = snapshot.blobs.contents([entries[path].blob for path in batch])
             for path, content in zip(batch, contents, strict=True):
-                result = _read(reader, SourceText(path, content))
+                is_withheld = not content and entries[path].blob not in _EMPTY_BLOBS
+                result = _NOT_TEXT if is_withheld else _read(reader, SourceText(path, content))
                 self._results[keys[path]] = result
                 self._disk.add(keys[path], b"" if result == _EMPTY else pickle.dumps(result))
         return {path: self._results[key] for path, key in keys.items()}

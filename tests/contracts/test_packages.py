@@ -127,3 +127,9 @@ def test_a_broken_manifest_is_not_examined_and_loses_no_package(contract_index):
     assert [(each.path, each.reason) for each in index.not_examined] == [
         ("package.json", "it is not valid JSON (line 2)")
     ]
+
+
+def test_a_manifest_that_is_saved_as_utf16_loses_no_package(contract_index):
+    index = contract_index({"requirements.txt": "money==1"}, {"requirements.txt": "money==1".encode("utf-16")})
+
+    assert find_contracts(index) == []

@@ -35,13 +35,17 @@ func g() { for _, line := range os.Environ() { switch key { case "GO_CASE": } } 
     "config/database.yml": 'url: <%= ENV["RUBY_ERB"] %>',
     "A.cs": 'class A { string a = Environment.GetEnvironmentVariable("CS_CALL"); }',
     "a.kt": 'val a = System.getenv("KOTLIN_CALL")',
+    "a.php": '<?php $a = getenv("PHP_CALL");',
+    "a.swift": 'let a = ProcessInfo.processInfo.environment["SWIFT_INDEX"]',
+    "a.c": 'void f(void) { getenv("C_CALL"); }',
+    "a.vue": "<p>Hello</p>\n<script setup>\nconst a = import.meta.env.VUE_MEMBER\n</script>",
     "tests/test_a.py": 'os.getenv("IN_A_TEST")',
 }
 NAMES = """
 PY_CONSTANT PY_INDEX PY_LIBRARY PY_HELPER PY_IN_STRING PY_TESTED PY_FIELD PY_ALIAS TS_TAKEN TS_RENAMED TS_DEFAULT
 TS_MEMBER TS_INDEX TS_DENO TS_SCHEMA
 GO_TAG GO_CALL GO_CASE JAVA_VALUE JAVA_CALL SPRING_URL RUST_CALL RUBY_INDEX RUBY_FETCH
-RUBY_ERB CS_CALL KOTLIN_CALL
+RUBY_ERB CS_CALL KOTLIN_CALL PHP_CALL SWIFT_INDEX C_CALL VUE_MEMBER
 """
 
 

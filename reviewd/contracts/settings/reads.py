@@ -59,6 +59,7 @@ _PATTERNS = {
     "java kt kts": [rf"\bgetenv(?:\(\)\.(?:get|getOrDefault))?\(\s*{_QUOTED_OR_CONSTANT}"],
     "rs": [
         rf"\b(?:(?:env|dotenvy?)::var(?:_os)?|env!|option_env!)\(\s*{_QUOTED_OR_CONSTANT}",
+        rf"(?<![\w.])(?:required_var|var|var_\w+)(?:::<\w+>)?\(\s*{_QUOTED_UPPER}",
         rf"\benv\s*=\s*{_QUOTED_UPPER}",
     ],
     "rb": [

@@ -1,7 +1,7 @@
 """Compares two schemas."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from reviewd.contracts.tables.schema import Schema, Table, TableColumn
 from reviewd.contracts.tables.steps import MigrationStep, RenameColumn, RenameTable, SetSqlName, find_column
@@ -40,6 +40,15 @@ class SchemaDifference:
         tables = [loose_name(table.name) for table in (self.old_table, self.new_table) if table]
         columns = [loose_name(column.name) for column in (self.old_column, self.new_column) if column]
         return {(table, column) for table in tables for column in columns or [""]}
+
+    def placed_like(self, other: "SchemaDifference") -> "SchemaDifference":
+        """Returns this difference with the path and line of another."""
+        place = other.column or other.table
+        if self.column:
+            column = replace(self.column, path=place.path, line=place.line)
+            return replace(self, new_column=column) if self.new_column else replace(self, old_column=column)
+        table = replace(self.table, path=place.path, line=place.line)
+        return replace(self, new_table=table) if self.new_table else replace(self, old_table=table)
 
     def is_in(self, schema: Schema) -> bool:
         """Whether a schema has the table or column under its latest name."""

@@ -11,13 +11,13 @@ from reviewd.changemap.links import Link
 from reviewd.changemap.values import Definition
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.tables.catalog import TableCatalog
-from reviewd.contracts.tables.changes import find_table_changes, table_node_id
+from reviewd.contracts.tables.changes import column_records, find_table_changes, table_node_id
 from reviewd.contracts.tables.queries import QUERIES
 from reviewd.contracts.tables.resolving import QueryResolver
 from reviewd.contracts.tables.schema import Table
 from reviewd.contracts.word_search import files_holding
 from reviewd.records.changemap import ChangeMap, Edge, EdgeKind, Mark, Node, NodeKind
-from reviewd.records.contract import Column, Contract, ContractChange, ContractKind
+from reviewd.records.contract import Contract, ContractChange, ContractKind
 from reviewd.records.diff import Side
 
 MAX_CALLEES = 40
@@ -148,7 +148,6 @@ class _TableLinker:
         self._edges.append(edge)
 
     def _table_node(self, table: Table, change: Mark) -> Node:
-        redact = self._index.workspace.redact
         return Node(
             id=table_node_id(table.name),
             path=table.path,
@@ -158,7 +157,7 @@ class _TableLinker:
             change=change,
             kind=NodeKind.TABLE,
             component=self._index.code.file_node(table.path).component,
-            columns=[Column(name=each.name, type=redact(each.path, each.detail)) for each in table.columns.values()],
+            columns=column_records(table, self._index.workspace.redact),
         )
 
 

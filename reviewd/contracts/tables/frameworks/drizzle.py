@@ -35,19 +35,16 @@ def _declaration(source: SourceText, model: ModelClass, table: str, definition: 
 
 
 def _column(source: SourceText, attribute: str, value: Node) -> TableColumn | None:
-    chain = call_chain(value)
-    if not chain:
+    written = call_chain(value)
+    if not written:
         return None
-    chain = (
-        [*call_chain(_returned_by(source, chain[0].name)), *chain[1:]] if _returned_by(source, chain[0].name) else chain
-    )
+    chain = (call_chain(_returned_by(source, written[0].name)) or written[:1]) + written[1:]
     builder, modifiers = chain[0], {call.name: call for call in chain[1:]}
     options = named_values(builder.arguments[-1]) if builder.arguments else {}
     sizes = ", ".join(text_of(options[name]) for name in _SIZES if name in options)
     default = text_of(modifiers["default"].argument(0)).replace('"', "'") if "default" in modifiers else None
-    own_name = next(filter(None, (call_chain(value)[0].string(0), builder.string(0))), attribute)
     return TableColumn(
-        name=own_name,
+        name=written[0].string(0) or builder.string(0) or attribute,
         type=(f"{builder.name}({sizes})" if sizes else builder.name) + "[]" * ("array" in modifiers),
         nullable=modifiers.keys().isdisjoint({"notNull", "primaryKey"}),
         default="now()" if "defaultNow" in modifiers else default,

@@ -44,17 +44,13 @@ _TIMESTAMPS = ("created_at", "updated_at")
 def _read_migration(source: SourceText) -> Iterator[MigrationFact]:
     for call in calls_in(source.root):
         table = call.string(0)
-        if table and "#{" not in table and not _is_undone(call) and not _table_block(call):
+        if table and "#{" not in table and not _is_undone(call) and text_of(call.receiver) in ("", "connection"):
             yield from _statement(call, table, source.path)
 
 
 def _is_undone(call: CallSyntax) -> bool:
     labels = {field_text(outer, "name") or field_text(outer, "method") for outer in ancestors(call.node)}
     return not labels.isdisjoint({"down", "revert"})
-
-
-def _table_block(call: CallSyntax) -> bool:
-    return text_of(call.receiver) not in ("", "connection")
 
 
 def _statement(call: CallSyntax, table: str, path: str) -> Iterator[MigrationStep]:

@@ -16,7 +16,9 @@ _DOWN_FILE = r"(?:.*[/._-])?(?:down|rollback|undo|revert)(?:\.sql$|/)|(?:.*/)?U[
 _SECTION = re.compile(
     r"^(?:--|#)[ -]*(?:\+goose |\+migrate |migrate:|!|//@)?(up|down|undo)s?\b[ \t]*(?:\w+)?\s*$", re.I | re.M
 )
-_DOWNGRADE = re.compile(r"(?i:down|rollback|revert|reverse|backward|undo)(?!load|stream)|.*(?:_down|Down|_downgrade)$")
+_DOWNGRADE = re.compile(
+    r"(?i:down|rollback|revert|reverse|backward|undo|reset|tear_?down|drop_?all)(?!load|stream)|.*(?:_down|Down|_downgrade)$"
+)
 _NAMED_SCOPES = ("function", "method", "keyword_argument", "keyed_element", "pair", "assignment", "variable_declarator")
 
 
@@ -44,7 +46,7 @@ def _steps(sql: str, path: str, line: int) -> Iterator[MigrationFact]:
 
 
 def _is_downgrade(string: Node) -> bool:
-    """Whether the string is in a function, block or argument that undoes a migration."""
+    """Whether the string is in a function, block or argument that undoes a migration or empties the database."""
     inner = string
     for outer in ancestors(string):
         call = call_of(outer)
