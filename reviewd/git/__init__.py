@@ -1,1 +1,1 @@
-"""Git, always by plumbing commands and, but for reading a clone, always in reviewd's own bare mirrors."""
+"""Runs git. All work is done in reviewd's own bare mirrors; a user's clone is only ever read."""

@@ -1,17 +1,20 @@
-"""Runs git with a deadline, without hooks, and without a way to ask questions."""
+"""Runs git with a deadline, without hooks, and without prompts."""
 
 import os
 import re
 import signal
 import subprocess
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from reviewd.errors import Cause, Failure, Pause
+from reviewd.git.failures import failure_of
 
 DEADLINE = 120.0
 """Seconds, for any command that does not cross a network."""
+OLDEST_VERSION = (2, 38)
+"""The first with `merge-tree --write-tree` and `grep --max-count`."""
 
 _OPTIONS = (
     "core.hooksPath=/dev/null",
@@ -24,7 +27,7 @@ _OPTIONS = (
     "safe.bareRepository=all",
 )
 
-# A hook that calls reviewd has these set for the user's repository.
+# These are removed from git's environment. If a hook calls reviewd, they point at the user's repository.
 _INHERITED = {
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",
@@ -47,21 +50,47 @@ IDENTITY = {
     for who in ("AUTHOR", "COMMITTER")
     for what, value in (("NAME", "reviewd"), ("EMAIL", "reviewd@localhost"), ("DATE", "2000-01-01T00:00:00Z"))
 }
-"""For commits that reviewd makes for its own use: the same content always gives the same id."""
+"""The author and date of commits that reviewd makes for its own use, so that equal content gives an equal id."""
+
+WITHOUT_USER_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+
+_INSTALL_GIT = f"Install git {OLDEST_VERSION[0]}.{OLDEST_VERSION[1]} or later."
+_checked_paths: set[str | None] = set()
+"""The values of PATH on which a recent enough git has been found."""
 
 
 def decode_path(raw: bytes) -> str:
-    """Git takes any bytes in a name. Escaping keeps names distinct, and fit for JSON."""
+    """Decodes a file name. Bytes that are not UTF-8 are escaped, which keeps names distinct and valid in JSON."""
     return raw.decode(errors="backslashreplace")
 
 
 def configured(*settings: str) -> list[str]:
-    """The arguments that put `name=value` settings above the user's own."""
+    """Returns the arguments with which these `name=value` settings override the user's own."""
     return [word for setting in settings for word in ("-c", setting)]
 
 
+def settings_environment(settings: Sequence[tuple[str, str]]) -> dict[str, str]:
+    """Returns the variables that pass settings to git. Unlike arguments, they are hidden from other users."""
+    first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+    environment = {"GIT_CONFIG_COUNT": str(first + len(settings))}
+    for index, (key, value) in enumerate(settings, first):
+        environment |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+    return environment
+
+
+def require_recent_git() -> None:
+    """Raises a `Pause` if git is too old. An old one would make the map, but fail a model's every search."""
+    search_path = os.environ.get("PATH")
+    if search_path in _checked_paths:
+        return
+    found = re.findall(r"\d+", Git(Path("/")).text("version"))[:2]
+    if tuple(map(int, found)) < OLDEST_VERSION:
+        raise Pause(f"git {'.'.join(found)} is too old.", fix=_INSTALL_GIT, cause=Cause.GIT)
+    _checked_paths.add(search_path)
+
+
 class Git:
-    """Git in one repository."""
+    """Runs git commands in one folder."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -74,36 +103,44 @@ class Git:
         ok: Collection[int] = (0,),
         deadline: float | None = None,
     ) -> bytes:
-        """The command's output. `ok` lists the exit codes that are answers and not failures."""
+        """Returns the command's output. `ok` lists the exit codes that are answers and not failures."""
         with self._start(args, env or {}) as process:
             try:
-                output, complaint = process.communicate(stdin, timeout=deadline or DEADLINE)
+                output, stderr = process.communicate(stdin, timeout=deadline or DEADLINE)
             except subprocess.TimeoutExpired as late:
-                message = f"git {_verb(args)} gave no answer within {late.timeout:.0f} s in {self.path}."
+                message = f"git {verb_of(args)} gave no answer within {late.timeout:.0f} s in {self.path}."
                 raise Pause(message, cause=Cause.TIMEOUT) from None
             finally:
-                # Not `poll`: git may have ended and left a helper that holds its output open.
+                # This is not `poll()`, because git may have ended and left a helper that keeps its output open.
                 if process.returncode is None:
                     with suppress(ProcessLookupError, PermissionError):
                         os.killpg(process.pid, signal.SIGKILL)
-        if process.returncode not in ok:
-            raise _failure(_verb(args), complaint.decode(errors="replace"))
+        self._check(args, stderr.decode(errors="replace"), succeeded=process.returncode in ok)
         return output
 
     def text(self, *args: str, ok: Collection[int] = (0,), env: Mapping[str, str] | None = None) -> str:
         return self.run(*args, ok=ok, env=env).decode(errors="replace").strip()
 
     def commit(self, revision: str) -> str | None:
-        """The full id of the commit that `revision` names, if it names one that is here."""
+        """Returns the full id of the commit that `revision` names, or None if this repository has no such commit."""
         arguments = ("--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
         return self.text("rev-parse", *arguments, ok=(0, 1, 128)) or None
 
     def merge_bases(self, one: str, other: str) -> list[str]:
         return self.text("merge-base", "--all", one, other, ok=(0, 1)).split()
 
+    def _environment(self, args: tuple[str, ...]) -> dict[str, str]:
+        """Returns the variables that a subclass adds to a command's environment."""
+        return {}
+
+    def _check(self, args: tuple[str, ...], stderr: str, *, succeeded: bool) -> None:
+        if not succeeded:
+            raise failure_of(verb_of(args), stderr)
+
     def _start(self, args: tuple[str, ...], env: Mapping[str, str]) -> subprocess.Popen[bytes]:
         environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
-        environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C", **env}
+        environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+        environment |= {**self._environment(args), **env}
         try:
             return subprocess.Popen(
                 ["git", "-C", str(self.path), *configured(*_OPTIONS), *args],
@@ -114,24 +151,11 @@ class Git:
                 start_new_session=True,
             )
         except FileNotFoundError:
-            raise Pause("There is no git on PATH.", fix="Install git 2.38 or later.", cause=Cause.GIT) from None
+            raise Pause("There is no git on PATH.", fix=_INSTALL_GIT, cause=Cause.GIT) from None
         except (OSError, ValueError) as error:
-            raise Failure(f"git {_verb(args)} could not be started: {error}.", cause=Cause.GIT) from None
+            raise Failure(f"git {verb_of(args)} could not be started: {error}.", cause=Cause.GIT) from None
 
 
-def _verb(args: tuple[str, ...]) -> str:
+def verb_of(args: tuple[str, ...]) -> str:
+    """Returns the subcommand, such as `fetch`, which may follow `-c name=value` options."""
     return next(word for word in args if not word.startswith("-") and "=" not in word)
-
-
-def _failure(verb: str, complaint: str) -> Failure:
-    said = re.sub(r"://[^/@\s]+@", "://", " ".join(complaint.split()))[-500:]
-    message = f"git {verb} failed: {said.rstrip('.')}."
-    if re.search(r"No space left|Disk quota", said):
-        return Pause(message, fix="Free some disk space.", cause=Cause.DISK_FULL)
-    if re.search(r"Authentication failed|could not read Username|Permission denied \(|returned error: 40[13]", said):
-        return Pause(message, fix="Check that the token is valid and may read this repository.", cause=Cause.BAD_TOKEN)
-    if re.search(r"unable to access|Could not resolve|Connection (refused|reset|timed out)|RPC failed|early EOF", said):
-        return Pause(message, fix="Check the network and the forge.", cause=Cause.NETWORK)
-    if re.search(r"unable to read [0-9a-f]{40}|promisor remote", said):
-        return Failure(message, fix="If the clone was made with `--filter`, use a full one.", cause=Cause.GIT)
-    return Failure(message, cause=Cause.GIT)

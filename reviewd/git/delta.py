@@ -1,4 +1,7 @@
-"""What the author changed between two rounds: the old head replayed on the new base, compared with the new head."""
+"""Finds what the author changed between two rounds, leaving out whatever a rebase brought in.
+
+The old change is applied to the new base (the replay), and the result is compared with the new head.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -13,6 +16,8 @@ from reviewd.records.diff import Conflict, FileDiff, Side
 
 @dataclass(frozen=True)
 class AuthorDelta:
+    """The author's edits since an earlier round."""
+
     workspace: Workspace
     """From the replay to the new head. Its files are the delta outside conflicts."""
     paths: list[str]
@@ -31,29 +36,31 @@ class AuthorDelta:
 
     @property
     def empty(self) -> bool:
-        """The replay was clean and gave the new head, so the earlier review still holds."""
-        return not (self.workspace.files or self.conflicts or self.whole)
+        """Whether the replay gave the new head, apart from line endings, so that the earlier review still holds."""
+        has_edits = any(not file.only_line_endings for file in self.workspace.files)
+        return not (has_edits or self.conflicts or self.whole)
 
 
 def author_delta(old: Workspace, new: Workspace, *, retargeted: bool) -> AuthorDelta:
-    """Both workspaces are in one mirror, and `old` is the earlier round's."""
+    """Compares the earlier round's workspace, `old`, with `new`. Both must be in one mirror."""
     mirror = Mirror(new.git.path)
     if not (mirror.commit(old.head) and mirror.commit(old.base)):
-        return _everything(new, "the commits that were reviewed before are gone")
+        return _whole_change(new, "the commits that were reviewed before are gone")
     try:
         delta = _compare(mirror, old, new)
         if retargeted:
-            delta = _credit_the_target(mirror, old, new, delta)
+            delta = _without_old_targets_work(mirror, old, new, delta)
     except Failure as failure:
         if failure.cause is not Cause.TOO_LARGE:
             raise
-        return _everything(new, "too much has changed since to compare")
-    if not delta.empty and delta.lines > (size := _size(new.files)):
+        return _whole_change(new, "too much has changed since to compare")
+    size = _size(new.files)
+    if not delta.empty and delta.lines > size:
         return replace(delta, whole=f"the edits since ({delta.lines:,} lines) are larger than the change ({size:,})")
     return delta
 
 
-def _everything(new: Workspace, why: str) -> AuthorDelta:
+def _whole_change(new: Workspace, why: str) -> AuthorDelta:
     return AuthorDelta(new, [file.path for file in new.files], whole=why)
 
 
@@ -68,8 +75,11 @@ def _compare(mirror: Mirror, old: Workspace, new: Workspace) -> AuthorDelta:
     return AuthorDelta(workspace, sorted(paths), conflicts)
 
 
-def _credit_the_target(mirror: Mirror, old: Workspace, new: Workspace, delta: AuthorDelta) -> AuthorDelta:
-    """The author's own work starts where the head leaves both targets. What lies before that came with the target."""
+def _without_old_targets_work(mirror: Mirror, old: Workspace, new: Workspace, delta: AuthorDelta) -> AuthorDelta:
+    """Moves the files that only a change of target brought into the change from `paths` to `now_included`.
+
+    The author's own work starts where the head leaves both the old target and the new one.
+    """
     both = mirror.commit_tree(f"{new.base}^{{tree}}", old.base, new.base)
     start = mirror.base_of(both, new.head)
     brought = {pair.new_path for pair in changed_pairs(mirror, new.base, start)}
@@ -83,7 +93,7 @@ def _credit_the_target(mirror: Mirror, old: Workspace, new: Workspace, delta: Au
 
 
 def _replay(mirror: Mirror, old: Workspace, new: Workspace) -> tuple[str, list[Conflict]]:
-    """A commit of the old change on the new base, in which each conflicted path is as it is at the new head."""
+    """Returns a commit of the old change on the new base, and its conflicts. Those paths come from the new head."""
     # Both sides get the old base as their only parent, which makes it the merge base whatever the real history is.
     sides = [mirror.commit_tree(f"{commit}^{{tree}}", old.base) for commit in (new.base, old.head)]
     tree, unmerged = mirror.merge(*sides)
@@ -92,9 +102,9 @@ def _replay(mirror: Mirror, old: Workspace, new: Workspace) -> tuple[str, list[C
         # Git moves a file that is in another's way to `name~side`.
         real = {path.removesuffix(f"~{sides[0]}").removesuffix(f"~{sides[1]}") for path in unmerged}
         renames = _upstream_renames(mirror, old, new)
-        tangled = _tangled(real, [*old.files, *new.files], renames)
-        conflicts = _conflicts(tangled, old, new, renames)
-        tree = mirror.overlay(tree, new.head, tangled | unmerged)
+        related = _with_related_paths(real, [*old.files, *new.files], renames)
+        conflicts = _conflicts(related, old, new, renames)
+        tree = mirror.overlay(tree, new.head, related | unmerged)
     return mirror.commit_tree(tree, new.base), conflicts
 
 
@@ -103,19 +113,19 @@ def _upstream_renames(mirror: Mirror, old: Workspace, new: Workspace) -> dict[st
     return {pair.old_path: pair.new_path for pair in pairs if pair.old_path != pair.new_path}
 
 
-def _tangled(conflicted: set[str], files: list[FileDiff], renames: Mapping[str, str]) -> set[str]:
-    """These paths with their files' other names, and the files that stand where one of them is, or needs, a folder."""
+def _with_related_paths(conflicted: set[str], files: list[FileDiff], renames: Mapping[str, str]) -> set[str]:
+    """Adds to the conflicted paths their names before and after a rename, and files that collide with their folders."""
     links = [*renames.items(), *((file.old_path, file.path) for file in files if file.old_path)]
     names = conflicted.union((file.path for file in files), *links)
     links += [(name, str(folder)) for name in names for folder in PurePosixPath(name).parents if str(folder) in names]
-    tangled = set(conflicted)
-    while more := {name for link in links if not tangled.isdisjoint(link) for name in link} - tangled:
-        tangled |= more
-    return tangled
+    related = set(conflicted)
+    while more := {name for link in links if not related.isdisjoint(link) for name in link} - related:
+        related |= more
+    return related
 
 
 def _conflicts(paths: set[str], old: Workspace, new: Workspace, renames: Mapping[str, str]) -> list[Conflict]:
-    """One for each file, however many names it has had. It goes by the latest."""
+    """Returns one conflict for each file, under its latest name."""
     conflicts = []
     covered: set[str] = set()
     for before in (file for file in old.files if file.path in paths):

@@ -1,6 +1,7 @@
-"""The head of a change as plain files, for programs that read code from a folder.
+"""Writes the head of a change as plain files, for the agent CLIs, which read code from a folder.
 
-Such a program also obeys what it finds there, and the files are a stranger's. So they are only ever text to be read.
+Those programs also load settings, hooks and instructions from that folder, and the files come from the change's author.
+So any file that such a program would obey is left out, as are links and binaries.
 """
 
 import errno
@@ -10,13 +11,14 @@ from collections.abc import Iterator, Mapping
 from fnmatch import translate
 from pathlib import Path
 
-from reviewd.git.contents import MAX_FILE_BYTES, BlobReader, is_binary
+from reviewd.git.contents import MAX_NOTEBOOK_BYTES, BlobReader, size_limit
+from reviewd.git.text import read_text
 from reviewd.git.tree import SYMLINK
 from reviewd.git.workspace import Workspace
 
 BATCH_BYTES = 16 * 1024 * 1024
 
-# Files and folders, at any depth, in lower case.
+# The files and folders that an agent CLI would obey. They match at any depth, and are written in lower case.
 _OBEYED = [
     # Settings, hooks, skills and servers.
     *(".agent", ".agents", ".claude", ".claude.json", ".claude-plugin", ".codex", ".codex-plugin", ".copilot"),
@@ -35,29 +37,32 @@ _UNFIT_NAME = (errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.ENAMETOOLONG, er
 
 
 def export(workspace: Workspace, folder: Path) -> None:
-    """Write the head's text files, redacted, into a folder that is new or empty."""
+    """Writes the head's text files, redacted, into a folder that is new or empty."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     if any(folder.iterdir()):
         raise FileExistsError(errno.ENOTEMPTY, "An export needs an empty folder", str(folder))
     entries = workspace.tree().entries
-    blobs = {path: entry.blob for path, entry in entries.items() if entry.mode != SYMLINK and _is_inert(path)}
+    blobs = {path: entry.blob for path, entry in entries.items() if entry.mode != SYMLINK and _is_safe_to_export(path)}
     sizes = workspace.contents.sizes(blobs.values())
-    for batch in _batches({path: sizes[blob] for path, blob in blobs.items() if blob in sizes}):
-        contents = BlobReader(workspace.git).read(blobs[path] for path in batch)  # The workspace's own would keep them.
+    sizes_by_path = {path: sizes[blob] for path, blob in blobs.items() if blob in sizes}
+    for batch in _batches(sizes_by_path):
+        # A new reader is used, because the workspace's own would keep every file in memory.
+        contents = BlobReader(workspace.git).read((blobs[path] for path in batch), limit=MAX_NOTEBOOK_BYTES)
         for path in batch:
-            if is_binary(content := contents[blobs[path]]):
+            shown = read_text(path, contents[blobs[path]], workspace.redact)
+            if shown is None:
                 continue
-            text = "".join(f"{line}\n" for line in workspace.decode(path, content))
+            text = "".join(f"{line}\n" for line in shown.lines)
             if not _makes_a_repository(path, text):
                 _write(folder / path, text)
 
 
-def _is_inert(path: str) -> bool:
+def _is_safe_to_export(path: str) -> bool:
     return {"", ".", ".."}.isdisjoint(path.split("/")) and not _OBEYED_PATH.match(_folded(path))
 
 
 def _folded(path: str) -> str:
-    """Between slashes, and as the least exacting disk reads it: some ignore case and invisible marks."""
+    """Returns the path between slashes, without case and invisible characters, which some file systems ignore."""
     visible = "".join(character for character in path if unicodedata.category(character) != "Cf")
     return f"/{unicodedata.normalize('NFKC', visible).casefold()}/"
 
@@ -71,7 +76,7 @@ def _batches(sizes: Mapping[str, int]) -> Iterator[list[str]]:
     batch: list[str] = []
     total = 0
     for path, size in sizes.items():
-        if size <= MAX_FILE_BYTES:
+        if size <= size_limit(path):
             batch.append(path)
             total += size
         if total >= BATCH_BYTES:
@@ -81,7 +86,7 @@ def _batches(sizes: Mapping[str, int]) -> Iterator[list[str]]:
 
 
 def _write(file: Path, text: str) -> None:
-    """Only the disk knows which names it can hold and tell apart. Of two that collide, the first stays."""
+    """Skips a name that the file system cannot hold. Of two names that it treats as one, the first is kept."""
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         with file.open("xb") as stream:

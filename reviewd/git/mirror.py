@@ -1,114 +1,112 @@
-"""A bare copy of a repository under review.
+"""reviewd's bare copy of a repository under review.
 
-It has no working tree and no `HEAD`, so nothing in a change (attributes, hooks, submodules) can affect git.
+It has no working tree and no checked-out branch, so nothing in a change (attributes, hooks, submodules) affects git.
 """
 
-import base64
 import os
 import shutil
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Self
 
-from reviewd.errors import Cause, Misuse
-from reviewd.git.command import IDENTITY, Git, configured, decode_path
+from reviewd.errors import Cause, Failure, Misuse
+from reviewd.git import partial
+from reviewd.git.command import (
+    IDENTITY,
+    WITHOUT_USER_SETTINGS,
+    Git,
+    configured,
+    decode_path,
+    require_recent_git,
+    settings_environment,
+    verb_of,
+)
+from reviewd.git.failures import MirrorDamaged, reports_damage, summary_of
+from reviewd.git.remote import ChangeRefs, Remote, network_environment
 from reviewd.storage import locked, slug
+
+__all__ = ["FETCH_DEADLINE", "ChangeRefs", "Mirror", "Remote", "private_ref"]
 
 FETCH_DEADLINE = 1800.0
 
-# Whatever the user's settings say. A new file in a renamed folder stays put: git would guess, and call it a conflict.
+_FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+_NETWORK_VERBS = ("fetch", "ls-remote", "push")
+# Directory renames are off: git would move a new file along with its renamed folder, and call that a conflict.
 _MERGE_OPTIONS = ("merge.default=text", "merge.renames=true", "merge.renameLimit=2000", "merge.directoryRenames=false")
-
-
-@dataclass(frozen=True)
-class Remote:
-    url: str
-    """An address without credentials, or an absolute path."""
-    token: str | None = field(default=None, repr=False)
-    user: str = "x-access-token"
-
-    @property
-    def environment(self) -> dict[str, str]:
-        """Hands git the token through its environment: never in an argument or a stored URL."""
-        settings = [("http.lowSpeedLimit", "1"), ("http.lowSpeedTime", "120")]
-        if self.token:
-            credentials = base64.b64encode(f"{self.user}:{self.token}".encode()).decode()
-            header = f"http.{self.url}.extraHeader"
-            # An empty value clears a list. After a refusal git would try the user's own login, and then erase it.
-            settings += [("credential.helper", ""), (header, ""), (header, f"Authorization: Basic {credentials}")]
-        first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
-        environment = {"GIT_CONFIG_COUNT": str(first + len(settings))}
-        for index, (key, value) in enumerate(settings, first):
-            environment |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
-        return environment
-
-
-@dataclass(frozen=True)
-class ChangeRefs:
-    """Where git finds a change: each is a full ref, or a commit's id."""
-
-    remote: Remote
-    head: str
-    target: str
-    head_remote: Remote | None = None
-    """A fork, where the repository itself has no ref for the head."""
+_DAMAGED_MARK = "reviewd-damaged"
+_PARTIAL_CLONE_LINK = "reviewd-partial-clone"
+"""A file in the mirror that holds the path of the partial clone which it mirrors."""
 
 
 class Mirror(Git):
+    """Git in a mirror. The user's git settings apply only to commands that use the network."""
+
     @staticmethod
     def path_of(repos: Path, url: str) -> Path:
         return repos / f"{slug(url)}.git"
 
     @classmethod
     def of(cls, repos: Path, url: str) -> Self:
-        """The mirror of `url` in the folder `repos`, made if it is not there."""
+        """Returns the mirror of `url` in the folder `repos`. One that is missing or damaged is created afresh."""
+        require_recent_git()
         path = cls.path_of(repos, url)
-        if not path.exists():
+        if not is_intact(path):
             with locked(repos):
-                if not path.exists():
+                if not is_intact(path):
                     _create(path, url)
         return cls(path)
 
     def fetch(self, remote: Remote, refs: Mapping[str, str]) -> None:
-        """Fetch each ref or commit to the private ref that it maps to."""
-        refspecs = (f"+{theirs}:{ours}" for theirs, ours in refs.items())
+        """Fetches each ref or commit in `refs` to the private ref that it maps to."""
         with self._writing_refs():
-            # Only on request does git fetch the history that a shallow source has gained since.
-            depth = "--unshallow" if self._shallow else "--update-shallow"
-            flags = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", depth)
-            self.run("fetch", *flags, "--", remote.url, *refspecs, env=remote.environment, deadline=FETCH_DEADLINE)
+            if Path(remote.url).is_absolute() and partial.download_settings(Path(remote.url)):
+                self._link_from_partial_clone(Path(remote.url), refs)
+                return
+            try:
+                self._fetch(remote, refs)
+            except Failure as failure:
+                # The user's settings may send the fetch over ssh, where their key may not be loaded.
+                if failure.cause is Cause.TIMEOUT or not (remote.token and self._is_rewritten_to_ssh(remote)):
+                    raise
+                self._fetch(replace(remote, follows_rewrites=False), refs)
 
     def pin(self, key: str, *commits: str) -> None:
-        """Keep these commits of a change, whatever is force-pushed over them."""
+        """Keeps these commits of a change with all their files, even after a force-push."""
         updates = "".join(f"update {private_ref(key, commit)} {commit}\n" for commit in set(commits))
         with self._writing_refs():
             self.run("update-ref", "--stdin", stdin=updates.encode())
+            self._download_missing(commits)
 
     def base_of(self, target: str, head: str) -> str:
-        """Where `head` leaves `target`. Several merge bases are merged into one, as git does before a merge."""
+        """Returns the merge base. Several are merged into one, as git does before a merge."""
         bases = sorted(self.merge_bases(target, head))
         if not bases:
-            fix = "The clone is shallow: run `git fetch --unshallow` in it." if self._shallow else "Name another base."
+            fix = (
+                "The clone is shallow: run `git fetch --unshallow` in it." if self._is_shallow else "Name another base."
+            )
             raise Misuse(f"{head[:10]} has no history in common with its base.", fix=fix, cause=Cause.GIT)
         base = bases[0]
         for other in bases[1:]:
             tree, conflicted = self.merge(base, other)
-            # Conflict markers would show as lines that the change removes, so such a file is as one base has it.
-            base = self.commit_tree(self.overlay(tree, base, conflicted) if conflicted else tree, base, other)
+            if conflicted:
+                # Conflict markers would show as lines that the change removes, so such a file is taken from one base.
+                tree = self.overlay(tree, base, conflicted)
+            base = self.commit_tree(tree, base, other)
         return base
 
     def merge(self, one: str, other: str, *settings: str) -> tuple[str, set[str]]:
-        """The tree that merging two commits gives, and the paths in it that are conflicted."""
+        """Merges two commits. Returns the resulting tree, and the paths in it that are conflicted."""
         flags = ("--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories")
         output = self.run(*configured(*_MERGE_OPTIONS, *settings), "merge-tree", *flags, one, other, ok=(0, 1))
         tree, *paths = output.split(b"\0")[:-1]
         return tree.decode(), set(map(decode_path, paths))
 
     def overlay(self, tree: str, commit: str, paths: Collection[str]) -> str:
-        """`tree`, with these paths as they are in `commit`. Names stay in git's own bytes, which need not be text."""
+        """Returns a copy of `tree` in which `paths` are as `commit` has them."""
         fields = self.run("diff-tree", "-r", "-z", "--no-renames", tree, commit).split(b"\0")[:-1]
         entries = []
         for row, name in zip(fields[::2], fields[1::2], strict=True):
@@ -125,17 +123,74 @@ class Mirror(Git):
         return self.text("commit-tree", "--no-gpg-sign", "-m", message, *flags, tree, env=IDENTITY)
 
     def empty_commit(self) -> str:
-        """The base from which every file is an addition."""
+        """Returns a commit without files. Against it, every file is an addition."""
         return self.commit_tree(self.text("mktree"))
 
     @contextmanager
     def scratch_index(self) -> Iterator[dict[str, str]]:
-        """The environment in which git builds a tree in an index of its own."""
+        """Yields the environment that makes git use a temporary index."""
         with TemporaryDirectory(prefix="reviewd-") as folder:
             yield {"GIT_INDEX_FILE": f"{folder}/index"}
 
+    def _environment(self, args: tuple[str, ...]) -> dict[str, str]:
+        # With GIT_DIR set, git never searches the folders above, one of which may be a repository of the user's.
+        environment = {"GIT_DIR": ".git" if (self.path / ".git").exists() else "."}
+        if self._download_settings:  # Any command may then download a missing object.
+            return environment | network_environment() | settings_environment(self._download_settings)
+        return environment | (network_environment() if verb_of(args) in _NETWORK_VERBS else WITHOUT_USER_SETTINGS)
+
+    def _check(self, args: tuple[str, ...], stderr: str, *, succeeded: bool) -> None:
+        could_not_download = "promisor remote" in stderr
+        if reports_damage(stderr) and not could_not_download:
+            (self.path / _DAMAGED_MARK).touch()
+            message = f"reviewd's copy of the repository, {self.path}, is damaged: {summary_of(stderr)}."
+            fix = "Try again: it is then fetched afresh. If this recurs for a local clone, run `git fsck` in the clone."
+            raise MirrorDamaged(message, fix=fix, cause=Cause.DAMAGED)
+        super()._check(args, stderr, succeeded=succeeded)
+
+    def _fetch(self, remote: Remote, refs: Mapping[str, str]) -> None:
+        refspecs = [f"+{theirs}:{ours}" for theirs, ours in refs.items()]
+        # Only with --unshallow does git fetch the history that a shallow source has gained since.
+        depth = "--unshallow" if self._is_shallow else "--update-shallow"
+        self.run(*_FETCH, depth, "--", remote.url, *refspecs, env=remote.environment, deadline=FETCH_DEADLINE)
+
+    def _is_rewritten_to_ssh(self, remote: Remote) -> bool:
+        rewritten = self.text("ls-remote", "--get-url", "--", remote.url)
+        return rewritten != remote.url and not rewritten.startswith(("http://", "https://"))
+
+    @cached_property
+    def _download_settings(self) -> list[tuple[str, str]]:
+        """For the mirror of a partial clone, that clone's settings. They may hold credentials, so none is stored."""
+        link = self.path / _PARTIAL_CLONE_LINK
+        return partial.download_settings(Path(os.fsdecode(link.read_bytes()))) if link.exists() else []
+
+    def _link_from_partial_clone(self, clone: Path, refs: Mapping[str, str]) -> None:
+        (self.path / _PARTIAL_CLONE_LINK).write_bytes(os.fsencode(clone))
+        vars(self).pop("_download_settings", None)
+        # The refs are read first, so that a commit made in between cannot be named without its objects.
+        commits = {
+            ours: Git(clone).text("rev-parse", "--verify", "--end-of-options", theirs, env=partial.NO_DOWNLOADS)
+            for theirs, ours in refs.items()
+        }
+        partial.link_objects(clone, self.path)
+        updates = "".join(f"update {ref} {commit}\n" for ref, commit in commits.items())
+        self.run("update-ref", "--stdin", stdin=updates.encode())
+
+    def _download_missing(self, commits: Collection[str]) -> None:
+        """Downloads in bulk what a partial clone lacks of these commits. Git would ask for one object at a time."""
+        promisor = partial.promisor_remote(self._download_settings)
+        if not promisor:
+            return
+        for _ in ("trees", "blobs"):  # A missing tree hides which blobs are missing.
+            listed = self.text("rev-list", "--objects", "--no-walk", "--quiet", "--missing=print", *commits)
+            missing = listed.replace("?", "")
+            if not missing:
+                return
+            command = (*configured("fetch.negotiationAlgorithm=noop"), *_FETCH, "--filter=blob:none", "--stdin")
+            self.run(*command, "--", promisor, stdin=f"{missing}\n".encode(), deadline=FETCH_DEADLINE)
+
     @property
-    def _shallow(self) -> bool:
+    def _is_shallow(self) -> bool:
         return (self.path / "shallow").exists()
 
     @contextmanager
@@ -147,18 +202,32 @@ class Mirror(Git):
             yield
 
 
+def is_intact(path: Path) -> bool:
+    """Whether the folder has the parts of a repository, and git has not reported damage in it."""
+    has_files = all(file.is_file() and file.stat().st_size for file in (path / "HEAD", path / "config"))
+    has_folders = (path / "objects").is_dir() and (path / "refs").is_dir()
+    return has_files and has_folders and not (path / _DAMAGED_MARK).exists()
+
+
 def private_ref(key: str, name: str) -> str:
+    """Returns the name of one of the refs that the mirror keeps for the change or repository `key`."""
     return f"refs/reviewd/{slug(key)}/{name}"
 
 
 def _create(path: Path, url: str) -> None:
+    """Builds the mirror under another name and then renames it, so that a kill cannot leave half of one."""
     unfinished = path.with_suffix(".new")
+    discarded = path.with_suffix(".old")
     shutil.rmtree(unfinished, ignore_errors=True)
     parent = Git(path.parent)
-    if Path(url).is_absolute():
-        # A local clone shares its objects by hard links, which takes no time and no space.
+    if Path(url).is_absolute() and not partial.download_settings(Path(url)):
+        # A clone of a local repository shares its objects by hard links, which takes no time and no space.
         parent.run("clone", "--quiet", "--bare", "--template=", "--", url, str(unfinished), deadline=FETCH_DEADLINE)
     else:
         parent.run("init", "--quiet", "--bare", "--template=", str(unfinished))
-    Git(unfinished).run("symbolic-ref", "HEAD", "refs/heads/reviewd/unborn")
+    Mirror(unfinished).run("symbolic-ref", "HEAD", "refs/heads/reviewd/unborn")
+    shutil.rmtree(discarded, ignore_errors=True)
+    if path.exists():
+        path.rename(discarded)
     unfinished.rename(path)
+    shutil.rmtree(discarded, ignore_errors=True)

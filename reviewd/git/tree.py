@@ -1,11 +1,11 @@
-"""The files of one commit, as raw bytes."""
+"""Lists the files of one commit, and reads their raw bytes."""
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
 from reviewd.git.command import Git, decode_path
-from reviewd.git.contents import BlobReader
+from reviewd.git.contents import MAX_NOTEBOOK_BYTES, BlobReader, size_limit
 
 SYMLINK = "120000"
 SUBMODULE = "160000"
@@ -17,7 +17,7 @@ class TreeEntry(NamedTuple):
 
 
 class Tree:
-    """Files are read by blob id, so any name that git accepts works, and no name leads out of the repository."""
+    """The files of one commit. They are read by blob id, so any name works and none leads out of the repository."""
 
     def __init__(self, git: Git, commit: str, contents: BlobReader | None = None) -> None:
         self.git = git
@@ -26,16 +26,19 @@ class Tree:
 
     @cached_property
     def entries(self) -> Mapping[str, TreeEntry]:
+        """Each file by its path. Submodules are left out."""
         entries = {}
         for row in self.git.run("ls-tree", "-r", "-z", "--full-tree", self.commit).split(b"\0")[:-1]:
-            facts, _, path = row.partition(b"\t")
-            mode, _, blob = facts.decode().split()
+            details, _, path = row.partition(b"\t")
+            mode, _, blob = details.decode().split()
             if mode != SUBMODULE:
                 entries[decode_path(path)] = TreeEntry(mode, blob)
         return entries
 
     def read(self, paths: Iterable[str]) -> dict[str, bytes]:
-        """The content of those paths that exist and are within the size limit. Ask for many at once: it runs git."""
+        """Returns the content of the paths that exist and are within the size limit. Ask for many at once."""
         wanted = {path: self.entries[path].blob for path in paths if path in self.entries}
-        blobs = self._contents.read(wanted.values())
-        return {path: blobs[blob] for path, blob in wanted.items() if blob in blobs}
+        sizes = self._contents.sizes(wanted.values())
+        readable = {path: blob for path, blob in wanted.items() if blob in sizes and sizes[blob] <= size_limit(path)}
+        contents = self._contents.read(readable.values(), limit=MAX_NOTEBOOK_BYTES)
+        return {path: contents[blob] for path, blob in readable.items()}

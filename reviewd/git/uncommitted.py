@@ -1,4 +1,4 @@
-"""Work that has not been committed, as a commit in the mirror."""
+"""Stores a clone's uncommitted work as a commit in the mirror."""
 
 import shutil
 from pathlib import Path
@@ -13,7 +13,7 @@ _OPTIONS = configured("core.splitIndex=false", "core.safecrlf=false")
 
 
 def snapshot(clone: Path, mirror: Mirror) -> str:
-    """What `git add --all` and a commit would give, or `HEAD` if that is nothing. The mirror must have `HEAD`.
+    """Returns the commit that `git add --all` would give, or `HEAD` if nothing differs. The mirror must have `HEAD`.
 
     Git runs in the clone, so that its ignore rules and filters apply, but writes to a copy of the index and to the
     mirror's objects.
@@ -25,18 +25,21 @@ def snapshot(clone: Path, mirror: Mirror) -> str:
     index = clone / git.text("rev-parse", "--git-path", "index")
     with mirror.scratch_index() as scratch:
         if index.exists():
-            # With its date, by which git tells whether a file may have changed in the second that it was staged.
+            # `copy2` keeps the date, by which git tells whether a file changed in the second that it was staged.
             shutil.copy2(index, scratch["GIT_INDEX_FILE"])
-        elsewhere = scratch | {"GIT_OBJECT_DIRECTORY": str(mirror.path.absolute() / "objects")}
-        git.run(*_OPTIONS, "add", "--all", "--sparse", env=elsewhere)
-        tree = git.text(*_OPTIONS, "write-tree", env=elsewhere)
+        into_mirror = scratch | {"GIT_OBJECT_DIRECTORY": str(mirror.path.absolute() / "objects")}
+        git.run(*_OPTIONS, "add", "--all", "--sparse", env=into_mirror)
+        # A sparse, partial clone lacks the files that are not checked out.
+        tree = git.text(*_OPTIONS, "write-tree", "--missing-ok", env=into_mirror)
     if tree == mirror.text("rev-parse", f"{head}^{{tree}}"):
         return head
     return mirror.commit_tree(tree, head, message="Uncommitted work")
 
 
 def _copy_staged_blobs(git: Git, head: str, mirror: Mirror) -> None:
-    """`git add` does not read a file again that is as it was staged."""
+    """Copies staged content to the mirror, because `git add` skips a file that is unchanged since it was staged."""
     rows = map(bytes.split, git.run("diff-index", "--cached", "--diff-filter=AMT", head, "--").splitlines())
-    if blobs := b"".join(blob + b"\n" for _, mode, _, blob, *_ in rows if mode.decode() != SUBMODULE):
-        mirror.run("unpack-objects", "-q", stdin=git.run("pack-objects", "-q", "--stdout", stdin=blobs))
+    blobs = b"".join(blob + b"\n" for _, mode, _, blob, *_ in rows if mode.decode() != SUBMODULE)
+    if blobs:
+        pack = git.run("pack-objects", "-q", "--stdout", stdin=blobs)
+        mirror.run("unpack-objects", "-q", stdin=pack)

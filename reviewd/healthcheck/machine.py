@@ -7,12 +7,11 @@ from collections.abc import Iterator
 
 from reviewd import config
 from reviewd.errors import Cause, Failure
-from reviewd.git.command import Git
+from reviewd.git.command import OLDEST_VERSION, Git
 from reviewd.healthcheck.evidence import HealthEvidence
 from reviewd.records.health import HealthCheck, HealthStatus
 from reviewd.records.outcome import Fault, Stage
 
-OLDEST_GIT = (2, 38)
 """For `merge-tree --write-tree` and `grep --max-count`."""
 GIT_SECONDS = 5
 LOW_BYTES = 500_000_000
@@ -34,9 +33,9 @@ def settings(evidence: HealthEvidence) -> Iterator[HealthCheck]:
 def git(evidence: HealthEvidence) -> Iterator[HealthCheck]:
     output = Git(evidence.home.data).run("version", deadline=GIT_SECONDS).decode(errors="replace")
     version = tuple(map(int, re.findall(r"\d+", output)[:2]))
-    if version < OLDEST_GIT:
+    if version < OLDEST_VERSION:
         detail = f"git {_dotted(version)} is too old."
-        fix = f"Install git {_dotted(OLDEST_GIT)} or later."
+        fix = f"Install git {_dotted(OLDEST_VERSION)} or later."
         yield HealthCheck(name="git", status=HealthStatus.FAILING, detail=detail, fix=fix, cause=Cause.GIT)
     else:
         yield HealthCheck(name="git", detail=f"Version {_dotted(version)}.")

@@ -1,4 +1,4 @@
-"""The text of a change, with secrets already redacted."""
+"""The diff of a change. Its secrets are already masked."""
 
 import hashlib
 from collections.abc import Iterator
@@ -21,6 +21,8 @@ class FileStatus(StrEnum):
 
 
 class DiffLine(NamedTuple):
+    """One line of a hunk, with its number on each side that has it."""
+
     mark: Literal["+", "-", " "]
     old: int | None
     new: int | None
@@ -31,21 +33,30 @@ class DiffLine(NamedTuple):
 
 
 class Hunk(Record):
+    """Consecutive changed lines, with the unchanged ones around them."""
+
     context: str = ""
     """The enclosing definition, as git guesses it."""
     lines: list[DiffLine]
 
 
 class FileDiff(Record):
+    """The diff of one file."""
+
     path: str
     """At the head; for a deleted file, at the base."""
     old_path: str | None = None
     """Set for a rename."""
     status: FileStatus
     note: str | None = None
-    """What changed besides the text: the mode, the kind of file, the line endings."""
+    """What changed besides the text: the mode, the kind of file, the encoding, the line endings."""
     opaque: str | None = None
-    """Why there is no text to show: a binary, a file over the size limit, a submodule."""
+    """Why there is no text to show: a binary, a file over the size limit, a submodule, a Git LFS pointer."""
+    is_submodule: bool = False
+    is_verbatim: bool = True
+    """False for a notebook and for other encodings than UTF-8: the lines that are shown cannot be written back."""
+    only_line_endings: bool = False
+    """Nothing but line endings has changed. The hunks never show those."""
     blob: str = ""
     """The id of the content at the head; for a deleted file, at the base."""
     hunks: list[Hunk] = []
@@ -57,7 +68,7 @@ class FileDiff(Record):
         return (line for hunk in self.hunks for line in hunk.lines)
 
     def changed(self, side: Side) -> set[int]:
-        """The numbers of the added lines (new side) or of the removed ones (old side)."""
+        """Returns the numbers of the added lines (new side) or of the removed ones (old side)."""
         return {number for line in self.lines() if line.mark != " " and (number := line.number(side))}
 
     @property
@@ -70,7 +81,7 @@ class FileDiff(Record):
 
     @property
     def fingerprint(self) -> str:
-        """Stays the same for as long as the author's edits to this file do, whatever a rebase moves around them."""
+        """A hash of the author's edits to this file. A rebase that only moves them does not change it."""
         edits = [line.mark + line.text for line in self.lines() if line.mark != " "]
         parts = [self.status, self.note or "", self.blob if self.opaque else "", *edits]
         return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]

@@ -76,7 +76,7 @@ def unreadable(files: list[FileDiff], checks: CheckSettings) -> Iterator[Signal]
         excluded = [f"!{pattern}" for pattern in checks.skip if not pattern.startswith("!")]
         source = Patterns([*_SOURCE.split(), "!*.min.js", *excluded])
         for file in opaque:
-            if file.path in source and "submodule" not in str(file.opaque):
+            if file.path in source and not file.is_submodule:
                 yield SignalName.NOT_CHECKED.at(
                     file.path, None, f"This source file is {file.opaque}, so nothing has read it."
                 )

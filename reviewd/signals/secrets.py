@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from reviewd.git.text import decode
 from reviewd.git.workspace import Workspace
 from reviewd.records.change import Change
-from reviewd.records.diff import Side
+from reviewd.records.diff import FileDiff, Side
 from reviewd.records.finding import Signal
 from reviewd.signals.credentials import find_credentials
 from reviewd.signals.names import SignalName
@@ -45,9 +46,7 @@ def in_description(change: Change) -> Iterator[Signal]:
 
 def in_files(workspace: Workspace) -> Iterator[Signal]:
     """Yields a signal for each added secret. One that only moves, within a file or between two, is not reported."""
-    suspects = [
-        file for file in workspace.files if any(line.mark == "+" and MASK in line.text for line in file.lines())
-    ]
+    suspects = [file for file in workspace.files if _may_have_secret(file, "+")]
     if not suspects:
         return
     at_base = _secrets_at_base(workspace)
@@ -55,8 +54,8 @@ def in_files(workspace: Workspace) -> Iterator[Signal]:
     for file in suspects:
         added = file.changed(Side.NEW)
         last_key_line = -1
-        for line, kind, value in _locate_secrets(file.path, contents[file.path]):
-            if line in added and value not in at_base:
+        for line, kind, value in _locate_secrets(file.path, contents.get(file.path, b"")):
+            if (line in added or not file.is_verbatim) and value not in at_base:
                 # A private key spans many lines, and gets one signal.
                 if kind != PRIVATE_KEY or line > last_key_line + 1:
                     yield SignalName.SECRET.at(file.path, line, f"Adds what looks like a secret ({kind}).")
@@ -64,20 +63,21 @@ def in_files(workspace: Workspace) -> Iterator[Signal]:
                     last_key_line = line
 
 
+def _may_have_secret(file: FileDiff, mark: str) -> bool:
+    """A file that is not shown verbatim is always searched, because a notebook's outputs are not in its diff."""
+    return not file.is_verbatim or any(line.mark == mark and MASK in line.text for line in file.lines())
+
+
 def _secrets_at_base(workspace: Workspace) -> set[str]:
     """Returns the secrets in the base version of each file from which the change removes one."""
-    paths = [
-        file.path_on(Side.OLD)
-        for file in workspace.files
-        if any(line.mark == "-" and MASK in line.text for line in file.lines())
-    ]
+    paths = [file.path_on(Side.OLD) for file in workspace.files if _may_have_secret(file, "-")]
     contents = workspace.tree(Side.OLD).read(paths)
     return {value for path, content in contents.items() for _, _, value in _locate_secrets(path, content)}
 
 
 def _locate_secrets(path: str, content: bytes) -> Iterator[tuple[int, str, str]]:
     """Yields each secret's line, kind and value."""
-    text = content.decode("utf-8-sig", "replace")
+    text = decode(content).text
     line = 1
     position = 0
     for secret in find(path, text):

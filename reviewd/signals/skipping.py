@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from reviewd.config.checks import CheckSettings
+from reviewd.git.text import as_utf8
 from reviewd.git.workspace import Workspace
 from reviewd.records.diff import FileDiff, FileStatus, Side
 from reviewd.signals.patterns import Patterns
+from reviewd.signals.vendoring import VendoredCode
 
 VENDORED = "vendored"
 BUILT_IN = {
@@ -15,11 +17,11 @@ BUILT_IN = {
         *.lock *.lockfile *.lock.json *.lock.hcl package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum go.work.sum
         Package.resolved Cartfile.resolved pylock.toml pylock.*.toml conda-lock.yml
     """,
-    VENDORED: "vendor/ vendored/ _vendor/ third_party/ third-party/ node_modules/ bower_components/ Pods/ .yarn/",
+    VENDORED: "",  # `VendoredCode` decides, unless `.gitattributes` does.
     "generated": """
         *.min.js *.min.mjs *.min.css *.js.map *.css.map *.pb.go *.pb.gw.go *.pb.cc *.pb.h *_pb2.py *_pb2.pyi
         *_pb2_grpc.py *_pb.js *_pb.d.ts zz_generated*.go *.generated.* *.gen.ts *.gen.go *.g.dart
-        *.freezed.dart *.designer.cs __generated__/ *.snap .pnp.cjs
+        *.freezed.dart *.designer.cs *.snap .pnp.cjs
     """,
     "data": "*.csv *.tsv *.jsonl *.ndjson *.geojson *.har *.svg *.po *.pot",
 }
@@ -40,32 +42,50 @@ def skipped(workspace: Workspace, checks: CheckSettings) -> dict[str, str]:
         for reason, patterns in BUILT_IN.items()
     }
 
-    def reason_for_path(path: str) -> str | None:
+    vendored_at_base = VendoredCode(workspace.tree(Side.OLD))
+    vendored_at_head = VendoredCode(workspace.tree())
+
+    def reason_for_path(path: str, vendored: VendoredCode) -> str | None:
         if (verdict := configured.verdict(path)) is not None:
             return "skipped by the settings" if verdict else None
+        if kinds[VENDORED].verdict(path) is None and path in vendored:
+            return VENDORED
         return next((reason for reason, patterns in kinds.items() if path in patterns), None)
 
-    # Moving a file into `vendor/` does not hide what else was done to it.
-    reasons = {
-        file.path: file.opaque or (reason_for_path(file.path_on(Side.OLD)) and reason_for_path(file.path))
-        for file in workspace.files
-    }
+    def reason_for_file(file: FileDiff) -> str | None:
+        if file.status is FileStatus.ADDED:
+            return reason_for_path(file.path, vendored_at_head)
+        reason_before = reason_for_path(file.path_on(Side.OLD), vendored_at_base)
+        if file.status is FileStatus.DELETED:
+            return reason_before
+        # Moving a file into `vendor/`, or adding a licence beside it, does not hide what else was done to it.
+        return reason_before and reason_for_path(file.path, vendored_at_head)
+
+    reasons = {file.path: file.opaque or reason_for_file(file) or _hidden_by_masks(file) for file in workspace.files}
     undecided = [file for file in workspace.files if not reasons[file.path] and configured.verdict(file.path) is None]
     reasons |= dict.fromkeys(_marked_generated(workspace, undecided), "generated")
     return {path: reason for path, reason in reasons.items() if reason}
 
 
+def _hidden_by_masks(file: FileDiff) -> str | None:
+    """Returns a reason if the old and the new lines look the same, so that no model could see what has changed."""
+    old_lines = [line.text for line in file.lines() if line.mark != "+"]
+    new_lines = [line.text for line in file.lines() if line.mark != "-"]
+    return "only masked secrets have changed" if file.hunks and old_lines == new_lines else None
+
+
 def _marked_generated(workspace: Workspace, files: list[FileDiff]) -> list[str]:
-    """Returns the paths that had a generated-code header before the change, and still have it."""
-    files = [file for file in files if file.status is not FileStatus.ADDED]
-    old = workspace.tree(Side.OLD).read(file.path_on(Side.OLD) for file in files)
-    files = [file for file in files if _has_header(old[file.path_on(Side.OLD)])]
-    new = workspace.tree().read(file.path for file in files)
-    return [file.path for file in files if file.status is FileStatus.DELETED or _has_header(new[file.path])]
+    """Returns the paths that have a generated-code header, and either had it before or are new in `__generated__/`."""
+    existing = [file for file in files if file.status is not FileStatus.ADDED]
+    old = workspace.tree(Side.OLD).read(file.path_on(Side.OLD) for file in existing)
+    candidates = [file for file in existing if _has_header(old.get(file.path_on(Side.OLD), b""))]
+    candidates += [file for file in files if file.status is FileStatus.ADDED and "/__generated__/" in f"/{file.path}"]
+    new = workspace.tree().read(file.path for file in candidates)
+    return [file.path for file in candidates if file.status is FileStatus.DELETED or _has_header(new[file.path])]
 
 
 def _has_header(content: bytes) -> bool:
-    lines = content[:4000].decode("utf-8-sig", "replace").splitlines()[:_HEADER_LINES]
+    lines = as_utf8(content)[:4000].decode("utf-8-sig", "replace").splitlines()[:_HEADER_LINES]
     return any(line.startswith(("#", "/", " *", "--", "<!--", ";")) and _HEADER.match(line) for line in lines)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from reviewd.git.text import as_utf8
 from reviewd.git.workspace import Workspace
 from reviewd.records.diff import Side
 from reviewd.records.finding import Signal
@@ -37,7 +38,8 @@ def added(workspace: Workspace) -> Iterator[Signal]:
 
 def _waiver_comments(workspace: Workspace) -> Iterator[Waiver]:
     files = {file.path: file for file in workspace.files if file.hunks}
-    paths = [path for path, content in workspace.tree().read(files).items() if b"reviewd:" in content.lower()]
+    contents = workspace.tree().read(files)
+    paths = [path for path, content in contents.items() if b"reviewd:" in as_utf8(content).lower()]
     workspace.load(paths)
     for path in paths:
         lines = workspace.lines(path) or []

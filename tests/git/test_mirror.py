@@ -115,14 +115,6 @@ def test_a_shallow_clone_works_once_it_is_deep_enough(repo, home, tmp_path):
     assert len(Workspace(mirror, fork, head, plain).history("a")) == 2
 
 
-def test_a_clone_that_lacks_old_content_is_named_as_the_cause(repo, home, tmp_path):
-    base, head = repo.commit({"a": "1"}), repo.commit({"a": "2"})
-    repo.git("config", "uploadpack.allowFilter", "true")
-    repo.git("clone", "-q", "--filter=blob:none", f"file://{repo.path}", tmp_path / "partial")
-    with pytest.raises(Failure, match="--filter"):
-        _ = Workspace(Mirror.of(home.repos, str(tmp_path / "partial")), base, head, plain).files
-
-
 def test_merge_bases_that_conflict_give_a_base_without_markers(repo):
     repo.commit({"a": "start\n"})
     repo.branch("topic")

@@ -38,7 +38,7 @@ def test_any_name_is_read_and_searched(repo, name):
 
 def test_a_name_that_is_not_utf8_can_be_stored(repo):
     workspace = repo.workspace({}, {os.fsdecode(b"caf\xe9.py"): b"x = 'caf\xe9'\n"})
-    assert workspace.lines("caf\\xe9.py") == ["x = 'caf\ufffd'"]
+    assert workspace.lines("caf\\xe9.py") == ["x = 'café'"]
     assert "caf" in workspace.files[0].model_dump_json()
 
 

@@ -16,20 +16,49 @@ def files(*paths):
 
 
 def test_what_is_listed_and_not_reviewed(repo):
-    after = files("web/package-lock.json", "Vendor/a/b.go", "a.min.js", "prices.CSV", "vendor.py", "lock.py", "a.json")
+    after = files(
+        "web/package-lock.json", "node_modules/a/b.js", "a.min.js", "prices.CSV", "vendor.py", "lock.py", "a.json"
+    )
     assert skipped(repo.workspace({}, after | {"a.zip": b"PK\0"}), CheckSettings()) == {
         "web/package-lock.json": "lock file",
-        "Vendor/a/b.go": "vendored",
+        "node_modules/a/b.js": "vendored",
         "a.min.js": "generated",
         "prices.CSV": "data",
         "a.zip": "binary",
     }
 
 
+@pytest.mark.parametrize(
+    "path", ["internal/pods/evict.go", "Pods/a.swift", "vendor/models.py", "app/third_party/a.ts", "__generated__/a.ts"]
+)
+def test_a_folders_name_alone_does_not_skip_a_teams_own_code(repo, path):
+    before = {path: "if !ready {\n", "LICENSE": "MIT\n", "vendor/license.py": "x = 1\n"}
+    assert skipped(repo.workspace(before, {path: "if ready {\n", f"{path}.new": "a\n"}), CheckSettings()) == {}
+
+
+@pytest.mark.parametrize(
+    ("evidence", "path"),
+    [
+        ("vendor/modules.txt", "vendor/a/b.go"),
+        ("ios/Pods/Manifest.lock", "ios/Pods/A/b.swift"),
+        ("third_party/zlib/LICENSE", "third_party/zlib/src/b.c"),
+        ("vendor/serde/.cargo-checksum.json", "vendor/serde/lib.rs"),
+    ],
+)
+def test_a_folder_is_vendored_once_the_base_has_evidence(repo, evidence, path):
+    assert skipped(repo.workspace({path: "a\n"}, {path: "b\n", evidence: "x"}), CheckSettings()).get(path) is None
+    assert skipped(repo.workspace({}, {path: "c\n"}), CheckSettings()) == {path: "vendored"}
+
+
+def test_a_file_in_which_only_a_masked_secret_changes_is_not_reviewed(repo):
+    workspace = repo.workspace({"a.py": "key = 1\n"}, {"a.py": "key = 2\n"}, lambda path, text: "key = [redacted]\n")
+    assert skipped(workspace, CheckSettings()) == {"a.py": "only masked secrets have changed"}
+
+
 def test_the_settings_extend_and_negate(repo):
     after = files("dist/a.js", "vendor/ours/a.go", "vendor/a.go") | {"a.go": GENERATED + "b", "vendor/ours/b": b"\0"}
     checks = CheckSettings(skip=["dist/", "!vendor/ours/", "!/a.go"])
-    assert list(skipped(repo.workspace({"a.go": GENERATED}, after), checks)) == [
+    assert list(skipped(repo.workspace({"a.go": GENERATED, "vendor/modules.txt": ""}, after), checks)) == [
         "dist/a.js",
         "vendor/a.go",
         "vendor/ours/b",
@@ -69,7 +98,9 @@ def test_risky_paths(scan):
         "src/UserAuthentication.java",
     ]
     calm = ["AUTHORS", "shop/author.py", "tests/auth/test_a.py", "auth/a_test.go", "docs/auth.md", "vendor/auth/a.go"]
-    raised = scan({}, files(*risky, *calm, "vendor/a/CODEOWNERS") | {"web/AGENTS.md": b"\0"}, paths=True)
+    raised = scan(
+        {"vendor/modules.txt": ""}, files(*risky, *calm, "vendor/a/CODEOWNERS") | {"web/AGENTS.md": b"\0"}, paths=True
+    )
     assert [each.path for each in raised if each.check == SignalName.RISKY_PATH] == risky
     assert [each.path for each in raised if each.check == SignalName.REVIEW_RULES] == ["web/AGENTS.md"]
     assert all(each.risky for each in raised)

@@ -45,5 +45,8 @@ def test_finished(fields):
 
 def test_only_a_new_comment_counts(scan):
     before = {"a.py": "# WIP: old\n"}
-    after = {"a.py": "if a:\n    # WIP: old\n    b = 'wip'  # DO NOT MERGE\n# TODO: later\n", "vendor/b.py": "# WIP\n"}
+    after = {
+        "a.py": "if a:\n    # WIP: old\n    b = 'wip'  # DO NOT MERGE\n# TODO: later\n",
+        "node_modules/b.py": "# WIP\n",
+    }
     assert [(each.check, each.line) for each in scan(before, after)] == [(SignalName.IN_PROGRESS, 3)]
