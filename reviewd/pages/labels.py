@@ -14,7 +14,7 @@ _LABELS: dict[StrEnum, str] = {
     Grade.CONFIRMED: "Confirmed by the critic",
     Grade.PLAUSIBLE: "Plausible, not confirmed",
     Grade.REFUTED: "Refuted by the critic",
-    FitVerdict.YES: "FitVerdict",
+    FitVerdict.YES: "Fits",
     FitVerdict.NO: "Drifts",
     Verdict.OPEN: "Still open",
     SetAsideReason.UNVERIFIED: "Could not be verified",

@@ -1,17 +1,15 @@
 """All that a round's templates show, worked out once."""
 
-import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from reviewd.pages.code import DiffRow, ShownExcerpt, ShownFile, dedented, signature_rows
-from reviewd.pages.diagrams import Diagrams, of_change, of_delta, unchanged_code
-from reviewd.pages.diagrams.picture import Box
+from reviewd.pages.code import DiffRow, ShownExcerpt, ShownFile, dedented
 from reviewd.pages.highlight import Highlighter
 from reviewd.pages.order import reading_order
-from reviewd.records.changemap import ChangeMap, Mark, Node, NodeKind
+from reviewd.pages.pictures import PagePictures
+from reviewd.records.changemap import ChangeMap
 from reviewd.records.diff import FileDiff, Side, StoredCode
 from reviewd.records.finding import EarlierFinding, Evidence, Finding
 from reviewd.records.review import Review
@@ -19,8 +17,6 @@ from reviewd.records.review import Review
 OPEN_ROWS = 4000
 """Once this many rows are open, further files start closed."""
 LONG_FILE = 1000
-EDIT_ROWS = 9
-"""Removed rows, and as many added ones, for all the edits that stand in for a diagram."""
 FINDING_ROWS = 16
 
 
@@ -51,14 +47,11 @@ class ReviewPage:
             for n, each in enumerate(listing.conflicts)
         ]
         self._excerpts = listing.excerpts
+        self._listing = listing
 
     @cached_property
-    def diagrams(self) -> Diagrams:
-        return of_change(self.review)
-
-    @cached_property
-    def since_diagrams(self) -> Diagrams | None:
-        return of_delta(self.review)
+    def pictures(self) -> PagePictures:
+        return PagePictures(self.review, self._listing, self.whole.file, self.since.file, self.highlighter)
 
     def code_of(self, finding: Finding) -> list[DiffRow]:
         """From the diff, else from an excerpt. If neither has its line, its quote is shown instead."""
@@ -86,16 +79,6 @@ class ReviewPage:
         ]
         nearest = max(holding, key=lambda each: (each.start, len(each.lines)), default=None)
         return ShownExcerpt(nearest, f"excerpt{self._excerpts.index(nearest)}", self.highlighter) if nearest else None
-
-    @cached_property
-    def drawn_excerpts(self) -> list[ShownExcerpt]:
-        """Those that boxes lead to."""
-        nodes = unchanged_code(self.diagrams, self.since_diagrams)
-        found = (self.excerpt_at(node.path, node.line, repo=node.repo) for node in nodes)
-        return list({each.anchor: each for each in found if each}.values())
-
-    def signature(self, node: Node) -> list[DiffRow]:
-        return signature_rows(node.path, node.old_signature or "", node.signature or "", self.highlighter)
 
     def _patch(self, diff: FileDiff | None, anchor: str) -> ShownFile | None:
         return ShownFile(diff, anchor, self.highlighter) if diff else None
@@ -139,37 +122,3 @@ class ShownDiff:
             else:
                 rows += len(file.rows)
         return closed
-
-    def link(self, box: Box) -> str | None:
-        return self.link_to(box.code) if box.code else None
-
-    def link_to(self, node: Node) -> str | None:
-        """A changed node leads to its first edit, and any other to its excerpt."""
-        if node.change is Mark.UNCHANGED and (excerpt := self._page.excerpt_at(node.path, node.line, repo=node.repo)):
-            return f"#{excerpt.anchor}"
-        if node.repo or not (file := self.file(node.path)):
-            return None
-        at_line = file.at(_side(node), node.line)
-        if at_line and (node.change is Mark.UNCHANGED or at_line.kind != "context"):
-            return f"#{at_line.anchor}"
-        edits = self._edits(node) if node.change is not Mark.UNCHANGED else []
-        return f"#{(edits[0][0] if edits else file).anchor}"
-
-    def main_edit(self, node: Node, among: int) -> tuple[list[DiffRow], int]:
-        """A node's longest edit, cut to its share of the room, and how many more of its lines are edited."""
-        room = max(EDIT_ROWS // among, 3)
-        edits = [[row for row in rows if row.html.strip()] for rows in self._edits(node)]
-        longest = max(edits, key=lambda rows: (sum(not row.is_comment for row in rows), len(rows)), default=[])
-        shown = []
-        for kind in ("removed", "added"):
-            side = [row for row in longest if row.kind == kind]
-            shown += (side if len(side) <= room else [row for row in side if not row.is_comment] or side)[:room]
-        return dedented(shown), sum(map(len, edits)) - len(shown)
-
-    def _edits(self, node: Node) -> list[list[DiffRow]]:
-        first, last = (0, sys.maxsize) if node.kind is NodeKind.FILE else (node.line, node.end_line)
-        return list(file.edits_within(_side(node), first, last)) if (file := self.file(node.path)) else []
-
-
-def _side(node: Node) -> Side:
-    return Side.OLD if node.change is Mark.REMOVED else Side.NEW

@@ -31,8 +31,10 @@ class _Compiled(FileSystemBytecodeCache):
 
 @cache
 def asset(name: str) -> Asset:
-    """`page.css` or `page.js`."""
-    content = (files(__package__) / "static" / name).read_text(encoding="utf-8")
+    """Returns `page.css` or `page.js`: every file of that type in the `static` folder, the named one first."""
+    static_files = [file for file in (files(__package__) / "static").iterdir() if file.name.endswith(Path(name).suffix)]
+    static_files.sort(key=lambda file: (file.name != name, file.name))
+    content = "\n".join(file.read_text(encoding="utf-8") for file in static_files)
     return Asset(Markup(content), f"sha256-{base64.b64encode(hashlib.sha256(content.encode()).digest()).decode()}")
 
 

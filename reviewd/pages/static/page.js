@@ -1,4 +1,4 @@
-// The page is complete without this. It opens what a link leads into, and traces a box's arrows.
+// The page is complete without this. It opens what a link leads into.
 
 function reveal(hash) {
   const target = document.getElementById(hash.slice(1));
@@ -7,15 +7,5 @@ function reveal(hash) {
   target.scrollIntoView();
 }
 
-function trace(event) {
-  for (const arrow of document.querySelectorAll(".arrow.traced")) arrow.classList.remove("traced");
-  const box = event.target.closest?.(".box");
-  if (!box) return;
-  const ends = `[data-from="${box.dataset.box}"], [data-to="${box.dataset.box}"]`;
-  for (const arrow of box.closest("svg").querySelectorAll(ends)) arrow.classList.add("traced");
-}
-
 addEventListener("click", (event) => reveal(event.target.closest?.("a[href^='#']")?.getAttribute("href") ?? ""));
-addEventListener("pointerover", trace);
-addEventListener("focusin", trace);
 reveal(location.hash);
