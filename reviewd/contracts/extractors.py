@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.jobs import find_job_changes
 from reviewd.contracts.packages.changes import find_package_changes
+from reviewd.contracts.routes.changes import find_routes
+from reviewd.contracts.routes.linking import link_routes
 from reviewd.contracts.settings.changes import find_setting_changes
 from reviewd.contracts.tables.changes import find_table_changes
 from reviewd.contracts.tables.edges import link_tables
@@ -25,6 +27,8 @@ class Extractor:
 
 EXTRACTORS: list[Extractor] = [
     Extractor("tables", find_table_changes, link_tables),
+    # After the tables, whose users may be handlers that need their route.
+    Extractor("routes", find_routes, link_routes),
     Extractor("settings", find_setting_changes),
     Extractor("packages", find_package_changes),
     Extractor("CI jobs", find_job_changes),

@@ -28,6 +28,8 @@ class ContractNote(StrEnum):
 
     NO_MIGRATION = "no migration"
     NEW_MAJOR_VERSION = "new major version"
+    UNKNOWN_PREFIX = "prefix not known"
+    """The route is served under a prefix that is decided at run time, and its name lacks that."""
 
 
 class Column(Record):

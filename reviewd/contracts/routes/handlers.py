@@ -1,0 +1,62 @@
+"""Ties routes to the symbols of the map that handle them."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from reviewd.changemap.facts import FILE
+from reviewd.changemap.values import Definition
+from reviewd.contracts.index import ContractIndex
+from reviewd.contracts.routes.facts import METHODS
+from reviewd.contracts.routes.stacks import STACKS, Stack
+from reviewd.contracts.routes.table import WholeRoute
+from reviewd.records.changemap import NodeKind
+from reviewd.records.diff import Side
+
+
+def definition_at(index: ContractIndex, side: Side, path: str, line: int) -> Definition | None:
+    """Returns the innermost symbol at a line, or the file's top level. None if the map cannot read that file."""
+    file = index.commit(side).snapshot.files.get(path)
+    return Definition(file, file.symbol_at(line)) if file else None
+
+
+def handler_of(index: ContractIndex, stack: Stack, side: Side, route: WholeRoute) -> Definition | None:
+    location = index.computed(stack.routes, side).handler_of(route)
+    return definition_at(index, side, *location) if location else None
+
+
+class Handlers:
+    """Says which routes a symbol handles. A language's routes are read when the first of its symbols is asked about."""
+
+    def __init__(self, index: ContractIndex) -> None:
+        self._index = index
+        self._by_file: dict[tuple[Stack, Side], Mapping[str, list[tuple[int, WholeRoute]]]] = {}
+
+    def routes_of(self, definition: Definition) -> list[WholeRoute]:
+        """Returns a symbol's routes. A view class's method that is named after an HTTP method has the class's."""
+        file, symbol = definition.file, definition.symbol
+        if definition.number == FILE:
+            return []
+        numbers = {definition.number}
+        if symbol.kind is NodeKind.FUNCTION and symbol.bare.upper() in METHODS and symbol.owner in file.types:
+            numbers.add(file.types[symbol.owner])
+        side = Side.NEW if file.snapshot is self._index.code.head else Side.OLD
+        stacks = [stack for stack in STACKS if stack.bindings.select([file.path])]
+        handled = [entry for stack in stacks for entry in self._handled(stack, side).get(file.path, ())]
+        return [route for line, route in handled if file.symbol_at(line) in numbers]
+
+    def entry_of(self, definition: Definition) -> str | None:
+        """Returns the first route that a symbol handles, with all its methods there: `GET|POST /orders`."""
+        routes = self.routes_of(definition)
+        if not routes:
+            return None
+        methods = dict.fromkeys(route.method for route in routes if route.url_path == routes[0].url_path)
+        return f"{'|'.join(methods)} {routes[0].url_path}"
+
+    def _handled(self, stack: Stack, side: Side) -> Mapping[str, list[tuple[int, WholeRoute]]]:
+        if (stack, side) not in self._by_file:
+            by_file = self._by_file[stack, side] = defaultdict(list)
+            table = self._index.computed(stack.routes, side)
+            for route in table.routes:
+                if location := table.handler_of(route):
+                    by_file[location[0]].append((location[1], route))
+        return self._by_file[stack, side]

@@ -1,0 +1,1 @@
+"""Turns each language's expressions into the values that the route readers share."""
