@@ -79,7 +79,7 @@ class Node(Record):
     removed: int = 0
     repo: str | None = None
     """Set for a node in a related repository."""
-    columns: list[Column] = []
+    columns: tuple[Column, ...] = ()
     """A table's columns, as far as they are known."""
 
 

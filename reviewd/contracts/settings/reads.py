@@ -56,7 +56,7 @@ _PATTERNS = {
         rf"\b(?:options|env\w*)\[{_QUOTED_UPPER}\]{_NOT_ASSIGNED}",
         rf"\bEnvVars?:\s*(?:\[\]string\{{)?{_QUOTED_UPPER}",
     ],
-    "java kt kts": [rf"\bgetenv(?:\(\)\.(?:get|getOrDefault))?\(\s*{_QUOTED_OR_CONSTANT}"],
+    "java kt": [rf"\bgetenv(?:\(\)\.(?:get|getOrDefault))?\(\s*{_QUOTED_OR_CONSTANT}"],
     "rs": [
         rf"\b(?:(?:env|dotenvy?)::var(?:_os)?|env!|option_env!)\(\s*{_QUOTED_OR_CONSTANT}",
         rf"(?<![\w.])(?:required_var|var|var_\w+)(?:::<\w+>)?\(\s*{_QUOTED_UPPER}",

@@ -38,9 +38,9 @@ def table_node_id(name: str) -> str:
     return f"table:{name}"
 
 
-def column_records(table: Table, redact: Redact) -> list[Column]:
+def column_records(table: Table, redact: Redact) -> tuple[Column, ...]:
     """Returns a table's columns for the record. A default value may be a secret."""
-    return [Column(name=column.name, type=redact(column.path, column.detail)) for column in table.columns.values()]
+    return tuple(Column(name=each.name, type=redact(each.path, each.detail)) for each in table.columns.values())
 
 
 def _facts_differ(index: ContractIndex, reader: FileReader[Any]) -> bool:
@@ -52,7 +52,7 @@ def _table_contract(difference: SchemaDifference, catalog: TableCatalog, redact:
     def declaration(table: Table | None) -> Declaration | None:
         if table is None:
             return None
-        columns = tuple(column_records(table, redact))
+        columns = column_records(table, redact)
         return Declaration(ContractKind.TABLE, table.name, table.path, table.line, columns=columns)
 
     old = difference.old_table

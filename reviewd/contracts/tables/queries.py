@@ -150,4 +150,4 @@ def _enclosing(node: Node, *types: str) -> Node | None:
     return next((each for each in ancestors(node) if each.type in types), None)
 
 
-QUERIES = FileReader("table queries", rf"^(?!.*(?i:migrat|/alembic/)).*{SOURCE_PATHS}", _read_queries)
+QUERIES = FileReader("table queries", rf"^(?!.*(?i:migrat|alembic/)).*{SOURCE_PATHS}", _read_queries)
