@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from reviewd.changemap.call_order import find_call_orders
 from reviewd.changemap.dependencies import (
     changed_components,
     compare_imports,
@@ -13,6 +14,7 @@ from reviewd.changemap.dependencies import (
 from reviewd.changemap.flow import FlowBuilder, join_some
 from reviewd.changemap.index import CodeIndex, is_source
 from reviewd.changemap.languages import is_code, language_of
+from reviewd.changemap.repeats import find_repeated_edits
 from reviewd.changemap.syntax import MARKUP_SUFFIXES
 from reviewd.records.changemap import ChangeMap, Coverage, PartlyRead
 from reviewd.records.diff import FileDiff
@@ -33,7 +35,14 @@ def map_change(index: CodeIndex) -> ChangeMap:
         partly_read = list(_partly_read(index))
         limits = [*_describe(partly_read), *flow.limits()]
         around = _components_around_change(index)
-        return around.but(nodes=flow.nodes(), edges=flow.edges(), partly_read=partly_read, limits=limits)
+        return around.but(
+            nodes=flow.nodes(),
+            edges=flow.edges(),
+            call_orders=find_call_orders(index),
+            repeated_edits=find_repeated_edits(index.workspace.files),
+            partly_read=partly_read,
+            limits=limits,
+        )
 
 
 def map_components(index: CodeIndex) -> ChangeMap:

@@ -148,6 +148,35 @@ class PartlyRead(Record):
     coverage: Coverage
 
 
+class CallSite(Record):
+    """One call in a function."""
+
+    name: str
+    line: int
+    target: str | None = None
+    """The id of the symbol that is called, if it is in this repository."""
+    package: str | None = None
+    """Otherwise, the imported module that it comes from."""
+
+
+class CallOrder(Record):
+    """The calls of an edited function, in the order of its source, at the base and at the head."""
+
+    node: str
+    before: list[CallSite] = []
+    after: list[CallSite] = []
+
+
+class RepeatedEdit(Record):
+    """A replacement that is the only edit on several lines, first at `path` and `line`."""
+
+    old: str
+    new: str
+    lines: int
+    path: str
+    line: int
+
+
 class ChangeMap(Record):
     """The whole graph that was found. Pages choose what to draw."""
 
@@ -157,6 +186,8 @@ class ChangeMap(Record):
     dependencies: list[Dependency] = []
     folder_dependencies: list[Dependency] = []
     """The imports between two folders of one component that are added or removed. Their ends are the folders' paths."""
+    call_orders: list[CallOrder] = []
+    repeated_edits: list[RepeatedEdit] = []
     partly_read: list[PartlyRead] = []
     """A page may say that no call changes only if this is empty."""
     limits: list[str] = []

@@ -1,0 +1,69 @@
+"""Lists the calls that each edited function makes, in the order of its source, at both commits."""
+
+from collections.abc import Iterator
+
+from reviewd.changemap.edits import SymbolEdit, SymbolVersion
+from reviewd.changemap.facts import CALLED, MODULE, Expr, Site, is_name
+from reviewd.changemap.index import CodeIndex
+from reviewd.changemap.snapshot import SourceFile
+from reviewd.records.changemap import CallOrder, CallSite, EdgeKind, Mark, NodeKind
+
+MAX_FUNCTIONS = 60
+"""Only the functions with the most edited lines get a list."""
+
+
+def find_call_orders(index: CodeIndex) -> list[CallOrder]:
+    edits = sorted(filter(_is_edited_function, index.edits), key=lambda edit: -edit.added - edit.removed)
+    orders = (
+        CallOrder(node=edit.definition.id, before=list(_calls(index, edit.old)), after=list(_calls(index, edit.new)))
+        for edit in edits[:MAX_FUNCTIONS]
+    )
+    return [order for order in orders if order.before or order.after]
+
+
+def _is_edited_function(edit: SymbolEdit) -> bool:
+    is_function = edit.definition.symbol.kind is NodeKind.FUNCTION
+    return is_function and edit.mark is not Mark.UNCHANGED and not edit.definition.test
+
+
+def _calls(index: CodeIndex, version: SymbolVersion | None) -> Iterator[CallSite]:
+    """Yields the calls of the repository's own symbols and of imported packages. Others cannot be named."""
+    if version is None:
+        return
+    file = version.main.file
+    own_sites = [site for site in file.facts.sites if site.symbol == version.main.number]
+    for site in sorted(own_sites, key=lambda site: site.line):
+        if site.kind is EdgeKind.CALL and (call := _call_at(index, file, site)):
+            yield call
+
+
+def _call_at(index: CodeIndex, file: SourceFile, site: Site) -> CallSite | None:
+    for link in index.linker.at(file, site, ()):
+        if link.kind is EdgeKind.CALL:
+            target = index.at_head(link.target)
+            return CallSite(name=link.target.symbol.name, line=site.line, target=target.id)
+    if package := _outside_package(file, site.expr):
+        return CallSite(name=_spelling(site.expr), line=site.line, package=index.redacted(file.path, package))
+    return None
+
+
+def _outside_package(file: SourceFile, expr: Expr) -> str | None:
+    """Returns the module that an expression starts from, if it is imported from outside the repository."""
+    bindings = file.facts.members.get("", {}).get(expr[0]) or [expr]
+    root = bindings[0][0] if bindings[0] else ""
+    specifier = root.removeprefix(MODULE)
+    is_absolute_import = root.startswith(MODULE) and not specifier.startswith(".")
+    return specifier if is_absolute_import and file.layout.module(specifier, file.path) is None else None
+
+
+def _spelling(expr: Expr) -> str:
+    """Returns `mongo.Connect` for a direct call, and `Connect().Ping` for a call on the result of another."""
+    names: list[str] = []
+    for step in expr[:-1]:
+        if is_name(step):
+            names.append(step)
+        elif step.startswith(MODULE):
+            names.append(step.removeprefix(MODULE).rpartition("/")[2])
+        elif step.startswith(CALLED) and names:
+            names[-1] += "()"
+    return ".".join(names[-2:])
