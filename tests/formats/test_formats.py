@@ -11,6 +11,7 @@ from pydantic_core import to_jsonable_python
 
 from reviewd import config
 from reviewd.artifacts import Artifacts, ChangeStore
+from reviewd.forges.markers import Marker
 from reviewd.gate import GateTestPass, Ruling
 from reviewd.guidance.editing import GuidanceEditor
 from reviewd.guidance.proposals import Proposals
@@ -20,9 +21,12 @@ from reviewd.merging.journal import JournalEntry
 from reviewd.outcomes import Outcomes
 from reviewd.outcomes.heartbeat import Heartbeat
 from reviewd.outcomes.spend import Ledger
+from reviewd.posting.on_forge import PostedComments
 from reviewd.queue import Queue
+from reviewd.records.change import Comment, Thread
 from reviewd.records.outcome import Stage
 from reviewd.records.review import FORMAT
+from reviewd.rounds import RoundRunner
 from reviewd.stages.reflection.evidence import seen_in
 from reviewd.storage import read_lines
 from tests.inbox.support import Served
@@ -103,3 +107,28 @@ def test_the_inbox_shows_each_round_with_what_was_decided(stored, clock):
                 assert page.status_code == 200
                 assert ("Who undoes this entry?" in page.text) == bool(change_store.decisions())
         assert "Do not ask for docstrings." in served.get("/guidance").text
+
+
+def test_what_was_posted_is_known_and_nothing_is_reviewed_or_posted_again(stored, clock):
+    merged, posted = sorted(
+        (change_store for change_store in Artifacts(stored) if change_store.decisions()),
+        key=lambda change_store: len(change_store.rounds()),
+    )
+    unposted = merged.state()
+    assert (unposted.call, unposted.summary.text, unposted.unsent) == (
+        "request_changes",
+        "Nearly.",
+        ("summary", "F1", "P1"),
+    )
+    first = posted.state(1)
+    assert (first.is_call_posted, first.due, first.damaged_lines) == (True, [], ())
+    assert [(text.id, text.kind) for text in posted.state().due if text.id == "F1"] == [("F1", "fixed")]
+    assert posted.state().unsent == ()
+
+    marked = Comment(id="1", author="bob", body=Marker(1, "finding", "F1").under("Who?"), at=clock(), by_person=True)
+    thread = Thread(id="1", path="shop/refunds.py", line=11, comments=[marked])
+    assert PostedComments([thread]).thread_of(posted.state().comment("F1")) == thread
+
+    assert not any(item.claimable(clock()) for item in Queue(stored).items())
+    latest = posted.latest()
+    assert RoundRunner(stored, config.Settings()).review(latest.change, origin=None, team=None) == latest

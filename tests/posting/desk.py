@@ -6,6 +6,7 @@ from reviewd.clock import now
 from reviewd.forges.markers import unmarked
 from reviewd.git.command import Git
 from reviewd.git.workspace import Workspace
+from reviewd.inbox.fate import describe_fate
 from reviewd.posting import Poster, read_back
 from reviewd.records.change import Call
 from reviewd.records.changemap import ChangeMap
@@ -13,6 +14,7 @@ from reviewd.records.decision import Action, Decision
 from reviewd.records.diff import StoredCode
 from reviewd.records.finding import Finding
 from reviewd.records.review import Review, ReviewStatus
+from reviewd.rounds.deciding import DecisionRecorder
 from tests.support import NOON
 
 _LINES = [f"step_{number}()\n" for number in range(1, 41)]
@@ -61,6 +63,16 @@ class Desk:
         self.change_store.decide(
             Decision(**{"at": now(), "round": self.change_store.rounds()[-1], "action": action} | fields)
         )
+
+    @property
+    def state(self):
+        return self.change_store.state()
+
+    def recorder(self, round=None):
+        return DecisionRecorder(self.home, self.change_store, round)
+
+    def fate(self, id):
+        return describe_fate(self.state, id)
 
     def call(self, call, text=""):
         self.decide(Action.CALL, call=call, text=text)

@@ -1,0 +1,143 @@
+"""Pushes, edits, posts and crashes in a seeded random order, against each stand-in forge."""
+
+import random
+import re
+from collections import Counter
+from contextlib import suppress
+from itertools import count
+
+import pytest
+
+from reviewd.artifacts import ChangeStore
+from reviewd.errors import Failure
+from reviewd.forges.client import ForgeClient
+from reviewd.records.change import Call
+from reviewd.records.diff import Side
+from reviewd.records.finding import EarlierFinding, Verdict
+from reviewd.records.state import Delivery
+from tests.posting.desk import AFTER, finding
+
+STEPS = 25
+WORD = re.compile(r"word\d+x")
+
+
+class Killed(BaseException):
+    """Nothing in the product catches it, so the files are left as a killed process leaves them."""
+
+
+class Day:
+    """Each text is a word of its own, so that it can be counted on the forge."""
+
+    def __init__(self, shop, desk, monkeypatch, seed):
+        self.shop, self.desk, self.monkeypatch = shop, desk, monkeypatch
+        self.random = random.Random(seed)
+        self.numbers = count(1)
+        self.lines_above = 0
+        self.words = {"F1": self.new_word()}
+        """The latest wording of each comment."""
+        self.summary = None
+        desk.file(finding("F1", title=self.words["F1"]))
+
+    def new_word(self):
+        return f"word{next(self.numbers)}x"
+
+    def on_forge(self):
+        return Counter(word for _, body in self.desk.inline() + self.desk.reviews() for word in WORD.findall(body))
+
+    def push(self):
+        previous = self.desk.change_store.latest()
+        self.lines_above += 1
+        self.shop.push(self.desk.number, {"refund.py": "# Note\n" * self.lines_above + AFTER["refund.py"]})
+        moved = previous.standing[0].but(line=5 + self.lines_above)
+        self.desk.file(earlier=[EarlierFinding(id="F1", verdict=Verdict.OPEN, finding=moved, raised_in=1)])
+
+    def rebase(self):
+        previous = self.desk.change_store.latest()
+        self.shop.push(self.desk.number, {"other.py": f"x = {next(self.numbers)}\n"})
+        origin = previous.carried_from or previous.round
+        self.desk.file(*previous.findings, earlier=previous.earlier, carried_from=origin)
+
+    def add(self):
+        """In any round, as from a tab that was left open."""
+        recorder = self.desk.recorder(self.random.choice(self.desk.change_store.rounds()))
+        word = self.new_word()
+        self.words[recorder.add("refund.py", recorder.finding("F1").line, Side.NEW, word).id] = word
+
+    def edit(self):
+        id = self.random.choice(sorted(self.words))
+        self.words[id] = self.new_word()
+        self.desk.recorder().edit(id, title=self.words[id])
+
+    def drop(self):
+        self.desk.recorder().drop(self.random.choice(sorted(self.words)))
+
+    def summarise(self):
+        self.summary = self.new_word()
+        self.desk.recorder().call(self.random.choice(list(Call)), self.summary)
+
+    def preview(self):
+        recorder = self.desk.recorder()
+        recorder.call(recorder.state.call or Call.COMMENT)
+        return self.desk.posting.preview(self.desk.key)
+
+    def post(self):
+        preview = self.preview()
+        if not preview.obstacle:
+            self.desk.post(preview)
+            assert self.desk.post(preview).repeated
+
+    def crash_in_post(self):
+        """Dies before or after one of the post's requests, or just before the post is logged."""
+        preview, request = self.preview(), ForgeClient.request
+        moments, fatal = count(), self.random.randrange(6)
+
+        def dying_request(client, method, path, **options):
+            is_write = method != "GET" and not path.endswith("graphql")
+            if is_write and next(moments) == fatal:
+                raise Killed
+            response = request(client, method, path, **options)
+            if is_write and next(moments) == fatal:
+                raise Killed
+            return response
+
+        def die(*_):
+            raise Killed
+
+        with self.monkeypatch.context() as patch, suppress(Killed, Failure):
+            patch.setattr(ForgeClient, "request", dying_request)
+            patch.setattr(ChangeStore, "finish_attempt", die)
+            self.desk.post(preview)
+
+    def crash_in_save(self):
+        with self.desk.change_store.decisions_path.open("a") as log:
+            if log.tell() == 0 or self.desk.change_store.decisions_path.read_bytes().endswith(b"\n"):
+                log.write('{"format":1,"at":"2026-01-01T00:00:00Z","round":1,"action":"drop","answer":"","ur')
+
+    def check(self):
+        state, on_forge = self.desk.state, self.on_forge()
+        assert not state.damaged_lines
+        assert max(on_forge.values(), default=1) == 1, "nothing is sent twice"
+        assert {comment.id: comment.finding.title for comment in state.comments} == self.words, "no text is lost"
+        assert not self.summary or self.summary == state.summary.text or self.summary in on_forge
+        parts = [(comment.finding.title, comment.delivery) for comment in state.comments]
+        for word, delivery in [*parts, (state.summary.text, state.summary.delivery)]:
+            if delivery not in (Delivery.UNCONFIRMED, Delivery.WITHDRAWN):
+                assert (delivery is Delivery.SENT) == (word in on_forge), f"{word} is {delivery}"
+        assert {comment.finding.line for comment in state.comments} == {5 + self.lines_above}
+
+
+@pytest.mark.parametrize(
+    "kind", ["github", *(pytest.param(kind, marks=pytest.mark.long) for kind in ("gitlab", "azure"))]
+)
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(1, 4))])
+def test_no_text_is_lost_nothing_is_sent_twice_and_sent_is_what_the_forge_has(shop, desk, monkeypatch, kind, seed):
+    day = Day(shop, desk, monkeypatch, f"{kind} {seed}")
+    steps = [day.push, day.rebase, day.add, day.edit, day.drop, day.summarise, day.post, day.crash_in_post]
+    for step in day.random.choices([*steps, day.crash_in_save], [2, 1, 4, 4, 1, 3, 2, 5, 1], k=STEPS):
+        print(step.__name__)
+        step()
+        day.check()
+    day.post()
+    day.check()
+    assert desk.state.due == []
+    assert {day.words[finding.id] for finding in desk.state.findings} <= day.on_forge().keys()
