@@ -1,4 +1,4 @@
-"""Brings a change, and the repositories related to it, into their mirrors."""
+"""Fetches a change, and the repositories related to it, into their mirrors."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -23,7 +23,7 @@ class ChangeOrigin(Protocol):
 
 
 def fetch(home: Home, change: Change, refs: ChangeRefs) -> Workspace:
-    """The change from its merge base, with both commits pinned for good. Without a target, it is every file."""
+    """Returns the change from its merge base, with both commits pinned. Without a target, every file counts as new."""
     mirror = Mirror.of(home.repos, refs.remote.url)
     start = _fetch_target(mirror, change, refs) if change.target else None
     if not mirror.commit(private_ref(change.key, change.head)):
@@ -43,29 +43,32 @@ def _fetch_target(mirror: Mirror, change: Change, refs: ChangeRefs) -> str:
     return ref
 
 
-def _fetch_commit(mirror: Mirror, remote: Remote, theirs: str, ours: str, commit: str) -> None:
+def _fetch_commit(mirror: Mirror, remote: Remote, remote_ref: str, local_ref: str, commit: str) -> None:
     """A ref can lag behind its forge's API, run ahead of it, or be gone. Then the commit is asked for by its id."""
-    said = ""
-    for wanted in dict.fromkeys((theirs, commit)):
+    last_error = ""
+    for wanted in dict.fromkeys((remote_ref, commit)):
         try:
-            mirror.fetch(remote, {wanted: ours})
+            mirror.fetch(remote, {wanted: local_ref})
         except Failure as failure:
             if failure.cause is not Cause.GIT:
                 raise
-            said = failure.message
+            last_error = failure.message
         if mirror.commit(commit):
             return
-    raise Failure(f"Commit {commit[:10]} could not be fetched from {remote.url}. {said}".strip(), cause=Cause.GIT)
+    raise Failure(f"Commit {commit[:10]} could not be fetched from {remote.url}. {last_error}".strip(), cause=Cause.GIT)
 
 
 def fetch_related(home: Home, related: Iterable[RelatedRepo], repo: Repo) -> tuple[dict[str, Workspace], list[str]]:
-    """Each related repository at its tip, and a note for each that could not be refreshed."""
+    """Returns each related repository at its tip, and a note for each that could not be refreshed."""
     workspaces, notes = {}, []
     for other in related:
         url = str(Path(other.url).expanduser().absolute()) if ":" not in other.url else other.url
-        if url == repo.url or (other.to and not {repo.name.lower(), repo.key.lower()} & set(map(str.lower, other.to))):
+        names = {name.lower() for name in other.to}
+        applies = not names or repo.name.lower() in names or repo.key.lower() in names
+        if url == repo.url or not applies:
             continue
-        mirror, ref = None, private_ref("related", slug(other.branch or "HEAD"))
+        mirror = None
+        ref = private_ref("related", slug(other.branch or "HEAD"))
         try:
             mirror = Mirror.of(home.repos, url)
             mirror.fetch(Remote(url, other.token), {f"refs/heads/{other.branch}" if other.branch else "HEAD": ref})

@@ -1,4 +1,4 @@
-"""A change that is named at the terminal and not found by discovery: a branch, a range, or a whole repository."""
+"""Describes a change that is named in the terminal: a branch, a range of commits, or a whole repository."""
 
 import base64
 import hashlib
@@ -19,7 +19,7 @@ _CI_TARGETS = ("GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "SYSTEM
 
 @dataclass(frozen=True)
 class AdHocChange:
-    """A change that is its own origin."""
+    """A change that discovery did not find, with the refs to fetch it from. It is a `ChangeOrigin` without threads."""
 
     change: Change
     where: ChangeRefs
@@ -32,7 +32,7 @@ class AdHocChange:
 
 
 def ci_target() -> str | None:
-    """The branch that a CI job's pull request is for."""
+    """Returns the branch that a CI job's pull request is for."""
     return next((name.removeprefix("refs/heads/") for name in map(os.environ.get, _CI_TARGETS) if name), None)
 
 
@@ -44,7 +44,7 @@ def commit_of(clone: Clone, revision: str) -> str:
 
 
 def branch(clone: Clone, base: BranchBase) -> AdHocChange:
-    """The checked-out branch. Against the default branch it has the daemon's key, so the two share their rounds."""
+    """Returns the checked-out branch. Against the default branch it has the daemon's key, to share its rounds."""
     target = _local(clone, base.branch.name, base.branch.commit, "HEAD")
     default = clone.default_branch()
     if target.change.branch not in ("", base.branch.name) and default and default.name == base.branch.name:
@@ -53,8 +53,9 @@ def branch(clone: Clone, base: BranchBase) -> AdHocChange:
 
 
 def between(clone: Clone, base: str, head: str) -> AdHocChange:
-    """From where `head` leaves `base`."""
-    tip, start = commit_of(clone, head), clone.commit(base) or clone.commit(f"refs/remotes/origin/{base}")
+    """Returns the change from the merge base of `base` and `head` to `head`."""
+    tip = commit_of(clone, head)
+    start = clone.commit(base) or clone.commit(f"refs/remotes/origin/{base}")
     if is_shallow(clone) and not (start and clone.merge_bases(start, tip)) and re.fullmatch(r"\w[\w./-]*", base):
         return from_origin(clone, base.removeprefix("origin/"), head)
     start = start or commit_of(clone, base)
@@ -62,7 +63,7 @@ def between(clone: Clone, base: str, head: str) -> AdHocChange:
 
 
 def everything(clone: Clone, head: str) -> AdHocChange:
-    """A change without a target: every file is new."""
+    """Returns a change without a target, in which every file is new."""
     tip = commit_of(clone, head)
     change = _change(clone, "", head).but(title="The whole repository", description="")
     return AdHocChange(change, ChangeRefs(Remote(clone.repo.url), tip, tip))
@@ -73,10 +74,10 @@ def is_shallow(clone: Clone) -> bool:
 
 
 def from_origin(clone: Clone, base: str, head: str) -> AdHocChange:
-    """A shallow checkout lacks the merge base. The mirror gets it from the remote, and the clone stays as it is."""
+    """Returns a change that is fetched from the clone's remote, because a shallow clone lacks the merge base."""
     if not (remotes := clone.remotes()):
         raise Misuse("The clone is shallow, and has no remote to get its history from.", cause=Cause.GIT)
-    remote = _as_the_clone_does(clone, clone.setting(f"remote.{remotes[0]}.url"))
+    remote = _remote_with_credentials(clone, clone.setting(f"remote.{remotes[0]}.url"))
     tip = commit_of(clone, head)
     change = _change(clone, base, head).but(repo=clone.repo.but(url=remote.url))
     ref = base if base == "HEAD" or re.fullmatch(r"[0-9a-f]{40}", base) else f"refs/heads/{base}"
@@ -84,8 +85,9 @@ def from_origin(clone: Clone, base: str, head: str) -> AdHocChange:
 
 
 def with_uncommitted(target: AdHocChange, clone: Clone, home: Home) -> AdHocChange:
-    """The same change, with what is staged, unstaged and untracked on top. It has rounds of its own."""
-    key, mirror = _key(target.change.key, "uncommitted"), Mirror.of(home.repos, target.where.remote.url)
+    """Returns the change with the staged, unstaged and untracked files on top. It has rounds of its own."""
+    key = _key(target.change.key, "uncommitted")
+    mirror = Mirror.of(home.repos, target.where.remote.url)
     mirror.fetch(target.where.remote, {target.change.head: "refs/reviewd/checkout"})
     head = snapshot(clone.path, mirror)
     mirror.pin(key, head)
@@ -101,8 +103,9 @@ def _local(clone: Clone, name: str, start: str, head: str) -> AdHocChange:
 
 
 def _change(clone: Clone, target: str, head: str, start: str | None = None) -> Change:
-    """If its head is a branch, its key outlasts a new commit, which then gets a re-review."""
-    tip, name = commit_of(clone, head), _branch_named(clone, head)
+    """If the head is a branch, the key names the branch, so that a new commit on it gets a re-review."""
+    tip = commit_of(clone, head)
+    name = _branch_named(clone, head)
     return clone.describe(tip, start).but(
         key=_key(clone.repo.key, target, name or tip), branch=name or "", target=target
     )
@@ -119,7 +122,7 @@ def _key(*parts: str) -> str:
     return f"adhoc/{hashlib.sha256(' '.join(parts).encode()).hexdigest()[:12]}"
 
 
-def _as_the_clone_does(clone: Clone, url: str) -> Remote:
+def _remote_with_credentials(clone: Clone, url: str) -> Remote:
     """CI systems leave their token in the remote's address (GitLab) or in a header setting (GitHub)."""
     if not url.startswith(("http://", "https://")):
         return Remote(url)

@@ -49,14 +49,14 @@ class AzureWriter:
     def _open_threads(self, change: Change, submission: Submission) -> None:
         iteration = self._iteration(change, submission.head)
         tracking = self._tracking_ids(change, iteration) if submission.comments else {}
-        if lost := {remark.finding for remark in submission.comments if remark.path not in tracking}:
+        if lost := {comment.finding for comment in submission.comments if comment.path not in tracking}:
             raise CommentsRejected(change.repo.host, lost)
         # Naming one iteration twice compares it with the merge base.
         compared = {"firstComparingIteration": iteration, "secondComparingIteration": iteration}
-        for remark in submission.comments:
-            context = {"changeTrackingId": tracking[remark.path], "iterationContext": compared}
-            thread = {"status": "active", "threadContext": _place(remark), "pullRequestThreadContext": context}
-            self._post(change, "threads", {"comments": [_comment(remark.body)], **thread})
+        for comment in submission.comments:
+            context = {"changeTrackingId": tracking[comment.path], "iterationContext": compared}
+            thread = {"status": "active", "threadContext": _place(comment), "pullRequestThreadContext": context}
+            self._post(change, "threads", {"comments": [_comment(comment.body)], **thread})
 
     def _vote(self, change: Change, submission: Submission) -> None:
         # The call replaces the whole entry: without this, voting would make a required reviewer optional.
@@ -102,7 +102,7 @@ def _comment(text: str, parent: int = 0) -> dict[str, object]:
     return {"parentCommentId": parent, "content": text, "commentType": "text"}
 
 
-def _place(remark: InlineComment) -> dict[str, object]:
-    side = "right" if remark.side is Side.NEW else "left"
-    start, end = ({"line": line, "offset": 1} for line in (remark.start_line or remark.line, remark.line))
-    return {"filePath": f"/{remark.path}", f"{side}FileStart": start, f"{side}FileEnd": end}
+def _place(comment: InlineComment) -> dict[str, object]:
+    side = "right" if comment.side is Side.NEW else "left"
+    start, end = ({"line": line, "offset": 1} for line in (comment.start_line or comment.line, comment.line))
+    return {"filePath": f"/{comment.path}", f"{side}FileStart": start, f"{side}FileEnd": end}

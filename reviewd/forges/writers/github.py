@@ -37,12 +37,12 @@ class GitHubWriter:
         except RequestRefused as refusal:
             if refusal.status == 422 and submission.comments and re.search(r"(?i)resolved|diff|hunk", refusal.said):
                 # GitHub does not say which comment it means.
-                raise CommentsRejected(change.repo.host, {remark.finding for remark in submission.comments}) from None
+                raise CommentsRejected(change.repo.host, {comment.finding for comment in submission.comments}) from None
             raise
         return client.parse(_Posted, response).html_url
 
 
-def _comment(remark: InlineComment) -> dict[str, object]:
-    side = "RIGHT" if remark.side is Side.NEW else "LEFT"
-    start = {"start_line": remark.start_line, "start_side": side} if remark.start_line else {}
-    return {"path": remark.path, "body": remark.body, "line": remark.line, "side": side, **start}
+def _comment(comment: InlineComment) -> dict[str, object]:
+    side = "RIGHT" if comment.side is Side.NEW else "LEFT"
+    start = {"start_line": comment.start_line, "start_side": side} if comment.start_line else {}
+    return {"path": comment.path, "body": comment.body, "line": comment.line, "side": side, **start}

@@ -101,10 +101,12 @@ def _may_not_approve(refusal: Failure) -> bool:
     return refusal.cause is Cause.BAD_TOKEN
 
 
-def _position(remark: InlineComment, refs: DiffRefs) -> dict[str, object]:
+def _position(comment: InlineComment, refs: DiffRefs) -> dict[str, object]:
     """An added line has only a new number, a removed one only an old number, and any other needs both."""
     lines = (
-        {"new_line": remark.line, "old_line": remark.old_line} if remark.side is Side.NEW else {"old_line": remark.line}
+        {"new_line": comment.line, "old_line": comment.old_line}
+        if comment.side is Side.NEW
+        else {"old_line": comment.line}
     )
-    paths = {"position_type": "text", "new_path": remark.path, "old_path": remark.old_path}
+    paths = {"position_type": "text", "new_path": comment.path, "old_path": comment.old_path}
     return {**refs.model_dump(), **paths, **{name: line for name, line in lines.items() if line}}
