@@ -1,7 +1,6 @@
 """Runs readers over the files of one commit, and caches each result by the file's path and blob id."""
 
 import hashlib
-import pickle
 import re
 import zlib
 from collections.abc import Callable, Iterable, Sequence
@@ -13,6 +12,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from reviewd.changemap.cache import ParseCache
 from reviewd.changemap.paths import is_test, is_vendored
 from reviewd.changemap.snapshot import Snapshot
+from reviewd.contracts.packing import pack, unpack
 from reviewd.contracts.syntax import SourceText, UnreadableFile
 from reviewd.git.tree import SYMLINK
 
@@ -30,7 +30,7 @@ class FileReader(Generic[Fact]):
     paths: str
     """A regular expression that is found in the path of each file to read."""
     read: Callable[[SourceText], Iterable[Fact]]
-    """Its facts must depend on the file's path and content alone, and be picklable."""
+    """Its facts must depend on the file's path and content alone, and be of types that `packing` knows."""
     marker: bytes = b""
     """A regular expression. A file in whose content it is not found has no facts, and is not parsed."""
 
@@ -65,7 +65,7 @@ class ResultCache:
         keys = {path: f"{prefix} {entries[path].blob} {path!a}" for path in paths}
         if unknown := [key for key in keys.values() if key not in self._results]:
             stored = self._disk.load(unknown)
-            self._results |= {key: pickle.loads(value) if value else _EMPTY for key, value in stored.items()}
+            self._results |= {key: unpack(value) if value else _EMPTY for key, value in stored.items()}
 
         unread = [path for path, key in keys.items() if key not in self._results]
         for start in range(0, len(unread), _FILES_PER_READ):
@@ -75,7 +75,7 @@ class ResultCache:
                 is_withheld = not content and entries[path].blob not in _EMPTY_BLOBS
                 result = _NOT_TEXT if is_withheld else _read(reader, SourceText(path, content))
                 self._results[keys[path]] = result
-                self._disk.add(keys[path], b"" if result == _EMPTY else pickle.dumps(result))
+                self._disk.add(keys[path], None if result == _EMPTY else pack(result))
         return {path: self._results[key] for path, key in keys.items()}
 
     def save(self) -> None:
