@@ -12,8 +12,10 @@ from reviewd.outcomes.role_log import append_roles
 from reviewd.pages import markdown
 from reviewd.pages.labels import TALK_INSTEAD, cost, label, notices
 from reviewd.records.finding import Finding, Severity, Signal
+from reviewd.records.left_behind import by_file
 from reviewd.records.review import Review, ReviewStatus
 from reviewd.records.state import ReviewState
+from reviewd.signals.names import SignalName
 
 _COLORS = {Severity.BLOCKING: "red", Severity.WARNING: "yellow", Severity.SUGGESTION: None}
 
@@ -69,10 +71,14 @@ def summarise(review: Review, state: ReviewState | None) -> None:
     say(f"{review.key} · round {review.round} · {review.base[:10]}...{review.head[:10]} · {files}, +{added} −{removed}")
     if review.status is not ReviewStatus.COMPLETE:
         say(f"\n{label(review.status)}. {' '.join(review.gaps)}", color="yellow")
+    for file in by_file(review.left_behind):
+        say(f"\nLeft behind: {file.path} {file.problem} ({file.line_numbers}).", color="red")
+        for place in file.shown:
+            say(f"    {place.line}: {place.text}")
     for paragraph in filter(None, [*notices(review), review.purpose, review.fit and review.fit.question]):
         say(f"\n{paragraph}")
-    if review.signals:
-        say("\nMachine checks:\n" + "\n".join(map(_signal, review.signals)))
+    if signals := [signal for signal in review.signals if signal.check != SignalName.LEFT_BEHIND]:
+        say("\nMachine checks:\n" + "\n".join(map(_signal, signals)))
     if review.earlier:
         say(f"\nEarlier: {', '.join(f'{each.id} {each.verdict}' for each in review.earlier)}")
     for finding in state.findings if state else review.standing:

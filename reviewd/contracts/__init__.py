@@ -2,5 +2,6 @@
 
 from reviewd.contracts.extraction import find_contracts, link_contracts
 from reviewd.contracts.index import ContractIndex
+from reviewd.contracts.left_behind.finder import LeftBehindResult, find_left_behind
 
-__all__ = ["ContractIndex", "find_contracts", "link_contracts"]
+__all__ = ["ContractIndex", "LeftBehindResult", "find_contracts", "find_left_behind", "link_contracts"]

@@ -19,7 +19,7 @@ def find_contracts(index: ContractIndex) -> list[Contract]:
     contracts = []
     with index.working():
         for extractor in EXTRACTORS:
-            with _failure_listed(index, extractor):
+            with failure_listed(index, extractor.subject):
                 contracts += _find(index, extractor)
     return contracts
 
@@ -29,7 +29,7 @@ def link_contracts(index: ContractIndex, change_map: ChangeMap) -> ChangeMap:
     with index.working():
         for extractor in EXTRACTORS:
             if extractor.link:
-                with _failure_listed(index, extractor):
+                with failure_listed(index, extractor.subject):
                     change_map = extractor.link(index, change_map)
     return change_map
 
@@ -76,15 +76,18 @@ def _redact(index: ContractIndex, contract: Contract) -> Contract:
         old_name=contract.old_name and redact(contract.old_name),
         before=contract.before and redact(contract.before),
         after=contract.after and redact(contract.after),
+        parts_added=list(map(redact, contract.parts_added)),
+        parts_removed=list(map(redact, contract.parts_removed)),
     )
 
 
 @contextmanager
-def _failure_listed(index: ContractIndex, extractor: Extractor) -> Iterator[None]:
+def failure_listed(index: ContractIndex, subject: str) -> Iterator[None]:
+    """Turns any error into an entry of `index.not_examined`."""
     try:
         yield
     except Exception as error:
-        _list_not_examined(index, NotExamined(path="", subject=extractor.subject, reason=describe_failure(error)))
+        _list_not_examined(index, NotExamined(path="", subject=subject, reason=describe_failure(error)))
 
 
 def _list_not_examined(index: ContractIndex, entry: NotExamined) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from reviewd.contracts.api.changes import find_api_changes
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.jobs import find_job_changes
 from reviewd.contracts.packages.changes import find_package_changes
@@ -32,4 +33,5 @@ EXTRACTORS: list[Extractor] = [
     Extractor("settings", find_setting_changes),
     Extractor("packages", find_package_changes),
     Extractor("CI jobs", find_job_changes),
+    Extractor("public API", find_api_changes),
 ]

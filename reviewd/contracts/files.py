@@ -88,6 +88,7 @@ class CommitFiles:
     def __init__(self, snapshot: Snapshot, results: ResultCache) -> None:
         self.snapshot = snapshot
         self._cache = results
+        self._sources: dict[str, SourceText] = {}
         self.problems: dict[tuple[str, str], FileResult] = {}
         """By reader's name and path, the results so far that have a failure or a syntax error."""
 
@@ -101,6 +102,16 @@ class CommitFiles:
             if result.failure or result.syntax_errors:
                 self.problems[reader.name, path] = result
         return {path: result.facts for path, result in results.items() if result.facts}
+
+    def source(self, path: str) -> SourceText:
+        return self.sources([path])[0]
+
+    def sources(self, paths: Sequence[str]) -> list[SourceText]:
+        """Returns these files of the commit. Each is read and parsed at most once."""
+        unread = [path for path in paths if path not in self._sources]
+        contents = self.snapshot.blobs.contents([self.snapshot.paths[path].blob for path in unread])
+        self._sources |= {path: SourceText(path, content) for path, content in zip(unread, contents, strict=True)}
+        return [self._sources[path] for path in paths]
 
     def facts(self, *readers: FileReader[Fact]) -> list[Fact]:
         """Returns all that these readers find in the whole commit, by reader and then by path."""

@@ -27,6 +27,10 @@ class SourceText:
     def text(self) -> str:
         return self.content.decode("utf-8", "replace")
 
+    @cached_property
+    def lines(self) -> list[bytes]:
+        return self.content.split(b"\n")
+
     @property
     def root(self) -> Node:
         return self._tree.root

@@ -11,6 +11,7 @@ from reviewd.pages.prose import MAX_CHARACTERS
 from reviewd.pages.text import legible, plain
 from reviewd.pages.words import code, count, longest_ticks, size
 from reviewd.records.finding import Critique, EarlierFinding, Evidence, Finding, SetAside, SetAsideReason, Signal
+from reviewd.records.left_behind import by_file
 from reviewd.records.review import Review, ReviewStatus
 
 
@@ -42,10 +43,17 @@ def _opening(review: Review) -> Iterator[str]:
     if review.status is not ReviewStatus.COMPLETE:
         yield f"**{label(review.status)}.**"
     yield _list([_line(each) for each in (*review.gaps, *notices(review))])
+    yield from _left_behind(review)
     yield _block(review.purpose)
     if since := diagrams.of_delta(review):
         yield f"**Since you last read it.** {_line(since.where.caption)} {_line(since.before_after.caption)}"
     yield _list([_line(" ".join([f"**{each.title}.**", each.caption])) for each in diagrams.of_change(review)])
+
+
+def _left_behind(review: Review) -> Iterator[str]:
+    for file in by_file(review.left_behind):
+        yield f"**Left behind.** {code(plain(file.path))} {_line(file.problem)} ({file.line_numbers})."
+        yield _fenced("\n".join(f"{place.line}: {plain(place.text)}" for place in file.shown))
 
 
 def _fit(review: Review) -> Iterator[str]:

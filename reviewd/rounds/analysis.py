@@ -8,7 +8,7 @@ from reviewd import pages, signals
 from reviewd.artifacts import ChangeStore
 from reviewd.changemap import CodeIndex, map_change, with_users_elsewhere
 from reviewd.config import Settings
-from reviewd.contracts import ContractIndex, find_contracts, link_contracts
+from reviewd.contracts import ContractIndex, LeftBehindResult, find_contracts, find_left_behind, link_contracts
 from reviewd.errors import Cause, Misuse
 from reviewd.git.delta import AuthorDelta, author_delta
 from reviewd.git.workspace import Workspace
@@ -17,6 +17,7 @@ from reviewd.records.change import Change
 from reviewd.records.changemap import ChangeMap
 from reviewd.records.contract import Contract
 from reviewd.records.diff import Excerpt, Side, StoredCode
+from reviewd.records.finding import Signal
 from reviewd.records.review import Delta, FileSummary, Review, ReviewStatus, SinceLastRead
 from reviewd.rounds.carrying import Carrier
 
@@ -70,7 +71,7 @@ class RoundAnalysis:
         self.related = related
         self.index = CodeIndex(workspace, home.cache)
         self.contract_index = ContractIndex(self.index, home.cache)
-        self.signals = signals.scan(workspace, change, settings.checks)
+        self._scanned = signals.scan(workspace, change, settings.checks)
         self.skipped = signals.skipped(workspace, settings.checks)
         self.change = change.but(
             title=signals.redact("", change.title), description=signals.redact("", change.description)
@@ -94,11 +95,21 @@ class RoundAnalysis:
     def _damaged_rounds(self) -> list[int]:
         return sorted(set(self.change_store.rounds()) - {review.round for review in self.history})
 
-    @cached_property
+    @property
     def map(self) -> ChangeMap:
+        return self._left_behind.map
+
+    @cached_property
+    def signals(self) -> list[Signal]:
+        return [*self._scanned, *signals.for_left_behind(self._left_behind.places)]
+
+    @cached_property
+    def _left_behind(self) -> LeftBehindResult:
         graph = link_contracts(self.contract_index, map_change(self.index))
         others = {name: CodeIndex(workspace, self.home.cache) for name, workspace in self.related.items()}
-        return with_users_elsewhere(graph, self.index, others) if others else graph
+        graph = with_users_elsewhere(graph, self.index, others) if others else graph
+        related = {name: ContractIndex(other, self.home.cache) for name, other in others.items()}
+        return find_left_behind(self.contract_index, self.contracts, graph, related)
 
     @cached_property
     def contracts(self) -> list[Contract]:
@@ -150,6 +161,7 @@ class RoundAnalysis:
             ],
             map=self.map,
             contracts=self.contracts,
+            left_behind=self._left_behind.places,
             not_examined=self.contract_index.not_examined,
             signals=self.signals,
             delta=self.against_reviewed.record if self.against_reviewed else None,

@@ -19,15 +19,16 @@ class SignalName(StrEnum):
     CHANGED_TRIGGERS = "changed_triggers"
     ALLOWED_TO_FAIL = "allowed_to_fail"
     WORKFLOW_AUDIT = "workflow_audit"
+    LEFT_BEHIND = "left_behind"
     NOT_CHECKED = "not_checked"
 
     @property
     def risky(self) -> bool:
         """Whether a second review is asked to justify the signal.
 
-        Nothing justifies a secret or unfinished work, and a waiver gives its own reason.
+        Nothing justifies a secret, unfinished work or a name that is gone, and a waiver gives its own reason.
         """
-        return self not in (SignalName.SECRET, SignalName.IN_PROGRESS, SignalName.WAIVER)
+        return self not in (SignalName.SECRET, SignalName.IN_PROGRESS, SignalName.LEFT_BEHIND, SignalName.WAIVER)
 
     def at(self, path: str | None, line: int | None, message: str) -> Signal:
         """Returns a signal of this check at the given place."""

@@ -1,0 +1,1 @@
+"""Finds the public functions and types that a change adds, removes or alters."""

@@ -1,0 +1,136 @@
+"""Finds what a change does to public functions, types and constants.
+
+A symbol is public if its language lets other files use it, and either its package publishes it or another file
+names it. A type in the signature of a public function, such as a component's props, is public too.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from reviewd.changemap.facts import EXPORTS
+from reviewd.changemap.index import PUBLIC
+from reviewd.changemap.values import Definition
+from reviewd.contracts.api.edits import DeclarationEdit, declaration_edits
+from reviewd.contracts.api.parts import MAX_PART_LENGTH, Part, find_declaration
+from reviewd.contracts.compare import Declaration, contract_of
+from reviewd.contracts.index import ContractIndex
+from reviewd.contracts.syntax import text_of
+from reviewd.records.changemap import NodeKind
+from reviewd.records.contract import Contract, ContractKind
+from reviewd.records.diff import Side
+
+_MIGRATION = re.compile(r"(^|/)(migrat(e|ions?)|alembic)/.*\d{3}", re.IGNORECASE)
+
+
+def find_api_changes(index: ContractIndex) -> Iterator[Contract]:
+    edits = declaration_edits(index)
+    # The members of a type that comes, goes or is renamed are part of that type's entry.
+    whole = {each.id for edit in edits if _is_whole(edit) for each in (edit.old, edit.new) if each}
+    for edit in edits:
+        versions = [each for each in (edit.old, edit.new) if each]
+        if any(_is_part_of_type(each, whole) for each in versions):
+            continue
+        contract = _contract(edit)
+        if contract and any(_is_public(index, each) for each in versions):
+            yield contract.but(node=index.code.at_head(versions[-1]).id)
+
+
+def _is_whole(edit: DeclarationEdit) -> bool:
+    return not edit.old or not edit.new or edit.is_renamed
+
+
+def _is_part_of_type(definition: Definition, whole: set[str]) -> bool:
+    symbol = definition.symbol
+    is_field = symbol.kind is NodeKind.VALUE and symbol.owner in definition.file.types
+    return is_field or (bool(symbol.owner) and f"{definition.file.path}::{symbol.owner}" in whole)
+
+
+def _contract(edit: DeclarationEdit) -> Contract | None:
+    contract = contract_of(_declaration(edit.old), _declaration(edit.new))
+    if not edit.old or not edit.new:
+        return contract
+    before, after = _shown(edit.old_parts), _shown(edit.new_parts)
+    removed = [text for text in before if text not in after]
+    added = [text for text in after if text not in before]
+    is_reordered = edit.new.symbol.kind is NodeKind.FUNCTION and before != after and "{" not in (contract.after or "")
+    if removed or added:
+        before, after = removed, added
+    elif not is_reordered:
+        return contract.but(before=None, after=None) if edit.is_renamed else None
+    return contract.but(
+        before=", ".join(before) or None, after=", ".join(after) or None, parts_removed=removed, parts_added=added
+    )
+
+
+def _shown(parts: Sequence[Part]) -> list[str]:
+    return [part.text for part in parts if not part.is_private]
+
+
+def _declaration(definition: Definition | None) -> Declaration | None:
+    if definition is None:
+        return None
+    symbol = definition.symbol
+    signature = symbol.signature
+    if len(signature) > MAX_PART_LENGTH:
+        signature = f"{signature[:MAX_PART_LENGTH]}…"
+    return Declaration(ContractKind.API, symbol.name, definition.file.path, symbol.line, signature or None)
+
+
+def _is_public(index: ContractIndex, definition: Definition) -> bool:
+    file, symbol = definition.file, definition.symbol
+    if (
+        symbol.private
+        or symbol.entry
+        or definition.test
+        or _MIGRATION.search(file.path)
+        or _is_hidden(index, definition)
+    ):
+        return False
+    if index.code.node(definition).entry == PUBLIC:
+        return True
+    if symbol.owner:
+        owner = index.code.linker.resolver.owner(definition)
+        is_used = symbol.bare in file.language.constructors or _is_named_elsewhere(definition)
+        return is_used and (owner in (None, definition) or _is_public(index, owner or definition))
+    is_used = _is_exported(definition) and _is_named_elsewhere(definition)
+    return is_used or _is_in_public_signature(index, definition)
+
+
+def _is_exported(definition: Definition) -> bool:
+    """A file without a list of exports offers all its names."""
+    exports = definition.file.facts.members.get(EXPORTS)
+    if exports is None or definition.symbol.name in exports:
+        return True
+    # A default export may wrap the symbol, as in `export default memo(Chart)`.
+    has_default = bool(exports.get("default"))
+    return has_default and definition.symbol.kind is NodeKind.FUNCTION and definition.symbol.name[:1].isupper()
+
+
+def _is_hidden(index: ContractIndex, definition: Definition) -> bool:
+    """Whether a symbol of an outlined language is declared private. The other languages' readers say so themselves."""
+    file = definition.file
+    if not file.language.outlined:
+        return False
+    side = Side.NEW if file.snapshot is index.code.head else Side.OLD
+    declaration = find_declaration(index.commit(side).source(file.path), definition.symbol)
+    keywords = text_of(declaration).partition(definition.symbol.bare)[0]
+    return bool(re.search(r"\b(private|fileprivate)\b", keywords))
+
+
+def _is_named_elsewhere(definition: Definition) -> bool:
+    file = definition.file
+    word = file.layout.mention(file.path, definition.symbol.bare)
+    return any(other is not file and not other.test for other in file.snapshot.files_mentioning(file.language, word))
+
+
+def _is_in_public_signature(index: ContractIndex, type_: Definition) -> bool:
+    if type_.symbol.kind is not NodeKind.TYPE:
+        return False
+    word = re.compile(rf"\b{re.escape(type_.symbol.name)}\b")
+    return any(
+        symbol.kind is NodeKind.FUNCTION
+        and not symbol.owner
+        and word.search(symbol.signature)
+        and _is_public(index, Definition(type_.file, number))
+        for number, symbol in enumerate(type_.file.facts.symbols)
+    )

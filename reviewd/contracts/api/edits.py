@@ -1,0 +1,89 @@
+"""Pairs the old and the new version of each function, type and value in the changed files."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from reviewd.changemap.edits import SymbolEdit, SymbolVersion
+from reviewd.changemap.facts import FILE
+from reviewd.changemap.values import Definition
+from reviewd.contracts.api.parts import Part, parts_of
+from reviewd.contracts.index import ContractIndex
+from reviewd.records.changemap import Mark, NodeKind
+from reviewd.records.diff import Side
+
+_RENAME_SIMILARITY = 0.8
+_MAX_RENAME_CANDIDATES = 30
+
+
+class DeclarationEdit(NamedTuple):
+    """A symbol at the base and at the head. Its two versions may have different names and files."""
+
+    old: Definition | None
+    new: Definition | None
+    old_parts: list[Part]
+    new_parts: list[Part]
+    """Both are empty unless the symbol is at both commits."""
+
+    @property
+    def is_renamed(self) -> bool:
+        return bool(self.old and self.new and self.old.symbol.name != self.new.symbol.name)
+
+
+def declaration_edits(index: ContractIndex) -> list[DeclarationEdit]:
+    """Returns one for each symbol that is added, removed, renamed or edited."""
+    edits = [edit for edit in index.code.edits if edit.definition.number != FILE]
+    # A type's own lines are unchanged if a property, which is a symbol of its own, comes or goes.
+    owners = {(edit.diff.path, edit.definition.symbol.owner) for edit in edits if edit.mark is not Mark.UNCHANGED}
+    edited = [
+        edit
+        for edit in edits
+        if edit.mark is not Mark.UNCHANGED or (edit.diff.path, edit.definition.symbol.name) in owners
+    ]
+    return [_with_parts(index, old, new) for old, new in _pairs(edited)]
+
+
+def _pairs(edits: list[SymbolEdit]) -> Iterator[tuple[SymbolVersion | None, SymbolVersion | None]]:
+    added: dict[tuple[str, str], list[SymbolVersion]] = defaultdict(list)
+    by_name: dict[str, list[SymbolVersion]] = defaultdict(list)
+    for edit in edits:
+        if edit.new and not edit.old:
+            added[edit.diff.path, edit.new.main.symbol.owner].append(edit.new)
+            by_name[edit.new.main.symbol.name].append(edit.new)
+
+    paired: set[int] = set()
+    for edit in edits:
+        if edit.old and edit.new:
+            yield edit.old, edit.new
+        elif edit.old:
+            old = edit.old.main
+            moved = [new for new in by_name[old.symbol.name] if new.main.file.language is old.file.language]
+            beside = added[edit.diff.path, old.symbol.owner][:_MAX_RENAME_CANDIDATES]
+            candidates = moved or [new for new in beside if _is_renamed(edit.old, new)]
+            new = candidates[0] if len(candidates) == 1 and id(candidates[0]) not in paired else None
+            paired.add(id(new))
+            yield edit.old, new
+    yield from ((None, edit.new) for edit in edits if not edit.old and id(edit.new) not in paired)
+
+
+def _is_renamed(old: SymbolVersion, new: SymbolVersion) -> bool:
+    before, after = old.main.symbol, new.main.symbol
+    lines = [line.replace(before.bare.encode(), after.bare.encode()) for line in old.text]
+    return before.kind is after.kind and SequenceMatcher(None, lines, new.text).ratio() >= _RENAME_SIMILARITY
+
+
+def _with_parts(index: ContractIndex, old: SymbolVersion | None, new: SymbolVersion | None) -> DeclarationEdit:
+    if not old or not new:
+        return DeclarationEdit(old.main if old else None, new.main if new else None, [], [])
+    kinds = {old.main.symbol.kind, new.main.symbol.kind}
+    if len(kinds) > 1 or NodeKind.VALUE in kinds:
+        return DeclarationEdit(old.main, new.main, [], [])
+    return DeclarationEdit(old.main, new.main, _parts(index, old, Side.OLD), _parts(index, new, Side.NEW))
+
+
+def _parts(index: ContractIndex, version: SymbolVersion, side: Side) -> list[Part]:
+    """Overloads pool their parts."""
+    source = index.commit(side).source(version.main.file.path)
+    parts = (part for definition in version.definitions for part in parts_of(source, definition.symbol))
+    return list({part.text: part for part in parts}.values())
