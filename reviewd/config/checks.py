@@ -1,4 +1,4 @@
-"""`[checks]`."""
+"""The table `[checks]`: which paths are skipped, and which are risky."""
 
 import re
 from typing import Annotated
@@ -8,8 +8,8 @@ from pydantic import AfterValidator
 from reviewd.config.section import SettingsTable
 
 
-def _pattern(pattern: str) -> str:
-    from pathspec import PathSpec
+def _valid_pattern(pattern: str) -> str:
+    from pathspec import PathSpec  # Imported late: most settings have no patterns.
 
     try:
         PathSpec.from_lines("gitignore", [pattern], backend="simple")
@@ -18,7 +18,7 @@ def _pattern(pattern: str) -> str:
     return pattern
 
 
-Pattern = Annotated[str, AfterValidator(_pattern)]
+Pattern = Annotated[str, AfterValidator(_valid_pattern)]
 
 
 class CheckSettings(SettingsTable):

@@ -1,4 +1,4 @@
-"""`[gate]`."""
+"""The table `[gate]`: the commands that test a checkout."""
 
 from reviewd.config.section import SettingsTable
 

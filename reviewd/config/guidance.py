@@ -1,4 +1,4 @@
-"""`[guidance]` and `[reflection]`."""
+"""The tables `[guidance]` and `[reflection]`."""
 
 from datetime import timedelta
 

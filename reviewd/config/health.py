@@ -1,4 +1,4 @@
-"""`[notify]`."""
+"""The table `[notify]`: how the person is told about health and waiting reviews."""
 
 import re
 from datetime import time, timedelta

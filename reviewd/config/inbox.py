@@ -1,4 +1,4 @@
-"""`[inbox]`."""
+"""The table `[inbox]`."""
 
 from pydantic import Field
 

@@ -1,4 +1,4 @@
-"""`[[operate]]`."""
+"""The table `[[operate]]`: the repositories in which the operator merges."""
 
 import re
 from collections.abc import Sequence
@@ -8,10 +8,10 @@ from typing import Annotated, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from reviewd.config.forge_profile import hosted_profiles, profile_of
 from reviewd.config.section import AnyCase, Duration, SettingsTable
 from reviewd.config.sources import Source
 from reviewd.errors import Misuse
-from reviewd.records.change import ForgeKind
 
 
 class MergeAuthority(StrEnum):
@@ -41,7 +41,7 @@ class OperatorSettings(SettingsTable):
     resolve_conflicts: bool = True
     """Have the models resolve a conflict that is all that keeps a change from merging."""
     fix_ci: bool = True
-    """Have the models open a pull request that mends a mechanical failure of CI after a merge."""
+    """Have the models open a pull request that fixes a mechanical failure of CI after a merge."""
     ci_timeout: Duration = timedelta(hours=2)
     """How long CI may take after a merge before you are told."""
     deploy_command: str | None = Field(None, min_length=1)
@@ -62,7 +62,7 @@ class OperatorSettings(SettingsTable):
         return bool(self.deploy_command or self.deploy_workflow)
 
     def source(self, sources: Sequence[Source]) -> Source:
-        """The source that names this repository, narrowed to it."""
+        """Returns the source that names this repository, narrowed to it. One that can write is preferred."""
         found = {
             source.host: source.model_copy(update={"repos": [name], "review_requests": False})
             for source in sorted(sources, key=lambda source: bool(source.write_token_env))
@@ -74,8 +74,9 @@ class OperatorSettings(SettingsTable):
         source, *others = found.values()
         if others:
             raise Misuse(f"{self.repo} is on {' and '.join(found)}.", fix=f'Write repo = "{source.host}/{self.repo}".')
-        if source.forge not in (ForgeKind.GITHUB, ForgeKind.GITEA):
-            raise Misuse(f"{self.repo} is on {source.forge}, and the operator works only with GitHub and Gitea.")
+        if not profile_of(source.forge).controls:
+            supported = " and ".join(profile.title for profile in hosted_profiles().values() if profile.controls)
+            raise Misuse(f"{self.repo} is on {source.forge}, and the operator works only with {supported}.")
         return source
 
     @field_validator("repo")

@@ -1,4 +1,4 @@
-"""`[review]` and `[[related]]`."""
+"""The tables `[review]` and `[[related]]`."""
 
 import os
 import re

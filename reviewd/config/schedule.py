@@ -1,4 +1,4 @@
-"""`[discovery]`."""
+"""The table `[discovery]`: when the sources are read, and which changes are skipped."""
 
 from datetime import timedelta
 

@@ -11,16 +11,18 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 class SettingsTable(BaseModel):
+    """One table of `config.toml`. The docstring of each field is its entry in the manual's reference."""
+
     model_config = ConfigDict(frozen=True, defer_build=True, extra="forbid", str_strip_whitespace=True)
 
     def named_variables(self) -> Iterator[str]:
-        """The values of every setting that ends in `_env`, here and in the tables within."""
+        """Yields the values of every setting that ends in `_env`, here and in the tables within."""
         for name, value in self:
-            for each in value if isinstance(value, list) else [value]:
-                if isinstance(each, SettingsTable):
-                    yield from each.named_variables()
-                elif each and name.endswith("_env"):
-                    yield each
+            for entry in value if isinstance(value, list) else [value]:
+                if isinstance(entry, SettingsTable):
+                    yield from entry.named_variables()
+                elif entry and name.endswith("_env"):
+                    yield entry
 
 
 def _duration(value: object) -> timedelta:

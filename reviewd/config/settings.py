@@ -1,4 +1,4 @@
-"""The settings: one file, `config.toml`, with one module here for each group of its tables."""
+"""Loads and validates `config.toml`, and explains what is wrong with it."""
 
 import difflib
 import tomllib
@@ -43,7 +43,7 @@ class Settings(SettingsTable):
 
 
 def load(path: Path) -> Settings:
-    """The settings in `path`, or the defaults if there is no such file."""
+    """Returns the settings in `path`, or the defaults if there is no such file."""
     try:
         return parse(path.read_text(encoding="utf-8-sig"), path)
     except FileNotFoundError:
@@ -62,7 +62,7 @@ def parse(text: str, path: Path) -> Settings:
 
 
 def _explain(error: ErrorDetails) -> str:
-    """Name the setting and its fault, but never its value, which may be a token pasted in the wrong place."""
+    """Names the setting and its fault, but never its value, which may be a token pasted in the wrong place."""
     where = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in error["loc"]).lstrip(".")
     if error["type"] == "extra_forbidden":
         return f"there is no setting {where}. {_suggestion(error['loc'])}"
@@ -74,13 +74,13 @@ def _explain(error: ErrorDetails) -> str:
 
 
 def _suggestion(location: tuple[int | str, ...]) -> str:
+    """Returns advice for an unknown setting: where it belongs, a similar name, or the names that its table takes."""
     *parents, name = (part for part in location if isinstance(part, str))
     section: type[SettingsTable] = Settings
     for parent in parents:
         annotation = section.model_fields[parent].annotation
-        section = next(
-            t for t in (*get_args(annotation), annotation) if isinstance(t, type) and issubclass(t, SettingsTable)
-        )
+        types = (*get_args(annotation), annotation)  # The table may be optional, or in a list.
+        section = next(kind for kind in types if isinstance(kind, type) and issubclass(kind, SettingsTable))
     if parents and name in Settings.model_fields:
         return f"{name} belongs at the top of the file, above the first [table]."
     close = difflib.get_close_matches(name.lower(), section.model_fields, n=1)

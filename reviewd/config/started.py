@@ -1,4 +1,4 @@
-"""What the last `reviewd up` watched besides the settings, so that every other command sees the same sources."""
+"""Stores the sources that the last `reviewd up` watched besides the settings, so that other commands see them too."""
 
 from pathlib import Path
 
@@ -34,6 +34,7 @@ class StartupSources(Record):
 
 
 def settings_of(home: Home) -> Settings:
+    """Returns the settings of a home, with the sources of its last start added."""
     settings = config.load(home.settings)
     return StartupSources.read(home).added_to(settings) if _path(home).exists() else settings
 

@@ -1,4 +1,4 @@
-"""Writes `config.toml`: a first one, with comments, and one more source in one that the person has edited."""
+"""Writes a first `config.toml` with comments, and appends sources to an existing one."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -43,7 +43,7 @@ _REST = """\
 
 
 def first_settings(settings: Settings, unused: Sequence[ModelSettings]) -> str:
-    """`unused` are models that were found and not chosen; they are offered in comments."""
+    """Returns the file's text. `unused` are models that were found and not chosen, which are offered in comments."""
     parts = [
         "# reviewd's settings. Edits apply at once. Keys and tokens stay in variables, and never go in here.\n",
         "# Let a model be critiqued by its own family. Every page then says so.\n"
@@ -60,7 +60,7 @@ def first_settings(settings: Settings, unused: Sequence[ModelSettings]) -> str:
 
 
 def add_sources(path: Path, sources: Sequence[Source]) -> None:
-    """Appended as text, so that nothing which the person wrote is moved. The result is checked before it is stored."""
+    """Appends the sources as text, so that nothing the person wrote is moved. The result is validated first."""
     path = path.resolve()  # A link into a folder of dotfiles stays a link.
     with locked(path.parent):
         before = path.read_text(encoding="utf-8-sig") if path.exists() else ""

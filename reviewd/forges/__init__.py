@@ -1,4 +1,4 @@
-"""Where changes come from: a local clone, GitHub, Gitea, GitLab or Azure DevOps."""
+"""Reads changes from a local clone or a forge. `config/forge_profile.py` says how to add a forge."""
 
 from reviewd.forges.choosing import how_to_connect, source_for
 from reviewd.forges.registry import connect, connect_hosted, locate, serving, source_of

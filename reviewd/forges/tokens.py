@@ -1,14 +1,12 @@
-"""Finds a source's token, and never hands one host the token of another."""
+"""Finds a source's token. No host is ever given the token of another."""
 
 import os
 import re
-import subprocess
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
+from reviewd.config.forge_profile import TokenVariables, profile_of
 from reviewd.config.sources import Source
 from reviewd.errors import Cause, Pause
-from reviewd.records.change import ForgeKind
 
 
 @dataclass(frozen=True)
@@ -20,38 +18,24 @@ class Token:
     """What to do if it is missing or refused."""
 
 
-class _Usual(NamedTuple):
-    """The variables that a forge's own command-line tool reads."""
-
-    variables: tuple[str, ...]
-    host_variable: str = ""
-    host: str | None = None
-    """Whose token they hold when `host_variable` is not set. None: that cannot be told."""
-
-
-_GITHUB = _Usual(("GH_TOKEN", "GITHUB_TOKEN"), host="github.com")
-_USUAL = {
-    ForgeKind.GITHUB: _Usual(("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"), "GH_HOST"),
-    ForgeKind.GITEA: _Usual(("GITEA_TOKEN",), "GITEA_INSTANCE_URL"),
-    ForgeKind.GITLAB: _Usual(("GITLAB_TOKEN",), "GITLAB_HOST", "gitlab.com"),
-    ForgeKind.AZURE: _Usual(("AZURE_DEVOPS_EXT_PAT",), host="dev.azure.com"),
-}
-
-
 def read_token(source: Source, *, chosen: bool = True) -> Token:
-    """A host that the person has not `chosen` as a source gets only a token that is known to be its own."""
+    """Returns the token for reading. A host that the person has not `chosen` gets only one known to be its own."""
     if source.token_env:
         return named_token(source.token_env)
-    host, usual = _host(source.address), _usual(source)
-    owner = _host(os.environ.get(usual.host_variable, "")) or usual.host
-    fitting = usual.variables if owner == host or (owner is None and chosen) else ()
-    if name := next((name for name in fitting if os.environ.get(name, "").strip()), None):
-        return named_token(name)
-    if source.forge is ForgeKind.GITHUB and (value := _gh_login(host)):
-        return Token(value, "gh's token", f"Run `gh auth login --hostname {host}`.")
-    how = f"Set {fitting[0]}" if fitting else f"Give {host} a source in the settings, with a token_env"
-    login = f", or run `gh auth login --hostname {host}`" if source.forge is ForgeKind.GITHUB else ""
-    return Token(None, "no token", f"{how}{login}.")
+    host = _host(source.address)
+    usual = _usual_variables(source)
+    owner = _host(os.environ.get(usual.host_variable, "")) or usual.default_host
+    usable_names = usual.names if owner == host or (owner is None and chosen) else ()
+    for name in usable_names:
+        if os.environ.get(name, "").strip():
+            return named_token(name)
+
+    profile = profile_of(source.forge)
+    login = profile.login_command(host)
+    if login and (value := profile.logged_in_token(host)):
+        return Token(value, f"{login.split()[0]}'s token", f"Run `{login}`.")
+    fix = f"Set {usable_names[0]}" if usable_names else f"Give {host} a source in the settings, with a token_env"
+    return Token(None, "no token", f"{fix}, or run `{login}`." if login else f"{fix}.")
 
 
 def named_token(variable: str) -> Token:
@@ -61,40 +45,26 @@ def named_token(variable: str) -> Token:
     if not re.fullmatch(r"[!-~]+", value):
         message = f"The variable {variable} holds spaces or other characters that no token has."
         raise Pause(message, fix="Copy the token again.", cause=Cause.BAD_TOKEN)
-    return Token(
-        value, f"the token in {variable}", f"It may have expired, or lack a scope: put a new one in {variable}."
-    )
+    fix = f"It may have expired, or lack a scope: put a new one in {variable}."
+    return Token(value, f"the token in {variable}", fix)
 
 
 def usual_variable(source: Source) -> str:
-    return _usual(source).variables[0]
+    """Returns the variable to recommend for a source's token."""
+    return _usual_variables(source).names[0]
 
 
 def variables(source: Source) -> list[str]:
-    """Those that decide a source's token when the settings name none."""
+    """Returns the variables that decide a source's token if the settings name none."""
     if source.path or source.token_env:
         return []
-    return [name for name in (*_usual(source).variables, _usual(source).host_variable) if name]
+    usual = _usual_variables(source)
+    return [name for name in (*usual.names, usual.host_variable) if name]
 
 
-def _usual(source: Source) -> _Usual:
-    host = _host(source.address)
-    if host.endswith(".ghe.com"):
-        return _GITHUB._replace(host_variable="GH_HOST")
-    return _GITHUB if host == "github.com" else _USUAL[source.forge]
+def _usual_variables(source: Source) -> TokenVariables:
+    return profile_of(source.forge).token_variables(_host(source.address))
 
 
 def _host(address: str) -> str:
     return re.sub(r"^\w+://", "", address.strip().lower()).partition("/")[0]
-
-
-def _gh_login(host: str) -> str | None:
-    # Left in place, these variables would be what gh prints, whatever host it is asked about.
-    hidden = {*_GITHUB.variables, *_USUAL[ForgeKind.GITHUB].variables}
-    environment = {name: value for name, value in os.environ.items() if name not in hidden}
-    try:
-        command = ["gh", "auth", "token", f"--hostname={host}"]
-        done = subprocess.run(command, env=environment, input=b"", capture_output=True, timeout=15, check=True)
-    except (OSError, subprocess.SubprocessError):
-        return None
-    return done.stdout.decode(errors="replace").strip() or None

@@ -3,13 +3,14 @@
 import json
 from collections.abc import Container, Iterator, Sequence
 
+from reviewd.config.forge_profile import profile_of
 from reviewd.errors import Misuse
 from reviewd.forges.markers import REVIEW, Marker
 from reviewd.forges.writers.interface import InlineComment, Submission, ThreadReply
 from reviewd.posting.anchors import anchor_lines, inline_comment
 from reviewd.posting.draft import OutgoingReview, paragraphs, sections
 from reviewd.posting.on_forge import PostedComments, marker_for
-from reviewd.records.change import Call, Change, ChangeState, ForgeKind
+from reviewd.records.change import Call, Change, ChangeState
 from reviewd.records.decision import SentKind, SentText
 from reviewd.records.diff import DiffLine, FileDiff
 from reviewd.records.state import Delivery, Placement, ReviewComment, ReviewState
@@ -17,10 +18,6 @@ from reviewd.records.wording import digest_of_text
 
 MOST_CHARACTERS = 65_000
 """In one comment. GitHub's limit is the lowest."""
-
-_WITH_RANGES = (ForgeKind.GITHUB, ForgeKind.AZURE)
-_WITHOUT_REPLIES = (ForgeKind.GITEA,)
-"""Their API can only comment on a line. Comments on one line are shown together until a push moves that line."""
 
 
 class Preview(Submission):
@@ -91,7 +88,7 @@ class _Layout:
         self, outgoing: OutgoingReview, files: Sequence[FileDiff], posted: PostedComments, in_body: Container[str]
     ) -> None:
         self._outgoing = outgoing
-        self._forge = outgoing.review.change.repo.forge
+        self._profile = profile_of(outgoing.review.change.repo.forge)
         self._files = {file.path: file for file in files}
         self._posted = posted
         self._in_body = in_body
@@ -122,7 +119,7 @@ class _Layout:
     def _add_reply(self, comment: ReviewComment, kind: SentKind) -> None:
         text = self._outgoing.reply_text(comment.finding, kind)
         thread = self._posted.thread_of(comment)
-        if thread and self._forge not in _WITHOUT_REPLIES:
+        if thread and self._profile.has_replies:
             self.replies.append(ThreadReply(finding=comment.id, thread=thread, body=text))
             return
         text = paragraphs(self._outgoing.reference_to(comment.finding), text)
@@ -138,7 +135,7 @@ class _Layout:
         lines = anchor_lines(comment.finding, file) if file else []
         if not file or not lines or comment.id in self._in_body:
             return None
-        self.code[comment.id] = lines if self._forge in _WITH_RANGES else lines[:1]
+        self.code[comment.id] = lines if self._profile.comments_on_ranges else lines[:1]
         return inline_comment(comment.finding, file, self.code[comment.id], text)
 
 
@@ -153,9 +150,8 @@ def _permitted_call(call: Call, change: Change) -> tuple[Call, list[str]]:
 
 def _opening(outgoing: OutgoingReview, call: Call) -> str:
     state = outgoing.state
-    # Before 19.2, GitLab's API cannot request changes.
-    is_on_gitlab = state.review.change.repo.forge is ForgeKind.GITLAB
-    spells_out_call = is_on_gitlab and call is Call.REQUEST_CHANGES and call is not state.posted_call
+    may_hide_call = not profile_of(state.review.change.repo.forge).always_shows_requested_changes
+    spells_out_call = may_hide_call and call is Call.REQUEST_CHANGES and call is not state.posted_call
     return paragraphs(
         "**Changes requested**" if spells_out_call else "",
         outgoing.summary_text() if state.summary.due else "",
@@ -207,8 +203,9 @@ def _obstacle(preview: Preview, state: ReviewState, change: Change) -> str | Non
         return f"The author has pushed {change.head[:7]} since this round, which is of {review.head[:7]}."
     if change.target != review.change.target:
         return f"The change now targets {change.target}, and this round compared it with {review.change.target}."
-    if change.repo.forge is ForgeKind.AZURE and change.draft and preview.call is not Call.COMMENT:
-        return "Azure DevOps takes no vote on a draft: make your call a comment, or wait until it is published."
+    profile = profile_of(change.repo.forge)
+    if change.draft and not profile.votes_on_drafts and preview.call is not Call.COMMENT:
+        return f"{profile.title} takes no vote on a draft: make your call a comment, or wait until it is published."
     # If all the comments of an interrupted post have arrived, its empty body still has to follow.
     if not any(texts) and preview.call is Call.COMMENT and not state.partly_sent:
         return "There is nothing to post: write a summary, or keep a finding."

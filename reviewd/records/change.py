@@ -8,6 +8,8 @@ from reviewd.records.diff import Side
 
 
 class ForgeKind(StrEnum):
+    """The kinds of source. Each value but `local` registers the package of that name in `reviewd/forges`."""
+
     LOCAL = "local"
     GITHUB = "github"
     GITEA = "gitea"
@@ -43,6 +45,8 @@ class Call(StrEnum):
 
 
 class Repo(Record):
+    """A repository on a forge, or a local clone."""
+
     forge: ForgeKind
     host: str
     """`github.com`, `git.example.com:3000`, or `local`."""
@@ -62,6 +66,8 @@ class Repo(Record):
 
 
 class Change(Record):
+    """A pull request, a local branch or a range of commits."""
+
     key: str
     """`host/owner/repo#N`, `local/<repo>@<branch>` or `adhoc/<hash>`."""
     repo: Repo
@@ -75,8 +81,8 @@ class Change(Record):
     """The name of the branch that the change is to be merged into."""
     head: str
     fork_point: str | None = None
-    """A commit whose merge base with `head` is where the change starts, where the target's tip will not do:
-    after a merge, the target contains the head."""
+    """If set, the change starts at this commit's merge base with `head`, and not at the target's. That is needed
+    after a merge, when the target contains the head."""
     state: ChangeState = ChangeState.OPEN
     draft: bool = False
     by_bot: bool = False

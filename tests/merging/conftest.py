@@ -1,7 +1,7 @@
 import pytest
 
 from reviewd.forges import client
-from reviewd.forges.writers import github
+from reviewd.forges.github import writer as github
 from tests.merging.scenario import START, OperatorScenario
 from tests.standins.github_controls import ControlledProject
 

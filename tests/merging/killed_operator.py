@@ -15,7 +15,7 @@ from reviewd.merging.journal import OperatorAction, OperatorJournal
 from reviewd.storage import append_line, read_lines
 
 FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload([__name__, "reviewd.agents.api.chat", "reviewd.forges.writers.controls.gitea"])
+FORKS.set_forkserver_preload([__name__, "reviewd.agents.api.chat", "reviewd.forges.gitea.controls"])
 
 
 def cycle_despite_kills(log):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from reviewd.forges.writers.controls.gitea import GiteaControls
+from reviewd.forges.gitea.controls import GiteaControls
 from reviewd.merging.journal import ActionState, OperatorAction
 from tests.merging.killed_operator import cycle_despite_kills
 from tests.merging.scenario import PRICES, START

@@ -1,7 +1,7 @@
 import pytest
 
 from reviewd.forges import client
-from reviewd.forges.writers import github
+from reviewd.forges.github import writer as github
 from tests.posting.desk import BEFORE, Desk
 from tests.standins.forges import project
 

@@ -1,5 +1,1 @@
-"""GitHub and GitHub Enterprise, read through GraphQL: only there can one request cover many repositories."""
-
-from reviewd.forges.github.reader import GitHub
-
-__all__ = ["GitHub"]
+"""GitHub and GitHub Enterprise. They are read through GraphQL, where one request can cover many repositories."""

@@ -1,18 +1,15 @@
-"""What the operator asks of a forge, and does to it."""
+"""Opens the operator's controls of a repository."""
 
 from pkgutil import resolve_name
 
+from reviewd.config.forge_profile import profile_of
 from reviewd.config.sources import Source
 from reviewd.forges.writers.controls.interface import RepoControls
-from reviewd.records.change import ForgeKind
-
-_CONTROLS = {
-    ForgeKind.GITHUB: "reviewd.forges.writers.controls.github:GitHubControls",
-    ForgeKind.GITEA: "reviewd.forges.writers.controls.gitea:GiteaControls",
-}
 
 
 def connect(source: Source) -> RepoControls:
-    """For a source that names one repository. The write token is not looked for until something is written."""
-    controls: RepoControls = resolve_name(_CONTROLS[source.forge])(source)
+    """`source` comes from `OperatorSettings.source`. The write token is not looked for until something is written."""
+    class_name = profile_of(source.forge).controls
+    assert class_name, "the settings refuse a forge without controls"
+    controls: RepoControls = resolve_name(class_name)(source)
     return controls

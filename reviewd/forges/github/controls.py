@@ -12,8 +12,9 @@ from pydantic import AliasPath, Field
 from reviewd.config.merging import MergeMethod
 from reviewd.errors import Cause, Failure
 from reviewd.forges.client import ForgeJson, RequestRefused
-from reviewd.forges.github import GitHub, queries
-from reviewd.forges.writers import github as posting
+from reviewd.forges.github import queries
+from reviewd.forges.github import writer as posting
+from reviewd.forges.github.reader import GitHub
 from reviewd.forges.writers.controls.interface import CiResult, Numbered, RepoControls, ReviewVote, WorkflowRun
 from reviewd.records.change import Call, Change, CiState
 

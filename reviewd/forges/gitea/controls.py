@@ -8,7 +8,7 @@ from urllib.parse import quote
 from reviewd.config.merging import MergeMethod
 from reviewd.errors import Cause, Failure
 from reviewd.forges.client import ForgeJson, RequestRefused
-from reviewd.forges.gitea import CALLS, Gitea, GiteaReview
+from reviewd.forges.gitea.reader import CALLS, Gitea, GiteaReview
 from reviewd.forges.writers.controls.interface import CiResult, Numbered, RepoControls, ReviewVote, WorkflowRun
 from reviewd.records.change import Change, CiState
 

@@ -4,7 +4,7 @@ import re
 import time
 
 from reviewd.forges.client import ForgeJson, RequestRefused
-from reviewd.forges.github import GitHub
+from reviewd.forges.github.reader import GitHub
 from reviewd.forges.writers.interface import CommentsRejected, InlineComment, Submission
 from reviewd.records.change import Change
 from reviewd.records.diff import Side

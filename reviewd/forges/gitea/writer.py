@@ -1,7 +1,7 @@
 """Posts to Gitea: the whole review, replies included, in one request."""
 
 from reviewd.errors import Cause, Failure
-from reviewd.forges.gitea import CALLS, Gitea, GiteaReview
+from reviewd.forges.gitea.reader import CALLS, Gitea, GiteaReview
 from reviewd.forges.writers.interface import Submission
 from reviewd.records.change import Change
 from reviewd.records.diff import Side

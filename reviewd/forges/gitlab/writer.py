@@ -2,7 +2,7 @@
 
 from reviewd.errors import Cause, Failure, Pause
 from reviewd.forges.client import ForgeJson, RequestRefused
-from reviewd.forges.gitlab import DiffRefs, GitLab, MergeRequest, route
+from reviewd.forges.gitlab.reader import DiffRefs, GitLab, MergeRequest, route
 from reviewd.forges.markers import Marker, marked_comments
 from reviewd.forges.writers.interface import CommentsRejected, InlineComment, Submission
 from reviewd.records.change import Call, Change

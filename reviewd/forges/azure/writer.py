@@ -3,8 +3,8 @@
 from pydantic import AliasPath, Field
 
 from reviewd.errors import Failure
-from reviewd.forges.azure import Azure, route
 from reviewd.forges.azure.answers import AzurePull, AzureReviewer
+from reviewd.forges.azure.reader import Azure, route
 from reviewd.forges.client import CamelCaseJson
 from reviewd.forges.writers.interface import CommentsRejected, InlineComment, Submission
 from reviewd.records.change import Call, Change

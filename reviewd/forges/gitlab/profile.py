@@ -1,0 +1,30 @@
+"""GitLab's addresses, tokens and features."""
+
+from reviewd.config.forge_profile import ForgeProfile, TokenVariables
+
+
+class GitLabProfile(ForgeProfile):
+    title = "GitLab"
+    reader = "reviewd.forges.gitlab.reader:GitLab"
+    writer = "reviewd.forges.gitlab.writer:GitLabWriter"
+
+    default_url = "https://gitlab.com"
+    name_pattern = r"[\w.+-]+(/[\w.+-]+)+"  # Groups nest.
+    public_hosts = ("gitlab.com",)
+    address_pattern = r"([^/]*[.-])?gitlab\."
+    pull_request_pattern = r"/(?:-/)?merge_requests"
+    probe_route = "api/v4/version"
+    usual_tokens = TokenVariables(("GITLAB_TOKEN",), "GITLAB_HOST", "gitlab.com")
+
+    always_shows_requested_changes = False  # Before 19.2, its API cannot request changes.
+    codeowners_paths = ("CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
+    lists_own_teams = True
+
+    def repository_path(self, host: str, path: str) -> str:
+        return path
+
+    def split_path(self, path: str) -> tuple[str, str]:
+        return "", path
+
+
+PROFILE = GitLabProfile()
