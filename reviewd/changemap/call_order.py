@@ -31,10 +31,11 @@ def _calls(index: CodeIndex, version: SymbolVersion | None) -> Iterator[CallSite
     if version is None:
         return
     file = version.main.file
+    lines = file.snapshot.blobs.content(file).split(b"\n")
     own_sites = [site for site in file.facts.sites if site.symbol == version.main.number]
     for site in sorted(own_sites, key=lambda site: site.line):
         if site.kind is EdgeKind.CALL and (call := _call_at(index, file, site)):
-            yield call
+            yield call.but(is_decorator=lines[site.line - 1].lstrip().startswith(b"@"))
 
 
 def _call_at(index: CodeIndex, file: SourceFile, site: Site) -> CallSite | None:

@@ -16,7 +16,7 @@ from reviewd.changemap.index import CodeIndex, is_source
 from reviewd.changemap.languages import is_code, language_of
 from reviewd.changemap.repeats import find_repeated_edits
 from reviewd.changemap.syntax import MARKUP_SUFFIXES
-from reviewd.records.changemap import ChangeMap, Coverage, PartlyRead
+from reviewd.records.changemap import ChangeMap, Coverage, PartlyRead, SymbolMove
 from reviewd.records.diff import FileDiff
 
 _LIMIT_SENTENCES = {
@@ -39,6 +39,7 @@ def map_change(index: CodeIndex) -> ChangeMap:
             nodes=flow.nodes(),
             edges=flow.edges(),
             call_orders=find_call_orders(index),
+            moves=list(_moves(index)),
             repeated_edits=find_repeated_edits(index.workspace.files),
             partly_read=partly_read,
             limits=limits,
@@ -72,6 +73,14 @@ def _components_around_change(index: CodeIndex) -> ChangeMap:
         dependencies=[dependency for pair, dependency in dependencies.items() if shown.keys() >= set(pair)],
         folder_dependencies=folder_dependencies(diffs, index.base, index.head, components),
     )
+
+
+def _moves(index: CodeIndex) -> Iterator[SymbolMove]:
+    for edit in index.edits:
+        if edit.old and edit.has_moved and not edit.definition.test:
+            old, new = edit.old.main, index.node(edit.definition)
+            old_name = index.workspace.redact(old.file.path, old.symbol.name)
+            yield SymbolMove(old_name=old_name, name=new.name, old_path=old.file.path, path=new.path, line=new.line)
 
 
 def _partly_read(index: CodeIndex) -> Iterator[PartlyRead]:

@@ -157,6 +157,7 @@ class CallSite(Record):
     """The id of the symbol that is called, if it is in this repository."""
     package: str | None = None
     """Otherwise, the imported module that it comes from."""
+    is_decorator: bool = False
 
 
 class CallOrder(Record):
@@ -177,6 +178,16 @@ class RepeatedEdit(Record):
     line: int
 
 
+class SymbolMove(Record):
+    """A symbol that went to another file or another owner. `path` and `line` are at the head."""
+
+    old_name: str
+    name: str
+    old_path: str
+    path: str
+    line: int
+
+
 class ChangeMap(Record):
     """The whole graph that was found. Pages choose what to draw."""
 
@@ -187,6 +198,7 @@ class ChangeMap(Record):
     folder_dependencies: list[Dependency] = []
     """The imports between two folders of one component that are added or removed. Their ends are the folders' paths."""
     call_orders: list[CallOrder] = []
+    moves: list[SymbolMove] = []
     repeated_edits: list[RepeatedEdit] = []
     partly_read: list[PartlyRead] = []
     """A page may say that no call changes only if this is empty."""
