@@ -32,6 +32,9 @@ from reviewd.changemap.paths import nearness
 from reviewd.changemap.reader import SyntaxReader
 from reviewd.records.changemap import NodeKind
 
+CONSTRUCTOR = "constructor"
+"""The name of a constructor, in a language that names it after its type."""
+
 _KINDS = {"type": NodeKind.TYPE, "function": NodeKind.FUNCTION, "value": NodeKind.VALUE}
 _ROLES = (*_KINDS, "extension", "namespace", "import", "base", "variable", "call", "reference")
 _SEPARATOR = re.compile(r"::|[.\\]")
@@ -132,6 +135,8 @@ class OutlineReader(SyntaxReader):
             self.bind(name, UNKNOWN)
             return scopes
         kind = _KINDS[capture.role]
+        if kind is NodeKind.FUNCTION and name == self.scope.prefix.rpartition(".")[2] and not self.scope.local:
+            name = CONSTRUCTOR  # Under its own name it would hide its type.
         signature = "" if kind is NodeKind.VALUE else self._signature(capture)
         index = self.define(name, kind, capture.node, signature=signature, **self.symbol_details(capture))
         if name in ("main", "Main") and kind is NodeKind.FUNCTION:

@@ -39,7 +39,7 @@ def promote(facts: FileFacts, parsed: SyntaxTree, language: Language, names: Col
         if owner in types:
             meanings = facts.members.setdefault(owner, {}).setdefault(bare, [])
             symbol = symbol._replace(kind=NodeKind.VALUE, type=meanings[0] if meanings else UNKNOWN, private=False)
-            meanings.insert(0, symbol_expr(index))
+            meanings[:] = [symbol_expr(index)]
         around = owners[symbol.line]
         facts.symbols.append(symbol._replace(test=facts.symbols[around].test))
         for line in range(symbol.line, symbol.end_line + 1):

@@ -11,7 +11,7 @@ import tree_sitter_cpp
 from tree_sitter import Node
 
 from reviewd.changemap.language import Language, Layout
-from reviewd.changemap.outlines import OutlineReader
+from reviewd.changemap.outlines import CONSTRUCTOR, OutlineReader
 
 _SKIM = rb"""(?x)
       /\* [\s\S]*? (?: \*/ | \Z ) (?P<prose>) | // .* | " (?: [^"\\\n]++ | \\. )*+ "
@@ -76,5 +76,6 @@ LANGUAGE = Language(
     layout=CLayout,
     skim=re.compile(_SKIM),
     outlined=True,
+    constructors=(CONSTRUCTOR,),
     folder_modules=True,
 )

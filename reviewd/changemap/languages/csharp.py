@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from reviewd.changemap.facts import MODULE, Import
 from reviewd.changemap.language import Language
-from reviewd.changemap.outlines import NamespaceLayout, OutlineReader
+from reviewd.changemap.outlines import CONSTRUCTOR, NamespaceLayout, OutlineReader
 from reviewd.changemap.reader import child_nodes
 
 _SKIM = rb"""(?x)
@@ -63,5 +63,6 @@ LANGUAGE = Language(
     skim=re.compile(_SKIM),
     respell=_close_namespaces,
     outlined=True,
+    constructors=(CONSTRUCTOR,),
     folder_modules=True,
 )
