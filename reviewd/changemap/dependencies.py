@@ -1,16 +1,18 @@
 """Finds which components import which, and what a change does to that."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from posixpath import dirname
 
 from reviewd.changemap.components import Components
 from reviewd.changemap.facts import Import
 from reviewd.changemap.graphs import Graph
+from reviewd.changemap.imports import ImportsByPath, resolve_base_imports, resolve_file_imports, resolve_imports
 from reviewd.changemap.language import Language
+from reviewd.changemap.languages import language_of
 from reviewd.changemap.paths import is_vendored
-from reviewd.changemap.snapshot import Snapshot, SourceFile
+from reviewd.changemap.snapshot import Snapshot
 from reviewd.records.changemap import Component, Dependency, Mark
 from reviewd.records.diff import FileDiff, Side
 
@@ -37,26 +39,36 @@ def imports_between(
     """Returns the imports between components. Those in tests do not count."""
     found: dict[Pair, ComponentImports] = {}
     for language in languages:
-        for file in snapshot.skims(language):
-            source = components.of(file.path)
-            for imported, paths in _resolved_imports(file):
-                for target in {components.of(path) for path in paths} - {source}:
-                    _count(found, (source, target), file, imported)
+        _add_imports(found, resolve_imports(snapshot, language), components)
     return found
 
 
-def _resolved_imports(file: SourceFile) -> Iterator[tuple[Import, Sequence[str]]]:
-    """Yields each of a file's imports with the files or folders that it leads to."""
-    layout = file.layout
-    for imported in file.skim.imports:
-        if not imported.test:
-            yield imported, layout.imported_paths(imported, file.path)
+def imports_before_and_after(
+    diffs: Sequence[FileDiff], base: Snapshot, head: Snapshot, components: Components
+) -> tuple[dict[Pair, ComponentImports], dict[Pair, ComponentImports]]:
+    """Returns the imports between components at the base and at the head, in the languages of the changed files."""
+    before: dict[Pair, ComponentImports] = {}
+    after: dict[Pair, ComponentImports] = {}
+    for language in dict.fromkeys(filter(None, (language_of(diff.path) for diff in diffs))):
+        at_head = resolve_imports(head, language)
+        _add_imports(before, resolve_base_imports(base, language, at_head, diffs), components)
+        _add_imports(after, at_head, components)
+    return before, after
 
 
-def _count(found: dict[Pair, ComponentImports], pair: Pair, file: SourceFile, imported: Import) -> None:
-    imports = found.setdefault(pair, ComponentImports(file.path, imported.line))
+def _add_imports(found: dict[Pair, ComponentImports], imports: ImportsByPath, components: Components) -> None:
+    for path, resolved in imports.items():
+        source = components.of(path)
+        for imported, paths in resolved:
+            for target in set(map(components.of, paths)):
+                if target != source:
+                    _count(found, (source, target), path, imported)
+
+
+def _count(found: dict[Pair, ComponentImports], pair: Pair, path: str, imported: Import) -> None:
+    imports = found.setdefault(pair, ComponentImports(path, imported.line))
     if imports.types_only and not imported.types_only:
-        imports.path = file.path
+        imports.path = path
         imports.line = imported.line
         imports.types_only = False
     imports.count += 1
@@ -96,11 +108,11 @@ def _imports_within_components(
     for folder in sorted(folders):
         own_paths = (path for path in snapshot.folders.get(folder, ()) if not is_vendored(path))
         for file in filter(None, map(snapshot.files.get, own_paths)):
-            for imported, paths in _resolved_imports(file):
+            for imported, paths in resolve_file_imports(file):
                 for path in paths:
                     target = path if path in snapshot.folders else dirname(path)
                     if target != folder and components.of(path) == components.of(file.path):
-                        _count(found, (folder, target), file, imported)
+                        _count(found, (folder, target), file.path, imported)
     return found
 
 

@@ -116,8 +116,7 @@ def _promote_former_functions(files: Sequence[SourceFile | None], others: Sequen
             continue
         methods = {name for type_ in other.types for name in by_type.get((dirname(other.path), type_), ())}
         candidates = (names | methods) - {symbol.name for symbol in other.facts.symbols}
-        skimmed = other.snapshot.blobs.skims([other])[0]
-        if mentioned := [name for name in candidates if skimmed.mentions(name.rpartition(".")[2].encode())]:
+        if mentioned := [name for name in candidates if other.mentions(name.rpartition(".")[2])]:
             other.promote(mentioned)
 
 

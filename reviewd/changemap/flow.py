@@ -161,7 +161,12 @@ class FlowBuilder:
         symbols = [edit.definition for edit in self._traced if edit.new and edit.definition.number != FILE]
         targets = [symbol for symbol in symbols if not _is_test_case(symbol)]
         overridden = self._add_overridden([target for target in targets if not target.test])
-        return self._add_users([*targets, *overridden], self._budget())
+        callers = self._add_users(targets, self._budget())
+        # These get a budget of their own: a method that is only called through an interface has no other callers.
+        return callers + self._add_users(overridden, SEARCH_BYTES, tests=self._has_untested())
+
+    def _has_untested(self) -> bool:
+        return bool(self._functions - reached_by_tests(self.edges(), self._definitions))
 
     def _add_overridden(self, methods: list[Definition]) -> list[Definition]:
         """Adds the dispatches that lead to these methods, through any number of bases. Returns their sources."""
@@ -184,8 +189,7 @@ class FlowBuilder:
             unsearched = {caller.id: caller for caller in callers if caller.id not in self._searched}
             targets = list(filter(self._may_have_callers, unsearched.values()))[:CLIMB_WIDTH]
             overridden = self._add_overridden(targets)
-            has_untested = bool(self._functions - reached_by_tests(self.edges(), self._definitions))
-            callers = self._add_users(targets, CLIMB_BYTES, tests=has_untested) + overridden
+            callers = self._add_users(targets, CLIMB_BYTES, tests=self._has_untested()) + overridden
 
     def _may_have_callers(self, definition: Definition) -> bool:
         runs = definition.symbol.kind in (NodeKind.FUNCTION, NodeKind.VALUE)

@@ -6,7 +6,7 @@ from reviewd.changemap.languages import language_of
 from reviewd.records.changemap import ChangeMap, Mark, Node, NodeKind
 from reviewd.records.diff import FileDiff, Hunk
 
-_MOST_NAMED = 3
+MOST_NAMED = 3
 
 
 def with_headings(files: Iterable[FileDiff], change_map: ChangeMap) -> list[FileDiff]:
@@ -30,8 +30,8 @@ def with_headings(files: Iterable[FileDiff], change_map: ChangeMap) -> list[File
 
 def _heading(hunk: Hunk, symbols: Sequence[Node]) -> str:
     names = list(dict.fromkeys(node.name for node in edited_symbols(hunk, symbols)))
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(names[:_MOST_NAMED]) + more
+    more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
+    return ", ".join(names[:MOST_NAMED]) + more
 
 
 def edited_symbols(hunk: Hunk, symbols: Sequence[Node]) -> list[Node]:

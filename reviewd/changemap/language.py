@@ -119,6 +119,11 @@ class Language:
     """
     outlined: bool = False
     """Its reader follows no types, so it finds only some of the calls."""
+    layout_files: tuple[str, ...] = ()
+    """The endings of the paths of the only files whose presence or content can redirect other files' imports.
+
+    If there are none, any file is taken to be able to.
+    """
     preamble: bytes = b""
     """What has to stand before the statements that `skim` keeps, for them to be read as code."""
     respell: Callable[[bytes], bytes] = bytes

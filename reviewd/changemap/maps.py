@@ -7,13 +7,14 @@ from reviewd.changemap.dependencies import (
     changed_components,
     compare_imports,
     folder_dependencies,
+    imports_before_and_after,
     imports_between,
     neighbours,
     unchanged_component,
 )
 from reviewd.changemap.flow import FlowBuilder, join_some
 from reviewd.changemap.index import CodeIndex, is_source
-from reviewd.changemap.languages import is_code, language_of
+from reviewd.changemap.languages import is_code
 from reviewd.changemap.repeats import find_repeated_edits
 from reviewd.changemap.syntax import MARKUP_SUFFIXES
 from reviewd.records.changemap import ChangeMap, Coverage, PartlyRead, SymbolMove
@@ -62,9 +63,7 @@ def map_components(index: CodeIndex) -> ChangeMap:
 def _components_around_change(index: CodeIndex) -> ChangeMap:
     components = index.components
     diffs = index.workspace.files
-    languages = dict.fromkeys(language for diff in diffs if (language := language_of(diff.path)))
-    before = imports_between(index.base, components, languages)
-    after = imports_between(index.head, components, languages)
+    before, after = imports_before_and_after(diffs, index.base, index.head, components)
     dependencies = compare_imports(before, after, components)
     shown = changed_components(diffs, index.base, index.head, components)
     shown |= {path: unchanged_component(path, components) for path in neighbours(shown, dependencies)}

@@ -2,11 +2,13 @@
 
 import re
 
+_TEST_WORD = re.compile(r"[tT]est|spec|mock|e2e|^t/")
 _TEST = re.compile(
     r"(^|/)(tests?|Tests|__tests__|__mocks__|testdata|e2e|[\w-]+[_-]tests|[\w.]+\.\w*Tests)/"
     r"|^(t|testing|spec)/"
     r"|(^|/)(test_[^/]*|tests?\.\w+|conftest\.py)$"
     r"|[._-](test|spec|test-d)\.\w+$"
+    r"|(^|/)mock_\w+\.go$|_mock\.go$"
     r"|[a-z0-9]Tests?\.\w+$"
 )
 _VENDORED = re.compile(r"/(node_modules|vendor|third_party|site-packages)/")
@@ -18,7 +20,8 @@ _EXAMPLE_OR_TOOL = re.compile(
 
 
 def is_test(path: str) -> bool:
-    return bool(_TEST.search(path))
+    # The first pattern is a quick filter: this runs for every path, and the second is slow.
+    return bool(_TEST_WORD.search(path) and _TEST.search(path))
 
 
 def is_vendored(path: str) -> bool:

@@ -27,7 +27,8 @@ class UsageSearch:
     def users(
         self, targets: Collection[Definition], budget: int, focus: Collection[str] = (), *, tests: bool = True
     ) -> Iterator[Link]:
-        """Yields the links into these symbols, and the dispatches out of them."""
+        """Yields the links into these symbols, and the dispatches out of those in `focus` (of all, if it is empty)."""
+        overridable = {target.symbol.bare for target in targets if not focus or target.id in focus}
         ids = {target.id for target in targets}
         focus = {*ids, *focus}
         candidates = {target: self._candidates(target, tests=tests) for target in targets}
@@ -36,6 +37,7 @@ class UsageSearch:
         aliases = set()
         for file in self._within_budget(candidates, budget):
             yield from self._links_in(file, names, ids, focus)
+            yield from self._dispatches_in(file, overridable, ids)
             for target, alias in self._exported_aliases(file, names, ids):
                 aliases.add(alias)
                 alias_candidates.setdefault(target, []).extend(self._files_using(file, alias))
@@ -49,11 +51,14 @@ class UsageSearch:
         return self._names[target.file].of(target)
 
     def _links_in(self, file: SourceFile, names: set[str], ids: set[str], focus: Container[str]) -> Iterator[Link]:
-        """Yields a file's links into the symbols with these ids, and the dispatches from them to its methods."""
+        """Yields a file's links into the symbols with these ids."""
         local_steps = _local_aliases(file, names)
         for site in file.facts.sites:
             if not (names.isdisjoint(site.expr) and local_steps.isdisjoint(site.expr)):
                 yield from (link for link in self._linker.at(file, site, focus) if link.target.id in ids)
+
+    def _dispatches_in(self, file: SourceFile, names: set[str], ids: set[str]) -> Iterator[Link]:
+        """Yields the dispatches from the symbols with these ids to a file's methods."""
         for index, symbol in enumerate(file.facts.symbols):
             if symbol.bare in names:
                 dispatches = self._linker.dispatches_to(Definition(file, index))

@@ -14,7 +14,8 @@ from reviewd.changemap.languages.registry import is_suffix_of, language_of_suffi
 from reviewd.changemap.paths import is_test, is_vendored
 from reviewd.changemap.skims import Skim, skim, word_of
 from reviewd.changemap.syntax import code_in
-from reviewd.git.contents import BlobReader, is_binary
+from reviewd.git.contents import BlobReader
+from reviewd.git.text import as_utf8
 from reviewd.git.tree import SYMLINK, Tree, TreeEntry
 from reviewd.records.changemap import NodeKind
 
@@ -36,10 +37,9 @@ class ParsedBlobs:
         """How much source has been turned into facts. Cached files count too, so that a change has only one map."""
 
     def contents(self, blobs: Sequence[str]) -> list[bytes]:
-        """Returns each blob's bytes. They are empty for a binary file, and for one over the size limit."""
+        """Returns each blob's text in UTF-8. It is empty for a binary file, and for one over the size limit."""
         found = self._contents.read(blobs)
-        contents = (found.get(blob, b"") for blob in blobs)
-        return [b"" if is_binary(content) else content for content in contents]
+        return [as_utf8(found.get(blob, b"")) for blob in blobs]
 
     def is_parsed(self, file: "SourceFile") -> bool:
         return f"facts {file.key}" in self._facts
@@ -49,7 +49,7 @@ class ParsedBlobs:
         if key in self._facts:
             return self._facts[key]
         if not promoted:
-            self.bytes_parsed += self.skims([file])[0].size + FILE_COST
+            self.bytes_parsed += file.skim.size + FILE_COST
         if stored := self._cache.load([key]):
             facts = parsing.unpack_facts(stored[key])
         else:
@@ -107,9 +107,9 @@ class SourceFile:
     def layout(self) -> Layout:
         return self.snapshot.layout(self.language)
 
-    @property
+    @cached_property
     def skim(self) -> Skim:
-        return self.snapshot.skims(self.language).get(self) or self.snapshot.blobs.skims([self])[0]
+        return self.snapshot.blobs.skims([self])[0]
 
     def mentions(self, name: str) -> bool:
         """Whether the name may occur in the file's code. It needs no parse."""
@@ -215,7 +215,9 @@ class Snapshot:
     def skims(self, language: Language) -> Mapping[SourceFile, Skim]:
         if language not in self._skims:
             files = [self.files[path] for path in self.paths_in(language)]
-            self._skims[language] = dict(zip(files, self.blobs.skims(files), strict=True))
+            for file, skimmed in zip(files, self.blobs.skims(files), strict=True):
+                file.skim = skimmed
+            self._skims[language] = {file: file.skim for file in files}
         return self._skims[language]
 
     def namespaces(self, language: Language) -> Mapping[str, Sequence[str]]:
@@ -232,7 +234,9 @@ class Snapshot:
         """Returns the files of a language in whose code this name may occur."""
         if (language, name) not in self._mentioning:
             word = word_of(name)
-            files = [file for file, skimmed in self.skims(language).items() if skimmed.mentions(word)]
+            length = len(word)
+            # This is `Skim.mentions`, written out: it runs for every file, and the call would double its cost.
+            files = [file for file, skimmed in self.skims(language).items() if word in skimmed.words.get(length, b"")]
             self._mentioning[language, name] = files
         return self._mentioning[language, name]
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from reviewd import pages, signals
 from reviewd.artifacts import ChangeStore
-from reviewd.changemap import CodeIndex, map_change, with_users_elsewhere
+from reviewd.changemap import CodeIndex, map_change, with_headings, with_users_elsewhere
 from reviewd.config import Settings
 from reviewd.contracts import ContractIndex, LeftBehindResult, find_contracts, find_left_behind, link_contracts
 from reviewd.errors import Cause, Misuse
@@ -171,8 +171,8 @@ class RoundAnalysis:
     def listing(self, review: Review) -> StoredCode:
         since = self.against_read
         return StoredCode(
-            files=self.workspace.files,
-            since=since.delta.workspace.files if since else [],
+            files=with_headings(self.workspace.files, review.map),
+            since=with_headings(since.delta.workspace.files, since.map) if since else [],
             conflicts=since.delta.conflicts if since else [],
             excerpts=self._excerpts(review),
         )

@@ -89,3 +89,8 @@ def test_the_whole_repository_is_mapped_for_the_atlas(indexed):
     found = map_components(indexed(LAYERS, {"shop/jobs/worker.py": None}))
     assert {each.path for each in found.components} == {"shop", "shop/api", "shop/billing", "shop/ledger"}
     assert set(dependencies(found)) == {("api", "billing"), ("billing", "ledger")}
+
+
+def test_an_old_import_that_a_new_file_satisfies_is_a_new_dependency(mapped):
+    before = {"web/a.ts": "import '../shop/pay'\n", "shop/other.ts": ""}
+    assert dependencies(mapped(before, {"shop/pay.ts": "export {}\n"})) == {("web", "shop"): ("added", False)}

@@ -157,7 +157,7 @@ class _TableLinker:
             change=change,
             kind=NodeKind.TABLE,
             component=self._index.code.file_node(table.path).component,
-            columns=column_records(table, self._index.workspace.redact),
+            columns=tuple(column_records(table, self._index.workspace.redact)),
         )
 
 

@@ -19,6 +19,8 @@ class GoLayout(Layout):
     def module(self, specifier: str, importer: str) -> str | None:
         if specifier in (OWN_PACKAGE, OUTSIDE_TESTS):
             return dirname(importer) + specifier.removeprefix(OWN_PACKAGE)
+        if not specifier.startswith(self._module_names):
+            return None
         for name in (specifier, *parents(specifier)):
             if roots := self._roots.get(name):
                 # Examples and fixtures often share a module's name.
@@ -37,6 +39,10 @@ class GoLayout(Layout):
 
     def may_extend(self, path: str, other: str) -> bool:
         return dirname(path) == dirname(other)
+
+    @cached_property
+    def _module_names(self) -> tuple[str, ...]:
+        return tuple(self._roots)
 
     @cached_property
     def _roots(self) -> dict[str, list[str]]:

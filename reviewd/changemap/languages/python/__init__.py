@@ -28,6 +28,7 @@ LANGUAGE = Language(
     reader=PythonReader,
     layout=PythonLayout,
     skim=re.compile(_SKIM),
+    layout_files=("__init__.py",),
     dynamic=re.compile(_DYNAMIC),
     bindings=frozenset({"assignment"}),
     constructors=("__init__", "__new__", "__post_init__"),

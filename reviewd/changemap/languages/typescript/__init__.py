@@ -57,6 +57,7 @@ LANGUAGE = Language(
     layout=TypeScriptLayout,
     skim=re.compile(_SKIM),
     respell=_respell,
+    layout_files=(".json", "pnpm-workspace.yaml"),
     dynamic=re.compile(_DYNAMIC),
     bindings=frozenset(_BINDINGS),
     constructors=("constructor",),

@@ -16,6 +16,7 @@ DEFAULT = "default"
 WHOLE = "module.exports"
 """The name under which a file offers what `require` returns."""
 
+_MANIFESTS = ("package.json", "tsconfig.json", "jsconfig.json")
 _SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".d.ts")
 _SUFFIX = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
 _COMPILED = {".js": (".ts", ".tsx", ".js", ".jsx", ".d.ts"), ".jsx": (".tsx",), ".mjs": (".mts",), ".cjs": (".cts",)}
@@ -44,16 +45,19 @@ class TypeScriptLayout(Layout):
     def __init__(self, files: Files, language: Language) -> None:
         super().__init__(files, language)
         self._found: dict[tuple[str, str], str | None] = {}
+        self._manifest_folders: dict[str, str] = {}
         self._aliases: dict[str, list[Aliases]] = {}
-        self._facades: dict[str, list[str]] = {}
+        self._entry_files: dict[str, list[str]] = {}
 
     def module(self, specifier: str, importer: str) -> str | None:
         if not importer:
             return self._in_workspace(specifier)
-        key = specifier, dirname(importer)
+        folder = importer.rpartition("/")[0]
+        is_relative = specifier.startswith(".")
+        # A bare specifier means the same everywhere below the nearest manifest, so it is resolved once for them all.
+        key = specifier, folder if is_relative else self._nearest_manifest_folder(folder)
         if key not in self._found:
-            relative = specifier.startswith(".")
-            self._found[key] = self._file(join(key[1], specifier)) if relative else self._bare(specifier, importer)
+            self._found[key] = self._file(join(folder, specifier)) if is_relative else self._bare(specifier, importer)
         return self._found[key]
 
     def public_modules(self, path: str) -> list[str]:
@@ -61,11 +65,11 @@ class TypeScriptLayout(Layout):
         folder = self._package_around(path)
         if folder is None or self._packages[folder].private:
             return []
-        if folder not in self._facades:
+        if folder not in self._entry_files:
             entries = (self._built(folder, strings(each)) for each in self._packages[folder].subpaths.values())
-            self._facades[folder] = list(dict.fromkeys(filter(None, entries)))
+            self._entry_files[folder] = list(dict.fromkeys(filter(None, entries)))
         around = parents(path)
-        return [entry for entry in self._facades[folder] if dirname(entry) in around]
+        return [entry for entry in self._entry_files[folder] if dirname(entry) in around]
 
     def mention(self, path: str, name: str) -> str:
         """An importer may call a default export anything, but has to name its file."""
@@ -73,6 +77,13 @@ class TypeScriptLayout(Layout):
             return name
         stem = _SUFFIX.sub("", basename(path))
         return (basename(dirname(path)) or "require") if stem == "index" else stem
+
+    def _nearest_manifest_folder(self, folder: str) -> str:
+        if folder not in self._manifest_folders:
+            has_manifest = any(join(folder, name) in self.files.paths for name in _MANIFESTS)
+            is_nearest = has_manifest or not folder
+            self._manifest_folders[folder] = folder if is_nearest else self._nearest_manifest_folder(dirname(folder))
+        return self._manifest_folders[folder]
 
     def _bare(self, specifier: str, importer: str) -> str | None:
         configured = next((each for folder in parents(importer) if (each := self._aliases_in(folder))), [])
