@@ -41,6 +41,7 @@ def run(context: OperatorContext, obstacle: str | None, report_waiting: Callable
         with context.collecting_faults():
             if waiting := judging.advance(context, change):
                 report_waiting(context.label(change.number), waiting)
+    landing.finish_late_merges(context)
     if waiting := deploying.deploy(context):
         report_waiting(context.label(None), waiting)
     return None
@@ -48,6 +49,7 @@ def run(context: OperatorContext, obstacle: str | None, report_waiting: Callable
 
 def _finish_interrupted(context: OperatorContext) -> None:
     """Finishes the actions, comments and notifications that a crash or an outage interrupted."""
+    landing.finish_late_merges(context)
     for entry in context.journal:
         if entry.state is ActionState.BEGUN and not context.dry:
             with context.collecting_faults():

@@ -84,6 +84,8 @@ class JournalEntry(Record):
     """For a fix: its pull request's number."""
     owes_deployment: bool = False
     """For a merge: a deployment is to follow it."""
+    unanswered: bool = False
+    """For a merge: an earlier request for it got no answer, so the forge may still carry that one out."""
 
     comment: str = ""
     """The comment to post on the pull request once the action is done."""
@@ -107,6 +109,8 @@ class OperatorJournal:
         self._log = self.folder / "journal.jsonl"
         self._dry = dry
         self._entries: dict[tuple[OperatorAction, str], JournalEntry] = {}
+        self.unanswered_merges: dict[str, JournalEntry] = {}
+        """The void merges that may still land, by `about`."""
         for entry in JournalEntry.from_log(read_lines(self._log)):
             self._keep(entry)
 
@@ -140,6 +144,10 @@ class OperatorJournal:
         return self._keep(entry)
 
     def _keep(self, entry: JournalEntry) -> JournalEntry:
+        if entry.act is OperatorAction.MERGE:
+            self.unanswered_merges.pop(entry.about, None)
+            if entry.state is ActionState.VOID and entry.unanswered:
+                self.unanswered_merges[entry.about] = entry
         if entry.state is ActionState.VOID:
             self._entries.pop((entry.act, entry.about), None)
         else:

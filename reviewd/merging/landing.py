@@ -16,6 +16,7 @@ from reviewd.records.diff import FileStatus
 TREE = "tree"
 """The start of `about` in a pause for an unexpected tree. The commit follows it."""
 
+_CHANGED = "changed at the last moment, and was not merged"
 _WORKFLOW = re.compile(r"\.(?:github|gitea)/workflows/[^/]+\.ya?ml")
 
 
@@ -25,10 +26,11 @@ def merge(context: OperatorContext, candidate: MergeCandidate, tip: str, tree: s
     assert change.number
     if context.journal.get(OperatorAction.MERGE, candidate.about):
         return "waits: the forge has not said what became of its merge"
+    unanswered = context.journal.unanswered_merges.get(candidate.about)
     # The forge checks only that the head is unchanged, so the other fields are read again just before the merge.
     if _deciding_fields(context.controls.reader.refresh(change)) != _deciding_fields(change):
-        return "changed at the last moment, and was not merged"
-    entry = _merge_entry(context, candidate).but(before=tip, tree=tree)
+        return None if unanswered and _finish_if_landed(context, unanswered) else _CHANGED
+    entry = _merge_entry(context, candidate).but(before=tip, tree=tree, unanswered=bool(unanswered))
     if not context.begin(entry):
         context.target_branch.simulate_merge(tree, change.head)
         return None
@@ -38,6 +40,8 @@ def merge(context: OperatorContext, candidate: MergeCandidate, tip: str, tree: s
         context.finish(entry, ActionState.VOID)
         if refusal.status not in (405, 409, 422):
             raise
+        if unanswered and _finish_if_landed(context, unanswered):
+            return None
         return _handle_refusal(context, candidate, refusal)
     commit = commit or context.controls.merge_commit(change.number)
     if not commit:
@@ -47,15 +51,30 @@ def merge(context: OperatorContext, candidate: MergeCandidate, tip: str, tree: s
 
 
 def reconcile(context: OperatorContext, entry: JournalEntry) -> None:
-    """Finishes an interrupted merge. If it did not happen, the request is not repeated: the change is judged again."""
+    """Finishes an interrupted merge. If it has not landed, the change is judged again before any new request."""
+    if not _finish_if_landed(context, entry):
+        context.finish(entry.but(unanswered=True), ActionState.VOID)
+
+
+def finish_late_merges(context: OperatorContext) -> None:
+    """Finishes the merges that the forge has carried out since their requests went unanswered."""
+    for entry in list(context.journal.unanswered_merges.values()):
+        with context.collecting_faults():
+            if not _finish_if_landed(context, entry) and context.is_overdue(entry):
+                context.finish(entry.but(unanswered=False), ActionState.VOID)
+
+
+def _finish_if_landed(context: OperatorContext, entry: JournalEntry) -> bool:
+    """Finishes an unanswered merge if its head has landed, and returns whether it has."""
     assert entry.number
-    if not (commit := context.controls.merge_commit(entry.number)):
-        return context.finish(entry, ActionState.VOID)
+    if context.dry or not (commit := context.controls.merge_commit(entry.number)):
+        return False
     context.target_branch.ensure_fetched(commit)
     head = context.controls.reader.change(context.controls.name, entry.number).head
     if head != entry.head and context.target_branch.tree_of(commit) != entry.tree:
-        return context.finish(entry, ActionState.VOID)  # Someone has merged a later head by hand.
-    return _verify_and_finish(context, entry.but(commit=commit))
+        return False  # Someone has merged a later head by hand.
+    _verify_and_finish(context, entry.but(commit=commit, unanswered=False))
+    return True
 
 
 def _merge_entry(context: OperatorContext, candidate: MergeCandidate) -> JournalEntry:
@@ -92,7 +111,7 @@ def _deciding_fields(change: Change) -> tuple[object, ...]:
 def _handle_refusal(context: OperatorContext, candidate: MergeCandidate, refusal: RequestRefused) -> str:
     now = context.controls.reader.refresh(candidate.change)
     if now.head != candidate.change.head or now.state is not ChangeState.OPEN or _is_head_moved(refusal):
-        return "changed at the last moment, and was not merged"
+        return _CHANGED
     why = f"The forge says: {refusal.said or refusal.status}."
     summary = "could not be merged"
     context.record_once(
@@ -119,12 +138,11 @@ def _verify_and_finish(context: OperatorContext, entry: JournalEntry) -> None:
     tip = target_branch.fetch()
     target_branch.ensure_fetched(entry.commit)
     tree = target_branch.tree_of(entry.commit)
-    parent = target_branch.mirror.text("rev-parse", f"{entry.commit}^")
-    if (
-        context.policy.method is not MergeMethod.REBASE
-        and parent != entry.before
-        and target_branch.contains(parent, entry.before)
-    ):
+    if context.policy.method is MergeMethod.REBASE:
+        parent = target_branch.below_rebased(entry.commit, entry.before, entry.head)
+    else:
+        parent = target_branch.mirror.text("rev-parse", f"{entry.commit}^")
+    if parent != entry.before and target_branch.contains(parent, entry.before):
         # Someone else pushed first, so the expected tree is the merge on top of their commit.
         entry = entry.but(before=parent, tree=target_branch.mirror.merge(parent, entry.head)[0])
     if not target_branch.contains(tip, entry.commit):

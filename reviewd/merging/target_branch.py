@@ -50,6 +50,21 @@ class TargetBranch:
         """Returns whether `ancestor` is in the history of `commit`. False if the mirror lacks either."""
         return self.mirror.text("merge-base", commit, ancestor, ok=(0, 1, 128)) == ancestor
 
+    def below_rebased(self, landed: str, before: str, head: str) -> str:
+        """Returns the commit onto which `before..head` was rebased to give `landed`.
+
+        A rebase keeps each commit's author, date and subject, which tell its copy from somebody else's push.
+        """
+        originals = set(self._authorships(f"{before}..{head}").values())
+        copies = self._authorships("--first-parent", f"{before}..{landed}")
+        return next((commit for commit, authorship in copies.items() if authorship not in originals), before)
+
+    def _authorships(self, *revisions: str) -> dict[str, str]:
+        """Returns the author, date and subject of each commit, by id, newest first."""
+        log = self.mirror.text("log", "--no-show-signature", "--format=%H %ae %at %s", *revisions, "--")
+        rows = (row.partition(" ") for row in log.split("\n") if row)
+        return {commit: authorship for commit, _, authorship in rows}
+
     def tree_of(self, commit: str) -> str:
         return self.mirror.text("rev-parse", f"{commit}^{{tree}}")
 

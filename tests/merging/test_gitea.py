@@ -105,6 +105,23 @@ def test_a_head_that_moves_at_the_last_moment_is_not_merged(scenario, shop, monk
     assert (shop.state(number), scenario.tip(), shop.said(number), list(scenario.journal)) == ("open", tip, [], [])
 
 
+@pytest.mark.parametrize("method", ["merge", "squash", "rebase"])
+def test_an_unrelated_push_during_the_merge_raises_no_alarm(scenario, shop, monkeypatch, method):
+    scenario.configure(method=method)
+    number, merge = shop.open({"note.txt": "A line.\n"}), GiteaControls.merge
+    shop.push(number, {"second.txt": "A line.\n"})
+    scenario.review()
+
+    def after_a_push(*args):
+        shop.commit({"unrelated.txt": "A line.\n"})
+        return merge(*args)
+
+    monkeypatch.setattr(GiteaControls, "merge", after_a_push)
+    said = scenario.operate()
+    assert (shop.state(number), scenario.journal.pauses) == ("merged", []), said
+    assert scenario.read("unrelated.txt") == scenario.read("second.txt") == "A line.\n"
+
+
 @pytest.mark.parametrize("method", ["squash", "rebase"])
 def test_other_methods_land_the_expected_tree(scenario, shop, method):
     scenario.configure(merge="approved", method=method)

@@ -3,6 +3,7 @@
 import pytest
 
 from reviewd import merging
+from reviewd.merging import landing
 from reviewd.merging.journal import OperatorAction
 from reviewd.records.change import Call
 from reviewd.rounds.deciding import DecisionRecorder
@@ -188,6 +189,35 @@ def test_a_merge_or_a_comment_whose_answer_is_lost_is_not_sent_again(scenario, s
         scenario.operate(fails=fails)
     assert [request.method for request in shop.server.writes()] == ["PUT", "POST"]
     assert (len(scenario.journal.done(OperatorAction.MERGE)), scenario.comment_headings(number)) == (1, ["Merged"])
+
+
+@pytest.mark.parametrize("lands", ["between cycles", "before the second request", "during the second request"])
+def test_a_merge_that_lands_after_its_request_was_given_up_is_still_the_operators(scenario, shop, monkeypatch, lands):
+    scenario.configure(deploy_workflow="deploy.yml", deploy_on_green=False)
+    number = scenario.open(NOTE)
+    shop.server.fail("PUT", "/merge$", 502)
+    scenario.operate(fails=True)
+
+    def land_first(step):
+        def landed(*arguments):
+            shop.server.land(shop.pulls[number])
+            return step(*arguments)
+
+        return landed
+
+    if lands == "between cycles":
+        shop.set_ci(shop.head(number), "failing")
+        scenario.operate()
+        shop.server.land(shop.pulls[number])
+    elif lands == "before the second request":
+        monkeypatch.setattr(landing, "merge", land_first(landing.merge))
+    else:
+        monkeypatch.setattr(landing, "_merge_entry", land_first(landing._merge_entry))
+    said = scenario.operate()
+    assert "not merged" not in said
+    (merge,) = scenario.journal.done(OperatorAction.MERGE)
+    assert (merge.commit, scenario.comment_headings(number)) == (scenario.tip(), ["Merged"])
+    assert shop.server.dispatched == [("deploy.yml", "refs/heads/main")]
 
 
 def test_a_refusal_by_branch_protection_is_told_once_and_stops_no_other_merge(scenario, shop):
