@@ -216,7 +216,7 @@ def test_a_merge_that_lands_after_its_request_was_given_up_is_still_the_operator
     said = scenario.operate()
     assert "not merged" not in said
     (merge,) = scenario.journal.done(OperatorAction.MERGE)
-    assert (merge.commit, scenario.comment_headings(number)) == (scenario.tip(), ["Merged"])
+    assert (merge.commit, scenario.comment_headings(number)) == (scenario.tip(), ["Merged", "Dispatched"])
     assert shop.server.dispatched == [("deploy.yml", "refs/heads/main")]
 
 
