@@ -71,13 +71,16 @@ def check(
     pre_push: Annotated[
         bool, Option("--pre-push", help="Check the commits that git lists on a pre-push hook's input, and not HEAD.")
     ] = False,
+    target: Annotated[
+        str | None, Option(help="The branch that it will be merged into. Default: the default branch.")
+    ] = None,
 ) -> None:
-    """Exit 0 only if this commit has both a test pass and an accepting verdict."""
+    """Exit 0 only if this commit has a test pass, and accepting verdicts cover all that the target lacks."""
     from reviewd.gate.commits import pushed_commits
 
     gate = _gate(repo)
     pushed = pushed_commits(sys.stdin.read()) if pre_push else [gate.head]
-    missing = {commit: gate.missing(commit) for commit in pushed}
+    missing = {commit: gate.missing(commit, target) for commit in pushed}
     for commit, reasons in missing.items():
         if reasons:
             say(f"{commit[:12]} may not be merged:", color="red")

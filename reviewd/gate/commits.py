@@ -16,3 +16,20 @@ def pushed_commits(hook_input: str) -> list[str]:
 def range_since(clone: Clone, base: str) -> str:
     """Returns the revision range of the commits since the base, or of all commits if the clone lacks the base."""
     return f"{base}..HEAD" if clone.commit(base) else "HEAD"
+
+
+def default_target(clone: Clone, commit: str) -> str:
+    """Returns the name of what `commit` is to be merged into: the default branch, or a remote's copy of it.
+
+    That is the copy with the most of the commit's history, among those that do not have the commit yet.
+    """
+    default = clone.default_branch()
+    if default is None:
+        return commit
+    copies = [branch for branch in clone.branches(f"--no-contains={commit}") if branch.name == default.name]
+    nearest = min(copies, key=lambda copy: _count(clone, copy.commit, commit), default=default)
+    return nearest.ref.split("/", 2)[-1]
+
+
+def _count(clone: Clone, start: str, end: str) -> int:
+    return int(clone.text("rev-list", "--count", f"{start}..{end}"))

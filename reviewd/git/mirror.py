@@ -98,6 +98,13 @@ class Mirror(Git):
             base = self.commit_tree(tree, base, other)
         return base
 
+    def keeps_base(self, base: str, target: str, head: str) -> bool:
+        """Returns whether `head` still leaves `target` at `base` or later.
+
+        It does not once the target has been rewritten without commits that `head` still has.
+        """
+        return self.text("merge-base", self.base_of(target, head), base, ok=(0, 1, 128)) == base
+
     def merge(self, one: str, other: str, *settings: str) -> tuple[str, set[str]]:
         """Merges two commits. Returns the resulting tree, and the paths in it that are conflicted."""
         flags = ("--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories")

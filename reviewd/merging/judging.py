@@ -1,6 +1,5 @@
 """Decides what to do with one open change in this cycle: merge it, send it back, or wait."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 
 from reviewd.config.merging import MergeAuthority, MergeMethod
@@ -9,9 +8,10 @@ from reviewd.merging import conflicts, fixes, landing, rules, sending_back
 from reviewd.merging.context import OperatorContext
 from reviewd.merging.journal import OperatorAction
 from reviewd.merging.rules import MergeCandidate
+from reviewd.queue import moves
 from reviewd.records.change import Call, Change, CiState
 from reviewd.records.item import ItemState
-from reviewd.signals import SignalName
+from reviewd.signals import history
 
 _CI_WAIT_REASONS = {
     CiState.PENDING: "waits for CI",
@@ -29,6 +29,9 @@ def advance(context: OperatorContext, change: Change) -> str | None:
     if not (review and review.reviewed and (review.head, review.change.target) == (change.head, change.target)):
         return _wait_for_review(context, change)
     candidate = MergeCandidate(change, review, change_store, context.controls.votes(change))
+    context.target_branch.ensure_fetched(change.head)
+    if not context.target_branch.mirror.keeps_base(review.base, context.target_branch.tip, change.head):
+        return _ask_for_new_round(context, candidate)
     if rules.in_progress_signals(candidate):
         return sending_back.to_draft(context, candidate)
     if candidate.call not in (None, Call.APPROVE):
@@ -64,12 +67,8 @@ def _merge(context: OperatorContext, candidate: MergeCandidate) -> str | None:
     target_branch = context.target_branch
     head = candidate.change.head
     tip = target_branch.tip if context.dry else target_branch.fetch()
-    target_branch.ensure_fetched(head)
-    base = target_branch.mirror.base_of(tip, head)
-    if not target_branch.contains(base, candidate.review.base):
-        name = target_branch.name
-        why = f"{name} has been rewritten since its review, so a merge would bring commits that were not reviewed."
-        return _refer_to_person(context, candidate, "will not be merged by the operator", [why])
+    if not target_branch.mirror.keeps_base(candidate.review.base, tip, head):
+        return _ask_for_new_round(context, candidate)
     tree, conflicted = target_branch.mirror.merge(tip, head)
     if conflicted:
         return conflicts.resolve(context, candidate, tip, sorted(conflicted))
@@ -87,23 +86,25 @@ def _refer_to_person(context: OperatorContext, candidate: MergeCandidate, summar
     return f"{summary}. {reasons[0]}"
 
 
-def _secrets_in_history(context: OperatorContext, candidate: MergeCandidate) -> Iterator[str]:
-    """Yields a blocker for each secret in an earlier reviewed commit.
+def _secrets_in_history(context: OperatorContext, candidate: MergeCandidate) -> list[str]:
+    """Returns a blocker for each secret that only earlier commits hold, unless squashing leaves those out.
 
-    Unless the change is squashed, a secret that a later commit removed would still be in the target's history.
+    The commits are searched here, because a round that an older release stored has no such signals.
     """
     if context.policy.method is MergeMethod.SQUASH:
-        return
-    for round in candidate.change_store.rounds()[:-1]:
-        review = candidate.change_store.readable_review(round)
-        if not review:
-            yield f"The record of round {round} is damaged, so its commit could not be checked for secrets."
-            continue
-        paths = [signal.path for signal in review.signals if signal.check == SignalName.SECRET and signal.path]
-        if paths and review.head != candidate.change.head:
-            context.target_branch.ensure_fetched(candidate.change.head)
-            if context.target_branch.contains(candidate.change.head, review.head):
-                yield f"Its earlier commit {review.head[:7]} holds what looks like a secret, in {paths[0]}."
+        return []
+    review = candidate.review
+    workspace = context.target_branch.between(review.base, review.head)
+    return [rules.describe_signal(signal) for signal in history.removed_secrets(workspace)]
+
+
+def _ask_for_new_round(context: OperatorContext, candidate: MergeCandidate) -> str:
+    """Queues a round for a change whose target was rewritten, and returns what the change waits for."""
+    if not context.dry:
+        with suppress(Failure):
+            context.queue.update(candidate.change.key, moves.target_rewritten)
+    name = context.target_branch.name
+    return f"waits for a new review: {name} has been rewritten, so a merge would bring commits that were not reviewed"
 
 
 def _wait_for_review(context: OperatorContext, change: Change) -> str:

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from reviewd.artifacts import ChangeStore
+from reviewd.engine.conclusion import recommend
 from reviewd.forges.writers.controls.interface import ReviewVote
 from reviewd.records.change import Call, Change
 from reviewd.records.decision import Channel
 from reviewd.records.finding import Signal
 from reviewd.records.review import Review, ReviewStatus
 from reviewd.records.state import MadeCall
-from reviewd.signals import SignalName, paths, secrets, wording
+from reviewd.signals import SignalName, history, paths, secrets, wording
 from reviewd.signals.patterns import Patterns
 
 MAX_NAMED = 5
@@ -31,10 +32,11 @@ class MergeCandidate:
         """The review's signals.
 
         Those of the title, description and labels are computed again, because these can be edited without a new
-        round.
+        round. Secrets in earlier commits are left out, because they depend on the merge method.
         """
         read_again = (SignalName.SECRET, SignalName.IN_PROGRESS)
         kept = [signal for signal in self.review.signals if signal.path or signal.check not in read_again]
+        kept = [signal for signal in kept if not history.is_removed_secret(signal)]
         return [*secrets.in_description(self.change), *wording.in_description(self.change), *kept]
 
     @cached_property
@@ -44,7 +46,7 @@ class MergeCandidate:
         in_reviewd = [
             ReviewVote("", True, made.call, self._head_of(made), made.at.replace(microsecond=0)) for made in calls[-1:]
         ]
-        on_forge = [self._discount_if_retargeted(vote) for vote in self.votes if vote.by_person]
+        on_forge = [self._discount_if_diff_changed(vote) for vote in self.votes if vote.by_person]
         return max(reversed(in_reviewd + on_forge), key=lambda vote: vote.at, default=None)
 
     @property
@@ -70,16 +72,21 @@ class MergeCandidate:
         return {"number": change.number, "title": change.title, "head": change.head, "round": self.review.round}
 
     def _head_of(self, made: MadeCall) -> str:
-        """Returns a call's head, or an empty string if its round is damaged or had another target."""
+        """Returns a call's head, or an empty string if its round is damaged or had another diff."""
         review = self.change_store.readable_review(made.round)
-        return (made.head or "") if review and review.change.target == self.change.target else ""
+        return (made.head or "") if review and self._has_same_diff(review) else ""
 
-    def _discount_if_retargeted(self, vote: ReviewVote) -> ReviewVote:
-        """Returns the vote, without its head if it was cast before the change was given its current target."""
+    def _discount_if_diff_changed(self, vote: ReviewVote) -> ReviewVote:
+        """Returns the vote, without its head if it was cast when that head had another diff."""
         rounds = self.change_store.readable_reviews()
-        moved = any(review.head == vote.head and review.change.target != self.change.target for review in rounds)
-        stale = moved and vote.at < self.review.finished_at.replace(microsecond=0)
-        return ReviewVote(vote.by, True, vote.call, "", vote.at) if stale else vote
+        had_another_diff = any(review.head == vote.head and not self._has_same_diff(review) for review in rounds)
+        # Forges give whole seconds, so a vote in the round's own second may have come before it.
+        is_stale = had_another_diff and vote.at <= self.review.finished_at
+        return ReviewVote(vote.by, True, vote.call, "", vote.at) if is_stale else vote
+
+    def _has_same_diff(self, other: Review) -> bool:
+        """Returns whether another round of the same head compared it with the same base, for the same target."""
+        return (other.base, other.change.target) == (self.review.base, self.change.target)
 
 
 def in_progress_signals(candidate: MergeCandidate) -> list[Signal]:
@@ -91,6 +98,7 @@ def blockers(candidate: MergeCandidate) -> Iterator[str]:
     """Yields the reasons not to merge that the person's approval does not override."""
     if candidate.review.status is not ReviewStatus.COMPLETE:
         yield f"Its review is partial. {' '.join(candidate.review.gaps)}".strip()
+    yield from paths.unread_source(candidate.review)
     for signal in candidate.signals:
         if signal.check == SignalName.SECRET:
             yield describe_signal(signal)
@@ -109,8 +117,13 @@ def approval_reasons(candidate: MergeCandidate) -> Iterator[str]:
         yield f"It changes review rules: {join_names(touched)}."
     if candidate.last_call and candidate.last_call.call is Call.REQUEST_CHANGES:
         yield "You asked for changes, and have not approved it since."
-    if candidate.review.recommendation is not Call.APPROVE:
-        yield f"Its review does not pass it. {candidate.review.rationale}"
+    review = candidate.review
+    recommendation, rationale = review.recommendation, review.rationale
+    if any(map(history.is_removed_secret, review.signals)):
+        # Only a squash gets this far with such a secret, and it leaves the secret behind.
+        recommendation, rationale = recommend(review.but(signals=candidate.signals))
+    if recommendation is not Call.APPROVE:
+        yield f"Its review does not pass it. {rationale}"
 
 
 def merge_notes(candidate: MergeCandidate) -> list[str]:

@@ -55,6 +55,10 @@ def wanted(item: QueueItem) -> QueueItem:
     return retried(item).but(wanted=item.behind or item.partial, backlog=False)
 
 
+def target_rewritten(item: QueueItem) -> QueueItem:
+    return item.but(target_rewritten=True)
+
+
 def retried(item: QueueItem) -> QueueItem:
     """Clears the item's fault, wait and count of attempts."""
     state = ItemState.WAITING if item.state is ItemState.PARKED else item.state
@@ -78,6 +82,7 @@ def reviewed(item: QueueItem, review: Review) -> QueueItem:
     """Records a stored round. If the head has moved since that round began, the item waits again."""
     if review.round < item.round:
         return item
+    item = item.but(target_rewritten=False)
     revision = Revision(head=review.head, target=review.change.target)
     if review.round > item.round:
         item = with_call(item, has_call=False)

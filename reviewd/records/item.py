@@ -86,6 +86,9 @@ class QueueItem(Record):
     partial: bool = False
     """That round left something out, so the person may ask for it again."""
 
+    target_rewritten: bool = False
+    """Since that round, the target has lost commits that the head has, so the same head has a larger diff."""
+
     new_replies: int = 0
     replies: int | None = None
     """How many comments others had written when they were last counted."""
@@ -113,6 +116,8 @@ class QueueItem(Record):
     def behind(self) -> bool:
         """Whether no reviewed round covers the present head and target."""
         reviewed = self.reviewed
+        if self.target_rewritten:
+            return True
         return reviewed is None or (reviewed.head, reviewed.target) != (self.change.head, self.change.target)
 
     @property

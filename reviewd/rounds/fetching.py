@@ -9,7 +9,8 @@ from reviewd.errors import Cause, Failure
 from reviewd.git.mirror import ChangeRefs, Mirror, Remote, private_ref
 from reviewd.git.workspace import Workspace
 from reviewd.home import Home
-from reviewd.records.change import Change, Repo, Thread
+from reviewd.records.change import Change, ChangeState, Repo, Thread
+from reviewd.records.review import Review
 from reviewd.signals import redact
 from reviewd.storage import slug
 
@@ -25,7 +26,7 @@ class ChangeOrigin(Protocol):
 def fetch(home: Home, change: Change, refs: ChangeRefs) -> Workspace:
     """Returns the change from its merge base, with both commits pinned. Without a target, every file counts as new."""
     mirror = Mirror.of(home.repos, refs.remote.url)
-    start = _fetch_target(mirror, change, refs) if change.target else None
+    start = fetch_target(mirror, change, refs) if change.target else None
     if not mirror.commit(private_ref(change.key, change.head)):
         _fetch_commit(mirror, refs.head_remote or refs.remote, refs.head, private_ref(change.key, "tip"), change.head)
     base = mirror.base_of(start, change.head) if start else mirror.empty_commit()
@@ -33,7 +34,16 @@ def fetch(home: Home, change: Change, refs: ChangeRefs) -> Workspace:
     return Workspace(mirror, base, change.head, redact)
 
 
-def _fetch_target(mirror: Mirror, change: Change, refs: ChangeRefs) -> str:
+def is_target_rewritten(home: Home, review: Review, change: Change, refs: ChangeRefs) -> bool:
+    """Returns whether the reviewed head now brings commits that were on its target, and so not in the round."""
+    mirror = Mirror.of(home.repos, refs.remote.url)
+    if not change.target or change.state is not ChangeState.OPEN or not mirror.commit(review.head):
+        return False
+    return not mirror.keeps_base(review.base, fetch_target(mirror, change, refs), review.head)
+
+
+def fetch_target(mirror: Mirror, change: Change, refs: ChangeRefs) -> str:
+    """Fetches what the change is compared with, and returns its ref or its commit."""
     ref = private_ref(change.repo.key, slug(change.target))
     if change.fork_point:
         if not mirror.commit(change.fork_point):

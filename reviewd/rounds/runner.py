@@ -25,7 +25,7 @@ from reviewd.records.review import Depth, Review, ReviewStatus
 from reviewd.records.usage import Conversation
 from reviewd.rounds import briefing
 from reviewd.rounds.analysis import RoundAnalysis, is_of
-from reviewd.rounds.fetching import ChangeOrigin, fetch, fetch_related
+from reviewd.rounds.fetching import ChangeOrigin, fetch, fetch_related, is_target_rewritten
 from reviewd.storage import locked
 
 UNDER_WAY = "Its review is under way."
@@ -93,7 +93,7 @@ class RoundRunner:
         watch = watch or RoundCallbacks()
         with change_store.working():
             latest = change_store.readable_latest()
-            if latest and latest.reviewed and is_of(latest, change) and not again:
+            if latest and not again and self._still_applies(latest, change, origin):
                 return latest
             watch.step("mapping")
             analysis, mapped = self._analyse(change, origin)
@@ -158,6 +158,12 @@ class RoundRunner:
             return Allowance(ledger, self.settings.budget, key=key, role=role, share=share, check=watch.check)
 
         return RoundResources(allowance, steps, watch.step, watch.drafted)
+
+    def _still_applies(self, review: Review, change: Change, origin: ChangeOrigin) -> bool:
+        """Returns whether models reviewed this round, and the change has the same diff as then."""
+        if not (review.reviewed and is_of(review, change)):
+            return False
+        return not is_target_rewritten(self.home, review, change, origin.refs(change))
 
     def _analyse(self, change: Change, origin: ChangeOrigin) -> tuple[RoundAnalysis, Review]:
         workspace = fetch(self.home, change, origin.refs(change))

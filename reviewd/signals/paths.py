@@ -8,6 +8,7 @@ from reviewd.config.checks import CheckSettings
 from reviewd.git.workspace import Workspace
 from reviewd.records.diff import FileDiff, FileStatus, Side
 from reviewd.records.finding import Signal
+from reviewd.records.review import Review
 from reviewd.signals.names import SignalName
 from reviewd.signals.patterns import Patterns
 from reviewd.signals.skipping import VENDORED
@@ -33,9 +34,11 @@ BUILT_IN = {
     + _NOT_CODE,
 }
 
-_SOURCE = (
-    "*.py *.js *.jsx *.mjs *.cjs *.ts *.tsx *.go *.rs *.java *.kt *.rb *.php *.c *.h *.cc *.cpp *.cs *.sh *.ps1 *.sql"
-)
+_SOURCE = """
+    *.py *.js *.jsx *.mjs *.cjs *.ts *.tsx *.mts *.cts *.vue *.svelte *.go *.rs *.java *.kt *.kts *.scala *.groovy
+    *.gradle *.rb *.php *.c *.h *.cc *.cpp *.cxx *.hpp *.m *.mm *.swift *.cs *.dart *.ex *.exs *.lua *.pl *.sh *.bash
+    *.ps1 *.sql *.tf
+"""
 _VERBS = {FileStatus.ADDED: "Adds", FileStatus.DELETED: "Deletes", FileStatus.RENAMED: "Moves"}
 
 
@@ -80,3 +83,11 @@ def unreadable(files: list[FileDiff], checks: CheckSettings) -> Iterator[Signal]
                 yield SignalName.NOT_CHECKED.at(
                     file.path, None, f"This source file is {file.opaque}, so nothing has read it."
                 )
+
+
+def unread_source(review: Review) -> Iterator[str]:
+    """Yields a sentence for each file that `unreadable` reported. The gate and the operator accept none of them."""
+    reported = {signal.path for signal in review.signals if signal.check == SignalName.NOT_CHECKED}
+    for file in review.files:
+        if file.skipped and file.path in reported:
+            yield f"Nothing has read {file.path}: it is {file.skipped}. If it needs no review, add it to [checks] skip."

@@ -7,7 +7,7 @@ from reviewd.config.checks import CheckSettings
 from reviewd.git.workspace import Workspace
 from reviewd.records.change import Change
 from reviewd.records.finding import Signal
-from reviewd.signals import paths, pipelines, secrets, waiving, wording
+from reviewd.signals import history, paths, pipelines, secrets, waiving, wording
 from reviewd.signals.secrets import redact
 from reviewd.signals.skipping import skipped
 
@@ -22,6 +22,8 @@ def scan(workspace: Workspace, change: Change, checks: CheckSettings) -> list[Si
     signals = [
         *secrets.in_description(change),
         *secrets.in_files(workspace),
+        # Without a target, the commits would be the whole history of the repository.
+        *(history.removed_secrets(workspace) if change.target else ()),
         *wording.in_description(change),
         *wording.in_files(workspace.files, skipped_files),
         *pipelines.changes(workspace),

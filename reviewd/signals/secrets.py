@@ -54,7 +54,7 @@ def in_files(workspace: Workspace) -> Iterator[Signal]:
     for file in suspects:
         added = file.changed(Side.NEW)
         last_key_line = -1
-        for line, kind, value in _locate_secrets(file.path, contents.get(file.path, b"")):
+        for line, kind, value in locate(file.path, contents.get(file.path, b"")):
             if (line in added or not file.is_verbatim) and value not in at_base:
                 # A private key spans many lines, and gets one signal.
                 if kind != PRIVATE_KEY or line > last_key_line + 1:
@@ -72,10 +72,10 @@ def _secrets_at_base(workspace: Workspace) -> set[str]:
     """Returns the secrets in the base version of each file from which the change removes one."""
     paths = [file.path_on(Side.OLD) for file in workspace.files if _may_have_secret(file, "-")]
     contents = workspace.tree(Side.OLD).read(paths)
-    return {value for path, content in contents.items() for _, _, value in _locate_secrets(path, content)}
+    return {value for path, content in contents.items() for _, _, value in locate(path, content)}
 
 
-def _locate_secrets(path: str, content: bytes) -> Iterator[tuple[int, str, str]]:
+def locate(path: str, content: bytes) -> Iterator[tuple[int, str, str]]:
     """Yields each secret's line, kind and value."""
     text = decode(content).text
     line = 1

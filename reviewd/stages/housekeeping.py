@@ -11,7 +11,7 @@ from reviewd.git.mirror import Mirror, private_ref
 from reviewd.outcomes.spend import Ledger
 from reviewd.records.change import Change
 from reviewd.records.outcome import Outcome, Stage
-from reviewd.stages import recovery
+from reviewd.stages import recovery, rewrites
 from reviewd.stages.context import StageContext
 from reviewd.storage import locked
 
@@ -33,6 +33,7 @@ def run(context: StageContext, *, cache_bytes: int = CACHE_BYTES) -> Outcome:
     Ledger(home, context.clock).prune()
     context.queue.store.ensure_snapshot()
     _schedule_lost_pages(context)
+    rewrites.queue_new_rounds(context)
     expired = list(_expired_changes(context))
     for change in expired:
         _clear_conversations(context.artifacts[change.key].folder)

@@ -8,6 +8,7 @@ from reviewd.cli import app
 from reviewd.errors import Failure, Misuse
 from reviewd.signals.testruns import ran_no_tests
 from tests.shop import REFUNDS, finding, quote, verdict
+from tests.support import reviewd
 
 
 def gate(shop, *args, test="echo 3 passed"):
@@ -99,6 +100,68 @@ def test_a_builder_that_cannot_be_ruled_out_is_refused(shop, args, message):
 def test_a_partial_review_does_not_accept(shop):
     shop.answer({"findings": [finding(severity="suggestion")]}, {"grades": []})
     assert "Rejected. The review is partial." in gate(shop, "review").stdout
+
+
+def stack_on_topic(shop):
+    shop.repo.branch("part2")
+    shop.repo.commit({"more.txt": "x\n"}, "More")
+    shop.answer()
+    gate(shop, "test")
+    assert gate(shop, "review", "--base", "topic").exit_code == 0
+    return gate(shop, "check")
+
+
+def test_an_accepted_branch_does_not_bring_in_the_rejected_one_below_it(shop):
+    shop.answer({"findings": [finding()]})
+    assert gate(shop, "review").exit_code == 1
+    check = stack_on_topic(shop)
+    assert (check.exit_code, "between main and that commit was rejected" in check.stdout) == (1, True)
+    assert gate(shop, "check", "--target", "topic").exit_code == 0
+
+
+def test_accepted_rulings_add_up(shop):
+    gate(shop, "review")
+    assert stack_on_topic(shop).exit_code == 0
+
+
+def test_an_unreviewed_branch_below_is_named_and_the_advice_works(shop):
+    assert "has no accepting verdict. Run: reviewd gate review --base main" in stack_on_topic(shop).stdout
+    gate(shop, "review", "--base", "main")
+    assert gate(shop, "check").exit_code == 0
+
+
+def test_a_narrower_review_does_not_replace_a_rejection(shop):
+    shop.repo.commit({"more.txt": "x\n"}, "More")
+    shop.answer({"findings": [finding()]})
+    gate(shop, "test"), gate(shop, "review")
+    shop.answer()
+    assert gate(shop, "review", "--base", "HEAD~1").exit_code == 0
+    assert "F1 blocks" in gate(shop, "check").stdout
+
+
+def test_a_blocker_from_a_later_review_counts(shop):
+    gate(shop, "test"), gate(shop, "review")
+    shop.answer({"findings": [finding()]})
+    reviewd("review", "--again", cwd=shop.repo.path)
+    assert "F1 blocks" in gate(shop, "check").stdout
+
+
+def test_a_rewritten_target_needs_and_gets_a_new_review(shop):
+    repo = shop.repo
+    repo.commit({"more.txt": "x\n"}, "More")
+    repo.git("branch", "-f", "main", "HEAD~1")
+    gate(shop, "test"), gate(shop, "review")
+    repo.git("branch", "-f", "main", "HEAD~2")
+    assert gate(shop, "check").exit_code == 1
+    shop.answer()
+    gate(shop, "review", "--base", "main")
+    assert "send_later" in shop.requests()[0].prompt
+    assert gate(shop, "check").exit_code == 0
+
+
+def test_source_that_nothing_has_read_is_rejected(shop):
+    shop.repo.commit({"huge.py": "x = 1\n" * 400_000})
+    assert "Rejected. Nothing has read huge.py" in gate(shop, "review").stdout
 
 
 def test_as_a_pre_push_hook_it_judges_what_is_pushed(shop, tmp_path):

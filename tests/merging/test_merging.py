@@ -155,6 +155,49 @@ def test_another_target_or_a_rewritten_one_is_not_merged_into(scenario, shop):
     assert not shop.server.writes()
 
 
+@pytest.mark.parametrize("approved_on", ["forge", "inbox"])
+def test_an_approval_does_not_cover_what_a_rewritten_target_adds(scenario, shop, home, clock, approved_on):
+    def approve():
+        if approved_on == "forge":
+            shop.review(number, "approve")
+        else:
+            DecisionRecorder(home, change_store, clock=clock).call(Call.APPROVE)
+
+    scenario.configure(merge="approved")
+    start = scenario.tip()
+    shop.commit({"withdrawn.txt": "A line.\n"})
+    number = scenario.open(NOTE)
+    change_store = scenario.station.context.artifacts[shop.key(number)]
+    approve()
+    shop.clone.git("push", "-q", "--force", shop.remote, f"{start}:main")
+    assert "waits for a new review" in scenario.operate()
+    clock.advance(minutes=5)
+    scenario.review()
+    assert [file.path for file in change_store.review(2).files] == ["note.txt", "withdrawn.txt"]
+    assert "waits for your approval" in scenario.operate()
+    assert not shop.server.writes()
+    DecisionRecorder(home, change_store, clock=clock).call(Call.APPROVE)
+    assert "You approved it." in scenario.operate()
+
+
+def test_a_secret_that_one_push_adds_and_removes_is_raised_and_not_merged(scenario, shop):
+    number = shop.open({"settings.py": f"AWS = '{KEY}'\n"} | NOTE)
+    leaked = shop.head(number)
+    shop.push(number, {"settings.py": None})
+    scenario.review()
+    shop.review(number, "approve")
+    (signal,) = scenario.station.context.artifacts[shop.key(number)].latest().signals
+    assert (signal.check, signal.path, leaked[:7] in signal.message) == ("secret", "settings.py", True)
+    assert "will not be merged" in scenario.operate()
+    assert not shop.server.writes()
+
+
+def test_source_that_nothing_has_read_is_not_merged(scenario, shop):
+    shop.review(scenario.open({"huge.py": "x = 1\n" * 400_000}), "approve")
+    assert "Nothing has read huge.py" in scenario.operate()
+    assert not shop.server.writes()
+
+
 def test_an_unexpected_tree_pauses_merging_and_deploying_until_the_person_resumes(scenario, shop, clock):
     scenario.configure(deploy_workflow="deploy.yml", deploy_on_green=False)
     first, second = shop.open(NOTE), shop.open({"second.txt": "A line.\n"})

@@ -1,0 +1,35 @@
+"""Finds the reviewed changes whose target has been rewritten, and queues a new round for each."""
+
+from collections import defaultdict
+from contextlib import closing, suppress
+
+from reviewd import forges
+from reviewd.errors import Failure
+from reviewd.git.mirror import Mirror
+from reviewd.queue import moves
+from reviewd.records.item import QueueItem
+from reviewd.rounds.fetching import fetch_target
+from reviewd.stages.context import StageContext
+
+
+def queue_new_rounds(context: StageContext) -> None:
+    """Fetches each target once. One that cannot be fetched is passed over, as discovery reports such faults."""
+    by_target = defaultdict(list)
+    for item in context.queue.items():
+        if not item.behind:
+            by_target[item.change.repo.key, item.change.target].append(item)
+    for items in by_target.values():
+        with suppress(Failure):
+            _check_target(context, items)
+
+
+def _check_target(context: StageContext, items: list[QueueItem]) -> None:
+    change = items[0].change.but(fork_point=None)
+    with closing(forges.serving(change.repo, context.settings.sources)) as forge:
+        refs = forge.refs(change)
+    mirror = Mirror.of(context.home.repos, refs.remote.url)
+    tip = fetch_target(mirror, change, refs)
+    for item in items:
+        review = context.artifacts[item.key].readable_review(item.round)
+        if review and mirror.commit(review.head) and not mirror.keeps_base(review.base, tip, review.head):
+            context.queue.update(item.key, moves.target_rewritten)
