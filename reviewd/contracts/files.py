@@ -48,7 +48,7 @@ class FileResult(NamedTuple):
 
 
 _EMPTY = FileResult()
-_NOT_TEXT = FileResult(failure="it is too large, or is not UTF-8 text")
+_NOT_TEXT = FileResult(failure="it is binary or too large")
 _EMPTY_BLOBS = {hashlib.new(algorithm, b"blob 0\0").hexdigest() for algorithm in ("sha1", "sha256")}
 
 

@@ -133,3 +133,10 @@ def test_a_manifest_that_is_saved_as_utf16_loses_no_package(contract_index):
     index = contract_index({"requirements.txt": "money==1"}, {"requirements.txt": "money==1".encode("utf-16")})
 
     assert find_contracts(index) == []
+
+
+def test_a_manifest_that_is_binary_is_not_examined(contract_index):
+    index = contract_index({"requirements.txt": "money==1"}, {"requirements.txt": b"money\0"})
+
+    assert find_contracts(index) == []
+    assert ("requirements.txt", "packages") in [(each.path, each.subject) for each in index.not_examined]
