@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from reviewd.changemap.graphs import Graph
-from reviewd.changemap.index import edge_of
+from reviewd.changemap.index import PUBLIC, edge_of
 from reviewd.changemap.links import Link
 from reviewd.changemap.values import Definition
 from reviewd.contracts.index import ContractIndex
@@ -60,7 +60,7 @@ class _RouteLinker:
         self._link_changed_clients()
         self._link_clients_of(added + served)
         return self._map.but(
-            nodes=[self._with_entry(node) for node in self._nodes.values()],
+            nodes=self._nodes_with_entries(),
             edges=list(self._edges.values()),
             limits=self._map.limits + self._limits,
         )
@@ -172,6 +172,14 @@ class _RouteLinker:
             return None
         numbers = (number for number, symbol in enumerate(file.facts.symbols) if symbol.line == node.line)
         return next((found for number in numbers if (found := Definition(file, number)).id == node.id), None)
+
+    def _nodes_with_entries(self) -> list[Node]:
+        nodes = [self._with_entry(node) for node in self._nodes.values()]
+        # A test may reach a handler by its path. The map allowed for that only where it knew of an entry point.
+        former = {id_: node.entry for id_, node in self._nodes.items()}
+        routed = [node.id for node in nodes if node.entry != former[node.id] and former[node.id] in (None, PUBLIC)]
+        below = Graph((edge.source, edge.target) for edge in self._map.edges).reachable_from(routed)
+        return [node.but(tested=None) if node.tested is False and node.id in below else node for node in nodes]
 
     def _with_entry(self, node: Node) -> Node:
         definition = self._definitions.get(node.id)

@@ -92,12 +92,12 @@ class JavaScriptEvaluator(Evaluator):
         return found
 
     def bindings(self) -> Iterator[Binding]:
-        declared = list(super().bindings())
-        for match in self.source.matches(self.MEMBERS):
-            yield from self._members(match)
-        yield from declared
+        members = [binding for match in self.source.matches(self.MEMBERS) for binding in self._members(match)]
+        yield from members
+        yield from super().bindings()
         # `require` is read as the default export. For a file that has none, that is the file itself.
-        yield Binding("", "default", THIS_FILE)
+        if not any((binding.owner, binding.name) == ("", "default") for binding in members):
+            yield Binding("", "default", THIS_FILE)
 
     def imported(self, name: Node, source: Node | None) -> Value:
         clause = name.parent or name

@@ -1,0 +1,73 @@
+import pytest
+
+SERVER = {
+    "server/app.py": 'from server import orders\napp = FastAPI()\napp.include_router(orders.router, prefix="/api")\n',
+    "server/orders.py": """
+from server.store import load
+router = APIRouter(prefix="/orders")
+@router.get("/{id}")
+def show(id): return load(id)
+@router.get("/latest")
+def latest(): ...
+@router.delete("/{id}")
+def remove(id): ...
+""",
+    "server/store.py": "def load(id):\n    return 1\n",
+}
+CLIENT = {
+    "web/urls.ts": 'const root = "/api"\nexport default { order: (id: string) => `${root}/orders/${id}` }\n',
+    "web/service.ts": 'import urls from "./urls"\nexport function getOrder(id) { return axios.get(urls.order(id)) }\n',
+    "web/hook.ts": 'import { getOrder } from "./service"\nexport function useOrder(id) { return getOrder(id) }\n',
+    "web/page.ts": 'import { useOrder } from "./hook"\nexport function Page() { return useOrder(1) }\n',
+}
+
+
+def steps(change_map, *kinds):
+    edges = [edge for edge in change_map.edges if edge.kind in kinds]
+    return {(edge.source.partition("::")[2], edge.target.partition("::")[2], edge.change) for edge in edges}
+
+
+def test_a_change_on_the_server_has_the_way_from_the_client(linked):
+    found = linked(SERVER | CLIENT, {"server/store.py": "def load(id):\n    return 2\n"})
+    assert steps(found, "http", "call") == {("getOrder", "show", "unchanged"), ("show", "load", "unchanged")}
+    assert {node.name: node.entry for node in found.nodes if node.entry} == {"show": "GET /api/orders/{id}"}
+
+
+def test_a_change_on_the_client_has_the_way_to_the_handler(linked):
+    found = linked(SERVER | CLIENT, {"web/page.ts": CLIENT["web/page.ts"].replace("1", "2")})
+    way = [("Page", "useOrder"), ("useOrder", "getOrder"), ("getOrder", "show")]
+    assert steps(found, "http", "call") == {(*step, "unchanged") for step in way}
+    assert {end for edge in found.edges for end in (edge.source, edge.target)} <= {node.id for node in found.nodes}
+
+
+def test_a_request_that_changes_its_method_is_one_edge_removed_and_one_added(linked):
+    found = linked(SERVER | CLIENT, {"web/service.ts": CLIENT["web/service.ts"].replace(".get(", ".delete(")})
+    assert steps(found, "http") == {("getOrder", "show", "removed"), ("getOrder", "remove", "added")}
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "handler"),
+    [
+        ("a.js", "function f() { fetch('/api/orders/latest?x=1') }", "latest"),
+        ("a.js", "function f(id) { fetch('/api/orders/' + id, { method: 'DELETE' }) }", "remove"),
+        ("a.js", "const api = axios.create({ baseURL: '/api/orders' })\nfunction f() { api.get('/latest') }", "latest"),
+        ("a.py", "import httpx\ndef f(id): httpx.get(f'http://shop:8000/api/orders/{id}')", "show"),
+        ("a.js", "function f(id, options) { fetch(`/api/orders/${id}`, options) }", None),
+        ("a.js", "function f() { fetch('https://example.com/api/orders/latest') }", None),
+        ("a.js", "function f(kind) { fetch(`/api/${kind}/latest`) }", None),
+        ("a.py", "import requests\ndef f(base): requests.get(f'{base}/orders/latest')", None),
+    ],
+)
+def test_a_call_gets_an_edge_only_if_its_route_is_certain(linked, path, code, handler):
+    found = linked(SERVER, {path: code + "\n"})
+    assert steps(found, "http") == ({("f", handler, "added")} if handler else set())
+
+
+def test_an_action_of_a_controller_is_an_entry_point(linked):
+    before = {
+        "config/routes.rb": "Rails.application.routes.draw do\n  resources :notes, only: :update\nend\n",
+        "app/controllers/notes_controller.rb": "class NotesController\n  def update\n    1\n  end\nend\n",
+    }
+    after = {path: text.replace("1", "2") for path, text in before.items()}
+    (node,) = [node for node in linked(before, after).nodes if node.entry]
+    assert (node.name, node.entry, node.tested) == ("NotesController.update", "PATCH|PUT /notes/{id}", None)
