@@ -231,6 +231,26 @@ def test_routes_have_their_whole_path(changes, files, expected):
     assert changes({}, files) == {f"added {route}" for route in expected.split(", ")}
 
 
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "table.forEach((entry) => app.use(entry.path, entry.router))",
+        "table.forEach(({ path, router }) => app.use(path, router))",
+        "for (const { path, router } of table) app.use(path, router)",
+    ],
+)
+def test_mounting_from_a_table_changes_nothing(changes, loop):
+    table = 'const table = [{ path: "/api", router: require("./routes") }, { path: "/other", router: other }];'
+    assert changes(EXPRESS, {"app.js": f"const app = express();\n{table}\n{loop}\n"}) == set()
+
+
+def test_the_names_of_a_loop_come_from_one_row(changes):
+    rows = '[(settings.API, items.router), ("/other", other)]'
+    loop = f"for prefix, router in {rows}:\n    app.include_router(router, prefix=prefix)"
+    before = FASTAPI["app/main.py"]
+    assert changes(FASTAPI, {"app/main.py": before[: before.index("app.include")] + loop}) == set()
+
+
 def test_moving_a_prefix_or_renaming_a_parameter_changes_nothing(changes):
     after = {
         "app/main.py": FASTAPI["app/main.py"].replace("settings.API", 'settings.API + "/items"'),

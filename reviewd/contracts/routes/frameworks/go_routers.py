@@ -15,7 +15,7 @@ from reviewd.contracts.syntax import SourceText, field_text, text_of
 _METHOD_CALLS = "(call_expression function: (selector_expression operand: (_) @receiver field: (_) @method)) @call"
 _MARKER = (
     rb"""\.(?:GET|POST|PUT|PATCH|DELETE|Handle|HandleFunc|PathPrefix)\(|\.(?:Get|Post|Put|Patch|Delete|Group|Mount)\("/"""
-    rb"|chi\.(?:Router|Mux|NewRouter)|gin\.(?:Engine|I?Route)|echo\.(?:Echo|Group)|mux\.Router"
+    rb"|\.Mount\w*\(|chi\.(?:Router|Mux|NewRouter)|gin\.(?:Engine|I?Route)|echo\.(?:Echo|Group)|mux\.Router"
 )
 _ROUTER_TYPES = {"Router", "Mux", "ServeMux", "Engine", "RouterGroup", "IRouter", "IRoutes", "Echo", "Group"}
 _ROUTER_NAME = re.compile(r"(?i)r|e|g|m|v\d+|api|app|.*(router?s?|mux|group|engine|server)")
@@ -31,6 +31,8 @@ def read_routes(source: SourceText) -> list[Fact]:
             facts += _group(go, name, match["call"])
         elif name in ("Handle", "HandleFunc", "Handler", "HandlerFunc", "Method", "MethodFunc", "Add", "Match"):
             facts += _handled(go, name, match["call"])
+        elif name.startswith("Mount") and isinstance(call := go.value(match["call"]), Call):
+            facts.append(Invocation(call))  # The repository's own function around a router's `Mount`.
         elif name.upper() in (*METHODS, ANY):
             facts += _verb(go, name, match)
     return go.with_invocations(facts, _is_router)
@@ -42,7 +44,9 @@ def _group(go: GoEvaluator, name: str, node: Node) -> Iterator[Fact]:
         return
     router, arguments = call.callee.owner, list(call.arguments.values())
     if name == "Mount":
-        yield from (Mount(router, arguments[0], child) for child in unwrapped(arguments[-1]))
+        # It is a router, or a struct that embeds one as its `http.Handler`.
+        children = (*unwrapped(arguments[-1]), Member(arguments[-1], "Handler"))
+        yield from (Mount(router, arguments[0], child) for child in children)
         return
     # chi passes the new router to a function, and its Group has no prefix.
     has_prefix = name != "Group" or b"go-chi/chi" not in go.source.content

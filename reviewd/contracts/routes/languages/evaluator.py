@@ -147,6 +147,11 @@ class Evaluator:
         values = tuple(map(self.value, options))
         return Choice(values, self.site(node)) if values else None
 
+    def item(self, loop: Node, iterated: Node | None) -> Value:
+        """Returns the value of a loop's variable. It is known only if the loop goes over a literal list."""
+        items = self.elements(iterated)
+        return None if items == [iterated] else self.choice(loop, items)
+
     def formatted(self, texts: list[str], arguments: Iterable[Value]) -> Value:
         """Returns a format string's value, from the texts around its placeholders and the arguments for those."""
         values = iter(arguments)
@@ -174,8 +179,7 @@ class Evaluator:
             case "imported":
                 return self.imported(name, value)
             case "item":
-                items = self.elements(value)
-                return None if items == [value] else self.choice(name, items)
+                return self.item(name, value)
             case "parameter" if function := self.enclosing(name, self.FUNCTIONS):
                 self._functions_with_used_parameters.append(self.site(function))
                 return self.parameter(name, function, self.value(value))

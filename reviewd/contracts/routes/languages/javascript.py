@@ -16,6 +16,7 @@ from reviewd.contracts.routes.values import (
     FirstOf,
     Import,
     Member,
+    Parameter,
     Value,
 )
 from reviewd.contracts.syntax import SourceText, field_text, text_of
@@ -51,16 +52,19 @@ _DECLARATIONS = """
 (class_declaration name: (_) @definition)
 (arrow_function parameter: (_) @parameter)
 (for_in_statement left: (identifier) @item right: (_) @value)
+(for_in_statement left: (object_pattern (shorthand_property_identifier_pattern) @imported) right: (_) @value)
 (import_clause (identifier) @imported)
 (namespace_import (identifier) @imported)
 (import_specifier (identifier) @imported .)
 """
 _JAVASCRIPT_DECLARATIONS = """
 (formal_parameters (identifier) @parameter)
+(formal_parameters (object_pattern (shorthand_property_identifier_pattern) @imported))
 (formal_parameters (assignment_pattern left: (identifier) @parameter right: (_) @value))
 """
 _TYPESCRIPT_DECLARATIONS = """
 (required_parameter pattern: (identifier) @parameter value: (_)? @value)
+(required_parameter pattern: (object_pattern (shorthand_property_identifier_pattern) @imported))
 (optional_parameter pattern: (identifier) @parameter)
 (enum_declaration name: (_) @definition)
 """
@@ -101,11 +105,25 @@ class JavaScriptEvaluator(Evaluator):
 
     def imported(self, name: Node, source: Node | None) -> Value:
         clause = name.parent or name
+        if clause.parent and clause.parent.type == "for_in_statement":  # `for (const { name } of source)`
+            return Member(self.item(clause, source), text_of(name))
+        if clause.type == "object_pattern" and not source and (function := self.enclosing(name, self.FUNCTIONS)):
+            return Member(self.parameter(name, function, None), text_of(name))
         if source:  # A name that is taken out of an object: `const { name } = source`.
             return Member(self.value(source), field_text(clause, "key") or text_of(name))
         statement = self.enclosing(name, frozenset({"import_statement"})) or name
         module = Import(_key(statement.child_by_field_name("source")))
         return module if clause.type == "namespace_import" else Member(module, field_text(clause, "name") or "default")
+
+    def parameter(self, name: Node, function: Node, fallback: Value) -> Value:
+        parameter = super().parameter(name, function, fallback)
+        call = function.parent.parent if function.parent else None
+        callee = call.child_by_field_name("function") if call else None
+        is_first = isinstance(parameter, Parameter) and parameter.position == 0
+        # The function is the body of a loop: `table.forEach((entry) => ...)`.
+        if callee and is_first and field_text(callee, "property") in ("forEach", "map"):
+            return self.item(function, callee.child_by_field_name("object"))
+        return parameter
 
     def on_string(self, node: Node) -> Value:
         return _key(node)

@@ -48,6 +48,7 @@ class PythonEvaluator(Evaluator):
     (default_parameter name: (_) @parameter value: (_) @value)
     (typed_default_parameter name: (_) @parameter value: (_) @value)
     (for_statement left: (identifier) @item right: (_) @value)
+    (for_statement left: (pattern_list (identifier) @item) right: (_) @value)
     (import_from_statement module_name: (_) @value name: (dotted_name) @imported)
     (import_from_statement module_name: (_) @value name: (aliased_import alias: (_) @imported))
     (import_statement name: (dotted_name . (identifier) @imported))
@@ -98,6 +99,15 @@ class PythonEvaluator(Evaluator):
         ]
         position = sum(other.end_byte <= name.start_byte and text_of(other) not in ("self", "cls") for other in earlier)
         return Parameter(self.site(function), position, text_of(name), fallback)
+
+    def item(self, loop: Node, iterated: Node | None) -> Value:
+        pattern = loop.parent
+        if pattern is None or pattern.type != "pattern_list":
+            return super().item(loop, iterated)
+        # The names of `for prefix, router in ...` share one choice, so that they come from the same row.
+        names = child_nodes(pattern)
+        rows = [self.elements(row) for row in self.elements(iterated)]
+        return self.choice(pattern, [row[names.index(loop)] for row in rows if len(row) == len(names)])
 
     def on_string(self, node: Node) -> Value:
         pieces = node.named_children[1:-1]
