@@ -1,4 +1,4 @@
-"""What Go's types stand for. Each is read as a value of that type."""
+"""Reads Go's types. Each is read as a value of that type."""
 
 import re
 
@@ -17,26 +17,29 @@ _WRAPPING = {"pointer_type", "parenthesized_type", "generic_type", "type_elem", 
 
 
 class GoTypeReader(SyntaxReader):
+    """The part of Go's reader that evaluates types and signatures."""
+
     def on_type_identifier(self, node: Node) -> Expr:
-        self.add_reference(named := self.type_named(node), node)
+        named = self.type_named(node)
+        self.add_reference(named, node)
         return then(named, INSTANCE)
 
     on_qualified_type = on_type_identifier
 
     def type_named(self, node: Node) -> Expr:
-        """The type itself, if it has a name."""
+        """Returns the type itself, and not a value of it, if it has a name."""
         node = core(node)
         first, *rest = self.text(node).split(".")
         return then(self.lookup(first), *rest) if node.type in ("type_identifier", "qualified_type") else UNKNOWN
 
     def on_generic_type(self, node: Node) -> Expr:
-        arguments = [self.value(each) for each in child_nodes(node.child_by_field_name("type_arguments"))]
+        arguments = [self.value(argument) for argument in child_nodes(node.child_by_field_name("type_arguments"))]
         if self.text(node.child(0)) == "iter.Seq" and arguments:
             return self._giving(arguments[0])
         return self.value(node.child(0))
 
     def on_pointer_type(self, node: Node) -> Expr:
-        values = [self.value(each) for each in child_nodes(node)]
+        values = [self.value(child) for child in child_nodes(node)]
         return values[0] if len(values) == 1 else UNKNOWN
 
     on_parenthesized_type = on_type_elem = on_pointer_type
@@ -51,7 +54,9 @@ class GoTypeReader(SyntaxReader):
         return self._giving(self.value(node.child_by_field_name("value")))
 
     def _giving(self, item: Expr) -> Expr:
-        self.add_member(shape := self.new_shape(), RECEIVED, item)
+        """Returns a channel or an iterator of these items."""
+        shape = self.new_shape()
+        self.add_member(shape, RECEIVED, item)
         return shape
 
     def on_struct_type(self, node: Node) -> Expr:
@@ -68,14 +73,15 @@ class GoTypeReader(SyntaxReader):
 
     def on_function_type(self, node: Node) -> Expr:
         with self.block():
-            self.add_member(shape := self.new_shape(), CALLED, self.signature(node))
+            shape = self.new_shape()
+            self.add_member(shape, CALLED, self.signature(node))
             self.visit(node.child_by_field_name("body"))
         return shape
 
     on_func_literal = on_function_type
 
     def signature(self, function: Node) -> Expr:
-        """Bind the parameters, and return the result. Several results are the members `0`, `1`, … of a shape."""
+        """Binds the parameters, and returns the result. Several results are the members `0`, `1`, … of a shape."""
         self.visit(function.child_by_field_name("type_parameters"))
         result = function.child_by_field_name("result")
         given = self._declared(function.child_by_field_name("parameters"))
@@ -90,10 +96,10 @@ class GoTypeReader(SyntaxReader):
 
     def _declared(self, listed: Node | None) -> list[tuple[str, Expr]]:
         declared = []
-        for each in child_nodes(listed):
-            value = self.value(each.child_by_field_name("type"))
-            value = then(value, MANY) if each.type.startswith("variadic") else value
-            declared += [(name, value) for name in self._names(each)]
+        for child in child_nodes(listed):
+            value = self.value(child.child_by_field_name("type"))
+            value = then(value, MANY) if child.type.startswith("variadic") else value
+            declared += [(name, value) for name in self._names(child)]
         return declared
 
     def _names(self, parameter: Node) -> list[str]:
@@ -107,18 +113,22 @@ class GoTypeReader(SyntaxReader):
         self.visit(constraint)
 
     def method_types(self, method: Node) -> str:
-        """The types of its parameters and results, spelled alike in every package."""
+        """Returns the types of a method's parameters and results, spelled alike in every package."""
         lists = (self._types(method.child_by_field_name(name)) for name in ("parameters", "result"))
         return _QUALIFIER.sub("", "->".join(map(",".join, lists))).replace("interface{}", "any")
 
     def _types(self, listed: Node | None) -> list[str]:
         if listed and listed.type != "parameter_list":
             return [self.text(listed)]
-        return [self.text(each.child_by_field_name("type")) for each in child_nodes(listed) for _ in self._names(each)]
+        return [
+            self.text(parameter.child_by_field_name("type"))
+            for parameter in child_nodes(listed)
+            for _ in self._names(parameter)
+        ]
 
 
 def core(node: Node) -> Node:
-    """`T`, of `*T` or `T[U]`."""
+    """Returns the `T` of `*T` or `T[U]`."""
     inner = child_nodes(node)
     return core(inner[0]) if node.type in _WRAPPING and (len(inner) == 1 or node.type == "generic_type") else node
 

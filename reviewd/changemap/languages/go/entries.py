@@ -1,4 +1,4 @@
-"""The calls and literals by which Go's routers and command libraries make entry points."""
+"""Recognises the calls and literals by which Go's routers and command libraries make entry points."""
 
 import re
 
@@ -12,8 +12,9 @@ COMMAND_RUNNERS = ("Run", "RunE", "Action")
 
 
 def route_entry(receiver: str, method: str, pattern: str, *, inline: bool) -> str | None:
-    """For `receiver.method("pattern", …, handler)`. A client has `Get` and `Post` too, so there the name decides."""
-    verb, route = method.upper(), _PATTERN.fullmatch(pattern)
+    """Returns the route of `receiver.method("pattern", …, handler)`. Only names tell it from a client's `Get`."""
+    verb = method.upper()
+    route = _PATTERN.fullmatch(pattern)
     if route and verb in _ANY_VERB:
         return f"{route[1] or 'route'} {route[2]}"
     serves = inline or method.isupper() or _SERVER.fullmatch(receiver)

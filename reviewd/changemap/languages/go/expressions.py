@@ -1,4 +1,4 @@
-"""What Go's expressions stand for, and the calls among them."""
+"""Reads Go's expressions, and the calls among them."""
 
 import re
 
@@ -7,13 +7,15 @@ from tree_sitter import Node
 from reviewd.changemap.facts import CALLED, INSTANCE, ITEM, Expr, then
 from reviewd.changemap.languages.go.annotations import RECEIVED, GoTypeReader
 from reviewd.changemap.languages.go.entries import COMMAND_NAMES, COMMAND_RUNNERS, route_entry
-from reviewd.changemap.reader import child_nodes
+from reviewd.changemap.reader import child_nodes, first_child
 
 _LIKE_FIRST_ARGUMENT = {("new",), ("make",), ("append",)}
 _CHAINED_VERB = re.compile(rb"""\.Methods\((?:"|http\.Method)(\w+)"?\)""")
 
 
 class GoExpressionReader(GoTypeReader):
+    """The part of Go's reader that evaluates expressions."""
+
     def literal(self, node: Node | None) -> str:
         return self.text(node)[1:-1] if node and node.type.endswith("string_literal") else ""
 
@@ -24,7 +26,7 @@ class GoExpressionReader(GoTypeReader):
         return then(self.value(node.child(0)), self.text(node.child_by_field_name("field")))
 
     def on_parenthesized_expression(self, node: Node) -> Expr:
-        return self.value(next(iter(child_nodes(node)), None))
+        return self.value(first_child(node))
 
     on_literal_element = on_parenthesized_expression
 
@@ -49,13 +51,15 @@ class GoExpressionReader(GoTypeReader):
         return self._made(node.children[0])
 
     def _made(self, type_: Node) -> Expr:
+        """Records a conversion or a literal as a call of its type, and returns the value."""
         result = self.add_call(self.type_named(type_), type_)
         if result:
             self.visit(type_.child_by_field_name("type_arguments"))
         return result or self.value(type_)
 
     def on_composite_literal(self, node: Node) -> Expr:
-        type_, body = node.children[0], node.child_by_field_name("body")
+        type_ = node.children[0]
+        body = node.child_by_field_name("body")
         result = self._made(type_)
         if type_.type == "map_type":
             self.visit(*(pair.child(0) for pair in child_nodes(body) if pair.type == "keyed_element"))
@@ -70,7 +74,8 @@ class GoExpressionReader(GoTypeReader):
         self.visit(node.children[-1])
 
     def on_call_expression(self, node: Node) -> Expr:
-        function, arguments = node.children[0], child_nodes(node.child_by_field_name("arguments"))
+        function = node.children[0]
+        arguments = child_nodes(node.child_by_field_name("arguments"))
         # `f[T]` is far commoner here than an item of a list of functions.
         callee = self.value(function.child(0) if function.type == "index_expression" else function)
         self.visit(function.child_by_field_name("index"))
@@ -78,7 +83,7 @@ class GoExpressionReader(GoTypeReader):
         self.visit(node.child_by_field_name("type_arguments"))
         if entry := self._route(node, arguments):
             self._handler(arguments.pop(), entry)
-        values = [self.use(each) for each in arguments]
+        values = [self.use(argument) for argument in arguments]
         if callee in _LIKE_FIRST_ARGUMENT and values:
             return values[0] if callee != ("new",) or values[0][-1:] == (INSTANCE,) else then(values[0], INSTANCE)
         return result
@@ -89,7 +94,8 @@ class GoExpressionReader(GoTypeReader):
         function = call.children[0]
         if len(arguments) < 2 or function.type != "selector_expression" or self.scope.test:
             return None
-        receiver, method = self.text(function.child(0)).rpartition(".")[2], self.text(function.children[-1])
+        receiver = self.text(function.child(0)).rpartition(".")[2]
+        method = self.text(function.children[-1])
         entry = route_entry(receiver, method, self.literal(arguments[0]), inline=arguments[-1].type == "func_literal")
         verb = _CHAINED_VERB.match(self.source, call.end_byte)
         return entry.replace("route", verb[1].decode().upper(), 1) if entry and verb else entry
@@ -107,13 +113,13 @@ class GoExpressionReader(GoTypeReader):
                 self.visit(value)
 
     def _handler(self, node: Node, entry: str) -> None:
-        """One that is written in place becomes a symbol. Of a call, it is what is wrapped, or else what is called."""
+        """Marks a handler as an entry point. An inline one becomes a symbol; a `HandlerFunc(f)` stands for `f`."""
         if node.type == "func_literal":
             with self.inside(self.define_handler(entry, node)):
                 self.visit(node)
         elif node.type == "call_expression" and self.text(node.child(0)).endswith("HandlerFunc"):
-            for each in child_nodes(node.child_by_field_name("arguments")):
-                self._handler(each, entry)
+            for argument in child_nodes(node.child_by_field_name("arguments")):
+                self._handler(argument, entry)
         else:
             value = self.use(node)
             self.add_reference(value[:-1] if value[-1:] == (CALLED,) else value, node, entry)

@@ -1,4 +1,4 @@
-"""Where Go's imports lead."""
+"""Resolves Go's imports."""
 
 import re
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""What Go's declarations and statements declare and bind."""
+"""Reads Go's declarations and statements."""
 
 import re
 
@@ -18,6 +18,8 @@ _TEST = re.compile(r"\*testing\.[TBF]\b")
 
 
 class GoReader(GoExpressionReader):
+    """Reads a Go file."""
+
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
         self._package = ""
@@ -29,7 +31,8 @@ class GoReader(GoExpressionReader):
 
     def on_import_spec(self, node: Node) -> None:
         """A package's name is in its own files, so it is taken from its path, by the usual conventions."""
-        path, alias = self.literal(node.child_by_field_name("path")), self.text(node.child_by_field_name("name"))
+        path = self.literal(node.child_by_field_name("path"))
+        alias = self.text(node.child_by_field_name("name"))
         module = (self.add_import(path, node),)
         if alias == ".":
             self.add_wildcard(module)
@@ -46,8 +49,10 @@ class GoReader(GoExpressionReader):
         return self.define(name, kind, node, private=private, **details)
 
     def on_function_declaration(self, node: Node, receiver: dict[str, Expr] | None = None) -> None:
-        name, body = self.text(node.child_by_field_name("name")), node.child_by_field_name("body")
-        method, signature = bool(self.scope.type), self.header(node, body)
+        name = self.text(node.child_by_field_name("name"))
+        body = node.child_by_field_name("body")
+        method = bool(self.scope.type)
+        signature = self.header(node, body)
         index = self._define(name, NodeKind.FUNCTION, node, signature=signature, test=bool(_TEST.search(signature)))
         if body:
             self.update_symbol(index, entry=named_entry(self._package, name, method=method))
@@ -87,7 +92,8 @@ class GoReader(GoExpressionReader):
 
     def _struct(self, node: Node) -> None:
         for field in fields(node):
-            type_, names = field.child_by_field_name("type") or field, field.children_by_field_name("name")
+            type_ = field.child_by_field_name("type") or field
+            names = field.children_by_field_name("name")
             if not names:
                 self.add_supertype(self.type_named(type_), type_)
             value = self.value(type_)
@@ -130,8 +136,9 @@ class GoReader(GoExpressionReader):
             self.defer(lambda: self.visit(body))
 
     def _initial(self, spec: Node, count: int) -> list[Expr]:
-        """A constant with neither type nor value repeats the one before it."""
-        type_, listed = spec.child_by_field_name("type"), spec.child_by_field_name("value")
+        """Returns the values of a declaration. A constant with neither type nor value repeats the one before it."""
+        type_ = spec.child_by_field_name("type")
+        listed = spec.child_by_field_name("value")
         values = self._values(listed, count)
         if type_ or listed:
             self._repeated = [self.value(type_)] * count if type_ else values
@@ -140,9 +147,9 @@ class GoReader(GoExpressionReader):
     # Statements
 
     def _values(self, listed: Node | None, count: int) -> list[Expr]:
-        """One for each of `count` names."""
+        """Returns one value for each of `count` names."""
         nodes = child_nodes(listed) if listed is None or listed.type == "expression_list" else [listed]
-        values = [self.use(each) for each in nodes]
+        values = [self.use(child) for child in nodes]
         if count > 1 and len(nodes) == 1 and nodes[0].type in ("call_expression", "type_conversion_expression"):
             return [then(values[0], str(position)) for position in range(count)]
         return (values + [UNKNOWN] * count)[:count]
@@ -179,8 +186,8 @@ class GoReader(GoExpressionReader):
         with self.block():
             self.visit(node.child_by_field_name("initializer"))
             subject = self.use(node.child_by_field_name("value"))
-            for case in (each for each in child_nodes(node) if each.type.endswith("_case")):
-                types = [self.value(each) for each in case.children_by_field_name("type") if each.is_named]
+            for case in (child for child in child_nodes(node) if child.type.endswith("_case")):
+                types = [self.value(child) for child in case.children_by_field_name("type") if child.is_named]
                 with self.block():
                     self.bind(alias, types[0] if len(types) == 1 else subject)
-                    self.visit(*(each for each in child_nodes(case) if each.type == "statement_list"))
+                    self.visit(*(child for child in child_nodes(case) if child.type == "statement_list"))

@@ -1,4 +1,4 @@
-"""What Java's types stand for. Each is read as a value of that type."""
+"""Reads Java's types. Each is read as a value of that type."""
 
 import re
 
@@ -20,24 +20,26 @@ _WRAPPER = re.compile(
 
 
 def variable(name: str) -> str:
-    """Variables are kept apart from methods, which often have their names. Types and constants do not."""
+    """Returns a variable's key, which differs from that of a method with its name. A constant keeps its name."""
     return name if name[:1].isupper() else f".{name}"
 
 
 class JavaTypeReader(SyntaxReader):
+    """The part of Java's reader that evaluates types."""
+
     def named(self, name: str) -> Expr:
-        """What a name without a qualifier stands for."""
+        """Returns what a name without a qualifier stands for."""
         return self.scope.locals.get(name, self.within(name))
 
     def dotted(self, text: str) -> Expr:
-        """A type, by a name that may start with its package or with types around it."""
+        """Returns the type with a name that may start with its package or with enclosing types."""
         if qualified := QUALIFIED.match(text):
             return (MODULE + qualified[0], *text[qualified.start(1) :].split("."))
         first, *rest = text.split(".")
         return then(self.named(first), *rest)
 
     def type_named(self, node: Node | None) -> Expr:
-        """The type itself, if it has a name."""
+        """Returns the type itself, and not a value of it, if it has a name."""
         if node and node.type == "generic_type":
             return self.type_named(node.child(0))
         return self.dotted(self.text(node)) if node and node.type.endswith("identifier") else UNKNOWN
@@ -45,13 +47,14 @@ class JavaTypeReader(SyntaxReader):
     def on_type_identifier(self, node: Node) -> Expr:
         if self.text(node) == "var":
             return UNKNOWN
-        self.add_reference(named := self.type_named(node), node)
+        named = self.type_named(node)
+        self.add_reference(named, node)
         return then(named, INSTANCE)
 
     on_scoped_type_identifier = on_type_identifier
 
     def on_generic_type(self, node: Node) -> Expr:
-        arguments = [self.value(each) for each in child_nodes(node.children[-1])]
+        arguments = [self.value(argument) for argument in child_nodes(node.children[-1])]
         itself = self.value(node.child(0))
         wraps = _WRAPPER.fullmatch(self.text(node.child(0)).rpartition(".")[2])
         return then(arguments[-1], MANY) if wraps and arguments else itself
@@ -68,10 +71,13 @@ class JavaTypeReader(SyntaxReader):
 
     def on_type_parameter(self, node: Node) -> None:
         """A type parameter stands for its bounds."""
-        name = next((self.text(each) for each in child_nodes(node) if each.type == "type_identifier"), "")
+        name = next((self.text(child) for child in child_nodes(node) if child.type == "type_identifier"), "")
         self.scope.locals[name] = UNKNOWN
         bounds = [
-            self.value(bound) for each in child_nodes(node) if each.type == "type_bound" for bound in child_nodes(each)
+            self.value(bound)
+            for child in child_nodes(node)
+            if child.type == "type_bound"
+            for bound in child_nodes(child)
         ]
         if bounds:
             self.scope.locals[name] = self.new_shape(*bounds) if bounds[1:] else bounds[0]

@@ -1,4 +1,4 @@
-"""The annotations by which Java's frameworks make entry points."""
+"""Recognises the annotations by which Java's frameworks make entry points."""
 
 import re
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""Where Java's imports lead."""
+"""Resolves Java's imports."""
 
 import re
 from functools import cached_property
@@ -36,7 +36,7 @@ class JavaLayout(Layout):
         return [path] if self._packages.get(dirname(path)) in self._exported else []
 
     def _class(self, package: str, name: str, importer: str) -> str | None:
-        """Of several with one name, the nearest; but none if two are equally near."""
+        """Returns the file of a class. Of several with one name it is the nearest, or none if two are equally near."""
         paths = (join(folder, f"{name}.java") for folder in self._folders.get(package, ()))
         ranks = {path: _closeness(path, importer) for path in paths if path in self.files.paths}
         best = [path for path, rank in ranks.items() if rank == max(ranks.values())]
@@ -49,7 +49,7 @@ class JavaLayout(Layout):
         roots: set[str] = set()
         for folder, path in {dirname(path): path for path in self.files.paths if _is_class(path)}.items():
             usual = _USUAL_ROOT.match(folder)
-            root = usual[0] if usual else next((each for each in parents(path) if each in roots), None)
+            root = usual[0] if usual else next((candidate for candidate in parents(path) if candidate in roots), None)
             if root is not None:
                 packages[folder] = folder.removeprefix(root).strip("/").replace("/", ".")
             elif declared := _PACKAGE.search(self.files.text(path)):

@@ -1,4 +1,4 @@
-"""What Java's declarations declare."""
+"""Reads Java's declarations."""
 
 import sys
 from typing import Any
@@ -20,18 +20,21 @@ _LOMBOK = {"Getter": "get is", "Setter": "set", "Data": "get is set", "Value": "
 
 
 class JavaReader(JavaExpressionReader):
+    """Reads a Java file."""
+
     def on_program(self, node: Node) -> None:
         self.add_wildcard((MODULE + OWN_PACKAGE,))
         self.visit(*node.named_children)
 
     def on_package_declaration(self, node: Node) -> None:
-        """The layout knows it."""
+        """Skips the node: the layout works out packages from paths."""
 
     on_module_declaration = on_package_declaration
 
     def on_import_declaration(self, node: Node) -> None:
-        path = next((self.text(each) for each in child_nodes(node)), "")
-        qualified, name = QUALIFIED.match(path), path.rpartition(".")[2]
+        path = next((self.text(part) for part in child_nodes(node)), "")
+        qualified = QUALIFIED.match(path)
+        name = path.rpartition(".")[2]
         module = self.add_import(qualified[0] if qualified else path, node)
         source = self.dotted(path) if qualified else (module,)
         if any(child.type == "asterisk" for child in node.children):
@@ -43,9 +46,10 @@ class JavaReader(JavaExpressionReader):
     # Types
 
     def on_class_declaration(self, node: Node) -> None:
-        name, body = self.text(node.child_by_field_name("name")), node.child_by_field_name("body")
-        listed = (each for clause in child_nodes(node) if clause.type in _BASES for each in child_nodes(clause))
-        bases = [base for each in listed for base in (child_nodes(each) if each.type == "type_list" else [each])]
+        name = self.text(node.child_by_field_name("name"))
+        body = node.child_by_field_name("body")
+        listed = (child for clause in child_nodes(node) if clause.type in _BASES for child in child_nodes(clause))
+        bases = [base for child in listed for base in (child_nodes(child) if child.type == "type_list" else [child])]
         types = [self.type_named(base) for base in bases]
         with self.inside(self._define(name, NodeKind.TYPE, node, signature=self._signature(node))):
             self.visit(_modifiers(node), node.child_by_field_name("type_parameters"))
@@ -53,7 +57,8 @@ class JavaReader(JavaExpressionReader):
                 self.add_supertype(type_, base)
                 self.visit(*child_nodes(base)[1:] if base.type == "generic_type" else ())
             for component in child_nodes(node.child_by_field_name("parameters")):
-                name, value = self.text(component.child_by_field_name("name")), self.held(component, component)
+                name = self.text(component.child_by_field_name("name"))
+                value = self.held(component, component)
                 self.add_field(variable(name), value)
                 self._implied(name, value)
             self.visit(body)
@@ -74,13 +79,14 @@ class JavaReader(JavaExpressionReader):
     def on_field_declaration(self, node: Node) -> None:
         if self.scope.local:
             return self.on_local_variable_declaration(node)
-        for each in node.children_by_field_name("declarator"):
-            name = self.text(each.child_by_field_name("name"))
+        for declarator in node.children_by_field_name("declarator"):
+            name = self.text(declarator.child_by_field_name("name"))
             if name == variable(name):
-                with self.inside(index := self._define(name, NodeKind.VALUE, node)):
-                    self.update_symbol(index, type=self.held(node, each))
+                index = self._define(name, NodeKind.VALUE, node)
+                with self.inside(index):
+                    self.update_symbol(index, type=self.held(node, declarator))
                 continue
-            self.add_field(variable(name), value := self.held(node, each))
+            self.add_field(variable(name), value := self.held(node, declarator))
             for annotation in (*self._annotations(node), *self._annotations(_owner(node))):
                 for prefix in _LOMBOK.get(annotation, "").split():
                     self._implied(prefix + name[:1].upper() + name[1:], value if prefix == "get" else UNKNOWN)
@@ -89,8 +95,9 @@ class JavaReader(JavaExpressionReader):
     on_constant_declaration = on_field_declaration
 
     def _implied(self, name: str, result: Expr) -> None:
-        """A method that is written nowhere."""
-        self.add_member(shape := self.new_shape(), CALLED, result)
+        """Adds a method that the compiler or Lombok generates."""
+        shape = self.new_shape()
+        self.add_member(shape, CALLED, result)
         self.add_field(name, shape)
 
     def on_method_declaration(self, node: Node) -> None:
@@ -99,7 +106,8 @@ class JavaReader(JavaExpressionReader):
                 self._header(node)
                 return self.visit(node.child_by_field_name("body"))
         name = CONSTRUCTOR if "constructor" in node.type else self.text(node.child_by_field_name("name"))
-        annotations, signature = self._annotations(node), self._signature(node)
+        annotations = self._annotations(node)
+        signature = self._signature(node)
         entry = "main" if "void main(" in signature else entry_of(annotations, self._annotations(_owner(node)))
         index = self._define(name, NodeKind.FUNCTION, node, signature=signature, entry=entry, arity=_arity(node))
         with self.inside(index):
@@ -110,15 +118,15 @@ class JavaReader(JavaExpressionReader):
     on_annotation_type_element_declaration = on_method_declaration
 
     def _header(self, method: Node) -> Expr:
-        """Bind the parameters, and return the result."""
+        """Binds the parameters, and returns the result."""
         self.visit(_modifiers(method), *map(method.child_by_field_name, ("type_parameters", "parameters")))
-        self.visit(*(each for each in child_nodes(method) if each.type == "throws"))
+        self.visit(*(child for child in child_nodes(method) if child.type == "throws"))
         return self.value(method.child_by_field_name("type"))
 
     def _parameter_types(self, method: Node) -> tuple[str, ...]:
         types = (
-            self.text(each.child_by_field_name("type"))
-            for each in child_nodes(method.child_by_field_name("parameters"))
+            self.text(parameter.child_by_field_name("type"))
+            for parameter in child_nodes(method.child_by_field_name("parameters"))
         )
         names = (type_.partition("<")[0].rstrip("[]").rpartition(".")[2] for type_ in types)
         return tuple("" if name in self.scope.locals else name for name in names)
@@ -129,12 +137,13 @@ class JavaReader(JavaExpressionReader):
             numbers = [int(root[1:]) for root, *rest in meanings if root.startswith(SYMBOL) and not rest]
             overloads = {number: self.facts.symbols[number] for number in numbers}
             for number, own in overloads.items():
-                if any(each.arity == own.arity and each.type != own.type for each in overloads.values()):
+                if any(other.arity == own.arity and other.type != own.type for other in overloads.values()):
                     self.update_symbol(number, type=UNKNOWN)
 
     def _define(self, name: str, kind: NodeKind, node: Node, **details: Any) -> int:
         """A symbol starts at its Javadoc, so that an edit there is not taken for one of the class around it."""
-        keywords, comment = self._keywords(node), node.prev_sibling
+        keywords = self._keywords(node)
+        comment = node.prev_sibling
         in_interface = node.parent is not None and node.parent.type == "interface_body"
         private = "private" in keywords or not (in_interface or {"public", "protected"}.intersection(keywords))
         index = self.define(
@@ -152,10 +161,10 @@ class JavaReader(JavaExpressionReader):
 
     def _keywords(self, node: Node) -> list[str]:
         modifiers = _modifiers(node)
-        return [each.type for each in modifiers.children if not each.is_named] if modifiers else []
+        return [child.type for child in modifiers.children if not child.is_named] if modifiers else []
 
     def _annotations(self, node: Node) -> Annotations:
-        pairs = (map(each.child_by_field_name, ("name", "arguments")) for each in child_nodes(_modifiers(node)))
+        pairs = (map(child.child_by_field_name, ("name", "arguments")) for child in child_nodes(_modifiers(node)))
         return {self.text(name).rpartition(".")[2]: self.text(arguments) for name, arguments in pairs}
 
 
@@ -171,6 +180,6 @@ def _owner(member: Node) -> Node:
 def _arity(method: Node) -> tuple[int, int] | None:
     if (listed := method.child_by_field_name("parameters")) is None:
         return None
-    kinds = [each.type for each in child_nodes(listed)]
+    kinds = [parameter.type for parameter in child_nodes(listed)]
     fewest = kinds.count("formal_parameter")
     return fewest, sys.maxsize if "spread_parameter" in kinds else fewest

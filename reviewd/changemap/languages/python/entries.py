@@ -1,4 +1,4 @@
-"""The decorators and calls by which Python's frameworks make entry points."""
+"""Recognises the decorators and calls by which Python's frameworks make entry points."""
 
 import re
 
@@ -13,6 +13,7 @@ ROUTE_TABLES = frozenset({"path", "re_path", "url", "Route", "add_url_rule", "ad
 
 
 def decorated_entry(decorator: str, function: str) -> str | None:
+    """Returns the entry point that a decorator makes of a function, if any."""
     if route := _ROUTE.match(decorator):
         listed = _METHODS.search(decorator)
         verbs = route[1] or "|".join(re.findall(r"\w+", listed[1]) if listed else ["GET"])
@@ -23,6 +24,6 @@ def decorated_entry(decorator: str, function: str) -> str | None:
 
 
 def listed_entry(call: str) -> str | None:
-    """The route that a row such as `path("refunds/", views.refund)` gives its view."""
+    """Returns the route that a row such as `path("refunds/", views.refund)` gives its view."""
     row = _TABLE.match(call)
     return f"route /{row[1].lstrip('^/').rstrip('$')}" if row else None

@@ -1,4 +1,4 @@
-"""What Python's expressions and annotations stand for."""
+"""Reads Python's expressions and annotations."""
 
 import re
 
@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from reviewd.changemap.facts import CALLED, INSTANCE, ITEM, MANY, RECEIVER, SUPER, UNKNOWN, Expr, then
 from reviewd.changemap.languages.python.entries import ROUTE_TABLES, listed_entry
-from reviewd.changemap.reader import SyntaxReader, child_nodes
+from reviewd.changemap.reader import SyntaxReader, child_nodes, first_child
 
 _TRANSPARENT = {"Optional", "Union", "Annotated", "Final", "ClassVar", "Awaitable", "Required", "NotRequired", "Mapped"}
 _MAPPINGS = {"dict", "Dict", "Mapping", "MutableMapping", "defaultdict", "DefaultDict", "OrderedDict"}
@@ -19,8 +19,11 @@ _SAME_ITEMS = {("list",), ("sorted",), ("reversed",), ("set",), ("tuple",), ("it
 
 
 class PythonExpressionReader(SyntaxReader):
+    """The part of Python's reader that evaluates expressions and annotations."""
+
     def on_identifier(self, node: Node) -> Expr:
-        name, scope = self.text(node), self.scope
+        name = self.text(node)
+        scope = self.scope
         if not scope.local and scope.type and name in self.facts.members.get(scope.type_name, ()):
             return then(scope.type, name)
         return self.lookup(name)
@@ -35,9 +38,12 @@ class PythonExpressionReader(SyntaxReader):
         return held if indexes and indexes[0].type == "slice" else then(held, ITEM)
 
     def on_call(self, node: Node) -> Expr:
-        function, listed = node.child(0), node.child_by_field_name("arguments")
+        function = node.child(0)
+        listed = node.child_by_field_name("arguments")
         callee = self.value(function)
-        nodes = [] if listed is None else listed.named_children if listed.type == "argument_list" else [listed]
+        nodes = [listed] if listed else []  # A lone generator expression has no list around it.
+        if listed and listed.type == "argument_list":
+            nodes = listed.named_children
         if callee == ("super",):
             return then(self.scope.type, INSTANCE, SUPER)
         result = self.add_call(callee, function)
@@ -57,12 +63,13 @@ class PythonExpressionReader(SyntaxReader):
         return self.value(node.child_by_field_name("value"))
 
     def on_parenthesized_expression(self, node: Node) -> Expr:
-        return self.value(next(iter(child_nodes(node)), None))
+        return self.value(first_child(node))
 
     on_await = on_parenthesized_expression
 
     def on_boolean_operator(self, node: Node) -> Expr:
-        left, right = self.use(node.child_by_field_name("left")), self.use(node.child_by_field_name("right"))
+        left = self.use(node.child_by_field_name("left"))
+        right = self.use(node.child_by_field_name("right"))
         return (left or right) if self.text(node.child_by_field_name("operator")) == "or" else right
 
     def on_conditional_expression(self, node: Node) -> Expr:
@@ -83,12 +90,13 @@ class PythonExpressionReader(SyntaxReader):
             self.visit(*(child for child in node.named_children if child.type == "interpolation"))
 
     def annotated(self, node: Node | None) -> Expr:
-        """A value of the type that an annotation names. Its text is read, because it may be written as a string."""
+        """Returns a value of the type that an annotation names. It reads the text, which may be in a string."""
         if node is None:
             return UNKNOWN
         return self._union(_TOKENS.findall(self.text(node))[::-1], node)
 
     def _union(self, tokens: list[str], node: Node) -> Expr:
+        """Consumes `A | B` from the end of a reversed list of tokens."""
         options = [self._type(tokens, node)]
         while tokens and tokens[-1] == "|":
             tokens.pop()
@@ -109,6 +117,7 @@ class PythonExpressionReader(SyntaxReader):
 
 
 def _applied(name: str, named: Expr, arguments: list[Expr]) -> Expr:
+    """Returns a value of a type that may have type arguments, such as `list[Order]`."""
     if name == "Self":
         return (RECEIVER,)
     if not arguments:
@@ -125,6 +134,6 @@ def _applied(name: str, named: Expr, arguments: list[Expr]) -> Expr:
 
 
 def _only(options: list[Expr]) -> Expr:
-    """A union says which method is called only if it has one member besides None."""
+    """Returns the one member of a union besides None. With more, it is unknown whose method is called."""
     others = [option for option in options if option != ("None", INSTANCE)]
     return others[0] if len(others) == 1 else UNKNOWN

@@ -1,4 +1,4 @@
-"""Where Python's imports lead."""
+"""Resolves Python's imports."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -62,13 +62,14 @@ class PythonLayout(Layout):
         return min(found, key=self._is_plain_folder, default=None)
 
     def _descend(self, folder: str, dotted: str) -> str | None:
+        """Returns the module at a dotted path below a folder."""
         module: str | None = folder
         for name in filter(None, dotted.split(".")):
             module = None if module is None else self.submodule(module, name)
         return module
 
     def _is_plain_folder(self, module: str) -> bool:
-        """As in Python, a folder without `__init__.py` is the last choice."""
+        """Whether it is a folder without `__init__.py`, which Python takes as its last choice."""
         return module in self.files.folders and module not in self._packages
 
     @cached_property
@@ -77,7 +78,7 @@ class PythonLayout(Layout):
 
     @cached_property
     def _children(self) -> dict[tuple[str, str], str]:
-        """From a folder and a name to a module. Later kinds win."""
+        """The module for each folder and name. A package wins over a file, a file over a stub or a plain folder."""
         stubs, files = ([path for path in self.files.paths if path.endswith(suffix)] for suffix in (".pyi", ".py"))
         folders = {folder for path in files for folder in parents(path) if folder}
         modules = (*folders, *stubs, *files, *self._packages)

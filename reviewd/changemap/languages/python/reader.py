@@ -1,4 +1,4 @@
-"""What Python's statements declare and bind."""
+"""Reads Python's statements: what they declare and bind."""
 
 import re
 from collections.abc import Sequence
@@ -19,6 +19,8 @@ _CLASS_METHODS = {"__new__", "__init_subclass__", "__class_getitem__"}
 
 
 class PythonReader(PythonExpressionReader):
+    """Reads a Python file."""
+
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
         self._types_only = False
@@ -45,6 +47,7 @@ class PythonReader(PythonExpressionReader):
             self.add_wildcard((root,))
 
     def _imported(self, node: Node) -> list[tuple[str, str]]:
+        """Returns each imported name with its alias, which may be empty."""
         parts = (self.text(child).split() for child in node.children_by_field_name("name"))
         return [(words[0], words[-1] if len(words) > 1 else "") for words in parts if words]
 
@@ -69,16 +72,17 @@ class PythonReader(PythonExpressionReader):
             self.visit(node.child_by_field_name("body"))
 
     def on_function_definition(self, node: Node, whole: Node | None = None, decorators: Sequence[Node] = ()) -> None:
-        name, marks = self.text(node.child_by_field_name("name")), "\n".join(map(self.text, decorators))
+        name = self.text(node.child_by_field_name("name"))
+        decorator_text = "\n".join(map(self.text, decorators))
         receiver = UNKNOWN
-        if not self.scope.local and "@staticmethod" not in marks:
-            on_class = "@classmethod" in marks or name in _CLASS_METHODS
+        if not self.scope.local and "@staticmethod" not in decorator_text:
+            on_class = "@classmethod" in decorator_text or name in _CLASS_METHODS
             receiver = self.scope.type if on_class else then(self.scope.type, INSTANCE)
-        fixture = bool(_FIXTURE.search(marks))
+        fixture = bool(_FIXTURE.search(decorator_text))
         index = self._define(NodeKind.FUNCTION, node, whole or node, decorators)
         with self.inside(index):
             self._parameters(node, receiver, fixtures=fixture or name.startswith("test"))
-            self.update_symbol(index, getter=bool(_GETTER.search(marks)))
+            self.update_symbol(index, getter=bool(_GETTER.search(decorator_text)))
             self.defer(lambda: self._body(node, receiver, fixture=fixture))
 
     def _define(self, kind: NodeKind, node: Node, whole: Node, decorators: Sequence[Node]) -> int:
@@ -97,6 +101,7 @@ class PythonReader(PythonExpressionReader):
         return index
 
     def _parameters(self, function: Node, receiver: Expr, *, fixtures: bool = False) -> None:
+        """Binds the parameters. With `fixtures`, one without an annotation is a pytest fixture."""
         bound = {}
         for position, node in enumerate(child_nodes(function.child_by_field_name("parameters"))):
             name = self.text(node.named_child(0) if node.type.endswith("parameter") else node)
@@ -114,13 +119,16 @@ class PythonReader(PythonExpressionReader):
         self.scope.locals.update(bound)
 
     def _body(self, function: Node, receiver: Expr, *, fixture: bool) -> None:
-        """Without an annotation, a function's type is evident only if all its returns agree."""
+        """Reads a function's body. Without an annotation, its type is known only if all its returns agree."""
         declared = self.annotated(annotation := function.child_by_field_name("return_type"))
-        self._returned, self._yielded = set(), set()
+        self._returned = set()
+        self._yielded = set()
         self.visit(function.child_by_field_name("body"))
         results = {then(item, MANY) for item in self._yielded} or self._returned
         evident = results.pop() if len(results) == 1 else UNKNOWN
-        result = (RECEIVER,) if receiver and evident == receiver else declared if annotation else evident
+        result = declared if annotation else evident
+        if receiver and evident == receiver:
+            result = (RECEIVER,)
         self.update_symbol(self.scope.symbol, type=then(result, ITEM) if fixture and self._yielded else result)
 
     def on_return_statement(self, node: Node) -> None:
@@ -201,7 +209,8 @@ class PythonReader(PythonExpressionReader):
     on_set_comprehension = on_dictionary_comprehension = on_generator_expression = on_list_comprehension
 
     def on_as_pattern(self, node: Node) -> None:
-        value, place = self.use(node.child(0)), node.parent.type if node.parent else ""
+        value = self.use(node.child(0))
+        place = node.parent.type if node.parent else ""
         steps = (INSTANCE,) if place == "except_clause" else ("__enter__", CALLED)
         self._assign(node.child_by_field_name("alias") or node.children[-1], then(value, *steps))
 
@@ -219,7 +228,8 @@ class PythonReader(PythonExpressionReader):
         if self.scope.symbol == FILE and _MAIN.fullmatch(test):
             self.facts = self.facts._replace(entry="main")
         self.visit(condition)
-        outer, self._types_only = self._types_only, self._types_only or test.split(".")[-1] == "TYPE_CHECKING"
+        outer = self._types_only
+        self._types_only = self._types_only or test.split(".")[-1] == "TYPE_CHECKING"
         self._narrowed(test, node.child_by_field_name("consequence"))
         self._types_only = outer
         self.visit(*node.children_by_field_name("alternative"))
@@ -227,12 +237,13 @@ class PythonReader(PythonExpressionReader):
     on_elif_clause = on_if_statement
 
     def _narrowed(self, test: str, block: Node | None) -> None:
-        """Read a block in which `isinstance` may have made a local's class evident."""
+        """Reads a block in which `isinstance` may have shown a local's class."""
         check = re.match(r"isinstance\((\w+), ([\w.]+)\)(?!.*\bor\b)", test)
         if not check or not self.scope.local:
             return self.visit(block)
-        name, (first, *rest) = check[1], check[2].split(".")
-        before, narrow = self.lookup(name), then(self.lookup(first), *rest, INSTANCE)
-        self.bind(name, narrow)
+        name = check[1]
+        first, *rest = check[2].split(".")
+        before = self.lookup(name)
+        self.bind(name, then(self.lookup(first), *rest, INSTANCE))
         self.visit(block)
         return self.bind(name, before)

@@ -1,4 +1,4 @@
-"""What Rust's types stand for, and what its patterns bind. Each type is read as a value of that type."""
+"""Reads Rust's types and patterns. Each type is read as a value of that type."""
 
 import re
 from collections.abc import Iterable
@@ -19,11 +19,13 @@ _MARKERS = {"Send", "Sync", "Unpin", "Clone", "Copy", "Debug", "?Sized"}
 
 
 def as_field(name: str | int) -> str:
-    """Fields are kept apart from methods, which often have their names."""
+    """Returns a field's key, which differs from that of a method with its name."""
     return f".{name}"
 
 
 class RustTypeReader(PathReader):
+    """The part of Rust's reader that evaluates types and binds patterns."""
+
     def on_type_identifier(self, node: Node) -> Expr:
         named = self.path(node)
         if self.text(node) != "Self":
@@ -33,8 +35,9 @@ class RustTypeReader(PathReader):
     on_scoped_type_identifier = on_type_identifier
 
     def on_generic_type(self, node: Node) -> Expr:
-        itself, name = self.value(node.child(0)), self.segments(node)[-1]
-        arguments = [self.value(each) for each in child_nodes(node.children[-1]) if each.type != "lifetime"]
+        itself = self.value(node.child(0))
+        name = self.segments(node)[-1]
+        arguments = [self.value(argument) for argument in child_nodes(node.children[-1]) if argument.type != "lifetime"]
         if arguments and POINTER.fullmatch(name):
             return arguments[0]
         if arguments and WRAPPER.fullmatch(name):
@@ -42,7 +45,8 @@ class RustTypeReader(PathReader):
         return self._map_of(*arguments[:2]) if arguments[1:] and _MAP.fullmatch(name) else itself
 
     def _map_of(self, key: Expr, value: Expr) -> Expr:
-        shape, pair = self.new_shape(), self.tuple_of([key, value])
+        shape = self.new_shape()
+        pair = self.tuple_of([key, value])
         self.add_member(shape, ITEM, pair)
         for methods, item in (("iter iter_mut into_iter", pair), ("get get_mut remove entry values values_mut", value)):
             method = self.returning(then(item, MANY))
@@ -60,7 +64,7 @@ class RustTypeReader(PathReader):
         return then(self.value(node.child_by_field_name("element")), MANY)
 
     def on_tuple_type(self, node: Node) -> Expr:
-        return self.tuple_of(self.use(each) for each in child_nodes(node))
+        return self.tuple_of(self.use(child) for child in child_nodes(node))
 
     on_tuple_expression = on_tuple_type
 
@@ -75,7 +79,8 @@ class RustTypeReader(PathReader):
         return self.returning(self.value(node.child_by_field_name("return_type")))
 
     def returning(self, result: Expr) -> Expr:
-        self.add_member(shape := self.new_shape(), CALLED, result)
+        shape = self.new_shape()
+        self.add_member(shape, CALLED, result)
         return shape
 
     def on_bounded_type(self, node: Node) -> Expr:
@@ -84,34 +89,38 @@ class RustTypeReader(PathReader):
     on_trait_bounds = on_bounded_type
 
     def _all_of(self, bounds: list[Node]) -> Expr:
-        values = [self.value(each) for each in bounds if each.type != "lifetime" and self.text(each) not in _MARKERS]
+        values = [
+            self.value(bound) for bound in bounds if bound.type != "lifetime" and self.text(bound) not in _MARKERS
+        ]
         return self.new_shape(*values) if values[1:] else next(iter(values), UNKNOWN)
 
     def on_lifetime(self, node: Node) -> None:
-        """Its name is no variable's."""
+        """Skips the node, whose name is not that of a variable."""
 
     on_label = on_attribute_item = on_inner_attribute_item = on_lifetime
 
     def generics(self, item: Node) -> None:
-        """A type parameter stands for its bounds, with those that an `impl` around it gives."""
+        """Binds each type parameter to its bounds, with those that an enclosing `impl` gives."""
         declared = child_nodes(item.child_by_field_name("type_parameters"))
-        self.scope.locals.update({self.text(each.child_by_field_name("name")): UNKNOWN for each in declared})
+        self.scope.locals.update({self.text(child.child_by_field_name("name")): UNKNOWN for child in declared})
         bounds: dict[str, list[Node]] = {}
-        for each in declared + [
-            each for clause in child_nodes(item) if clause.type == "where_clause" for each in child_nodes(clause)
+        for child in declared + [
+            child for clause in child_nodes(item) if clause.type == "where_clause" for child in child_nodes(clause)
         ]:
-            bounds.setdefault(self.text(each.child(0)), []).extend(child_nodes(each.child_by_field_name("bounds")))
+            bounds.setdefault(self.text(child.child(0)), []).extend(child_nodes(child.child_by_field_name("bounds")))
         for name in filter(self.scope.locals.__contains__, bounds):
-            outer, own = self.scope.locals[name], self._all_of(bounds[name])
+            outer = self.scope.locals[name]
+            own = self._all_of(bounds[name])
             self.scope.locals[name] = self.new_shape(outer, own) if outer and own else outer or own
 
     # Patterns
 
     def match(self, pattern: Node | None, value: Expr) -> None:
-        """Bind the names in a pattern to the pieces of a value."""
+        """Binds the names in a pattern to the parts of a value."""
         if pattern is None:
             return
-        name, inner = self.text(pattern), child_nodes(pattern)
+        name = self.text(pattern)
+        inner = child_nodes(pattern)
         if pattern.type in ("identifier", "shorthand_field_identifier", "self") and not name[:1].isupper():
             self.scope.locals[name] = value
         elif pattern.type in ("identifier", "scoped_identifier"):
@@ -125,8 +134,8 @@ class RustTypeReader(PathReader):
         elif pattern.type == "struct_pattern":
             self._match_fields(inner[1:], self.value(inner[0]))
         else:
-            for each in inner:
-                self.match(each, UNKNOWN if pattern.type == "slice_pattern" else value)
+            for child in inner:
+                self.match(child, UNKNOWN if pattern.type == "slice_pattern" else value)
 
     def _match_positions(self, tokens: list[Node], value: Expr) -> None:
         """Commas are counted, since `_` is no named node. After `..` positions are not known."""

@@ -1,4 +1,4 @@
-"""What Rust's expressions stand for, and the calls among them."""
+"""Reads Rust's expressions, and the calls among them."""
 
 from collections.abc import Iterator
 
@@ -19,6 +19,8 @@ _GIVING_ITEMS |= {"find_map", "position", "retain", "is_some_and", "sort_by_key"
 
 
 class RustExpressionReader(RustTypeReader):
+    """The part of Rust's reader that evaluates expressions."""
+
     def on_identifier(self, node: Node) -> Expr:
         return self.lookup(self.text(node))
 
@@ -26,7 +28,8 @@ class RustExpressionReader(RustTypeReader):
 
     def on_scoped_identifier(self, node: Node) -> Expr:
         """A variant is no symbol, so naming one counts as naming its enum."""
-        named, (*outer, name) = self.path(node), self.segments(node)
+        named = self.path(node)
+        (*outer, name) = self.segments(node)
         if name[:1].isupper() and outer and outer[-1][:1].isupper() and outer != ["Self"]:
             self.add_reference(named[:-1], node)
         return named
@@ -46,7 +49,8 @@ class RustExpressionReader(RustTypeReader):
         return then(self.value(node.child(0)), ITEM)
 
     def on_index_expression(self, node: Node) -> Expr:
-        items, index = self.use(node.child(0)), child_nodes(node)[-1]
+        items = self.use(node.child(0))
+        index = child_nodes(node)[-1]
         self.visit(index)
         return items if index.type == "range_expression" else then(items, ITEM)
 
@@ -63,14 +67,15 @@ class RustExpressionReader(RustTypeReader):
     # Calls
 
     def on_call_expression(self, node: Node) -> Expr:
-        function, arguments = node.children[0], child_nodes(node.child_by_field_name("arguments"))
+        function = node.children[0]
+        arguments = child_nodes(node.child_by_field_name("arguments"))
         if function.type == "generic_function":
             self.visit(function.children[-1])
             function = function.children[0]
         if function.type == "field_expression":
             return self._method_call(function, arguments)
         result = self.add_call(callee := self.value(function), function)
-        first, *_ = [self.use(each) for each in arguments] or [UNKNOWN]
+        first, *_ = [self.use(argument) for argument in arguments] or [UNKNOWN]
         owner, name = ["", *self.segments(function)][-2:]
         if POINTER.fullmatch(owner) and name in ("new", "clone", "pin"):
             return first
@@ -80,13 +85,14 @@ class RustExpressionReader(RustTypeReader):
         return then(callee[:-1], INSTANCE) if owner[:1].isupper() and name in ("default", "from") else result
 
     def _method_call(self, function: Node, arguments: list[Node]) -> Expr:
-        receiver, method = self.value(function.child(0)), self.text(function.children[-1])
+        receiver = self.value(function.child(0))
+        method = self.text(function.children[-1])
         result = self.add_call(then(receiver, method), function)
-        for each in arguments:
-            if each.type == "closure_expression" and method in _GIVING_ITEMS:
-                self.on_closure_expression(each, then(receiver, ITEM))
+        for argument in arguments:
+            if argument.type == "closure_expression" and method in _GIVING_ITEMS:
+                self.on_closure_expression(argument, then(receiver, ITEM))
             else:
-                self.visit(each)
+                self.visit(argument)
         if method == "route" and len(arguments) == 2 and (path := self.literal(arguments[0])).startswith("/"):
             for verb, handler in self._handlers_in(arguments[1]):
                 self.add_reference(self.value(handler), handler, f"{verb.upper()} {path}")
@@ -95,13 +101,16 @@ class RustExpressionReader(RustTypeReader):
         return receiver if method in ("clone", "to_owned") else result
 
     def _handlers_in(self, call: Node | None) -> Iterator[tuple[str, Node]]:
-        """Those of axum's `get(a).post(b)` and of actix's `get().to(a)`."""
+        """Yields the verbs and handlers of axum's `get(a).post(b)` and of actix's `get().to(a)`."""
         while call and call.type == "call_expression":
-            function, arguments = call.children[0], child_nodes(call.child_by_field_name("arguments"))
+            function = call.children[0]
+            arguments = child_nodes(call.child_by_field_name("arguments"))
             call = function.child_by_field_name("value")
             verb = self._last_name(function)
             verb = self._last_name(call.children[0]) if verb == "to" and call and call.children else verb
-            yield from ((verb, each) for each in arguments if verb in VERBS and each.type.endswith("identifier"))
+            yield from (
+                (verb, argument) for argument in arguments if verb in VERBS and argument.type.endswith("identifier")
+            )
 
     def _last_name(self, function: Node) -> str:
         return self.segments(function.child_by_field_name("field") or function)[-1]
@@ -118,29 +127,31 @@ class RustExpressionReader(RustTypeReader):
         return self.returning(declared or evident)
 
     def parameters(self, function: Node, first: Expr) -> None:
-        for each in child_nodes(function.child_by_field_name("parameters")):
-            if each.type == "parameter":
-                self.match(each.child_by_field_name("pattern"), self.value(each.child_by_field_name("type")))
+        for parameter in child_nodes(function.child_by_field_name("parameters")):
+            if parameter.type == "parameter":
+                self.match(parameter.child_by_field_name("pattern"), self.value(parameter.child_by_field_name("type")))
             else:
-                self.match(each, first)
+                self.match(parameter, first)
 
     # Macros
 
     def on_macro_invocation(self, node: Node) -> None:
-        name, tokens = self.segments(node.child(0))[-1], node.children[-1]
+        name = self.segments(node.child(0))[-1]
+        tokens = node.children[-1]
         self.add_call(self.macro(f"{name}!"), node.children[0])
-        if name not in _QUOTING and any(each.type in ("token_tree", "identifier") for each in tokens.children):
+        if name not in _QUOTING and any(child.type in ("token_tree", "identifier") for child in tokens.children):
             self.visit(self.reparsed(tokens, tokens))
 
     def reparsed(self, first: Node, last: Node) -> Node:
-        """The grammar leaves a macro's arguments as tokens. With their brackets, most read as a tuple or a block."""
+        """Parses a macro's arguments, which the grammar leaves as tokens. Most read as a tuple or a block."""
         span = tree_sitter.Range(first.start_point, last.end_point, first.start_byte, last.end_byte)
         return tree_sitter.Parser(_GRAMMAR, included_ranges=[span]).parse(self.source).root_node
 
     # Bindings
 
     def on_let_declaration(self, node: Node) -> None:
-        value, type_ = self.use(node.child_by_field_name("value")), node.child_by_field_name("type")
+        value = self.use(node.child_by_field_name("value"))
+        type_ = node.child_by_field_name("type")
         self.visit(node.child_by_field_name("alternative"))
         self.match(node.child_by_field_name("pattern"), self.value(type_) if type_ else value)
 
@@ -161,7 +172,8 @@ class RustExpressionReader(RustTypeReader):
 
     def on_match_expression(self, node: Node) -> Expr:
         """All arms have one type, so the first that is evident gives it."""
-        subject, results = self.use(node.child_by_field_name("value")), []
+        subject = self.use(node.child_by_field_name("value"))
+        results = []
         for arm in child_nodes(node.child_by_field_name("body")):
             if pattern := arm.child_by_field_name("pattern"):
                 with self.block():

@@ -1,4 +1,4 @@
-"""Where Rust's crates and modules lie."""
+"""Resolves Rust's crates and modules."""
 
 import re
 import tomllib
@@ -31,14 +31,14 @@ class CargoPackage(NamedTuple):
 
 
 class RustLayout(Layout):
-    """A module is known by its file. Inline modules are the reader's business."""
+    """A module is known by its file. The reader handles inline modules."""
 
     def __init__(self, files: Files, language: Language) -> None:
         super().__init__(files, language)
         self._parents: dict[str, str | None] = {}
 
     def module(self, specifier: str, importer: str) -> str | None:
-        """The last file along the path, whose later steps may be items."""
+        """Returns the last file along the path, whose later steps may be items."""
         if specifier.startswith(AT_PATH):
             return self._existing(normpath(join(dirname(importer), specifier.removeprefix(AT_PATH))))
         if specifier.startswith(CHILD):
@@ -52,7 +52,7 @@ class RustLayout(Layout):
         return module
 
     def public_modules(self, path: str) -> list[str]:
-        """A library's root, and the modules from there to this file as far as they are `pub`."""
+        """Returns a library's root, and the modules from there to this file as far as they are `pub`."""
         root, *inner = reversed(self._ancestry(path))
         if not any(package.library == root for package in self._packages.values()):
             return []
@@ -91,11 +91,15 @@ class RustLayout(Layout):
         return self._parents[path]
 
     def _find_parent(self, path: str) -> str | None:
-        """Where several crates share a folder, the one that declares the module."""
+        """Returns the file of the parent module. Where crates share a folder, it is the one that declares it."""
         folder = dirname(_stem(path))
         if folder and (parent := self._file_of(folder)):
             return parent
-        roots = [each for each in self.files.folders[folder] if each.endswith(".rs") and self._is_root(each)]
+        roots = [
+            candidate
+            for candidate in self.files.folders[folder]
+            if candidate.endswith(".rs") and self._is_root(candidate)
+        ]
         return next((root for root in roots if len(roots) == 1 or self._declares(root, path)), None)
 
     def _declares(self, parent: str, child: str, visibility: str = "") -> bool:
@@ -116,11 +120,11 @@ class RustLayout(Layout):
     def _crate(self, name: str, importer: str) -> str | None:
         if own := self._packages.get(self._home(importer)):
             name = own.renamed.get(name, name)
-        libraries = [each.library for each in self._packages.values() if each.name == name]
+        libraries = [package.library for package in self._packages.values() if package.name == name]
         return max(filter(self._existing, libraries), key=lambda path: nearness(path, importer), default=None)
 
     def _home(self, path: str) -> str:
-        """The folder of the package around a file."""
+        """Returns the folder of the package around a file."""
         return next((folder for folder in parents(path) if folder in self._packages), "")
 
     @cached_property
@@ -135,7 +139,10 @@ class RustLayout(Layout):
 
 def _package(folder: str, manifest: dict[str, Any]) -> CargoPackage:
     library = {"name": manifest["package"]["name"], "path": "src/lib.rs"} | manifest.get("lib", {})
-    targets = [library, *(each for kind in ("bin", "test", "example", "bench") for each in manifest.get(kind, ()))]
+    targets = [
+        library,
+        *(target_table for kind in ("bin", "test", "example", "bench") for target_table in manifest.get(kind, ())),
+    ]
     roots = [normpath(join(folder, target["path"])) for target in targets if "path" in target]
     roots += [join(folder, usual) for key, usual in _ROOT_FOLDERS.items() if manifest["package"].get(key, True)]
     renamed = {

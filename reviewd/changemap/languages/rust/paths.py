@@ -1,11 +1,11 @@
-"""What Rust's paths stand for, and the `use` declarations that shorten them."""
+"""Reads Rust's paths, and the `use` declarations that shorten them."""
 
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
 from reviewd.changemap.facts import MODULE, SHAPE, Expr, then
-from reviewd.changemap.reader import SyntaxReader, child_nodes
+from reviewd.changemap.reader import SyntaxReader, child_nodes, first_child
 
 INLINE = "inline modules"
 """The local that holds the qualified names of the inline modules around, from the outermost."""
@@ -14,11 +14,13 @@ MACROS = "#macro_use"
 
 
 def as_module(name: str) -> str:
-    """Modules are kept apart from functions, which often have their names. Types do not."""
+    """Returns a module's key, which differs from that of a function with its name. A type keeps its name."""
     return name if name[:1].isupper() else f"{name}::"
 
 
 class PathReader(SyntaxReader):
+    """The part of Rust's reader that evaluates paths."""
+
     @property
     def inline(self) -> tuple[str, ...]:
         return self.scope.locals.get(INLINE, ())
@@ -29,7 +31,7 @@ class PathReader(SyntaxReader):
         return self.scope.locals.get(name, (SHAPE + self.inline[-1], name) if self.inline else (name,))
 
     def segments(self, node: Node | None) -> list[str]:
-        """The names in a path, without type arguments. Of `<T as Trait>`, it is the trait's that count."""
+        """Returns the names in a path, without type arguments. For `<T as Trait>` they are the trait's."""
         if node is None:
             return []
         if node.type.startswith("scoped_"):
@@ -54,17 +56,18 @@ class PathReader(SyntaxReader):
         return self._first_of(name, self.lookup(as_module(name)), (MODULE + name,))
 
     def macro(self, name: str) -> Expr:
-        """One of this file, or one that the crate's root makes known everywhere."""
+        """Returns the macro with this name: one of this file, or one that the crate's root makes known everywhere."""
         return self._first_of(name, (name,), (MODULE + "crate", MACROS, name))
 
     def _first_of(self, name: str, *meanings: Expr) -> Expr:
+        """Returns the first of the meanings that resolves."""
         choice = (f"{SHAPE}{self.scope.prefix}::",)
         for meaning in meanings:
             self.add_member(choice, name, meaning)
         return then(choice, name)
 
     def _along(self, names: list[str]) -> Expr:
-        """The module or the type at the end of these names."""
+        """Returns the module or the type at the end of these names."""
         names = names[1:] if names[:1] == ["self"] else names
         climbs = names.count("super")
         rest = map(as_module, names[climbs:])
@@ -90,21 +93,21 @@ class PathReader(SyntaxReader):
                 self.bind(alias, then(self._along(names[:-1]), names[-1]))
 
     def _may_be_crate(self, name: str) -> None:
-        """It goes after the meanings that the module itself gives the name."""
+        """Adds the crate with this name as its last meaning, after those that the module itself gives it."""
         module = (SHAPE + "".join(self.inline[-1:]),)
         self.defer(lambda: self.add_member(module, as_module(name), (MODULE + name,)))
 
     def _used(self, node: Node | None, outer: list[str]) -> Iterator[tuple[list[str], str]]:
-        """Each whole path in a tree of them, with the name that it gets."""
+        """Yields each whole path in a `use` tree, with the name that it gets."""
         if node is None:
             return
         if node.type == "use_list":
-            for each in child_nodes(node):
-                yield from self._used(each, outer)
+            for child in child_nodes(node):
+                yield from self._used(child, outer)
         elif node.type == "scoped_use_list":
             yield from self._used(node.children[-1], outer + self.segments(node.child_by_field_name("path")))
         elif node.type == "use_wildcard":
-            yield outer + self.segments(next(iter(child_nodes(node)), None)) or ["self"], "*"
+            yield outer + self.segments(first_child(node)) or ["self"], "*"
         else:
             own = self.segments(node.child(0) if node.type == "use_as_clause" else node)
             names = outer if outer and own == ["self"] else outer + own

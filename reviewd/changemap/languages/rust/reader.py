@@ -1,4 +1,4 @@
-"""What Rust's items declare."""
+"""Reads Rust's items."""
 
 import re
 from collections import ChainMap
@@ -25,11 +25,13 @@ _HOISTED = {"use_declaration", "function_item", "struct_item", "enum_item", "con
 class RustReader(RustExpressionReader):
     # Modules and blocks
 
+    """Reads a Rust file."""
+
     def on_source_file(self, node: Node) -> None:
         """Each `impl` comes last, so that its type is known if it is in this module."""
         items = child_nodes(node)
-        test = any(_TEST.match(self.text(each)) for each in items if each.type == "inner_attribute_item")
-        for item in sorted(items, key=lambda each: each.type == "impl_item"):
+        test = any(_TEST.match(self.text(child)) for child in items if child.type == "inner_attribute_item")
+        for item in sorted(items, key=lambda child: child.type == "impl_item"):
             tests = test or self.scope.test or bool(_TEST.search(self._attributes(item)))
             with self.entering(self.scope._replace(test=tests)):
                 self.visit(item)
@@ -37,7 +39,7 @@ class RustReader(RustExpressionReader):
     on_declaration_list = on_source_file
 
     def on_block(self, node: Node) -> Expr:
-        statements = sorted(child_nodes(node), key=lambda each: each.type not in _HOISTED)
+        statements = sorted(child_nodes(node), key=lambda child: child.type not in _HOISTED)
         with self.block():
             self.visit(*statements[:-1])
             return self.use(statements[-1]) if statements else UNKNOWN
@@ -84,21 +86,22 @@ class RustReader(RustExpressionReader):
     def _fields(self, body: Node | None) -> Iterator[tuple[str, Expr]]:
         for position, type_ in enumerate(body.children_by_field_name("type") if body else ()):
             yield as_field(position), self.value(type_)
-        for field in (each for each in child_nodes(body) if each.type == "field_declaration"):
+        for field in (child for child in child_nodes(body) if child.type == "field_declaration"):
             yield as_field(self.text(field.child_by_field_name("name"))), self.value(field.child_by_field_name("type"))
 
     def on_enum_item(self, node: Node) -> None:
         body = node.child_by_field_name("body")
         with self.inside(self._define(node, NodeKind.TYPE, signature=self.header(node, body))):
             self.generics(node)
-            for variant in (each for each in child_nodes(body) if each.type == "enum_variant"):
+            for variant in (child for child in child_nodes(body) if child.type == "enum_variant"):
                 shape = self.new_shape(instance := then(self.scope.type, INSTANCE))
                 for name, value in [(CALLED, instance), *self._fields(variant.child_by_field_name("body"))]:
                     self.add_member(shape, name, value)
                 self.add_field(self.text(variant.child_by_field_name("name")), shape)
 
     def on_type_item(self, node: Node) -> None:
-        with self.inside(index := self._define(node, NodeKind.TYPE, signature=self.header(node, None))):
+        index = self._define(node, NodeKind.TYPE, signature=self.header(node, None))
+        with self.inside(index):
             self.generics(node)
             value = self.value(node.child_by_field_name("type"))
             self.update_symbol(index, type=value[:-1] if value[-1:] == (INSTANCE,) else value)
@@ -115,7 +118,8 @@ class RustReader(RustExpressionReader):
             self.visit(body)
 
     def on_impl_item(self, node: Node) -> None:
-        type_, trait = node.child_by_field_name("type"), node.child_by_field_name("trait")
+        type_ = node.child_by_field_name("type")
+        trait = node.child_by_field_name("trait")
         while type_ and type_.type in ("reference_type", "dynamic_type"):
             type_ = type_.children[-1]
         name = (self.segments(type_) or [""])[-1].replace(".", "")
@@ -127,14 +131,15 @@ class RustReader(RustExpressionReader):
                 self.visit(node.child_by_field_name("body"))
 
     def _declaration(self, name: str) -> int:
-        """The symbol that the first line of an `impl` speaks for: its type, if that is declared beside it."""
+        """Returns the symbol that the first line of an `impl` belongs to: its type, if that is declared beside it."""
         root, *_ = next(iter(self.facts.members.get(self.scope.prefix, {}).get(name, ())), ("",))
         return int(root.removeprefix(SYMBOL)) if root.startswith(SYMBOL) else self.scope.symbol
 
     # Functions and values
 
     def on_function_item(self, node: Node) -> None:
-        body, result = node.child_by_field_name("body"), node.child_by_field_name("return_type")
+        body = node.child_by_field_name("body")
+        result = node.child_by_field_name("return_type")
         index = self._define(node, NodeKind.FUNCTION, signature=self.header(node, body), entry=self._entry(node))
         with self.inside(index):
             self.generics(node)
@@ -153,7 +158,8 @@ class RustReader(RustExpressionReader):
         return "main" if self.text(function.child_by_field_name("name")) == "main" and not self.scope.prefix else None
 
     def on_const_item(self, node: Node) -> None:
-        with self.inside(index := self._define(node, NodeKind.VALUE)):
+        index = self._define(node, NodeKind.VALUE)
+        with self.inside(index):
             self.update_symbol(index, type=self.value(node.child_by_field_name("type")))
             self.visit(node.child_by_field_name("value"))
 
@@ -169,11 +175,11 @@ class RustReader(RustExpressionReader):
         return index
 
     def _attributes(self, item: Node) -> str:
-        return " ".join(self.text(each) for each in _preamble(item) if each.type == "attribute_item")
+        return " ".join(self.text(child) for child in _preamble(item) if child.type == "attribute_item")
 
 
 def _preamble(item: Node) -> Iterator[Node]:
-    """The attributes and documentation comments before an item."""
+    """Yields the attributes and documentation comments before an item."""
     node = item.prev_sibling
     while node and (node.is_extra or node.type == "attribute_item"):
         if node.type == "attribute_item" or node.child_by_field_name("outer"):

@@ -1,14 +1,14 @@
-"""What TypeScript's types stand for. Each is read as a value of that type.
+"""Reads TypeScript's types. Each is read as a value of that type.
 
-A function's type is a shape, with a member for each parameter. That is how a callback learns what it is given.
+A function's type is a shape, with a member for each parameter. That gives a callback's parameters their types.
 """
 
 from collections.abc import Iterable
 
 from tree_sitter import Node
 
-from reviewd.changemap.facts import CALLED, INSTANCE, ITEM, MANY, SHAPE, SYMBOL, UNKNOWN, Expr, then
-from reviewd.changemap.reader import SyntaxReader, child_nodes
+from reviewd.changemap.facts import CALLED, INSTANCE, ITEM, MANY, SHAPE, UNKNOWN, Expr, then
+from reviewd.changemap.reader import SyntaxReader, child_nodes, first_child
 from reviewd.records.changemap import NodeKind
 
 SIGNATURE = "call signature"
@@ -26,29 +26,34 @@ _LONGEST_TUPLE = 8
 
 
 def parameter(position: int) -> str:
+    """Returns the name of the member of a function's shape that holds a parameter's type."""
     return f"#{position}"
 
 
 class TypeScriptTypeReader(SyntaxReader):
+    """The part of the reader that evaluates types."""
+
     def key(self, node: Node | None) -> str:
-        """A name or a string, as the name of a member."""
+        """Returns a name or a string as the name of a member."""
         return self.text(node).strip("\"'`")
 
     def is_nothing(self, node: Node) -> bool:
+        """Whether a type or a value is an empty one, such as `null`, which a union can ignore."""
         return node.end_byte - node.start_byte < 10 and self.text(node) in _NOTHING
 
     def either(self, options: Iterable[Expr]) -> Expr:
+        """Returns a value that may be any of the options."""
         distinct = list(dict.fromkeys(options))
         if len(distinct) == 1:
             return distinct[0]
         return self.new_shape(*distinct) if any(distinct) else UNKNOWN
 
     def sequence(self, items: list[Expr]) -> Expr:
-        """A list if its items are alike, and otherwise a tuple."""
+        """Returns a list if the items are alike, and otherwise a tuple."""
         return then(items[0], MANY) if len(set(items)) == 1 else self.tuple_of(items[:_LONGEST_TUPLE])
 
-    def symbol(self, name: str, kind: NodeKind, node: Node, **details: object) -> int:
-        """Add a symbol, and leave it to the caller to say what stands for it."""
+    def add_symbol(self, name: str, kind: NodeKind, node: Node, **details: object) -> int:
+        """Adds a symbol without binding its name, and returns its index."""
         details.setdefault("private", self.scope.local)
         with self.block():
             return self.define(name, kind, node, **details)
@@ -73,20 +78,22 @@ class TypeScriptTypeReader(SyntaxReader):
         return then(self.scope.type, INSTANCE)
 
     def on_generic_type(self, node: Node) -> Expr:
-        name, arguments = self.text(node.child(0)), self.type_arguments(node)
+        name = self.text(node.child(0))
+        arguments = self.type_arguments(node)
         if name in TRANSPARENT or name == "InstanceType":
             return then(arguments[0], INSTANCE)
         if name == "ReturnType":
             return then(arguments[0], CALLED)
         if name.rpartition(".")[2] in ("FC", "FunctionComponent"):
-            return self.taking(arguments[0])
+            return self.callback_type(arguments[0])
         return self.wrapped(name, arguments) if name in WRAPPERS else self.value(node.child(0))
 
     def type_arguments(self, node: Node) -> list[Expr]:
-        """Never empty."""
-        return [self.use(each) for each in child_nodes(node.child_by_field_name("type_arguments"))] or [UNKNOWN]
+        """Returns a node's type arguments, or one UNKNOWN if it has none."""
+        return [self.use(argument) for argument in child_nodes(node.child_by_field_name("type_arguments"))] or [UNKNOWN]
 
     def wrapped(self, name: str, arguments: list[Expr]) -> Expr:
+        """Returns a built-in container of the items that its type arguments name."""
         return then(arguments[-1 if name in _KEYED else 0], MANY)
 
     def on_type_parameter(self, node: Node) -> None:
@@ -97,7 +104,7 @@ class TypeScriptTypeReader(SyntaxReader):
     # Combinations
 
     def on_type_annotation(self, node: Node) -> Expr:
-        return self.use(next(iter(child_nodes(node)), None))
+        return self.use(first_child(node))
 
     on_parenthesized_type = on_readonly_type = on_constraint = on_type_query = on_type_annotation
 
@@ -105,15 +112,16 @@ class TypeScriptTypeReader(SyntaxReader):
         return then(self.on_type_annotation(node), MANY)
 
     def on_tuple_type(self, node: Node) -> Expr:
-        return self.sequence([self.value(each.child_by_field_name("type") or each) for each in child_nodes(node)])
+        return self.sequence([self.value(child.child_by_field_name("type") or child) for child in child_nodes(node)])
 
     def on_union_type(self, node: Node) -> Expr:
-        return self.either(self.value(each) for each in child_nodes(node) if not self.is_nothing(each))
+        return self.either(self.value(child) for child in child_nodes(node) if not self.is_nothing(child))
 
     on_intersection_type = on_union_type
 
     def on_lookup_type(self, node: Node) -> Expr:
-        owner, index = self.value(node.child(0)), self.text(child_nodes(node)[-1])
+        owner = self.value(node.child(0))
+        index = self.text(child_nodes(node)[-1])
         if index == "number":
             return then(owner, ITEM)
         return then(owner, index[1:-1], INSTANCE) if index[1:-1].isidentifier() and index[0] in "\"'" else UNKNOWN
@@ -124,28 +132,35 @@ class TypeScriptTypeReader(SyntaxReader):
         return self.signature(node, self.new_shape())
 
     def signature(self, node: Node, shape: Expr) -> Expr:
-        """Give a shape the parameters and the result of a function that has no body."""
+        """Gives a shape the parameters and the result of a function that has no body."""
         with self.block():
             self.visit(node.child_by_field_name("type_parameters"))
-            for position, each in enumerate(self.parameters(node)):
-                self.takes(shape, position, each, self.value(each.child_by_field_name("type")))
+            for position, declared_parameter in enumerate(self.parameters(node)):
+                self.add_parameter(
+                    shape, position, declared_parameter, self.value(declared_parameter.child_by_field_name("type"))
+                )
             if result := self.value(node.child_by_field_name("return_type")):
                 self.add_member(shape, CALLED, result)
         return shape
 
     def parameters(self, function: Node) -> list[Node]:
         listed = child_nodes(function.child_by_field_name("parameters")) or function.children_by_field_name("parameter")
-        return [each for each in listed if self.text(each.child_by_field_name("pattern")) != "this"]
+        return [
+            declared_parameter
+            for declared_parameter in listed
+            if self.text(declared_parameter.child_by_field_name("pattern")) != "this"
+        ]
 
-    def takes(self, shape: Expr, position: int, node: Node, type_: Expr) -> None:
+    def add_parameter(self, shape: Expr, position: int, node: Node, type_: Expr) -> None:
+        """Records the type of one of a function's parameters. A rest parameter fills several positions."""
         if type_ and self.source.startswith(b"...", node.start_byte):
             for later in range(position, position + _REST_POSITIONS):
                 self.add_member(shape, parameter(later), then(type_, ITEM))
         elif type_:
             self.add_member(shape, parameter(position), type_)
 
-    def taking(self, *values: Expr) -> Expr:
-        """The type of a callback that is given these."""
+    def callback_type(self, *values: Expr) -> Expr:
+        """Returns the type of a callback whose parameters are these values."""
         shape = self.new_shape()
         for position, value in enumerate(values):
             self.add_member(shape, parameter(position), value)
@@ -161,14 +176,15 @@ class TypeScriptTypeReader(SyntaxReader):
             if member.type == "call_signature":
                 self.signature(member, shape)
             elif name := self.key(member.child_by_field_name("name")):
-                function, type_ = self._function_in(member), member.child_by_field_name("type")
+                function = self._function_in(member)
+                type_ = member.child_by_field_name("type")
                 self.add_member(
                     shape, name, self.signature(function, self.new_shape()) if function else self.value(type_)
                 )
         return shape
 
     def interface_body(self, body: Node | None) -> None:
-        """Read the members of the nearest type. Its methods are symbols, so that calls and overrides can meet there."""
+        """Reads the members of the nearest type. Its methods are symbols, so that calls and overrides have a target."""
         own = self.members_of(self.scope.symbol)
         for member in child_nodes(body):
             name = self.key(member.child_by_field_name("name"))
@@ -187,9 +203,5 @@ class TypeScriptTypeReader(SyntaxReader):
         if member.type == "method_signature":
             return member
         return next(
-            (each for each in child_nodes(member.child_by_field_name("type")) if each.type == "function_type"), None
+            (child for child in child_nodes(member.child_by_field_name("type")) if child.type == "function_type"), None
         )
-
-
-def named(index: int) -> Expr:
-    return (f"{SYMBOL}{index}",)

@@ -1,4 +1,4 @@
-"""The calls and decorators by which JavaScript's frameworks make entry points."""
+"""Recognises the calls and decorators by which JavaScript's frameworks make entry points."""
 
 import re
 
@@ -23,7 +23,7 @@ REGISTRARS = frozenset({*_VERBS.split("|"), "action", "command", "registerComman
 
 
 def registered_entry(receiver: str, method: str, label: str | None, *, inline: bool) -> str | None:
-    """For `receiver.method("label", …, handler)`. A client's calls look much the same, so names have to decide."""
+    """Returns the entry point of `receiver.method("label", …, handler)`. Only names tell it from a client's call."""
     if method == "action":
         commands = _CHAINED_COMMAND.findall(receiver)
         return f"command {commands[-1]}" if commands else None
@@ -53,7 +53,7 @@ def decorated_entry(decorators: list[str], method: str, prefix: str) -> str | No
 
 
 def named_entry(function: str) -> str | None:
-    """For a function at the top of a file. File-based routers call the export that is named after the verb."""
+    """Returns the entry point of a top-level function. File-based routers call the export named after the verb."""
     if function.isupper() and function.lower() in _VERBS.split("|"):
         return f"{function} route"
     return "main" if function == "main" else None

@@ -1,4 +1,4 @@
-"""What JavaScript's expressions stand for, and the calls among them."""
+"""Reads JavaScript's expressions, and the calls among them."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from reviewd.changemap.languages.typescript.entries import REGISTRARS, registere
 from reviewd.changemap.languages.typescript.functions import FUNCTIONS, THIS
 from reviewd.changemap.languages.typescript.layout import WHOLE
 from reviewd.changemap.languages.typescript.objects import ObjectReader
-from reviewd.changemap.reader import child_nodes
+from reviewd.changemap.reader import child_nodes, first_child
 
 EXPORTED = (SHAPE + EXPORTS,)
 
@@ -25,6 +25,8 @@ _PASS_THROUGH = {"Object.create", "Object.values", "Array.from", "Promise.resolv
 
 
 class TypeScriptExpressionReader(ObjectReader):
+    """The part of the reader that evaluates expressions."""
+
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
         self.facts.members[EXPORTS] = {}
@@ -43,34 +45,37 @@ class TypeScriptExpressionReader(ObjectReader):
         return then(self.scope.type, INSTANCE, SUPER)
 
     def on_member_expression(self, node: Node) -> Expr:
-        owner, name = self.value(node.child(0)), self.text(node.child_by_field_name("property"))
+        owner = self.value(node.child(0))
+        name = self.text(node.child_by_field_name("property"))
         if owner == ("module",) and name == "exports":
             return self.module_exports
         return then(owner, INSTANCE if name == "prototype" else name)
 
     def on_subscript_expression(self, node: Node) -> Expr:
-        owner, index = self.use(node.child(0)), node.child_by_field_name("index")
+        owner = self.use(node.child(0))
+        index = node.child_by_field_name("index")
         self.visit(index)
         literal = index and (index.type == "number" or (index.type == "string" and self.key(index).isidentifier()))
         return then(owner, self.key(index) if literal else ITEM)
 
     def on_parenthesized_expression(self, node: Node) -> Expr:
-        return self.value(next(iter(child_nodes(node)), None))
+        return self.value(first_child(node))
 
     on_await_expression = on_non_null_expression = on_instantiation_expression = on_parenthesized_expression
 
     def on_type_assertion(self, node: Node) -> Expr:
         self.visit(*child_nodes(node)[1:])
-        return self.value(next(iter(child_nodes(node.child(0))), None))
+        return self.value(first_child(node.child(0)))
 
     def on_binary_expression(self, node: Node) -> Expr:
         # A long sum leans left, and is walked without recursion.
-        operator, operands = self.text(node.child_by_field_name("operator")), child_nodes(node)
+        operator = self.text(node.child_by_field_name("operator"))
+        operands = child_nodes(node)
         while operands[0].type == node.type and self.text(operands[0].child_by_field_name("operator")) == operator:
             operands[:1] = child_nodes(operands[0])
         if operator in ("||", "??"):
             return self._one_of(operands)
-        last = [self.use(each) for each in operands][-1]
+        last = [self.use(operand) for operand in operands][-1]
         return last if operator == "&&" else UNKNOWN
 
     def on_ternary_expression(self, node: Node) -> Expr:
@@ -79,18 +84,18 @@ class TypeScriptExpressionReader(ObjectReader):
         return self._one_of(branches)
 
     def _one_of(self, nodes: Sequence[Node]) -> Expr:
-        return self.either(self.use(each) for each in nodes if not self.is_nothing(each))
+        return self.either(self.use(option) for option in nodes if not self.is_nothing(option))
 
     def on_array(self, node: Node) -> Expr:
         items = [
-            then(self.use(each.named_child(0)), ITEM) if each.type == "spread_element" else self.use(each)
-            for each in child_nodes(node)
+            then(self.use(element.named_child(0)), ITEM) if element.type == "spread_element" else self.use(element)
+            for element in child_nodes(node)
         ]
-        shifted = len(set(items)) > 1 and any(each.type == "spread_element" for each in child_nodes(node))
+        shifted = len(set(items)) > 1 and any(element.type == "spread_element" for element in child_nodes(node))
         return UNKNOWN if shifted else self.sequence(items)
 
     def on_string(self, node: Node) -> None:
-        """Holds nothing to follow."""
+        """Skips the node, which has nothing to follow."""
 
     on_jsx_closing_element = on_regex = on_string
 
@@ -104,7 +109,7 @@ class TypeScriptExpressionReader(ObjectReader):
         for attribute in node.children_by_field_name("attribute"):
             key, *values = child_nodes(attribute) or [attribute]
             if values and values[0].type == "jsx_expression":
-                self.given(next(iter(child_nodes(values[0])), None), None, then(component, parameter(0), self.key(key)))
+                self.read_value(first_child(values[0]), None, then(component, parameter(0), self.key(key)))
             else:
                 self.visit(attribute)
 
@@ -112,23 +117,28 @@ class TypeScriptExpressionReader(ObjectReader):
 
     def on_new_expression(self, node: Node) -> Expr:
         constructor = node.child_by_field_name("constructor") or node
-        callee, types = self.value(constructor) if constructor != node else UNKNOWN, self.type_arguments(node)
+        callee = self.value(constructor) if constructor != node else UNKNOWN
+        types = self.type_arguments(node)
         result = self.add_call(callee, constructor)
         self._arguments(then(callee, "constructor"), child_nodes(node.child_by_field_name("arguments")))
         return self.wrapped(callee[0], types) if len(callee) == 1 and callee[0] in WRAPPERS else result
 
     def on_call_expression(self, node: Node) -> Expr:
-        function, listed = node.children[0], node.child_by_field_name("arguments")
+        function = node.children[0]
+        listed = node.child_by_field_name("arguments")
         if function.type == "unary_expression":
             # The grammar reads `!f<T>(x)` as a call of `!f`.
             function = function.children[-1]
-        arguments = child_nodes(listed) if listed and listed.type == "arguments" else [listed] if listed else []
+        arguments = [listed] if listed else []  # A tagged template is the only argument.
+        if listed and listed.type == "arguments":
+            arguments = child_nodes(listed)
         # Only the start is of interest, and in a chain of calls the rest is long.
         name = self.source[function.start_byte : function.end_byte][:_LONGEST_NAME].decode(errors="replace")
         if name in ("require", "import") and arguments and arguments[0].type == "string":
             root = self.add_import(self.key(arguments[0]), node)
             return (root, WHOLE) if name == "require" else (root,)
-        callee, types = self.value(function), self.type_arguments(node)
+        callee = self.value(function)
+        types = self.type_arguments(node)
         method = self.text(function.child_by_field_name("property"))
         if method == "bind" and len(callee) > 1:
             self.add_call(callee, function)
@@ -142,7 +152,7 @@ class TypeScriptExpressionReader(ObjectReader):
             with self.entering(self.scope._replace(test=True)):
                 self.visit(*arguments)
             return result
-        values = self._arguments(self._expecting(callee, method), arguments)
+        values = self._arguments(self._callee_type(callee, method), arguments)
         return self._known_result(name, method, values or [UNKNOWN], types[0]) or result
 
     def _call(self, callee: Expr, method: str, function: Node) -> Expr:
@@ -151,19 +161,22 @@ class TypeScriptExpressionReader(ObjectReader):
         return self.add_call(callee, function)
 
     def _arguments(self, callee: Expr, nodes: Sequence[Node]) -> list[Expr]:
-        return [self.given(each, None, then(callee, parameter(position))) for position, each in enumerate(nodes)]
+        return [
+            self.read_value(argument, None, then(callee, parameter(position)))
+            for position, argument in enumerate(nodes)
+        ]
 
-    def _expecting(self, callee: Expr, method: str) -> Expr:
-        """The callee's type, where it may be a method of an array or of a promise."""
+    def _callee_type(self, callee: Expr, method: str) -> Expr:
+        """Returns the callee's type, with that of its callback if it may be a method of an array or a promise."""
         receiver = callee[:-1]
         if not receiver or method not in (*_OVER_ITEMS, "then", "reduce"):
             return callee
         item = receiver if method == "then" else then(receiver, ITEM)
         given = {"reduce": (UNKNOWN, item), "sort": (item, item)}.get(method, (item,))
-        return self.new_shape(callee, self.taking(self.taking(*given)))
+        return self.new_shape(callee, self.callback_type(self.callback_type(*given)))
 
     def _known_result(self, name: str, method: str, values: list[Expr], type_: Expr) -> Expr:
-        """What the standard library and the commonest frameworks return."""
+        """Returns the result of a call into the standard library or one of the commonest frameworks."""
         if name in _PASS_THROUGH:
             return values[0]
         if name == "Object.assign":
@@ -178,21 +191,23 @@ class TypeScriptExpressionReader(ObjectReader):
             case "useContext":
                 return then(values[0], ITEM)
             case "useRef":
-                self.add_member(shape := self.new_shape(), "current", type_)
+                shape = self.new_shape()
+                self.add_member(shape, "current", type_)
                 return shape
             case "inject":
                 return type_ or then(values[0], INSTANCE)
         return UNKNOWN
 
     def _registers(self, function: Node, method: str, callee: Expr, arguments: list[Node]) -> bool:
-        """Read the arguments if the call makes an entry point. A handler that is written in place becomes a symbol."""
+        """Reads the arguments if the call makes an entry point, and says so. An inline handler becomes a symbol."""
         if self.scope.test or not arguments:
             return False
-        first, handler = arguments[0], arguments[-1]
+        first = arguments[0]
+        handler = arguments[-1]
         wrapped = (
             child_nodes(handler.child_by_field_name("arguments"))[-1:] if handler.type == "call_expression" else []
         )
-        inline = any(each.type in FUNCTIONS for each in (handler, *wrapped))
+        inline = any(candidate.type in FUNCTIONS for candidate in (handler, *wrapped))
         label = self.key(first) if first.type in ("string", "template_string") else None
         entry = registered_entry(self.text(function.child(0)), method, label, inline=inline)
         if entry and inline:

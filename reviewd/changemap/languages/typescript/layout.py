@@ -1,4 +1,4 @@
-"""Where the imports of TypeScript and JavaScript lead."""
+"""Resolves the imports of TypeScript and JavaScript."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -61,12 +61,12 @@ class TypeScriptLayout(Layout):
         return self._found[key]
 
     def public_modules(self, path: str) -> list[str]:
-        """Of a package's entries, those in a folder around the file."""
+        """Returns those of the package's entry files that lie in a folder around this file."""
         folder = self._package_around(path)
         if folder is None or self._packages[folder].private:
             return []
         if folder not in self._entry_files:
-            entries = (self._built(folder, strings(each)) for each in self._packages[folder].subpaths.values())
+            entries = (self._built(folder, strings(target)) for target in self._packages[folder].subpaths.values())
             self._entry_files[folder] = list(dict.fromkeys(filter(None, entries)))
         around = parents(path)
         return [entry for entry in self._entry_files[folder] if dirname(entry) in around]
@@ -86,7 +86,10 @@ class TypeScriptLayout(Layout):
         return self._manifest_folders[folder]
 
     def _bare(self, specifier: str, importer: str) -> str | None:
-        configured = next((each for folder in parents(importer) if (each := self._aliases_in(folder))), [])
+        """Resolves a specifier that is not relative: by tsconfig, by `imports`, or as a package of the repository."""
+        configured = next(
+            (found_aliases for folder in parents(importer) if (found_aliases := self._aliases_in(folder))), []
+        )
         if found := self._first(path for aliases in configured for path in aliases.candidates(specifier)):
             return found
         if specifier.startswith("#") and (folder := self._package_around(importer)) is not None:
@@ -99,10 +102,10 @@ class TypeScriptLayout(Layout):
         return next(filter(None, map(self._file, paths)), None)
 
     def _file(self, path: str) -> str | None:
-        return next((each for each in _spellings(normpath(path)) if each in self.files.paths), None)
+        return next((candidate for candidate in _spellings(normpath(path)) if candidate in self.files.paths), None)
 
     def _built(self, folder: str, targets: Iterable[str]) -> str | None:
-        """The source of a file that a manifest names, which is often one that only a build makes."""
+        """Returns the source of a file that a manifest names, which often exists only after a build."""
         for target in targets:
             parts = _SUFFIX.sub("", normpath(target)).split("/")
             tails = ["/".join(parts[start:]) for start in range(len(parts))]
@@ -121,7 +124,7 @@ class TypeScriptLayout(Layout):
 
     @cached_property
     def _workspaces(self) -> dict[str, str]:
-        """The folder of each package. Fixtures and examples often borrow the names of other people's."""
+        """The folder of each importable package. Fixtures and examples often take the names of other people's."""
         linked = {name for package in self._packages.values() for name in package.linked_names}
         folders = {}
         for folder, package in self._packages.items():
@@ -152,7 +155,7 @@ class TypeScriptLayout(Layout):
         return next((folder for folder in parents(path) if folder in self._packages), None)
 
     def _in_package(self, specifier: str) -> tuple[str, str] | None:
-        """The folder of the package that a specifier starts with, and the rest as `.` or `./name`."""
+        """Returns the folder of the package that a specifier starts with, and the rest as `.` or `./name`."""
         name, rest = _PACKAGE.findall(specifier)[0]
         return (self._workspaces[name], f".{rest}") if name in self._workspaces else None
 
@@ -175,16 +178,19 @@ class TypeScriptLayout(Layout):
         return self._configs[path]
 
     def _aliases_in(self, folder: str) -> list[Aliases]:
-        """Those of the folder's own config, and of the ones beside it that it refers to."""
+        """Returns the aliases of the folder's own config, and of the ones beside it that it refers to."""
         if folder not in self._aliases:
             own = [path for name in ("ts", "js") if (path := join(folder, f"{name}config.json")) in self.files.paths]
-            referred = [normpath(join(folder, each.path)) for path in own for each in self._config(path).references]
+            referred = [
+                normpath(join(folder, reference.path)) for path in own for reference in self._config(path).references
+            ]
             beside = [path for path in referred if dirname(path) == folder and path in self.files.paths]
             self._aliases[folder] = [self._extended(path, Aliases(), [path]) for path in own + beside]
         return self._aliases[folder]
 
     def _extended(self, path: str, aliases: Aliases, seen: list[str]) -> Aliases:
-        config, folder = self._config(path), dirname(path)
+        config = self._config(path)
+        folder = dirname(path)
         for specifier in strings(config.extends):
             if (parent := self._parent(specifier, folder)) and parent not in seen and len(seen) < _LONGEST_EXTENDS:
                 seen.append(parent)
@@ -205,6 +211,7 @@ def _folder_pattern(globs: Iterable[str]) -> re.Pattern[str]:
 
 
 def _spellings(path: str) -> Iterator[str]:
+    """Yields the files that an import of this path may mean, in the order in which they are tried."""
     stem, dot, ending = path.rpartition(".")
     yield from (stem + suffix for suffix in _COMPILED.get(dot + ending, ()))
     yield path

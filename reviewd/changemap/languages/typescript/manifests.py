@@ -1,4 +1,4 @@
-"""What `package.json` and `tsconfig.json` say about where modules lie."""
+"""Reads the parts of `package.json` and `tsconfig.json` that say where modules are."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -58,7 +58,7 @@ class TsConfig(BaseModel):
 
 
 def parsed(model: type[M], text: str) -> M:
-    """Comments and trailing commas are allowed. A faulty file says nothing."""
+    """Parses JSON that may have comments and trailing commas. A faulty file gives the defaults."""
     try:
         return model.model_validate_json(_LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text)))
     except ValidationError:
@@ -66,7 +66,7 @@ def parsed(model: type[M], text: str) -> M:
 
 
 def matches(table: Mapping[str, JsonValue], specifier: str) -> list[str]:
-    """What a table of patterns makes of a specifier. An exact key wins, and then the longest prefix before a `*`."""
+    """Returns the targets of a specifier in a table of patterns. An exact key wins, then the longest prefix."""
     if specifier in table:
         return list(strings(table[specifier]))
     for pattern in sorted(table, key=lambda pattern: -pattern.find("*")):
@@ -78,9 +78,9 @@ def matches(table: Mapping[str, JsonValue], specifier: str) -> list[str]:
 
 
 def strings(value: JsonValue) -> Iterator[str]:
-    """Every choice among lists and conditions."""
+    """Yields every string in a value, through any lists and conditions."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, list | dict):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from strings(each)
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from strings(item)

@@ -1,14 +1,14 @@
-"""Classes, interfaces and object literals."""
+"""Reads classes, interfaces and object literals."""
 
 from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from reviewd.changemap.facts import INSTANCE, SYMBOL, UNKNOWN, Expr, is_name, then
-from reviewd.changemap.languages.typescript.annotations import TRANSPARENT, named
+from reviewd.changemap.facts import INSTANCE, SYMBOL, UNKNOWN, Expr, is_name, symbol_expr, then
+from reviewd.changemap.languages.typescript.annotations import TRANSPARENT
 from reviewd.changemap.languages.typescript.entries import decorated_entry, route_prefix
 from reviewd.changemap.languages.typescript.functions import FUNCTIONS, THIS, FunctionReader
-from reviewd.changemap.reader import child_nodes, line_of
+from reviewd.changemap.reader import child_nodes, first_child, line_of
 from reviewd.records.changemap import NodeKind
 
 _METHODS = {"method_definition", "method_signature", "abstract_method_signature"}
@@ -18,18 +18,20 @@ _ANONYMOUS_CLASS = "class"
 
 
 class ObjectReader(FunctionReader):
+    """The part of the reader that handles classes, interfaces and object literals."""
+
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
         self.erased: set[Expr] = set()
         """The symbols that are only types."""
 
-    def given(self, node: Node | None, name: str | None = None, expected: Expr = UNKNOWN) -> Expr:
+    def read_value(self, node: Node | None, name: str | None = None, expected: Expr = UNKNOWN) -> Expr:
         if node is None:
             return UNKNOWN
         if node.type in FUNCTIONS:
             return self.function(node, None if self.scope.test else name, expected)
         if node.type == "object":
-            return self.fill(self.new_shape(), node, name, expected)
+            return self.read_members(self.new_shape(), node, name, expected)
         if node.type == "class":
             return self.class_(node, name)
         return self._wrapped_value(node, name, expected) if node.type in _WRAPPING else self.use(node)
@@ -37,29 +39,29 @@ class ObjectReader(FunctionReader):
     def _wrapped_value(self, node: Node, name: str | None, expected: Expr) -> Expr:
         match node.type, child_nodes(node):
             case "parenthesized_expression" | "as_expression", [inner]:
-                return self.given(inner, name, expected)
+                return self.read_value(inner, name, expected)
             case "satisfies_expression", [inner, type_]:
-                return self.given(inner, name, self.value(type_))
+                return self.read_value(inner, name, self.value(type_))
             case "as_expression", [inner, type_]:
                 cast = self.value(type_)
-                self.given(inner, name, cast)
+                self.read_value(inner, name, cast)
                 return cast
             case "call_expression", [function, arguments] if self.text(function) in _FREEZE:
                 self.add_call(self.value(function), function)
-                return self.given(next(iter(child_nodes(arguments)), None), name, expected)
+                return self.read_value(first_child(arguments), name, expected)
             case "call_expression", _:
                 return self.use(node)
         self.visit(*child_nodes(node))
         return UNKNOWN
 
     def on_object(self, node: Node) -> Expr:
-        return self.given(node)
+        return self.read_value(node)
 
     on_class = on_arrow_function = on_function_expression = on_generator_function = on_object
     on_as_expression = on_satisfies_expression = on_object
 
-    def fill(self, shape: Expr, literal: Node, name: str | None, expected: Expr = UNKNOWN) -> Expr:
-        """Give a shape the members of an object literal."""
+    def read_members(self, shape: Expr, literal: Node, name: str | None, expected: Expr = UNKNOWN) -> Expr:
+        """Gives a shape the members of an object literal."""
         for member in child_nodes(literal):
             if member.type == "spread_element":
                 self.add_base(shape, self.use(member.named_child(0)))
@@ -68,11 +70,12 @@ class ObjectReader(FunctionReader):
             if not is_name(key := self.key(label)):
                 self.visit(label)
             inner = None if name is None or not key.isidentifier() or self.scope.test else f"{name}.{key}".lstrip(".")
-            value, wanted = member.child_by_field_name("value") or member, then(expected, key)
+            value = member.child_by_field_name("value") or member
+            wanted = then(expected, key)
             if value.type in ("method_definition", "function_expression"):
                 self.add_member(shape, key, self.function(value, inner, wanted, this=shape))
             else:
-                self.add_member(shape, key, self.given(value, inner, wanted))
+                self.add_member(shape, key, self.read_value(value, inner, wanted))
         return shape
 
     # Classes
@@ -84,20 +87,21 @@ class ObjectReader(FunctionReader):
     on_abstract_class_declaration = on_class_declaration
 
     def class_(self, node: Node, name: str | None) -> Expr:
-        own, body = node.child_by_field_name("name"), node.child_by_field_name("body")
+        own = node.child_by_field_name("name")
+        body = node.child_by_field_name("body")
         whole = node.parent if node.parent and node.parent.type == "export_statement" else node
         decorators = [*{*whole.children_by_field_name("decorator"), *node.children_by_field_name("decorator")}]
-        decorators.sort(key=lambda each: each.start_byte)
+        decorators.sort(key=lambda part: part.start_byte)
         signature = self.header(node, body)
         signature = signature[signature.rfind("class ") :] if decorators else signature
-        index = self.symbol(name or self.text(own) or _ANONYMOUS_CLASS, NodeKind.TYPE, whole, signature=signature)
+        index = self.add_symbol(name or self.text(own) or _ANONYMOUS_CLASS, NodeKind.TYPE, whole, signature=signature)
         with self.inside(index):
-            self.scope.locals.update({self.text(own): named(index), THIS: then(named(index), INSTANCE)})
+            self.scope.locals.update({self.text(own): symbol_expr(index), THIS: then(symbol_expr(index), INSTANCE)})
             self.visit(
-                *decorators, *(each for each in child_nodes(node) if each.type in ("type_parameters", "class_heritage"))
+                *decorators, *(part for part in child_nodes(node) if part.type in ("type_parameters", "class_heritage"))
             )
             self._class_body(body, route_prefix([*map(self.text, decorators)]))
-        return named(index)
+        return symbol_expr(index)
 
     def on_class_heritage(self, node: Node) -> None:
         for clause in child_nodes(node):
@@ -132,20 +136,23 @@ class ObjectReader(FunctionReader):
 
     def _class_member(self, node: Node, decorators: Sequence[Node], prefix: str) -> None:
         name = self.key(node.child_by_field_name("name") or node.child_by_field_name("property"))
-        value, annotation = node.child_by_field_name("value"), node.child_by_field_name("type")
-        declared, index = self.value(annotation), self.scope.symbol
+        value = node.child_by_field_name("value")
+        annotation = node.child_by_field_name("type")
+        declared = self.value(annotation)
+        index = self.scope.symbol
         function = node if node.type in _METHODS else value if value and value.type in FUNCTIONS else None
         if function:
             meaning = self.function(function, name.replace(".", " "), declared, self.lookup(THIS))
             self.bind(name, meaning)
             index = self._describe(meaning, node, decorators, prefix)
         else:
-            evident = self.given(value, name, declared)
+            evident = self.read_value(value, name, declared)
             self.add_field(name, declared if annotation else evident, declared=bool(annotation))
         with self.entering(self.scope._replace(symbol=index)):
             self.visit(*decorators)
 
     def _describe(self, method: Expr, node: Node, decorators: Sequence[Node], prefix: str) -> int:
+        """Sets a method's first line, entry point and visibility, and returns the index of its symbol."""
         if not method[0].startswith(SYMBOL):
             return self.scope.symbol
         index = int(method[0][1:])
@@ -157,23 +164,24 @@ class ObjectReader(FunctionReader):
         return index
 
     def on_decorator(self, node: Node) -> None:
-        for each in child_nodes(node):
-            if each.type == "call_expression":
-                self.visit(each)
+        for child in child_nodes(node):
+            if child.type == "call_expression":
+                self.visit(child)
             else:
-                self.add_call(self.value(each), each)
+                self.add_call(self.value(child), child)
 
     # Types
 
     def on_interface_declaration(self, node: Node) -> None:
         body = node.child_by_field_name("body")
         with self.inside(self.type_(node, body)):
-            self.visit(*(each for each in child_nodes(node)[1:] if each != body))
+            self.visit(*(child for child in child_nodes(node)[1:] if child != body))
             self.interface_body(body)
 
     def on_type_alias_declaration(self, node: Node) -> None:
         value = node.child_by_field_name("value")
-        with self.inside(index := self.type_(node, value)):
+        index = self.type_(node, value)
+        with self.inside(index):
             self.visit(node.child_by_field_name("type_parameters"))
             if value and value.type == "object_type":
                 self.interface_body(value)
@@ -188,5 +196,5 @@ class ObjectReader(FunctionReader):
     def type_(self, node: Node, body: Node | None) -> int:
         name = self.text(node.child_by_field_name("name"))
         index = self.define(name, NodeKind.TYPE, node, signature=self.header(node, body), private=self.scope.local)
-        self.erased.add(named(index))
+        self.erased.add(symbol_expr(index))
         return index

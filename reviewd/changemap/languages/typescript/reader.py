@@ -1,11 +1,10 @@
-"""Modules and statements: what they import, export and bind."""
+"""Reads modules and statements: what they import, export and bind."""
 
 import re
 
 from tree_sitter import Node, Tree
 
-from reviewd.changemap.facts import EXPORTS, INSTANCE, ITEM, SHAPE, UNKNOWN, Expr, FileFacts, then
-from reviewd.changemap.languages.typescript.annotations import named
+from reviewd.changemap.facts import EXPORTS, INSTANCE, ITEM, SHAPE, UNKNOWN, Expr, FileFacts, symbol_expr, then
 from reviewd.changemap.languages.typescript.assignments import AssignmentReader
 from reviewd.changemap.languages.typescript.expressions import EXPORTED
 from reviewd.changemap.languages.typescript.layout import DEFAULT, WHOLE
@@ -21,13 +20,15 @@ _INSTANCE_OF = re.compile(r"\((\w+) instanceof ([\w.]+)(\)| &&(?!.*\|\|))")
 
 
 class TypeScriptReader(AssignmentReader):
+    """Reads a TypeScript or JavaScript file."""
+
     def read(self, tree: Tree) -> FileFacts:
         """Where a type shares its name with a value, the name stands for the value."""
         facts = super().read(tree)
         self.add_member(EXPORTED, WHOLE, self.module_exports)
         self.add_member(EXPORTED, DEFAULT, UNKNOWN if DEFAULT in facts.members[EXPORTS] else self.module_exports)
         for meanings in facts.members.get("", {}).values():
-            meanings[:] = [each for each in meanings if each not in self.erased] or meanings
+            meanings[:] = [meaning for meaning in meanings if meaning not in self.erased] or meanings
         return facts._replace(entry="main") if self.source.startswith(b"#!") else facts
 
     # Imports
@@ -48,10 +49,11 @@ class TypeScriptReader(AssignmentReader):
                 self.bind(alias, (root, name))
 
     def _source(self, statement: Node, clause: Node, names: tuple[str, ...] = ()) -> str:
+        """Records the import of a statement with a `from`, and returns the root of its module."""
         taken = [
-            each
+            imported
             for part in child_nodes(clause)
-            for each in (child_nodes(part) if part.type == "named_imports" else [part])
+            for imported in (child_nodes(part) if part.type == "named_imports" else [part])
         ]
         marked = _says_type(statement) or self.source.startswith(TYPES_ONLY, statement.start_byte)
         types_only = marked or (bool(taken) and all(map(_says_type, taken)))
@@ -60,14 +62,17 @@ class TypeScriptReader(AssignmentReader):
         )
 
     def _specifiers(self, listed: Node) -> list[tuple[str, str]]:
-        pairs = ((each.child_by_field_name("name"), each.child_by_field_name("alias")) for each in child_nodes(listed))
+        pairs = (
+            (specifier.child_by_field_name("name"), specifier.child_by_field_name("alias"))
+            for specifier in child_nodes(listed)
+        )
         return [(self.key(name), self.key(alias or name)) for name, alias in pairs if name]
 
     # Exports
 
     def on_export_statement(self, node: Node) -> None:
         offered = (SHAPE + self.scope.prefix,) if self.scope.local else EXPORTED
-        clause = next((each for each in child_nodes(node) if each.type != "decorator"), node)
+        clause = next((part for part in child_nodes(node) if part.type != "decorator"), node)
         if node.child_by_field_name("source"):
             self._export_from(node, clause)
         elif clause.type == "export_clause":
@@ -97,18 +102,19 @@ class TypeScriptReader(AssignmentReader):
         if node.type == "identifier":
             return self.value(node)
         if self.is_its_own_symbol(node):
-            return self.given(node, DEFAULT)
-        index = self.symbol(DEFAULT, NodeKind.VALUE, node)
+            return self.read_value(node, DEFAULT)
+        index = self.add_symbol(DEFAULT, NodeKind.VALUE, node)
         with self.entering(self.scope._replace(symbol=index)):
-            self.update_symbol(index, type=self.given(node, DEFAULT))
-        return named(index)
+            self.update_symbol(index, type=self.read_value(node, DEFAULT))
+        return symbol_expr(index)
 
     def _declared(self, node: Node) -> list[str]:
+        """Returns the names that a declaration binds."""
         if node.type == "variable_declarator":
             return [name for name, _ in self.unpacked(node.child(0), UNKNOWN)]
         if name := node.child_by_field_name("name"):
             return [self.text(name)]
-        return [name for each in child_nodes(node) for name in self._declared(each)]
+        return [name for child in child_nodes(node) for name in self._declared(child)]
 
     def on_internal_module(self, node: Node) -> None:
         """A namespace is a type whose members are what it exports."""
@@ -134,7 +140,8 @@ class TypeScriptReader(AssignmentReader):
     on_for_statement = on_switch_body = on_statement_block
 
     def on_for_in_statement(self, node: Node) -> None:
-        target, items = node.child_by_field_name("left"), self.use(node.child_by_field_name("right"))
+        target = node.child_by_field_name("left")
+        items = self.use(node.child_by_field_name("right"))
         item = then(items, ITEM) if self.text(node.child_by_field_name("operator")) == "of" else UNKNOWN
         with self.block():
             self.destructure(target, item)
