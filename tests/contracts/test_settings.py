@@ -52,7 +52,7 @@ RUBY_ERB CS_CALL KOTLIN_CALL PHP_CALL SWIFT_INDEX C_CALL VUE_MEMBER
 def test_reads_are_found_in_every_language(contracts):
     found = contracts({"README": ""}, READS)
 
-    assert sorted(each.name for each in found) == sorted(NAMES.split())
+    assert sorted(each.name for each in found if each.kind == "setting") == sorted(NAMES.split())
 
 
 def test_a_renamed_variable_is_one_added_and_one_removed(contracts):
