@@ -14,11 +14,14 @@ from reviewd.contracts.api.edits import DeclarationEdit, declaration_edits
 from reviewd.contracts.api.parts import MAX_PART_LENGTH, Part, find_declaration
 from reviewd.contracts.compare import Declaration, contract_of
 from reviewd.contracts.index import ContractIndex
-from reviewd.contracts.syntax import text_of
+from reviewd.contracts.syntax import SourceText, text_of
 from reviewd.records.changemap import NodeKind
 from reviewd.records.contract import Contract, ContractKind
 from reviewd.records.diff import Side
 
+_SHORTEST_NAME = 2
+"""A single letter, such as a type variable, is in every file."""
+_LEADING_ANNOTATIONS = re.compile(r"^(\[.*?\]\s+|@\w+(\(.*?\))?\s+)+")
 _MIGRATION = re.compile(r"(^|/)(migrat(e|ions?)|alembic)/.*\d{3}", re.IGNORECASE)
 
 
@@ -47,9 +50,9 @@ def _is_part_of_type(definition: Definition, whole: set[str]) -> bool:
 
 def _contract(edit: DeclarationEdit) -> Contract | None:
     contract = contract_of(_declaration(edit.old), _declaration(edit.new))
-    if not edit.old or not edit.new:
-        return contract
     before, after = _shown(edit.old_parts), _shown(edit.new_parts)
+    if not edit.old or not edit.new:
+        return contract.but(parts_removed=before, parts_added=after)
     removed = [text for text in before if text not in after]
     added = [text for text in after if text not in before]
     is_reordered = edit.new.symbol.kind is NodeKind.FUNCTION and before != after and "{" not in (contract.after or "")
@@ -70,7 +73,7 @@ def _declaration(definition: Definition | None) -> Declaration | None:
     if definition is None:
         return None
     symbol = definition.symbol
-    signature = symbol.signature
+    signature = _LEADING_ANNOTATIONS.sub("", symbol.signature)
     if len(signature) > MAX_PART_LENGTH:
         signature = f"{signature[:MAX_PART_LENGTH]}…"
     return Declaration(ContractKind.API, symbol.name, definition.file.path, symbol.line, signature or None)
@@ -92,18 +95,23 @@ def _is_public(index: ContractIndex, definition: Definition) -> bool:
         owner = index.code.linker.resolver.owner(definition)
         is_used = symbol.bare in file.language.constructors or _is_named_elsewhere(definition)
         return is_used and (owner in (None, definition) or _is_public(index, owner or definition))
-    is_used = _is_exported(definition) and _is_named_elsewhere(definition)
+    is_used = _is_exported(index, definition) and _is_named_elsewhere(definition)
     return is_used or _is_in_public_signature(index, definition)
 
 
-def _is_exported(definition: Definition) -> bool:
+def _is_exported(index: ContractIndex, definition: Definition) -> bool:
     """A file without a list of exports offers all its names."""
     exports = definition.file.facts.members.get(EXPORTS)
     if exports is None or definition.symbol.name in exports:
         return True
     # A default export may wrap the symbol, as in `export default memo(Chart)`.
-    has_default = bool(exports.get("default"))
-    return has_default and definition.symbol.kind is NodeKind.FUNCTION and definition.symbol.name[:1].isupper()
+    default = rf"(export default|module\.exports =)[^{{;\n]*\b{re.escape(definition.symbol.name)}\b"
+    return bool(re.search(default, _source_of(index, definition).text))
+
+
+def _source_of(index: ContractIndex, definition: Definition) -> SourceText:
+    side = Side.NEW if definition.file.snapshot is index.code.head else Side.OLD
+    return index.commit(side).source(definition.file.path)
 
 
 def _is_hidden(index: ContractIndex, definition: Definition) -> bool:
@@ -111,14 +119,15 @@ def _is_hidden(index: ContractIndex, definition: Definition) -> bool:
     file = definition.file
     if not file.language.outlined:
         return False
-    side = Side.NEW if file.snapshot is index.code.head else Side.OLD
-    declaration = find_declaration(index.commit(side).source(file.path), definition.symbol)
+    declaration = find_declaration(_source_of(index, definition), definition.symbol)
     keywords = text_of(declaration).partition(definition.symbol.bare)[0]
     return bool(re.search(r"\b(private|fileprivate)\b", keywords))
 
 
 def _is_named_elsewhere(definition: Definition) -> bool:
     file = definition.file
+    if len(definition.symbol.bare) < _SHORTEST_NAME:
+        return False
     word = file.layout.mention(file.path, definition.symbol.bare)
     return any(other is not file and not other.test for other in file.snapshot.files_mentioning(file.language, word))
 

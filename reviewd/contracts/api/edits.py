@@ -1,7 +1,7 @@
 """Pairs the old and the new version of each function, type and value in the changed files."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from reviewd.records.changemap import Mark, NodeKind
 from reviewd.records.diff import Side
 
 _RENAME_SIMILARITY = 0.8
+_NAME_SIMILARITY = 0.7
 _MAX_RENAME_CANDIDATES = 30
 
 
@@ -24,7 +25,7 @@ class DeclarationEdit(NamedTuple):
     new: Definition | None
     old_parts: list[Part]
     new_parts: list[Part]
-    """Both are empty unless the symbol is at both commits."""
+    """Of a symbol that comes or goes, only a type's fields are listed."""
 
     @property
     def is_renamed(self) -> bool:
@@ -69,17 +70,33 @@ def _pairs(edits: list[SymbolEdit]) -> Iterator[tuple[SymbolVersion | None, Symb
 
 def _is_renamed(old: SymbolVersion, new: SymbolVersion) -> bool:
     before, after = old.main.symbol, new.main.symbol
+    if before.kind is not after.kind:
+        return False
+    # A function with the same signature and much the same name may have any body.
+    is_same_signature = before.signature and before.signature.replace(before.bare, after.bare) == after.signature
+    if is_same_signature and "," in before.signature and _similarity(before.bare, after.bare) >= _NAME_SIMILARITY:
+        return True
     lines = [line.replace(before.bare.encode(), after.bare.encode()) for line in old.text]
-    return before.kind is after.kind and SequenceMatcher(None, lines, new.text).ratio() >= _RENAME_SIMILARITY
+    return _similarity(lines, new.text) >= _RENAME_SIMILARITY
+
+
+def _similarity(one: Sequence[Hashable], other: Sequence[Hashable]) -> float:
+    return SequenceMatcher(None, one, other).ratio()
 
 
 def _with_parts(index: ContractIndex, old: SymbolVersion | None, new: SymbolVersion | None) -> DeclarationEdit:
     if not old or not new:
-        return DeclarationEdit(old.main if old else None, new.main if new else None, [], [])
+        old_fields, new_fields = _fields(index, old, Side.OLD), _fields(index, new, Side.NEW)
+        return DeclarationEdit(old.main if old else None, new.main if new else None, old_fields, new_fields)
     kinds = {old.main.symbol.kind, new.main.symbol.kind}
     if len(kinds) > 1 or NodeKind.VALUE in kinds:
         return DeclarationEdit(old.main, new.main, [], [])
     return DeclarationEdit(old.main, new.main, _parts(index, old, Side.OLD), _parts(index, new, Side.NEW))
+
+
+def _fields(index: ContractIndex, version: SymbolVersion | None, side: Side) -> list[Part]:
+    is_type = version and version.main.symbol.kind is NodeKind.TYPE
+    return [part for part in _parts(index, version, side) if part.is_field] if version and is_type else []
 
 
 def _parts(index: ContractIndex, version: SymbolVersion, side: Side) -> list[Part]:

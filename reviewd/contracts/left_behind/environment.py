@@ -62,7 +62,9 @@ def _removed(contracts: Sequence[Contract], kind: ContractKind) -> list[Contract
 
 def _setting_uses(name: str, search: NameSearch) -> list[Occurrence]:
     """Returns the lines that set the variable, unless a script, a template or other code may still read it."""
-    occurrences = [each for each in search.occurrences(name) if each.role and not is_test(each.path)]
+    occurrences = [
+        each for each in search.matches(name, rf"\b{re.escape(name)}\b") if each.role and not is_test(each.path)
+    ]
     assignments = [each for each in occurrences if _DEPLOYMENT_FILE.search(each.path) and _is_set_on_line(each)]
     is_read = len(assignments) < len(occurrences)
     return [] if is_read else [each for each in assignments if not search.is_added(each)]

@@ -7,6 +7,7 @@ from reviewd.changemap.paths import is_test
 from reviewd.contracts.extraction import failure_listed
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.left_behind.environment import old_package_names, old_setting_names
+from reviewd.contracts.left_behind.generated import GeneratedFiles
 from reviewd.contracts.left_behind.imports import broken_imports
 from reviewd.contracts.left_behind.occurrences import NameSearch
 from reviewd.contracts.left_behind.old_names import OldName
@@ -15,6 +16,7 @@ from reviewd.contracts.left_behind.symbols import old_symbol_names
 from reviewd.contracts.left_behind.tables import old_table_names
 from reviewd.records.changemap import ChangeMap, EdgeKind, Mark, Node
 from reviewd.records.contract import Contract, LeftBehind, NotExamined
+from reviewd.records.diff import FileStatus, Side
 
 SUBJECT = "uses of old names"
 MAX_NAMES = 400
@@ -28,6 +30,7 @@ _SOURCES: tuple[Callable[[ContractIndex, Sequence[Contract]], Iterable[OldName]]
     old_package_names,
     old_symbol_names,
 )
+_CONSTRUCTORS = ("__init__", "__new__", "constructor")
 _CODE_EDGES = (EdgeKind.CALL, EdgeKind.REFERENCE, EdgeKind.INHERIT)
 
 
@@ -52,6 +55,7 @@ def find_left_behind(
         found += _still_called(change_map)
         with failure_listed(index, "imports"):
             found += broken_imports(index)
+        found = [place for place in found if not _is_of_generated_file(index, place)]
         return _placed_on_map(index, _distinct(index, found, old_names), change_map, related)
 
 
@@ -79,10 +83,20 @@ def _still_called(change_map: ChangeMap) -> Iterator[LeftBehind]:
         source, target = nodes.get(edge.source), nodes.get(edge.target)
         is_by_name = edge.kind in _CODE_EDGES and not edge.label
         if source and target and is_by_name and target.change is Mark.REMOVED and edge.change is not Mark.REMOVED:
-            name = target.name.rpartition(".")[2]
+            # A call of a constructor spells the name of its type.
+            *owners, name = target.name.split(".")
+            name = owners[-1] if owners and name in _CONSTRUCTORS else name
             yield LeftBehind(
                 name=name, path=edge.path, line=edge.line, repo=source.repo, owner=target.name, owner_node=target.id
             )
+
+
+def _is_of_generated_file(index: ContractIndex, place: LeftBehind) -> bool:
+    """Whether the name's file is deleted and ignored, as a generated client is that the build makes from here on."""
+    diff = index.workspace.file((place.owner_node or "").partition("::")[0])
+    if diff is None or diff.status is not FileStatus.DELETED:
+        return False
+    return index.computed(GeneratedFiles, Side.NEW).may_include(diff.path)
 
 
 def _distinct(index: ContractIndex, found: Sequence[LeftBehind], old_names: Sequence[OldName]) -> list[LeftBehind]:

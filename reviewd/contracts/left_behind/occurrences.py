@@ -21,7 +21,7 @@ _MAX_LINE_BYTES = 600
 
 _PROSE_OR_HISTORY = re.compile(
     r"\.(mdx?|rst|adoc|po|pot|lock|sum|snap|map|svg|csv|ipynb|patch|diff|s?css|less)$|-lock\.|(^|/)CHANGE"
-    r"|^docs?/|(^|/)(locales?|i18n|translations|dist|\.changeset)/"
+    r"|^docs?/|(^|/)(locales?|i18n|translations|dist|\.changeset|fixtures|testdata|cassettes)/"
     r"|(^|/)(\w*migrat\w*|alembic|flyway|liquibase)(/|\.\w+$)",
     re.IGNORECASE,
 )
@@ -40,7 +40,7 @@ _RECEIVER = re.compile(rb"""([\w$]+)(?:\([^()]*\)|\[[^\[\]]*\])*[?!&]?(?:\.|->|:
 _ASSIGNED = re.compile(rb"""(["']?\])?\s*(\|\||[-+:])?=(?![=~>])""")
 _TEMPLATE_BINDING = re.compile(rb"\b(as|for|set|macro|block|define|function|var|let|const)\s+$")
 _READING_PARENT = re.compile(
-    r"call|invocation|^argument|new_expression|object_creation|jsx_|member_|^attribute$|selector|binary|unary|return"
+    r"call|invocation|^argument|new_expression|object_creation|jsx_|member_(acc|exp)|^attribute$|selector|binary|unary|return"
     r"|interpolation|substitution|type_annotation|generic|type_arg|base_list|superclass|^if|^unless|scope_resolution"
     r"|body_statement|^then$|expression_list|composite_literal|pointer_type|field_access|navigation"
     r"|^(tuple|list|array|parenthesized_expression|comparison_operator|boolean_operator|not_operator)$"
@@ -138,7 +138,7 @@ class Occurrence:
         is_value = node in (parent.child_by_field_name(field) for field in ("value", "right", "type", "returns"))
         if _KEY_PARENT.search(parent.type) and not is_value:
             return Role.KEY
-        if _ASSIGNED.match(self.after) or (self.after.startswith(b":") and not self.after.startswith(b"::")):
+        if _ASSIGNED.match(self.after):
             return Role.DEFINITION
         return Role.NAME if is_value or _READING_PARENT.search(parent.type) else Role.DEFINITION
 
@@ -169,7 +169,7 @@ class Occurrence:
 
 
 class NameSearch:
-    """Searches the head of one repository. It skips documents, translations, migrations and vendored code."""
+    """Searches the head of one repository. It skips documents, test data, migrations and vendored code."""
 
     def __init__(self, index: ContractIndex, words: Collection[str], *, is_related: bool = False) -> None:
         """`words` are all that will be asked for, so that one run of git finds their files."""

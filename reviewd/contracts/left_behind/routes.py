@@ -110,7 +110,8 @@ def _url_uses(
         )
         if search.is_added(each) or is_other_route or _DECLARATION.search(each.text) or not _is_request(each):
             continue
-        if not still_served or _method_of(each) == method:
+        used_method = _method_of(each)
+        if used_method == method or (not still_served and (used_method is None or method == ANY)):
             yield each
 
 

@@ -6,10 +6,10 @@ from functools import partial
 
 from reviewd.changemap.values import Definition
 from reviewd.contracts.index import ContractIndex
-from reviewd.contracts.left_behind.members import member_uses
 from reviewd.contracts.left_behind.occurrences import NameSearch, Occurrence, Role
 from reviewd.contracts.left_behind.old_names import OldName
 from reviewd.contracts.left_behind.ties import MemberOwner
+from reviewd.contracts.left_behind.uses import member_uses
 from reviewd.contracts.syntax import ancestors, text_of
 from reviewd.contracts.tables.catalog import TableCatalog
 from reviewd.contracts.tables.schema import Schema, Table
