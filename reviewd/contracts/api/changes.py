@@ -22,7 +22,7 @@ from reviewd.records.diff import Side
 _SHORTEST_NAME = 2
 """A single letter, such as a type variable, is in every file."""
 _LEADING_ANNOTATIONS = re.compile(r"^(\[.*?\]\s+|@\w+(\(.*?\))?\s+)+")
-_MIGRATION = re.compile(r"(^|/)(migrat(e|ions?)|alembic)/.*\d{3}", re.IGNORECASE)
+_MIGRATION = re.compile(r"(^|/)((migrations|migrate|alembic)/|migration/.*\d{3})", re.IGNORECASE)
 
 
 def find_api_changes(index: ContractIndex) -> Iterator[Contract]:
