@@ -59,7 +59,7 @@ class _ImportChecker:
         earlier = {each[:2] for each in _imported_names(old_file)} if old_file else set()
         for imported in _imported_names(file):
             is_new = imported[:2] not in earlier
-            existed = self._exists(old_file or file, imported, self._base)
+            existed = old_file is not None and self._exists(old_file, imported, self._base)
             if (existed or is_new) and self._is_missing(file, imported, existed=existed):
                 line = self._line_of(file, imported)
                 if not self._is_guarded(file, line):
