@@ -78,5 +78,9 @@ class Home:
         return self.data / "repos"
 
     @property
+    def atlas(self) -> Path:
+        return self.data / "atlas"
+
+    @property
     def operator(self) -> Path:
         return self.data / "operator"

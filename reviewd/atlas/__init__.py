@@ -1,4 +1,1 @@
-"""The picture across changes: what is open and what has lately merged in one repository, and where they meet.
-
-Drift is made of changes that are each reasonable, so no single review can see it.
-"""
+"""A repository as a whole: the one map of its components, and what has landed on its default branch."""

@@ -1,115 +1,176 @@
-"""Divides a repository into components, by its folders alone."""
+"""Divides a repository into components, and those into groups."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable
-from posixpath import basename, dirname, splitext
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+from posixpath import basename, commonpath, dirname, splitext
 
+from pathspec import PathSpec
+
+from reviewd.changemap.folders import UNINFORMATIVE_NAMES, split_folders
 from reviewd.changemap.language import parents
 from reviewd.changemap.languages import is_code, language_of
 from reviewd.changemap.paths import is_product, is_test
+from reviewd.records.system import FolderSplit, Split
 
 ROOT_NAME = "(root)"
+SUPPORT_GROUP = "/support"
+"""The group of the top-level components that hold no code of the product."""
 
-_MANIFESTS = {"package.json", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod", "pom.xml", "build.gradle"}
-_CONTAINERS = {
-    "src",
-    "app",
-    "lib",
-    "libs",
-    "pkg",
-    "internal",
-    "cmd",
-    "apps",
-    "packages",
-    "crates",
-    "services",
-    "modules",
-    "Sources",
-}
-_UNINFORMATIVE_NAMES = {"src", "main", "java", "lib"}
+_NAMED = "/named/"
+"""Starts the key of a component that the system file names. No path starts with a slash."""
+_GROUP_LABELS = {"": "Top level", SUPPORT_GROUP: "Tests, docs and tools"}
 _FOLDER_FILES = {"__init__", "index", "mod", "lib"}
-_SMALL = 8
-"""A folder with no more source files than this stays whole, if it has neighbours."""
 
 
 class Components:
-    """Starting at the root, a folder is opened if it merely holds projects, or holds most of a language's code.
+    """The components of a set of files. Each has a key: the path of its folder or file, unless it is a named one.
 
-    Each folder and source file directly in an opened folder is a component, and the rest of its files make one more.
+    `named` has the patterns of the system file, and `splits` the decisions that were stored for the repository.
     """
 
-    def __init__(self, paths: Collection[str]) -> None:
+    def __init__(
+        self,
+        paths: Collection[str],
+        named: Mapping[str, Sequence[str]] | None = None,
+        splits: Mapping[str, FolderSplit] | None = None,
+    ) -> None:
         self._paths = paths
-        self._code = {path for path in paths if is_code(path)}
-        self._opened = self._open([path for path in self._code if is_product(path)])
-        self._of: dict[str, str] = {}
-        self._names = _short_names({self.of(path) for path in paths}, self._code)
-        self._tests = self._only_tests()
+        self._named = {name: PathSpec.from_lines("gitignore", lines) for name, lines in (named or {}).items()}
+        self.splits = split_folders(paths, splits or {})
+        self._keys: dict[str, str] = {}
+        self.files: dict[str, list[str]] = {}
+        """The files of each component, by its key."""
+        for path in paths:
+            self.files.setdefault(self.of(path), []).append(path)
+        self._names = self._choose_names()
 
     def of(self, path: str) -> str:
-        """Returns the path of the component that holds this file or folder."""
-        if path not in self._of:
-            self._of[path] = self._find(path)
-        return self._of[path]
+        """Returns the key of the component that holds this file or folder."""
+        if path not in self._keys:
+            name = self._matching_name(path)
+            self._keys[path] = _NAMED + name if name else self.by_folder(path)
+        return self._keys[path]
 
-    def name(self, component: str) -> str:
-        return self._names.get(component, component)
-
-    def is_test(self, component: str) -> bool:
-        return component in self._tests
-
-    def _find(self, path: str) -> str:
-        if closed := [folder for folder in parents(path) if folder not in self._opened]:
-            return closed[-1]
-        if path not in self._paths:
+    def by_folder(self, path: str) -> str:
+        """Returns the key of the component that would hold this file or folder if none were named."""
+        is_file = path in self._paths
+        folders = parents(path) if is_file else [path, *parents(path)]
+        for folder in reversed(folders):
+            if self._split_of(folder) is Split.WHOLE:
+                return folder
+        folder = folders[0]
+        if is_file and self._split_of(folder) is Split.FILES and _is_module(path):
             return path
-        language = language_of(path)
-        alone = (
-            language
-            and not language.folder_modules
-            and not language.outlined
-            and splitext(basename(path))[0] not in _FOLDER_FILES
-        )
-        return path if alone and is_product(path) else dirname(path)
+        # `core/src/index.ts` belongs with `core/package.json`.
+        return _without_uninformative_end(folder) or folder
 
-    def _open(self, code: list[str]) -> set[str]:
-        """Returns the folders whose subfolders and source files are components."""
-        sizes = Counter(folder for path in code for folder in parents(path))
-        children = Counter(dirname(folder) for folder in sizes if folder)
-        projects = Counter(dirname(dirname(path)) for path in self._paths if basename(path) in _MANIFESTS)
-        dominant = _dominant_folders(code)
-        opened = {""}
-        for folder in sorted(filter(None, sizes)):
-            holds_projects = children[folder] and (basename(folder) in _CONTAINERS or projects[folder] > 1)
-            alone = children[dirname(folder)] == 1 and 2 * sizes[folder] >= len(code)
-            if dirname(folder) in opened and (holds_projects or alone or folder in dominant):
-                opened.add(folder)
-        return opened
+    def name(self, key: str) -> str:
+        """Returns a component's name, which no other component has."""
+        return self._names.get(key, key.removeprefix(_NAMED))
 
-    def _only_tests(self) -> set[str]:
-        """Returns the components that hold nothing but tests."""
-        tests = {self.of(path) for path in self._paths if is_test(path)}
-        return tests - {self.of(path) for path in self._paths if not is_test(path)}
+    def name_of(self, path: str) -> str:
+        return self.name(self.of(path))
+
+    def label(self, key: str) -> str:
+        """Returns the name that is enough within the component's group."""
+        name = self.name(key)
+        if self.is_named(key):
+            return name
+        last_word = name.rpartition("/")[2]
+        neighbours = (other for other in self.files if other != key and self.group(other) == self.group(key))
+        is_taken = name != last_word and any(self.name(other).rpartition("/")[2] == last_word for other in neighbours)
+        return name if is_taken else last_word
+
+    def path(self, key: str) -> str:
+        """Returns the folder or file that holds all of a component."""
+        return commonpath(self.files.get(key, [""])) if self.is_named(key) else key
+
+    def is_named(self, key: str) -> bool:
+        return key.startswith(_NAMED)
+
+    def is_test(self, key: str) -> bool:
+        return key in self.files and all(map(is_test, self.files[key]))
+
+    def group(self, key: str) -> str:
+        """Returns the key of a component's group: a folder, or `SUPPORT_GROUP`."""
+        return self._groups.get(key, "")
+
+    @cached_property
+    def _groups(self) -> dict[str, str]:
+        members = defaultdict(list)
+        for key in self.files:
+            members[self._divided_folder_around(self.path(key))].append(key)
+        # A component that would be alone in its group joins the group around that one. Inner folders come first.
+        for folder in sorted(self.splits, reverse=True):
+            if folder and len(members[folder]) == 1:
+                members[self._divided_folder_around(dirname(folder))] += members.pop(folder)
+        groups = {key: folder for folder, keys in members.items() for key in keys}
+        for key in members[""]:
+            if not self.is_named(key) and not any(is_code(path) and is_product(path) for path in self.files[key]):
+                groups[key] = SUPPORT_GROUP
+        return groups
+
+    def _divided_folder_around(self, path: str) -> str:
+        folder = next(folder for folder in [path, *parents(path)] if self._split_of(folder) is not Split.WHOLE)
+        return _without_uninformative_end(folder)
+
+    def _split_of(self, folder: str) -> Split:
+        return self.splits[folder].split if folder in self.splits else Split.WHOLE
+
+    def _matching_name(self, path: str) -> str | None:
+        """Returns the named component whose pattern matches. Of several, the one with the longest pattern wins."""
+        if not self._named:
+            return None
+        if path not in self._paths:  # Go and Java import folders. One belongs where its source does.
+            path = self._source_in_folder.get(path, f"{path}/")
+        best_name, best_length = None, 0
+        for name, spec in self._named.items():
+            result = spec.check_file(path)
+            if result.include and result.index is not None:
+                length = len(str(spec.patterns[result.index].pattern))
+                if length >= best_length:
+                    best_name, best_length = name, length
+        return best_name
+
+    @cached_property
+    def _source_in_folder(self) -> dict[str, str]:
+        return {dirname(path): path for path in self._paths if is_code(path) and not is_test(path)}
+
+    def _choose_names(self) -> dict[str, str]:
+        """Names each unnamed component by the shortest ending of its path that no other shares."""
+        unnamed = [key for key in self.files if not self.is_named(key)]
+        words = {key: _informative_words(splitext(key)[0] if key in self._paths else key) for key in unnamed}
+        endings = {
+            key: ["/".join(parts[start:]) for start in reversed(range(len(parts)))] for key, parts in words.items()
+        }
+        uses = Counter(ending for options in endings.values() for ending in options)
+        uses.update(self._named.keys())
+        names = {}
+        for key, options in endings.items():
+            whole_path = f"{key}/" if key in self._named else key
+            names[key] = next((ending for ending in options if uses[ending] == 1), whole_path) or ROOT_NAME
+        return names
 
 
-def _dominant_folders(code: list[str]) -> set[str]:
-    """Returns the folders with most of some language's files, so a small back end is split too."""
-    kinds = {path: language_of(path) or splitext(path)[1] for path in code}
-    sizes = Counter((kinds[path], folder) for path in code for folder in parents(path))
-    return {folder for (kind, folder), size in sizes.items() if size > _SMALL and 2 * size > sizes[kind, ""]}
+def group_label(group: str) -> str:
+    return _GROUP_LABELS.get(group) or "/".join(_informative_words(group)[-2:])
 
 
-def _short_names(components: Iterable[str], code: Collection[str]) -> dict[str, str]:
-    """Returns the shortest ending of each path that no other shares."""
-    parts = {path: _words(splitext(path)[0] if path in code else path) for path in components}
-    endings = Counter("/".join(words[start:]) for words in parts.values() for start in range(len(words)))
-    names = {}
-    for path, words in parts.items():
-        options = ("/".join(words[start:]) for start in reversed(range(len(words))))
-        names[path] = next((name for name in options if endings[name] == 1), path) or ROOT_NAME
-    return names
+def _is_module(path: str) -> bool:
+    """Whether a file is product code that others import by its own name."""
+    language = language_of(path)
+    if language is None or language.folder_modules or language.outlined:
+        return False
+    return is_product(path) and splitext(basename(path))[0] not in _FOLDER_FILES
 
 
-def _words(path: str) -> list[str]:
+def _without_uninformative_end(folder: str) -> str:
+    while basename(folder) in UNINFORMATIVE_NAMES:
+        folder = dirname(folder)
+    return folder
+
+
+def _informative_words(path: str) -> list[str]:
     words = path.split("/")
-    return [word for word in words if word not in _UNINFORMATIVE_NAMES] or words
+    return [word for word in words if word not in UNINFORMATIVE_NAMES] or words

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from posixpath import dirname
 
-from reviewd.changemap.components import Components
+from reviewd.changemap.components import Components, group_label
 from reviewd.changemap.facts import Import
 from reviewd.changemap.graphs import Graph
 from reviewd.changemap.imports import ImportsByPath, resolve_base_imports, resolve_file_imports, resolve_imports
@@ -17,7 +17,7 @@ from reviewd.records.changemap import Component, Dependency, Mark
 from reviewd.records.diff import FileDiff, Side
 
 Pair = tuple[str, str]
-"""The paths of an importing and an imported component."""
+"""The keys of an importing and an imported component."""
 
 MAX_SHOWN = 12
 """Unchanged neighbours are added until the map has this many components."""
@@ -139,7 +139,7 @@ def _on_cycles(imports: Mapping[Pair, ComponentImports]) -> set[Pair]:
 def changed_components(
     diffs: Sequence[FileDiff], base: Snapshot, head: Snapshot, components: Components
 ) -> dict[str, Component]:
-    """Returns the components that the change touches, by path."""
+    """Returns the components that the change touches, by key."""
     grouped: dict[str, list[FileDiff]] = {}
     for diff in diffs:
         component = components.of(diff.path)
@@ -160,11 +160,17 @@ def changed_components(
 
 def _exists(component: str, snapshot: Snapshot, components: Components) -> bool:
     """Whether any file of a commit belongs to the component."""
-    return any(components.of(path) == component for path in snapshot.paths if path.startswith(component))
+    return any(path in snapshot.paths for path in components.files.get(component, ()))
 
 
-def unchanged_component(path: str, components: Components) -> Component:
-    return Component(name=components.name(path), path=path, change=Mark.UNCHANGED, test=components.is_test(path))
+def unchanged_component(key: str, components: Components) -> Component:
+    return Component(
+        name=components.name(key),
+        path=components.path(key),
+        group=group_label(components.group(key)),
+        change=Mark.UNCHANGED,
+        test=components.is_test(key),
+    )
 
 
 def neighbours(changed: Collection[str], dependencies: Mapping[Pair, Dependency]) -> list[str]:

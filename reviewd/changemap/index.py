@@ -36,8 +36,9 @@ _FILE_MARKS = {FileStatus.ADDED: Mark.ADDED, FileStatus.DELETED: Mark.REMOVED}
 class CodeIndex:
     """The code at both commits of a change. Nothing is read until it is needed. Threads may share one."""
 
-    def __init__(self, workspace: Workspace, cache: Path) -> None:
+    def __init__(self, workspace: Workspace, cache: Path, components: Components | None = None) -> None:
         self.workspace = workspace
+        self._components = components
         self._cache = ParseCache(cache)
         self._lock = threading.RLock()
         blobs = ParsedBlobs(workspace.contents, self._cache)
@@ -85,7 +86,7 @@ class CodeIndex:
 
     @cached_property
     def components(self) -> Components:
-        return Components({**self.base.paths, **self.head.paths})
+        return self._components or Components({**self.base.paths, **self.head.paths})
 
     @cached_property
     def parsed_diffs(self) -> list[FileDiff]:
@@ -143,7 +144,7 @@ class CodeIndex:
             end_line=symbol.end_line,
             change=change,
             kind=symbol.kind,
-            component=self.components.name(self.components.of(path)),
+            component=self.components.name_of(path),
             entry=self.redacted(path, symbol.entry) or (PUBLIC if self._is_public(definition) else None),
             test=definition.test,
         )
@@ -159,7 +160,7 @@ class CodeIndex:
             end_line=1,
             change=_FILE_MARKS.get(diff.status, Mark.CHANGED) if diff else Mark.UNCHANGED,
             kind=NodeKind.FILE,
-            component=self.components.name(self.components.of(path)),
+            component=self.components.name_of(path),
             test=is_test(path),
             added=diff.added if diff else 0,
             removed=diff.removed if diff else 0,

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from reviewd.records.base import Record
 from reviewd.records.contract import Column
+from reviewd.records.system import SystemMap
 
 
 class Mark(StrEnum):
@@ -103,7 +104,9 @@ class Component(Record):
 
     name: str
     path: str
-    """Its folder or its one file; empty for the repository's root."""
+    """The folder or the one file that holds all of it; empty for the repository's root."""
+    group: str = ""
+    """The label of its group on the system's map."""
     change: Mark
     test: bool = False
     files: int = 0
@@ -197,6 +200,7 @@ class ChangeMap(Record):
     dependencies: list[Dependency] = []
     folder_dependencies: list[Dependency] = []
     """The imports between two folders of one component that are added or removed. Their ends are the folders' paths."""
+    system: SystemMap | None = None
     call_orders: list[CallOrder] = []
     moves: list[SymbolMove] = []
     repeated_edits: list[RepeatedEdit] = []

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from reviewd import pages, signals
 from reviewd.artifacts import ChangeStore
+from reviewd.atlas.system import RepositorySystem
 from reviewd.changemap import CodeIndex, map_change, with_headings, with_users_elsewhere
 from reviewd.config import Settings
 from reviewd.contracts import ContractIndex, LeftBehindResult, find_contracts, find_left_behind, link_contracts
@@ -69,7 +70,8 @@ class RoundAnalysis:
         self.change_store = change_store
         self.workspace = workspace
         self.related = related
-        self.index = CodeIndex(workspace, home.cache)
+        self.system = RepositorySystem.of_change(home, change.repo, workspace)
+        self.index = CodeIndex(workspace, home.cache, self.system.components)
         self.contract_index = ContractIndex(self.index, home.cache)
         self._scanned = signals.scan(workspace, change, settings.checks)
         self.skipped = signals.skipped(workspace, settings.checks)
@@ -101,11 +103,16 @@ class RoundAnalysis:
 
     @cached_property
     def signals(self) -> list[Signal]:
-        return [*self._scanned, *signals.for_left_behind(self._left_behind.places)]
+        return [
+            *self._scanned,
+            *signals.for_left_behind(self._left_behind.places),
+            *signals.for_boundaries(self.map.system),
+        ]
 
     @cached_property
     def _left_behind(self) -> LeftBehindResult:
         graph = link_contracts(self.contract_index, map_change(self.index))
+        graph = self.system.added_to(graph, self.index)
         others = {name: CodeIndex(workspace, self.home.cache) for name, workspace in self.related.items()}
         graph = with_users_elsewhere(graph, self.index, others) if others else graph
         related = {name: ContractIndex(other, self.home.cache) for name, other in others.items()}
@@ -144,7 +151,7 @@ class RoundAnalysis:
             base=self.workspace.base,
             head=self.workspace.head,
             status=ReviewStatus.MAP_ONLY,
-            notes=[_damage_note(number) for number in self._damaged_rounds],
+            notes=[*map(_damage_note, self._damaged_rounds), *(self.map.system.problems if self.map.system else [])],
             change=self.change,
             finished_at=at,
             files=[
@@ -180,8 +187,15 @@ class RoundAnalysis:
     def _compare(self, earlier: Review) -> Comparison:
         before = Workspace(self.workspace.git, earlier.base, earlier.head, self.workspace.redact)
         delta = author_delta(before, self.workspace, retargeted=earlier.change.target != self.change.target)
-        graph = map_change(CodeIndex(delta.workspace, self.home.cache)) if delta.workspace.files else ChangeMap()
+        graph = self._map_delta(delta.workspace) if delta.workspace.files else ChangeMap()
         return Comparison(earlier, before, delta, graph)
+
+    def _map_delta(self, delta: Workspace) -> ChangeMap:
+        # The delta may touch files that neither end of the change has. Its system file is still the change's.
+        paths = {**delta.tree(Side.OLD).entries, **delta.tree(Side.NEW).entries}
+        system = RepositorySystem(self.home, self.change.repo, self.workspace.tree(Side.OLD), paths)
+        index = CodeIndex(delta, self.home.cache, system.components)
+        return system.added_to(map_change(index), index)
 
     def _excerpts(self, review: Review) -> list[Excerpt]:
         """Returns the code of each box in the diagrams, and the code around each finding."""

@@ -1,5 +1,6 @@
 """Machine checks: fixed rules that read a change without a model, so text in the change cannot influence them."""
 
+from reviewd.signals.boundaries import for_boundaries
 from reviewd.signals.left_behind import for_left_behind
 from reviewd.signals.names import SignalName
 from reviewd.signals.scanning import scan
@@ -7,4 +8,4 @@ from reviewd.signals.secrets import redact
 from reviewd.signals.skipping import skipped
 from reviewd.signals.waiving import waivers
 
-__all__ = ["SignalName", "for_left_behind", "redact", "scan", "skipped", "waivers"]
+__all__ = ["SignalName", "for_boundaries", "for_left_behind", "redact", "scan", "skipped", "waivers"]

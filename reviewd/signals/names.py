@@ -20,15 +20,18 @@ class SignalName(StrEnum):
     ALLOWED_TO_FAIL = "allowed_to_fail"
     WORKFLOW_AUDIT = "workflow_audit"
     LEFT_BEHIND = "left_behind"
+    BOUNDARY = "boundary"
     NOT_CHECKED = "not_checked"
 
     @property
     def risky(self) -> bool:
         """Whether a second review is asked to justify the signal.
 
-        Nothing justifies a secret, unfinished work or a name that is gone, and a waiver gives its own reason.
+        Nothing justifies a secret, unfinished work, a name that is gone or a forbidden import, and a waiver gives
+        its own reason.
         """
-        return self not in (SignalName.SECRET, SignalName.IN_PROGRESS, SignalName.LEFT_BEHIND, SignalName.WAIVER)
+        unjustifiable = (SignalName.SECRET, SignalName.IN_PROGRESS, SignalName.LEFT_BEHIND, SignalName.BOUNDARY)
+        return self not in (*unjustifiable, SignalName.WAIVER)
 
     def at(self, path: str | None, line: int | None, message: str) -> Signal:
         """Returns a signal of this check at the given place."""

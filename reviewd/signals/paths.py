@@ -20,7 +20,10 @@ _NOT_CODE = """
     !*.test.* !*.spec.* !*_spec.* !*.md !*.mdx !*.rst !*.txt !*.css !*.scss !*.mjml !**/emails/** !**/email-templates/**
 """
 BUILT_IN = {
-    REVIEW_RULES: "REVIEW.md AGENTS.md CLAUDE.md CODEOWNERS /zizmor.y*ml /.github/zizmor.y*ml .gitleaks.toml",
+    REVIEW_RULES: (
+        "REVIEW.md AGENTS.md CLAUDE.md CODEOWNERS /zizmor.y*ml /.github/zizmor.y*ml .gitleaks.toml "
+        "/.reviewd/system.toml"
+    ),
     CI: """
         /.github/workflows/ /.github/actions/ /.gitea/workflows/ /.forgejo/workflows/ action.yml action.yaml
         *.gitlab-ci.yml /.gitlab/ci/ azure-pipelines*.yml /.azure-pipelines/ /.circleci/ /.buildkite/ Jenkinsfile

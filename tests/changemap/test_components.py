@@ -52,6 +52,24 @@ def test_components_follow_the_repositorys_own_structure(paths, names):
     assert {components.name(components.of(path)) for path in paths} == names
 
 
+def test_a_workspace_shows_its_packages_and_a_large_package_its_folders():
+    manifests = [f"sdk/packages/{name}/package.json" for name in ("core", "ui", "shared")]
+    core = [*many("sdk/packages/core/src/hub", 60, ".ts"), *many("sdk/packages/core/src/tasks", 60, ".ts")]
+    rest = ["sdk/packages/core/src/index.ts", "sdk/packages/ui/a.ts", "sdk/packages/shared/a.ts"]
+    components = Components([*manifests, *core, *rest, *many("app", 300, ".ts")])
+    assert {components.name(key): components.group(key) for key in components.files} == {
+        **dict.fromkeys(["core", "hub", "tasks"], "sdk/packages/core"),
+        **dict.fromkeys(["ui", "shared"], "sdk/packages"),
+        "app": "",
+    }
+
+
+def test_the_longest_pattern_names_a_file_and_the_rest_keep_their_folders():
+    paths = ["web/a.py", "web/admin/a.py", "web/gen.py", "shop/a.py", "jobs/a.py"]
+    components = Components(paths, {"admin": ["web/admin/"], "shop": ["web/", "!gen.py"]})
+    assert list(map(components.name_of, paths)) == ["shop", "admin", "web", "shop/", "jobs"]
+
+
 def test_new_removed_and_newly_cyclic_dependencies_are_marked(mapped):
     found = mapped(LAYERS, {"shop/billing/refunds.py": "def f():\n\n    from shop import jobs\n"})
     assert dependencies(found) == {

@@ -1,61 +1,72 @@
 from reviewd.pages.diagrams.touches import what_it_touches
-from reviewd.records.changemap import ChangeMap, Mark
+from reviewd.records.changemap import ChangeMap, PartlyRead
+from reviewd.records.contract import LeftBehind
+from reviewd.records.system import MapCell, MapGroup, SystemMap
 from tests.pages.samples import MAP, component, dependency, file_node
 
 
-def draw(components, dependencies=()):
-    links = [dependency(each) if isinstance(each, str) else each for each in dependencies]
-    return what_it_touches(ChangeMap(components=[component(each) for each in components], dependencies=links))
+def group(row, names):
+    cells = [MapCell(name=name, label=name, index=index) for index, name in enumerate(names)]
+    return MapGroup(label=f"group {row}", row=row, column=0, width=5, cells=cells)
+
+
+def change(components, dependencies=(), others=(), **fields):
+    shown = [component(name) for name in components]
+    system = SystemMap(groups=[group(0, [part.name for part in shown]), group(1, others)])
+    return ChangeMap(components=shown, dependencies=list(map(dependency, dependencies)), system=system, **fields)
 
 
 def arrows(diagram):
-    return {f"{arrow.source}>{arrow.target}": arrow for arrow in diagram.pictures[0].arrows}
+    return {f"{arrow.source}>{arrow.target}": arrow.tone for arrow in diagram.map.arrows}
 
 
-def test_marks_the_new_dependency_and_the_cycle_that_it_closes():
+def tones(diagram):
+    cells = (cell for row in diagram.map.rows for drawn in row for cells in drawn.rows for cell in cells)
+    return {shown.cell.name: shown.highlight.tone for shown in cells}
+
+
+def test_the_whole_system_is_drawn_with_the_changed_components_lit():
+    diagram = what_it_touches(change(["~a", "b"], ["a>b"], others=["c"]))
+    assert tones(diagram) == {"a": "changed", "b": "quiet-part", "c": "quiet-part"}
+    assert diagram.caption == "1 of 3 components, and no new import between components."
+
+
+def test_in_a_large_system_only_the_groups_with_something_lit_are_open():
+    diagram = what_it_touches(change(["~a"], others=[f"n{number}" for number in range(30)]))
+    assert [drawn.is_open for row in diagram.map.rows for drawn in row] == [True, False]
+
+
+def test_a_round_that_was_stored_without_the_system_shows_its_own_components():
     diagram = what_it_touches(MAP)
-    labels = {name: arrow.label for name, arrow in arrows(diagram).items() if arrow.alarming}
-    assert labels == {"billing>jobs": "new, cyclic", "jobs>billing": "now cyclic"}
-    assert diagram.caption == "`billing` now depends on `jobs`; there is a new cycle."
-    assert "tests>billing" not in arrows(diagram)
+    assert arrows(diagram)["billing>jobs"] == "cycle"
+    assert "`billing` now imports `jobs`; there is a new cycle." in diagram.caption
+    assert " of " not in diagram.caption
 
 
-def test_a_long_cycle_is_drawn_all_the_way_round():
-    ring = [dependency(pair, new_cycle=True) for pair in ("+a>b", "b>c", "c>d", "d>a")]
-    crowd = [dependency(f"n{n}>a", imports=9) for n in range(20)]
-    diagram = draw(["~a", "b", "c", "d", *(f"n{n}" for n in range(20))], [*crowd, *ring])
-    assert {name for name, arrow in arrows(diagram).items() if arrow.alarming} == {"a>b", "b>c", "c>d", "d>a"}
+def test_dependencies_that_do_not_fit_are_counted():
+    targets = [f"n{number}" for number in range(12)]
+    diagram = what_it_touches(change(["~a", "old", *targets], [*(f"+a>{name}" for name in targets), "-a>old"]))
+    assert "`a` now imports `n0`, `n1` and 10 more; `a` no longer imports `old`." in diagram.caption
+    assert diagram.notes == ["Not drawn: 3 more dependencies that the change adds or removes."]
 
 
-def test_many_new_dependencies_do_not_hide_a_removed_one():
-    diagram = draw(["~a", "old", *(f"n{n}" for n in range(20))], [*(f"+a>n{n}" for n in range(20)), "-a>old"])
-    assert arrows(diagram)["a>old"].mark is Mark.REMOVED
-    assert diagram.caption == "`a` now depends on `n0`, `n1` and 18 more; `a` no longer depends on `old`."
-    assert diagram.notes == ["Not drawn: 12 new dependencies."]
+def test_nothing_is_claimed_about_the_imports_of_a_file_that_was_not_parsed():
+    diagram = what_it_touches(change(["~a"], partly_read=[PartlyRead(path="a/x.ex", coverage="unparsed")]))
+    assert diagram.caption == "1 of 1 component."
+    assert diagram.notes == ["The imports of `x.ex` were not examined."]
 
 
-def test_a_quiet_change_says_that_nothing_moved():
-    diagram = draw(["~a", "b"], ["a>b"])
-    assert diagram.caption == "The change stays within `a`; no dependency comes or goes."
+def test_a_new_import_between_two_folders_of_one_component_is_shown():
+    inner = dependency("+app/task>app/task/indexdoc")
+    diagram = what_it_touches(change(["~app"], folder_dependencies=[inner]))
+    assert diagram.caption == "1 of 1 component. `task` now imports `indexdoc`."
+    assert [(found.source, found.target) for found in diagram.folder_imports] == [("task", "indexdoc")]
 
 
-def test_claims_nothing_about_dependencies_where_none_were_mapped():
-    assert draw(["~docs"]).caption == "The change stays within `docs`."
-
-
-def test_an_old_mutual_dependency_is_one_arrow_the_way_of_most_imports():
-    diagram = draw(["~a", "~b"], ["a>b", dependency("b>a", imports=7)])
-    assert [(name, arrow.both_ways) for name, arrow in arrows(diagram).items()] == [("b>a", True)]
-
-
-def test_many_components_fold_and_are_named():
-    diagram = draw([f"~c{n}" for n in range(10)])
-    assert diagram.pictures[0].boxes[-1].label == "3 more"
-    assert diagram.notes == ["Folded: `c7`, `c8` and `c9`."]
-
-
-def test_a_component_without_mapped_dependencies_shows_its_folders():
-    nodes = [file_node(f"~app/{path}") for path in ("models/a.rb", "models/b.rb", "views/a.erb")]
-    (picture,) = what_it_touches(ChangeMap(nodes=nodes, components=[component("~app")])).pictures
-    assert [(box.label, box.below) for box in picture.boxes[1:]] == [("models/", "2 files +4"), ("views/", "1 file +2")]
-    assert all(arrow.holds for arrow in picture.arrows)
+def test_a_component_that_is_left_behind_is_red_and_points_at_the_owner_of_the_name():
+    owner = file_node("~db/models.py").but(component="db")
+    reader = file_node("channels/boot.py").but(component="channels")
+    place = LeftBehind(name="dialog_id", path=reader.path, line=3, node=reader.id, owner_node=owner.id)
+    diagram = what_it_touches(change(["~db"], others=["channels"], nodes=[owner, reader]), [place])
+    assert tones(diagram) == {"db": "changed", "channels": "alarm"}
+    assert arrows(diagram) == {"channels>db": "alarm"}

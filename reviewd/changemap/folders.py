@@ -1,0 +1,96 @@
+"""Decides which folders of a repository are divided into components, from their paths alone."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from posixpath import basename, dirname, splitext
+
+from reviewd.changemap.language import parents
+from reviewd.changemap.languages import is_code, language_of
+from reviewd.changemap.paths import is_product, is_test, is_vendored
+from reviewd.records.system import FolderSplit, Split
+
+UNINFORMATIVE_NAMES = {"src", "main", "java", "lib"}
+
+_MANIFESTS = (
+    *("/package.json", "/pyproject.toml", "/setup.py", "/Cargo.toml", "/go.mod", "/composer.json", "/Package.swift"),
+    *("/pom.xml", "/build.gradle", "/build.gradle.kts", ".csproj", ".gemspec"),
+)
+_CONTAINERS = {
+    *("src", "app", "lib", "libs", "pkg", "internal", "cmd", "Sources"),
+    *("apps", "packages", "crates", "services", "modules"),
+}
+_SMALL = 8
+"""A folder with no more source files than this stays whole, if it has neighbours."""
+_LARGE = 100
+"""A package or a top-level folder with more source files than this is divided."""
+_MOST_FILE_COMPONENTS = 40
+
+
+def split_folders(paths: Collection[str], earlier: Mapping[str, FolderSplit]) -> dict[str, FolderSplit]:
+    """Returns how the root, and each source folder in a divided folder, is divided.
+
+    An earlier decision stands, so that one more file cannot regroup the map. Only a whole folder that has
+    since doubled in size is considered again.
+    """
+    sizes = _FolderSizes(paths)
+    splits = {"": FolderSplit(split=Split.FILES, files=sizes.source[""]), **earlier}
+    for folder in sorted(filter(None, sizes.source)):
+        outer = splits.get(dirname(folder))
+        if outer is None or outer.split is Split.WHOLE:
+            continue
+        files = sizes.source[folder]
+        known = splits.get(folder)
+        if known is None or (known.split is Split.WHOLE and files > max(2 * known.files, _SMALL)):
+            splits[folder] = FolderSplit(split=sizes.choose_split(folder, outer.split), files=files)
+    return splits
+
+
+class _FolderSizes:
+    """What each folder holds, at any depth."""
+
+    def __init__(self, paths: Collection[str]) -> None:
+        source = [path for path in paths if is_code(path) and not is_test(path) and not is_vendored(path)]
+        product = [path for path in source if is_product(path)]
+        self.source = Counter(folder for path in source for folder in parents(path))
+        """Counts examples and tools too, unlike `_product`."""
+        self._product = Counter(folder for path in product for folder in parents(path))
+        self._loose_files = Counter(map(dirname, product))
+        self._subfolders = Counter(dirname(folder) for folder in self.source if folder)
+        self._product_subfolders = Counter(dirname(folder) for folder in self._product if folder)
+        self._packages = {dirname(path) for path in paths if f"/{path}".endswith(_MANIFESTS)}
+        product_packages = [package for package in self._packages if package and self._product[package]]
+        self._packages_below = Counter(folder for package in product_packages for folder in parents(package))
+        self._dominant = _dominant_folders(product)
+
+    def choose_split(self, folder: str, outer: Split) -> Split:
+        if outer is Split.FILES and self._is_main_folder(folder):
+            return Split.FILES if self._loose_files[folder] <= _MOST_FILE_COMPONENTS else Split.FOLDERS
+        is_workspace = self._packages_below[folder] > 1
+        if is_workspace or self._is_large_package(folder) or (outer is Split.FOLDERS and self._is_wrapper(folder)):
+            return Split.FOLDERS
+        return Split.WHOLE
+
+    def _is_main_folder(self, folder: str) -> bool:
+        """Whether the folder only holds projects, or holds most of the product or of one language's code."""
+        is_container = basename(folder) in _CONTAINERS and self._product_subfolders[folder] > 0
+        is_only_child = self._product_subfolders[dirname(folder)] == 1
+        holds_most = 2 * self._product[folder] >= max(self._product[""], 1)
+        return is_container or (is_only_child and holds_most) or folder in self._dominant
+
+    def _is_large_package(self, folder: str) -> bool:
+        holds_packages = sum(dirname(package) == folder for package in self._packages) > 1
+        is_unit = folder in self._packages or "/" not in folder or holds_packages
+        return is_unit and self.source[folder] > _LARGE and self._subfolders[folder] > 0
+
+    def _is_wrapper(self, folder: str) -> bool:
+        """Whether the folder is only a step on the way to the code, as `src` and `com/example` are."""
+        holds_nearly_all = 10 * self.source[folder] >= 9 * self.source[dirname(folder)]
+        is_named_so = basename(folder) in UNINFORMATIVE_NAMES and 2 * self.source[folder] > self.source[dirname(folder)]
+        return self._subfolders[folder] > 0 and (holds_nearly_all or is_named_so)
+
+
+def _dominant_folders(code: list[str]) -> set[str]:
+    """Returns the folders with most of some language's files, so that a small back end is divided too."""
+    kinds = {path: language_of(path) or splitext(path)[1] for path in code}
+    sizes = Counter((kinds[path], folder) for path in code for folder in parents(path))
+    return {folder for (kind, folder), size in sizes.items() if size > _SMALL and 2 * size > sizes[kind, ""]}

@@ -1,0 +1,81 @@
+"""The system's map as it is drawn, on a review's page and in the atlas."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from reviewd.records.system import MapCell, MapGroup
+
+
+class Tone(StrEnum):
+    """How a component or an arrow is coloured. The values are CSS classes."""
+
+    QUIET = "quiet-part"
+    UNCHANGED = "unchanged"
+    ADDED = "added"
+    CHANGED = "changed"
+    REMOVED = "removed"
+    ALARM = "alarm"
+    HTTP = "http"
+    CYCLE = "cycle"
+    UNREAD_FEW = "unread-1"
+    UNREAD_SOME = "unread-2"
+    UNREAD_MANY = "unread-3"
+
+
+@dataclass(frozen=True)
+class Highlight:
+    """What sets one component apart."""
+
+    tone: Tone = Tone.QUIET
+    detail: str = ""
+    """A small line under its name."""
+    target: str | None = None
+    """What a click leads to. The page that draws the map turns it into an address."""
+
+
+@dataclass(frozen=True)
+class MapArrow:
+    """An arrow between two components, by their names."""
+
+    source: str
+    target: str
+    tone: Tone
+    description: str
+
+
+@dataclass(frozen=True)
+class DrawnCell:
+    cell: MapCell
+    column: int
+    """From 1, within its group."""
+    highlight: Highlight
+
+
+@dataclass(frozen=True)
+class DrawnGroup:
+    group: MapGroup
+    rows: list[list[DrawnCell]]
+    is_open: bool
+
+
+@dataclass(frozen=True)
+class DrawnMap:
+    rows: list[list[DrawnGroup]]
+    arrows: Sequence[MapArrow]
+
+
+def draw_map(
+    groups: Sequence[MapGroup], highlights: Mapping[str, Highlight], arrows: Sequence[MapArrow], open_up_to: int
+) -> DrawnMap:
+    """Arranges the map. If it has more than `open_up_to` components, groups without a highlight start closed."""
+    is_small = sum(len(group.cells) for group in groups) <= open_up_to
+    rows: dict[int, list[DrawnGroup]] = {}
+    for group in groups:
+        cell_rows: dict[int, list[DrawnCell]] = {}
+        for cell in group.cells:
+            row, column = divmod(cell.index, group.width)
+            cell_rows.setdefault(row, []).append(DrawnCell(cell, column + 1, highlights.get(cell.name, Highlight())))
+        is_open = is_small or any(cell.name in highlights for cell in group.cells)
+        rows.setdefault(group.row, []).append(DrawnGroup(group, list(cell_rows.values()), is_open))
+    return DrawnMap(list(rows.values()), arrows)
