@@ -14,6 +14,7 @@ class Cause(StrEnum):
     DAY_CAP = "day_cap"
     PROVIDER_DOWN = "provider_down"
     REQUEST_REFUSED = "request_refused"
+    DECLINED = "declined"
     NO_ANSWER = "no_answer"
     BAD_TOKEN = "bad_token"
     NOT_FOUND = "not_found"

@@ -62,12 +62,12 @@ class Shop:
         self.models = {}
         repo.prepare(_start_shop)
 
-    def answer(self, draft=None, critique=None, correction=None, other=None):
+    def answer(self, draft=None, critique=None, correction=None, other=None, own_view=None):
         """What each role submits, or a function of the request. Whatever is left out gets the stand-in's default."""
 
         def script(request):
             if request.model == self.server.critic:
-                reply = critique
+                reply = own_view if request.submit == "submit_own_view" else critique
             elif "You are a senior engineer" not in request.system:
                 reply = other
             else:

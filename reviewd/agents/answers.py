@@ -1,76 +1,95 @@
-"""Asks for a typed value with a schema that every provider accepts, and explains what is wrong with one."""
+"""Describes a typed answer with a schema that every provider accepts, and reads what a model gives for it."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from reviewd.agents.endpoint import ModelEndpoint
-from reviewd.agents.interface import A, CannotResume
-from reviewd.records.usage import Conversation
-
-MAX_TURNS = 100
-"""Where tokens are free and the context is large, this is what ends a model that reads for ever."""
-
-MENDS = 2
-"""How often a model may try again after a reply that is of no use."""
-
-SUBMISSION_TOKENS = 8_000
-"""Kept back for a submission, with the thinking before it."""
+from reviewd.agents.interface import A
 
 Json = dict[str, Any]
 
-_KEPT = ("type", "enum", "const")
-# Anthropic refuses bounds, and OpenAI defaults. The model is told of them in words, and the type still enforces them.
-_IN_WORDS = ("default", "minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems", "pattern", "format")
+_KEPT_KEYWORDS = ("type", "enum", "const")
+# Anthropic refuses bounds, and OpenAI refuses defaults. They go into the description, and the type still enforces them.
+_DESCRIBED_KEYWORDS = (
+    *("default", "minimum", "maximum", "minLength", "maxLength"),
+    *("minItems", "maxItems", "pattern", "format"),
+)
+_EXPECTED_A_CONTAINER = {"list_type", "model_type", "dict_type"}
 
 
 def strict_schema(kind: type[BaseModel]) -> Json:
-    """Every property is required and every object closed, with no references. `kind` may not be recursive."""
+    """Returns a schema without references, whose objects are closed and require every property.
+
+    `kind` may not be recursive.
+    """
     schema = kind.model_json_schema()
     schema.pop("description", None)
-    return _strict(schema, schema.get("$defs", {}))
+    return _make_strict(schema, schema.get("$defs", {}))
 
 
-def _strict(schema: Json, definitions: Json) -> Json:
+def parse_answer(kind: type[A], text: str) -> A:
+    """Validates a model's JSON, or raises `ValidationError`.
+
+    Some models send a list or an object as JSON inside a string. That is taken if it is whole. Nothing is repaired.
+    """
+    try:
+        return kind.model_validate_json(text)
+    except ValidationError as error:
+        unwrapped = _unwrap_strings(text, error)
+        if unwrapped is None:
+            raise
+    return parse_answer(kind, unwrapped)
+
+
+def describe_mistakes(error: ValidationError) -> str:
+    """Returns the first few mistakes in an answer, in words for the model that made them."""
+    mistakes = []
+    for mistake in error.errors()[:10]:
+        field = ".".join(map(str, mistake["loc"])) or "the whole"
+        mistakes.append(f"{field}: {mistake['msg']}")
+    return "; ".join(mistakes)
+
+
+def _unwrap_strings(text: str, error: ValidationError) -> str | None:
+    """Returns the JSON with one string, which should have been a list or an object, replaced by its content."""
+    for mistake in error.errors():
+        if mistake["type"] in _EXPECTED_A_CONTAINER and isinstance(mistake["input"], str):
+            with suppress(ValueError, LookupError):
+                root = [json.loads(text)]
+                *path, last = (0, *mistake["loc"])
+                parent: Any = root
+                for step in path:
+                    parent = parent[step]
+                parent[last] = json.loads(mistake["input"])
+                return json.dumps(root[0])
+    return None
+
+
+def _make_strict(schema: Json, definitions: Json) -> Json:
     if reference := schema.get("$ref"):
         schema = definitions[reference.rpartition("/")[2]] | schema
-    strict = {word: schema[word] for word in _KEPT if word in schema}
+    strict = {keyword: schema[keyword] for keyword in _KEPT_KEYWORDS if keyword in schema}
     if description := _description(schema):
         strict["description"] = description
     if choices := schema.get("anyOf") or schema.get("oneOf"):
-        strict["anyOf"] = [_strict(choice, definitions) for choice in choices]
+        strict["anyOf"] = [_make_strict(choice, definitions) for choice in choices]
     if "items" in schema:
-        strict["items"] = _strict(schema["items"], definitions)
+        strict["items"] = _make_strict(schema["items"], definitions)
     if schema.get("type") == "object":
         if "properties" not in schema:
             raise TypeError("A strict schema cannot describe a dictionary: use a list of records.")
-        properties = {name: _strict(part, definitions) for name, part in schema["properties"].items()}
+        properties = {name: _make_strict(part, definitions) for name, part in schema["properties"].items()}
         strict |= {"properties": properties, "required": list(properties), "additionalProperties": False}
     return strict
 
 
 def _description(schema: Json) -> str:
-    notes = [f"{word}: {json.dumps(schema[word])}" for word in _IN_WORDS if schema.get(word) not in (None, "", [])]
-    return f"{schema.get('description', '')} {'(' + ', '.join(notes) + ')' if notes else ''}".strip()
-
-
-def mistakes(error: ValidationError) -> str:
-    found = [f"{'.'.join(map(str, each['loc'])) or 'the whole'}: {each['msg']}" for each in error.errors()]
-    return "; ".join(found[:10])
-
-
-def tokens_in(text: str) -> int:
-    """A guess that errs high for code and prose, with a little for the wrapping of a message."""
-    return len(text.encode()) // 3 + 16
-
-
-def stored(endpoint: ModelEndpoint, conversation: Conversation, kind: type[A]) -> A:
-    """The state of a conversation that this model may resume."""
-    if conversation.model != endpoint.model:
-        theirs = conversation.model
-        raise CannotResume(f"The stored conversation was with {theirs.name} through {theirs.provider}, not {endpoint}.")
-    try:
-        return kind.model_validate(conversation.state)
-    except ValidationError:
-        raise CannotResume("The stored conversation is damaged.") from None
+    description: str = schema.get("description", "")
+    notes = [
+        f"{keyword}: {json.dumps(schema[keyword])}"
+        for keyword in _DESCRIBED_KEYWORDS
+        if schema.get(keyword) not in (None, "", [])
+    ]
+    return f"{description} ({', '.join(notes)})".strip() if notes else description

@@ -1,4 +1,4 @@
-"""A model's family, from its id: the same model is served under many prefixes, by many kinds of server."""
+"""Reads a model's id. The same model is served under many prefixes and spellings, by many kinds of server."""
 
 import re
 
@@ -25,12 +25,26 @@ _MAKERS = {"anthropic": "claude", "openai": "gpt", "google": "gemini", "meta": "
 
 
 def family_of(model: str) -> str | None:
-    """Only the last part of a path counts: the rest names a gateway, an uploader or a folder."""
-    name = model.lower().rstrip("/").rpartition("/")[2]
-    found = (family for family, names in _NAMES.items() if re.search(rf"(?<![a-z])(?:{names})(?![a-z])", name))
-    return next(found, None)
+    """Returns the family that a model's id names, or None."""
+    name = _last_part(model)
+    for family, pattern in _NAMES.items():
+        if re.search(rf"(?<![a-z])(?:{pattern})(?![a-z])", name):
+            return family
+    return None
 
 
 def canonical(family: str) -> str:
-    """One name for a family that people call by its maker or by one of its models."""
+    """Returns the one name for a family that people call by its maker or by one of its models."""
     return _MAKERS.get(family) or family_of(family) or family
+
+
+def makers_id(model: str) -> str:
+    """Returns the id as its maker spells it, without what a gateway or a cloud adds before and after it."""
+    name = re.sub(r"^(\w[\w-]*\.)?(anthropic|openai)\.", "", _last_part(model))
+    name = re.sub(r"(-v\d+)?[:@].*", "", name)
+    return name.replace(".", "-") if name.startswith("claude") else name
+
+
+def _last_part(model: str) -> str:
+    """The earlier parts of a path name a gateway, an uploader or a folder."""
+    return model.lower().rstrip("/").rpartition("/")[2]

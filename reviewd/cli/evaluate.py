@@ -118,6 +118,7 @@ def _print(result: "Scores") -> None:
             rates = "  ".join(f"{label} {_format_estimate(estimate)}" for label, estimate in estimates.items())
             say(f"  {name:9}  {rates}{gain}")
         say(f"  each case  USD {_format_estimate(score.usd, '.2f')}  seconds {_format_estimate(score.seconds, '.0f')}")
+        say(f"  folded     {_format_estimate(score.folded)} of the findings")
 
 
 def _format_estimate(estimate: "Estimate | None", form: str = ".0%") -> str:

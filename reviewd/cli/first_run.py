@@ -2,7 +2,7 @@
 
 import typer
 
-from reviewd import config, forges
+from reviewd import agents, config, forges
 from reviewd.cli.terminal import interactive, progress, say
 from reviewd.config import Settings
 from reviewd.config.started import StartupSources
@@ -51,13 +51,14 @@ def _models_by_role(settings: Settings) -> dict[str, Model]:
 
 
 def _ask(settings: Settings, models: dict[str, Model], *, yes: bool) -> None:
-    budget = settings.budget
     say("reviewd will send these repositories' code to these models, at your cost:", bold=True)
     for role, model in models.items():
         say(f"  {role + ':':<12}{model.name} ({model.provider})")
     for source in settings.sources:
         say(f"  {'Repository:':<12}{name_of(source)}: {forecast(source, settings)}")
-    say(f"  {'Caps:':<12}${budget.per_review:g} a review, ${budget.per_day:g} a day")
+    say(f"  {'Caps:':<12}{agents.describe_caps(settings)}")
+    for notice in agents.retention_notices(settings):
+        say(f"  {'Retention:':<12}{notice}")
     if yes:
         return
     if not interactive():

@@ -32,8 +32,9 @@ def set_up(home: Home, places: list[str], *, yes: bool) -> None:
     settings, unused = choose_models(_try_model, ask)
     settings = settings.model_copy(update={"sources": sources})
     write_atomically(home.settings, first_settings(settings, unused))
-    budget = settings.budget
-    say(f"\nWrote {home.settings}, with caps of ${budget.per_review:g} a review and ${budget.per_day:g} a day.")
+    say(f"\nWrote {home.settings}, with caps of {agents.describe_caps(settings)}.")
+    for notice in agents.retention_notices(settings):
+        say(notice)
     _attempt("Reviews", lambda: _describe_team(settings))
     say("Start with `reviewd up`." if sources else "Nothing is watched yet: `reviewd add PATH_OR_URL`.")
 

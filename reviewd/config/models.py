@@ -1,4 +1,4 @@
-"""`[models]` and `[budget]`."""
+"""The settings under `[models]` and `[budget]`."""
 
 import re
 from datetime import timedelta
@@ -15,15 +15,20 @@ Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 class Provider(StrEnum):
+    """The ways to reach a model. Each has a module of the same name in `reviewd.agents.providers`."""
+
     ANTHROPIC = "anthropic"
     OPENAI = "openai"
     OPENAI_COMPATIBLE = "openai-compatible"
+    BEDROCK = "bedrock"
+    VERTEX = "vertex"
+    AZURE = "azure"
     CLAUDE_CODE = "claude-code"
     CODEX = "codex"
     COPILOT = "copilot"
 
 
-def _address(url: str) -> str:
+def _checked_address(url: str) -> str:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname or not re.fullmatch(r"[!-~]+", url):
         raise ValueError('write the whole address, such as "http://127.0.0.1:8080/v1"')
@@ -34,7 +39,7 @@ def _address(url: str) -> str:
     return url.rstrip("/").removesuffix("/chat/completions")
 
 
-def _variable(name: str) -> str:
+def _checked_variable(name: str) -> str:
     if not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[a-z_]+", name):
         raise ValueError('write the name of a variable, such as "GATEWAY_KEY", and not the key itself')
     return name
@@ -56,11 +61,15 @@ class ModelSettings(SettingsTable):
     """The API or agent CLI through which the model is reached."""
     model: str = Field(min_length=1)
     """The model's id, as the provider spells it."""
-    base_url: Annotated[str, AfterValidator(_address)] | None = None
-    """The server's address. `openai-compatible` needs it; with any other provider it names a gateway."""
+    base_url: Annotated[str, AfterValidator(_checked_address)] | None = None
+    """The server's address. `openai-compatible` needs it. For `azure` it is the resource, and otherwise a gateway."""
+    region: str | None = Field(None, pattern=r"^[a-z0-9-]+$")
+    """For `bedrock` and `vertex`, if the environment does not give it."""
+    project: str | None = Field(None, pattern=r"^[\w.:-]+$")
+    """For `vertex`: the Google Cloud project, if the environment does not give it."""
     family: Annotated[str | None, AnyCase] = None
     """The line of models that it belongs to, such as `qwen`. Needed only where the id does not tell."""
-    key_env: Annotated[str, AfterValidator(_variable)] | None = None
+    key_env: Annotated[str, AfterValidator(_checked_variable)] | None = None
     """The variable that holds the key: by default the maker's usual one, and none for `openai-compatible`."""
     effort: Annotated[Effort | None, AnyCase] = None
     """How hard the model thinks. If left out, an API uses its own default and an agent CLI uses `high`."""
@@ -86,15 +95,15 @@ class Models(SettingsTable):
     critic: ModelSettings | None = None
     """Checks each draft. It must be of another family, unless `allow_same_family` is set."""
     triage: ModelSettings | None = None
-    """Writes the board's one-line observations. Optional."""
+    """Writes the queue's one-line observations. Optional."""
 
 
 class Budget(SettingsTable):
     per_review: float = Field(8, gt=0)
-    """USD that one attempt at a round may cost, over all of its models."""
+    """USD that one round may cost, over all of its models and all attempts at it."""
     per_day: float = Field(40, ge=0)
     """USD that one day may cost. At the cap, reviews wait for the next day."""
     tokens_per_review: int = Field(2_000_000, gt=0)
-    """The cap on one attempt, for models whose price is unknown."""
+    """The cap on one round, for models whose price is unknown."""
     tokens_per_day: int = Field(20_000_000, ge=0)
     """The cap on one day, for models whose price is unknown."""

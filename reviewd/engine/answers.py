@@ -1,6 +1,7 @@
 """What models submit. Nothing here is believed until `verify` has checked it.
 
-The descriptions are part of the prompt. The defaults forgive a server that does not enforce schemas.
+The descriptions are part of the prompt. The defaults allow for servers that do not enforce schemas, and for stored
+conversations that began before a field existed.
 """
 
 from typing import Annotated
@@ -10,10 +11,12 @@ from pydantic import BaseModel, ConfigDict, Field
 from reviewd.agents.interface import SubmitTool
 from reviewd.config.section import AnyCase
 from reviewd.records.diff import Side
-from reviewd.records.finding import FitVerdict, Grade, Severity, Verdict
+from reviewd.records.finding import Basis, FitVerdict, Grade, Severity, Verdict
 
 
 class ModelAnswer(BaseModel):
+    """The base class of what a model gives as a tool's arguments."""
+
     model_config = ConfigDict(defer_build=True)
 
 
@@ -25,6 +28,17 @@ class Quote(ModelAnswer):
     repo: str = Field("", description="Empty, unless this is in a related repository.")
 
 
+class ClaimedSearch(ModelAnswer):
+    pattern: str = Field(description="A POSIX extended regular expression.")
+    glob: str = Field("", description="Empty, a file, a folder, or a pattern such as `*.py`.")
+
+
+_Searches = Annotated[
+    list[ClaimedSearch],
+    Field(description="For a claim that something is missing: searches at the head that match no line."),
+]
+
+
 class ClaimedFinding(ModelAnswer):
     path: str
     line: int = Field(description="A line that the change adds, or with side `old`, one that it removes.")
@@ -32,8 +46,13 @@ class ClaimedFinding(ModelAnswer):
     quote: str = Field(description="That line, copied exactly, without its number or diff mark. At most a few lines.")
     title: str = Field(description="One question to the author that names the problem.")
     body: str = Field("", description="The input or state that triggers it, and what then goes wrong. Markdown.")
-    fix: str = Field("", description="The smallest concrete change that mends it. Markdown.")
+    fix: str = Field("", description="The smallest concrete change that solves it. Markdown.")
     evidence: list[Quote] = Field([], description="The other lines on which the claim rests, in any file.")
+    empty_searches: _Searches = []
+    rests_on: Annotated[Basis | None, AnyCase] = Field(
+        None, description="`traced` if you saw every step in the code; `assumed` if a step is about something outside."
+    )
+    assumption: str = Field("", description="If assumed: that step, in one sentence that the engineer can check.")
     rule: str | None = Field(None, description="`<file> § <section>` from the standard. Null only for a suggestion.")
     severity: Annotated[Severity, AnyCase]
     pre_existing: bool = Field(False, description="The base has this problem too, and the change makes it no worse.")
@@ -92,19 +111,37 @@ class RiskReview(SubmittedFindings):
     justifications: list[ClaimedJustification] = []
 
 
+class SubmittedOwnView(ModelAnswer):
+    findings: list[ClaimedFinding] = []
+
+
+class ClaimedCorrection(ModelAnswer):
+    title: str = Field("", description="Empty to keep it.")
+    body: str = Field("", description="The whole body, without the false part. Empty to keep it.")
+    fix: str = Field("", description="Empty to keep it.")
+
+
 class ClaimedGrade(ModelAnswer):
     id: str
     reason: str = Field("", description="What you checked and what you found, in one or two sentences.")
     evidence: list[Quote] = []
+    empty_searches: _Searches = []
     grade: Annotated[Grade, AnyCase]
-    repeats: str = Field("", description="The id of an earlier-listed finding that makes the same point, or empty.")
+    same_as_own: str = Field("", description="The id of the finding in your own view that makes this point, or empty.")
+    assumption: str | None = Field(None, description="What it takes for granted outside this code without saying so.")
+    correction: ClaimedCorrection | None = Field(None, description="Null unless the point holds but a part is false.")
+    severity: Annotated[Severity | None, AnyCase] = Field(None, description="Null to keep it.")
+    severity_reason: str = Field("", description="If you change the severity: how much harm it does, and to whom.")
+    not_worth_sending: bool = Field(False, description="It is true, but not worth the author's time.")
+    repeats: str = Field("", description="The id of an earlier-listed finding with the same point or fix, or empty.")
     wrong_rule: bool = Field(False, description="The cited section does not say what the finding needs.")
+    right_rule: str = Field("", description="The section that it should cite instead, if there is one.")
     pre_existing: bool = Field(False, description="The base has the problem too, and the change makes it no worse.")
 
 
 class SubmittedCritique(ModelAnswer):
     grades: list[ClaimedGrade]
-    findings: list[ClaimedFinding] = Field([], description="What the draft missed.")
+    findings: list[ClaimedFinding] = Field([], description="What is in neither the draft nor your own view.")
     case_for_merging: str = Field("", description="The best honest case for merging this as it stands.")
     case_against_merging: str = Field("", description="The best honest case against merging it as it stands.")
 
@@ -118,9 +155,8 @@ _HAND_IN = "Hand in your review. Your work counts only once you have called this
 DRAFT = SubmitTool("submit_review", _HAND_IN, SubmittedReview)
 FINDINGS = SubmitTool("submit_review", _HAND_IN, SubmittedFindings)
 RISK_REVIEW = SubmitTool("submit_review", _HAND_IN, RiskReview)
-CRITIQUE = SubmitTool(
-    "submit_critique", "Hand in your critique. Your work counts only once you have called this.", SubmittedCritique
-)
+OWN_VIEW = SubmitTool("submit_own_view", "Record what you found yourself, before you see the draft.", SubmittedOwnView)
+CRITIQUE = SubmitTool("submit_critique", "Hand in your critique, once you have seen the draft.", SubmittedCritique)
 REPLY = SubmitTool(
     "submit_answer", "Answer a question about a finished review. Only when you are asked one.", SubmittedAnswer
 )

@@ -1,160 +1,183 @@
-"""The critic's pass. It grades with evidence; code decides what is shown."""
+"""The critic's pass: it records its own view, and only then is shown the draft, in the same conversation."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 
-from reviewd.engine import prompts, quotes, ranking, verdicts
-from reviewd.engine.answers import CRITIQUE, ClaimedGrade, SubmittedCritique
+from reviewd.agents.interface import CannotResume
+from reviewd.engine import grading, prompts, ranking, verdicts
+from reviewd.engine.answers import CRITIQUE, OWN_VIEW, SubmittedCritique
 from reviewd.engine.brief import Brief
 from reviewd.engine.draft import DraftReview
+from reviewd.engine.grading import CheckedGrade
 from reviewd.engine.passes import PassSession
-from reviewd.engine.verify import SubmissionError, VerifiedFindings, aside, pre_existing, verify
+from reviewd.engine.verify import SubmissionError, VerifiedFindings, verify
+from reviewd.errors import Cause, Failure
 from reviewd.records.decision import FIT
-from reviewd.records.diff import Side
-from reviewd.records.finding import (
-    Critique,
-    EarlierFinding,
-    Finding,
-    Grade,
-    SetAside,
-    SetAsideReason,
-    Severity,
-    Verdict,
-)
+from reviewd.records.finding import Finding, Grade, SetAside, SetAsideReason
 
 ROLE = "critic"
+GRADING_SHARE = 0.1
+"""Of the round's cap. It is held back while the critic forms its own view, so that it can still grade the draft."""
+
+Grades = Mapping[str, CheckedGrade]
 
 
-@dataclass(frozen=True)
-class GradedClaim:
-    claim: ClaimedGrade
-    critique: Critique
-
-    @property
-    def grade(self) -> Grade:
-        """An opinion without evidence settles nothing."""
-        return self.claim.grade if self.critique.evidence else Grade.PLAUSIBLE
-
-
-def critique(report: DraftReview, session: PassSession, brief: Brief) -> DraftReview:
-    answer = _ask(report, session, brief)
-    grades, added = _graded(answer.grades, brief), verify(answer.findings, ROLE, brief)
-    if second := session.correct(_misses(report, grades) + added.misses, CRITIQUE):
-        grades |= _graded(second.grades, brief)
+def critique(draft: DraftReview, session: PassSession, brief: Brief) -> DraftReview:
+    """Returns the draft with the critic's grades, corrections and findings."""
+    own, notes = _ask_own_view(session, brief)
+    answer = _ask_grades(draft, own, session, brief)
+    grades = grading.check_grades(answer.grades, brief)
+    added = verify(answer.findings, ROLE, brief)
+    if second := session.correct(_grading_errors(draft, grades) + added.errors, CRITIQUE):
+        grades |= grading.check_grades(second.grades, brief)
         added = added.corrected(verify(second.findings, ROLE, brief))
-    report = _without_twins(_with_additions(_with_grades(report, grades, brief), added, brief), grades)
-    return report.but(case_for_merging=answer.case_for_merging, case_against_merging=answer.case_against_merging)
-
-
-def _ask(report: DraftReview, session: PassSession, brief: Brief) -> SubmittedCritique:
-    guidance, due = brief.guidance, {earlier.id for earlier in verdicts.due(brief)}
-    documents = [document for document in guidance.everything if document is not guidance.direction]
-    accused = {finding.path for finding in report.findings}
-    prompt = prompts.render(
-        "critique",
-        brief=brief,
-        report=report,
-        packed=session.pack(sorted(brief.portions.values(), key=lambda portion: portion.path not in accused)),
-        verdicts=[each for each in report.earlier if each.id in due or each.reopened],
-        old=[each for each in report.set_aside if each.reason is SetAsideReason.PRE_EXISTING],
+    own = _without_resubmitted(own, added)
+    report, only_own = _with_own_view_matched(draft, own.findings, grades)
+    report = _with_grades(report, grades, brief)
+    report = _with_critics_findings(report, only_own, own.set_aside, added, grades, brief)
+    return _with_repeats_merged(report, grades).but(
+        case_for_merging=answer.case_for_merging,
+        case_against_merging=answer.case_against_merging,
+        notes=report.notes + notes,
     )
-    system = prompts.render("critic_system", guidance=guidance, documents=documents)
-    return session.ask(system, prompt, CRITIQUE, about=report.model_dump_json(exclude={"map"}))
 
 
-def _graded(claims: Iterable[ClaimedGrade], brief: Brief) -> dict[str, GradedClaim]:
-    also = brief.delta.workspace if brief.delta else None
-    return {
-        claim.id: GradedClaim(
-            claim, Critique(reason=claim.reason, evidence=quotes.checked(claim.evidence, brief, also))
+def _system_prompt(brief: Brief) -> str:
+    guidance = brief.guidance
+    documents = [document for document in guidance.everything if document is not guidance.direction]
+    return prompts.render("critic_system", guidance=guidance, documents=documents)
+
+
+def _ask_own_view(session: PassSession, brief: Brief) -> tuple[VerifiedFindings, list[str]]:
+    """Returns the critic's own findings, as V1, V2 and so on, and a note if it could give none."""
+    prompt = prompts.render("own_view", brief=brief, packed=session.pack(brief.diffs.values()))
+    try:
+        with session.meter.holding_back(GRADING_SHARE):
+            answer = session.ask(_system_prompt(brief), prompt, OWN_VIEW, later=[CRITIQUE])
+    except Failure as failure:
+        if failure.cause not in (Cause.NO_ANSWER, Cause.TOO_LARGE):
+            raise
+        return VerifiedFindings(), [f"The critic recorded no view of its own before the draft. {failure.message}"]
+    own = verify(answer.findings, ROLE, brief)
+    own.findings = ranking.with_ids(own.findings, ranking.ids_from(1, prefix="V"))
+    return own, []
+
+
+def _ask_grades(draft: DraftReview, own: VerifiedFindings, session: PassSession, brief: Brief) -> SubmittedCritique:
+    """If the conversation cannot go on, the critic starts a new one with the change, its own view and the draft."""
+    due_ids = {earlier.id for earlier in verdicts.due(brief)}
+
+    def ask() -> SubmittedCritique:
+        prompt = prompts.render(
+            "critique",
+            brief=brief,
+            report=draft,
+            own=own,
+            packed=None if session.conversation else session.pack(brief.diffs.values()),
+            verdicts=[earlier for earlier in draft.earlier if earlier.id in due_ids or earlier.reopened],
+            old=[finding for finding in draft.set_aside if finding.reason is SetAsideReason.PRE_EXISTING],
         )
-        for claim in claims
-    }
+        return session.ask(_system_prompt(brief), prompt, CRITIQUE, about=draft.model_dump_json(exclude={"map"}))
+
+    try:
+        return ask()
+    except CannotResume:
+        session.conversation = None
+        return ask()
 
 
-def _misses(report: DraftReview, grades: Mapping[str, GradedClaim]) -> list[SubmissionError]:
-    ungraded = [
-        SubmissionError(finding.id, "It has no grade.") for finding in report.findings if finding.id not in grades
-    ]
-    misquoted = [name for name, each in grades.items() if each.claim.evidence and each.grade is not each.claim.grade]
-    return ungraded + [
-        SubmissionError(name, "None of the quotes for this grade is at the line given.") for name in misquoted
-    ]
+def _grading_errors(draft: DraftReview, grades: Grades) -> list[SubmissionError]:
+    errors = [SubmissionError(finding.id, "It has no grade.") for finding in draft.findings if finding.id not in grades]
+    return errors + [SubmissionError(id, grade.problem) for id, grade in grades.items() if grade.problem]
 
 
-def _with_grades(report: DraftReview, grades: Mapping[str, GradedClaim], brief: Brief) -> DraftReview:
-    findings = [_finding(each, grades.get(each.id), brief) for each in report.findings]
-    ungraded = [each.id for each in report.findings if each.id not in grades]
+def _without_resubmitted(own: VerifiedFindings, added: VerifiedFindings) -> VerifiedFindings:
+    """Leaves out the flawed findings of the own view that the critique has submitted again."""
+    resubmitted = {finding.title for finding in (*added.findings, *added.set_aside)}
+    replaced = [finding for finding in own.flawed if finding.title in resubmitted]
+    return VerifiedFindings(
+        [finding for finding in own.findings if finding.but(id="") not in replaced],
+        [finding for finding in own.set_aside if finding not in replaced],
+    )
+
+
+def _with_own_view_matched(draft: DraftReview, own: list[Finding], grades: Grades) -> tuple[DraftReview, list[Finding]]:
+    """Merges each of the critic's own findings into the draft's that make its point. Also returns those left over."""
+    matched_ids = set()
+    findings = []
+    for finding in draft.findings:
+        named = grades[finding.id].claim.same_as_own if finding.id in grades else None
+        for candidate in own:
+            if ranking.same_point(finding, candidate) or (candidate.id == named and _share_a_file(finding, candidate)):
+                matched_ids.add(candidate.id)
+                finding = ranking.absorb(finding, candidate.but(id=""), independent=True)
+        findings.append(finding)
+    return draft.but(findings=findings), [finding for finding in own if finding.id not in matched_ids]
+
+
+def _share_a_file(one: Finding, other: Finding) -> bool:
+    ours = {one.path, *(quote.path for quote in one.evidence)}
+    return not ours.isdisjoint({other.path, *(quote.path for quote in other.evidence)})
+
+
+def _with_grades(report: DraftReview, grades: Grades, brief: Brief) -> DraftReview:
+    graded = [grading.graded_finding(finding, grades.get(finding.id), brief) for finding in report.findings]
+    old_problems = [grading.graded_old_problem(finding, grades.get(finding.id)) for finding in report.set_aside]
     fit = report.fit
     if fit and FIT in grades:
         fit = fit.but(grade=grades[FIT].grade, critique=grades[FIT].critique)
+    ungraded = [finding.id for finding in report.findings if finding.id not in grades]
+    gaps = [f"The critic did not grade {', '.join(ungraded)}."] if ungraded else []
     return report.but(
-        findings=[each for each in findings if not isinstance(each, SetAside)],
-        set_aside=[each for each in findings if isinstance(each, SetAside)]
-        + [_old_problem(each, grades.get(each.id)) for each in report.set_aside],
-        earlier=[_verdict(each, grades.get(each.id)) for each in report.earlier],
+        findings=[finding for finding in graded if not isinstance(finding, SetAside)],
+        set_aside=[finding for finding in graded if isinstance(finding, SetAside)] + old_problems,
+        earlier=[grading.graded_verdict(earlier, grades.get(earlier.id)) for earlier in report.earlier],
         fit=fit,
-        gaps=report.gaps + [f"The critic did not grade {', '.join(ungraded)}."] * bool(ungraded),
+        gaps=report.gaps + gaps,
     )
 
 
-def _finding(finding: Finding, graded: GradedClaim | None, brief: Brief) -> Finding:
-    if graded is None:
-        return finding.but(grade=Grade.PLAUSIBLE, critique=Critique(reason="The critic did not grade it."))
-    finding = finding.but(grade=graded.grade, critique=graded.critique)
-    if graded.grade is Grade.REFUTED:
-        return aside(finding, SetAsideReason.REFUTED, graded.claim.reason or "The critic refuted it.")
-    if graded.claim.pre_existing and any(each.side is Side.OLD for each in graded.critique.evidence):
-        return pre_existing(finding, graded.claim.reason or "The critic found it at the base too.", brief)
-    return finding.but(rule=None, severity=Severity.SUGGESTION) if graded.claim.wrong_rule else finding
-
-
-def _old_problem(finding: SetAside, graded: GradedClaim | None) -> SetAside:
-    if graded is None or finding.reason is not SetAsideReason.PRE_EXISTING:
-        return finding
-    finding = finding.but(grade=graded.grade, critique=graded.critique)
-    return aside(finding, SetAsideReason.REFUTED, graded.claim.reason) if graded.grade is Grade.REFUTED else finding
-
-
-def _verdict(earlier: EarlierFinding, graded: GradedClaim | None) -> EarlierFinding:
-    """A refuted verdict is reversed, and then rests on the critic's evidence."""
-    if graded is None:
-        return earlier
-    if graded.grade is not Grade.REFUTED or earlier.verdict is Verdict.NOT_CHECKED:
-        return earlier.but(grade=graded.grade, critique=graded.critique)
-    # A fix that holds after all must stay a fix: a withdrawn finding is not judged again when its code is edited.
-    closed = Verdict.FIXED if earlier.reopened else Verdict.WITHDRAWN
-    return earlier.but(
-        verdict=closed if earlier.verdict is Verdict.OPEN else Verdict.OPEN,
-        reopened=False,
-        reason=f"The reviewer judged it {earlier.verdict}, and the critic showed otherwise. {graded.claim.reason}",
-        evidence=graded.critique.evidence,
-        grade=Grade.PLAUSIBLE,
-    )
-
-
-def _with_additions(report: DraftReview, added: VerifiedFindings, brief: Brief) -> DraftReview:
-    """Nobody has graded the critic's own findings, so they are plausible at best."""
-    added = verdicts.without_repeats(added, report.earlier, brief)
-    names = ranking.ids(brief.first_id + len(report.findings) + len(report.set_aside))
-    new = [each for each in added.findings if not any(ranking.same_point(each, other) for other in report.findings)]
-    findings = ranking.named((each.but(grade=Grade.PLAUSIBLE) for each in ranking.merged(new)), names)
+def _with_critics_findings(
+    report: DraftReview,
+    only_own: list[Finding],
+    own_set_aside: list[SetAside],
+    added: VerifiedFindings,
+    grades: Grades,
+    brief: Brief,
+) -> DraftReview:
+    """Adds what only the critic found. No other model has graded these, so they are plausible at best."""
+    # The critic may have withdrawn or reweighed a finding of its own after reading the draft.
+    reconsidered = [
+        grading.graded_finding(finding, grades[finding.id], brief) if finding.id in grades else finding
+        for finding in only_own
+    ]
+    unnamed = [finding.but(id="") for finding in reconsidered]
+    raised = VerifiedFindings([*unnamed, *added.findings], [*own_set_aside, *added.set_aside])
+    raised = verdicts.without_repeats(raised, report.earlier, brief)
+    findings = list(report.findings)
+    new = []
+    for finding in ranking.merged(raised.findings):
+        index = next((index for index, other in enumerate(findings) if ranking.same_point(finding, other)), None)
+        if index is None:
+            new.append(finding.but(grade=Grade.PLAUSIBLE))
+        else:
+            findings[index] = ranking.absorb(findings[index], finding, independent=False)
+    ids = ranking.ids_from(brief.first_id + len(report.findings) + len(report.set_aside))
     return report.but(
-        findings=report.findings + findings,
-        set_aside=report.set_aside + ranking.named(added.set_aside, names),
+        findings=findings + ranking.with_ids(new, ids),
+        set_aside=report.set_aside + ranking.with_ids(ranking.merged(raised.set_aside), ids),
     )
 
 
-def _without_twins(report: DraftReview, grades: Mapping[str, GradedClaim]) -> DraftReview:
-    """Code cannot tell one point in two wordings. The critic can, but may only fold it into one that is as severe."""
+def _with_repeats_merged(report: DraftReview, grades: Grades) -> DraftReview:
+    """Merges the findings that the critic says share a point or a fix, but never into one that would hide them."""
     kept = {finding.id: finding for finding in report.findings}
-    for finding in reversed(report.findings):
-        first = kept.get(grades[finding.id].claim.repeats) if finding.id in grades else None
-        if (
-            first
-            and first.id != finding.id
-            and first.path == finding.path
-            and first.severity.rank <= finding.severity.rank
-        ):
-            kept[first.id] = ranking.absorb(first, kept.pop(finding.id))
+    for id in reversed(list(kept)):
+        finding = kept[id]
+        first = kept.get(grades[id].claim.repeats) if id in grades and finding.by != ROLE else None
+        if not first or first.id == id:
+            continue
+        would_lower_it = first.severity.rank > finding.severity.rank
+        would_fold_it = first.not_worth_sending and not finding.not_worth_sending
+        if not (would_lower_it or would_fold_it):
+            kept[first.id] = ranking.absorb(first, kept.pop(id), independent=False)
     return report.but(findings=list(kept.values()))

@@ -1,4 +1,4 @@
-"""What the models make of a change, as it passes from the draft to the critic to the record."""
+"""The review while it is being made, as it passes from the drafters to the critic and then into the record."""
 
 from reviewd.records import Record
 from reviewd.records.changemap import ChangeMap
@@ -7,6 +7,8 @@ from reviewd.records.review import Captions
 
 
 class DraftReview(Record):
+    """The checked results of the passes so far. The person never sees it before the critic has."""
+
     map: ChangeMap
     signals: list[Signal]
     purpose: str = ""

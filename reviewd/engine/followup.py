@@ -1,4 +1,4 @@
-"""The person's question about a finished review, put to the reviewer in its stored conversation."""
+"""Puts the person's question about a finished review to the reviewer, in its stored conversation."""
 
 from contextlib import suppress
 
@@ -10,7 +10,7 @@ from reviewd.records.finding import Evidence, Finding
 
 
 def answer(question: str, finding: Finding | None, session: PassSession) -> str:
-    """Markdown, ending in those of its quotes that code has found."""
+    """Returns the answer as Markdown, followed by those of its quotes that are really in the code."""
     if session.conversation:
         with suppress(CannotResume):
             return _ask(question, finding, session)
@@ -26,12 +26,12 @@ def _ask(question: str, finding: Finding | None, session: PassSession) -> str:
         question=question,
         finding=finding,
         resumed=session.conversation is not None,
-        packed=session.pack(brief.portions.values()),
+        packed=session.pack(brief.diffs.values()),
     )
     reply = session.ask(lead.system_prompt(brief), prompt, REPLY, later=[DRAFT])
-    return "\n\n".join([reply.answer, *map(_cited, quotes.checked(reply.evidence, brief))])
+    return "\n\n".join([reply.answer, *map(_as_code_block, quotes.checked(reply.evidence, brief))])
 
 
-def _cited(evidence: Evidence) -> str:
+def _as_code_block(evidence: Evidence) -> str:
     lines = [*f"{evidence.path}:{evidence.line}".splitlines(), *evidence.quote.splitlines()]
     return "\n".join(f"    {line}" for line in lines)

@@ -13,42 +13,47 @@ MAX_STEPS = 8
 MAX_LABEL = 30
 
 
-def picture(draft: SubmittedReview, brief: Brief) -> DraftReview:
+def start_draft(answer: SubmittedReview, brief: Brief) -> DraftReview:
+    """Returns a draft without findings: the purpose, the fit, the captions, and the map with the checked steps."""
     graph = brief.map
-    for step in draft.hidden_steps[:MAX_STEPS]:
+    for step in answer.hidden_steps[:MAX_STEPS]:
         graph = _with_step(graph, step, brief)
     known = {node.id for node in graph.nodes}
-    fit = draft.fit and Fit(
-        verdict=draft.fit.verdict,
-        reason=draft.fit.reason,
-        question=draft.fit.question,
-        evidence=quotes.checked(draft.fit.evidence, brief),
+    fit = answer.fit and Fit(
+        verdict=answer.fit.verdict,
+        reason=answer.fit.reason,
+        question=answer.fit.question,
+        evidence=quotes.checked(answer.fit.evidence, brief),
     )
     return DraftReview(
         map=graph,
         signals=list(brief.signals),
-        purpose=draft.purpose or (brief.revisit.previous.purpose if brief.revisit else ""),
-        captions=Captions(**draft.captions.model_dump()),
-        flow=[node for node in draft.flow if node in known],
+        purpose=answer.purpose or (brief.revisit.previous.purpose if brief.revisit else ""),
+        captions=Captions(**answer.captions.model_dump()),
+        flow=[node for node in answer.flow if node in known],
         fit=fit,
     )
 
 
 def _with_step(graph: ChangeMap, step: HiddenStep, brief: Brief) -> ChangeMap:
-    ends = [each for each in quotes.checked([step.sender, step.receiver], brief) if not each.repo]
+    """Adds an edge for the step, if both of its quotes are in this repository and the map lacks that edge."""
+    ends = [quote for quote in quotes.checked([step.sender, step.receiver], brief) if not quote.repo]
     if len(ends) < 2:
         return graph
     source, target = (brief.index.node_at(end.path, end.line, end.side) for end in ends)
     if source.id == target.id or any((edge.source, edge.target) == (source.id, target.id) for edge in graph.edges):
         return graph
-    sender, file = ends[0], brief.workspace.file(ends[0].path)
-    edited = file is not None and sender.line in file.changed(sender.side)
+    sender = ends[0]
+    file = brief.workspace.file(sender.path)
+    change = Mark.UNCHANGED
+    if file and sender.line in file.changed(sender.side):
+        change = Mark.ADDED if sender.side is Side.NEW else Mark.REMOVED
     edge = Edge(
         source=source.id,
         target=target.id,
         kind=EdgeKind.CALL,
         origin=EdgeOrigin.MODEL,
-        change=(Mark.ADDED if sender.side is Side.NEW else Mark.REMOVED) if edited else Mark.UNCHANGED,
+        change=change,
         path=sender.path,
         line=sender.line,
         label=quotes.squeeze(step.label)[:MAX_LABEL],

@@ -1,12 +1,14 @@
 """The numbered diff as models read it, and how much of it goes into a prompt."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import groupby, pairwise
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Self
 
-from reviewd.agents.prompting import one_line as one_line
-from reviewd.records.changemap import Node, NodeKind
+from reviewd.agents.prompting import one_line
+from reviewd.changemap.headings import MOST_NAMED, edited_symbols
+from reviewd.engine.hunks import with_one_line_of_context, with_whole_functions
+from reviewd.records.changemap import Mark, Node, NodeKind
 from reviewd.records.diff import Conflict, FileDiff, Hunk, Side
 
 MAX_LINE = 4000
@@ -14,13 +16,17 @@ CUT = " [the rest of this line is not shown]"
 
 
 def numbered(number: int | None, mark: str, text: str) -> str:
-    return f"{number or ''} {mark} {text[:MAX_LINE]}{CUT if len(text) > MAX_LINE else ''}"
+    """Returns one row of a diff or a file."""
+    ending = CUT if len(text) > MAX_LINE else ""
+    return f"{number or ''} {mark} {text[:MAX_LINE]}{ending}"
 
 
 def describe(file: FileDiff) -> str:
+    """Returns a file's path, with its status and the size of its diff."""
     status = f"renamed from {one_line(file.old_path)}" if file.old_path else str(file.status)
-    size = file.opaque or (f"+{file.added} -{file.removed}" if file.hunks else "text unchanged")
-    return f"{one_line(file.path)} ({'; '.join(filter(None, (status, size, file.note)))})"
+    lines = f"+{file.added} -{file.removed}" if file.hunks else "text unchanged"
+    facts = filter(None, (status, file.opaque or lines, file.note))
+    return f"{one_line(file.path)} ({'; '.join(facts)})"
 
 
 @dataclass(frozen=True)
@@ -32,19 +38,27 @@ class PromptDiff:
     rows: list[str]
     edited: FileDiff | None = None
     """In a re-review, the author's edits since the last. None where all of the file's diff is up for review."""
+    file: FileDiff | None = None
+    """The hunks that the rows show. None for a conflict."""
+    symbols: Sequence[Node] = ()
+    """The file's symbols at the head, as far as the map has them."""
 
     @classmethod
     def whole(cls, file: FileDiff, symbols: Sequence[Node]) -> Self:
-        return cls(file.path, describe(file), list(_rows(file, symbols)))
+        """Returns the file's diff against the base."""
+        return cls(file.path, describe(file), list(_rows(file, symbols)), None, file, symbols)
 
     @classmethod
-    def since(cls, file: FileDiff, symbols: Sequence[Node]) -> Self:
-        # Its old side is a commit that the model cannot open, so those numbers would only mislead.
-        rows = _rows(file.but(hunks=[part for hunk in file.hunks for part in _tight(hunk)]), symbols, {Side.NEW})
-        return cls(file.path, f"{describe(file)}, since the last review", list(rows), file)
+    def since(cls, edited: FileDiff, symbols: Sequence[Node]) -> Self:
+        """Returns the author's edits since the last review."""
+        file = with_one_line_of_context(edited)
+        # The old side is a commit that the model cannot open, so its numbers would only mislead.
+        rows = list(_rows(file, symbols, {Side.NEW}))
+        return cls(file.path, f"{describe(file)}, since the last review", rows, edited, file, symbols)
 
     @classmethod
     def conflicted(cls, conflict: Conflict) -> Self:
+        """Returns the old patch above the new one."""
         before = list(_rows(conflict.before, sides=())) if conflict.before else ["(none)"]
         after = list(_rows(conflict.after)) if conflict.after else ["(none: the file has left the change)"]
         heading = f"{one_line(conflict.path)} (conflicted with the target: check that no edit was lost)"
@@ -55,11 +69,20 @@ class PromptDiff:
         return len(self.heading) + sum(len(row) + 1 for row in self.rows)
 
     @property
-    def legible(self) -> bool:
+    def is_legible(self) -> bool:
+        """False if a line had to be cut."""
         return not any(len(row) > MAX_LINE and row.endswith(CUT) for row in self.rows)
 
+    def widened(self, head_lines: Sequence[str]) -> Self:
+        """Returns this diff with the whole function around each small hunk."""
+        assert self.file
+        functions = [node for node in self.symbols if node.kind is NodeKind.FUNCTION]
+        file = with_whole_functions(self.file, functions, head_lines)
+        sides = {Side.NEW} if self.edited else set(Side)
+        return replace(self, rows=list(_rows(file, self.symbols, sides)))
+
     def edited_lines(self) -> set[int]:
-        """Lines at the head that the author has just written, or that border on what they have just removed."""
+        """Returns the lines at the head that the author has just written, or that border on what they just removed."""
         assert self.edited
         lines = self.edited.changed(Side.NEW)
         for hunk in self.edited.hunks:
@@ -71,51 +94,50 @@ class PromptDiff:
 
 @dataclass(frozen=True)
 class PackedDiff:
+    """The diffs that are in a prompt, and those that the model must fetch."""
+
     included: list[PromptDiff]
     left_out: list[PromptDiff]
 
 
-def pack(portions: Iterable[PromptDiff], room: int) -> PackedDiff:
-    """Whole files, in the order given, for as long as they fit in `room` characters."""
+def pack(diffs: Iterable[PromptDiff], room: int) -> PackedDiff:
+    """Includes whole files, in the order given, for as long as they fit in `room` characters."""
     packed = PackedDiff([], [])
-    for portion in portions:
-        if fits := (size := portion.size) <= room:
-            room -= size
-        (packed.included if fits else packed.left_out).append(portion)
+    for diff in diffs:
+        if diff.size <= room:
+            room -= diff.size
+            packed.included.append(diff)
+        else:
+            packed.left_out.append(diff)
     return packed
 
 
-def share_out(portions: Iterable[PromptDiff], room: int, readers: int) -> list[list[PromptDiff]]:
-    """A share that fits `room` for each reader that is needed. The first also gets whatever is left over."""
+def share_out(diffs: Iterable[PromptDiff], room: int, readers: int) -> list[list[PromptDiff]]:
+    """Returns a share that fits `room` for each reader that is needed. The first also gets whatever is left over."""
     shares: list[list[PromptDiff]] = []
-    rest = list(portions)
-    while len(shares) < readers and (packed := pack(rest, room)).included:
+    rest = list(diffs)
+    while len(shares) < readers:
+        packed = pack(rest, room)
+        if not packed.included:
+            break
         shares.append(packed.included)
         rest = packed.left_out
     return [shares[0] + rest, *shares[1:]] if shares else [rest]
 
 
 def _rows(file: FileDiff, symbols: Sequence[Node] = (), sides: Collection[Side] = tuple(Side)) -> Iterator[str]:
+    """Yields the file's rows, with line numbers on `sides`."""
     for hunk in file.hunks:
-        yield f"@@ {_inside(hunk, symbols)}".rstrip()
+        yield f"@@ {_hunk_heading(hunk, symbols)}".rstrip()
         for line in hunk.lines:
             side = Side.OLD if line.mark == "-" else Side.NEW
             yield numbered(line.number(side) if side in sides else None, line.mark, line.text)
 
 
-def _tight(hunk: Hunk) -> Iterator[Hunk]:
-    """With one line of context. Fixes are scattered one-liners, whose usual context is several times their size."""
-    marks = f" {''.join(line.mark for line in hunk.lines)} "
-    for near, group in groupby(enumerate(hunk.lines), key=lambda pair: not marks[pair[0] : pair[0] + 3].isspace()):
-        if near:
-            yield Hunk(lines=[line for _, line in group])
-
-
-def _inside(hunk: Hunk, symbols: Sequence[Node]) -> str:
-    """The function in which a hunk begins, with the lines that it spans. For an unparsed file, git's guess."""
-    first = next((line.new for line in hunk.lines if line.new), 0)
-    if not (functions := [node for node in symbols if node.kind is NodeKind.FUNCTION]):
+def _hunk_heading(hunk: Hunk, symbols: Sequence[Node]) -> str:
+    """Names the functions that a hunk edits, with the lines that each spans. An unparsed file has git's guess."""
+    if all(node.kind is NodeKind.FILE for node in symbols):
         return hunk.context
-    around = [node for node in functions if node.line <= first <= node.end_line]
-    node = max(around, key=lambda node: node.line, default=None)
-    return one_line(f"in {node.name}, lines {node.line}-{node.end_line}") if node else ""
+    functions = [node for node in edited_symbols(hunk, symbols) if node.kind is NodeKind.FUNCTION]
+    present = [node for node in functions if node.change is not Mark.REMOVED][:MOST_NAMED]
+    return one_line("; ".join(f"in {node.name}, lines {node.line}-{node.end_line}" for node in present))

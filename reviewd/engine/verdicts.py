@@ -7,73 +7,103 @@ from reviewd.engine.answers import ClaimedVerdict
 from reviewd.engine.brief import Brief
 from reviewd.engine.ranking import same_point
 from reviewd.engine.verify import SubmissionError, VerifiedFindings, aside
-from reviewd.records.finding import EarlierFinding, Finding, SetAsideReason, Verdict
+from reviewd.records.diff import Side
+from reviewd.records.finding import EarlierFinding, Finding, SetAside, SetAsideReason, Verdict
+
+MAX_RECHECKED_FIXES = 10
+"""Without a limit, every push to a long-lived change would send every finding that was ever fixed in its files."""
 
 
 def due(brief: Brief) -> list[EarlierFinding]:
-    """Those that need a verdict: whatever stands, and each fix that this push could have undone."""
-    earlier = brief.revisit.earlier if brief.revisit else ()
-    return [each for each in earlier if each.standing or (each.verdict is Verdict.FIXED and _disturbed(each, brief))]
+    """Returns the findings that need a verdict: those that stand, and the fixes that this push most likely undid."""
+    rechecked = {fix.id for fix in fixes_at_risk(brief)[:MAX_RECHECKED_FIXES]}
+    return [earlier for earlier in brief.earlier if earlier.standing or earlier.id in rechecked]
 
 
-def judge(claims: Iterable[ClaimedVerdict], brief: Brief) -> tuple[list[EarlierFinding], list[SubmissionError]]:
-    """A verdict holds only with a checked quote. Of two claims about one finding, the last that holds is taken."""
-    claims, judged, misses = list(claims), [], []
-    wanted = {earlier.id for earlier in due(brief)}
-    for earlier in brief.revisit.earlier if brief.revisit else ():
-        outcomes = [_judge(claim, earlier, brief) for claim in claims if claim.id == earlier.id]
+def fixes_at_risk(brief: Brief) -> list[EarlierFinding]:
+    """Returns the fixed findings whose files have been edited, with those nearest to the edits first."""
+    fixes = [earlier for earlier in brief.earlier if earlier.verdict is Verdict.FIXED and _was_edited(earlier, brief)]
+    return sorted(fixes, key=lambda fix: (_distance_to_edits(fix, brief), fix.finding.severity.rank))
+
+
+def judge(claims: Sequence[ClaimedVerdict], brief: Brief) -> tuple[list[EarlierFinding], list[SubmissionError]]:
+    """Returns every earlier finding with its verdict, and the errors.
+
+    A verdict holds only with a checked quote. Of two claims about one finding, the last that holds is taken.
+    """
+    due_ids = {earlier.id for earlier in due(brief)}
+    judged = []
+    errors = []
+    for earlier in brief.earlier:
+        outcomes = [_judge_one(claim, earlier, brief) for claim in claims if claim.id == earlier.id]
         if held := [outcome for outcome in outcomes if isinstance(outcome, EarlierFinding)]:
             judged.append(held[-1])
-        elif earlier.id in wanted:
+        elif earlier.id in due_ids:
             problem = str(outcomes[-1]) if outcomes else "The reviewer gave no verdict."
-            misses.append(SubmissionError(earlier.id, problem))
-            judged.append(with_verdict(earlier, Verdict.NOT_CHECKED).but(reason=problem))
+            errors.append(SubmissionError(earlier.id, problem))
+            judged.append(_with_verdict(earlier, Verdict.NOT_CHECKED).but(reason=problem))
         else:
             judged.append(earlier.but(reopened=False))
-    return judged, misses
+    return judged, errors
 
 
-def with_verdict(earlier: EarlierFinding, verdict: Verdict) -> EarlierFinding:
+def without_repeats(verified: VerifiedFindings, earlier: Sequence[EarlierFinding], brief: Brief) -> VerifiedFindings:
+    """Sets aside what repeats an earlier finding: a point keeps its first id, and a dropped one stays dropped."""
+    standing = [entry.finding for entry in earlier if entry.standing]
+    dropped = brief.revisit.dropped if brief.revisit else ()
+    result = VerifiedFindings()
+    for finding in (*verified.findings, *verified.set_aside):
+        if original := _with_same_point(finding, standing):
+            detail = f"It repeats {original.id}, which still stands."
+            result.set_aside.append(aside(finding, SetAsideReason.REPEATED, detail))
+        elif original := _with_same_point(finding, dropped):
+            detail = f"It repeats {original.id}, which you dropped."
+            result.set_aside.append(aside(finding, SetAsideReason.DROPPED, detail))
+        elif isinstance(finding, SetAside):
+            result.set_aside.append(finding)
+        else:
+            result.findings.append(finding)
+    return result
+
+
+def _with_same_point(finding: Finding, others: Iterable[Finding]) -> Finding | None:
+    return next((other for other in others if same_point(finding, other)), None)
+
+
+def _with_verdict(earlier: EarlierFinding, verdict: Verdict) -> EarlierFinding:
     reopened = earlier.verdict is Verdict.FIXED and verdict is Verdict.OPEN
     return earlier.but(verdict=verdict, reopened=reopened, reason="", evidence=[], grade=None, critique=None)
 
 
-def without_repeats(verified: VerifiedFindings, earlier: Sequence[EarlierFinding], brief: Brief) -> VerifiedFindings:
-    """A point keeps the id that it was first raised under, and one that the person dropped stays dropped."""
-    standing = [each.finding for each in earlier if each.standing]
-    dropped = brief.revisit.dropped if brief.revisit else ()
-
-    def new(finding: Finding) -> bool:
-        return not any(same_point(finding, other) for other in standing)
-
-    fresh = VerifiedFindings(set_aside=[each for each in verified.set_aside if new(each) and not _twin(each, dropped)])
-    for finding in filter(new, verified.findings):
-        if twin := _twin(finding, dropped):
-            fresh.set_aside.append(aside(finding, SetAsideReason.DROPPED, f"It repeats {twin.id}, which you dropped."))
-        else:
-            fresh.findings.append(finding)
-    return fresh
-
-
-def _twin(finding: Finding, others: Iterable[Finding]) -> Finding | None:
-    return next((other for other in others if same_point(finding, other)), None)
-
-
-def _judge(claim: ClaimedVerdict, earlier: EarlierFinding, brief: Brief) -> EarlierFinding | str:
-    """The verdict, or what is wrong with it."""
+def _judge_one(claim: ClaimedVerdict, earlier: EarlierFinding, brief: Brief) -> EarlierFinding | str:
+    """Returns the finding with the claimed verdict, or what is wrong with the claim."""
     evidence = quotes.checked(claim.evidence, brief, also=brief.delta.workspace if brief.delta else None)
-    judged = with_verdict(earlier, claim.verdict).but(reason=claim.reason, evidence=evidence)
+    judged = _with_verdict(earlier, claim.verdict).but(reason=claim.reason, evidence=evidence)
     if claim.verdict is not Verdict.NOT_CHECKED and not evidence:
         return f"The verdict `{claim.verdict}` came without a quote that is in the code."
-    if claim.verdict is Verdict.FIXED and earlier.verdict is Verdict.OPEN and not _disturbed(judged, brief):
+    if claim.verdict is Verdict.FIXED and earlier.verdict is Verdict.OPEN and not _was_edited(judged, brief):
         return "It is called fixed, but the author has touched none of the files that the verdict quotes."
     return judged
 
 
-def _disturbed(earlier: EarlierFinding, brief: Brief) -> bool:
-    """Whether the code of a finding or of its verdict has been edited, by the author or under them by a rebase."""
+def _was_edited(earlier: EarlierFinding, brief: Brief) -> bool:
+    """Returns whether the files of a finding or its verdict have changed, by the author's edits or by a rebase."""
     if not brief.revisit or not brief.delta:
         return True
-    paths = {earlier.finding.path, *(each.path for each in (*earlier.evidence, *earlier.finding.evidence))}
-    before, now = brief.revisit.tree.entries, brief.workspace.tree().entries
+    paths = {earlier.finding.path, *(quote.path for quote in (*earlier.evidence, *earlier.finding.evidence))}
+    before = brief.revisit.tree.entries
+    now = brief.workspace.tree().entries
     return any(before.get(path) != now.get(path) for path in paths)
+
+
+def _distance_to_edits(fix: EarlierFinding, brief: Brief) -> float:
+    """Returns how many lines lie between a fix and the author's nearest edit."""
+    if not fix.evidence:  # The lines that showed the fix have been rewritten.
+        return 0
+    places = [(quote.path, quote.line) for quote in fix.evidence if quote.side is Side.NEW]
+    distances = []
+    for path, line in [(fix.finding.path, fix.finding.line), *places]:
+        diff = brief.diffs.get(path)
+        if diff and diff.edited:
+            distances += [abs(line - edited) for edited in diff.edited_lines()]
+    return min(distances, default=float("inf"))

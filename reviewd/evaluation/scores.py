@@ -33,6 +33,8 @@ class Score(Record):
     usd: Estimate | None
     """The mean cost of a pull request. None if a price is unknown."""
     seconds: Estimate | None
+    folded: Estimate | None = None
+    """The share of its findings that were folded: not worth sending, or ranked past the tenth."""
 
 
 class Scores(Record):
@@ -65,6 +67,7 @@ def scores(cases: Sequence[EvalCase], trials: Mapping[str, Trial], least: Severi
             by_place_and_words=_accuracy(counted, arm, least, by_words),
             usd=_mean(priced) if len(priced) == len(results) else None,
             seconds=_mean([result.seconds for result in results]),
+            folded=_folded_share(results),
         )
         arms.append(score)
     return Scores(
@@ -81,7 +84,8 @@ def _accuracy(tried: Sequence[tuple[EvalCase, Trial]], arm: Arm, least: Severity
         counts = []
         for case, trial in tried:
             findings = trial.arms.get(arm, ArmResult()).findings
-            severe_enough = [finding for finding in findings if finding.severity.rank <= least.rank]
+            worth_sending = [finding for finding in findings if not finding.not_worth_sending]
+            severe_enough = [finding for finding in worth_sending if finding.severity.rank <= least.rank]
             counts.append(scoring.tally(severe_enough, case.labels, matches))
         return counts
 
@@ -102,6 +106,14 @@ def _accuracy(tried: Sequence[tuple[EvalCase, Trial]], arm: Arm, least: Severity
         f1=measure(scoring.f1),
         f1_gain=None if arm is Arm.DRAFT else estimate(len(ours), gain),
     )
+
+
+def _folded_share(results: Sequence[ArmResult]) -> Estimate | None:
+    def share(sample: Sequence[int]) -> float | None:
+        folded = [finding.folded for index in sample for finding in results[index].findings]
+        return fmean(folded) if folded else None
+
+    return estimate(len(results), share)
 
 
 def _mean(values: Sequence[float]) -> Estimate | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from reviewd.agents.interface import Team
 from reviewd.clock import Clock, now
 from reviewd.config import Settings
-from reviewd.engine import critic
+from reviewd.engine import critic, ranking
 from reviewd.engine.brief import Brief
 from reviewd.engine.draft import DraftReview
 from reviewd.engine.passes import PassSession
@@ -26,8 +26,8 @@ from reviewd.rounds.targets import AdHocChange
 from reviewd.storage import append_line, read_lines, slug
 
 KEY = "eval"
-CRITIC_SHARE = 3 / 8
-"""The critic's share of the budget, as in a round without specialists."""
+CRITIC_SHARE = 1 / 2
+"""The same-family critic's share of the budget: about what the drafters of a round leave to its critic."""
 
 
 class Arm(StrEnum):
@@ -154,7 +154,7 @@ class EvalRun:
 
 
 def _open_findings(report: DraftReview) -> list[Finding]:
-    return [earlier.finding for earlier in report.earlier if earlier.standing] + report.findings
+    return [earlier.finding for earlier in report.earlier if earlier.standing] + ranking.folded(report.findings)
 
 
 def _arm_result(findings: list[Finding], drafters: Sequence[Pass], *judges: Pass) -> ArmResult:

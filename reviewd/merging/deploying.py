@@ -7,7 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from reviewd import agents
-from reviewd.agents.endpoint import USUAL_KEYS
 from reviewd.errors import Cause, Failure, Pause
 from reviewd.forges import tokens
 from reviewd.merging import landing, rules
@@ -124,7 +123,13 @@ def _environment_without_keys(context: OperatorContext) -> dict[str, str]:
     """Returns the environment without reviewd's keys and tokens, or any other variable that contains one."""
     settings = context.settings
     usual = (name for source in settings.sources for name in tokens.variables(source))
-    names = {*settings.named_variables(), *agents.variables(settings), *usual, *_FORGE_TOKENS, *USUAL_KEYS.values()}
+    names = {
+        *settings.named_variables(),
+        *agents.variables(settings),
+        *usual,
+        *_FORGE_TOKENS,
+        *agents.usual_key_variables(),
+    }
     keys = {os.environ.get(name, "").strip() for name in names if not name.endswith(("_URL", "_HOST", "_DIR", "_HOME"))}
     keys = {key for key in (*keys, context.controls.reader.token.value) if key and len(key) >= 8}
     return {

@@ -1,4 +1,4 @@
-"""What models cost. A call's estimate is written down before it is made, so a kill cannot hide what was spent."""
+"""Records what models cost. A call's estimate is logged before it is made, so a kill cannot hide what was spent."""
 
 import uuid
 from collections.abc import Callable, Iterable, Iterator
@@ -43,7 +43,8 @@ class Spend:
     @classmethod
     def of(cls, usages: Iterable[Usage]) -> Self:
         usages = list(usages)
-        return cls(sum(each.usd or 0 for each in usages), sum(each.tokens for each in usages if each.usd is None))
+        usd = sum(usage.usd or 0 for usage in usages)
+        return cls(usd, sum(usage.tokens for usage in usages if usage.usd is None))
 
     def has_room(self, estimate: Usage, *, usd: float, tokens: float) -> bool:
         if estimate.usd is None:
@@ -52,7 +53,7 @@ class Spend:
 
 
 class Ledger:
-    """Every call, by the person's local day. Safe across threads and processes."""
+    """The log of all calls, with a file for each local day. It is safe across threads and processes."""
 
     def __init__(self, home: Home, clock: Clock = now) -> None:
         self._folder = home.runs / "spend"
@@ -62,10 +63,11 @@ class Ledger:
         return _local_day(self._clock())
 
     def charges(self, day: date) -> list[Charge]:
+        """Returns the last record of each call on that day."""
         return list({charge.id: charge for charge in Charge.from_log(read_lines(self._log(day)))}.values())
 
     def spent(self, day: date | None = None) -> Spend:
-        """Today's unless a day is named. Calls that have not ended count at their estimates."""
+        """Returns what was spent today, or on the day given. Calls that have not ended count at their estimates."""
         return Spend.of(charge.usage for charge in self.charges(day or self.today()))
 
     def reserve(self, estimate: Usage, budget: Budget, *, key: str, role: str) -> Charge:
@@ -74,7 +76,7 @@ class Ledger:
         with locked(self._folder):
             earlier = self.charges(_local_day(charge.at))
             if not _fits(charge, earlier, budget):
-                raise _capped(charge, earlier, budget)
+                raise _day_cap_pause(charge, earlier, budget)
             self._append(charge)
         return charge
 
@@ -84,7 +86,7 @@ class Ledger:
             self._append(charge.but(usage=usage, settled=True))
 
     def prune(self) -> None:
-        """By count and not by date, so that a jump of the clock erases nothing."""
+        """Deletes the oldest logs. It goes by count and not by date, so that a jump of the clock erases nothing."""
         for log in sorted(self._folder.glob("*.jsonl"), key=lambda path: path.stat().st_mtime)[:-KEPT_DAYS]:
             log.unlink()
 
@@ -96,7 +98,7 @@ class Ledger:
 
 
 class Allowance:
-    """One role's share of a review's cap, as the meter that an agent is given."""
+    """The meter of one role: it writes the role's calls to the ledger, and allows a share of a review's cap."""
 
     def __init__(
         self,
@@ -109,11 +111,11 @@ class Allowance:
         check: Callable[[], None] = lambda: None,
     ) -> None:
         self._ledger = ledger
-        self._budget = budget
+        self.budget = budget
         self._key = key
         self._role = role
         self._share = share
-        self._check = check
+        self.check = check
         self._usages: list[Usage] = []
 
     @property
@@ -121,14 +123,19 @@ class Allowance:
         return sum(self._usages, Usage())
 
     def affords(self, estimate: Usage) -> bool:
-        usd, tokens = self._budget.per_review * self._share, self._budget.tokens_per_review * self._share
+        usd = self.budget.per_review * self._share
+        tokens = self.budget.tokens_per_review * self._share
         return Spend.of(self._usages).has_room(estimate, usd=usd, tokens=tokens)
 
+    def wait_for_budget(self) -> bool:
+        """Returns False, because no other work holds any of this share."""
+        return False
+
     @contextmanager
-    def charge(self, estimate: Usage) -> Iterator[Callable[[Usage], None]]:
+    def charge(self, estimate: Usage, *, is_soft: bool = False) -> Iterator[Callable[[Usage], None]]:
         """A call that reports nothing costs its estimate, unless it failed: an outage must not use up the day."""
-        self._check()
-        charge = self._ledger.reserve(estimate, self._budget, key=self._key, role=self._role)
+        self.check()
+        charge = self._ledger.reserve(estimate, self.budget, key=self._key, role=self._role)
         reported: list[Usage] = []
         unreported = estimate
         try:
@@ -137,7 +144,7 @@ class Allowance:
             unreported = Usage()
             raise
         finally:
-            usage = sum(reported, Usage()) if reported else unreported
+            usage = reported[-1] if reported else unreported
             self._usages.append(usage)
             self._ledger.settle(charge, usage)
 
@@ -147,19 +154,24 @@ def _local_day(moment: datetime) -> date:
 
 
 def _fits(charge: Charge, earlier: Iterable[Charge], budget: Budget) -> bool:
-    spend = Spend.of(each.usage for each in earlier)
+    spend = Spend.of(call.usage for call in earlier)
     return spend.has_room(charge.usage, usd=budget.per_day, tokens=budget.tokens_per_day)
 
 
-def _capped(charge: Charge, earlier: list[Charge], budget: Budget) -> Pause:
-    spend = Spend.of(each.usage for each in earlier)
+def _day_cap_pause(charge: Charge, earlier: list[Charge], budget: Budget) -> Pause:
+    spend = Spend.of(call.usage for call in earlier)
     if charge.usage.usd is None:
-        setting, cap, used = "tokens_per_day", f"{budget.tokens_per_day:,} tokens", f"{spend.unpriced_tokens:,} are"
+        setting = "tokens_per_day"
+        cap = f"{budget.tokens_per_day:,} tokens"
+        used = f"{spend.unpriced_tokens:,} are"
     else:
-        setting, cap, used = "per_day", f"${budget.per_day:,.2f}", f"${spend.usd:,.2f} is"
+        setting = "per_day"
+        cap = f"${budget.per_day:,.2f}"
+        used = f"${spend.usd:,.2f} is"
     message = f"Today's cap of {cap} has no room for another call: {used} spent or reserved."
     # Estimates are generous, so there may be room as soon as the calls that are under way have ended.
-    if _fits(charge, (each for each in earlier if each.settled or charge.at - each.at > LONGEST_CALL), budget):
+    ended = [call for call in earlier if call.settled or charge.at - call.at > LONGEST_CALL]
+    if _fits(charge, ended, budget):
         return Pause(message, fix="Work goes on in a minute.", cause=Cause.DAY_CAP, retry_after=timedelta(minutes=1))
     midnight = datetime.combine(_local_day(charge.at) + timedelta(days=1), time()).astimezone()
     fix = f"Work goes on after midnight, or when you raise budget.{setting}."

@@ -99,7 +99,8 @@ def with_call(item: QueueItem, *, has_call: bool) -> QueueItem:
 
 def failed(item: QueueItem, fault: Fault, now: datetime) -> QueueItem:
     item = item.but(fault=fault, attempts=item.attempts + 1, pauses=0, mapped=item.revision)
-    if item.attempts > len(BACK_OFF):
+    # A request that a model has declined would only be declined again.
+    if item.attempts > len(BACK_OFF) or fault.cause is Cause.DECLINED:
         return item.but(state=ItemState.PARKED, retry=None)
     return item.but(retry=Wait.of(BACK_OFF[item.attempts - 1], now))
 

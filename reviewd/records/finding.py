@@ -1,13 +1,25 @@
 """What models and machine checks say about a change, once code has checked it."""
 
 from enum import StrEnum
+from typing import Self
 
 from reviewd.levels import Severity as Severity
 from reviewd.records.base import Record
 from reviewd.records.diff import Side
 
 
+class Basis(StrEnum):
+    """What a finding rests on."""
+
+    TRACED = "traced"
+    """Every step was seen in the code."""
+    ASSUMED = "assumed"
+    """One step is an assumption about something outside the code, such as a library."""
+
+
 class Grade(StrEnum):
+    """The critic's judgment of whether a claim is true."""
+
     CONFIRMED = "confirmed"
     PLAUSIBLE = "plausible"
     REFUTED = "refuted"
@@ -24,14 +36,49 @@ class Evidence(Record):
     """Set for a quote from a related repository."""
 
 
+class EmptySearch(Record):
+    """A search that code has run at the head, and that matched no line."""
+
+    pattern: str
+    glob: str = ""
+
+
 class Critique(Record):
     """The critic's reasons for a grade."""
 
     reason: str = ""
     evidence: list[Evidence] = []
+    empty_searches: list[EmptySearch] = []
+
+
+class SeverityChange(Record):
+    """Why the critic changed a finding's severity."""
+
+    before: Severity
+    reason: str
+
+
+class Statement(Record):
+    """A finding as one pass worded it, before it was merged or corrected. Its line is that of its own round."""
+
+    id: str = ""
+    by: str
+    path: str
+    line: int
+    side: Side = Side.NEW
+    severity: Severity
+    title: str
+    body: str = ""
+    fix: str = ""
+
+    @classmethod
+    def of(cls, finding: "Finding") -> Self:
+        return cls(**{name: getattr(finding, name) for name in cls.model_fields})
 
 
 class Finding(Record):
+    """One problem in a change, anchored on a line."""
+
     id: str
     """`F1`, `F2`, … from models and `P1`, `P2`, … from the person; stable within a change."""
     path: str
@@ -54,7 +101,26 @@ class Finding(Record):
     raised_by: str | None = None
     """The colleague who has already said this on the forge."""
     folded: bool = False
-    """Ranked past the first ten."""
+    """It is not worth sending, or is ranked past the first ten. It is posted only if the person keeps it."""
+    not_worth_sending: bool = False
+    """The critic holds it to be true, but not worth the author's time."""
+    rests_on: Basis | None = None
+    """None if its model did not say."""
+    assumption: str = ""
+    empty_searches: list[EmptySearch] = []
+    also_found_by: list[str] = []
+    """The other passes that found it without having seen this finding."""
+    merged: list[Statement] = []
+    """The findings that were merged into this one."""
+    corrected_from: Statement | None = None
+    """Its wording before the critic corrected a false part."""
+    severity_change: SeverityChange | None = None
+    claimed_severity: Severity | None = None
+    """The highest severity that a model gave it, if that is above `severity`."""
+
+    @property
+    def highest_severity(self) -> Severity:
+        return self.claimed_severity or self.severity
 
 
 class SetAsideReason(StrEnum):
@@ -64,15 +130,21 @@ class SetAsideReason(StrEnum):
     WAIVED = "waived"
     DROPPED = "dropped"
     """It repeats a finding that the person dropped."""
+    REPEATED = "repeated"
+    """It repeats a finding of an earlier round that still stands."""
     OUTSIDE_DELTA = "outside_delta"
     """A re-review raised it on code that the author has not touched since."""
 
 
 class SetAside(Finding):
+    """A finding that is kept in the record, but is not put to the author."""
+
     reason: SetAsideReason
     detail: str
     introduced_by: str | None = None
     """For a pre-existing problem: the commit that brought it, and that commit's subject."""
+    blamed_on_change: bool = False
+    """For a pre-existing problem: the model that raised it put it down to the change, and the critic did not."""
 
 
 class FitVerdict(StrEnum):
@@ -126,11 +198,12 @@ class EarlierFinding(Record):
 
     @property
     def standing(self) -> bool:
+        """True unless it is fixed or withdrawn."""
         return self.verdict in (Verdict.OPEN, Verdict.NOT_CHECKED)
 
     @property
     def disputed(self) -> bool:
-        """The forge says done, and the code does not."""
+        """True if a reply or a resolved thread says that it is done, while the verdict is that it is open."""
         return self.verdict is Verdict.OPEN and self.claim is not None and self.claim.done
 
 

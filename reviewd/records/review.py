@@ -4,6 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from reviewd.levels import Depth as Depth
+from reviewd.records.background import ForgeLink
 from reviewd.records.base import Record
 from reviewd.records.change import Call, Change
 from reviewd.records.changemap import ChangeMap
@@ -52,6 +53,8 @@ class Pass(Record):
     cut_short: bool = False
     """It ran out of budget, and submitted what it had."""
     error: str | None = None
+    broken_tools: dict[str, str] = {}
+    """The error of each tool that kept failing."""
 
 
 class Captions(Record):
@@ -130,6 +133,10 @@ class Review(Record):
     not_examined: list[NotExamined] = []
     signals: list[Signal] = []
     overlaps: list[Overlap] = []
+    linked_issues: list[ForgeLink] = []
+    """The issues that the change refers to, which the models were shown."""
+    failing_checks: list[ForgeLink] = []
+    """The CI checks that had failed on this head when it was reviewed."""
     delta: Delta | None = None
     since: SinceLastRead | None = None
 

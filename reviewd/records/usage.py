@@ -8,12 +8,16 @@ from reviewd.records.base import Record
 
 
 class Model(Record):
+    """A model, and the provider through which it was reached."""
+
     provider: str
     name: str
     family: str
 
 
 class Usage(Record):
+    """The tokens of one or more calls, and their cost."""
+
     input_tokens: int = 0
     """Including those read from or written to the cache."""
     cache_read_tokens: int = 0
@@ -37,7 +41,13 @@ class Usage(Record):
 
 
 class Conversation(Record):
+    """A finished conversation with a model, which a later task can continue."""
+
     format: int = 1
     model: Model
     state: dict[str, JsonValue]
     """Only the agent that wrote it knows what it means."""
+    tokens: int = 0
+    """About how much of the model's context it fills."""
+    first_tokens: int = 0
+    """How much it filled after the round that began it."""

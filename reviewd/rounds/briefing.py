@@ -98,7 +98,9 @@ def _redacted(thread: Thread) -> Thread:
 
 def _highest_id(analysis: RoundAnalysis) -> int:
     """Returns the highest number of a finding so far. The log counts too, since a round's record may be damaged."""
-    ids = [finding.id for review in analysis.history for finding in (*review.findings, *review.set_aside)]
+    findings = [finding for review in analysis.history for finding in (*review.findings, *review.set_aside)]
+    ids = [finding.id for finding in findings]
+    ids += [merged.id for finding in findings for merged in finding.merged]
     ids += [earlier.id for review in analysis.history for earlier in review.earlier]
     for decision in analysis.change_store.decisions():
         ids += [decision.finding or "", *(text.id for text in decision.sent or ())]

@@ -33,7 +33,7 @@ def test_the_histories_of_a_re_review(home, shop, models):
         shop.clone.write({"pushed.py": "x = 2\n"})
         git("commit", "-qa", "--amend", "--no-edit")
         shop.push(number)
-        assert (next_round(3).delta.files, calls := len(models.requests)) == (["pushed.py"], 6)
+        assert (next_round(3).delta.files, calls := len(models.requests)) == (["pushed.py"], 9)
 
         # The target moves and somebody replies: no round.
         shop.commit({"upstream.py": "y = 1\n"})

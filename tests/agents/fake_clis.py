@@ -8,7 +8,7 @@ import sys
 from types import SimpleNamespace
 
 from reviewd import agents
-from reviewd.agents.clis.agent import CLIS
+from reviewd.agents.providers import claude_code, codex, copilot
 from reviewd.config import Settings
 
 SESSION = "7f4f8f1d-9dd0-4fd3-8471-02512f59d586"
@@ -43,7 +43,7 @@ class Fake:
     """A run is a list of steps: an event, a line for stderr, an exit code, "fork" or "hang"."""
 
     def __init__(self, folder):
-        cli = CLIS[self.provider]
+        cli = self.real
         self.path = folder / cli.command
         self.path.write_text(f"#!{sys.executable} -IS{PROGRAM}")
         self.path.chmod(0o755)
@@ -77,6 +77,7 @@ class Fake:
 
 class ClaudeCode(Fake):
     provider, model = "claude-code", "claude-fable-5-2"
+    real = claude_code.ClaudeCode
     start = [{"type": "system", "subtype": "init", "session_id": SESSION, "tools": ["Read"], "mcp_servers": []}]
     success = {"type": "result", "subtype": "success", "is_error": False}
 
@@ -100,6 +101,7 @@ class ClaudeCode(Fake):
 
 class Codex(Fake):
     provider, model = "codex", "gpt-6.3-astra"
+    real = codex.Codex
     start = ["WARNING: proceeding", {"type": "thread.started", "thread_id": SESSION}]
 
     def read(self, call, path, output):
@@ -119,6 +121,7 @@ class Codex(Fake):
 
 class Copilot(Fake):
     provider, model = "copilot", "gpt-6.1-sol"
+    real = copilot.Copilot
     start = []
 
     def read(self, call, path, output):

@@ -53,19 +53,26 @@ class Purse:
         total = self.spent + estimate
         return total.tokens <= self.tokens if total.usd is None else total.usd <= self.usd
 
+    def wait_for_budget(self):
+        return False
+
     @contextmanager
-    def charge(self, estimate):
+    def charge(self, estimate, is_soft=False):
         reported = []
         self.reserved.append(estimate)
         try:
             yield reported.append
         finally:
-            self.spent += sum(reported, Usage())
+            self.spent += reported[-1] if reported else Usage()
 
 
 def a_task(**fields):
     defaults = {"system": "You review code.", "prompt": "Review this.", "submit": REVIEW, "meter": Purse()}
     return Task(**defaults | {"tools": [READ], "later": [ANSWER]} | fields)
+
+
+def model_named(server, model, provider="openai-compatible", **settings):
+    return agents.connect("critic", server.settings(critic=provider, model=model, **settings).critic)
 
 
 def critic(server, provider="openai-compatible", **settings):

@@ -11,21 +11,11 @@ import psutil
 import pytest
 
 from reviewd import agents
-from reviewd.agents.clis.agent import CLIS
 from reviewd.agents.interface import CannotResume
 from reviewd.errors import Cause, Failure, Pause
 from reviewd.records.usage import Conversation
 from tests.agents.fake_clis import ClaudeCode, Codex, Copilot
 from tests.agents.tasks import ANSWER, Purse, a_task
-
-
-@pytest.fixture
-def programs(tmp_path, monkeypatch):
-    """The only folder on PATH, so that no real CLI can be found."""
-    (tmp_path / "bin").mkdir()
-    monkeypatch.setattr("reviewd.agents.faults._paused", set())  # Every test here names the same few models.
-    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-    return tmp_path / "bin"
 
 
 @pytest.fixture(params=[ClaudeCode, Codex, Copilot])
@@ -60,7 +50,7 @@ def test_a_task_and_its_resume_both_get_every_safeguard(cli):
     assert first.usage.tokens == second.usage.tokens == 1100
     assert second.usage.usd == pytest.approx(None if cli.provider == "copilot" else 0.012)
     for run in cli.runs:
-        assert "\0".join(CLIS[cli.provider].safeguards) in "\0".join(run.arguments)
+        assert "\0".join(cli.real.safeguards) in "\0".join(run.arguments)
         assert bool(run.files) == (cli.provider != "codex")
         assert not Path(run.folder).exists()
         assert not any("You review code" in word or "Why?" in word for word in run.arguments)
@@ -237,8 +227,8 @@ def test_it_does_not_outlive_a_killed_reviewd(programs, tmp_path, monkeypatch):
 
 
 def test_a_version_that_lacks_a_safeguard_is_never_run(cli):
-    flag = CLIS[cli.provider].safeguards[0]
-    cli.says("help", " ".join(CLIS[cli.provider].safeguards).replace(flag, f"{flag}-of-another-kind"))
+    flag = cli.real.safeguards[0]
+    cli.says("help", " ".join(cli.real.safeguards).replace(flag, f"{flag}-of-another-kind"))
     assert f"lacks {flag}," in cli.agent().probe().problem.message
     with pytest.raises(Pause, match="cannot be run safely"):
         cli.agent().run(a_task())
@@ -281,3 +271,16 @@ def test_copilots_old_sessions_are_pruned(programs, home):
     os.utime(old, (0, 0))
     Copilot(programs).agent().run(a_task())
     assert (old.parent.exists(), new.exists()) == (False, True)
+
+
+def test_an_interrupted_run_is_resumed_with_what_it_had_read(cli):
+    saved = []
+    first_turn = cli.read("1", "a cart.py", "first line of a cart.py\n    second line")
+    cli.will([*first_turn, *cli.error(529, "Overloaded")], cli.answer())
+    with pytest.raises(Pause):
+        cli.agent().run(a_task(export=export, save_progress=saved.append))
+    result = cli.agent().run(a_task(export=export, progress=saved[-1]))
+    assert json.loads(saved[-1])["state"]["session"] in " ".join(cli.runs[1].arguments)
+    assert "You were interrupted" in cli.runs[1].prompt
+    assert "Review this." not in cli.runs[1].prompt
+    assert result.read == ["a cart.py"]

@@ -6,11 +6,10 @@ import httpx2
 import pytest
 
 from reviewd import agents
-from reviewd.agents.api.http import rejected
-from reviewd.agents.endpoint import ModelEndpoint
+from reviewd.agents.api.errors import ErrorResponse
 from reviewd.agents.faults import classify
+from reviewd.agents.interface import RetryPolicy
 from reviewd.config import Settings
-from reviewd.config.models import ModelSettings
 from reviewd.errors import Cause, Failure, Pause
 from tests.agents.tasks import Purse, a_task, critic
 from tests.standins.models import (
@@ -41,7 +40,7 @@ PAUSES = {
 
 FAILURES = {
     "400": (BAD_REQUEST, Cause.REQUEST_REFUSED),
-    "inside a 200": (ErrorInside(), Cause.REQUEST_REFUSED),
+    "inside a 200": (ErrorInside("No such field.", "invalid_request_error"), Cause.REQUEST_REFUSED),
     "too long": (TOO_LONG, Cause.TOO_LARGE),
     "a login page": (Raw("<html>Sign in</html>", content_type="text/html"), Cause.NO_ANSWER),
     "an empty object": (Raw("{}"), Cause.NO_ANSWER),
@@ -87,7 +86,7 @@ def test_a_refused_request_or_a_senseless_reply_fails(server, provider, reply, c
         (200, "context_length_exceeded", Cause.TOO_LARGE),
         (413, "", Cause.TOO_LARGE),
         (429, "tokens rate_limit_exceeded Request too large for gpt-6.2-sol on tokens per min", Cause.TOO_LARGE),
-        (400, "cyber_policy", Cause.REQUEST_REFUSED),
+        (400, "cyber_policy", Cause.DECLINED),
         (400, "The parameter effort is not supported by this model.", Cause.REQUEST_REFUSED),
         (500, "Failed to parse tool call arguments as JSON: the rate limit", Cause.NO_ANSWER),
     ],
@@ -109,9 +108,9 @@ def test_a_brief_fault_does_not_lose_the_conversation(server, provider):
     assert server.requests[0].body == server.requests[2].body
 
 
-def test_a_stream_that_ends_early_is_not_an_answer(server):
+def test_a_stream_that_ends_early_is_not_an_answer(server, provider):
     server.script = in_turn(BrokenOff())
-    critic(server, "anthropic").run(a_task())
+    critic(server, provider).run(a_task(retries=RetryPolicy([0])))
     assert server.requests[0].body == server.requests[1].body
 
 
@@ -131,9 +130,8 @@ def test_a_long_wait_is_left_to_the_queue(server, provider):
     ],
 )
 def test_a_wait_is_read_as_the_sdks_read_it(headers, seconds):
-    endpoint = ModelEndpoint.of("critic", ModelSettings(provider="codex", model="gpt-6.3-astra"))
-    pause = rejected(endpoint, httpx2.Response(429, headers=headers), {})
-    assert pause.retry_after == (seconds and timedelta(seconds=seconds))
+    error = ErrorResponse.of(httpx2.Response(429, headers=headers), {})
+    assert error.retry_after == (seconds and timedelta(seconds=seconds))
 
 
 @pytest.mark.parametrize("reply", [Hang(), Raw("\n", endless=True)], ids=["silence", "keep-alives"])

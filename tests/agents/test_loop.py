@@ -5,14 +5,18 @@ from itertools import pairwise
 import pytest
 
 from reviewd import agents
-from reviewd.agents.answers import MAX_TURNS
 from reviewd.agents.interface import CannotResume
+from reviewd.agents.limits import MAX_TURNS
 from reviewd.errors import Cancelled, Cause, Failure, Pause
 from reviewd.records.usage import Conversation
 from tests.agents.tasks import ANSWER, READ, REVIEW, Answer, Purse, a_task, critic
 from tests.standins.models import BAD_REQUEST, TOO_LONG, Call, CutOff, Prose, Raw, Refusal, Submit, in_turn
 
 FOUND = Submit(purpose="Rounds refunds.", findings=[{"title": "Off by one?"}])
+
+
+def without_cache_marks(body):
+    return json.loads(json.dumps(body).replace(', "cache_control": {"type": "ephemeral"}', ""))
 
 
 def reads_until_told(path):
@@ -48,7 +52,7 @@ def test_each_request_extends_the_one_before_even_across_a_stored_resume(server,
     assert len(server.requests) == 6
     assert not server.rejections
     key = "input" if provider == "openai" else "messages"
-    for before, after in pairwise(request.body for request in server.requests):
+    for before, after in pairwise(without_cache_marks(request.body) for request in server.requests):
         assert json.dumps(after[key]).startswith(json.dumps(before[key])[:-1])
         assert json.dumps(after | {key: []}) == json.dumps(before | {key: []})
 
@@ -57,7 +61,7 @@ def test_caching_is_asked_for_and_storage_declined(server):
     critic(server, "anthropic", effort="High").run(a_task())
     critic(server, "openai", effort="low").run(a_task())
     messages, responses = (request.body for request in server.requests)
-    assert messages["cache_control"] == messages["system"][0]["cache_control"] == {"type": "ephemeral"}
+    assert messages["messages"][-1]["content"][-1]["cache_control"] == messages["system"][0]["cache_control"]
     assert messages["output_config"] == {"effort": "high"}
     assert (responses["store"], responses["reasoning"]) == (False, {"effort": "low"})
     assert responses["prompt_cache_key"]
@@ -98,38 +102,37 @@ def test_a_useless_reply_may_be_mended_but_not_for_ever(server, provider, reply,
     assert len(server.requests) == 2 + 3
 
 
-@pytest.mark.parametrize("provider", ["openai", "openai-compatible"])
 def test_arguments_that_are_not_json_are_never_sent_back(server, provider):
     broken = Call("read")
     broken.arguments = '{"path": "cart'
     server.script = in_turn(broken, FOUND)
     assert critic(server, provider).run(a_task()).answer.findings
-    assert [turn.role for turn in server.requests[1].transcript] == ["user", "user"]
+    assert "call" not in [turn.role for turn in server.requests[1].transcript]
 
 
 def test_a_refusal_is_a_failure(server, provider):
     server.script = in_turn(Refusal())
-    with pytest.raises(Failure, match="cannot help") as failure:
+    with pytest.raises(Failure, match=r"cannot help|no category") as failure:
         critic(server, provider).run(a_task())
-    assert failure.value.cause is Cause.REQUEST_REFUSED
+    assert failure.value.cause is Cause.DECLINED
 
 
 def test_endless_reading_ends_within_the_budget(server, provider):
     server.script = reads_until_told("long.py")
-    purse = Purse(usd=0.4)
+    purse = Purse(usd=0.5)
     result = critic(server, provider).run(a_task(meter=purse))
     assert result.cut_short
     assert result.answer.findings
-    assert 0.15 < purse.spent.usd <= 0.4
+    assert 0.15 < purse.spent.usd <= 0.5
 
 
 def test_without_a_price_the_cap_is_in_tokens(server):
     server.script = reads_until_told("long.py")
-    purse = Purse(tokens=80_000)
+    purse = Purse(tokens=100_000)
     result = critic(server, price=None).run(a_task(meter=purse))
     assert result.cut_short
     assert result.usage.usd is None
-    assert 30_000 < purse.spent.tokens <= 80_000
+    assert 30_000 < purse.spent.tokens <= 100_000
 
 
 def test_endless_reading_ends_within_the_context(server):

@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 from reviewd import agents, config
-from reviewd.agents.api import http
 from reviewd.agents.families import family_of
 from reviewd.config import Settings
 from reviewd.errors import Cause, Misuse
@@ -140,12 +139,6 @@ def test_many_teams_share_one_connection(server, provider):
     for _ in range(5):
         critic(server, provider).run(a_task())
     assert len(server.connections) == 1
-
-
-def test_a_proxy_that_cannot_be_used_is_explained(server, monkeypatch):
-    monkeypatch.setenv("ALL_PROXY", "gopher://me:s3cret@127.0.0.1:1")
-    monkeypatch.setattr(http, "pool", http.pool.__wrapped__)
-    assert "Check HTTPS_PROXY, ALL_PROXY" in critic(server).probe().problem.fix
 
 
 def test_choosing_models_imports_no_sdk(both_keys):

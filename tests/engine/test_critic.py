@@ -13,9 +13,9 @@ CASES = {"case_for_merging": "It is small.", "case_against_merging": "It is unte
 def test_a_draft_without_findings_is_critiqued_in_a_fresh_context(shop):
     shop.answer(critique={"grades": [], **CASES})
     review = shop.review()
-    (request,) = shop.requests("critic")
+    request = shop.requests("critic")[0]
     assert len(request.transcript) == 1
-    assert request.tools.keys() - {"submit_critique"} == shop.requests()[0].tools.keys() - {
+    assert request.tools.keys() - {"submit_own_view", "submit_critique"} == shop.requests()[0].tools.keys() - {
         "submit_review",
         "submit_answer",
     }
@@ -47,7 +47,7 @@ def test_grades_with_evidence_decide_what_is_shown(shop):
     review = shop.review()
     assert [(f.id, f.grade, f.severity) for f in review.findings] == [
         ("F1", Grade.CONFIRMED, Severity.BLOCKING),
-        ("F3", Grade.CONFIRMED, Severity.SUGGESTION),
+        ("F3", Grade.CONFIRMED, Severity.BLOCKING),
     ]
     assert [(each.id, each.reason) for each in review.set_aside] == [
         ("F2", SetAsideReason.REFUTED),

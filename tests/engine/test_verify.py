@@ -59,7 +59,7 @@ def test_misses_get_one_chance_and_are_then_set_aside_with_their_reasons(shop):
     }
     assert len(shop.requests()) == 2
     assert review.recommendation is Call.COMMENT
-    assert "Invented" not in shop.requests("critic")[0].text
+    assert "Invented" not in shop.requests("critic")[-1].text
 
 
 def test_a_correction_replaces_its_miss_and_keeps_what_passed(shop):

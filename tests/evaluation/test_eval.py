@@ -39,8 +39,8 @@ def test_a_run_stops_at_its_budget_and_resumes_without_paying_twice(shop):
     code, scores = evaluate(shop, "--limit", 2, "--budget", 0.0001)
     assert (code, scores["scored"], len(shop.server.requests)) == (1, 0, 1)
     code, scores = evaluate(shop, "--limit", 2)
-    assert (code, scores["scored"], len(shop.server.requests)) == (0, 2, 4)
-    assert (evaluate(shop, "--limit", 2)[1], len(shop.server.requests)) == (scores, 4)
+    assert (code, scores["scored"], len(shop.server.requests)) == (0, 2, 6)
+    assert (evaluate(shop, "--limit", 2)[1], len(shop.server.requests)) == (scores, 6)
     assert not shop.home.artifacts.exists()
 
 
@@ -53,17 +53,22 @@ def test_two_critics_judge_one_draft_of_a_past_decision(shop):
     shop.decide(Action.DROP, finding="F2")
     shop.decide(Action.CALL, call="request_changes")
 
+    minor = {"severity": "suggestion", "not_worth_sending": True}
+
     def script(request):
         if request.submit == "submit_review":
             return Submit(findings=drafted)
-        refuted = "F2" if request.model == shop.server.critic else "F1"
-        return Submit(grades=[graded(id, "refuted" if id == refuted else "confirmed", quote()) for id in ("F1", "F2")])
+        if request.model == shop.server.critic:
+            return Submit(grades=[graded("F1", "confirmed", quote()), graded("F2", "plausible", **minor)])
+        return Submit(grades=[graded("F1", "refuted", quote()), graded("F2", "confirmed", quote())])
 
     shop.answer()
     shop.server.script = script
     _, scores = evaluate(shop, "decisions", "--compare")
     assert precisions(scores) == {"draft alone": 0.5, "same-family critic": 0, "other-family critic": 1}
-    assert [request.submit for request in shop.server.requests] == ["submit_review", *["submit_critique"] * 2]
+    assert [arm["folded"]["value"] for arm in scores["arms"]] == [0, 0, 0.5]
+    critique = ["submit_own_view", "submit_critique"]
+    assert [request.submit for request in shop.server.requests] == ["submit_review", *critique * 2]
 
 
 def test_aacr_is_compared_from_the_merge_base(shop, tmp_path):

@@ -42,10 +42,10 @@ def test_a_push_appends_only_the_delta_to_the_first_conversation(reviewed):
     reviewed.push(RECORD, GUARDED)
     reviewed.answer({"findings": [], "earlier": [verdict("F1", "fixed", FIX)]})
     review = reviewed.review()
-    (request,), (critique,) = reviewed.requests(), reviewed.requests("critic")
+    (request,), (_, critique) = reviewed.requests(), reviewed.requests("critic")
     assert (request.system, request.transcript[0]) == (before.system, before.transcript[0])
     assert GUARDED in request.prompt
-    assert "note 7" not in request.prompt + critique.prompt
+    assert "note 7" not in request.prompt + critique.text
     assert "now judged `fixed`" in critique.prompt
     assert (review.round, review.delta.files, verdicts(review)) == (2, [REFUNDS], {"F1": Verdict.FIXED})
     assert (review.status, review.recommendation, review.purpose) == (

@@ -178,5 +178,5 @@ def test_damage_to_the_queue_during_a_review_does_not_waste_it(station, models):
     during_the_draft(models, lambda: station.context.queue.store.path.write_text(""))
     station.discover()
     station.review()
-    assert (station["fix"].state, len(models.requests)) == ("ready", 3)
+    assert (station["fix"].state, len(models.requests)) == ("ready", 4)
     assert station.streak(Stage.QUEUE).fault.cause is Cause.DAMAGED

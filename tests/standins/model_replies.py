@@ -12,6 +12,8 @@ class Turn:
     """`user`, `assistant`, `call` (its text is the tool's name and arguments) or `tool` (a call's result)."""
     text: str
     id: str = ""
+    is_marked: bool = False
+    """It carries `cache_control`."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,13 @@ class Request:
     transcript: list
     body: dict = field(repr=False)
     headers: dict = field(repr=False)
+    """With the request's path under `:path`."""
+    system_is_marked: bool = False
+    billing: object = field(default=None, repr=False)
+
+    @property
+    def output_limit(self):
+        return next(self.body[name] for name in self.body if re.fullmatch(r"max_(\w+_)?tokens", name))
 
     @property
     def prompts(self):
@@ -96,11 +105,21 @@ class CutOff:
 @dataclass(frozen=True)
 class Refusal:
     text: str = "I cannot help with that."
+    category: str | None = None
+    """If set, a classifier has stopped the reply, and `text` is what the model had said until then."""
+
+
+@dataclass(frozen=True)
+class Think:
+    """Thinks for this many tokens, and then gives the reply `then`, unless the request's limit cuts it off first."""
+
+    tokens: int
+    then: object = None
 
 
 @dataclass(frozen=True)
 class BrokenOff:
-    """A Messages stream that ends early, but cleanly."""
+    """A stream that ends early, but cleanly."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +127,8 @@ class Error:
     status: int
     message: str = "Something is wrong."
     code: str | None = None
-    retry_after: int = 0
+    retry_after: int | None = 0
+    """Real servers mostly leave it out, which None does. The default spares tests the waits."""
 
 
 @dataclass(frozen=True)
@@ -121,10 +141,10 @@ class ErrorInside:
 
 @dataclass(frozen=True)
 class Raw:
-    body: str
+    body: str | bytes
     status: int = 200
     content_type: str = "application/json"
-    retry_after: int = 0
+    retry_after: int | None = 0
     endless: bool = False
     """The body is sent again and again, as a keep-alive is."""
 
@@ -154,6 +174,7 @@ NO_CREDIT = Error(429, "Your credit balance is used up.", "credit_balance_exhaus
 RATE_LIMITED = Error(429, "Too many requests.", "rate_limit_exceeded")
 OVERLOADED = Error(503, "Try again later.", "server_is_overloaded")
 TOO_LONG = Error(400, "The input is too large.", "context_length_exceeded")
+NO_RETENTION = Error(400, "To use this model, your organization must have data retention enabled.")
 BAD_REQUEST = Error(400, "Unknown parameter.", "unknown_parameter")
 
 

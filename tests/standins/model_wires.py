@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from dataclasses import replace
 from uuid import uuid4
 
 from tests.standins.model_replies import (
@@ -59,6 +60,16 @@ def text_of(content):
     return content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content or [])
 
 
+def is_marked(content):
+    return isinstance(content, list) and any("cache_control" in part for part in content)
+
+
+def pieces(text, count=3):
+    """A text as it is streamed."""
+    size = len(text) // count + 1
+    return [text[start : start + size] for start in range(0, len(text), size)]
+
+
 def events(*stream):
     """Server-sent events; those with a type are named by it."""
     lines = [f"event: {event['type']}\n" if "type" in event else "" for event in stream]
@@ -94,14 +105,20 @@ class Wire:
     def schema(self, tool):
         return tool.get("parameters") or tool.get("input_schema")
 
-    def request(self, body, headers, system, turns):
+    def request(self, body, headers, system, turns, system_is_marked=False):
         tools = {tool["name"]: self.schema(tool) for tool in self.tools(body) if "name" in tool}
-        return Request(type(self).__name__.lower(), body["model"], system, tools, turns, body, headers)
+        return Request(
+            type(self).__name__.lower(), body["model"], system, tools, turns, body, headers, system_is_marked
+        )
 
-    def write(self, request, reply):
+    def write(self, request, reply, thinking=0):
         if isinstance(reply, Raw):
             return reply
-        return self.error(reply, request.model) if isinstance(reply, Error) else self.success(request, reply)
+        if isinstance(reply, Error):
+            return self.error(reply, request.model)
+        if thinking and thinking >= request.output_limit:
+            return self.success(request, CutOff(""), request.output_limit)
+        return self.success(request, reply, thinking)
 
     def error(self, error, model):
         kind = "insufficient_quota" if error == NO_CREDIT else "invalid_request_error"
@@ -110,12 +127,6 @@ class Wire:
 
     def entry(self, model):
         return {"id": model, "object": "model", "created": 0, "owned_by": "tests"}
-
-    def counts(self, request, output):
-        """Tokens sent, cached and received, at four characters each. All before the model's last turn is cached."""
-        sizes = [len(request.system) + len(json.dumps(request.tools)), *(len(t.text) for t in request.transcript)]
-        spoken = [index for index, turn in enumerate(request.transcript, 1) if turn.role in ("assistant", "call")]
-        return sum(sizes) // 4, sum(sizes[: max(spoken, default=0)]) // 4, len(json.dumps(output)) // 4
 
     def said(self, request, reply):
         """The reply's text, and the name and arguments of each call."""
@@ -130,8 +141,9 @@ class Messages(Wire):
     TYPES = {401: "authentication_error", 404: "not_found_error", 429: "rate_limit_error", 529: "overloaded_error"}
 
     def read(self, body, headers):
-        turns = [self._turn(m["role"], block) for m in body["messages"] for block in self._blocks(m)]
-        return self.request(body, headers, text_of(body.get("system")), [turn for turn in turns if turn])
+        blocks = [(message["role"], block) for message in body["messages"] for block in self._blocks(message)]
+        turns = [replace(t, is_marked="cache_control" in b) for role, b in blocks if (t := self._turn(role, b))]
+        return self.request(body, headers, text_of(body.get("system")), turns, is_marked(body.get("system")))
 
     def _blocks(self, message):
         content = message["content"]
@@ -147,6 +159,7 @@ class Messages(Wire):
     def check(self, request):
         super().check(request)
         body = request.body
+        require(json.dumps(body).count('"cache_control": {') <= 4, "A maximum of 4 blocks may have cache_control.")
         require(not body.keys() & {"temperature", "top_p", "top_k"}, "Sampling parameters are not supported.")
         require(body.get("tool_choice", {}).get("type") not in ("any", "tool"), "A tool cannot be forced.")
         require(body.get("thinking", {}).get("type", "adaptive") == "adaptive", "Thinking is always adaptive.")
@@ -154,7 +167,7 @@ class Messages(Wire):
             require(message["content"] or message["role"] == "system", "A message must have content.")
             for block in self._blocks(message):
                 require(block.get("text", "-").strip(), "A text block must not be empty.")
-                require("parsed_output" not in block, "Extra inputs are not permitted.")
+                require(not block.keys() & {"parsed_output", "partial_json"}, "Extra inputs are not permitted.")
                 if block["type"] == "thinking":
                     bound = block["signature"] == self._signature(body, index)
                     require(bound, "The block is bound to a different conversation.")
@@ -180,25 +193,31 @@ class Messages(Wire):
         created = "2026-01-01T00:00:00Z"
         return {"type": "model", "id": model, "display_name": model, "created_at": created, "lifecycle": "active"}
 
-    def success(self, request, reply):
+    def success(self, request, reply, thinking):
         text, calls = self.said(request, reply)
         signature = self._signature(request.body, len(request.body["messages"]))
         blocks = [{"type": "thinking", "thinking": "", "signature": signature}]
         blocks += [{"type": "text", "text": text}] if text else []
         blocks += [{"type": "tool_use", "id": new_id("toolu"), "name": name, "input": given} for name, given in calls]
-        sent, cached, received = self.counts(request, blocks)
-        usage = {"input_tokens": 0, "cache_read_input_tokens": cached, "cache_creation_input_tokens": sent - cached}
+        counts = request.billing.count(request, blocks, thinking)
+        received = counts.received
+        usage = {"cache_read_input_tokens": counts.cache_read, "cache_creation_input_tokens": counts.cache_write}
+        usage["input_tokens"] = counts.sent - counts.cache_read - counts.cache_write
         stop = {CutOff: "max_tokens", Refusal: "refusal", list: "tool_use"}.get(type(reply), "end_turn")
         message = {"id": new_id("msg"), "type": "message", "role": "assistant", "model": request.model, "content": []}
         message |= {"stop_reason": None, "usage": usage | {"output_tokens": received}}
         if not request.body.get("stream"):
             content = [b | {"input": json.loads(b["input"])} if "input" in b else b for b in blocks]
             return Raw(json.dumps(message | {"content": content, "stop_reason": stop}))
-        stream = [{"type": "message_start", "message": message}]
+        stream = [{"type": "message_start", "message": message | {"usage": usage | {"output_tokens": 1}}}]
+        stream.append({"type": "ping"})
         stream += [event for index, block in enumerate(blocks) for event in self._streamed(index, block)]
         if isinstance(reply, ErrorInside):
             return events(*stream, {"type": "error", "error": {"type": reply.code, "message": reply.message}})
         end = {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": received}}
+        if isinstance(reply, Refusal):
+            explanation = "This request triggered a classifier." if reply.category else None
+            end["delta"]["stop_details"] = {"type": "refusal", "category": reply.category, "explanation": explanation}
         return events(*stream) if isinstance(reply, BrokenOff) else events(*stream, end, {"type": "message_stop"})
 
     def _streamed(self, index, block):
@@ -208,7 +227,8 @@ class Messages(Wire):
             "tool_use": ("input", "input_json_delta", "partial_json", {}),
         }[block["type"]]
         yield {"type": "content_block_start", "index": index, "content_block": block | {name: empty}}
-        yield {"type": "content_block_delta", "index": index, "delta": {"type": kind, key: block[name]}}
+        for piece in [block[name]] if name == "signature" else pieces(block[name]):
+            yield {"type": "content_block_delta", "index": index, "delta": {"type": kind, key: piece}}
         yield {"type": "content_block_stop", "index": index}
 
 
@@ -237,24 +257,29 @@ class Responses(Wire):
             sealed = item.get("type") != "reasoning" or item.get("encrypted_content") == f"sealed for {request.model}"
             require(sealed, "invalid_encrypted_content")
 
-    def write(self, request, reply):
-        return super().write(request, Error(400, reply.message, reply.code) if reply == RETIRED else reply)
+    def write(self, request, reply, thinking=0):
+        if isinstance(reply, Refusal) and reply.category:
+            reply = Error(400, "This request was flagged.", f"{reply.category}_policy")
+        return super().write(request, Error(400, reply.message, reply.code) if reply == RETIRED else reply, thinking)
 
-    def success(self, request, reply):
+    def success(self, request, reply, thinking):
         output = self._output(request, reply)
-        sent, cached, received = self.counts(request, output)
+        counts = request.billing.count(request, output, thinking)
+        sent, received = counts.sent, counts.received
         usage = {"input_tokens": sent, "output_tokens": received, "total_tokens": sent + received}
-        usage["input_tokens_details"] = {"cached_tokens": cached, "cache_write_tokens": sent - cached}
+        usage["input_tokens_details"] = {"cached_tokens": counts.cache_read, "cache_write_tokens": counts.cache_write}
         response = {"id": new_id("resp"), "object": "response", "model": request.model, "status": "completed"}
         response |= {"output": output, "usage": usage, "error": None}
         if isinstance(reply, CutOff):
             response |= {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
         if isinstance(reply, ErrorInside):
-            response |= {"status": "failed", "error": {"code": reply.code, "message": reply.message}}
+            response |= {"status": "failed", "usage": None, "error": {"code": reply.code, "message": reply.message}}
         if not request.body.get("stream"):
             return Raw(json.dumps(response))
         items = [{"type": "response.output_item.done", "output_index": n, "item": i} for n, i in enumerate(output)]
         start = {"type": "response.created", "response": {"id": response["id"]}}
+        if isinstance(reply, BrokenOff):
+            return events(start, *items)
         return events(start, *items, {"type": f"response.{response['status']}", "response": response})
 
     def _output(self, request, reply):
@@ -271,35 +296,70 @@ class Responses(Wire):
 
 
 class Chat(Wire):
+    """A model's id selects the habits of its usual server: Mistral's order of turns, and Gemini's counts and calls."""
+
     def read(self, body, headers):
-        system = [text_of(message["content"]) for message in body["messages"] if message["role"] == "system"]
+        system = [message["content"] for message in body["messages"] if message["role"] == "system"]
         turns = [turn for message in body["messages"] if message["role"] != "system" for turn in self._turns(message)]
-        return self.request(body, headers, "\n".join(system), turns)
+        return self.request(body, headers, "\n".join(map(text_of, system)), turns, any(map(is_marked, system)))
 
     def _turns(self, message):
-        if message.get("content") or message["role"] == "tool":
-            yield Turn(message["role"], text_of(message["content"]), message.get("tool_call_id", ""))
+        if (content := message.get("content")) or message["role"] == "tool":
+            yield Turn(message["role"], text_of(content), message.get("tool_call_id", ""), is_marked(content))
         for call in message.get("tool_calls", []):
             yield Turn("call", f"{call['function']['name']} {call['function']['arguments']}", call["id"])
 
-    def success(self, request, reply):
-        if isinstance(reply, ErrorInside):
-            return Raw(json.dumps({"error": {"code": reply.code, "message": reply.message}}))
+    def check(self, request):
+        super().check(request)
+        messages = request.body["messages"]
+        if "mistral" in request.model:
+            roles = " ".join(message["role"] for message in messages)
+            require("tool user" not in roles, "Unexpected role 'user' after role 'tool'")
+        if "gemini" in request.model:
+            calls = [call for message in messages for call in message.get("tool_calls", [])]
+            require(all("extra_content" in call for call in calls), "Function call is missing a thought_signature.")
+
+    def success(self, request, reply, thinking):
         text, calls = self.said(request, reply)
-        message = {"role": "assistant", "refusal" if isinstance(reply, Refusal) else "content": text or None}
+        is_gemini = "gemini" in request.model
+        is_refusal = isinstance(reply, Refusal) and not reply.category
+        message = {"role": "assistant", "refusal" if is_refusal else "content": text or None}
         if calls:
             message["tool_calls"] = [
                 {"index": n, "id": new_id("call"), "type": "function", "function": {"name": name, "arguments": given}}
+                | ({"index": 0, "extra_content": {"google": {"thought_signature": "sealed"}}} if is_gemini else {})
                 for n, (name, given) in enumerate(calls)
             ]
-        sent, cached, received = self.counts(request, message)
-        usage = {"prompt_tokens": sent, "completion_tokens": received, "total_tokens": sent + received}
-        usage["prompt_tokens_details"] = {"cached_tokens": cached}
-        choice = {"index": 0, "finish_reason": {CutOff: "length", list: "tool_calls"}.get(type(reply), "stop")}
-        completion = {"id": new_id("chatcmpl"), "created": 0, "model": request.model, "usage": usage}
+        counts = request.billing.count(request, message, thinking)
+        usage = {"prompt_tokens": counts.sent, "total_tokens": counts.sent + counts.received}
+        usage["completion_tokens"] = counts.text if is_gemini else counts.received
+        usage["prompt_tokens_details"] = {"cached_tokens": counts.cache_read}
+        if "claude" in request.model:
+            usage["prompt_tokens_details"]["cache_write_tokens"] = counts.cache_write
+        finish = {CutOff: "length", list: "tool_calls"}.get(type(reply), "stop")
+        if isinstance(reply, Refusal) and reply.category:
+            finish = "content_filter"
+        completion = {"id": new_id("chatcmpl"), "created": 0, "model": request.model}
         if not request.body.get("stream"):
-            return Raw(
-                json.dumps(completion | {"object": "chat.completion", "choices": [choice | {"message": message}]})
-            )
-        chunk = events(completion | {"object": "chat.completion.chunk", "choices": [choice | {"delta": message}]})
-        return Raw(chunk.body + "data: [DONE]\n\n", content_type=chunk.content_type)
+            choice = {"index": 0, "finish_reason": finish, "message": message}
+            return Raw(json.dumps(completion | {"object": "chat.completion", "choices": [choice], "usage": usage}))
+        completion["object"] = "chat.completion.chunk"
+        chunks = [completion | {"choices": [{"index": 0, "delta": delta}]} for delta in self._deltas(message)]
+        if isinstance(reply, ErrorInside):
+            return events(*chunks, {"error": {"code": reply.code, "message": reply.message}})
+        if isinstance(reply, BrokenOff):
+            return events(*chunks)
+        chunks.append(completion | {"choices": [{"index": 0, "delta": {}, "finish_reason": finish}]})
+        if request.body.get("stream_options", {}).get("include_usage"):
+            chunks.append(completion | {"choices": [], "usage": usage})
+        raw = events(*chunks)
+        return replace(raw, body=raw.body + "data: [DONE]\n\n")
+
+    def _deltas(self, message):
+        yield {"role": "assistant"}
+        for name in ("content", "refusal"):
+            yield from ({name: piece} for piece in pieces(message.get(name) or ""))
+        for call in message.get("tool_calls", []):
+            yield {"tool_calls": [call | {"function": call["function"] | {"arguments": ""}}]}
+            for piece in pieces(call["function"]["arguments"]):
+                yield {"tool_calls": [{"index": call["index"], "function": {"arguments": piece}}]}

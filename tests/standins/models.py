@@ -12,11 +12,14 @@
         ...
         assert server.requests[0].model == server.reviewer
 
-Other replies are `Prose`, `CutOff`, `Refusal`, `Error` (see RETIRED, NO_CREDIT, …), `ErrorInside`, `BrokenOff`, `Raw`
-and `Hang`. `server.script` may be replaced at any time, and `in_turn(a, b, …)` makes one from a list.
-`server.faults[model] = NO_CREDIT` answers all calls to one model so until it is removed; `server.retire(model)` and
-`server.catalogue[model]` change the catalogue. What the providers are documented to reject is rejected. An exception
-in a script is raised again when the server closes.
+Other replies are `Think`, `Prose`, `CutOff`, `Refusal`, `Error` (see RETIRED, NO_CREDIT, …), `ErrorInside`,
+`BrokenOff`, `Raw` and `Hang`. `server.script` may be replaced at any time, and `in_turn(a, b, …)` makes one from a
+list. `server.faults[model] = NO_CREDIT` answers all calls to one model so until it is removed; `server.retire(model)`
+and `server.catalogue[model]` change the catalogue. What the providers are documented to reject is rejected. An
+exception in a script is raised again when the server closes.
+
+Replies are streamed in pieces, and tokens are counted with a prompt cache as in `model_billing`. `model_reading` has a
+script that reads and thinks as much as a real model might.
 """
 
 import json
@@ -24,6 +27,7 @@ import re
 import socket
 import threading
 from contextlib import suppress
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 from uuid import uuid4
@@ -31,10 +35,13 @@ from uuid import uuid4
 import tomlkit
 
 from reviewd.config.models import Models
+from tests.standins.model_billing import Billing
+from tests.standins.model_clouds import cloud_wire
 from tests.standins.model_replies import (
     BAD_KEY,
     BAD_REQUEST,
     NO_CREDIT,
+    NO_RETENTION,
     OVERLOADED,
     RATE_LIMITED,
     RETIRED,
@@ -50,6 +57,7 @@ from tests.standins.model_replies import (
     Refusal,
     Request,
     Submit,
+    Think,
     smallest,
 )
 from tests.standins.model_wires import Chat, Messages, Rejected, Responses
@@ -58,6 +66,7 @@ __all__ = [
     "BAD_KEY",
     "BAD_REQUEST",
     "NO_CREDIT",
+    "NO_RETENTION",
     "OVERLOADED",
     "RATE_LIMITED",
     "RETIRED",
@@ -74,10 +83,11 @@ __all__ = [
     "Refusal",
     "Request",
     "Submit",
+    "Think",
     "in_turn",
 ]
 
-WIRES = {"/v1/messages": Messages(), "/v1/responses": Responses(), "/v1/chat/completions": Chat()}
+WIRES = {"/v1/messages": Messages(), "/responses": Responses(), "/chat/completions": Chat()}
 MAKERS_MODELS = {"anthropic": "claude-fable-5-2", "openai": "gpt-6.3-astra"}
 PRICE = {"input": 2, "output": 10}
 
@@ -101,6 +111,7 @@ class ModelServer:
         """Per model, fields such as `lifecycle`, `retires_at` or `shutdown_date`, or else an `Error` or `Raw`."""
         self.key = None
         """If set, any other key is refused."""
+        self.billing = Billing()
         self.connections = set()
         self.closing = threading.Event()
         self._crashes = []
@@ -158,11 +169,11 @@ class ModelServer:
         self.catalogue.pop(model, None)
 
     def answer(self, wire, body, headers):
-        request = wire.read(body, headers)
+        request = replace(wire.read(body, headers), billing=self.billing)
         self.requests.append(request)
         try:
             wire.check(request)
-            return wire.write(request, self._reply(request))
+            return wire.write(request, *self._reply(request))
         except Rejected as rejection:
             self.rejections.append(str(rejection))
             return wire.write(request, Error(400, str(rejection)))
@@ -180,16 +191,20 @@ class ModelServer:
         return self.key and headers.get("authorization") != f"Bearer {self.key}"
 
     def _reply(self, request):
+        """Returns the reply, and the tokens of thinking before it."""
         if self._refuses(request.headers):
-            return BAD_KEY
+            return BAD_KEY, 0
         reply = self.faults.get(request.model) or self.script(request)
         if isinstance(reply, Hang):
             reply = reply.wait(self.closing)
+        thinking = 0
+        if isinstance(reply, Think):
+            thinking, reply = reply.tokens, reply.then
         if reply is None:
             reply = Submit(**_default(request)) if request.submit else Prose("OK.")
         if isinstance(reply, Submit):
-            return reply.as_given_to(request)
-        return [reply] if isinstance(reply, Call) else reply
+            reply = reply.as_given_to(request)
+        return [reply] if isinstance(reply, Call) else reply, thinking
 
 
 def _default(request):
@@ -217,24 +232,28 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         _, found, model = urlsplit(self.path).path.partition("/v1/models/")
-        wire = WIRES["/v1/messages" if "anthropic-version" in self.headers else "/v1/chat/completions"]
+        wire = WIRES["/v1/messages" if "anthropic-version" in self.headers else "/chat/completions"]
         self._send(self.server.stand_in.look_up(wire, unquote(model), self._headers()) if found else _NO_ROUTE)
 
     def do_POST(self):
         length = int(self.headers.get("content-length", 0))
         if len(body := self.rfile.read(length)) == length:
-            wire = WIRES.get("".join(urlsplit(self.path).path.partition("/v1/")[1:]))
-            self._send(self.server.stand_in.answer(wire, json.loads(body), self._headers()) if wire else _NO_ROUTE)
+            path = urlsplit(self.path).path
+            usual = next((wire for ending, wire in WIRES.items() if path.endswith(ending)), None)
+            wire, fields = cloud_wire(path) or (usual, {})
+            body = json.loads(body) | fields
+            self._send(self.server.stand_in.answer(wire, body, self._headers()) if wire else _NO_ROUTE)
 
     def _headers(self):
-        return {name.lower(): value for name, value in self.headers.items()}
+        return {name.lower(): value for name, value in self.headers.items()} | {":path": self.path}
 
     def _send(self, raw):
-        body = raw.body.encode()
+        body = raw.body if isinstance(raw.body, bytes) else raw.body.encode()
         self.send_response(raw.status)
         headers = {"content-type": raw.content_type, "retry-after": raw.retry_after}
         for name, value in (headers | {"content-length": 10**6 if raw.endless else len(body)}).items():
-            self.send_header(name, value)
+            if value is not None:
+                self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body)
         while raw.endless and not self.server.stand_in.closing.wait(0.02):

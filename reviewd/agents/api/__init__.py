@@ -1,1 +1,1 @@
-"""Models behind an API: one tool loop, and a thin wire for each format."""
+"""Models behind an API: one tool loop, and a thin adapter for each API format."""

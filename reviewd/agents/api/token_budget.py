@@ -1,47 +1,67 @@
-"""How much a conversation may still say and hear, within its budget and its model's context."""
+"""Works out how long a model's next reply may be, within the task's budget and the model's context."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 
-from reviewd.agents.answers import SUBMISSION_TOKENS
+from reviewd.agents.api.interface import Transcript
 from reviewd.agents.interface import Meter
+from reviewd.agents.limits import FULL_REPLY_TOKENS, SHORTEST_REPLY_TOKENS
 from reviewd.agents.prices import priced
+from reviewd.clock import Clock
 from reviewd.config.models import ModelSettings
 from reviewd.records.usage import Usage
 
+CACHE_LIFETIME = timedelta(minutes=5)
+"""Counted from the start of the request that wrote the cache."""
+READING_TURN_TOKENS = 3_000
+"""What a reply that only thinks and calls tools is expected to take."""
 
-@dataclass
+
+@dataclass(frozen=True)
 class TokenBudget:
-    """`tokens` is always the size of the whole request."""
+    """A `request` is the transcript with our next turn, whose `tokens` are the size of the whole request."""
 
     settings: ModelSettings
     meter: Meter
-    cached: int = 0
-    """How much of the next request the provider is expected to have in its cache."""
+    clock: Clock
 
     @property
-    def _least(self) -> int:
-        return min(SUBMISSION_TOKENS, self.settings.output_tokens, self.settings.context_tokens // 8)
+    def _full_reply(self) -> int:
+        """A small model's replies must be shorter, or they would leave no context for the change."""
+        return min(FULL_REPLY_TOKENS, self.settings.output_tokens, self.settings.context_tokens // 8)
 
-    def holds(self, tokens: int, *, turns: int) -> bool:
-        """Whether the context has room for this many more replies."""
-        return tokens + turns * self._least <= self.settings.context_tokens
+    def fits_context(self, request: Transcript, *, replies: int) -> bool:
+        return request.tokens + replies * self._full_reply <= self.settings.context_tokens
 
-    def reply_limit(self, tokens: int, *, last: bool) -> int:
-        """The longest reply that fits, keeping back one more turn unless this is the last; 0 if none does."""
-        limit = min(self.settings.output_tokens, self.settings.context_tokens - tokens - (0 if last else self._least))
-        while limit >= self._least:
-            kept_back = Usage() if last else self.estimate(tokens + limit, self._least)
-            if self.meter.affords(self.estimate(tokens, limit) + kept_back):
+    def can_read_on(self, request: Transcript) -> bool:
+        """Returns whether a full reply would still fit after one more turn of reading."""
+        reading = min(READING_TURN_TOKENS, self._full_reply)
+        following = request.but(tokens=request.tokens + reading)
+        if request.cached_tokens:
+            following = following.but(cached_tokens=request.tokens, cached_at=self.clock())
+        both_turns = self.estimate(request, reading) + self.estimate(following, self._full_reply)
+        return self.fits_context(following, replies=1) and self.meter.affords(both_turns)
+
+    def can_reply_in_full(self, request: Transcript) -> bool:
+        return self.fits_context(request, replies=1) and self.meter.affords(self.estimate(request, self._full_reply))
+
+    def reply_limit(self, request: Transcript) -> int:
+        """Returns the longest reply that fits, or 0 if not even the shortest does."""
+        longest = min(self.settings.output_tokens, self.settings.context_tokens - request.tokens)
+        shortest = min(SHORTEST_REPLY_TOKENS, self._full_reply)
+        steps = (longest * 3 // 4, self._full_reply, self._full_reply * 3 // 4, self._full_reply // 2)
+        for limit in sorted({longest, shortest, *steps}, reverse=True):
+            if shortest <= limit <= longest and self.meter.affords(self.estimate(request, limit)):
                 return limit
-            limit = max(limit * 3 // 4, self._least) if limit > self._least else 0
         return 0
 
-    def estimate(self, tokens: int, output_tokens: int) -> Usage:
-        cached = min(self.cached, tokens)
+    def estimate(self, request: Transcript, output_tokens: int) -> Usage:
+        is_warm = request.cached_at and self.clock() - request.cached_at < CACHE_LIFETIME
+        cached = min(request.cached_tokens, request.tokens) if is_warm else 0
         usage = Usage(
-            input_tokens=tokens,
+            input_tokens=request.tokens,
             cache_read_tokens=cached,
-            cache_write_tokens=tokens - cached,
+            cache_write_tokens=request.tokens - cached,
             output_tokens=output_tokens,
         )
         return priced(usage, self.settings)

@@ -11,17 +11,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 
-_GRACE = 2.0
+_GRACE_SECONDS = 2.0
 """Seconds in which a program that is told to stop may save its session."""
 
-# Waits for a pipe from us to close, which it does however we end: even after kill -9, nothing goes on spending.
+# Kills the process group when a pipe from reviewd closes. That happens even after kill -9, so nothing goes on spending.
 _REAPER = 'read -r _; kill -s KILL -- "-$0"'
 
 
 @dataclass(frozen=True)
 class ProcessExit:
     code: int
-    complaint: str
+    stderr: str
     timed_out: bool
 
 
@@ -31,10 +31,10 @@ def run(
     folder: Path,
     environment: Mapping[str, str],
     seconds: float,
-    take: Callable[[bytes], bool | None],
+    on_line: Callable[[bytes], bool | None],
     stdin: str = "",
 ) -> ProcessExit:
-    """Give each line of the output to `take`, which may return True to stop the program."""
+    """Runs the command, and passes each line of its output to `on_line`, which may return True to stop the program."""
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as errors:
         given.write(stdin.encode())
         given.seek(0)
@@ -46,7 +46,9 @@ def run(
         ):
             timed_out = False
             try:
-                any(map(take, _lines(process, time.monotonic() + seconds)))
+                for line in _lines(process, time.monotonic() + seconds):
+                    if on_line(line):
+                        break
             except TimeoutError:
                 timed_out = True
             finally:
@@ -56,7 +58,7 @@ def run(
 
 
 def _lines(process: Popen[bytes], deadline: float) -> Iterator[bytes]:
-    """Until the program ends, even if a child that it left behind still holds the pipe."""
+    """Yields lines until the program ends, even if a child that it left behind still holds the pipe."""
     assert process.stdout
     rest = b""
     with selectors.DefaultSelector() as selector:
@@ -78,4 +80,4 @@ def _ask_to_stop(process: Popen[bytes]) -> None:
     # macOS gives a PermissionError for a group that has just ended.
     with suppress(ProcessLookupError, PermissionError, TimeoutExpired):
         os.killpg(process.pid, signal.SIGTERM)
-        process.wait(_GRACE)
+        process.wait(_GRACE_SECONDS)

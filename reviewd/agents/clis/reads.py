@@ -1,4 +1,4 @@
-"""Which files of the export a program really showed to its model."""
+"""Works out which files of the export a program really showed to its model."""
 
 import os
 from collections import defaultdict
@@ -6,19 +6,21 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from reviewd.agents.clis.cli import CliToolCall
+from reviewd.agents.clis.interface import CliToolCall
 
 
-def files_read(code: Path, looks: Iterable[CliToolCall]) -> tuple[list[str], list[str]]:
-    """Those shown whole, and those shown in part. Naming a file proves nothing: its lines must be in the output."""
-    shown: dict[Path, str] = defaultdict(str)
-    for look in looks:
-        for file in filter(None, (_file(code, word) for word in look.words)):
-            shown[file] += f"{look.output or ''}\n"
-    whole, in_part = [], []
-    for file, output in sorted(shown.items()):
+def files_read(code: Path, calls: Iterable[CliToolCall]) -> tuple[list[str], list[str]]:
+    """Returns the files shown whole, and those shown in part. A file counts only if its lines are in a result."""
+    results: dict[Path, str] = defaultdict(str)
+    for call in calls:
+        for word in call.words:
+            if file := _file_named(code, word):
+                results[file] += f"{call.result or ''}\n"
+    whole = []
+    in_part = []
+    for file, result in sorted(results.items()):
         lines = file.read_text(encoding="utf-8", errors="replace").split("\n")
-        seen = [line.strip() in output for line in set(lines) if line.strip()]
+        seen = [line.strip() in result for line in set(lines) if line.strip()]
         if all(seen):
             whole.append(str(file.relative_to(code)))
         elif any(seen):
@@ -26,9 +28,9 @@ def files_read(code: Path, looks: Iterable[CliToolCall]) -> tuple[list[str], lis
     return whole, in_part
 
 
-def _file(code: Path, word: str) -> Path | None:
+def _file_named(code: Path, word: str) -> Path | None:
     path = Path(os.path.normpath(code / word))
-    with suppress(OSError):  # Not every word would do as a name.
+    with suppress(OSError):  # A word may be too long for a file's name.
         if path.is_relative_to(code) and path.is_file():
             return path
     return None

@@ -1,6 +1,5 @@
 """The prompts, as Jinja files in this folder. An undefined variable is an error."""
 
-from reviewd.agents.prompting import quoted
 from reviewd.engine.prompts.rendering import render
 
-__all__ = ["quoted", "render"]
+__all__ = ["render"]

@@ -6,7 +6,8 @@ import shlex
 from pathlib import Path
 
 from reviewd.agents.answers import Json
-from reviewd.agents.clis.cli import AgentCli, CliCommand, CliOutput, CliRequest
+from reviewd.agents.clis.agent import cli_profile
+from reviewd.agents.clis.interface import AgentCli, CliCommand, CliOutput, CliRequest
 from reviewd.agents.endpoint import NO_KEY
 from reviewd.records.usage import Usage
 
@@ -23,7 +24,7 @@ _DISABLED = (
     *("hooks", "plugins", "apps", "view_image", "image_generation", "browser_use", "computer_use"),
     *("shell_snapshot", "unbounded_connection_retries"),
 )
-_SHOWN = 40_000
+_SHOWN_CHARS = 40_000
 """Of a longer output, the model sees only the two ends."""
 
 
@@ -41,21 +42,23 @@ class Codex(AgentCli):
     def how_to_log_in(self) -> str:
         return "Run `codex login`."
 
-    def launch(self, job: CliRequest, program: Path) -> CliCommand:
+    def build_command(self, request: CliRequest, program: Path) -> CliCommand:
         # Started in the code's folder, it would load a skill that the prompt names as $name, whatever the flags say.
-        empty = job.scratch / "empty"
+        empty = request.scratch / "empty"
         empty.mkdir(exist_ok=True)
-        arguments = ["exec", "--cd", str(empty), *(["resume"] if job.resume else [])]
+        arguments = ["exec", "--cd", str(empty), *(["resume"] if request.resume else [])]
         arguments += ["--json", "--skip-git-repo-check", *self.safeguards, f"--model={self.endpoint.model.name}"]
-        arguments += [word for setting in self._settings(job, program) for word in ("--config", setting)]
-        if job.schema:
-            arguments += ["--output-schema", job.file("schema.json", json.dumps(job.schema))]
+        arguments += [word for setting in self._settings(request, program) for word in ("--config", setting)]
+        if request.schema:
+            arguments += ["--output-schema", request.write_file("schema.json", json.dumps(request.schema))]
         keyed = self.endpoint.key or self.endpoint.settings.base_url
         variables = {"CODEX_API_KEY": self.endpoint.key or NO_KEY} if keyed else {}
-        return CliCommand([*arguments, *([job.resume] if job.resume else []), "-"], empty, variables)
+        if request.resume:
+            arguments.append(request.resume)
+        return CliCommand([*arguments, "-"], empty, variables)
 
-    def _settings(self, job: CliRequest, program: Path) -> list[str]:
-        readable = [":minimal", str(job.code), str(_installation(program))]
+    def _settings(self, request: CliRequest, program: Path) -> list[str]:
+        readable = [":minimal", str(request.code), str(_installation(program))]
         filesystem = ",".join(f'{_quoted(path)}="read"' for path in readable)
         settings = [f"permissions.review.filesystem={{{filesystem}}}", f'model_reasoning_effort="{self.effort}"']
         if url := self.endpoint.settings.base_url:
@@ -63,28 +66,28 @@ class Codex(AgentCli):
             settings += ['model_provider="gateway"', f"model_providers.gateway={{{gateway}}}"]
         return settings
 
-    def note(self, event: Json, report: CliOutput) -> None:
+    def read_event(self, event: Json, output: CliOutput) -> None:
         item = event.get("item", {})
         match event["type"], item.get("type"):
             case "thread.started", _:
-                report.session = event["thread_id"]
+                output.session = event["thread_id"]
             case "item.started", "command_execution":
-                report.begin(item["id"], _words(item["command"]))
-            case "item.completed", "command_execution" if item["id"] in report.looks:
-                output = item["aggregated_output"]
-                report.looks[item["id"]].output = output if len(output) <= _SHOWN else output[: _SHOWN // 2]
+                output.begin_call(item["id"], _words(item["command"]))
+            case "item.completed", "command_execution" if item["id"] in output.calls:
+                text = item["aggregated_output"]
+                output.calls[item["id"]].result = text if len(text) <= _SHOWN_CHARS else text[: _SHOWN_CHARS // 2]
             case "item.completed", "agent_message" if item.get("phase") != "commentary":
-                report.answer = item["text"]
+                output.answer = item["text"]
             case "turn.completed", _:
-                report.total = _usage(event["usage"])
+                output.total = _usage(event["usage"])
             case "turn.failed", _:
-                report.error = event["error"]["message"]
-                status = re.search(r"status:? (\d{3})\b", report.error)
-                report.status = int(status[1]) if status else None
+                output.error = event["error"]["message"]
+                status = re.search(r"status:? (\d{3})\b", output.error)
+                output.status = int(status[1]) if status else None
 
 
 def _installation(program: Path) -> Path:
-    """The sandbox runs Codex's own binary, which npm puts in a package beside the script."""
+    """Returns what the sandbox must read to run Codex's own binary, which npm puts in a package beside the script."""
     program = program.resolve()
     return next((folder for folder in program.parents if folder.name == "@openai"), program)
 
@@ -94,7 +97,7 @@ def _quoted(text: str) -> str:
 
 
 def _words(command: str) -> list[str]:
-    """The command is `bash -lc SCRIPT`."""
+    """Returns the words of the script in a command of the form `bash -lc SCRIPT`."""
     try:
         return [word.rstrip(";") for word in shlex.split(shlex.split(command)[-1])]
     except ValueError:
@@ -109,3 +112,6 @@ def _usage(counts: Json) -> Usage:
         output_tokens=counts["output_tokens"],
         usd=None,
     )
+
+
+PROFILE = cli_profile(Codex, default_model="gpt-6.3-astra", price_list="openai")

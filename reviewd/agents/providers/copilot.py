@@ -9,7 +9,8 @@ from pathlib import Path
 from uuid import uuid4
 
 from reviewd.agents.answers import Json
-from reviewd.agents.clis.cli import AgentCli, CliCommand, CliOutput, CliRequest, words_of
+from reviewd.agents.clis.agent import cli_profile
+from reviewd.agents.clis.interface import AgentCli, CliCommand, CliOutput, CliRequest, string_arguments
 from reviewd.agents.endpoint import NO_KEY
 from reviewd.home import Home
 from reviewd.records.usage import Usage
@@ -18,7 +19,7 @@ _KEPT_SECONDS = 30 * 86400
 
 
 def _own_home() -> Path:
-    """In a folder that the person's own settings trust, it runs a repository's hooks whatever the flags say."""
+    """Returns a home for Copilot alone. With the person's own, it runs hooks in any folder that they have trusted."""
     return Home.locate().data / "copilot"
 
 
@@ -34,13 +35,13 @@ class Copilot(AgentCli):
     def how_to_log_in(self) -> str:
         return f"Set COPILOT_GITHUB_TOKEN, or run `COPILOT_HOME={shlex.quote(str(_own_home()))} copilot login`."
 
-    def launch(self, job: CliRequest, program: Path) -> CliCommand:
-        arguments = ["--output-format", "json", "--stream", "off", "-C", str(job.code), *self.safeguards]
+    def build_command(self, request: CliRequest, program: Path) -> CliCommand:
+        arguments = ["--output-format", "json", "--stream", "off", "-C", str(request.code), *self.safeguards]
         arguments += [f"--model={self.endpoint.model.name}", "--reasoning-effort", self.effort]
-        arguments += ["--usage-output-file", job.file("usage.json", "")]
-        session = job.resume or str(uuid4())
-        arguments += [f"--resume={session}" if job.resume else f"--session-id={session}"]
-        return CliCommand(arguments, job.code, self._variables(), session)
+        arguments += ["--usage-output-file", request.write_file("usage.json", "")]
+        session = request.resume or str(uuid4())
+        arguments += [f"--resume={session}" if request.resume else f"--session-id={session}"]
+        return CliCommand(arguments, request.code, self._variables(), session)
 
     def _variables(self) -> dict[str, str]:
         variables = {"COPILOT_HOME": str(_own_home())}
@@ -51,22 +52,22 @@ class Copilot(AgentCli):
             variables["COPILOT_GITHUB_TOKEN"] = self.endpoint.key
         return variables
 
-    def note(self, event: Json, report: CliOutput) -> None:
+    def read_event(self, event: Json, output: CliOutput) -> None:
         data = event.get("data", {})
         match event["type"]:
             case "tool.execution_start":
-                report.begin(data["toolCallId"], words_of(data.get("arguments")))
-            case "tool.execution_complete" if data["toolCallId"] in report.looks:
-                report.looks[data["toolCallId"]].output = data["result"]["content"] if data["success"] else ""
+                output.begin_call(data["toolCallId"], string_arguments(data.get("arguments")))
+            case "tool.execution_complete" if data["toolCallId"] in output.calls:
+                output.calls[data["toolCallId"]].result = data["result"]["content"] if data["success"] else ""
             case "assistant.message" if not data.get("toolRequests"):
-                report.answer = data["content"]
+                output.answer = data["content"]
             case "session.error":
-                report.error, report.status = data["message"], data.get("statusCode")
+                output.error, output.status = data["message"], data.get("statusCode")
 
-    def finish(self, job: CliRequest, report: CliOutput) -> None:
+    def finish(self, request: CliRequest, output: CliOutput) -> None:
         with suppress(ValueError):  # A run that was stopped has written nothing.
-            if by_model := json.loads((job.scratch / "usage.json").read_bytes()).get("modelMetrics"):
-                report.total = sum((_usage(metrics["usage"]) for metrics in by_model.values()), Usage())
+            if by_model := json.loads((request.scratch / "usage.json").read_bytes()).get("modelMetrics"):
+                output.total = sum((_usage(metrics["usage"]) for metrics in by_model.values()), Usage())
         _prune()
 
 
@@ -81,8 +82,9 @@ def _usage(counts: Json) -> Usage:
 
 
 def _prune() -> None:
-    """Nobody else looks after this home, and its sessions hold other people's code."""
-    home, oldest = _own_home(), time.time() - _KEPT_SECONDS
+    """Deletes old sessions, which hold other people's code. Nothing else cleans this home."""
+    home = _own_home()
+    oldest = time.time() - _KEPT_SECONDS
     with suppress(FileNotFoundError):  # Another slot is pruning too.
         for events in home.glob("session-state/*/events.jsonl"):
             if events.stat().st_mtime < oldest:
@@ -90,3 +92,6 @@ def _prune() -> None:
         for log in home.glob("logs/*.log"):
             if log.stat().st_mtime < oldest:
                 log.unlink()
+
+
+PROFILE = cli_profile(Copilot, default_model="gpt-6.1-sol", price_list=None)

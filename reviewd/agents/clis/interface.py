@@ -30,13 +30,15 @@ class CliRequest:
     def code(self) -> Path:
         return self.scratch / "code"
 
-    def file(self, name: str, text: str) -> str:
+    def write_file(self, name: str, text: str) -> str:
         (self.scratch / name).write_text(text, encoding="utf-8")
         return str(self.scratch / name)
 
 
 @dataclass(frozen=True)
 class CliCommand:
+    """How to start the program for one run."""
+
     arguments: list[str]
     folder: Path
     variables: dict[str, str]
@@ -50,7 +52,8 @@ class CliToolCall:
 
     words: list[str]
     """Its arguments, of which any may be a path."""
-    output: str | None = None
+    result: str | None = None
+    """None while the call is running."""
 
 
 @dataclass
@@ -58,7 +61,7 @@ class CliOutput:
     """What a run has printed so far."""
 
     session: str | None = None
-    looks: dict[str, CliToolCall] = field(default_factory=dict)
+    calls: dict[str, CliToolCall] = field(default_factory=dict)
     turns: int = 0
     """Replies in which the model called tools."""
     answer: str = ""
@@ -69,13 +72,20 @@ class CliOutput:
     total: Usage | None = None
     """Of the whole session, earlier runs included. Its `usd` is None unless the program gives a cost."""
 
-    def begin(self, call: str, words: list[str]) -> None:
-        """Calls that are under way together came in one reply."""
-        self.turns += all(look.output is not None for look in self.looks.values())
-        self.looks[call] = CliToolCall(words)
+    def begin_call(self, call_id: str, words: list[str]) -> None:
+        """Records a tool call. Calls that are under way together came in one reply, and count as one turn."""
+        if self.is_between_turns:
+            self.turns += 1
+        self.calls[call_id] = CliToolCall(words)
+
+    @property
+    def is_between_turns(self) -> bool:
+        return all(call.result is not None for call in self.calls.values())
 
 
 class AgentCli(ABC):
+    """One agent CLI. A subclass gives its safety flags, builds its command line and reads its events."""
+
     command: ClassVar[str]
     help: ClassVar[tuple[str, ...]] = ("--help",)
     safeguards: ClassVar[tuple[str, ...]]
@@ -93,29 +103,40 @@ class AgentCli(ABC):
 
     @classmethod
     def inherited(cls, settings: ModelSettings) -> dict[str, str]:
-        """With a key or a gateway in the settings, it gets none of its own credentials."""
-        replaced = settings.key_env or settings.base_url
-        found = variables_like(cls.inherits).items()
-        return {name: value for name, value in found if not (replaced and re.search("KEY|TOKEN|HEADERS", name))}
+        """Returns its own variables. If the settings name a key or a gateway, its usual credentials are left out."""
+        found = variables_like(cls.inherits)
+        if settings.key_env or settings.base_url:
+            return {name: value for name, value in found.items() if not is_secret(name)}
+        return found
+
+    def has_outside_login(self) -> bool:
+        """Returns whether it is given credentials, so that its own login does not matter."""
+        settings = self.endpoint.settings
+        return bool(self.endpoint.key or settings.base_url or any("_KEY" in name for name in self.inherited(settings)))
 
     @abstractmethod
     def how_to_log_in(self) -> str: ...
 
     @abstractmethod
-    def launch(self, job: CliRequest, program: Path) -> CliCommand:
-        """All of it but the prompt, which comes on standard input."""
+    def build_command(self, request: CliRequest, program: Path) -> CliCommand:
+        """Returns the command for a run. The prompt is not in it, but goes to standard input."""
 
     @abstractmethod
-    def note(self, event: Json, report: CliOutput) -> None:
-        """Take in one line of its output."""
+    def read_event(self, event: Json, output: CliOutput) -> None:
+        """Updates `output` from one line that the program has printed."""
 
-    def finish(self, job: CliRequest, report: CliOutput) -> None:  # noqa: B027
-        """Take in whatever else the run has left."""
+    def finish(self, request: CliRequest, output: CliOutput) -> None:  # noqa: B027
+        """Updates `output` from any files that the run has left."""
+
+
+def is_secret(variable: str) -> bool:
+    return bool(re.search("KEY|TOKEN|SECRET|HEADERS", variable))
 
 
 def variables_like(patterns: tuple[str, ...]) -> dict[str, str]:
+    """Returns the environment variables whose names, in capitals, match one of the patterns."""
     return {name: value for name, value in os.environ.items() if any(fnmatchcase(name.upper(), p) for p in patterns)}
 
 
-def words_of(arguments: object) -> list[str]:
+def string_arguments(arguments: object) -> list[str]:
     return [value for value in arguments.values() if isinstance(value, str)] if isinstance(arguments, dict) else []
