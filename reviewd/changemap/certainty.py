@@ -20,6 +20,7 @@ _MAX_FILES = 60
 _MAX_NAMES = 200
 
 _NAME = re.compile(r"#?[\w$]+!?")
+_MEMBER_OR_STRING = re.compile(rb"""(?:\.|::|(["'`]))(#?[\w$\x80-\xff]+)""")
 _COMMENT_LINE = re.compile(rb"\s*(# |//|/\*|\* )")
 _REGISTERING_DECORATOR = re.compile(
     rb"\s*(@|#\[)(?!staticmethod|classmethod|property|cached_property|Override|Deprecated|inline|must_use|allow|cfg)"
@@ -35,6 +36,7 @@ class Certainty:
         self._in_unread_files: dict[str, bool] = {}
         self._lines: dict[SourceFile, list[bytes]] = {}
         self._sites: dict[SourceFile, dict[str, list[Site]]] = {}
+        self._members: dict[SourceFile, dict[bytes, list[tuple[int, bool]]]] = {}
         self._is_dynamic: dict[SourceFile, bool] = {}
 
     def fully_traced(self, symbols: Iterable[tuple[Definition, Sequence[str]]]) -> set[str]:
@@ -98,22 +100,25 @@ class Certainty:
                 return False
             resolved_in.add(site.symbol)
 
-        word = re.escape(name.encode())
-        # After a dot or in quotes, the name may be that of a member of an unknown object. No site records those.
-        as_member = re.compile(rb"""(\.|::|["'`])%b(?![\w$])""" % word)
-        content = self._snapshot.blobs.content(file)
-        line_number, position = 1, 0
-        for match in as_member.finditer(content):
-            line_number += content.count(b"\n", position, match.start())
-            position = match.start()
-            if _COMMENT_LINE.match(self._lines_of(file)[line_number - 1]):
-                continue
-            if match[1] not in (b".", b"::"):
-                return False
-            index = file.symbol_at(line_number)
-            if index not in resolved_in and not _declares_or_imports(file, index, name, line_number):
+        for line, is_quoted in self._member_uses(file).get(name.encode(), ()):
+            index = file.symbol_at(line)
+            if is_quoted or (index not in resolved_in and not _declares_or_imports(file, index, name, line)):
                 return False
         return True
+
+    def _member_uses(self, file: SourceFile) -> dict[bytes, list[tuple[int, bool]]]:
+        """Returns the lines on which each word follows a dot or a quote, and whether it is a quote.
+
+        There a word may name a member of an unknown object, which no site records.
+        """
+        if file not in self._members:
+            uses: dict[bytes, list[tuple[int, bool]]] = {}
+            for number, line in enumerate(self._lines_of(file), 1):
+                if not _COMMENT_LINE.match(line):
+                    for quote, word in _MEMBER_OR_STRING.findall(line):
+                        uses.setdefault(word, []).append((number, bool(quote)))
+            self._members[file] = uses
+        return self._members[file]
 
     def _sites_naming(self, file: SourceFile, name: str) -> Sequence[Site]:
         if file not in self._sites:
