@@ -1,7 +1,10 @@
 """The ways in which work stops. Each says what failed, why, and what to do next."""
 
+import errno
 from datetime import timedelta
 from enum import StrEnum
+
+DISK_FULL_CODES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Cause(StrEnum):

@@ -10,8 +10,8 @@ A round exists once its `review.json` does, so that file is written last.
 """
 
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -132,9 +132,19 @@ class ChangeStore:
     def steps(self) -> Path:
         return self.folder / "steps"
 
-    def working(self) -> AbstractContextManager[None]:
-        """Returns the lock that is held while a round is made, so that two processes do not both pay for it."""
-        return locked(self.folder / ".working")
+    @contextmanager
+    def working(self, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
+        """Holds the lock under which a round is made, so that two processes do not both pay for it.
+
+        `on_wait` is called first if another process has the lock.
+        """
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(locked(self.folder / ".working", wait=False))
+            except BlockingIOError:
+                on_wait()
+                stack.enter_context(locked(self.folder / ".working"))
+            yield
 
     @property
     def decisions_path(self) -> Path:

@@ -11,7 +11,7 @@ import typer
 
 from reviewd.cli import deciding, evaluate, gate, guidance, health, operate, review, running, service, setup, up
 from reviewd.cli.terminal import complain, say
-from reviewd.errors import Failure, Misuse
+from reviewd.errors import DISK_FULL_CODES, Failure, Misuse
 
 app = typer.Typer(
     help="Prepares your pull-request reviews: diagrams first, and critiqued by a second model before you see them.",
@@ -40,13 +40,23 @@ def _options(
     pass
 
 
+def _explain(error: OSError) -> str:
+    if error.errno not in DISK_FULL_CODES:
+        return str(error)
+    place = f" with {error.filename}" if error.filename else ""
+    return f"The disk{place} is full, so this was not saved. Free some disk space, and run the command again."
+
+
 def main() -> None:
     # Imports and parsers create many long-lived objects. With the default threshold, the collector scans them often.
     gc.set_threshold(50_000)
     try:
         app(prog_name="reviewd")
-    except (Failure, OSError) as error:
-        complain(str(error))
-        raise SystemExit(2 if isinstance(error, Misuse) else 1) from None
+    except Failure as failure:
+        complain(str(failure))
+        raise SystemExit(2 if isinstance(failure, Misuse) else 1) from None
+    except OSError as error:
+        complain(_explain(error))
+        raise SystemExit(1) from None
     finally:
         gc.freeze()  # Skips the collector's last scan at exit.

@@ -8,6 +8,7 @@ import typer
 from typer import Argument, Option
 
 from reviewd.cli.context import open_home, open_settings
+from reviewd.cli.terminal import complain
 from reviewd.errors import Misuse
 from reviewd.levels import Depth, Severity
 
@@ -79,8 +80,12 @@ def show(
     delivery.deliver(change_store.review(number), change_store.state(number))
     if not as_json:
         from reviewd.records.decision import Channel
+        from reviewd.records.outcome import Fault
         from reviewd.rounds.deciding import DecisionRecorder
 
         # The person has now seen the recommendation, and the inbox counts how often that comes before their call.
         if (recorder := DecisionRecorder(home, change_store, number, via=Channel.TERMINAL)).review.recommendation:
-            recorder.reveal()
+            try:
+                recorder.reveal()
+            except OSError as error:  # The review has been printed, which is all that was asked for.
+                complain(f"That you have seen the recommendation was not recorded. {Fault.of(error)}")

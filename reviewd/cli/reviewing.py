@@ -20,7 +20,13 @@ from reviewd.rounds import RoundCallbacks, RoundRunner
 from reviewd.rounds.choosing import needs_deeper_review
 from reviewd.rounds.fetching import ChangeOrigin
 
-PROGRESS = RoundCallbacks(step=lambda name: progress(f"{name.capitalize()}…"), preview=False)
+WAITING = (
+    "Another reviewd process, probably the daemon, is working on this change. Waiting for it to finish…\n"
+    "If it was suspended with Ctrl-Z, continue it with `fg` or end it. `reviewd health` gives the daemon's process id."
+)
+PROGRESS = RoundCallbacks(
+    step=lambda name: progress(f"{name.capitalize()}…"), waiting=lambda: progress(WAITING), preview=False
+)
 
 
 def ask_for_base(bases: list[BranchBase]) -> BranchBase:
@@ -48,7 +54,8 @@ class ReviewCommand:
 
     def map(self, change: Change, origin: ChangeOrigin) -> int:
         _announce(change)
-        self.delivery.deliver(RoundRunner(self.home, self.settings).map(change, origin, "Only its map was asked for."))
+        rounds = RoundRunner(self.home, self.settings)
+        self.delivery.deliver(rounds.map(change, origin, "Only its map was asked for.", watch=PROGRESS))
         return 0
 
     def review(

@@ -16,8 +16,11 @@ class DiscoverySettings(SettingsTable):
     """How many of the changes that are open at the first sight of a repository are reviewed unasked, newest first."""
     skip_drafts: bool = True
     """Leave a draft alone until it is marked as ready."""
-    skip_bots: bool = True
-    """Leave alone what a bot has opened."""
+    skip_bots: bool | None = None
+    """Unless this is set, known dependency and release bots get a page and no review, and coding agents are reviewed.
+    `true` leaves every bot's changes alone, and `false` reviews them all."""
+    skip_authors: list[str] = []
+    """Authors whose changes get a page and no review, such as `"docs-sync[bot]"` or `"ci-*"`, in any letter case."""
     skip_branches: list[str] = []
     """Patterns of source branches to leave alone, such as `"release/*"`, in any letter case."""
     skip_labels: list[str] = []

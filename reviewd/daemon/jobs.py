@@ -54,13 +54,16 @@ class ScheduledJob:
 
     def run(self, context: StageContext) -> None:
         context.attempt(self.stage, self.work)
+        self.restart_interval(context)
+
+    def restart_interval(self, context: StageContext) -> None:
         self._ran_at = context.clock()
 
 
 def jobs() -> list[ScheduledJob]:
     """Returns the jobs, in the order in which they run after a gap."""
     return [
-        ScheduledJob(Stage.DISCOVERY, discovery.run, _discovery_interval, requested=True),
+        ScheduledJob(Stage.DISCOVERY, _discover, _discovery_interval, requested=True),
         ScheduledJob(Stage.MAP, mapping.run, _discovery_interval, mapping.pending),
         ScheduledJob(Stage.TRIAGE, triage.run, _discovery_interval, triage.pending),
         ScheduledJob(Stage.REVIEW, review.sweep, _discovery_interval),
@@ -68,6 +71,10 @@ def jobs() -> list[ScheduledJob]:
         ScheduledJob(Stage.HOUSEKEEPING, housekeeping.run, lambda _: housekeeping.EVERY),
         ScheduledJob(Stage.HEALTH, health.HealthMonitor().run, health.every),
     ]
+
+
+def _discover(context: StageContext) -> None:
+    discovery.run(context, wait=False)
 
 
 def reflect(context: StageContext) -> None:

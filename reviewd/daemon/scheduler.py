@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
+from itertools import count
 
 from reviewd.daemon.jobs import ScheduledJob, jobs
 from reviewd.daemon.reloading import SettingsFiles
@@ -23,6 +24,8 @@ from reviewd.stages.context import StageContext
 
 HEAD_START = timedelta(minutes=1)
 """How long the other stages wait for the first discovery after a start or a sleep."""
+DISCOVERY_PATIENCE = 5.0
+"""The seconds after which a discovery that is waiting for a slow source holds up nothing else."""
 
 
 class Daemon:
@@ -40,6 +43,7 @@ class Daemon:
         self._discovery = by_stage[Stage.DISCOVERY]
         self._health = by_stage[Stage.HEALTH]
         self._threads: dict[str, threading.Thread] = {}
+        self._discovery_numbers = count(1)
         self._awake: Wait | None = None
         """Renewed at every tick. If it has run out, the machine has slept."""
         self._head_start: Wait | None = None
@@ -52,7 +56,7 @@ class Daemon:
         for job in self._jobs:
             if job.stage not in self._threads and self._may_run(job) and job.is_due(self.context, snapshot):
                 job.start(snapshot)
-                self._spawn(job.stage, partial(self._run, job))
+                self._spawn(job.stage, self._run_discovery if job is self._discovery else partial(self._run, job))
         if snapshot and self._may_run(None):
             self._start_reviews(snapshot)
 
@@ -126,6 +130,8 @@ class Daemon:
         """Returns whether the job, or a review if it is None, may start. After a gap, discovery goes first."""
         if job is self._discovery or not (self._head_start and self._head_start.holds(self.context.clock())):
             return True
+        if job is self._health:  # It would judge by what was read before the gap.
+            return not any(name.startswith(Stage.DISCOVERY) for name in list(self._threads))
         return Stage.DISCOVERY not in self._threads
 
     def _run(self, job: ScheduledJob) -> bool:
@@ -133,6 +139,17 @@ class Daemon:
         if job is self._discovery:
             self._head_start = None
             self._health.requested = True
+        return True
+
+    def _run_discovery(self) -> bool:
+        """Runs a discovery in a thread of its own, and stops waiting for it after a few seconds.
+
+        It then goes on by itself, and later discoveries read every source but those that it is still waiting for.
+        """
+        name = f"discovery {next(self._discovery_numbers)}"
+        if thread := self._spawn(name, partial(self._run, self._discovery)):
+            thread.join(DISCOVERY_PATIENCE)
+        self._discovery.restart_interval(self.context)
         return True
 
     def _start_reviews(self, snapshot: QueueTransaction) -> None:
@@ -146,7 +163,7 @@ class Daemon:
         for name in free[: waiting + extra]:
             self._spawn(name, lambda: review.step(self.context))
 
-    def _spawn(self, name: str, run: Callable[[], bool]) -> None:
+    def _spawn(self, name: str, run: Callable[[], bool]) -> threading.Thread | None:
         """Runs the function in a thread. If it returns True, it did some work, and another tick is requested."""
 
         def body() -> None:
@@ -157,6 +174,8 @@ class Daemon:
             if worked:
                 self.wake()
 
-        if not self.context.stopping.is_set():
-            thread = self._threads[name] = threading.Thread(target=body, name=name, daemon=True)
-            thread.start()
+        if self.context.stopping.is_set():
+            return None
+        thread = self._threads[name] = threading.Thread(target=body, name=name, daemon=True)
+        thread.start()
+        return thread

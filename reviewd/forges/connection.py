@@ -10,12 +10,15 @@ import httpx2
 
 from reviewd.errors import Cause, Pause
 from reviewd.git.failures import CERTIFICATE_FIX
+from reviewd.network import PROXY_ADVICE, RoutingTransport, UnusableProxy
 
 DEADLINE = 60.0
 """Seconds for a whole request, from connecting to the last byte of the answer."""
 
 
 class Connection:
+    """An HTTP client for one host. It follows the environment's proxies and certificates."""
+
     def __init__(
         self, host: str, base_url: str, headers: Mapping[str, str] = {}, params: Mapping[str, str] = {}
     ) -> None:
@@ -27,7 +30,7 @@ class Connection:
         """Returns the answer, whatever its status. Raises a `Pause` if there is none. `options` are httpx2's."""
         deadline = deadline or DEADLINE
         if not self._http:
-            self._http = httpx2.Client(**self._options)
+            self._http = httpx2.Client(transport=RoutingTransport(), **self._options)
         timeout = httpx2.Timeout(deadline, connect=10)
         # The library's timeout starts again with every byte, so only waiting from another thread can limit the total.
         answer = Future[httpx2.Response]()
@@ -57,7 +60,11 @@ class Connection:
         # An invalid header is quoted in its error, and a header may hold the token.
         detail = "" if isinstance(error, httpx2.LocalProtocolError) else str(error)[:300].rstrip(".")
         message = f"{self._host} could not be reached: {detail or type(error).__name__}."
-        fix = CERTIFICATE_FIX if _is_certificate_error(error) else "Check the network and the source's url."
+        fix = "Check the network, your proxy's variables and the source's url."
+        if _is_certificate_error(error):
+            fix = CERTIFICATE_FIX
+        elif isinstance(error, UnusableProxy | httpx2.ProxyError):
+            fix = PROXY_ADVICE
         return Pause(message, fix=fix, cause=Cause.NETWORK)
 
 

@@ -1,34 +1,36 @@
-"""What all forges on a server have in common. Each adds its own requests."""
+"""The base class of every forge that runs on a server."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import ClassVar
 
 from reviewd.config.sources import Source
-from reviewd.errors import Cause, Failure
+from reviewd.errors import Failure
 from reviewd.forges.client import ForgeClient
 from reviewd.forges.interface import OwnReview, Scan
 from reviewd.forges.markers import REVIEW, marker_of, unmarked
+from reviewd.forges.memory import ScanMemory, stamp_of
 from reviewd.forges.tokens import Token, read_token
 from reviewd.git.mirror import ChangeRefs, Remote
 from reviewd.records.change import Change, ChangeState, Comment, Repo, Thread
 
 REQUESTS = "review requests"
-"""Stands for a repository's name in `Scan.failures`."""
+REST_OF_SOURCE = "rest of the source"
+"""These two take the place of a repository's name in `Scan.failures`."""
 CONVERSATION = "conversation"
+"""The id of the thread that holds the comments on a change as a whole."""
 LATELY_MERGED = 10
-
-_AFFECTS_ALL = (Cause.BAD_TOKEN, Cause.RATE_LIMITED, Cause.NETWORK)
 
 
 class HostedForge(ABC):
+    """Implements `Forge`. A subclass supplies the requests."""
+
     head_ref: ClassVar[str] = "refs/pull/{}/head"
 
     def __init__(self, source: Source, token: Token | None = None) -> None:
         self.source = source
-        self._given = token
+        self._given_token = token
 
     @property
     def name(self) -> str:
@@ -38,7 +40,7 @@ class HostedForge(ABC):
 
     @cached_property
     def token(self) -> Token:
-        return self._given or read_token(self.source)
+        return self._given_token or read_token(self.source)
 
     @cached_property
     def client(self) -> ForgeClient:
@@ -48,18 +50,24 @@ class HostedForge(ABC):
         return (repo.forge, repo.host) == (self.source.forge, self.source.host)
 
     def repo(self, name: str) -> Repo:
-        """Its address is built from the settings, so that no answer of the forge can send the token elsewhere."""
+        """Builds the address from the settings, so that no answer of the forge can send the token elsewhere."""
         return Repo(forge=self.source.forge, host=self.source.host, name=name, url=f"{self.source.address}/{name}.git")
 
-    def scan(self, tracked: Sequence[Change]) -> Scan:
-        scan = Scan()
-        self._list_open(scan)
-        found = {change.key: change for change in scan.changes}
-        missing = [change for change in tracked if change.key not in found and self.serves(change.repo)]
-        for before, now in self._look_up(missing, scan):
-            # A renamed repository gives its changes new keys. Those that we track keep theirs, and their history.
-            found[now.key] = now.but(key=before.key)
-        scan.changes = list(found.values())
+    def scan(self, tracked: Sequence[Change], memory: ScanMemory | None = None) -> Scan:
+        """A failure that affects the whole source ends the scan, and is raised only if nothing had been read."""
+        memory = memory or ScanMemory()
+        memory.use_account(stamp_of(self.token.value or ""))
+        tracked = [change for change in tracked if self.serves(change.repo)]
+        scan = Scan(has_last_merged=True)
+        try:
+            self._list_changes(scan, tracked, memory)
+            listed = {(change.repo, change.number) for change in scan.changes}
+            self._look_up([change for change in tracked if (change.repo, change.number) not in listed], scan)
+        except Failure as failure:
+            if not scan.changes and not scan.repos:
+                raise
+            scan.failures[REST_OF_SOURCE] = failure
+        scan.changes = _with_tracked_keys(scan.changes, tracked)
         return scan
 
     def refresh(self, change: Change) -> Change:
@@ -67,13 +75,17 @@ class HostedForge(ABC):
 
     def refs(self, change: Change) -> ChangeRefs:
         # The target of a merged change may be gone by now.
-        landed = change.fork_point if change.state is not ChangeState.OPEN else None
-        return ChangeRefs(
-            self._remote(change.repo), self.head_ref.format(change.number), landed or f"refs/heads/{change.target}"
-        )
+        merged_at = change.fork_point if change.state is not ChangeState.OPEN else None
+        target = merged_at or f"refs/heads/{change.target}"
+        return ChangeRefs(self._remote(change.repo), self.head_ref.format(change.number), target)
 
     def threads(self, change: Change) -> list[Thread]:
-        return [plain for thread in self.marked_threads(change) if (plain := _unmarked(thread)).comments]
+        """Returns the threads without reviewd's hidden markers."""
+        return [thread for thread in map(_unmarked, self.marked_threads(change)) if thread.comments]
+
+    def owner_names(self, repo: Repo) -> list[str]:
+        """A forge whose profile has `lists_own_teams` overrides this."""
+        return []
 
     def close(self) -> None:
         if client := vars(self).pop("client", None):
@@ -90,7 +102,7 @@ class HostedForge(ABC):
 
     @abstractmethod
     def marked_threads(self, change: Change) -> list[Thread]:
-        """The threads as they are on the forge, markers and all."""
+        """Returns the threads as they are on the forge, with their markers."""
 
     @abstractmethod
     def own_reviews(self, change: Change) -> list[OwnReview]: ...
@@ -99,83 +111,15 @@ class HostedForge(ABC):
     def _client(self) -> ForgeClient: ...
 
     @abstractmethod
-    def _list_open(self, scan: Scan) -> None:
-        """Add the open changes of the named repositories and, if the source follows them, the review requests."""
+    def _list_changes(self, scan: Scan, tracked: Sequence[Change], memory: ScanMemory) -> None:
+        """Adds the open and last merged changes of the named repositories, and the review requests if followed."""
 
     @abstractmethod
-    def _look_up(self, changes: Sequence[Change], scan: Scan) -> Iterable[tuple[Change, Change]]:
-        """Each tracked change that no list had, with what has become of it."""
+    def _look_up(self, changes: Sequence[Change], scan: Scan) -> None:
+        """Adds the present state of tracked changes that no list had. Each keeps the key that it has in `changes`."""
 
     def _remote(self, repo: Repo) -> Remote:
         return Remote(self.repo(repo.name).url, self.token.value)
-
-
-class RestForge(HostedForge):
-    """A forge that is asked about one repository at a time."""
-
-    def count_open(self) -> dict[str, int]:
-        counts: dict[str, int] = {}
-        for name in self.source.repos:
-            with noting_failure(Scan(), name):  # `scan` reports the repositories that cannot be read.
-                repo, count = self._count(name)
-                counts[repo.key] = count
-        return counts
-
-    def _look_up(self, changes: Sequence[Change], scan: Scan) -> Iterator[tuple[Change, Change]]:
-        for before in changes:
-            with noting_failure(scan, before.repo.name):
-                try:
-                    now = self.change(before.repo.name, number_of(before))
-                except Failure as failure:
-                    if failure.cause is not Cause.NOT_FOUND:
-                        raise
-                    # Only in a repository that can still be read does "not found" mean that the change was deleted.
-                    self._count(before.repo.name)
-                    now = before.but(state=ChangeState.CLOSED)
-                yield before, now
-
-    def _list_open(self, scan: Scan) -> None:
-        for name in self.source.repos:
-            with noting_failure(scan, name):
-                repo, changes = self._open(name)
-                scan.changes += changes + self.merged(repo, LATELY_MERGED)
-                scan.repos.append(repo)
-        if self.source.follows_requests:
-            with noting_failure(scan, REQUESTS):
-                self._list_requested(scan)
-
-    def _list_requested(self, scan: Scan) -> None:
-        if not self.token.value:
-            raise Failure(
-                f"Without a token, {self.source.host} cannot tell who you are.",
-                fix=self.token.fix,
-                cause=Cause.BAD_TOKEN,
-            )
-        for name, number in self._requested():
-            if self.repo(name) not in scan.repos:
-                with noting_failure(scan, name):
-                    scan.changes.append(self.change(name, number))
-
-    @abstractmethod
-    def _count(self, name: str) -> tuple[Repo, int]: ...
-
-    @abstractmethod
-    def _open(self, name: str) -> tuple[Repo, list[Change]]: ...
-
-    @abstractmethod
-    def _requested(self) -> Iterable[tuple[str, int]]:
-        """The repository and number of each open change that the person or a team of theirs is asked to review."""
-
-
-@contextmanager
-def noting_failure(scan: Scan, name: str) -> Iterator[None]:
-    """One repository's failure does not stop the rest, unless they would all meet it too."""
-    try:
-        yield
-    except Failure as failure:
-        if failure.cause in _AFFECTS_ALL:
-            raise
-        scan.failures.setdefault(name, failure)
 
 
 def number_of(change: Change) -> int:
@@ -185,15 +129,28 @@ def number_of(change: Change) -> int:
 
 
 def conversation(comments: Iterable[Comment]) -> list[Thread]:
-    """Whatever is said about a change as a whole, as one thread."""
-    said = sorted((comment for comment in comments if comment.body.strip()), key=lambda comment: comment.at)
-    return [Thread(id=CONVERSATION, comments=said)] if said else []
+    """Returns the comments on a change as a whole as one thread, or no thread if there are none."""
+    written = sorted((comment for comment in comments if comment.body.strip()), key=lambda comment: comment.at)
+    return [Thread(id=CONVERSATION, comments=written)] if written else []
 
 
 def looks_like_bot(login: str) -> bool:
-    """For forges that do not say."""
+    """Guesses from the name, for forges that do not mark bots."""
     name = login.casefold()
     return name in ("renovate", "dependabot", "gitea-actions") or name.endswith(("[bot]", "-bot", "_bot"))
+
+
+def _with_tracked_keys(changes: list[Change], tracked: Sequence[Change]) -> list[Change]:
+    """Removes duplicates. A renamed repository gives its changes new keys, but tracked ones keep theirs."""
+    by_number: dict[tuple[Repo, int | None], Change] = {}
+    tracked_keys = {change.key for change in tracked}
+    known_keys = {(change.repo, change.number): change.key for change in tracked}
+    for change in changes:
+        number = (change.repo, change.number)
+        if change.key in tracked_keys:
+            known_keys[number] = change.key
+        by_number[number] = change
+    return [change.but(key=known_keys.get(number, change.key)) for number, change in by_number.items()]
 
 
 def _unmarked(thread: Thread) -> Thread:

@@ -1,4 +1,4 @@
-"""What reviewd reads from a forge. Writing is another object, with another token."""
+"""The interface through which reviewd reads a source. Writing goes through another object, with another token."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,19 +6,24 @@ from datetime import datetime
 from typing import Protocol
 
 from reviewd.errors import Failure
+from reviewd.forges.memory import ScanMemory
 from reviewd.git.mirror import ChangeRefs
 from reviewd.records.change import Call, Change, Repo, Thread
 
 
 @dataclass
 class Scan:
+    """The result of listing a source once."""
+
     changes: list[Change] = field(default_factory=list)
     """Every open change, every tracked one in whatever state it is now, and the pull requests that were merged last
-    (one may have come and gone between two scans). Absence proves nothing."""
+    (one may have come and gone between two scans). That a change is missing does not mean that it has closed."""
     repos: list[Repo] = field(default_factory=list)
     """The repositories that the source names, and that were read in full."""
     failures: dict[str, Failure] = field(default_factory=dict)
     """By the name of the repository that could not be read."""
+    has_last_merged: bool = False
+    """Whether `changes` has the last merged changes of each of `repos`, so that `Forge.merged` need not be asked."""
 
 
 @dataclass(frozen=True)
@@ -40,26 +45,32 @@ class Forge(Protocol):
 
     @property
     def name(self) -> str:
-        """Stable, for outcomes and messages."""
+        """A name for outcomes and messages. It stays the same from one run to the next."""
 
     def serves(self, repo: Repo) -> bool:
         """Whether this source can read the repository, be it named in the settings or not."""
 
-    def scan(self, tracked: Sequence[Change]) -> Scan: ...
+    def scan(self, tracked: Sequence[Change], memory: ScanMemory | None = None) -> Scan:
+        """Lists the source's changes. `tracked` are those in the queue, whose present state is always included."""
 
     def count_open(self) -> dict[str, int]:
-        """Open changes by the key of each named repository, counted by other means than `scan` uses."""
+        """Counts the open changes of each named repository, by its key. Health compares this with what `scan` found."""
 
     def merged(self, repo: Repo, limit: int) -> list[Change]:
-        """The most recently merged changes, newest first."""
+        """Returns the most recently merged changes, newest first."""
 
-    def refresh(self, change: Change) -> Change: ...
+    def refresh(self, change: Change) -> Change:
+        """Reads one change again."""
 
-    def refs(self, change: Change) -> ChangeRefs: ...
+    def refs(self, change: Change) -> ChangeRefs:
+        """Returns where git can fetch the change."""
 
     def threads(self, change: Change) -> list[Thread]: ...
 
     def own_reviews(self, change: Change) -> list[OwnReview]:
-        """Oldest first."""
+        """Returns the reviews that the person wrote on the forge, oldest first."""
+
+    def owner_names(self, repo: Repo) -> list[str]:
+        """Returns the names by which CODEOWNERS may refer to the person: `@login`, and `@org/team` for each team."""
 
     def close(self) -> None: ...

@@ -1,4 +1,4 @@
-"""GitLab and Azure DevOps know no reviews, only comments and votes. This gathers the person's into reviews."""
+"""Groups the person's comments and votes into reviews, for GitLab and Azure DevOps, which have no review objects."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -26,13 +26,13 @@ def has_reviewed(threads: Sequence[Thread], votes: Sequence[TimedVote]) -> bool:
 def gather(
     change: Change, threads: Sequence[Thread], votes: Sequence[TimedVote], pushes: Sequence[Push]
 ) -> list[OwnReview]:
-    """One review for each head: what the person did while it stood, after anything that they posted through reviewd."""
+    """Returns one review for each head: what the person did before the next push, and after their last reviewd post."""
     pushes = sorted(pushes)
     reviews = []
     for index, push in enumerate(pushes):
         end = pushes[index + 1].at if index + 1 < len(pushes) else None
-        ours = [each.at for thread in threads for each in thread.comments if marker_of(each)]
-        start = max([push.at, *(at for at in ours if not end or at < end)])
+        posted_at = [comment.at for thread in threads for comment in thread.comments if marker_of(comment)]
+        start = max([push.at, *(at for at in posted_at if not end or at < end)])
         if review := _review(change, push.head, _Span(start, end), threads, votes):
             reviews.append(review)
     return reviews
@@ -42,22 +42,24 @@ class _Span(NamedTuple):
     start: datetime
     end: datetime | None
 
-    def holds(self, at: datetime) -> bool:
+    def contains(self, at: datetime) -> bool:
         return self.start < at and (not self.end or at <= self.end)
 
     def has_own(self, comment: Comment) -> bool:
-        return comment.by_person and self.holds(comment.at)
+        return comment.by_person and self.contains(comment.at)
 
 
 def _review(
     change: Change, head: str, span: _Span, threads: Sequence[Thread], votes: Sequence[TimedVote]
 ) -> OwnReview | None:
-    """A remark in the conversation is no review without a vote, or a comment on the code."""
-    cast = sorted(vote for vote in votes if span.holds(vote.at))
-    opened = [each.but(comments=each.comments[:1]) for each in threads if each.path and span.has_own(each.comments[0])]
+    """Returns None unless the person voted or commented on the code. A general comment alone is not a review."""
+    cast = sorted(vote for vote in votes if span.contains(vote.at))
+    inline = [thread for thread in threads if thread.path and span.has_own(thread.comments[0])]
+    opened = [thread.but(comments=thread.comments[:1]) for thread in inline]
     if not cast and not opened:
         return None
     at = max([*(vote.at for vote in cast), *(thread.comments[0].at for thread in opened)])
-    general = [each.body for thread in threads if not thread.path for each in thread.comments if span.has_own(each)]
+    on_the_whole = [comment for thread in threads if not thread.path for comment in thread.comments]
+    general = [comment.body for comment in on_the_whole if span.has_own(comment)]
     call = cast[-1].call if cast else Call.COMMENT
     return OwnReview(at.isoformat(), head, call, at, change.url, "\n\n".join(general), opened)

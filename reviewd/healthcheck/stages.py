@@ -54,6 +54,9 @@ def sources(evidence: HealthEvidence) -> Iterator[HealthCheck]:
         streak = summary.sources[reading.source]
         if streak.fault:
             yield HealthCheck.of(name, streak.fault, _describe_streak(streak, evidence))
+        elif reading.unfinished:
+            detail = "An earlier discovery is still waiting for its answers."
+            yield HealthCheck(name=name, status=HealthStatus.UNKNOWN, detail=detail)
         else:
             yield HealthCheck(
                 name=name, detail=f"{_describe_streak(streak, evidence)} {sum(reading.open.values())} open."

@@ -76,6 +76,8 @@ class QueueItem(Record):
     once: bool = False
     """Only its first round is made unasked."""
     skip: Skip | None = None
+    not_owned: str | None = None
+    """Stands for the revision and the settings under which none of its files were found to be the person's."""
     unreviewable: str | None = None
     """Why there is nothing to review at this head."""
 

@@ -1,13 +1,12 @@
 """The result of each run of a stage. Health is judged by these results, and never by whether something ran."""
 
-import errno
 import traceback
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import Self
 
-from reviewd.errors import Cause, Failure, Misuse, Pause
+from reviewd.errors import DISK_FULL_CODES, Cause, Failure, Misuse, Pause
 from reviewd.records.base import Record
 
 
@@ -49,7 +48,7 @@ class Fault(Record):
             pause = isinstance(error, Pause | Misuse)
             setting = error.setting if isinstance(error, Pause) else None
             return cls(cause=error.cause, message=error.message, fix=error.fix, pause=pause, setting=setting)
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if isinstance(error, OSError) and error.errno in DISK_FULL_CODES:
             return cls(cause=Cause.DISK_FULL, message="The disk is full.", fix="Free some disk space.", pause=True)
         if isinstance(error, OSError) and error.strerror:
             return cls(cause=Cause.OTHER, message=f"{error}.")
@@ -73,6 +72,8 @@ class SourceResult(Record):
     """How many open changes each repository has, by its key. One that could not be read is left out."""
     merged: int = 0
     """How many merged changes it listed, new or not."""
+    unfinished: bool = False
+    """An earlier discovery was still reading the source. The other fields then repeat its last result."""
 
 
 class RoundCounts(Record):
@@ -141,10 +142,10 @@ class StageSummary(Record):
     """By name. A source that was removed from the settings stays here, and is not in `latest.readings`."""
 
     def after(self, outcome: Outcome) -> "StageSummary":
-        read = {
-            result.source: self.sources.get(result.source, Streak()).after(outcome.at, result.fault)
-            for result in outcome.readings
-        }
+        read = {}
+        for result in outcome.readings:
+            streak = self.sources.get(result.source, Streak())
+            read[result.source] = streak if result.unfinished else streak.after(outcome.at, result.fault)
         return StageSummary(
             latest=outcome, streak=self.streak.after(outcome.at, outcome.fault), sources=self.sources | read
         )

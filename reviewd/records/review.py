@@ -34,6 +34,8 @@ class FileSummary(Record):
     """Why the file was not reviewed."""
     shown_to: list[str] = []
     """The passes that were really shown all of its diff."""
+    owned: bool | None = None
+    """Whether the file is in the person's part of the repository. None if their source sets no such part."""
 
 
 class Pass(Record):

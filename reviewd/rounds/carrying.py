@@ -209,4 +209,7 @@ def as_finding(finding: Finding) -> Finding:
 
 
 def _with_coverage(file: FileSummary, before: FileSummary | None) -> FileSummary:
-    return file.but(skipped=before.skipped, shown_to=before.shown_to) if before else file
+    if before:
+        return file.but(skipped=before.skipped, shown_to=before.shown_to)
+    has_edits = file.added or file.removed or file.skipped
+    return file if has_edits else file.but(skipped="its text is unchanged, and no model has seen it")

@@ -1,11 +1,12 @@
 """Fetches a change, and the repositories related to it, into their mirrors."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from reviewd.config.review import RelatedRepo
 from reviewd.errors import Cause, Failure
+from reviewd.git.failures import MirrorDamaged
 from reviewd.git.mirror import ChangeRefs, Mirror, Remote, private_ref
 from reviewd.git.workspace import Workspace
 from reviewd.home import Home
@@ -14,6 +15,8 @@ from reviewd.records.review import Review
 from reviewd.signals import redact
 from reviewd.storage import slug
 
+T = TypeVar("T")
+
 
 class ChangeOrigin(Protocol):
     """The part of a forge that a round needs."""
@@ -21,6 +24,14 @@ class ChangeOrigin(Protocol):
     def refs(self, change: Change) -> ChangeRefs: ...
 
     def threads(self, change: Change) -> list[Thread]: ...
+
+
+def again_if_damaged(work: Callable[[], T]) -> T:
+    """Repeats work that has met a damaged mirror. Its next `fetch` builds a new one."""
+    try:
+        return work()
+    except MirrorDamaged:
+        return work()
 
 
 def fetch(home: Home, change: Change, refs: ChangeRefs) -> Workspace:

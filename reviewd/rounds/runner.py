@@ -25,7 +25,8 @@ from reviewd.records.review import Depth, Review, ReviewStatus
 from reviewd.records.usage import Conversation
 from reviewd.rounds import briefing
 from reviewd.rounds.analysis import RoundAnalysis, is_of
-from reviewd.rounds.fetching import ChangeOrigin, fetch, fetch_related, is_target_rewritten
+from reviewd.rounds.fetching import ChangeOrigin, again_if_damaged, fetch, fetch_related, is_target_rewritten
+from reviewd.rounds.ownership import with_ownership
 from reviewd.storage import locked
 
 UNDER_WAY = "Its review is under way."
@@ -43,6 +44,8 @@ class RoundCallbacks:
     newer_head: Callable[[], str | None] = lambda: None
     drafted: Callable[[DraftReview, Brief], None] = lambda draft, brief: None
     """Receives the draft before the critic does. It is for evaluating critics, and the draft must not be shown."""
+    waiting: Callable[[], None] = lambda: None
+    """Called if the round has to wait, because another process is working on the same change."""
     preview: bool = True
     """Whether to store the diagrams at once, for a person who opens the page before the models have finished."""
 
@@ -56,10 +59,11 @@ class RoundRunner:
         self.clock = clock
         self.artifacts = Artifacts(home)
 
-    def map(self, change: Change, origin: ChangeOrigin, why: str) -> Review:
+    def map(self, change: Change, origin: ChangeOrigin, why: str, *, watch: RoundCallbacks | None = None) -> Review:
         """Stores a round with diagrams and no review, for the reason `why`. A reviewed round stays as it is."""
         change_store = self.artifacts[change.key]
-        with change_store.working():
+        watch = watch or RoundCallbacks()
+        with change_store.working(watch.waiting):
             latest = change_store.readable_latest()
             if latest and is_of(latest, change) and (latest.reviewed or latest.gaps == [why]):
                 return latest
@@ -91,7 +95,7 @@ class RoundRunner:
         """Reviews the change's head. One that has been reviewed is not paid for twice, unless `again` is set."""
         change_store = self.artifacts[change.key]
         watch = watch or RoundCallbacks()
-        with change_store.working():
+        with change_store.working(watch.waiting):
             latest = change_store.readable_latest()
             if latest and not again and self._still_applies(latest, change, origin):
                 return latest
@@ -163,13 +167,16 @@ class RoundRunner:
         """Returns whether models reviewed this round, and the change has the same diff as then."""
         if not (review.reviewed and is_of(review, change)):
             return False
-        return not is_target_rewritten(self.home, review, change, origin.refs(change))
+        return not again_if_damaged(lambda: is_target_rewritten(self.home, review, change, origin.refs(change)))
 
     def _analyse(self, change: Change, origin: ChangeOrigin) -> tuple[RoundAnalysis, Review]:
+        return again_if_damaged(lambda: self._fetch_and_analyse(change, origin))
+
+    def _fetch_and_analyse(self, change: Change, origin: ChangeOrigin) -> tuple[RoundAnalysis, Review]:
         workspace = fetch(self.home, change, origin.refs(change))
         related, notes = fetch_related(self.home, self.settings.related, change.repo)
         analysis = RoundAnalysis(self.home, self.settings, self.artifacts[change.key], change, workspace, related)
-        mapped = analysis.record(self.clock())
+        mapped = with_ownership(analysis.record(self.clock()), self.settings.sources, workspace)
         return analysis, mapped.but(
             notes=mapped.notes + notes, overlaps=overlaps(self.home, change, mapped.map, self.clock())
         )

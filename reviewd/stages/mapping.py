@@ -6,13 +6,14 @@ They are for changes that still wait for a slot, that are not reviewed automatic
 from contextlib import closing
 
 from reviewd import agents, forges
-from reviewd.errors import Failure
+from reviewd.errors import Cause, Failure
 from reviewd.queue import QueueTransaction, moves
 from reviewd.records.change import Change, ChangeState
 from reviewd.records.item import ItemState, QueueItem, Revision
 from reviewd.records.outcome import Fault, Stage
-from reviewd.stages import recovery, tracking
+from reviewd.stages import ownership, recovery, tracking
 from reviewd.stages.context import StageContext
+from reviewd.stages.discovery.skips import NOT_OWNED
 
 
 def pending(queue: QueueTransaction) -> list[str]:
@@ -24,9 +25,11 @@ def pending(queue: QueueTransaction) -> list[str]:
 def run(context: StageContext) -> None:
     """Tries each pending change once. A change that a review slot has claimed gets its page from that slot."""
     tried: set[str] = set()
+    slow_hosts: set[str] = set()  # Their changes go last, so that a forge that hangs holds up no other.
     while not context.stopping.is_set():
         # The queue is read again each time, so that a new change does not wait behind a long backlog.
         untried = [key for key in pending(context.queue.store.read()) if key not in tried]
+        untried.sort(key=lambda key: _host_of(key) in slow_hosts)
         if not untried:
             return
         key = untried[0]
@@ -39,6 +42,13 @@ def run(context: StageContext) -> None:
                 _map_closed(context, key)
             elif key in queue.items and _needs_page(queue.items[key]):
                 _map_open(context, queue.items[key])
+        fault = context.outcomes.summary(Stage.MAP).streak.fault
+        if fault and fault.cause in (Cause.TIMEOUT, Cause.NETWORK):
+            slow_hosts.add(_host_of(key))
+
+
+def _host_of(key: str) -> str:
+    return key.partition("/")[0]
 
 
 def _needs_page(item: QueueItem) -> bool:
@@ -86,6 +96,9 @@ def _make_page(context: StageContext, change: Change, why: str) -> int:
     with closing(forges.serving(change.repo, context.settings.sources)) as forge:
         if change.state is ChangeState.OPEN:  # The queue does not store descriptions.
             change = change.but(description=forge.refresh(change).description)
+            item = context.queue.store.read().items.get(change.key)
+            if item and not item.skip and ownership.skip_if_not_owned(context, item, forge):
+                why = f"{NOT_OWNED.reason}."
         return context.rounds.map(change, forge, why).round
 
 

@@ -14,7 +14,7 @@ from reviewd.records.item import ItemState, QueueItem, Wait
 from reviewd.records.outcome import Fault, Outcome, RoundCounts, Stage
 from reviewd.records.review import Review
 from reviewd.rounds import RoundCallbacks
-from reviewd.stages import recovery, tracking
+from reviewd.stages import ownership, recovery, tracking
 from reviewd.stages.context import StageContext
 
 ASK_FORGE_EVERY = timedelta(minutes=1)
@@ -105,6 +105,8 @@ class _Attempt:
             if not item or not self._still_needs_review(item):
                 raise Cancelled
             self._item = item
+            if ownership.skip_if_not_owned(self._context, item, forge):
+                raise Cancelled
             replies = tracking.count_replies(forge, change)
             callbacks = RoundCallbacks(
                 step=self._show_step,

@@ -27,7 +27,7 @@ def skip(change, source=None, **settings):
     ("found", "reason", "mapped"),
     [
         (skip({"draft": True}), "A draft", False),
-        (skip({"by_bot": True}), "bot", False),
+        (skip({"by_bot": True}, skip_bots=True), "bot", False),
         (skip({"branch": "Release/2"}, skip_branches=["release/*"]), "release/*", False),
         (skip({"labels": ["No-Review"]}, skip_labels=["no-review"]), "No-Review", False),
         (skip({"asked": RequestedFrom.PERSON}, {"trigger": "manual"}), "manual", True),

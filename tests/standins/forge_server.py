@@ -157,6 +157,8 @@ class ForgeServer:
         self.requests = []
         self.tokens = {READ_TOKEN, WRITE_TOKEN}
         self.faults = []
+        self.quota = None
+        """How many more requests are answered before the rate limit. None for no limit."""
         self._lock = threading.Lock()
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._http.forge = self
@@ -166,6 +168,11 @@ class ForgeServer:
     def stop(self):
         self._http.shutdown()
         self._http.server_close()
+
+    def use_tls(self, context):
+        """Speaks TLS from now on, and returns its new address."""
+        self._http.socket = context.wrap_socket(self._http.socket, server_side=True)
+        return self.url.replace("http://", "https://")
 
     def fail(self, method, pattern, status, body=None, headers=None, *, times=1, skip=0, after=False):
         """Answer so to the next matching requests, having let `skip` pass. With `after`, each is carried out first."""
@@ -225,6 +232,9 @@ class ForgeServer:
     def answer(self, request):
         with self._lock:
             self.requests.append(request)
+            if self.quota == 0:
+                return 429, {"message": "Too many requests"}, {"Retry-After": 900}
+            self.quota = self.quota and self.quota - 1
             fault = self._fault(request)
             if fault and not fault.after:
                 return fault.answer

@@ -114,6 +114,8 @@ class GitHubServer(ForgeServer):
         self.validated += SCHEMA.exists()
         self._rendered = 0
         root = {"viewer": {"login": "bob"}, "repository": self._repository, "search": self._search, "node": self._node}
+        teams = connection([{"combinedSlug": "acme/payments", "ancestors": connection([{"combinedSlug": "acme/all"}])}])
+        root["repositoryOwner"] = lambda login: {"__typename": "Organization", "login": login, "teams": teams}
         answer = Execution(document).run(root)
         return (
             (502, {"message": "We couldn't respond in time"})

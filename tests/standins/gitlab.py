@@ -25,6 +25,11 @@ class GitLabServer(ForgeServer):
     def user(self, request):
         return {"id": 2, "username": "bob"}
 
+    @route("GET", "/api/v4/groups")
+    def groups(self, request):
+        assert "min_access_level" in request.query, "an administrator would get every group"
+        return [{"full_path": "acme/payments"}]
+
     @route("GET", PROJECT)
     def project(self, request, name):
         return {"id": 1, "path_with_namespace": self.named(name)}
@@ -184,7 +189,8 @@ class GitLabServer(ForgeServer):
             "sha": pull.head,
             "labels": pull.labels,
             "created_at": pull.created_at,
-            "updated_at": pull.closed_at or pull.pushes[-1][0],
+            "user_notes_count": sum(len(thread.notes) for thread in pull.discussions),
+            "updated_at": max(pull.closed_at or "", pull.pushes[-1][0], *(review.at for review in pull.reviews)),
             "merged_at": pull.closed_at if pull.state == "merged" else None,
             "closed_at": pull.closed_at if pull.state == "closed" else None,
         }

@@ -1,4 +1,4 @@
-"""Azure DevOps, through its REST API. A source is one organization, or one collection on a server."""
+"""Reads Azure DevOps through its REST API."""
 
 import base64
 from collections.abc import Iterator
@@ -20,9 +20,11 @@ from reviewd.forges.azure.answers import (
     AzureThread,
 )
 from reviewd.forges.client import ForgeClient
-from reviewd.forges.hosted import RestForge, conversation, looks_like_bot
+from reviewd.forges.hosted import conversation, looks_like_bot
 from reviewd.forges.interface import OwnReview
+from reviewd.forges.memory import stamp_of
 from reviewd.forges.own_reviews import Push, TimedVote, gather, has_reviewed
+from reviewd.forges.rest import ListedChange, RestForge
 from reviewd.git.mirror import ChangeRefs
 from reviewd.records.change import Call, Change, ChangeState, CiState, Comment, Repo, RequestedFrom, Thread
 from reviewd.records.diff import Side
@@ -37,12 +39,12 @@ _CI = {
 _BUILD_POLICY = "0609b952-1397-4640-95ec-e00a01b2c241"
 _RESOLVED = ("fixed", "wontFix", "closed", "byDesign")
 _LISTED_DESCRIPTION = 400
-"""A list cuts descriptions off here."""
+"""The length at which a list cuts a description off."""
 _PAGE = 100
 
 
 def route(name: str, number: int | None = None) -> str:
-    """Of a repository, or of one of its pull requests."""
+    """Returns the API path of a repository, or of one of its pull requests."""
     project, _, repo = map(quote, name.partition("/"))
     return f"/{project}/_apis/git/repositories/{repo}" + (f"/pullRequests/{number}" if number else "")
 
@@ -50,7 +52,7 @@ def route(name: str, number: int | None = None) -> str:
 class Azure(RestForge):
     @cached_property
     def person(self) -> str | None:
-        """The person's id; None without a token."""
+        """The person's id, or None without a token."""
         if not self.token.value:
             return None
         return self.client.get(AzureConnection, "/_apis/connectionData", **_preview(1)).authenticated_user.id
@@ -65,24 +67,19 @@ class Azure(RestForge):
         labels = self.client.get(AzureList[AzureNamed], f"{route(name, number)}/labels").value
         return self._change(pull.model_copy(update={"labels": labels}))
 
-    def merged(self, repo: Repo, limit: int) -> list[Change]:
-        pulls = list(islice(self._pulls(f"{route(repo.name)}/pullrequests", "completed"), _PAGE))
-        pulls.sort(key=lambda pull: (pull.closed_date or pull.creation_date, pull.pull_request_id), reverse=True)
-        return [self._change(self._in_full(pull)) for pull in pulls[:limit]]
-
     def refs(self, change: Change) -> ChangeRefs:
         """There is no ref for a pull request's head: it is fetched from its branch, which may be on a fork."""
         refs = super().refs(change)
         if change.state is ChangeState.MERGED:
             return replace(refs, head=change.head)
-        fork = (
-            self.client.get(AzurePull, route(change.repo.name, change.number)).fork_source if change.from_fork else None
-        )
+        fork = None
+        if change.from_fork:
+            fork = self.client.get(AzurePull, route(change.repo.name, change.number)).fork_source
         remote = self._remote(self.repo(fork.repository.full_name)) if fork else None
         return replace(refs, head=f"refs/heads/{change.branch}", head_remote=remote)
 
     def iterations(self, name: str, number: int | None) -> list[AzureIteration]:
-        """Oldest first. A change of target makes one too, so their count says nothing about the head."""
+        """Returns the pushes, oldest first. A change of target adds one too, even if the head stays the same."""
         found = self.client.get(AzureList[AzureIteration], f"{route(name, number)}/iterations").value
         return sorted(found, key=lambda iteration: iteration.id)
 
@@ -91,7 +88,7 @@ class Azure(RestForge):
 
     def own_reviews(self, change: Change) -> list[OwnReview]:
         discussions = self._discussions(change.repo.name, change.number)
-        pushes = [Push(each.created_date, each.head) for each in self.iterations(change.repo.name, change.number)]
+        pushes = [Push(push.created_date, push.head) for push in self.iterations(change.repo.name, change.number)]
         return gather(change, self._threads(discussions), self._votes(discussions), pushes)
 
     def _client(self) -> ForgeClient:
@@ -100,10 +97,32 @@ class Azure(RestForge):
             headers["Authorization"] = f"Basic {base64.b64encode(f':{self.token.value}'.encode()).decode()}"
         return ForgeClient(self.source.host, self.source.address, self.token, headers, {"api-version": "7.1"})
 
-    def _open(self, name: str) -> tuple[Repo, list[Change]]:
-        pulls = list(self._pulls(f"{route(name)}/pullrequests", "active"))
-        repo = self.repo(self.client.get(AzureRepository, route(name)).full_name)
-        return repo, [self._change(self._in_full(pull)) for pull in pulls]
+    def _full_name(self, name: str) -> str:
+        return self.client.get(AzureRepository, route(name)).full_name
+
+    def _list_open(self, name: str) -> list[ListedChange]:
+        return list(map(self._listed, self._pulls(f"{route(name)}/pullrequests", "active")))
+
+    def _list_merged(self, name: str) -> list[ListedChange]:
+        pulls = list(islice(self._pulls(f"{route(name)}/pullrequests", "completed"), _PAGE))
+        pulls.sort(key=lambda pull: (pull.closed_date or pull.creation_date, pull.pull_request_id), reverse=True)
+        return list(map(self._listed, pulls))
+
+    def _listed(self, pull: AzurePull) -> ListedChange:
+        def read() -> Change:
+            return self._change(self._with_whole_description(pull))
+
+        stamp = stamp_of(pull.model_dump_json(exclude={"merged_target"}))  # That moves with the target branch.
+        return ListedChange(pull.repository.full_name, pull.pull_request_id, stamp, read)
+
+    def _is_current(self, change: Change) -> bool:
+        """A list shows no comments and no CI, and it shows a push only once the trial merge has been made."""
+        if change.ci in (CiState.PENDING, CiState.FAILING):  # Checking CI would cost as much as reading everything.
+            return False
+        if any(push.head != change.head for push in self.iterations(change.repo.name, change.number)[-1:]):
+            return False
+        discussions = self._discussions(change.repo.name, change.number)
+        return _comment_count(self._threads(discussions), self._votes(discussions)) == change.comments
 
     def _count(self, name: str) -> tuple[Repo, int]:
         found = self.client.get(AzureRepository, route(name))
@@ -114,14 +133,14 @@ class Azure(RestForge):
 
     def _requested(self) -> set[tuple[str, int]]:
         reviewers = [self.person or "", *self._teams]
-        pulls = (
-            pull for each in reviewers for pull in self._pulls("/_apis/git/pullrequests", "active", reviewerId=each)
-        )
+        pulls: list[AzurePull] = []
+        for reviewer in reviewers:
+            pulls += self._pulls("/_apis/git/pullrequests", "active", reviewerId=reviewer)
         return {(pull.repository.full_name, pull.pull_request_id) for pull in pulls}
 
     @cached_property
     def _teams(self) -> set[str]:
-        """None at all for a token that may read only code."""
+        """The ids of the person's teams. A token that may read only code sees none."""
         try:
             teams = self.client.get(
                 AzureList[AzureNamed], "/_apis/teams", **{"$mine": "true", "$top": "1000"}, **_preview(3)
@@ -143,21 +162,22 @@ class Azure(RestForge):
                 return
             self.client.check_page(page + 1)
 
-    def _in_full(self, pull: AzurePull) -> AzurePull:
+    def _with_whole_description(self, pull: AzurePull) -> AzurePull:
         if len(pull.description) < _LISTED_DESCRIPTION:
             return pull
         whole = self.client.get(AzurePull, route(pull.repository.full_name, pull.pull_request_id))
         return pull.model_copy(update={"description": whole.description})
 
     def _change(self, pull: AzurePull) -> Change:
-        repo, number = self.repo(pull.repository.full_name), pull.pull_request_id
+        repo = self.repo(pull.repository.full_name)
+        number = pull.pull_request_id
         state = _STATES.get(pull.status, ChangeState.OPEN)
         # The pull request's own source commit is that of its last trial merge, and lags.
-        latest = (
-            self.iterations(repo.name, number)[-1:] if pull.supports_iterations and state is ChangeState.OPEN else []
-        )
+        has_iterations = pull.supports_iterations and state is ChangeState.OPEN
+        latest = self.iterations(repo.name, number)[-1:] if has_iterations else []
         discussions = self._discussions(repo.name, number)
-        votes, threads = self._votes(discussions), self._threads(discussions)
+        votes = self._votes(discussions)
+        threads = self._threads(discussions)
         author = pull.created_by
         return Change(
             key=f"{repo.key}#{number}",
@@ -180,7 +200,7 @@ class Azure(RestForge):
             asked=self._asked(pull) if state is ChangeState.OPEN else None,
             reviewed_by_person=has_reviewed(threads, votes),
             ci=self._ci(pull, latest[0].id if latest else None) if state is ChangeState.OPEN else None,
-            comments=len(votes) + sum(len(thread.comments) for thread in threads),
+            comments=_comment_count(threads, votes),
             created_at=pull.creation_date,
             updated_at=latest[0].created_date if latest else pull.closed_date or pull.creation_date,
             closed_at=pull.closed_date if state is not ChangeState.OPEN else None,
@@ -197,8 +217,10 @@ class Azure(RestForge):
         posted = self.client.get(
             AzureList[AzureStatus], f"{route(pull.repository.full_name, pull.pull_request_id)}/statuses"
         ).value
-        current = sorted((each for each in posted if each.iteration_id in (None, iteration)), key=lambda each: each.id)
-        states = {*{(each.genre, each.name): each.state for each in current}.values(), *self._builds(pull)}
+        current = [status for status in posted if status.iteration_id in (None, iteration)]
+        current.sort(key=lambda status: status.id)
+        latest_by_check = {(status.genre, status.name): status.state for status in current}
+        states = {*latest_by_check.values(), *self._builds(pull)}
         return next((ci for ci, words in _CI.items() if words & states), None)
 
     def _builds(self, pull: AzurePull) -> list[str]:
@@ -209,28 +231,31 @@ class Azure(RestForge):
         policies = self.client.get(
             AzureList[AzurePolicyEvaluation], f"/{project}/_apis/policy/evaluations", artifactId=artifact, **_preview(1)
         )
-        return [each.status for each in policies.value if each.policy == _BUILD_POLICY]
+        return [evaluation.status for evaluation in policies.value if evaluation.policy == _BUILD_POLICY]
 
     def _discussions(self, name: str, number: int | None) -> list[AzureThread]:
         found = self.client.get(AzureList[AzureThread], f"{route(name, number)}/threads").value
         return [discussion for discussion in found if not discussion.is_deleted]
 
     def _votes(self, discussions: list[AzureThread]) -> list[TimedVote]:
-        own = (each for each in discussions if each.vote and self.person and each.voted_by == self.person)
-        return [TimedVote(each.published_date, Call.APPROVE if each.vote > 0 else Call.REQUEST_CHANGES) for each in own]
+        votes = []
+        for thread in discussions:
+            if thread.vote and self.person and thread.voted_by == self.person:
+                call = Call.APPROVE if thread.vote > 0 else Call.REQUEST_CHANGES
+                votes.append(TimedVote(thread.published_date, call))
+        return votes
 
     def _threads(self, discussions: list[AzureThread]) -> list[Thread]:
         general: list[Comment] = []
         inline = []
         for discussion in discussions:
-            comments, place = self._comments(discussion), discussion.thread_context
+            comments = self._comments(discussion)
+            place = discussion.thread_context
             if comments and place.file_path:
                 side = Side.OLD if place.old_line and not place.new_line else Side.NEW
-                path, line, resolved = (
-                    place.file_path.removeprefix("/"),
-                    place.new_line or place.old_line,
-                    discussion.status in _RESOLVED,
-                )
+                path = place.file_path.removeprefix("/")
+                line = place.new_line or place.old_line
+                resolved = discussion.status in _RESOLVED
                 inline.append(
                     Thread(id=discussion.id, path=path, line=line, side=side, resolved=resolved, comments=comments)
                 )
@@ -253,5 +278,10 @@ class Azure(RestForge):
         ]
 
 
+def _comment_count(threads: list[Thread], votes: list[TimedVote]) -> int:
+    return len(votes) + sum(len(thread.comments) for thread in threads)
+
+
 def _preview(revision: int) -> dict[str, str]:
+    """Returns the parameter for a route that is still in preview."""
     return {"api-version": f"7.1-preview.{revision}"}

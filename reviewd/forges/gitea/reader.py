@@ -1,14 +1,18 @@
-"""Gitea, through its REST API."""
+"""Reads Gitea through its REST API."""
 
 from collections.abc import Callable
 from datetime import datetime
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import islice
+from typing import Literal
 
+from reviewd.errors import Cause
 from reviewd.forges.client import ForgeClient, ForgeJson, RequestRefused
-from reviewd.forges.hosted import RestForge, conversation, looks_like_bot
+from reviewd.forges.hosted import conversation, looks_like_bot
 from reviewd.forges.interface import OwnReview
 from reviewd.forges.markers import Marker, marker_of
+from reviewd.forges.memory import stamp_of
+from reviewd.forges.rest import ListedChange, RestForge
 from reviewd.records.change import Call, Change, ChangeState, CiState, Comment, Repo, RequestedFrom, Thread
 from reviewd.records.diff import Side
 
@@ -32,13 +36,13 @@ class _Repository(ForgeJson):
     open_pr_counter: int = 0
 
 
-class _End(ForgeJson):
+class _Branch(ForgeJson):
     label: str = ""
     sha: str = ""
     repo_id: int = 0
 
 
-class _Base(_End):
+class _Base(_Branch):
     repo: _Repository
 
 
@@ -47,17 +51,28 @@ class _Pull(ForgeJson):
     title: str
     body: str = ""
     user: _User = _User()
-    state: str
+    state: Literal["open", "closed"]
     merged: bool = False
     draft: bool = False
-    head: _End
+    head: _Branch
     base: _Base
     merge_base: str | None = None
     labels: list[_Named] = []
     comments: int = 0
+    review_comments: int = 0
+    requested_reviewers: list[_User] = []
     created_at: datetime
     updated_at: datetime
     closed_at: datetime | None = None
+
+
+class _Organization(ForgeJson):
+    name: str = ""
+    username: str = ""
+
+
+class _Team(_Named):
+    organization: _Organization = _Organization()
 
 
 class _Issue(ForgeJson):
@@ -96,19 +111,16 @@ class GiteaReview(ForgeJson):
 class Gitea(RestForge):
     @cached_property
     def login(self) -> str | None:
-        """The person's; None without a token."""
+        """The person's login, or None without a token."""
         return self.client.get(_User, "/user").login if self.token.value else None
 
     def change(self, name: str, number: int) -> Change:
         return self._change(self.client.get(_Pull, f"/repos/{name}/pulls/{number}"), self._requested)
 
-    def merged(self, repo: Repo, limit: int) -> list[Change]:
-        if self.client.get(_Repository, f"/repos/{repo.name}").empty:
-            return []
-        closed = self.client.pages(_Pull, f"/repos/{repo.name}/pulls", state="closed", sort="recentupdate", limit=_PAGE)
-        merged = [pull for pull in islice(closed, max(limit, _PAGE)) if pull.merged]
-        merged.sort(key=lambda pull: (pull.closed_at or pull.updated_at, pull.number), reverse=True)
-        return [self._change(pull, set) for pull in merged[:limit]]
+    def owner_names(self, repo: Repo) -> list[str]:
+        teams = self.client.pages(_Team, "/user/teams", limit=_PAGE)
+        team_names = [f"@{team.organization.name or team.organization.username}/{team.name}" for team in teams]
+        return [f"@{self.login}", *team_names]
 
     def reviews(self, change: Change) -> list[GiteaReview]:
         return self._reviews(change.repo.name, change.number)
@@ -116,9 +128,9 @@ class Gitea(RestForge):
     def marked_threads(self, change: Change) -> list[Thread]:
         reviews = [review for review in self.reviews(change) if review.state in CALLS]
         general = self.client.get(list[_Comment], f"/repos/{change.repo.name}/issues/{change.number}/comments")
-        said = [*map(self._comment, general), *map(self._summary, reviews)]
+        on_the_whole = [*map(self._comment, general), *map(self._summary, reviews)]
         inline = [comment for review in reviews for comment in self._inline(change, review)]
-        return conversation(said) + self._grouped(inline)
+        return conversation(on_the_whole) + self._grouped(inline)
 
     def own_reviews(self, change: Change) -> list[OwnReview]:
         reviews = [review for review in self.reviews(change) if review.state in CALLS]
@@ -143,13 +155,35 @@ class Gitea(RestForge):
         headers = {"Authorization": f"token {self.token.value}"} if self.token.value else {}
         return ForgeClient(self.source.host, f"{self.source.address}/api/v1", self.token, headers)
 
-    def _open(self, name: str) -> tuple[Repo, list[Change]]:
-        found = self.client.get(_Repository, f"/repos/{name}")
-        # Oldest first, so that a pull request opened meanwhile does not shift the pages.
-        path = f"/repos/{found.full_name}/pulls"
-        pulls = [] if found.empty else list(self.client.pages(_Pull, path, state="open", sort="oldest", limit=_PAGE))
+    def _full_name(self, name: str) -> str:
+        return self.client.get(_Repository, f"/repos/{name}").full_name
+
+    def _list_open(self, name: str) -> list[ListedChange]:
         requested = cache(self._requested)
-        return self.repo(found.full_name), [self._change(pull, requested) for pull in pulls]
+        # Oldest first, so that a pull request opened meanwhile does not shift the pages.
+        return [self._listed(pull, requested) for pull in self._pulls(name, None, state="open", sort="oldest")]
+
+    def _list_merged(self, name: str) -> list[ListedChange]:
+        merged = [pull for pull in self._pulls(name, _PAGE, state="closed", sort="recentupdate") if pull.merged]
+        merged.sort(key=lambda pull: (pull.closed_at or pull.updated_at, pull.number), reverse=True)
+        return [self._listed(pull, set) for pull in merged]
+
+    def _pulls(self, name: str, limit: int | None, **filters: str) -> list[_Pull]:
+        try:
+            return list(islice(self.client.pages(_Pull, f"/repos/{name}/pulls", limit=_PAGE, **filters), limit))
+        except RequestRefused as refusal:
+            # A repository without commits has no list of pull requests.
+            if refusal.cause is Cause.NOT_FOUND and self.client.get(_Repository, f"/repos/{name}").empty:
+                return []
+            raise
+
+    def _listed(self, pull: _Pull, requested: Callable[[], set[tuple[str, int]]]) -> ListedChange:
+        # The rest of `base` changes with every push to the target, and with every other pull request.
+        stamp = stamp_of(pull.model_dump_json(exclude={"base"}), pull.base.label)
+        return ListedChange(pull.base.repo.full_name, pull.number, stamp, partial(self._change, pull, requested))
+
+    def _is_current(self, change: Change) -> bool:
+        return self._ci(change.repo, change.head) == change.ci
 
     def _count(self, name: str) -> tuple[Repo, int]:
         found = self.client.get(_Repository, f"/repos/{name}")
@@ -164,7 +198,7 @@ class Gitea(RestForge):
         repo = self.repo(pull.base.repo.full_name)
         reviews = self._reviews(repo.name, pull.number)
         submitted = [review for review in reviews if review.state in CALLS]
-        state = ChangeState.MERGED if pull.merged else ChangeState.OPEN if pull.state == "open" else ChangeState.CLOSED
+        state = ChangeState.MERGED if pull.merged else ChangeState(pull.state)
         return Change(
             key=f"{repo.key}#{pull.number}",
             repo=repo,
@@ -195,7 +229,7 @@ class Gitea(RestForge):
     def _asked(
         self, pull: _Pull, reviews: list[GiteaReview], requested: Callable[[], set[tuple[str, int]]]
     ) -> RequestedFrom | None:
-        """From the reviews: a pull request goes on naming whoever has answered, and in a list names no teams."""
+        """Uses the reviews, because `requested_reviewers` keeps those who have answered, and in a list has no teams."""
         rows = [review.state for review in reviews if review.user.login == self.login and review.state != "PENDING"]
         if rows[-1:] == ["REQUEST_REVIEW"]:
             return RequestedFrom.PERSON
@@ -205,7 +239,7 @@ class Gitea(RestForge):
         return None
 
     def _ci(self, repo: Repo, head: str) -> CiState | None:
-        """One pull request with a broken head must not make its whole repository unreadable."""
+        """Ignores a refusal, so that one pull request with a broken head does not make its repository unreadable."""
         try:
             status = self.client.get(_Status, f"/repos/{repo.name}/commits/{head}/status")
         except RequestRefused:
@@ -218,10 +252,14 @@ class Gitea(RestForge):
 
     def _inline(self, change: Change, review: GiteaReview) -> list[_Comment]:
         path = f"/repos/{change.repo.name}/pulls/{change.number}/reviews/{review.id}/comments"
-        return sorted(self.client.get(list[_Comment], path), key=lambda each: each.id) if review.comments_count else []
+        return (
+            sorted(self.client.get(list[_Comment], path), key=lambda comment: comment.id)
+            if review.comments_count
+            else []
+        )
 
     def _grouped(self, comments: list[_Comment]) -> list[Thread]:
-        """Gitea has no threads, only comments on the same line. Each of our findings there is told apart."""
+        """Groups comments into threads by their line, as Gitea has no threads. Each finding on a line gets its own."""
         threads: dict[tuple[str, int, int, str | None], list[_Comment]] = {}
         latest: dict[tuple[str, int, int], str | None] = {}
         for comment in sorted(comments, key=lambda comment: comment.id):
@@ -229,7 +267,7 @@ class Gitea(RestForge):
             if marker := marker_of(self._comment(comment)):
                 latest[place] = marker.name
             threads.setdefault((*place, latest.get(place)), []).append(comment)
-        resolved = {(each.path, each.position, each.original_position) for each in comments if each.resolver}
+        resolved = {(one.path, one.position, one.original_position) for one in comments if one.resolver}
         return [self._thread(group, resolved=key[:3] in resolved) for key, group in threads.items()]
 
     def _thread(self, comments: list[_Comment], *, resolved: bool) -> Thread:

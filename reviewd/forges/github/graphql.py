@@ -1,4 +1,4 @@
-"""Puts many questions to GitHub in few requests."""
+"""Sends many GraphQL subqueries to GitHub in few requests."""
 
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -10,24 +10,26 @@ from reviewd.forges.client import ForgeClient, ForgeJson
 from reviewd.forges.github.queries import PULL, PULL_FIELDS
 from reviewd.forges.tokens import Token
 
-WIDTH = 18
-"""Questions in one request: 50 repositories and a search take three."""
+BATCH_SIZE = 18
+"""Subqueries in one request: 50 repositories and a search take three."""
 SMALL_PAGE = 20
 
 
 @dataclass(frozen=True)
 class SubQuery:
+    """One top-level field of a query, with the function that takes its answer."""
+
     about: str
-    """The repository to blame if there is no answer."""
+    """The name under which a failure is recorded, usually a repository's."""
     field: Callable[[int], str]
-    """From a page size to the field to select."""
+    """Returns the field's text for a page size."""
     take: Callable[[Any], "SubQuery | None"]
-    """Uses the answer, and returns the question for the next page."""
+    """Uses the answer, and returns the subquery for the next page."""
     size: int = 100
 
     @classmethod
     def plain(cls, about: str, field: str, take: Callable[[Any], None]) -> "SubQuery":
-        """One whose answer has no pages."""
+        """Returns a subquery whose answer has no pages."""
         return cls(about, lambda size: field, take, size=1)
 
 
@@ -39,7 +41,7 @@ class _Error(ForgeJson):
 
     @property
     def hides_a_pull(self) -> bool:
-        """And not just a detail of one, such as its checks."""
+        """Whether a whole pull request is withheld, and not just a detail such as its checks."""
         fields = [step for step in self.path[1:] if isinstance(step, str) and step != "nodes"]
         return self.type == "FORBIDDEN" and set(fields) <= PULL_FIELDS
 
@@ -56,24 +58,28 @@ class GraphQlClient:
         self._token = token
 
     def one(self, field: str) -> Any:
+        """Returns the answer to one field."""
         answer = self._send([field], repeatable=True)
         if withheld := _withheld(answer, "q0"):
             raise self._failure(withheld)
         return answer.data["q0"]
 
-    def many(self, questions: Iterable[SubQuery]) -> dict[str, Failure]:
-        """Returns the failures. GitHub gives a request ten seconds: after one that took longer, less is asked."""
-        waiting, width = deque(questions), WIDTH
-        failures: dict[str, Failure] = {}
+    def many(self, subqueries: Iterable[SubQuery], failures: dict[str, Failure]) -> None:
+        """Runs the subqueries, and records in `failures` those that fail.
+
+        GitHub gives a request ten seconds. After one that took longer, fewer subqueries or smaller pages are sent.
+        """
+        waiting = deque(subqueries)
+        batch_size = BATCH_SIZE
         while waiting:
-            batch = [waiting.popleft() for _ in range(min(width, len(waiting)))]
+            batch = [waiting.popleft() for _ in range(min(batch_size, len(waiting)))]
             try:
-                answer = self._send([question.field(question.size) for question in batch], repeatable=len(batch) == 1)
+                answer = self._send([subquery.field(subquery.size) for subquery in batch], repeatable=len(batch) == 1)
             except Pause as pause:
                 if pause.cause not in (Cause.FORGE_DOWN, Cause.TIMEOUT):
                     raise
-                self.one("viewer { login }")  # If this fails too, the size was not to blame.
-                width = max(len(batch) // 2, 1)
+                self.one("viewer { login }")  # If this fails too, the size was not the cause.
+                batch_size = max(len(batch) // 2, 1)
                 if len(batch) > 1:
                     waiting.extendleft(reversed(batch))
                 elif batch[0].size > SMALL_PAGE:
@@ -81,21 +87,21 @@ class GraphQlClient:
                 else:
                     failures[batch[0].about] = pause
             else:
-                waiting.extendleft(self._hand_out(batch, answer, failures))
-        return failures
+                waiting.extendleft(self._deliver(batch, answer, failures))
 
-    def _hand_out(self, batch: list[SubQuery], answer: _Answer, failures: dict[str, Failure]) -> list[SubQuery]:
+    def _deliver(self, batch: list[SubQuery], answer: _Answer, failures: dict[str, Failure]) -> list[SubQuery]:
+        """Gives each subquery its part of the answer, and returns the subqueries for further pages."""
         further = []
-        for index, question in enumerate(batch):
+        for index, subquery in enumerate(batch):
             if withheld := _withheld(answer, f"q{index}"):
-                failures.setdefault(question.about, self._failure(withheld))
+                failures.setdefault(subquery.about, self._failure(withheld))
                 if "nodes" not in withheld.path:  # The rest of a list is still of use.
                     continue
             try:
-                if following := question.take(answer.data[f"q{index}"]):
-                    further.append(replace(following, size=question.size))
+                if following := subquery.take(answer.data[f"q{index}"]):
+                    further.append(replace(following, size=subquery.size))
             except Failure as failure:
-                failures.setdefault(question.about, failure)
+                failures.setdefault(subquery.about, failure)
         return further
 
     def _send(self, fields: list[str], *, repeatable: bool) -> _Answer:
@@ -114,7 +120,7 @@ class GraphQlClient:
                 raise Failure(
                     f"{self._host} does not know reviewd's query: {error.message}", cause=Cause.REQUEST_REFUSED
                 )
-            # Anything else may leave a list with holes in it, which must not pass for the whole.
+            # Anything else may leave a list with holes in it, which must not be mistaken for the whole list.
             if error.type not in ("NOT_FOUND", "FORBIDDEN"):
                 raise Pause(f"{self._host} could not finish a query: {error.message[:300]}", cause=Cause.FORGE_DOWN)
         return answer
@@ -126,7 +132,7 @@ class GraphQlClient:
 
 
 def _withheld(answer: _Answer, alias: str) -> _Error | None:
-    """Under SAML, a repository is found and its pull requests are null, just as deleted ones would be."""
+    """Returns the error that hides an answer. Under SAML, pull requests are null just as deleted ones would be."""
     errors = [error for error in answer.errors if error.path[:1] == [alias]]
     if answer.data.get(alias) is None:
         return _Error(type=errors[0].type, message=errors[0].message) if errors else _Error(message="No answer.")

@@ -1,4 +1,4 @@
-"""What is asked of GitHub's GraphQL API, each selection beside the type that reads its answer."""
+"""The selections that are sent to GitHub's GraphQL API, each beside the type that parses its answer."""
 
 import json
 from datetime import datetime
@@ -92,7 +92,7 @@ class GitHubPull(GitHubPullName):
 
 
 PULL_FIELDS = {"open", "merged", "pullRequest", "pullRequests"}
-"""Those of a repository that hold pull requests."""
+"""The fields of a repository that hold pull requests."""
 
 
 class GitHubRepository(CamelCaseJson):
@@ -103,7 +103,18 @@ class GitHubRepository(CamelCaseJson):
     open_count: int = Field(0, validation_alias=AliasPath("pullRequests", "totalCount"))
 
 
-SAID = "fullDatabaseId body createdAt viewerDidAuthor author { login }"
+TEAM = "combinedSlug ancestors(first: 20) { nodes { combinedSlug } }"
+
+
+class GitHubTeamName(CamelCaseJson):
+    combined_slug: str
+
+
+class GitHubTeam(GitHubTeamName):
+    ancestors: GitHubPage[GitHubTeamName] = GitHubPage[GitHubTeamName]()
+
+
+COMMENT = "fullDatabaseId body createdAt viewerDidAuthor author { login }"
 
 
 class GitHubComment(CamelCaseJson):
@@ -114,7 +125,7 @@ class GitHubComment(CamelCaseJson):
     author: GitHubActor = GitHubActor()
 
 
-REVIEW = f"{SAID} state url submittedAt commit {{ oid }}"
+REVIEW = f"{COMMENT} state url submittedAt commit {{ oid }}"
 
 
 class GitHubReview(GitHubComment):
@@ -124,7 +135,7 @@ class GitHubReview(GitHubComment):
     head: str = Field("", validation_alias=AliasPath("commit", "oid"))
 
 
-INLINE = f"{SAID} state pullRequestReview {{ fullDatabaseId }}"
+INLINE = f"{COMMENT} state pullRequestReview {{ fullDatabaseId }}"
 
 
 class GitHubReviewComment(GitHubComment):

@@ -1,4 +1,4 @@
-"""GitHub and GitHub Enterprise, read through GraphQL: only there can one request cover many repositories."""
+"""Reads GitHub through its GraphQL API."""
 
 import json
 from collections.abc import Container, Iterator, Sequence
@@ -17,11 +17,13 @@ from reviewd.forges.github.queries import (
     GitHubRepository,
     GitHubReview,
     GitHubReviewComment,
+    GitHubTeam,
     GitHubThread,
 )
 from reviewd.forges.hosted import LATELY_MERGED, REQUESTS, HostedForge, conversation, looks_like_bot, number_of
 from reviewd.forges.interface import OwnReview, Scan
 from reviewd.forges.markers import Marker
+from reviewd.forges.memory import ScanMemory
 from reviewd.records.change import Call, Change, ChangeState, CiState, Comment, Repo, RequestedFrom, Thread
 from reviewd.records.diff import Side
 
@@ -61,17 +63,17 @@ class GitHub(HostedForge):
             raise Failure(f"{self.source.host}/{name} has no pull request {number}.", cause=Cause.NOT_FOUND)
         requested: list[GitHubPullName] = []
         if _asks_a_team(pull):
-            self.graphql.many([self._search(requested, f"{_ASKED_OF_ME} repo:{pull.repo}")])
-        return self._change(pull, {(each.repo, each.number) for each in requested})
+            self.graphql.many([self._search(requested, f"{_ASKED_OF_ME} repo:{pull.repo}")], {})
+        return self._change(pull, {(found.repo, found.number) for found in requested})
 
     def count_open(self) -> dict[str, int]:
         answers: list[Any] = []
         fields = {
             name: queries.repository(name, "pullRequests(states: OPEN) { totalCount }") for name in self.source.repos
         }
-        self.graphql.many(SubQuery.plain(name, field, answers.append) for name, field in fields.items())
-        found = (self.client.validate(GitHubRepository, answer) for answer in answers)
-        return {self.repo(each.name_with_owner).key: each.open_count for each in found}
+        self.graphql.many([SubQuery.plain(name, field, answers.append) for name, field in fields.items()], {})
+        repos = (self.client.validate(GitHubRepository, answer) for answer in answers)
+        return {self.repo(repo.name_with_owner).key: repo.open_count for repo in repos}
 
     def merged(self, repo: Repo, limit: int) -> list[Change]:
         # GitHub cannot sort by the time of the merge, and a comment makes an old pull request the last updated.
@@ -80,17 +82,29 @@ class GitHub(HostedForge):
         pulls.sort(key=lambda pull: (pull.closed_at or pull.updated_at, pull.number), reverse=True)
         return [self._change(pull) for pull in pulls[:limit]]
 
+    def owner_names(self, repo: Repo) -> list[str]:
+        """A team's members also belong to the teams above it. A repository that a user owns has no teams."""
+        login = self.graphql.one("viewer { login }")["login"]
+        teams = queries.page("teams", queries.TEAM, 100, arguments=f"userLogins: [{json.dumps(login)}]")
+        owner = json.dumps(repo.name.partition("/")[0])
+        answer = self.graphql.one(f"repositoryOwner(login: {owner}) {{ login ... on Organization {{ {teams} }} }}")
+        own_teams = self.client.validate(GitHubPage[GitHubTeam], answer.get("teams") or {}).items
+        slugs = [team.combined_slug for own in own_teams for team in (own, *own.ancestors.items)]
+        return [f"@{name}" for name in (login, *slugs)]
+
     def reviews(self, change: Change) -> list[GitHubReview]:
         return list(self._all(GitHubReview, change, "reviews", queries.REVIEW))
 
     def marked_threads(self, change: Change) -> list[Thread]:
-        reviews = [_comment(each).but(at=each.submitted_at) for each in self.reviews(change) if each.submitted_at]
-        general = map(_comment, self._all(GitHubComment, change, "comments", queries.SAID))
-        inline = [_thread(each, each.line or each.original_line, said) for each, said in self._inline(change)]
+        reviews = [
+            _comment(review).but(at=review.submitted_at) for review in self.reviews(change) if review.submitted_at
+        ]
+        general = map(_comment, self._all(GitHubComment, change, "comments", queries.COMMENT))
+        inline = [_thread(thread, thread.line or thread.original_line, said) for thread, said in self._inline(change)]
         return conversation([*general, *reviews]) + inline
 
     def own_reviews(self, change: Change) -> list[OwnReview]:
-        own = [each for each in self.reviews(change) if each.viewer_did_author and not Marker.of(each.body)]
+        own = [review for review in self.reviews(change) if review.viewer_did_author and not Marker.of(review.body)]
         inline = list(self._inline(change)) if own else []
         return [
             OwnReview(
@@ -101,7 +115,9 @@ class GitHub(HostedForge):
                 url=review.url,
                 body=review.body,
                 threads=[
-                    _thread(each, each.original_line, said[:1]) for each, said in inline if said[0].review == review.id
+                    _thread(thread, thread.original_line, said[:1])
+                    for thread, said in inline
+                    if said[0].review == review.id
                 ],
             )
             for review in own
@@ -116,37 +132,49 @@ class GitHub(HostedForge):
         headers = {"Authorization": f"Bearer {self.token.value}", "X-GitHub-Api-Version": "2022-11-28"}
         return ForgeClient(self.source.host, self.api, self.token, headers)
 
-    def _list_open(self, scan: Scan) -> None:
+    def _list_changes(self, scan: Scan, tracked: Sequence[Change], memory: ScanMemory) -> None:
+        """The lists hold every detail, so `memory` only decides which repositories come first."""
         requested: list[GitHubPullName] = []
-        pages: dict[str, list[GitHubRepository]] = {name: [] for name in self.source.repos}
+        pages: dict[str, list[GitHubRepository]] = {name: [] for name in memory.in_turn(self.source.repos)}
         search = self._search(requested, _ASKED_OF_ME, whole=self.source.follows_requests)
-        scan.failures |= self.graphql.many([search, *(self._listing(name, found) for name, found in pages.items())])
+        try:
+            self.graphql.many([search, *(self._listing(name, found) for name, found in pages.items())], scan.failures)
+        finally:
+            self._add_listed(scan, requested, pages, memory)
+
+    def _add_listed(
+        self, scan: Scan, requested: list[GitHubPullName], pages: dict[str, list[GitHubRepository]], memory: ScanMemory
+    ) -> None:
+        """Adds what has been read, which after a rate limit is only some of the repositories."""
         if not self.source.follows_requests:
-            scan.failures.pop(REQUESTS, None)  # It then only tells which teams are the person's.
-        # The search index lags, so a repository's own list has the last word.
+            scan.failures.pop(REQUESTS, None)  # The search then only shows which teams are the person's.
+        # The search index lags, so a repository's own list comes later and overrides it.
         pulls = [pull for pull in requested if isinstance(pull, GitHubPull) and pull.state == "OPEN"]
         for name, found in pages.items():
-            pulls += [pull for each in found for pull in each.open.items + each.merged.items]
             if name not in scan.failures:
+                if not found or found[-1].open.has_next:
+                    continue
                 scan.repos.append(self.repo(found[0].name_with_owner))
-        names = {(each.repo, each.number) for each in requested}
-        scan.changes += [self._change(pull, names) for pull in pulls]
+            memory.end_turn(name)
+            pulls += [pull for page in found for pull in page.open.items + page.merged.items]
+        requested_numbers = {(pull.repo, pull.number) for pull in requested}
+        scan.changes += [self._change(pull, requested_numbers) for pull in pulls]
 
-    def _look_up(self, changes: Sequence[Change], scan: Scan) -> list[tuple[Change, Change]]:
-        pairs: list[tuple[Change, Change]] = []
-
-        def question(before: Change) -> SubQuery:
+    def _look_up(self, changes: Sequence[Change], scan: Scan) -> None:
+        def subquery(before: Change) -> SubQuery:
             def take(answer: Any) -> None:
                 pull = self.client.validate(GitHubRepository, answer).pull_request
-                # This may be a change whose request the search saw, but that the source does not otherwise watch.
-                still = {(pull.repo, pull.number)} if pull and before.asked is RequestedFrom.TEAM else set()
-                pairs.append((before, self._change(pull, still) if pull else before.but(state=ChangeState.CLOSED)))
+                if not pull:
+                    scan.changes.append(before.but(state=ChangeState.CLOSED))
+                    return
+                # No search is made for this change, so a request to a team is assumed to be the same one as before.
+                requested = {(pull.repo, pull.number)} if before.asked is RequestedFrom.TEAM else set()
+                scan.changes.append(self._change(pull, requested).but(key=before.key))
 
             field = queries.repository(before.repo.name, f"pullRequest(number: {number_of(before)}) {{ ...Pull }}")
             return SubQuery.plain(before.repo.name, field, take)
 
-        scan.failures = self.graphql.many(map(question, changes)) | scan.failures
-        return pairs
+        self.graphql.many(map(subquery, changes), scan.failures)
 
     def _listing(self, name: str, found: list[GitHubRepository], after: str | None = None) -> SubQuery:
         def field(size: int) -> str:
@@ -164,7 +192,9 @@ class GitHub(HostedForge):
     def _search(
         self, found: list[GitHubPullName], text: str, *, whole: bool = False, after: str | None = None
     ) -> SubQuery:
-        selection, arguments = "...Pull" if whole else queries.PULL_NAME, f"type: ISSUE, query: {json.dumps(text)}"
+        """Returns the subquery that adds the search's results to `found`: with `whole` as full pull requests."""
+        selection = "...Pull" if whole else queries.PULL_NAME
+        arguments = f"type: ISSUE, query: {json.dumps(text)}"
 
         def take(answer: Any) -> SubQuery | None:
             page = (
@@ -194,7 +224,7 @@ class GitHub(HostedForge):
             after = page.cursor
 
     def _inline(self, change: Change) -> Iterator[tuple[GitHubThread, list[GitHubReviewComment]]]:
-        """Each thread with all its comments, but for those in a review that the person has yet to submit."""
+        """Yields each thread with its comments, except those in a review that the person has not submitted yet."""
         for thread in self._all(GitHubThread, change, "reviewThreads", queries.THREAD):
             pages = [thread.comments]
             while pages[-1].has_next:
@@ -208,7 +238,8 @@ class GitHub(HostedForge):
                 yield thread, said
 
     def _change(self, pull: GitHubPull, requested: Container[tuple[str, int]] = ()) -> Change:
-        repo, state = self.repo(pull.repo), ChangeState(pull.state.lower())
+        repo = self.repo(pull.repo)
+        state = ChangeState(pull.state.lower())
         return Change(
             key=f"{repo.key}#{pull.number}",
             repo=repo,
@@ -238,7 +269,7 @@ class GitHub(HostedForge):
 
 
 def _fork_point(pull: GitHubPull) -> str:
-    """The target as the merge found it. Where the head itself was pushed to the target, no commit shows that."""
+    """Returns the target's commit before the merge. If the head itself was pushed there, no merge commit has it."""
     return pull.landed_on if pull.landed_on and pull.landed_as != pull.head_ref_oid else pull.base_ref_oid
 
 
@@ -251,7 +282,9 @@ def _asked(pull: GitHubPull, requested: Container[tuple[str, int]]) -> Requested
 def _asks_a_team(pull: GitHubPull) -> bool:
     """A token that may not read the organization sees a team as null."""
     requests = pull.review_requests.nodes
-    return any(not each or each.requested_reviewer.kind not in ("User", "Bot", "Mannequin") for each in requests)
+    return any(
+        not request or request.requested_reviewer.kind not in ("User", "Bot", "Mannequin") for request in requests
+    )
 
 
 def _comment(said: GitHubComment) -> Comment:

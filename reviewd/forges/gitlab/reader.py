@@ -1,29 +1,31 @@
-"""GitLab, hosted or self-managed, through its REST API."""
+"""Reads GitLab through its REST API."""
 
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from urllib.parse import quote
 
 from pydantic import AliasPath, Field
 
 from reviewd.forges.client import ForgeClient, ForgeJson, total
-from reviewd.forges.hosted import RestForge, conversation, looks_like_bot
+from reviewd.forges.hosted import conversation, looks_like_bot
 from reviewd.forges.interface import OwnReview
+from reviewd.forges.memory import stamp_of
 from reviewd.forges.own_reviews import Push, TimedVote, gather, has_reviewed
+from reviewd.forges.rest import ListedChange, RestForge
 from reviewd.records.change import Call, Change, ChangeState, CiState, Comment, Repo, RequestedFrom, Thread
 from reviewd.records.diff import Side
 
 _STATES = {"merged": ChangeState.MERGED, "closed": ChangeState.CLOSED}
 """The others are `opened`, and `locked` while a merge is under way."""
 _CI = {"success": CiState.PASSING, "failed": CiState.FAILING, "canceled": None, "skipped": None, None: None}
-"""Every other status is a way of waiting."""
+"""Every other status means that the pipeline has not finished."""
 _VOTES = {"approved this merge request": Call.APPROVE, "requested changes": Call.REQUEST_CHANGES}
-"""As the system's notes word them."""
+"""The text of the system note for each vote. The API gives the time of a vote only there."""
 _AWAITED = ("unreviewed", "review_started", "unapproved")
-"""A reviewer's states. The last is theirs once a push has reset their approval."""
+"""The states of a reviewer whose review is still wanted. The last follows a push that has reset their approval."""
 _PAGE = 100
 
 
@@ -35,11 +37,8 @@ class _Project(ForgeJson):
     path_with_namespace: str
 
 
-class _Listed(ForgeJson):
-    iid: int
-    project_id: int
-    updated_at: datetime
-    merged_at: datetime | None = None
+class _Group(ForgeJson):
+    full_path: str
 
 
 class DiffRefs(ForgeJson):
@@ -48,7 +47,11 @@ class DiffRefs(ForgeJson):
     head_sha: str | None = None
 
 
-class MergeRequest(_Listed):
+class MergeRequest(ForgeJson):
+    """In a list it lacks `diff_refs` and the pipeline."""
+
+    iid: int
+    project_id: int
     title: str
     description: str = ""
     state: str
@@ -64,8 +67,19 @@ class MergeRequest(_Listed):
     labels: list[str] = []
     pipeline: str | None = Field(None, validation_alias=AliasPath("head_pipeline", "status"))
     reference: str = Field("", validation_alias=AliasPath("references", "full"))
+    user_notes_count: int = 0
     created_at: datetime
+    updated_at: datetime
+    merged_at: datetime | None = None
     closed_at: datetime | None = None
+
+    @property
+    def repo_name(self) -> str:
+        return self.reference.rpartition("!")[0]
+
+    @property
+    def ci(self) -> CiState | None:
+        return _CI.get(self.pipeline, CiState.PENDING)
 
 
 class _Reviewer(ForgeJson):
@@ -101,7 +115,7 @@ class _Version(ForgeJson):
 
 
 def route(name: str, number: int | None = None) -> str:
-    """Of a project, or of one of its merge requests."""
+    """Returns the API path of a project, or of one of its merge requests."""
     return f"/projects/{quote(name, safe='')}" + (f"/merge_requests/{number}" if number else "")
 
 
@@ -110,15 +124,16 @@ class GitLab(RestForge):
 
     @cached_property
     def login(self) -> str | None:
-        """The person's; None without a token."""
+        """The person's login, or None without a token."""
         return self.client.get(_User, "/user").username if self.token.value else None
 
     def change(self, name: str, number: int) -> Change:
         request = self.client.get(MergeRequest, route(name, number))
-        repo = self.repo(request.reference.rpartition("!")[0] or name)
+        repo = self.repo(request.repo_name or name)
         state = _STATES.get(request.state, ChangeState.OPEN)
         discussions = self._discussions(repo.name, number)
-        votes, threads = self._votes(discussions), self._threads(discussions)
+        votes = self._votes(discussions)
+        threads = self._threads(discussions)
         return Change(
             key=f"{repo.key}#{number}",
             repo=repo,
@@ -139,18 +154,16 @@ class GitLab(RestForge):
             labels=request.labels,
             asked=self._asked(repo, request) if state is ChangeState.OPEN else None,
             reviewed_by_person=has_reviewed(threads, votes),
-            ci=_CI.get(request.pipeline, CiState.PENDING) if state is ChangeState.OPEN else None,
+            ci=request.ci if state is ChangeState.OPEN else None,
             comments=len(votes) + sum(len(thread.comments) for thread in threads),
             created_at=request.created_at,
             updated_at=request.updated_at,
             closed_at=request.merged_at or request.closed_at,
         )
 
-    def merged(self, repo: Repo, limit: int) -> list[Change]:
-        # Older servers cannot sort by the time of the merge.
-        listed = list(islice(self._list(repo.name, state="merged", order_by="updated_at", sort="desc"), _PAGE))
-        listed.sort(key=lambda each: (each.merged_at or each.updated_at, each.iid), reverse=True)
-        return [self.change(repo.name, each.iid) for each in listed[:limit]]
+    def owner_names(self, repo: Repo) -> list[str]:
+        groups = self.client.pages(_Group, "/groups", min_access_level=10, per_page=_PAGE)  # 10 is a guest.
+        return [f"@{self.login}", *(f"@{group.full_path}" for group in groups)]
 
     def marked_threads(self, change: Change) -> list[Thread]:
         return self._threads(self._discussions(change.repo.name, change.number))
@@ -167,34 +180,47 @@ class GitLab(RestForge):
         headers = {"Authorization": f"Bearer {self.token.value}"} if self.token.value else {}
         return ForgeClient(self.source.host, f"{self.source.address}/api/v4", self.token, headers)
 
-    def _open(self, name: str) -> tuple[Repo, list[Change]]:
-        """A list has neither pipelines nor discussions, so each merge request is read by itself."""
-        repo = self._project(name)
-        listed = list(self._list(repo.name, state="opened", order_by="created_at", sort="asc"))
-        return repo, [self.change(repo.name, each.iid) for each in listed]
+    def _list_open(self, name: str) -> list[ListedChange]:
+        requests = self._list(name, state="opened", order_by="created_at", sort="asc")
+        return [self._listed(name, request) for request in requests]
+
+    def _list_merged(self, name: str) -> list[ListedChange]:
+        # Older servers cannot sort by the time of the merge.
+        requests = list(islice(self._list(name, state="merged", order_by="updated_at", sort="desc"), _PAGE))
+        requests.sort(key=lambda request: (request.merged_at or request.updated_at, request.iid), reverse=True)
+        return [self._listed(name, request) for request in requests]
+
+    def _listed(self, name: str, request: MergeRequest) -> ListedChange:
+        name = request.repo_name or name
+        stamp = stamp_of(request.model_dump_json())
+        return ListedChange(name, request.iid, stamp, partial(self.change, name, request.iid))
+
+    def _is_current(self, change: Change) -> bool:
+        return self.client.get(MergeRequest, route(change.repo.name, change.number)).ci == change.ci
 
     def _count(self, name: str) -> tuple[Repo, int]:
-        repo, params = self._project(name), {"state": "opened", "per_page": "1"}
+        repo = self.repo(self._full_name(name))
+        params = {"state": "opened", "per_page": "1"}
         stated = total(self.client.request("GET", f"{route(repo.name)}/merge_requests", params=params))
         return repo, len(list(self._list(repo.name, state="opened"))) if stated is None else stated
 
     def _requested(self) -> list[tuple[str, int]]:
         wanted = {"scope": "all", "state": "opened", "reviewer_username": self.login or ""}
         listed = self.client.pages(MergeRequest, "/merge_requests", per_page=_PAGE, **wanted)
-        return [(each.reference.rpartition("!")[0], each.iid) for each in listed]
+        return [(request.repo_name, request.iid) for request in listed]
 
-    def _project(self, name: str) -> Repo:
-        return self.repo(self.client.get(_Project, route(name)).path_with_namespace)
+    def _full_name(self, name: str) -> str:
+        return self.client.get(_Project, route(name)).path_with_namespace
 
-    def _list(self, name: str, **filters: str) -> Iterator[_Listed]:
-        return self.client.pages(_Listed, f"{route(name)}/merge_requests", per_page=_PAGE, **filters)
+    def _list(self, name: str, **filters: str) -> Iterator[MergeRequest]:
+        return self.client.pages(MergeRequest, f"{route(name)}/merge_requests", per_page=_PAGE, **filters)
 
     def _asked(self, repo: Repo, request: MergeRequest) -> RequestedFrom | None:
         """A reviewer stays listed after reviewing. GitLab has no requests to teams."""
         if all(reviewer.username != self.login for reviewer in request.reviewers):
             return None
         reviewers = self.client.pages(_Reviewer, f"{route(repo.name, request.iid)}/reviewers", per_page=_PAGE)
-        waiting = {each.user.username for each in reviewers if each.state in _AWAITED}
+        waiting = {reviewer.user.username for reviewer in reviewers if reviewer.state in _AWAITED}
         return RequestedFrom.PERSON if self.login in waiting else None
 
     def _discussions(self, name: str, number: int | None) -> list[_Discussion]:
@@ -203,7 +229,7 @@ class GitLab(RestForge):
         return list(self.client.pages(_Discussion, path, per_page=_PAGE)) if self.token.value else []
 
     def _votes(self, discussions: list[_Discussion]) -> list[TimedVote]:
-        notes = (note for each in discussions for note in each.notes if note.author.username == self.login)
+        notes = (note for thread in discussions for note in thread.notes if note.author.username == self.login)
         return [TimedVote(note.created_at, _VOTES[note.body]) for note in notes if note.system and note.body in _VOTES]
 
     def _threads(self, discussions: list[_Discussion]) -> list[Thread]:
@@ -214,7 +240,8 @@ class GitLab(RestForge):
             comments = list(map(self._comment, notes))
             if notes and (place := notes[0].position):
                 side = Side.OLD if place.old_line and not place.new_line else Side.NEW
-                path, line = place.new_path or place.old_path, place.new_line or place.old_line
+                path = place.new_path or place.old_path
+                line = place.new_line or place.old_line
                 inline.append(
                     Thread(
                         id=discussion.id, path=path, line=line, side=side, resolved=notes[0].resolved, comments=comments
@@ -230,5 +257,5 @@ class GitLab(RestForge):
 
 
 def _is_bot(login: str) -> bool:
-    """The accounts behind project and group tokens have names of one form."""
+    """Also recognises the accounts of project tokens, group tokens and services, by the form of their names."""
     return looks_like_bot(login) or bool(re.match(r"(project|group)_\d+_bot|service_account_", login))

@@ -12,7 +12,9 @@ let queue = Promise.resolve();
 let unsaved = 0;
 
 // Returns the server's reply, or null on failure. A `slow` request waits for a model or a forge, and blocks no other.
-export async function post(address, fields, { slow = false, retry = () => post(address, fields).then(follow) } = {}) {
+// An `unasked` one only notes that the person is reading, so its failure loses nothing of theirs and is not shown.
+export async function post(address, fields, options = {}) {
+  const { slow = false, unasked = false, retry = () => post(address, fields).then(follow) } = options;
   const sent = queue.then(() => request(address, fields));
   if (!slow) {
     unsaved++;
@@ -20,6 +22,7 @@ export async function post(address, fields, { slow = false, retry = () => post(a
   }
   const { status, reply } = await sent;
   if (status === 200) return reply;
+  if (unasked) return null;
   const permanent = status >= 400 && status < 500;
   tell({ ...reply, message: slow ? reply.message : `Not saved. ${reply.message}`, warning: true }, permanent ? null : retry);
   if (permanent) refresh();

@@ -10,7 +10,7 @@ const LEAST_TIME_ON_DIFF_MS = 1500;
 const CHECK_EVERY_MS = 250;
 
 const main = document.querySelector("main");
-const decide = (fields) => post(main.dataset.decide, fields);
+const decide = (fields, options) => post(main.dataset.decide, fields, options);
 
 function compose(line) {
   select(line);
@@ -71,7 +71,7 @@ let reportedVersion = null;
 async function reportRead() {
   if (document.hidden || reportedVersion === main.dataset.version) return;
   reportedVersion = main.dataset.version;
-  follow(await decide({ action: "read" }));
+  follow(await decide({ action: "read" }, { unasked: true }));
 }
 
 function watchDiff() {
@@ -84,7 +84,7 @@ function watchDiff() {
     timeOnDiff = seen && !calling ? timeOnDiff + CHECK_EVERY_MS : 0;
     if (timeOnDiff < LEAST_TIME_ON_DIFF_MS) return;
     clearInterval(timer);
-    decide({ action: "open_diff" });
+    decide({ action: "open_diff" }, { unasked: true });
   }, CHECK_EVERY_MS);
 }
 

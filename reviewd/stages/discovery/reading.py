@@ -15,6 +15,8 @@ from reviewd.records.item import QueueItem
 from reviewd.records.outcome import Fault, SourceResult
 from reviewd.stages import tracking
 from reviewd.stages.context import StageContext
+from reviewd.stages.discovery.memories import remembering
+from reviewd.storage import slug
 
 MERGED_AT_FIRST_SIGHT = 5
 
@@ -26,6 +28,8 @@ class SourceUpdate:
     forge: Forge
     source: Source | None
     """None for the changes that the person added from outside their sources."""
+    id: str
+    """Names the source's lock and memory."""
     tracked: list[QueueItem] = field(default_factory=list)
     scan: Scan = field(default_factory=Scan)
     merged: list[Change] = field(default_factory=list)
@@ -61,16 +65,20 @@ def combine_faults(faults: list[Fault]) -> Fault | None:
 
 def plan(sources: list[Source], queue: QueueTransaction) -> list[SourceUpdate]:
     """Returns an unread update for each source, and for each other repository from which the person added a change."""
-    configured = [SourceUpdate(forges.connect(source), source) for source in sources]
+    configured: list[SourceUpdate] = []
+    for source in sources:
+        forge = forges.connect(source)
+        earlier_namesakes = sum(update.forge.name == forge.name for update in configured)
+        configured.append(SourceUpdate(forge, source, slug(f"{forge.name} {earlier_namesakes}")))
     unconfigured: dict[Repo, SourceUpdate] = {}
     source_of = cache(lambda repo: forges.source_of(repo, sources))
     for item in queue.items.values():
         repo = item.change.repo
-        if source := source_of(repo):
-            configured[sources.index(source)].tracked.append(item)
+        if owner := source_of(repo):
+            configured[sources.index(owner)].tracked.append(item)
         elif item.added:
             if repo not in unconfigured:
-                unconfigured[repo] = SourceUpdate(forges.serving(repo, sources), None)
+                unconfigured[repo] = SourceUpdate(forges.serving(repo, sources), None, slug(f"added {repo.key}"))
             unconfigured[repo].tracked.append(item)
     return [*configured, *unconfigured.values()]
 
@@ -81,19 +89,28 @@ def read(context: StageContext, queue: QueueTransaction, update: SourceUpdate) -
     with closing(update.forge) as forge:
         with update.recording_faults():
             if update.source:
-                update.scan = forge.scan(tracked)
+                with remembering(context.home, update.id) as memory:
+                    update.scan = forge.scan(tracked, memory)
             else:
                 update.scan = Scan(changes=[forge.refresh(change) for change in tracked])
         update.faults += map(Fault.of, update.scan.failures.values())
         for repo in update.scan.repos:
             if repo.key not in queue.repos:
                 with update.recording_faults():
-                    update.merged += forge.merged(repo, MERGED_AT_FIRST_SIGHT)
+                    update.merged += _last_merged(update, repo)
         for change in list(update.scan.changes):
             item = queue.items.get(change.key)
             if item and item.reviewed and change.comments != item.counted:
                 with update.recording_faults():
                     _read_discussion(context, update, change)
+
+
+def _last_merged(update: SourceUpdate, repo: Repo) -> list[Change]:
+    if not update.scan.has_last_merged:
+        return update.forge.merged(repo, MERGED_AT_FIRST_SIGHT)
+    merged = [change for change in update.scan.changes if change.repo == repo and change.state is ChangeState.MERGED]
+    merged.sort(key=lambda change: (change.closed_at or change.updated_at, change.number), reverse=True)
+    return merged[:MERGED_AT_FIRST_SIGHT]
 
 
 def _read_discussion(context: StageContext, update: SourceUpdate, change: Change) -> None:

@@ -1,6 +1,7 @@
 """Runs one discovery: reads the sources side by side, and applies each one's results as soon as they arrive."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import partial
 
 from reviewd.errors import Misuse
@@ -10,21 +11,24 @@ from reviewd.stages import recovery
 from reviewd.stages.context import StageContext
 from reviewd.stages.discovery.reading import SourceUpdate, combine_faults, plan, read
 from reviewd.stages.discovery.updating import QueueUpdater
-from reviewd.storage import locked, slug
+from reviewd.storage import locked
 
 
-def run(context: StageContext) -> Outcome:
-    """Reads every source once, and updates the queue."""
+def run(context: StageContext, *, wait: bool = True) -> Outcome:
+    """Reads every source once, and updates the queue.
+
+    Another discovery may still be reading a source. Without `wait`, that source is left to it.
+    """
     end = context.begin(Stage.DISCOVERY)
     try:
-        results, summary = _discover(context)
+        results, summary = _discover(context, wait)
     except Exception as error:
         return end(fault=Fault.of(error))
     fault = combine_faults([result.fault for result in results if result.fault])
     return end(readings=results, fault=fault, summary=summary)
 
 
-def _discover(context: StageContext) -> tuple[list[SourceResult], str]:
+def _discover(context: StageContext, wait: bool) -> tuple[list[SourceResult], str]:
     """Returns the result of each source, and a summary of what has changed."""
     recovery.restore_if_damaged(context)
     at_start = context.queue.store.read()
@@ -36,9 +40,9 @@ def _discover(context: StageContext) -> tuple[list[SourceResult], str]:
     updater = QueueUpdater(context, at_start)
     # Each source has a thread of its own, so that none waits for a slow one.
     with ThreadPoolExecutor(len(updates), "discovery") as pool:
-        results = list(pool.map(partial(_read_and_apply, context, at_start, updater), updates))
+        results = list(pool.map(partial(_read_and_apply, context, at_start, updater, wait), updates))
 
-    if not any(result.fault for result in results):
+    if not any(result.fault or result.unfinished for result in results):
         if context.settings.sources:
             with context.queue.transaction() as queue:
                 updater.remove_unwatched(queue, updates)
@@ -48,12 +52,23 @@ def _discover(context: StageContext) -> tuple[list[SourceResult], str]:
 
 
 def _read_and_apply(
-    context: StageContext, at_start: QueueTransaction, updater: QueueUpdater, update: SourceUpdate
+    context: StageContext, at_start: QueueTransaction, updater: QueueUpdater, wait: bool, update: SourceUpdate
 ) -> SourceResult:
-    # One reader of a source at a time, or an older answer from the forge could overwrite a newer one.
-    with locked(context.home.runs / "discovery" / slug(update.forge.name)):
+    with ExitStack() as stack:
+        try:
+            # One reader of a source at a time, or an older answer from the forge could overwrite a newer one.
+            stack.enter_context(locked(context.home.runs / "discovery" / update.id, wait=wait))
+        except BlockingIOError:
+            return _unfinished(context, update.forge.name)
         read(context, at_start, update)
         recovery.restore_if_damaged(context)
         with context.queue.transaction() as queue:
             updater.apply(queue, update)
     return update.result()
+
+
+def _unfinished(context: StageContext, name: str) -> SourceResult:
+    """Repeats the last result of a source that an earlier discovery is still reading."""
+    latest = context.outcomes.summary(Stage.DISCOVERY).latest
+    earlier = {result.source: result for result in latest.readings} if latest else {}
+    return earlier.get(name, SourceResult(source=name)).but(unfinished=True)

@@ -1,0 +1,36 @@
+"""A source that hangs holds up no other."""
+
+from reviewd.daemon import Daemon, scheduler
+from reviewd.errors import Cause
+from reviewd.forges import connection
+from reviewd.healthcheck import stages
+from reviewd.healthcheck.evidence import HealthEvidence
+from reviewd.records.outcome import Stage
+from tests.acceptance.harness import until
+from tests.standins.slow_forge import SlowForge
+from tests.standins.workstation import Workstation, local, open_branch
+
+
+def test_branches_keep_arriving_while_a_forge_hangs(home, clock, repo, monkeypatch):
+    monkeypatch.setattr(scheduler, "DISCOVERY_PATIENCE", 0.05)
+    repo.commit({"README.md": "# Shop\n"})
+    with SlowForge() as slow:
+        station = Workstation(home, clock, slow.toml, local(repo, trigger="manual"))
+        daemon = Daemon(station.context)
+        for branch in ("first", "second"):
+            open_branch(repo, branch)
+            until(lambda branch=branch: station.context.queue.refresh() or daemon.tick() or station[branch])
+        outcome = until(lambda: station.context.outcomes.summary(Stage.DISCOVERY).latest)
+        assert [result.unfinished for result in outcome.readings] == [True, False]
+    daemon.stop(30)
+
+
+def test_health_names_the_source_that_hangs(home, clock, repo, monkeypatch):
+    monkeypatch.setattr(connection, "DEADLINE", 0.2)
+    repo.commit({"README.md": "# Shop\n"})
+    with SlowForge() as slow:
+        station = Workstation(home, clock, slow.toml, local(repo))
+        station.discover()
+    hanging, healthy = stages.sources(HealthEvidence(home, station.context.settings, clock(), None))
+    assert (hanging.name, hanging.cause) == (f"source {slow.source.host}/a/one and others", Cause.TIMEOUT)
+    assert healthy.status == "healthy"
