@@ -15,6 +15,7 @@ from reviewd.git.workspace import Workspace
 from reviewd.records.background import Background
 from reviewd.records.change import Change, Thread
 from reviewd.records.changemap import ChangeMap, Mark, Node
+from reviewd.records.contract import Contract, LeftBehind, NotExamined
 from reviewd.records.diff import Conflict, FileDiff
 from reviewd.records.finding import EarlierFinding, SetAside, Signal
 from reviewd.records.guidance import Guidance, Waiver
@@ -60,6 +61,9 @@ class Brief:
     today: date
     skipped: Mapping[str, str] = field(default_factory=dict)
     signals: Sequence[Signal] = ()
+    contracts: Sequence[Contract] = ()
+    left_behind: Sequence[LeftBehind] = ()
+    not_examined: Sequence[NotExamined] = ()
     waivers: Sequence[Waiver] = ()
     threads: Sequence[Thread] = ()
     background: Background = field(default_factory=Background)

@@ -37,7 +37,8 @@ _DAMAGE = re.compile(
         | unable\ to\ (?:unpack|parse)\ [0-9a-f]+\ header | inflate:\ data\ stream\ error
         | packfile\ .*\ (?:does\ not\ match|cannot\ be\ accessed) | too\ short\ to\ be\ a\ packfile
         | not\ a\ GIT\ packfile | index\ file\ .*\ is\ too\ small | wrong\ index\ v2\ file\ size
-        | unable\ to\ read\ (?:tree\ )?\(?[0-9a-f]{40} | bad\ object\ refs/ | does\ not\ point\ to\ a\ valid\ object
+        | (?<!':\ ) unable\ to\ read\ (?:tree\ )?\(?[0-9a-f]{40}  # git grep names, and skips, a file that is absent.
+        | bad\ object\ refs/ | does\ not\ point\ to\ a\ valid\ object
         | reference\ broken | line\ in\ \S*packed-refs | bad\ config\ line\ \d+\ in\ file\ (?:\./)?config
         | not\ a\ git\ repository:\ '\.'
     )""",

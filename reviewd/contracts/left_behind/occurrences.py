@@ -25,6 +25,8 @@ _PROSE_OR_HISTORY = re.compile(
     r"|(^|/)(\w*migrat\w*|alembic|flyway|liquibase)(/|\.\w+$)",
     re.IGNORECASE,
 )
+_UNSEARCHED = [f":!*.{suffix}" for suffix in ("svg", "png", "jpg", "gif", "pdf", "po", "map", "md", "lock")]
+"""The largest of the files that are of no interest. Leaving them to the pattern above would make git read them."""
 _TEMPLATE = re.compile(
     r"\.(html?|erb|haml|slim|jinja2?|j2|njk|twig|liquid|hbs|mustache|ejs|cshtml|razor|jsp|ftl|tmpl|tpl|gohtml)$"
     r"|\.(vue|svelte)$|(^|/)templates/"
@@ -215,5 +217,7 @@ def paths_holding(index: ContractIndex, words: Collection[str]) -> list[str]:
     """Returns the text files at the head that contain one of these strings."""
     commit = index.workspace.tree(Side.NEW).commit
     patterns = "\n".join(words).encode()
-    listing = index.workspace.git.run("grep", "-lIFz", "--no-color", "-f", "-", commit, stdin=patterns, ok=(0, 1))
+    listing = index.workspace.git.run(
+        "grep", "-lIFz", "--no-color", "-f", "-", commit, "--", *_UNSEARCHED, stdin=patterns, ok=(0, 1)
+    )
     return [decode_path(entry[len(commit) + 1 :]) for entry in listing.split(b"\0") if entry]
