@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from reviewd.cli.context import open_home
+from reviewd.cli.context import open_home, open_settings
 from reviewd.cli.terminal import say, say_json
+from reviewd.errors import Misuse
 
 if TYPE_CHECKING:
     from reviewd.guidance.history import GuidanceEdit
@@ -64,12 +65,20 @@ def import_(
 
 
 @commands.command("list")
-def list_(as_json: Annotated[bool, typer.Option("--json", help="Print it all as JSON.")] = False) -> None:
+def list_(
+    as_json: Annotated[bool, typer.Option("--json", help="Print it all as JSON.")] = False,
+    history: Annotated[bool, typer.Option("--history", help="List every edit, and not only the latest 20.")] = False,
+) -> None:
     """Show the files, how each rule's findings fared, the history, and the proposals with their evidence."""
     from reviewd.cli.guidance_list import show
+    from reviewd.config import Settings
     from reviewd.guidance.overview import overview
 
-    state = overview(open_home())
+    try:
+        home, settings = open_settings()
+    except Misuse:  # The settings only serve to count the files that a rule matches.
+        home, settings = open_home(), Settings()
+    state = overview(home, settings, whole_history=history)
     if as_json:
         say_json(state.model_dump(mode="json"))
     else:
@@ -83,7 +92,7 @@ def approve(
 ) -> None:
     """Apply a proposal, or keep a lesson that reflection has applied."""
     from reviewd.cli.editor import edited
-    from reviewd.guidance.proposals import Proposals
+    from reviewd.guidance.proposals import Proposals, describe_approval
 
     proposals = Proposals(open_home())
     draft = proposals.draft(proposals.get(proposal_id))
@@ -92,7 +101,7 @@ def approve(
             approved = proposals.approve(proposal_id, text=text, based_on=draft.version)
     else:
         approved = proposals.approve(proposal_id)
-    say(f"Approved. {approved.file} applies from the next review." if approved.file else approved.text)
+    say(f"Approved. {describe_approval(approved)}" if approved.file else approved.text)
 
 
 @commands.command()

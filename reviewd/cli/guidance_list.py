@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from textwrap import indent
 
 from reviewd.cli.terminal import say
+from reviewd.guidance import reach
 from reviewd.guidance.editing import GuidanceFile
 from reviewd.guidance.folder import LEARNED
 from reviewd.guidance.history import GuidanceEdit
@@ -24,6 +25,8 @@ def show(overview: GuidanceOverview) -> None:
         say("  Make the standard your own with `reviewd guidance edit`, or `reviewd guidance import FILE`.")
     _print_section("Rules", [f"{rule.kept:4} kept {rule.dropped:4} dropped  {rule.rule}" for rule in overview.rules])
     _print_section("History", [_edit_line(edit) for edit in overview.history])
+    if overview.older_edits:
+        say(f"  And {overview.older_edits} earlier: `reviewd guidance list --history`")
     refusals = [f"{refused.kind} {refused.rule or refused.title}: {refused.why}" for refused in overview.refused]
     _print_section("Refused", refusals)
     for proposal in overview.proposals:
@@ -63,6 +66,8 @@ def _file_labels(entry: GuidanceFile) -> Iterator[str]:
         yield f"at most {entry.front.cap}"
     if paths := entry.front.paths:
         yield f"for {' '.join(paths[:_PATTERNS_SHOWN])}{' …' if paths[_PATTERNS_SHOWN:] else ''}"
+    if entry.matches is not None:
+        yield reach.in_words(entry.matches)
 
 
 def _print_proposal(shown: OpenProposal) -> None:

@@ -63,6 +63,7 @@ def _send(report: "HealthReport") -> None:
 
 def _print(report: "HealthReport") -> None:
     from reviewd.healthcheck.figures import in_words
+    from reviewd.healthcheck.spending import tables
     from reviewd.healthcheck.words import absence
 
     for check in sorted(report.checks, key=lambda check: check.status.rank):
@@ -78,4 +79,7 @@ def _print(report: "HealthReport") -> None:
             say(f"  {'Gaps:':<14} {len(report.gaps)}. The latest: {absence(report.gaps[-1], report.at)}")
         if spot := figures.spot_check:
             say(f"  {'Spot-check:':<14} Would you have said the same as round {spot.round} of {spot.key}?")
+        for heading, rows in tables(figures.spend).items():
+            if rows:
+                say(f"  {heading}: {'; '.join(f'{row.name} {row.amount}' for row in rows)}")
     say(f"\nHealth: {report.status}", color=_COLORS.get(report.status), bold=True)

@@ -6,6 +6,8 @@ import sys
 
 import typer
 
+from reviewd.advice import with_runnable_command
+
 _CONTROLLING = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -15,7 +17,7 @@ def printable(text: str) -> str:
 
 
 def say(text: str = "", *, color: str | None = None, bold: bool = False) -> None:
-    typer.secho(printable(text), fg=color, bold=bold or None)
+    typer.secho(printable(with_runnable_command(text)), fg=color, bold=bold or None)
 
 
 def say_document(text: str) -> None:
@@ -24,11 +26,11 @@ def say_document(text: str) -> None:
 
 
 def progress(text: str) -> None:
-    typer.secho(printable(text), dim=True, err=True)
+    typer.secho(printable(with_runnable_command(text)), dim=True, err=True)
 
 
 def complain(text: str) -> None:
-    typer.secho(f"reviewd: {printable(text)}", fg="red", err=True)
+    typer.secho(f"reviewd: {printable(with_runnable_command(text))}", fg="red", err=True)
 
 
 def say_json(value: object) -> None:

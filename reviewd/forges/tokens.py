@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import dataclass, field
 
+from reviewd.advice import how_to_replace
 from reviewd.config.forge_profile import TokenVariables, profile_of
 from reviewd.config.sources import Source
 from reviewd.errors import Cause, Pause
@@ -45,7 +46,7 @@ def named_token(variable: str) -> Token:
     if not re.fullmatch(r"[!-~]+", value):
         message = f"The variable {variable} holds spaces or other characters that no token has."
         raise Pause(message, fix="Copy the token again.", cause=Cause.BAD_TOKEN)
-    fix = f"It may have expired, or lack a scope: put a new one in {variable}."
+    fix = f"It may have expired, or lack a scope. {how_to_replace(variable)}"
     return Token(value, f"the token in {variable}", fix)
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,8 +10,9 @@ from pathlib import Path
 from reviewd.clock import Clock, now
 from reviewd.errors import Cause, Failure, Misuse
 from reviewd.guidance import rulefile
-from reviewd.guidance.folder import DIRECTION, LEARNED, STANDARD, GuidanceFolder, folder_for
+from reviewd.guidance.folder import DIRECTION, LEARNED, STANDARD, GuidanceFolder, folder_for, read
 from reviewd.guidance.history import EditAuthor, GuidanceEdit, GuidanceHistory
+from reviewd.guidance.reverting import revert
 from reviewd.guidance.rulefile import FrontMatter, folded
 from reviewd.home import Home
 from reviewd.records import Record
@@ -32,6 +34,16 @@ class EditConflict(Failure):
     """The file has changed since the edit was started."""
 
 
+class UndoConflict(Failure):
+    """Later edits have changed what this edit wrote, so the person has to take it back by hand."""
+
+    def __init__(self, edit: GuidanceEdit) -> None:
+        self.edit = edit
+        message = f"“{edit.reason}” cannot be undone: that part of {', '.join(edit.files)} has changed since."
+        fix = f"Undo the later edits first, or correct the file: `reviewd guidance edit {shlex.quote(edit.files[0])}`."
+        super().__init__(message, fix=fix)
+
+
 class GuidanceFile(Record):
     """A file's name, origin and settings, for listing."""
 
@@ -43,6 +55,8 @@ class GuidanceFile(Record):
     front: FrontMatter | None = None
     problem: str | None = None
     """Why it cannot be read. Reviews that it could apply to wait until it is fixed."""
+    matches: int | None = None
+    """How many files of the watched repositories its `paths` select. None without `paths`, or if that is unknown."""
 
 
 class GuidanceEditor:
@@ -61,7 +75,8 @@ class GuidanceEditor:
         name = f"{folded(typed.strip()).removesuffix('.md')}.md"
         if not repo and name in GuidanceFolder(self.folder).own:
             return name
-        name = name.replace(" ", "-")
+        name = name.replace("++", "pp").replace("#", "-sharp").replace("+", "-plus")
+        name = re.sub(r"[^\w./\\\0-]+", "-", name).replace("-.md", ".md").strip("-")
         if repo:
             name = f"repos/{folder_for(repo)}/{name}"
         return _checked_name(name if "/" in name or name in (STANDARD, DIRECTION) else f"rules/{name}")
@@ -117,10 +132,25 @@ class GuidanceEditor:
         with self._editing():
             edit = self._find(edit_id)
             if edit.undone:
-                raise Failure(f"Edit {edit.id} has already been undone.")
-            self._history.reverse(edit)
+                raise Failure(f"“{edit.reason}” has already been undone.")
+            if not self._history.reverse(edit):
+                self._revert_among_later_edits(edit)
             self._history.commit(EditAuthor.PERSON, f"Undo: {edit.reason}", undoes=edit.id)
             return edit
+
+    def _revert_among_later_edits(self, edit: GuidanceEdit) -> None:
+        path, *others = edit.files
+        name = folded(path)
+        guidance_folder = GuidanceFolder(self.folder)
+        if others or name not in guidance_folder.own:
+            raise UndoConflict(edit)
+        before = self._history.text_at(f"{edit.id}^", path)
+        if not before and name in guidance_folder.shipped:
+            before = read(guidance_folder.shipped[name])
+        text = revert(name, before, self._history.text_at(edit.id, path), guidance_folder.text(name))
+        if text is None:
+            raise UndoConflict(edit)
+        write_atomically(self._path(guidance_folder, name), text)
 
     @contextmanager
     def _editing(self) -> Iterator[None]:

@@ -67,27 +67,33 @@ class GuidanceHistory:
     def diff(self, edit: GuidanceEdit) -> str:
         return self._patch(edit).decode(errors="replace")
 
-    def reverse(self, edit: GuidanceEdit) -> None:
-        """Reverts one edit in the files, and keeps the later ones. Git applies all of it or none."""
+    def reverse(self, edit: GuidanceEdit) -> bool:
+        """Reverts one edit in the files, and keeps the later ones. Returns False if git cannot, and changes nothing."""
         try:
             self._git("apply", "--reverse", "--whitespace=nowarn", stdin=self._patch(edit, "--binary"))
         except Failure as error:
             if error.cause is not Cause.GIT:
                 raise
-            message = f"Edit {edit.id} cannot be undone: that part of {', '.join(edit.files)} has changed since."
-            raise Failure(message, fix="Undo the later edits first, or edit the file.") from None
+            return False
+        return True
+
+    def text_at(self, revision: str, path: str) -> str:
+        """Returns a file's text in a commit, or an empty string if there is no such commit or file."""
+        return self._git("cat-file", "blob", f"{revision}:{path}", ok=(0, 128)).decode("utf-8-sig", "replace")
 
     def _patch(self, edit: GuidanceEdit, *flags: str) -> bytes:
         return self._git("show", "--format=", "--no-renames", *flags, edit.id, "--")
 
-    def _git(self, *args: str, stdin: bytes = b"", by: EditAuthor = EditAuthor.PERSON) -> bytes:
+    def _git(
+        self, *args: str, stdin: bytes = b"", by: EditAuthor = EditAuthor.PERSON, ok: tuple[int, ...] = (0,)
+    ) -> bytes:
         """Runs git without the user's own settings, which could sign commits, ignore files or rewrite line endings."""
         identity = {"NAME": by.value, "EMAIL": f"{by}@localhost", "DATE": f"@{self._clock().timestamp():.0f} +0000"}
         env = {f"GIT_{who}_{what}": value for who in ("AUTHOR", "COMMITTER") for what, value in identity.items()}
         env |= {"GIT_CONFIG_GLOBAL": "/dev/null", "GIT_CONFIG_NOSYSTEM": "1"}
         env |= {"GIT_CEILING_DIRECTORIES": str(self._folder.resolve().parent)}
         options = ("-c", "core.excludesFile=/dev/null", "-c", "core.quotePath=false")
-        return Git(self._folder).run(*options, *args, stdin=stdin, env=env)
+        return Git(self._folder).run(*options, *args, stdin=stdin, env=env, ok=ok)
 
 
 def _parse_edit(entry: bytes) -> GuidanceEdit:

@@ -89,7 +89,7 @@ class Proposals:
             draft = self.draft(proposal)
             if draft.stale and based_on != draft.version:
                 message = f"{proposal.file} has changed since proposal {proposal.id} was made."
-                raise EditConflict(message, fix="Look at the proposal again, and approve it with an edit or reject it.")
+                raise EditConflict(message, fix=f"Check the result: `reviewd guidance approve {proposal.id} --edit`.")
             return self._apply(
                 approved, draft.text if text is None else text, based_on or draft.version, EditAuthor.PERSON
             )
@@ -122,6 +122,19 @@ class Proposals:
             return Proposal.model_validate_json(path.read_bytes())
         except ValidationError:
             raise Failure(f"{path} is damaged.", fix="Restore it, or delete it.", cause=Cause.DAMAGED) from None
+
+
+def describe_approval(proposal: Proposal) -> str:
+    """Returns the sentence that tells the person what approving has done."""
+    outcomes = {
+        ProposalKind.ADD: "is now part of your guidance",
+        ProposalKind.REWORD: "is reworded",
+        ProposalKind.REMOVE: "is retired",
+    }
+    if not proposal.file:
+        return f"“{proposal.title}” is done."
+    subject = proposal.title if proposal.kind is ProposalKind.ADD else proposal.rule
+    return f"“{subject}” {outcomes[proposal.kind]}. That applies from the next review."
 
 
 def _lesson_file(proposal: Proposal) -> str:

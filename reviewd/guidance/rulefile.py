@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Annotated
 
 import yaml
@@ -21,6 +22,13 @@ MAX_BYTES = 64 * 1024
 
 _OPENING = re.compile(r"\s*---[ \t]*\n")
 _CLOSING = re.compile(r"^---[ \t]*$", re.MULTILINE)
+_STRAIGHT_QUOTES = str.maketrans("“”„«»‘’‚\u00a0", '"""""\'\'\' ')
+# A space belongs to the name in `My Docs/`, and separates patterns in `*.sql *.ddl` and `src/ lib/`.
+_SEPARATOR = re.compile(r"\s*[,;]\s*|\s+(?=[*!./])|(?<=/)\s+")
+_BARE_EXTENSION = re.compile(r"^(!?)(\.\w+)$")
+_SETTING_LINE = re.compile(r"(?i)[-–— ]*(?:paths|cap|specialist|enabled|globs|applyTo)[ \t]*:")
+_DASH_LINE = re.compile(r"\s*[-–—]+\s*")
+_FENCED = re.compile(r"(?ms)^(```|~~~).*?(?:^\1|\Z)")
 
 
 class FrontMatter(Record):
@@ -36,15 +44,16 @@ class FrontMatter(Record):
 
     @field_validator("paths", mode="before")
     @classmethod
-    def _split_commas(cls, value: object) -> object:
-        return value.split(",") if isinstance(value, str) else value
+    def _as_list(cls, value: object) -> object:
+        return [value] if isinstance(value, str) else value
 
     @field_validator("paths")
     @classmethod
     def _check_patterns(cls, patterns: list[str]) -> list[str]:
         if any(re.search(r"[{}\\]", pattern) for pattern in patterns):
             raise ValueError("write each pattern out as in .gitignore, with / between folders and without braces")
-        patterns = [re.sub(r"^(!?)\./", r"\1/", pattern.strip()) for pattern in patterns if pattern.strip()]
+        patterns = [piece for pattern in patterns for piece in _SEPARATOR.split(pattern.strip()) if piece]
+        patterns = [re.sub(r"^(!?)\./", r"\1/", pattern) for pattern in patterns]
         matching(patterns, [])  # Raises ValueError for an invalid pattern.
         return patterns
 
@@ -67,6 +76,7 @@ def parse(name: str, text: str) -> RuleFile:
         raise too_large(name)
     front, body = split(name, text)
     settings = _front_matter(name, front)
+    _refuse_stray_settings(name, body, first_line=text.removesuffix(body).count("\n") + 1)
     return RuleFile(settings, make_document(name, body, settings.cap))
 
 
@@ -76,7 +86,14 @@ def split(name: str, text: str) -> tuple[str, str]:
         return "", text
     if not (closing := _CLOSING.search(text, opening.end())):
         raise Misuse(f"The front matter of {name} does not end.", fix="Close it with a line of three hyphens.")
-    return text[opening.end() : closing.start()], text[closing.end() :]
+    front, body = text[opening.end() : closing.start()], text[closing.end() :]
+    # A rule that is pasted below a new file's starter text brings its own front matter.
+    sets_nothing = all(line.lstrip().startswith("#") for line in front.splitlines() if line.strip())
+    if sets_nothing and (second := _OPENING.match(body)) and _CLOSING.search(body, second.end()):
+        skipped_lines = text.count("\n", opening.end(), closing.end() + second.end())
+        own_front, body = split(name, body)
+        return "\n" * skipped_lines + own_front, body  # The blank lines keep the line numbers in errors right.
+    return front, body
 
 
 def make_document(name: str, text: str, cap: Severity = Severity.BLOCKING) -> Document:
@@ -86,8 +103,9 @@ def make_document(name: str, text: str, cap: Severity = Severity.BLOCKING) -> Do
 def matching(patterns: list[str], paths: Iterable[str]) -> list[str]:
     """Returns the paths that `.gitignore` patterns select, in any letter case.
 
-    With only negations, or none, all other paths are selected.
+    With only negations, or none, all other paths are selected. `.sql` is taken as `*.sql`, which selects it too.
     """
+    patterns = [_BARE_EXTENSION.sub(r"\1*\2", pattern) for pattern in patterns]
     everything = ["*"] if all(pattern.startswith("!") for pattern in patterns) else []
     spec = PathSpec.from_lines("gitignore", map(folded, everything + patterns))
     return [path for path in paths if spec.match_file(folded(path))]
@@ -103,10 +121,31 @@ def too_large(name: str) -> Misuse:
     return Misuse(f"{name} is larger than {MAX_BYTES // 1024} KB.", fix=fix)
 
 
+def _refuse_stray_settings(name: str, body: str, first_line: int) -> None:
+    """Raises `Misuse` for settings that are meant as front matter, and would be read as prose.
+
+    Those are in the first paragraph, or in one that has a line of dashes.
+    """
+    lines = _FENCED.sub(lambda fenced: "code" + "\n" * fenced[0].count("\n"), body).split("\n")
+    runs = groupby(enumerate(lines, first_line), key=lambda numbered: bool(numbered[1].strip()))
+    paragraphs = [dict(run) for has_text, run in runs if has_text]
+    for index, paragraph in enumerate(paragraphs):
+        opens_file = index == 0 and not next(iter(paragraph.values())).startswith("#")
+        if not (opens_file or any(map(_DASH_LINE.fullmatch, paragraph.values()))):
+            continue
+        for number, line in paragraph.items():
+            if _SETTING_LINE.match(line) and not line.lstrip().startswith("- "):
+                message = f"Line {number} of {name} is a setting outside the front matter, so it would be ignored."
+                fix = "Start the file with one block of settings, between two lines of exactly three hyphens."
+                raise Misuse(message, fix=fix)
+
+
 def _front_matter(name: str, front: str) -> FrontMatter:
     example = 'Write lines such as paths: ["*.py", "!tests/"], with each pattern in quotes.'
+    # A description is prose, in which a curly quote is not syntax.
+    lines = (line if line.startswith("description") else line.translate(_STRAIGHT_QUOTES) for line in front.split("\n"))
     try:
-        values = yaml.safe_load(front.replace("\u00a0", " ")) or {}
+        values = yaml.safe_load("\n".join(lines).replace("\u00a0", " ")) or {}
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 2}" if mark else ""

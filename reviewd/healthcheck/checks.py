@@ -20,6 +20,7 @@ CheckFunction = Callable[[HealthEvidence], Iterator[HealthCheck]]
 
 CHECKS = [
     "machine:settings",
+    "guidance:guidance",
     "machine:git",
     "machine:disk",
     "stages:daemon",

@@ -56,7 +56,8 @@ def digest(settings: Settings) -> str:
 
 def take(home: Home, settings: Settings, clock: Clock) -> Checkup:
     """Takes a checkup. It is free, except for a few tokens to a model whose last call in this process was paused."""
-    checkup = Checkup(at=clock(), settings=digest(settings))
+    last = stored(home)
+    checkup = Checkup(at=clock(), settings=digest(settings), retried_at=last.retried_at if last else None)
     try:
         checkup = checkup.but(probes=_probes(settings, clock))
     except Failure as failure:
@@ -68,8 +69,16 @@ def take(home: Home, settings: Settings, clock: Clock) -> Checkup:
         lost = [item.key for item in items if item.round and not has_record(Artifacts(home)[item.key], item.round)]
     except (Failure, OSError):
         return checkup
-    recounts = _recounts(counts, items, stored(home), discovery, clock()) if discovery else ()
+    recounts = _recounts(counts, items, last, discovery, clock()) if discovery else ()
     return checkup.but(recounts=list(recounts), uncounted=uncounted, lost=lost)
+
+
+def check_again(home: Home, settings: Settings, clock: Clock) -> None:
+    """Takes a checkup now, and has the daemon retry the paused reviews and read the sources."""
+    store(home, take(home, settings, clock).but(retried_at=clock()))
+    queue = Queue(home, clock)
+    queue.resume()
+    queue.refresh()
 
 
 def for_command(home: Home, settings: Settings, *, fresh: bool, clock: Clock = now) -> Checkup:

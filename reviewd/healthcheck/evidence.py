@@ -51,6 +51,18 @@ class HealthEvidence:
         except (Failure, OSError):
             return []
 
+    @cached_property
+    def is_retrying(self) -> bool:
+        """Whether reviews were paused, and the person has since asked to check again, with no outcome yet.
+
+        The pause's cause may be gone, so until that attempt ends, it is neither a trouble nor known to be over.
+        """
+        streak = self.summary(Stage.REVIEW).streak
+        retried_at = self.checkup.retried_at if self.checkup else None
+        if not (retried_at and streak.fault and streak.fault.pause and streak.last_run):
+            return False
+        return streak.last_run <= retried_at and not self.is_overdue(retried_at)
+
     def in_state(self, state: ItemState) -> list[QueueItem]:
         return [item for item in self.items if item.state is state]
 

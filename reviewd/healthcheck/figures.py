@@ -8,9 +8,9 @@ from zlib import crc32
 
 from reviewd.artifacts import Artifacts
 from reviewd.errors import Failure
+from reviewd.healthcheck import spending
 from reviewd.healthcheck.evidence import WEEK, HealthEvidence
 from reviewd.healthcheck.words import counted, lasting
-from reviewd.outcomes.spend import Ledger
 from reviewd.records.health import SpotCheck, WeekFigures
 from reviewd.records.outcome import Outcome
 
@@ -37,21 +37,22 @@ def in_words(figures: WeekFigures) -> Iterator[tuple[str, str]]:
 
 
 def _figures(evidence: HealthEvidence) -> WeekFigures:
-    ledger = Ledger(evidence.home, lambda: evidence.now)
-    days = [ledger.spent(ledger.today() - timedelta(days=back)) for back in range(WEEK.days)]
+    spend = spending.breakdown(evidence)
+    today = str(evidence.now.astimezone().date())
     reviews = [outcome for outcome in evidence.reviews if outcome.at > evidence.now - WEEK]
     waits = [outcome.waited for outcome in reviews if outcome.waited is not None]
     kept, dropped = _judged(evidence, reviews)
     return WeekFigures(
         reviews=len(reviews),
-        usd_today=round(days[0].usd, 4),
-        usd=round(sum(day.usd for day in days), 4),
-        unpriced_tokens=sum(day.unpriced_tokens for day in days),
+        usd_today=sum(day.usd for day in spend.days if day.name == today),
+        usd=round(sum(day.usd for day in spend.days), 4),
+        unpriced_tokens=sum(day.unpriced_tokens for day in spend.days),
         median_seconds_to_page=median(waits) if waits else None,
         longest_seconds_to_page=max(waits, default=None),
         findings_kept=kept,
         findings_dropped=dropped,
         spot_check=_spot_check(evidence),
+        spend=spend,
     )
 
 

@@ -12,7 +12,6 @@ from reviewd.healthcheck.evidence import HealthEvidence
 from reviewd.records.health import HealthCheck, HealthStatus
 from reviewd.records.outcome import Fault, Stage
 
-"""For `merge-tree --write-tree` and `grep --max-count`."""
 GIT_SECONDS = 5
 LOW_BYTES = 500_000_000
 FULL_BYTES = 50_000_000

@@ -85,5 +85,5 @@ def _last_answer(evidence: HealthEvidence, probe: Probe) -> datetime | None:
 
 def _pauses(evidence: HealthEvidence) -> Iterator[Fault]:
     """Yields the faults that have paused waiting changes, unless a review has succeeded since."""
-    if evidence.summary(Stage.REVIEW).streak.fault:
+    if evidence.summary(Stage.REVIEW).streak.fault and not evidence.is_retrying:
         yield from (item.fault for item in evidence.in_state(ItemState.WAITING) if item.fault and item.fault.pause)

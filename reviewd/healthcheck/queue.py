@@ -87,6 +87,8 @@ def waiting(evidence: HealthEvidence) -> Iterator[HealthCheck]:
     """Checks each waiting item's own fault and age, because another change's success makes the stage look healthy."""
     items = evidence.in_state(ItemState.WAITING)
     stopped = [item for item in (*items, *evidence.in_state(ItemState.RUNNING)) if item.fault]
+    if evidence.is_retrying:
+        stopped = [item for item in stopped if item.fault and not item.fault.pause]
     if stopped and (fault := stopped[0].fault):
         status = HealthStatus.FAILING if evidence.summary(Stage.REVIEW).streak.fault else HealthStatus.DEGRADED
         yield HealthCheck.of("waiting", fault, f"Held up: {some([item.key for item in stopped])}.", status)

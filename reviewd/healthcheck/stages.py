@@ -74,6 +74,9 @@ def discovery(evidence: HealthEvidence) -> Iterator[HealthCheck]:
 
 def review(evidence: HealthEvidence) -> Iterator[HealthCheck]:
     """The stage is not overdue while a review runs, as that has no outcome yet. `claims` reports one that hangs."""
+    if evidence.is_retrying:
+        yield HealthCheck(name=Stage.REVIEW, status=HealthStatus.UNKNOWN, detail="Paused reviews are being retried.")
+        return
     busy = evidence.in_state(ItemState.RUNNING)
     yield _check_stage(evidence, Stage.REVIEW, None if busy else evidence.settings.discovery.every)
 

@@ -16,11 +16,13 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from reviewd.advice import with_runnable_command
 from reviewd.artifacts.index import index_of
 from reviewd.inbox import atlas, front, guidance, health, live, review, sending, words
 from reviewd.inbox.access import AccessGuard, InboxSecret
 from reviewd.inbox.health_cache import HealthCache
 from reviewd.inbox.screen import InboxSite, Screen, ScreenRequest
+from reviewd.pages.prose import ticked
 from reviewd.pages.templating import asset, environment
 from reviewd.stages.context import StageContext
 from reviewd.storage import slug
@@ -44,7 +46,7 @@ _MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg
 def create_site(current_context: Callable[[], StageContext]) -> InboxSite:
     """Loads the templates and the static files."""
     templates = environment(__package__)
-    templates.filters |= words.FILTERS | {"slug": slug}
+    templates.filters |= words.FILTERS | {"slug": slug, "ticked": lambda text: ticked(with_runnable_command(text))}
     static_files = (files(__package__) / "static").iterdir()
     assets = {file.name: file.read_text("utf-8") for file in static_files if file.name.endswith(tuple(_MEDIA_TYPES))}
     assets |= {name: asset(name).text for name in ("page.css", "page.js")}

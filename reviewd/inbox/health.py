@@ -3,8 +3,9 @@
 from starlette.responses import Response
 
 from reviewd import healthcheck
-from reviewd.healthcheck import figures, week, words
-from reviewd.inbox.screen import Screen, ScreenRequest
+from reviewd.healthcheck import checkup, figures, spending, week, words
+from reviewd.inbox.front import EmptyForm
+from reviewd.inbox.screen import Screen, ScreenRequest, Toast
 
 screen = Screen()
 
@@ -18,7 +19,16 @@ def health(visit: ScreenRequest) -> Response:
         "health.html",
         report=report,
         figures=list(figures.in_words(report.figures)) if report.figures else [],
+        spend=spending.tables(report.figures.spend) if report.figures else {},
         gaps=[words.absence(gap, report.at) for gap in reversed(report.gaps)],
         days=week.days(report.at),
         strips=week.strips(context.outcomes, report),
     )
+
+
+@screen.post("/health/check", EmptyForm)
+def check_again(visit: ScreenRequest, _: EmptyForm) -> Toast:
+    context = visit.context
+    checkup.check_again(context.home, context.settings, context.clock)
+    visit.inbox.health_cache.store(healthcheck.report(context.home, context.settings, context.clock))
+    return Toast(message="Checked. The sources are being read, and paused reviews are being retried.")

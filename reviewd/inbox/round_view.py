@@ -4,6 +4,7 @@ from functools import cached_property
 
 from reviewd.artifacts import ChangeStore
 from reviewd.atlas.overlaps import overlaps
+from reviewd.guidance.folder import DIRECTION, GuidanceFolder, applies
 from reviewd.inbox.fate import describe_fate
 from reviewd.inbox.habits import Habits
 from reviewd.inbox.rows import WAITING_FOR_PERSON, InboxRow
@@ -59,6 +60,14 @@ class RoundView:
     def typed_text(self, finding: Finding) -> str | None:
         """Returns the text of a comment of the person's own, and None for a model's finding."""
         return join_typed(finding) if finding.by == PERSON else None
+
+    def guidance_files(self, document: str) -> list[str]:
+        """Returns the files on the guidance screen that a document of this round was made from."""
+        names = GuidanceFolder(self._visit.context.home.guidance).names()
+        if document == DIRECTION:
+            repo = self.review.change.repo.key
+            return [name for name in names if name.rpartition("/")[2] == DIRECTION and applies(name, repo)]
+        return [document] if document in names else []
 
     def fate(self, id: str) -> str:
         return describe_fate(self.state, id)

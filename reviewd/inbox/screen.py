@@ -26,6 +26,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 
+from reviewd.advice import with_runnable_command
 from reviewd.errors import Cause, Failure, Misuse, Pause
 from reviewd.inbox.health_cache import HealthCache
 from reviewd.inbox.rows import InboxListing
@@ -46,6 +47,8 @@ class Toast(Record):
     warning: bool = False
     """Whether the message stays until it is dismissed."""
     go: str | None = None
+    resend_with: dict[str, str] | None = None
+    """If set, the form was refused. These values go into its fields, and the person can send it again."""
 
 
 @dataclass(frozen=True)
@@ -127,9 +130,9 @@ class Screen:
                     fields = _parse_form(form, body)
                     toast = await run_in_threadpool(handler, ScreenRequest(request, self), fields)
                 except Exception as error:
-                    warning = Toast(message=str(Fault.of(error)), warning=True)
+                    warning = Toast(message=with_runnable_command(str(Fault.of(error))), warning=True)
                     return JSONResponse(warning.model_dump(), _status_code(error))
-                return JSONResponse(toast.model_dump())
+                return JSONResponse(toast.model_dump(), 409 if toast.resend_with else 200)
 
             self.routes.append(Route(path, endpoint, methods=["POST"]))
             return handler

@@ -65,6 +65,30 @@ class SpotCheck(Record):
     round: int
 
 
+class SpendRow(Record):
+    """What was spent on one day, repository, role or change."""
+
+    name: str
+    usd: float
+    unpriced_tokens: int
+
+    @property
+    def amount(self) -> str:
+        money = f"${self.usd:,.2f}" if self.usd or not self.unpriced_tokens else ""
+        tokens = f"{self.unpriced_tokens:,} unpriced tokens" if self.unpriced_tokens else ""
+        return " and ".join(filter(None, (money, tokens)))
+
+
+class SpendBreakdown(Record):
+    """The week's spend. Days are newest first, and the other lists most expensive first."""
+
+    days: list[SpendRow] = []
+    repositories: list[SpendRow] = []
+    roles: list[SpendRow] = []
+    dearest: list[SpendRow] = []
+    """By the change's key, with all its rounds of the week."""
+
+
 class WeekFigures(Record):
     """Spend, speed and findings over the last seven days."""
 
@@ -78,6 +102,7 @@ class WeekFigures(Record):
     findings_kept: int
     findings_dropped: int
     spot_check: SpotCheck | None
+    spend: SpendBreakdown = SpendBreakdown()
 
 
 class HealthReport(Record):
@@ -139,6 +164,9 @@ class Checkup(Record):
     """Why some forges could not be asked for their counts."""
     lost: list[str] = []
     """The keys of the changes whose latest review cannot be read."""
+
+    retried_at: datetime | None = None
+    """When the person last asked to check again, which retries the paused reviews."""
 
     @property
     def differences(self) -> list[Recount]:

@@ -1,15 +1,23 @@
 // Keeps what is typed into a form in the browser until the server has it: through reloads, crashes and new rounds.
+//
+// Each tab has its own drafts, in sessionStorage. A copy in localStorage outlives the tab, and the next page that
+// opens takes it over. So nothing that one tab does can delete the text of another.
 
 import { tell } from "./toasts.js";
 
-// A draft's key is "draft", the address of its page, and the id of its form.
-const KEY = /^draft (\S+) (.*)$/;
+// A draft's key is "draft", the address of its page, and the id of its form. Its copy's key also has the tab.
+const KEY = /^draft(?::\w+)? (\S+) (.*)$/;
 const ROUND_ADDRESS = /^(\/reviews\/[^/]+)\/(\d+)$/;
 
 const here = location.pathname + location.search;
 // For each form that was filled from a draft, that draft's key. It can be another round's.
 const restoredFrom = new WeakMap();
 const announced = new Set();
+
+const tab = (sessionStorage.tab ??= Math.random().toString(36).slice(2));
+const copyKey = (key) => key.replace(/^draft /, `draft:${tab} `);
+// What another tab starts to type while this page is open stays in that tab.
+const foundAtLoad = new Set(Object.keys(localStorage).filter((key) => !key.startsWith(`draft:${tab} `)));
 
 // A field that is named "id" or "action" hides the form's property of that name.
 const keyOf = (form) => `draft ${here} ${form.getAttribute("id")}`;
@@ -18,7 +26,9 @@ export const fieldsOf = (form, submitter) => Object.fromEntries(new FormData(for
 
 export function forget(form) {
   form.classList.remove("dirty");
-  localStorage.removeItem(restoredFrom.get(form) ?? keyOf(form));
+  const key = restoredFrom.get(form) ?? keyOf(form);
+  sessionStorage.removeItem(key);
+  localStorage.removeItem(foundAtLoad.delete(key) ? key : copyKey(key));
   restoredFrom.delete(form);
 }
 
@@ -39,12 +49,14 @@ export function restore(findForm) {
 function storedDrafts() {
   const [, change, currentRound] = here.match(ROUND_ADDRESS) ?? [];
   const drafts = [];
-  for (const key of Object.keys(localStorage)) {
+  const own = Object.keys(sessionStorage).map((key) => [key, sessionStorage.getItem(key)]);
+  const takenOver = [...foundAtLoad].map((key) => [key, localStorage.getItem(key)]);
+  for (const [key, value] of [...own, ...takenOver]) {
     const [, address, id] = key.match(KEY) ?? [];
     const [, itsChange, round] = address?.match(ROUND_ADDRESS) ?? [];
     const isOfEarlierRound = change && itsChange === change && Number(round) < Number(currentRound);
-    if (address === here || isOfEarlierRound) {
-      drafts.push({ key, address, id, round: Number(round), fields: JSON.parse(localStorage.getItem(key)) });
+    if (value && (address === here || isOfEarlierRound)) {
+      drafts.push({ key, address, id, round: Number(round), fields: JSON.parse(value) });
     }
   }
   return drafts.sort((one, other) => other.round - one.round);
@@ -64,12 +76,15 @@ function fill(form, draft) {
   tell({ message: `What you had typed${origin}, and not saved, is back.` });
 }
 
-// Typing moves a draft to this page, unless its form still saves to the round in which it was started.
-addEventListener("input", ({ target: { form } }) => {
-  if (!form?.matches("[method=post]")) return;
-  const key = form.dataset.draftKey ?? keyOf(form);
+// Stores a form's draft under this page, unless the form still saves to the round in which it was started.
+export function remember(form) {
+  const key = (form.dataset.draftKey ?? keyOf(form)).replace(/^draft:\w+/, "draft");
   forget(form);
   form.classList.add("dirty");
   restoredFrom.set(form, key);
-  localStorage.setItem(key, JSON.stringify(fieldsOf(form)));
-});
+  const value = JSON.stringify(fieldsOf(form));
+  sessionStorage.setItem(key, value);
+  localStorage.setItem(copyKey(key), value);
+}
+
+addEventListener("input", ({ target: { form } }) => form?.matches("[method=post]") && remember(form));

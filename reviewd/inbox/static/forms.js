@@ -1,9 +1,9 @@
 // Sends the requests of buttons and forms, in order. If one fails, a warning is shown and the typed text is kept.
 
 import { current, select } from "./cursor.js";
-import { fieldsOf, forget } from "./drafts.js";
+import { fieldsOf, forget, remember } from "./drafts.js";
 import { refresh, refreshing } from "./live.js";
-import { tell, tellOnNextPage } from "./toasts.js";
+import { dismissWarnings, tell, tellOnNextPage } from "./toasts.js";
 
 const UNREACHABLE = "reviewd does not answer. Start it with `reviewd up`.";
 
@@ -14,17 +14,24 @@ let unsaved = 0;
 // Returns the server's reply, or null on failure. A `slow` request waits for a model or a forge, and blocks no other.
 // An `unasked` one only notes that the person is reading, so its failure loses nothing of theirs and is not shown.
 export async function post(address, fields, options = {}) {
-  const { slow = false, unasked = false, retry = () => post(address, fields).then(follow) } = options;
+  const { slow = false, unasked = false, form, retry = () => post(address, fields).then(follow) } = options;
   const sent = queue.then(() => request(address, fields));
   if (!slow) {
     unsaved++;
     queue = sent.then(() => unsaved--);
   }
   const { status, reply } = await sent;
+  // A later answer about the same form, or the same button, replaces the warning about an earlier one.
+  const subject = form ?? address + JSON.stringify(fields);
+  dismissWarnings(subject);
   if (status === 200) return reply;
   if (unasked) return null;
+  if (form && reply.resend_with) {
+    for (const [name, value] of Object.entries(reply.resend_with)) form.elements[name].value = value;
+    remember(form);
+  }
   const permanent = status >= 400 && status < 500;
-  tell({ ...reply, message: slow ? reply.message : `Not saved. ${reply.message}`, warning: true }, permanent ? null : retry);
+  tell({ ...reply, message: slow ? reply.message : `Not saved. ${reply.message}`, warning: true, subject }, permanent ? null : retry);
   if (permanent) refresh();
   return null;
 }
@@ -80,7 +87,7 @@ async function submit(form, submitter) {
   if (sending.has(submitter)) return;
   const typed = JSON.stringify(fieldsOf(form));
   const slow = "busy" in form.dataset;
-  const sent = post(form.getAttribute("action"), fieldsOf(form, submitter), { slow, retry: () => submit(form, submitter) });
+  const sent = post(form.getAttribute("action"), fieldsOf(form, submitter), { slow, form, retry: () => submit(form, submitter) });
   sending.add(submitter);
   form.ariaBusy = slow ? "true" : null;
   if (slow) select(current());

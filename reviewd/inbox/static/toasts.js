@@ -2,9 +2,9 @@
 
 const FADE_MS = 5000;
 
-export function tell({ message, link, warning }, retry) {
+export function tell({ message, link, warning, subject }, retry) {
   if (!message) return;
-  const toast = Object.assign(document.createElement("p"), { className: warning ? "toast warning" : "toast" });
+  const toast = Object.assign(document.createElement("p"), { className: warning ? "toast warning" : "toast", subject });
   const add = (name, properties) => toast.append(Object.assign(document.createElement(name), properties));
   // Backticks mark what is to be typed.
   add("span", {});
@@ -18,6 +18,10 @@ export function tell({ message, link, warning }, retry) {
   const toasts = document.getElementById("toasts");
   for (const other of toasts.querySelectorAll(".toast:not(.warning)")) other.remove();
   toasts.append(toast);
+}
+
+export function dismissWarnings(subject) {
+  for (const toast of document.querySelectorAll(".toast.warning")) if (toast.subject === subject) toast.remove();
 }
 
 export function tellOnNextPage(toast) {
