@@ -36,12 +36,11 @@ def round_of(pull: Pull, cache: Path) -> tuple[Review, StoredCode]:
         files=[FileSummary(path=f.path, status=f.status, added=f.added, removed=f.removed) for f in workspace.files],
         map=map_change(CodeIndex(workspace, cache)),
     )
-    excerpts = [
-        Excerpt(
-            path=node.path, start=node.line, lines=(workspace.lines(node.path) or [])[node.line - 1 : node.end_line]
-        )
-        for node in pages.drawn_nodes(review)
-    ]
+    excerpts = []
+    for place in pages.drawn_places(review):
+        first, last = place.shown_lines
+        lines = (workspace.lines(place.path, place.side) or [])[first - 1 : last]
+        excerpts.append(Excerpt(path=place.path, side=place.side, start=first, lines=list(lines)))
     return review, StoredCode(files=workspace.files, excerpts=excerpts)
 
 

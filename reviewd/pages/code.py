@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from reviewd.pages.highlight import Highlighter, Stretch, edited_words, shared_start, to_html
+from reviewd.pages.highlight import Highlighter, Stretch, edited_words, to_html
 from reviewd.records.diff import DiffLine, Excerpt, FileDiff, Hunk, Side
 
-_NEAR = 30
 _INDENT = re.compile(r"\A((?:<[^>]*>)*)([ \t]*)")
 _COMMENT = re.compile(r'\s*<i class="c">[^<]*</i>')
 _KINDS = {"+": "added", "-": "removed", " ": "context"}
@@ -120,27 +119,6 @@ def dedented(rows: Sequence[DiffRow]) -> list[DiffRow]:
     matches = [_INDENT.match(row.html) for row in rows]
     depth = min((len(match[2]) for match in matches if match and match.end() < len(match.string)), default=0)
     return [row._replace(html=Markup(_INDENT.sub(lambda m: m[1] + m[2][depth:], str(row.html)))) for row in rows]
-
-
-def signature_rows(path: str, old: str, new: str, highlighter: Highlighter) -> list[DiffRow]:
-    """Of a long signature, what is far from the difference is left out."""
-    head = shared_start(old, new)
-    tail = shared_start(old[head:][::-1], new[head:][::-1])
-    old, new = (_elided(text, head, len(text) - tail) for text in (old, new))
-    sides = zip(("removed", "added"), (old, new), edited_words(old, new) or (None, None), strict=True)
-    return [
-        DiffRow("", kind, None, None, to_html(highlighter.spans(path, [text], from_top=True)[0], edited))
-        for kind, text, edited in sides
-    ]
-
-
-def _elided(text: str, start: int, end: int) -> str:
-    before, after = text[:start], text[end:]
-    if len(before) > 3 * _NEAR:
-        before = f"{before[:_NEAR].rpartition(' ')[0]} … {before[-_NEAR:].partition(' ')[2]}"
-    if len(after) > 2 * _NEAR:
-        after = f"{after[:_NEAR].rpartition(' ')[0]} …"
-    return before + text[start:end] + after
 
 
 def _edited_stretches(lines: Sequence[DiffLine]) -> Iterator[tuple[int, Stretch]]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from markdown_it import MarkdownIt
 
 from reviewd.pages import diagrams
+from reviewd.pages.diagrams.outline import outline
 from reviewd.pages.labels import TALK_INSTEAD, cost, label, notices
 from reviewd.pages.prose import MAX_CHARACTERS
 from reviewd.pages.text import legible, plain
@@ -47,7 +48,8 @@ def _opening(review: Review) -> Iterator[str]:
     yield _block(review.purpose)
     if since := diagrams.of_delta(review):
         yield f"**Since you last read it.** {_line(since.where.caption)} {_line(since.before_after.caption)}"
-    yield _list([_line(" ".join([f"**{each.title}.**", each.caption])) for each in diagrams.of_change(review)])
+    items = outline(diagrams.of_change(review))
+    yield "\n".join(f"{'  ' * item.depth}- {_line(item.text)}" for item in items)
 
 
 def _left_behind(review: Review) -> Iterator[str]:

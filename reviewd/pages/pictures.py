@@ -1,90 +1,139 @@
-"""Joins the diagrams to a page: where each box leads, and the code that is shown for it."""
+"""Joins the three pictures to a page: where each click leads, and the code that is shown there."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from difflib import SequenceMatcher
+from typing import NamedTuple
 
-from reviewd.pages.code import DiffRow, ShownExcerpt, ShownFile, dedented, signature_rows
-from reviewd.pages.diagrams import Diagrams, of_change, of_delta, unchanged_code
-from reviewd.pages.diagrams.picture import Box
+from reviewd.pages.code import DiffRow, ShownExcerpt, ShownFile, dedented
+from reviewd.pages.diagrams import Diagrams, of_change, of_delta
+from reviewd.pages.diagrams.flow import Flow
+from reviewd.pages.diagrams.layout import FlowDrawing, lay_out
+from reviewd.pages.diagrams.places import CodePlace, PlaceList, place_of
+from reviewd.pages.diagrams.spans import SIGNS
 from reviewd.pages.highlight import Highlighter
-from reviewd.records.changemap import Mark, Node, NodeKind
-from reviewd.records.diff import Side, StoredCode
+from reviewd.records.changemap import Node
+from reviewd.records.diff import Excerpt, StoredCode
 from reviewd.records.review import Review
 
-EDIT_ROWS = 9
-"""Removed rows, and as many added ones, for all the edits that stand in for a diagram."""
+EDIT_ROWS = 16
+"""How many rows the edits in "Before and after" have in all."""
+MIN_EDIT_ROWS = 6
+MAX_COMPARED_ROWS = 400
 
 FindFile = Callable[[str], ShownFile | None]
 
 
+class PlaceExcerpt(NamedTuple):
+    """The code around a place that the diff does not have."""
+
+    anchor: str
+    place: CodePlace
+    rows: list[DiffRow]
+
+
+class ShownEdit(NamedTuple):
+    place: CodePlace
+    rows: list[DiffRow]
+    other_lines: int
+    """How many more lines of the symbol are edited."""
+
+
 class PagePictures:
-    """The diagrams of the whole change, and those of what changed since the round that the person last read."""
+    """The pictures of the whole change, and those of what changed since the round that the person last read."""
 
     def __init__(
         self, review: Review, code: StoredCode, whole_file: FindFile, since_file: FindFile, highlighter: Highlighter
     ) -> None:
-        self.highlighter = highlighter
-        self._excerpts = code.excerpts
-        whole = of_change(review)
-        since = of_delta(review)
-        self.whole = LinkedDiagrams(self, whole, whole_file, review.map.limits)
-        self.since = since and review.since and LinkedDiagrams(self, since, since_file, review.since.map.limits)
-        found = (self.excerpt_for(node) for node in unchanged_code(whole, since))
-        self.excerpts = list({shown.anchor: shown for shown in found if shown}.values())
-
-    def excerpt_for(self, node: Node) -> ShownExcerpt | None:
-        holding = [
-            excerpt
-            for excerpt in self._excerpts
-            if (excerpt.repo, excerpt.path, excerpt.side) == (node.repo, node.path, Side.NEW)
-            and 0 <= node.line - excerpt.start < len(excerpt.lines)
-        ]
-        nearest = max(holding, key=lambda excerpt: (excerpt.start, len(excerpt.lines)), default=None)
-        return ShownExcerpt(nearest, f"excerpt{self._excerpts.index(nearest)}", self.highlighter) if nearest else None
+        self.whole = LinkedDiagrams("whole", of_change(review), review.map.limits, whole_file, code, highlighter)
+        self.since = None
+        if review.since and (delta := of_delta(review)):
+            self.since = LinkedDiagrams("delta", delta, review.since.map.limits, since_file, code, highlighter)
 
 
 class LinkedDiagrams:
-    """Three diagrams, and the diff that their boxes lead to."""
+    """Three panels, with the address of everything that a click in them opens."""
 
-    def __init__(self, page: PagePictures, diagrams: Diagrams, file: FindFile, limits: list[str]) -> None:
-        self._page = page
+    signs = SIGNS
+
+    def __init__(
+        self,
+        name: str,
+        diagrams: Diagrams,
+        limits: Sequence[str],
+        file: FindFile,
+        code: StoredCode,
+        highlighter: Highlighter,
+    ) -> None:
         self.diagrams = diagrams
-        self.file = file
         self.limits = limits
+        self.file = file
+        self.list_anchors = {listed: f"{name}-list{index}" for index, listed in enumerate(diagrams.lists())}
+        self.excerpts: dict[CodePlace, PlaceExcerpt] = {}
+        for place in dict.fromkeys(diagrams.places()):
+            if not place.is_edit and not self._row_at(place) and (excerpt := _excerpt_of(place, code.excerpts)):
+                rows = ShownExcerpt(excerpt, "", highlighter).rows
+                self.excerpts[place] = PlaceExcerpt(f"{name}-code{len(self.excerpts)}", place, dedented(rows))
 
-    def link(self, box: Box) -> str | None:
-        return self.link_to(box.code) if box.code else None
+    def href(self, target: CodePlace | PlaceList) -> str | None:
+        """Returns the address of a list, of a row of the diff, of an excerpt, or failing those of a changed file."""
+        if isinstance(target, PlaceList):
+            return f"#{self.list_anchors[target]}"
+        shown = self.excerpts.get(target) or self._row_at(target) or self._file_of(target)
+        return f"#{shown.anchor}" if shown else None
 
-    def link_to(self, node: Node) -> str | None:
-        """A changed node leads to its first edit, and any other to its excerpt."""
-        if node.change is Mark.UNCHANGED and (excerpt := self._page.excerpt_for(node)):
-            return f"#{excerpt.anchor}"
-        if node.repo or not (file := self.file(node.path)):
-            return None
-        at_line = file.at(_side(node), node.line)
-        if at_line and (node.change is Mark.UNCHANGED or at_line.kind != "context"):
-            return f"#{at_line.anchor}"
-        edits = self._edits(node) if node.change is not Mark.UNCHANGED else []
-        return f"#{(edits[0][0] if edits else file).anchor}"
+    def lay_out(self, flow: Flow, room: int) -> FlowDrawing:
+        return lay_out(flow, room)
 
-    def signature(self, node: Node) -> list[DiffRow]:
-        return signature_rows(node.path, node.old_signature or "", node.signature or "", self._page.highlighter)
+    def main_edit(self, node: Node, among: int) -> ShownEdit:
+        """Returns the start of a node's edit, cut to its share of the room if there are `among` edits to show."""
+        place = place_of(node)
+        edited = [row for rows in self._edits(place) for row in rows]
+        telling = _telling_rows(edited[:MAX_COMPARED_ROWS])
+        room = max(EDIT_ROWS // among, MIN_EDIT_ROWS)
+        removed = [row for row in telling if row.kind == "removed"]
+        added = [row for row in telling if row.kind == "added"]
+        removed = removed[: max(room // 2, room - len(added))]
+        kept = {*removed, *added[: room - len(removed)]}
+        return ShownEdit(place, dedented([row for row in telling if row in kept]), len(edited) - len(kept))
 
-    def main_edit(self, node: Node, among: int) -> tuple[list[DiffRow], int]:
-        """A node's longest edit, cut to its share of the room, and how many more of its lines are edited."""
-        room = max(EDIT_ROWS // among, 3)
-        edits = [[row for row in rows if row.html.strip()] for rows in self._edits(node)]
-        longest = max(edits, key=lambda rows: (sum(not row.is_comment for row in rows), len(rows)), default=[])
-        shown = []
-        for kind in ("removed", "added"):
-            side = [row for row in longest if row.kind == kind]
-            shown += (side if len(side) <= room else [row for row in side if not row.is_comment] or side)[:room]
-        return dedented(shown), sum(map(len, edits)) - len(shown)
+    def _file_of(self, place: CodePlace) -> ShownFile | None:
+        return None if place.repo else self.file(place.path)
 
-    def _edits(self, node: Node) -> list[list[DiffRow]]:
-        first, last = (0, sys.maxsize) if node.kind is NodeKind.FILE else (node.line, node.end_line)
-        return list(file.edits_within(_side(node), first, last)) if (file := self.file(node.path)) else []
+    def _row_at(self, place: CodePlace) -> DiffRow | None:
+        file = self._file_of(place)
+        row = file.at(place.side, place.line) if file else None
+        if not place.is_edit or (row and row.kind != "context"):
+            return row
+        return next((rows[0] for rows in self._edits(place)), row)
+
+    def _edits(self, place: CodePlace) -> Iterator[list[DiffRow]]:
+        if file := self._file_of(place):
+            yield from file.edits_within(place.side, *(place.symbol_lines or (0, sys.maxsize)))
 
 
-def _side(node: Node) -> Side:
-    return Side.OLD if node.change is Mark.REMOVED else Side.NEW
+def _telling_rows(rows: Sequence[DiffRow]) -> list[DiffRow]:
+    """Leaves out blank lines, comments and lines that are only indented anew, unless the edit has nothing else."""
+    filled = [row for row in rows if row.html.strip()]
+    code = [row for row in filled if not row.is_comment] or filled
+    removed = [row for row in code if row.kind == "removed"]
+    added = [row for row in code if row.kind == "added"]
+    matcher = SequenceMatcher(None, [row.html.striptags() for row in removed], [row.html.striptags() for row in added])
+    same: set[DiffRow] = set()
+    for old_start, new_start, length in matcher.get_matching_blocks():
+        same.update(removed[old_start : old_start + length], added[new_start : new_start + length])
+    return [row for row in code if row not in same] or code
+
+
+def _excerpt_of(place: CodePlace, excerpts: Sequence[Excerpt]) -> Excerpt | None:
+    """Returns the lines to show for a place, from the stored excerpt that has its line and the most around it."""
+    first, last = place.shown_lines
+    found = []
+    for excerpt in excerpts:
+        is_same_file = (excerpt.repo, excerpt.path, excerpt.side) == (place.repo, place.path, place.side)
+        if is_same_file and 0 <= place.line - excerpt.start < len(excerpt.lines):
+            start = max(first, excerpt.start)
+            found.append(
+                excerpt.but(start=start, lines=excerpt.lines[start - excerpt.start : last + 1 - excerpt.start])
+            )
+    return max(found, key=lambda excerpt: len(excerpt.lines), default=None)

@@ -1,26 +1,23 @@
-"""A record in, HTML and SVG out.
-
-`diagrams` chooses what to draw, `layout` places it, and `page` gathers all that the templates show. They are imported
-on use, so that `labels` and `words` cost a command nothing.
-"""
+"""Renders a round as HTML."""
 
 from pathlib import Path
 
-from reviewd.records.changemap import Node
+from reviewd.pages.diagrams import of_change, of_delta
+from reviewd.pages.diagrams.places import CodePlace
 from reviewd.records.diff import StoredCode
 from reviewd.records.review import Review
 
 
 def render(review: Review, listing: StoredCode, cache: Path | None = None) -> str:
-    """A round as one HTML file that needs nothing else. Compiled templates are kept under `cache`."""
+    """Returns a round as one HTML file that needs nothing else. Compiled templates are kept under `cache`."""
+    # Most commands use only `labels` and `words` of this package, and need not wait for Jinja, Pygments and Graphviz.
     from reviewd.pages.page import ReviewPage
     from reviewd.pages.templating import environment
 
     return environment(compiled=cache).get_template("page.html").render(page=ReviewPage(review, listing))
 
 
-def drawn_nodes(review: Review) -> list[Node]:
-    """The code that boxes lead to and that the diff may not hold. `line` and `end_line` say which lines to keep."""
-    from reviewd.pages import diagrams
-
-    return diagrams.unchanged_code(diagrams.of_change(review), diagrams.of_delta(review))
+def drawn_places(review: Review) -> list[CodePlace]:
+    """Returns the places that a click in the pictures opens, apart from edits, which the diff always has."""
+    panels = filter(None, (of_change(review), of_delta(review)))
+    return list(dict.fromkeys(place for diagrams in panels for place in diagrams.places() if not place.is_edit))

@@ -199,7 +199,7 @@ class RoundAnalysis:
 
     def _excerpts(self, review: Review) -> list[Excerpt]:
         """Returns the code of each box in the diagrams, and the code around each finding."""
-        wanted = [(node.repo, node.path, Side.NEW, node.line, node.end_line) for node in pages.drawn_nodes(review)]
+        wanted = [(place.repo, place.path, place.side, *place.shown_lines) for place in pages.drawn_places(review)]
         findings = [*review.findings, *review.set_aside, *(earlier.finding for earlier in review.earlier)]
         for finding in findings:
             last_line = finding.end_line or finding.line

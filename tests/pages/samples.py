@@ -1,8 +1,21 @@
 """Maps written in a line or two, and one round with something in every field."""
 
-from reviewd.pages import drawn_nodes
+from reviewd.pages import drawn_places
 from reviewd.records.change import Call, CiState
-from reviewd.records.changemap import ChangeMap, Component, Dependency, Edge, EdgeKind, EdgeOrigin, Mark, Node, NodeKind
+from reviewd.records.changemap import (
+    CallOrder,
+    CallSite,
+    ChangeMap,
+    Component,
+    Dependency,
+    Edge,
+    EdgeKind,
+    EdgeOrigin,
+    Mark,
+    Node,
+    NodeKind,
+)
+from reviewd.records.contract import Column, Contract, LeftBehind
 from reviewd.records.diff import Conflict, DiffLine, Excerpt, FileDiff, FileStatus, Hunk, StoredCode
 from reviewd.records.finding import (
     AuthorReply,
@@ -35,7 +48,8 @@ def node(name, path="app/core.py", line=1, **fields):
 
 
 def file_node(path, **fields):
-    return node(path, marked(path)[1], kind=NodeKind.FILE, **fields)
+    file = node(path, marked(path)[1], kind=NodeKind.FILE, **fields)
+    return file.but(name=file.name.rpartition("/")[2])
 
 
 def edge(text, **fields):
@@ -44,6 +58,30 @@ def edge(text, **fields):
     source, target = pair.split(">")
     defaults = {"kind": EdgeKind.CALL, "path": "app/core.py", "line": 2}
     return Edge(source=source, target=target, change=change, **defaults | fields)
+
+
+def review_of(nodes, edges=(), orders=(), **fields):
+    """A round with this map. A node or an edge may be given as the text that `node` or `edge` takes."""
+    nodes = [node(item) if isinstance(item, str) else item for item in nodes]
+    edges = [edge(item) if isinstance(item, str) else item for item in edges]
+    return a_review(map=ChangeMap(nodes=nodes, edges=edges, call_orders=list(orders)), **fields)
+
+
+def call_order(function, before="", after=""):
+    """The calls are separated by spaces. `name@package` is a call into a package."""
+
+    def calls(text):
+        parts = [call.partition("@") for call in text.split()]
+        return [
+            CallSite(name=name, line=line, target=None if package else name, package=package or None)
+            for line, (name, _, package) in enumerate(parts, 2)
+        ]
+
+    return CallOrder(node=function, before=calls(before), after=calls(after))
+
+
+def contract(kind, name, change="added", **fields):
+    return Contract(kind=kind, name=name, change=change, **{"path": "app/core.py", "line": 1} | fields)
 
 
 def component(name, **fields):
@@ -151,6 +189,9 @@ MAP = ChangeMap(
         *map(edge, ["+run_refund>Gateway.refund", "+test_issue>RefundService.issue"]),
         edge("+enqueue_refund>run_refund", origin=EdgeOrigin.MODEL, label="via job queue"),
     ],
+    call_orders=[
+        call_order("RefundService.issue", "check_balance Gateway.refund Ledger.record", "enqueue_refund Ledger.record")
+    ],
     components=[*map(component, ["api", "~billing", "~jobs", "ledger", "gateway"]), component("~tests", test=True)],
     dependencies=[
         *map(dependency, ["api>billing", "billing>ledger", "jobs>gateway", "tests>billing"]),
@@ -212,6 +253,34 @@ def full_review():
     )
 
 
+def contracts_review():
+    """A renamed column that one reader missed, with a client, a route and one contract of each other kind."""
+    columns = (Column(name="id"), Column(name="chat_id"), Column(name="name"))
+    nodes = [
+        node("~useChannel", "web/hooks.ts"),
+        node("request", "web/client.ts"),
+        node("~update_channel", "api/views.py", entry="PATCH /channels/{id}"),
+        node("~Channels.save", "api/store.py"),
+        node("handle", "bots/start.py", 100, end_line=200),
+        node("~channel", "api/models.py", id="table:channel", kind=NodeKind.TABLE, columns=columns),
+    ]
+    edges = [
+        *("useChannel>request", edge("request>update_channel", kind=EdgeKind.HTTP), "update_channel>Channels.save"),
+        edge("Channels.save>table:channel", kind=EdgeKind.DATA),
+    ]
+    contracts = [
+        contract("column", "channel.chat_id", "renamed", old_name="channel.dialog_id", node="table:channel"),
+        contract("table", "audit", columns=[Column(name="id", type="integer")], note="no migration"),
+        contract("route", "GET /audit"),
+        contract("package", "flask", "changed", before="2.3", after="3.0", note="new major version"),
+    ]
+    stale = {"name": "dialog_id", "path": "bots/start.py", "node": "handle", "kind": "column"}
+    left_behind = [
+        LeftBehind(line=line, owner="channel.dialog_id", owner_node="table:channel", **stale) for line in (110, 118)
+    ]
+    return review_of(nodes, edges, contracts=contracts, left_behind=left_behind)
+
+
 def second_round():
     delta = Delta(round=1, head="1a" * 20, files=["jobs/refunds.py", "api/cron.py"], conflicted=["api/cron.py"])
     since = ChangeMap(nodes=[node("~run_refund", "jobs/refunds.py", 4)], components=[component("~jobs")])
@@ -229,9 +298,9 @@ def second_round():
 
 
 def listing_for(review, files=FILES):
-    """With an excerpt for each node that asks for one, as a round would store."""
+    """With an excerpt for each place that asks for one, as a round would store."""
     excerpts = [
-        Excerpt(path=each.path, start=each.line, lines=[f"def {each.name}():", "    ..."])
-        for each in drawn_nodes(review)
+        Excerpt(path=place.path, side=place.side, start=place.line, lines=[f"def {place.name}():", "    ..."])
+        for place in drawn_places(review)
     ]
     return StoredCode(files=list(files), excerpts=excerpts)

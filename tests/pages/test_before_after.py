@@ -1,61 +1,118 @@
 from reviewd.pages.diagrams.before_after import before_and_after
-from reviewd.records.changemap import ChangeMap
-from tests.pages.samples import MAP, edge, file_node, node
+from reviewd.records.changemap import ChangeMap, RepeatedEdit, SymbolMove
+from reviewd.records.contract import JobAccess, NotExamined
+from reviewd.records.review import FileSummary
+from tests.pages.samples import a_review, call_order, contract, contracts_review, file_node, node, review_of
 
 
-def draw(nodes, edges=()):
-    nodes = [node(each) if isinstance(each, str) else each for each in nodes]
-    return before_and_after(ChangeMap(nodes=nodes, edges=[edge(each) for each in edges]))
+def compare(*arguments, **fields):
+    return before_and_after(review_of(*arguments, **fields))
 
 
-def calls(picture):
-    return {f"{arrow.source}>{arrow.target}" for arrow in picture.arrows}
-
-
-def test_shows_what_was_called_and_what_is_called_now():
-    diagram = before_and_after(MAP)
-    before, after = map(calls, diagram.pictures)
-    assert before == {f"RefundService.issue>{name}" for name in ("Gateway.refund", "check_balance", "Ledger.record")}
-    assert after == {
-        "RefundService.issue>enqueue_refund",
-        "RefundService.issue>Ledger.record",
-        "enqueue_refund>run_refund",
-        "run_refund>Gateway.refund",
+def rows(diagram):
+    """Each line of each fact as text, by its group's label."""
+    return {
+        group.label: [
+            " ".join(span.text for span in line) for fact in group.facts for line in (fact.line, *fact.details)
+        ]
+        for group in diagram.groups
     }
-    assert [each.name for each in diagram.signatures] == ["RefundService.issue"]
-    assert diagram.caption == (
-        "`RefundService.issue` now calls `enqueue_refund`, and no longer calls `Gateway.refund` and `check_balance`; "
-        "1 signature changes."
-    )
 
 
-def test_the_same_calls_give_the_edit_and_not_two_equal_pictures():
-    diagram = draw(["~total", "round"], ["total>round"])
-    assert not diagram.pictures
-    assert [each.name for each in diagram.edits] == ["total"]
+def sides(comparison):
+    signs = {"added": "+", "removed": "-", "changed": "~", "unchanged": ""}
+    return [
+        " ".join(signs[step.mark] + step.text or step.remark for step in side if step)
+        for side in zip(*comparison.pairs, strict=True)
+    ]
 
 
-def test_new_code_has_no_before():
-    before, after = draw(["+fresh", "old"], ["+fresh>old"]).pictures
-    assert not before.boxes
-    assert calls(after) == {"fresh>old"}
+def test_contracts_are_listed_and_a_new_table_has_its_columns():
+    diagram = before_and_after(contracts_review())
+    assert rows(diagram) == {
+        "column": ["channel.dialog_id → channel.chat_id", "Not updated bots/start.py lines 110, 118"],
+        "route": ["+ GET /audit"],
+        "package": ["flask 2.3 → 3.0"],
+    }
+    [table] = diagram.tables
+    assert (table.name, [column.name for column in table.columns], table.warning) == ("audit", ["id"], "no migration")
+    assert diagram.groups[-1].facts[0].remark[0].text == "new major version"
 
 
-def test_many_new_calls_do_not_hide_a_lost_one():
-    callees = [f"new{n}" for n in range(30)]
-    diagram = draw(["~a", "check", *callees], [*(f"+a>{name}" for name in callees), "-a>check"])
-    assert calls(diagram.pictures[0]) == {"a>check"}
-    assert diagram.pictures[1].boxes[0].below == "26 other calls"
-    assert diagram.notes == ["Not shown: 26 more new or lost calls."]
+def test_a_bump_in_many_manifests_is_stated_once_and_their_text_is_not_shown():
+    paths = [f"mod{n}/go.mod" for n in range(9)]
+    bumps = [contract("package", "grpc", "changed", before="v1", after="v1.2", path=path) for path in paths]
+    diagram = compare([file_node(f"~{path}") for path in paths], contracts=bumps)
+    assert rows(diagram) == {"package": ["grpc v1 → v1.2"]}
+    assert (diagram.caption, diagram.edits) == ("1 package is changed.", [])
+
+
+def test_a_job_shows_only_the_access_that_comes_or_goes():
+    before = JobAccess(permissions=["contents: read", "id-token: write"], triggers=["push"])
+    after = before.but(permissions=["contents: read"])
+    job = contract("job", "ci.yml: test", "changed", old_access=before, access=after)
+    assert rows(compare([], contracts=[job])) == {"CI job": ["~ test", "permissions − id-token: write"]}
+
+
+def test_public_api_shows_the_parts_that_come_and_go():
+    props = contract("api", "RowProps", "changed", parts_removed=["onSave"], parts_added=["busy?: boolean"])
+    assert rows(compare([], contracts=[props])) == {"API": ["RowProps", "− onSave + busy?: boolean"]}
+
+
+def test_a_round_stored_without_contracts_shows_what_differs_in_a_signature():
+    changed = node("~issue", old_signature="def issue(self, order)", signature="def issue(self, order, reason=None)")
+    assert rows(compare([changed])) == {"signature": ["issue", "+ reason=None"]}
+
+
+def test_a_move_is_stated_once():
+    files = [
+        FileSummary(path=f"lib/index/{name}.go", old_path=f"lib/{name}.go", status="renamed") for name in "abcdefgh"
+    ]
+    moves = [SymbolMove(old_name=name, name=name, old_path="x.go", path="y.go", line=1) for name in ("T", "T.m", "f")]
+    diagram = before_and_after(a_review(map=ChangeMap(moves=moves)).but(files=files))
+    assert rows(diagram) == {"moved": ["8 files, none of them edited, from lib/ → lib/index/", "T f from x.go to y.go"]}
+
+
+def test_a_rename_is_stated_once_in_place_of_its_edits():
+    repeat = RepeatedEdit(old="dialog_id", new="chat_id", lines=15, path="app/core.py", line=1)
+    review = a_review(map=ChangeMap(nodes=[node("~a")], repeated_edits=[repeat]))
+    diagram = before_and_after(review.but(files=[FileSummary(path="app/core.py", status="modified", added=16)]))
+    assert rows(diagram) == {"repeated": ["dialog_id → chat_id is the only edit in 15 of the 16 added lines"]}
+    assert not diagram.edits
+
+
+def test_calls_are_shown_in_their_order_without_logging():
+    order = call_order("pay", "check Logger.info charge record", "record check enqueue")
+    assert sides(compare(["~pay"], orders=[order]).comparisons[0]) == [
+        "check -charge ~record",
+        "~record check +enqueue",
+    ]
+
+
+def test_a_call_that_moves_into_a_new_function_is_not_lost():
+    orders = [call_order("pay", "check charge", "prepare charge"), call_order("prepare", after="check")]
+    [comparison] = compare(["~pay", "+prepare"], ["+pay>prepare"], orders).comparisons
+    assert sides(comparison) == ["check charge", "+prepare check charge"]
+    assert comparison.pairs[1].after.is_nested
+
+
+def test_many_unchanged_calls_do_not_hide_a_lost_one():
+    kept = " ".join(f"step{n}" for n in range(30))
+    [comparison] = compare(["~run"], orders=[call_order("run", f"{kept} check", kept)]).comparisons
+    assert sides(comparison)[0] == "step0 28 unchanged calls step29 -check"
+
+
+def test_the_same_calls_give_the_edit():
+    diagram = compare(["~total"], orders=[call_order("total", "round", "round")])
+    assert (diagram.comparisons, [edited.name for edited in diagram.edits]) == ([], ["total"])
 
 
 def test_files_without_symbols_show_their_edits_the_largest_first():
-    diagram = draw([file_node("~a.md"), file_node("~b.yml", added=40)])
-    assert [each.path for each in diagram.edits] == ["b.yml", "a.md"]
+    diagram = compare([file_node("~a.md"), file_node("~b.yml", added=40)])
+    assert [file.path for file in diagram.edits] == ["b.yml", "a.md"]
 
 
-def test_callers_that_share_their_new_callees_make_no_tangle():
-    diagram = draw(["~a", "~b", "~c", "x", "y", "z"], [f"+{caller}>{callee}" for caller in "abc" for callee in "xyz"])
-    after = diagram.pictures[1]
-    assert len(after.arrows) <= len(after.boxes)
-    assert diagram.notes == [f"Not shown: {9 - len(after.arrows)} more new or lost calls."]
+def test_says_what_was_not_examined():
+    diagram = compare([], not_examined=[NotExamined(path="urls.py", subject="routes", reason="syntax")])
+    assert diagram.is_one_line
+    assert diagram.notes == ["**Not examined** for routes: `urls.py`."]

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviewd.pages.code import ShownFile, dedented, signature_rows
+from reviewd.pages.code import ShownFile, dedented
 from reviewd.pages.highlight import BUDGET, Highlighter
 from reviewd.pages.order import reading_order
 from reviewd.records.changemap import ChangeMap
@@ -88,13 +88,6 @@ def test_an_edit_that_only_removes_belongs_to_the_symbol_around_it():
 def test_a_snippet_loses_only_the_indentation_that_its_rows_share():
     rows = dedented(shown("a.py", "+        if a:\n+\n+            b()").rows)
     assert [text(row.html) for row in rows] == ["if a:", "", "    b()"]
-
-
-def test_a_long_signature_keeps_its_name_and_its_difference():
-    many = ", ".join(f"option{n}" for n in range(30))
-    old, new = signature_rows("a.py", f"def f({many}, {many})", f"def f({many}, extra, {many})", Highlighter())
-    assert text(old.html) == "def f(option0, option1, … option28, option29, option0, option1, option2, …"
-    assert "<mark>extra, </mark>" in new.html
 
 
 def test_files_are_read_callers_first_then_the_rest_then_tests_then_what_was_skipped():

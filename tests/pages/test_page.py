@@ -128,14 +128,14 @@ def test_the_reviewers_caption_replaces_ours_but_not_our_notes():
     text = page_of(full_review().but(captions=Captions(where="Two doors lead here."))).text
     assert "Where it sitsTwo doors lead here." in text
     assert "No test calls run_refund" in text
-    assert "billing now depends on jobs" in text
+    assert "billing now imports jobs" in text
 
 
 def test_a_re_review_opens_on_what_changed_since():
     page = page_of(*second_round())
     assert page.sections[:3] == ["diagrams", "earlier", "since"]
     assert {"whole-diagrams", "diff"} <= set(page.sections)
-    assert page.boxes[0]["href"] == "#since0-old-6"
+    assert "#since0-old-6" in page.values("href")
     assert "The forge says that this is done, and the code does not." in page.text
     assert "aliceDone in the last push." in page.text
     assert re.search(r"The patch in round 1.*every\(5\).*This file has left the change", page.text)
@@ -146,15 +146,16 @@ def test_every_box_and_link_leads_to_something_on_the_page():
     ids = page.values("id")
     assert len(ids) == len(set(ids))
     assert all("href" in box for box in page.boxes)
-    assert {href.removeprefix("#") for href in page.values("href")} <= set(ids)
+    assert {href.removeprefix("#") for href in page.values("href")} <= {*ids, "closed"}
 
 
 def test_a_box_of_another_repository_never_opens_our_file_of_that_name():
-    map = ChangeMap(nodes=[node("~api"), node("sync", repo="mobile")], edges=[edge("sync>api")])
+    map = ChangeMap(nodes=[node("~api"), node("sync", repo="mobile")], edges=[edge("sync>api", line=1)])
     files = [diff("app/core.py", "+ours")]
     excerpts = [Excerpt(path="app/core.py", start=1, lines=[name], repo=name or None) for name in ("", "mobile")]
     page = page_of(a_review(files, map=map), StoredCode(files=files, excerpts=excerpts))
-    assert [box["href"] for box in page.boxes] == ["#file0-1", "#excerpt1"]
+    assert [box["href"] for box in page.boxes] == ["#whole-code0", "#file0-1"]
+    assert re.search(r"sync mobile: app/core.py:1Close\s*1mobile", page.text)
 
 
 def test_findings_stand_under_their_line_on_either_side():
@@ -241,5 +242,5 @@ def test_a_real_change_goes_from_git_to_linked_boxes(repo, home):
     workspace = repo.workspace(before, {"shop/tax.py": "def rate():\n    return 2\n"})
     review = a_review(workspace.files, map=map_change(CodeIndex(workspace, home.cache)))
     page = page_of(review, listing_for(review, workspace.files))
-    assert [each.name for each in pages.drawn_nodes(review)][:1] == ["main"]
-    assert [box["href"] for box in page.boxes[:2]] == ["#file0-old-2", "#excerpt0"]
+    assert [(place.name, place.line) for place in pages.drawn_places(review)][:1] == [("main", 4)]
+    assert [box["href"] for box in page.boxes[:2]] == ["#whole-code0", "#file0-old-2"]

@@ -1,170 +1,205 @@
 from itertools import pairwise
 
-from reviewd.pages.diagrams.picture import BoxShape
+from reviewd.pages.diagrams.flow import Lane
 from reviewd.pages.diagrams.where import where_it_sits
-from reviewd.records.changemap import ChangeMap, EdgeKind, EdgeOrigin, Mark, NodeKind
-from tests.pages.samples import MAP, edge, file_node, node
+from reviewd.records.changemap import EdgeKind, EdgeOrigin, Mark, NodeKind, PartlyRead
+from reviewd.records.review import Captions
+from tests.pages.samples import MAP, a_review, call_order, contracts_review, edge, file_node, node, review_of
 
 
-def draw(nodes, edges=(), flow=()):
-    nodes = [node(each) if isinstance(each, str) else each for each in nodes]
-    edges = [edge(each) if isinstance(each, str) else each for each in edges]
-    return where_it_sits(ChangeMap(nodes=nodes, edges=edges), flow)
+def draw(*arguments, **fields):
+    return where_it_sits(review_of(*arguments, **fields))
 
 
 def boxes(diagram):
-    return {box.label: box for box in diagram.pictures[0].boxes}
+    return {box.label: box for flow in diagram.flows for box in flow.boxes}
 
 
 def arrows(diagram):
-    return {f"{arrow.source}>{arrow.target}": arrow for arrow in diagram.pictures[0].arrows}
+    return {f"{arrow.source}>{arrow.target}": arrow for flow in diagram.flows for arrow in flow.arrows}
 
 
-def test_runs_from_entry_points_through_the_change_to_what_it_calls():
-    diagram = where_it_sits(MAP)
-    assert set(arrows(diagram)) == {
-        "create_refund>RefundService.issue",
-        "retry_failed>RefundService.issue",
-        "RefundService.issue>enqueue_refund",
-        "RefundService.issue>check_balance",
-        "RefundService.issue>Ledger.record",
-        "enqueue_refund>run_refund",
-        "run_refund>Gateway.refund",
+def undrawn(diagram):
+    return {listed.title: [item.label for item in listed.items] for listed in diagram.undrawn}
+
+
+def long_function(name, path="app/core.py", **fields):
+    return node(name, path, end_line=40, **fields)
+
+
+def test_runs_from_the_client_through_the_route_and_the_code_to_the_table():
+    diagram = where_it_sits(contracts_review())
+    assert {label: box.lane for label, box in boxes(diagram).items()} == {
+        "useChannel": Lane.CLIENT,
+        "update_channel": Lane.ENTRY,
+        "Channels.save": Lane.CODE,
+        "handle": Lane.CODE,
+        "channel": Lane.DATA,
     }
-    door = boxes(diagram)["create_refund"]
-    assert (door.shape, door.above) == (BoxShape.ENTRY, "POST /refunds")
-    assert diagram.caption == (
-        "The change is to 4 symbols in `jobs` and `billing`, and is reached from `POST /refunds` and `job retry`."
-    )
+    assert arrows(diagram)["useChannel>update_channel"].label == "HTTP, via 1 more"
+    assert [span.text for span in boxes(diagram)["channel"].columns[0]] == ["dialog_id", "→", "chat_id"]
+    assert "The flow runs through `PATCH /channels/{id}` to `channel`." in diagram.caption
+
+
+def test_whoever_is_left_behind_is_drawn_and_opens_on_the_stale_line():
+    diagram = where_it_sits(contracts_review())
+    box = boxes(diagram)["handle"]
+    assert (box.alarm, box.target.line) == ("not updated: uses dialog_id on 2 lines", 110)
+    assert arrows(diagram)["handle>table:channel"].is_alarm
+    assert diagram.caption.endswith("`handle` is left behind.")
 
 
 def test_tests_are_not_drawn_and_what_they_miss_is_named():
-    diagram = where_it_sits(MAP)
+    diagram = where_it_sits(a_review(map=MAP))
     assert "test_issue" not in boxes(diagram)
-    assert diagram.notes == ["**No test calls** `run_refund`.", "Not drawn: 1 test file."]
+    assert diagram.notes == ["**No test calls** `run_refund`."]
+    assert undrawn(diagram)["1 test file"] == ["tests/test_refunds.py"]
 
 
 def test_a_cited_step_is_told_apart_and_keeps_its_label():
-    cited = [arrow for arrow in arrows(where_it_sits(MAP)).values() if arrow.cited]
+    cited = [arrow for arrow in arrows(where_it_sits(a_review(map=MAP))).values() if arrow.is_cited]
     assert [(arrow.source, arrow.label) for arrow in cited] == [("enqueue_refund", "via job queue")]
 
 
 def test_a_long_way_in_is_shortened_and_says_by_how_much():
-    chain = ["main", *(f"step{n}" for n in range(6)), "leaf"]
+    chain = ["main", *(f"step{n}" for n in range(5)), "leaf"]
     diagram = draw([node("main", entry="main"), *chain[1:-1], "~leaf"], map(">".join, pairwise(chain)))
     assert {name: arrow.label for name, arrow in arrows(diagram).items()} == {
-        "main>step5": "via 5 more",
-        "step5>leaf": "",
+        "main>step4": "via 4 more",
+        "step4>leaf": "",
     }
 
 
-def test_the_reviewers_flow_wins_over_our_own_choice():
+def test_starts_from_the_entry_point_that_most_of_the_change_serves():
+    changed = [node(f"~part{n}", added=20) for n in range(6)]
+    entries = [node("shell", entry="command shell"), node("serve", entry="public API")]
+    diagram = draw([*entries, *changed], ["shell>part0", *(f"serve>part{n}" for n in range(6))])
+    assert diagram.flows[0].boxes[0].label == "serve"
+
+
+def test_loggers_error_values_decorators_and_helpers_get_no_box():
+    minor = [long_function("Logger.Errorf"), node("+errNoHost", kind=NodeKind.VALUE), "clamp"]
+    minor += [long_function("login_required"), long_function("to_json", "app/utils.py")]
+    order = call_order("connect", after="login_required")
+    order = order.but(after=[order.after[0].but(is_decorator=True)])
+    callees = ["Logger.Errorf", "errNoHost", "clamp", "login_required", "to_json", "dial"]
+    nodes = [node("~connect", added=9), long_function("dial"), *minor]
+    diagram = draw(nodes, [f"connect>{name}" for name in callees], [order])
+    assert list(boxes(diagram)) == ["connect", "dial"]
+
+
+def test_a_logger_gets_a_box_if_the_change_is_about_it():
+    assert "Logger.Errorf" in boxes(draw(["~Logger.Errorf", "serve"], ["serve>Logger.Errorf"]))
+
+
+def test_a_client_package_is_drawn_as_its_service():
+    diagram = draw(["~connect"], orders=[call_order("connect", after="mongo.Connect@go.mongodb.org/mongo-driver")])
+    assert boxes(diagram)["MongoDB"].lane is Lane.DATA
+    assert diagram.flows[0].lane_titles[Lane.DATA] == "Outside service"
+
+
+def test_separate_flows_get_a_picture_each():
+    diagram = draw(["~a", "~b", "~c", "~d", "~lone"], ["a>b", "c>d"])
+    assert [[box.label for box in flow.boxes] for flow in diagram.flows] == [["a", "b"], ["c", "d"]]
+    assert [box.label for box in diagram.loose_boxes] == ["lone"]
+
+
+def test_the_caller_through_an_interface_is_drawn_and_the_interface_is_not():
+    dispatch = edge("Subscriber.poll>Kafka.poll", kind=EdgeKind.DISPATCH)
+    diagram = draw(["~Kafka.poll", "Subscriber.poll", "listen"], ["listen>Subscriber.poll", dispatch])
+    assert {name: arrow.label for name, arrow in arrows(diagram).items()} == {"listen>Kafka.poll": "via interface"}
+
+
+def test_the_reviewers_flow_and_the_names_in_its_caption_are_drawn():
     callers = [f"caller{n}" for n in range(30)]
     nodes, edges = ["~core", "far", *callers], [*(f"{name}>core" for name in callers), "far>caller29"]
     assert "far" not in boxes(draw(nodes, edges))
-    preferred = draw(nodes, edges, flow=["far", "caller29", "no such node", "core"])
-    assert {"far>caller29", "caller29>core"} <= set(arrows(preferred))
-    assert preferred.notes == ["Not drawn: 25 more callers."]
+    captions = Captions(where="`caller20` is the risky one.")
+    diagram = draw(nodes, edges, flow=["far", "caller29", "no such node", "core"], captions=captions)
+    assert {"far>caller29", "caller29>core", "caller20>core"} <= set(arrows(diagram))
+    assert len(undrawn(diagram)["25 more callers"]) == 25
 
 
-def test_a_large_change_folds_into_components_and_says_so():
-    sizes = {"api": 20, "billing": 15, "jobs": 4, "mail": 3}
+def test_a_large_change_folds_and_each_folded_box_lists_things_of_one_component():
+    sizes = {"api": 20, "billing": 15, "jobs": 4}
     nodes = [node(f"~{name}{n}", f"{name}/m{n}.py") for name, size in sizes.items() for n in range(size)]
-    diagram = draw(nodes, ["api19>billing9", "api18>billing8", "api0>api1"])
-    folded = {box.label: box.below for box in diagram.pictures[0].boxes if box.shape is BoxShape.FOLDED}
-    assert folded == {"api": "16 symbols +32", "billing": "14 symbols +28", "elsewhere": "7 symbols +14"}
-    assert diagram.notes == ["Folded: 16 symbols in `api`, 14 symbols in `billing`, 7 symbols elsewhere."]
+    diagram = draw(nodes, ["api19>billing9", "billing9>jobs0"])
+    assert {label: len(box.target.items) for label, box in boxes(diagram).items()} == {
+        f"{name}/": size for name, size in sizes.items()
+    }
 
 
-def test_a_new_type_stands_for_its_members():
-    members = [node(f"+Pool.m{n}", tested=n > 0) for n in range(5)]
-    diagram = draw([node("+Pool", kind=NodeKind.TYPE), *members, "~serve"], ["+serve>Pool.m1", "+Pool.m1>Pool.m2"])
-    assert list(arrows(diagram)) == ["serve>Pool"]
-    assert boxes(diagram)["Pool"].below == "5 members +12"
-    assert diagram.notes == ["**No test calls** `Pool.m0`.", "Folded: the members of `Pool`."]
+def test_a_folded_box_does_not_join_two_paths_that_are_not_joined():
+    nodes = [node(f"~{name}{n}", f"{name}/m{n}.py") for name in ("dao", "shared", "hooks") for n in range(12)]
+    diagram = draw(nodes, ["dao1>shared1", "shared2>hooks1"])
+    assert len(arrows(diagram)) == 1
+    assert len(undrawn(diagram)["1 more arrow"]) == 1
 
 
-def test_a_type_that_is_the_whole_change_is_shown_from_inside():
-    diagram = draw([node("+Pool", kind=NodeKind.TYPE), *(f"+Pool.m{n}" for n in range(5))], ["+Pool.m1>Pool.m2"])
-    assert list(arrows(diagram)) == ["Pool.m1>Pool.m2"]
+def test_the_function_that_joins_new_code_to_old_keeps_its_box():
+    added = [node(f"+Tracker{n}.run", "app/tracker.py", added=30) for n in range(12)]
+    diagram = draw([node("~migrate", added=1), *added], ["+migrate>Tracker3.run"])
+    assert list(boxes(diagram)) == ["migrate", "tracker.py"]
 
 
-def test_a_use_of_what_was_removed_is_an_alarm():
-    diagram = draw(["-gone", "forgetful", "~careful"], ["forgetful>gone", "-careful>gone"])
-    assert {name for name, arrow in arrows(diagram).items() if arrow.alarming} == {"forgetful>gone"}
-    assert diagram.notes == ["**Removed but still used:** `gone`."]
+def test_two_things_of_one_name_are_told_apart():
+    twins = [node("+Service", f"{top}/store/service.go", id=top) for top in ("admin", "public")]
+    diagram = draw(["~main", *twins], ["main>admin", "main>public"])
+    assert {box.details[0] for box in diagram.flows[0].boxes if box.label == "Service"} == {
+        "admin/…/service.go",
+        "public/…/service.go",
+    }
 
 
 def test_a_call_is_new_only_if_the_pair_was_not_linked_before():
-    diagram = draw(["~a", "b"], ["+a>b", edge("a>b", kind=EdgeKind.REFERENCE)])
+    diagram = draw(["~a", "~b"], ["+a>b", edge("a>b", kind=EdgeKind.REFERENCE)])
     assert arrows(diagram)["a>b"].mark is Mark.UNCHANGED
 
 
 def test_users_in_a_related_repository_are_drawn_before_our_own():
     callers = [f"caller{n}" for n in range(20)]
     diagram = draw(["~api", *callers, node("sync", repo="mobile")], [f"{name}>api" for name in (*callers, "sync")])
-    assert boxes(diagram)["sync"].above == "in mobile"
-    assert diagram.caption.endswith("it is also used in `mobile`.")
+    assert boxes(diagram)["sync"].entry == "in mobile"
 
 
 def test_an_example_is_no_way_into_the_product():
-    diagram = draw(["~api", node("demo", "examples/blog.py", entry="GET /")], ["demo>api"])
-    assert list(boxes(diagram)) == ["api"]
+    assert draw(["~api", node("demo", "examples/blog.py", entry="GET /")], ["demo>api"]).is_one_line
+
+
+def test_nothing_else_calls_it_is_said_only_when_that_is_known():
+    assert draw(["~api"]).caption == "The change is to `api`. No caller was found."
+    assert draw([node("~api", callers_complete=True)]).caption.endswith("Nothing else in the repository calls it.")
 
 
 def test_a_change_to_tests_alone_shows_what_they_exercise():
-    diagram = draw([node("+test_a", "tests/test_a.py", test=True), "api"], ["+test_a>api"])
+    diagram = draw([node("+test_a", "tests/test_a.py", test=True), long_function("api")], ["+test_a>api"])
     assert list(arrows(diagram)) == ["test_a>api"]
-    assert "only tests are affected" in diagram.caption
+    assert diagram.caption == "The change is to tests, in `test_a`."
 
 
-def test_docs_and_settings_are_drawn_as_files_under_their_folders():
-    diagram = draw([file_node("~docs/a.md"), file_node("+docs/b.md"), file_node("-setup.cfg")])
-    assert {name: box.mark for name, box in boxes(diagram).items() if box.shape is BoxShape.FILE} == {
-        "a.md": Mark.CHANGED,
-        "b.md": Mark.ADDED,
-        "setup.cfg": Mark.REMOVED,
-    }
-    assert set(arrows(diagram)) == {
-        "folder:docs/>file:docs/a.md",
-        "folder:docs/>file:docs/b.md",
-        "folder:/>file:setup.cfg",
-    }
-
-
-def test_hundreds_of_files_fold():
-    diagram = draw([file_node(f"~docs/part{n % 30}/page{n}.md") for n in range(300)])
-    shown = sum(box.shape is BoxShape.FILE for box in diagram.pictures[0].boxes)
-    assert diagram.notes == [f"Folded: {300 - shown} files with fewer edits."]
+def test_a_change_without_code_is_one_line_and_unread_code_is_not_passed_over():
+    assert draw([file_node("~docs/a.md")]).is_one_line
+    review = review_of([file_node("~lib/a.ex")])
+    unread = review.but(map=review.map.but(partly_read=[PartlyRead(path="lib/a.ex", coverage="unparsed")]))
+    assert "Its code was not read" in where_it_sits(unread).caption
 
 
 def test_an_unsupported_language_gets_the_reviewers_edges():
-    cited = edge("+app/a.rb>app/b.rb", origin=EdgeOrigin.MODEL, label="via Sidekiq")
-    diagram = draw([file_node("~app/a.rb"), file_node("app/b.rb")], [cited])
-    assert arrows(diagram)["app/a.rb>app/b.rb"].label == "via Sidekiq"
+    cited = edge("+app/a.ex>app/b.ex", origin=EdgeOrigin.MODEL, label="via Oban")
+    diagram = draw([file_node("~app/a.ex"), file_node("app/b.ex")], [cited])
+    assert arrows(diagram)["app/a.ex>app/b.ex"].label == "via Oban"
 
 
 def test_a_little_mapped_code_does_not_hide_the_bulk_of_a_change():
-    assert "engine.c" in boxes(draw(["~wrapper", file_node("~src/engine.c", added=400)]))
+    diagram = draw(["~wrapper", file_node("~src/engine.zig", added=400)])
+    assert "engine.zig" in [box.label for box in diagram.loose_boxes]
 
 
-def test_a_long_caller_leads_to_the_call_and_not_to_its_top():
+def test_a_caller_and_its_arrow_lead_to_the_call_and_not_to_the_top():
     diagram = draw(["~api", node("huge", end_line=400)], [edge("huge>api", line=300)])
-    code = boxes(diagram)["huge"].code
-    assert code.line < 300 < code.end_line < code.line + 30
-
-
-def test_a_files_lines_are_not_counted_again_with_its_symbols():
-    diagram = draw([file_node("~conf.py", added=5), node("~THEME", "conf.py", kind=NodeKind.VALUE)])
-    assert boxes(diagram)["conf.py"].below == "+5"
-
-
-def test_of_a_registry_that_calls_everything_only_the_new_call_is_drawn():
-    old = [f"provider{n}" for n in range(40)]
-    diagram = draw(["~register", "+fresh", *old], ["+register>fresh", *(f"register>{name}" for name in old)])
-    assert list(arrows(diagram)) == ["register>fresh"]
-    assert diagram.notes == ["Not drawn: 40 more callees."]
+    for place in (boxes(diagram)["huge"].target, arrows(diagram)["huge>api"].place):
+        assert (place.name, place.line, place.shown_lines) == ("huge", 300, (295, 305))
 
 
 def test_a_default_export_is_named_after_its_file():
-    assert list(boxes(draw([node("~default", "ui/Button.tsx")]))) == ["Button.default"]
+    assert "`Button.default`" in draw([node("~default", "ui/Button.tsx")]).caption

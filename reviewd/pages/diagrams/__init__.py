@@ -1,5 +1,5 @@
-"""Chooses what to draw: pure functions from a change's map to three small diagrams."""
+"""Chooses what the three pictures show. Pure functions lead from a round's record to three panels."""
 
-from reviewd.pages.diagrams.building import Diagrams, of_change, of_delta, of_map, unchanged_code
+from reviewd.pages.diagrams.building import Diagrams, of_change, of_delta
 
-__all__ = ["Diagrams", "of_change", "of_delta", "of_map", "unchanged_code"]
+__all__ = ["Diagrams", "of_change", "of_delta"]

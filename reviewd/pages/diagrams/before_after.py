@@ -1,138 +1,154 @@
-"""Before and after: what the changed code called, and what it calls now."""
+"""Builds "Before and after" in the form that fits: contracts, moves, the reviewer's steps, calls or edits."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from reviewd.pages.diagrams.files import as_files
-from reviewd.pages.diagrams.graph import MapGraph, is_cited
-from reviewd.pages.diagrams.picture import Box, BoxShape, Diagram, Picture
-from reviewd.pages.diagrams.turns import alternating
-from reviewd.pages.words import code, count, names, noted, sentence, series
-from reviewd.records.changemap import ChangeMap, Edge, EdgeKind, Mark, Node, NodeKind
+from reviewd.pages.diagrams.calls import CallComparer
+from reviewd.pages.diagrams.contracts import KIND_NAMES, contract_groups, signature_fact, whole_tables
+from reviewd.pages.diagrams.entries import find_main_function
+from reviewd.pages.diagrams.facts import Fact, FactGroup, StepComparison, WholeTable
+from reviewd.pages.diagrams.graph import MapGraph, is_test, lines
+from reviewd.pages.diagrams.moves import move_facts, repeated_facts
+from reviewd.pages.diagrams.noise import is_noise
+from reviewd.pages.diagrams.picture import Diagram
+from reviewd.pages.diagrams.places import CodePlace
+from reviewd.pages.words import count, names, sentence, series
+from reviewd.records.changemap import Mark, Node, NodeKind
+from reviewd.records.contract import Contract, ContractChange, ContractKind
+from reviewd.records.review import Review
 
 TITLE = "Before and after"
-MAX_CALLERS = 3
-MAX_NODES = 10
-"""Over both pictures."""
-PER_CALLER = 5
-MAX_SNIPPETS = 3
-"""Signatures and edits together."""
+MAX_SECTIONS = 3
+"""How many functions have their calls or their edit shown, if there is nothing else to show."""
+ROWS_PER_SECTION = 5
+"""This many rows of facts take the room of one such function."""
+MOSTLY_REPEATED = 0.7
+"""If repeated edits account for this share of the added lines, no single edit is shown."""
 
 
-def before_and_after(map: ChangeMap) -> Diagram:
-    graph = MapGraph(map)
-    if not graph.touched:
-        return Diagram(TITLE, "Nothing changed.")
-    rewired = [node for node in graph.changed if _differences(graph, node)]
-    rewired = [node for node in rewired if node.kind is NodeKind.FUNCTION] or rewired
-    rewired.sort(key=_lives_on, reverse=True)
-    resigned = [node for node in graph.changed if node.old_signature]
-    calls = _choose(graph, rewired)
-    edited = [] if rewired and _lives_on(rewired[0]) else _edited(graph, rewired + resigned)
-    signatures = resigned[:MAX_SNIPPETS]
-    edits = edited[: MAX_SNIPPETS - len(signatures)]
-    left = {
-        "more new or lost call": sum(len(_differences(graph, node)) for node in rewired) - len(_differing(calls)),
-        "more signature": len(resigned) - len(signatures),
-        "more edit": len(edited) - len(edits),
-    }
-    note = noted("Not shown", (count(number, noun) for noun, number in left.items() if number))
-    return Diagram(
+@dataclass(frozen=True)
+class BeforeAfterDiagram(Diagram):
+    tables: Sequence[WholeTable] = ()
+    groups: Sequence[FactGroup] = ()
+    comparisons: Sequence[StepComparison] = ()
+    edits: Sequence[Node] = ()
+    """The symbols or files whose longest edit is shown."""
+
+    @property
+    def is_one_line(self) -> bool:
+        return not (self.tables or self.groups or self.comparisons or self.edits)
+
+    def targets(self) -> Iterator[CodePlace]:
+        yield from (table.place for table in self.tables)
+        yield from (place for group in self.groups for fact in group.facts for place in fact.places())
+        yield from (place for comparison in self.comparisons for place in comparison.places())
+
+
+def before_and_after(review: Review) -> BeforeAfterDiagram:
+    graph = MapGraph(review.map)
+    tables = whole_tables(review.contracts)
+    moves = FactGroup("moved", move_facts(review))
+    repeats = FactGroup("repeated", list(repeated_facts(review)))
+    signatures = FactGroup("signature", _signature_facts(graph, review.contracts))
+    groups = [group for group in (*contract_groups(review), moves, repeats, signatures) if group.facts]
+    rows = ROWS_PER_SECTION * len(tables) + sum(group.open_lines for group in groups)
+    room = max(MAX_SECTIONS - (rows + 2) // ROWS_PER_SECTION, 0)
+
+    comparer = CallComparer(graph, review)
+    comparisons: list[StepComparison] = []
+    edits: list[Node] = []
+    for node in _main_edits(graph, review):
+        if len(comparisons) + len(edits) >= room or node.id in comparer.nested_ids:
+            continue
+        if comparison := comparer.compare(node):
+            comparisons.append(comparison)
+        elif not _is_mostly_repeated(review):
+            edits.append(node)
+
+    clauses = [_contracts_clause(review.contracts), "code moves" if moves.facts else ""]
+    if _is_mostly_repeated(review):
+        clauses.append("most lines repeat one edit" if len(repeats.facts) == 1 else "most lines repeat a few edits")
+    caption = sentence(clauses) or _code_caption(comparisons, edits, groups)
+    return BeforeAfterDiagram(
         TITLE,
-        sentence([_calls_clause(graph, rewired), _signatures_clause(resigned)]),
-        [_side(graph, calls, "Before", Mark.ADDED), _side(graph, calls, "After", Mark.REMOVED)] if calls else [],
-        [note] if note else [],
-        signatures,
-        edits,
+        caption,
+        notes=list(_not_examined(review)),
+        tables=tables,
+        groups=groups,
+        comparisons=comparisons,
+        edits=edits,
     )
 
 
-def _lives_on(node: Node) -> bool:
-    return node.change is Mark.CHANGED
+def _signature_facts(graph: MapGraph, contracts: Sequence[Contract]) -> list[Fact]:
+    """Returns the changed signatures, unless there is public API to show instead."""
+    if any(contract.kind is ContractKind.API for contract in contracts):
+        return []
+    return [signature_fact(node) for node in graph.changed if node.old_signature and node.kind is NodeKind.FUNCTION]
 
 
-def _calls(graph: MapGraph, node: Node) -> list[Edge]:
-    return [edge for edge in graph.out[node.id] if edge.kind is EdgeKind.CALL or is_cited(edge)]
+def _main_edits(graph: MapGraph, review: Review) -> list[Node]:
+    """Returns the changed code whose edit says the most, and then the files that no contract or move describes."""
+    described = {
+        contract.path for contract in review.contracts if contract.kind in (ContractKind.PACKAGE, ContractKind.JOB)
+    }
+    described |= {file.path for file in review.files if file.skipped}
+    code = [node for node in graph.changed if not is_noise(node)] or graph.changed
+    # Code that existed before has a before and an after, so it precedes new code of up to eight times its size.
+    code = sorted(code, key=lambda node: graph.weight(node) + 3 * (node.change is Mark.CHANGED), reverse=True)
+    if main_function := find_main_function(graph):
+        code.sort(key=lambda node: node is not main_function)
+    code = _without_namesakes(code)
+    mapped_paths = {node.path for node in graph.changed}
+    files = [node for node in graph.touched if node.kind is NodeKind.FILE and node.path not in mapped_paths]
+    files = [node for node in files if lines(node) and (graph.is_about_tests or not is_test(node))]
+    files.sort(key=lambda node: (node.change is not Mark.CHANGED, -lines(node)))
+    return [node for node in (*code, *files) if node.path not in described]
 
 
-def _marked(edges: Sequence[Edge], mark: Mark) -> list[Edge]:
-    return [edge for edge in edges if edge.change is mark]
+def _without_namesakes(nodes: Sequence[Node]) -> list[Node]:
+    """Keeps the first of the methods that share a name, since their edits tend to be alike."""
+    firsts: dict[str, Node] = {}
+    for node in nodes:
+        firsts.setdefault(node.name.rpartition(".")[2] if node.kind is NodeKind.FUNCTION else node.id, node)
+    return list(firsts.values())
 
 
-def _differing(edges: Sequence[Edge]) -> list[Edge]:
-    """Lost and new calls by turns, so that many of one kind do not hide the other."""
-    return alternating(_marked(edges, Mark.REMOVED), _marked(edges, Mark.ADDED))
+def _is_mostly_repeated(review: Review) -> bool:
+    repeated = sum(edit.lines for edit in review.map.repeated_edits)
+    return repeated > 0 and repeated >= MOSTLY_REPEATED * sum(file.added for file in review.files)
 
 
-def _differences(graph: MapGraph, node: Node) -> list[Edge]:
-    return _differing(_calls(graph, node))
+def _contracts_clause(contracts: Sequence[Contract]) -> str:
+    """Returns, for example, "2 tables and 25 routes are added, and 1 column is renamed"."""
+    distinct = dict.fromkeys((contract.change, contract.kind, contract.name) for contract in contracts)
+    numbers = Counter((change, kind) for change, kind, _ in distinct)
+    clauses = []
+    for change in ContractChange:
+        kinds = [kind for kind in KIND_NAMES if numbers[change, kind]]
+        things = (count(numbers[change, kind], _noun(kind)) for kind in kinds)
+        if kinds:
+            verb = "is" if sum(numbers[change, kind] for kind in kinds) == 1 else "are"
+            clauses.append(f"{series(things)} {verb} {change}")
+    return "; ".join(clauses)
 
 
-def _choose(graph: MapGraph, rewired: Sequence[Node]) -> list[Edge]:
-    """Calls that come or go; then where new code leads; then a little of what stayed, for bearings."""
-    living = [node for node in rewired if _lives_on(node)][:MAX_CALLERS]
-    whole = ([node for node in rewired if node.change is mark] for mark in (Mark.REMOVED, Mark.ADDED))
-    callers = living or [max(nodes, key=lambda node: len(_calls(graph, node))) for nodes in whole if nodes]
-    chosen: list[Edge] = []
-    _extend(chosen, alternating(*(_differences(graph, node)[:PER_CALLER] for node in callers)))
-    for edge in chosen:  # It grows as we go, so a chain of new code is followed to its end.
-        if (callee := graph.nodes[edge.target]).change in (Mark.ADDED, Mark.REMOVED):
-            _extend(chosen, _calls(graph, callee)[:2])
-    drawn = {edge.source for edge in chosen if not graph.is_hub(edge.source)}
-    kept = (_marked(_calls(graph, node), Mark.UNCHANGED)[:2] for node in living if node.id in drawn)
-    _extend(chosen, alternating(*kept)[:3])
-    return chosen
+def _noun(kind: ContractKind) -> str:
+    return "public name" if kind is ContractKind.API else KIND_NAMES[kind]
 
 
-def _extend(chosen: list[Edge], edges: Sequence[Edge]) -> None:
-    """No more arrows than boxes: callers that share their callees soon make a tangle."""
-    for edge in edges:
-        ends = {id for each in (*chosen, edge) for id in (each.source, each.target)}
-        if edge not in chosen and len(chosen) < len(ends) <= MAX_NODES:
-            chosen.append(edge)
+def _code_caption(comparisons: Sequence[StepComparison], edits: Sequence[Node], groups: Sequence[FactGroup]) -> str:
+    if comparisons:
+        return "The calls of the main changed code, without logging."
+    if edits:
+        return "The main edit." if len(edits) == 1 else "The main edits."
+    return "What differs." if groups else "There is no contract, call or text to compare."
 
 
-def _side(graph: MapGraph, calls: Sequence[Edge], title: str, absent: Mark) -> Picture:
-    def exists(id: str) -> bool:
-        return graph.nodes[id].change is not absent
-
-    edges = [edge for edge in calls if edge.change is not absent and exists(edge.source) and exists(edge.target)]
-    ids = dict.fromkeys([edge.source for edge in calls if exists(edge.source)] + [edge.target for edge in edges])
-    boxes = [_box(graph, graph.nodes[id], absent, calls) for id in ids]
-    return Picture(boxes, [graph.arrow(edge) for edge in edges], title)
-
-
-def _box(graph: MapGraph, node: Node, absent: Mark, drawn: Sequence[Edge]) -> Box:
-    """A caller says how many of its calls are not drawn, lest it seem to make no others."""
-    mark = Mark.UNCHANGED if absent is Mark.ADDED and _lives_on(node) else node.change
-    rest = sum(edge.change is not absent and edge not in drawn for edge in _calls(graph, node))
-    below = count(rest, "other call") if rest and any(edge.source == node.id for edge in drawn) else ""
-    return replace(graph.box(node), mark=mark, shape=BoxShape.SYMBOL, above="", below=below)
-
-
-def _edited(graph: MapGraph, shown: Sequence[Node]) -> list[Node]:
-    if not graph.changed:
-        return sorted(as_files(graph.touched), key=lambda file: (file.test, not _lives_on(file)))
-    taken = {node.id for node in shown}
-    rest = [node for node in graph.changed if node.id not in taken]
-    return [node for node in rest if _lives_on(node)] or ([] if shown else rest)
-
-
-def _calls_clause(graph: MapGraph, rewired: Sequence[Node]) -> str:
-    if not graph.changed:
-        return "with no calls to compare, these are the largest edits"
-    if not rewired:
-        return "no call within the repository comes or goes"
-    if not _lives_on(first := rewired[0]):
-        kinds = series(sorted({"new" if node.change is Mark.ADDED else "removed" for node in rewired}))
-        return f"only the calls of {kinds} code differ"
-    edges = _differences(graph, first)
-    verbs = {"now calls": _marked(edges, Mark.ADDED), "no longer calls": _marked(edges, Mark.REMOVED)}
-    parts = (f"{verb} {names((graph.nodes[e.target].name for e in own), 2)}" for verb, own in verbs.items() if own)
-    others = sum(map(_lives_on, rewired[1:]))
-    too = f"; calls differ in {count(others, 'other symbol')} too" if others else ""
-    return f"{code(first.name)} {', and '.join(parts)}{too}"
-
-
-def _signatures_clause(resigned: Sequence[Node]) -> str:
-    return f"{count(len(resigned), 'signature changes', 'signatures change')}" if resigned else ""
+def _not_examined(review: Review) -> Iterator[str]:
+    paths = defaultdict(list)
+    for entry in review.not_examined:
+        paths[entry.subject].append(entry.path)
+    for subject, unread in paths.items():
+        yield f"**Not examined** for {subject}: {names(unread) if all(unread) else 'the whole change'}."

@@ -1,43 +1,57 @@
-"""Chooses what to draw: pure functions from a change's map to three small diagrams."""
+"""Builds the three panels from a round's record."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from reviewd.pages.diagrams.before_after import before_and_after
+from reviewd.pages.diagrams.before_after import BeforeAfterDiagram, before_and_after
 from reviewd.pages.diagrams.picture import Diagram
+from reviewd.pages.diagrams.places import CodePlace, PlaceList
 from reviewd.pages.diagrams.touches import what_it_touches
-from reviewd.pages.diagrams.where import where_it_sits
-from reviewd.records.changemap import ChangeMap, Mark, Node
-from reviewd.records.review import Review
+from reviewd.pages.diagrams.where import WhereDiagram, where_it_sits
+from reviewd.records.review import Captions, Review
+
+MAX_LISTED_PLACES = 30
+"""The code of later items in a list is not stored, so they are links only if the diff has it."""
+
+AnyDiagram = TypeVar("AnyDiagram", bound=Diagram)
 
 
 class Diagrams(NamedTuple):
-    where: Diagram
+    where: WhereDiagram
     touches: Diagram
-    before_after: Diagram
+    before_after: BeforeAfterDiagram
 
-    @property
-    def cite_the_reviewer(self) -> bool:
-        return any(arrow.cited for diagram in self for picture in diagram.pictures for arrow in picture.arrows)
+    def lists(self) -> list[PlaceList]:
+        """Returns the lists that a click can open."""
+        targets = (target for diagram in self for target in diagram.targets())
+        return list(dict.fromkeys(target for target in targets if isinstance(target, PlaceList)))
 
-
-def of_map(map: ChangeMap, flow: Sequence[str] = ()) -> Diagrams:
-    return Diagrams(where_it_sits(map, flow), what_it_touches(map), before_and_after(map))
+    def places(self) -> Iterator[CodePlace]:
+        """Yields the places that a click can open, directly or in a list."""
+        yield from (target for diagram in self for target in diagram.targets() if isinstance(target, CodePlace))
+        yield from (item.place for listed in self.lists() for item in listed.items[:MAX_LISTED_PLACES])
 
 
 def of_change(review: Review) -> Diagrams:
-    """The whole change, with the reviewer's captions where it wrote any."""
-    captions = (review.captions.where, review.captions.touches, review.captions.before_after)
-    computed = zip(of_map(review.map, review.flow), captions, strict=True)
-    return Diagrams(*(replace(diagram, caption=caption.strip() or diagram.caption) for diagram, caption in computed))
+    """Returns the panels of the whole change, with the reviewer's captions where it wrote any."""
+    return Diagrams(
+        _captioned(where_it_sits(review), review.captions.where),
+        _captioned(what_it_touches(review.map, review.left_behind), review.captions.touches),
+        _captioned(before_and_after(review), review.captions.before_after),
+    )
 
 
 def of_delta(review: Review) -> Diagrams | None:
-    """What changed since the round that the person last read, if anything did."""
-    return of_map(review.since.map, review.flow) if review.since and review.since.map.nodes else None
+    """Returns the panels of what changed since the round that the person last read, if anything did."""
+    if review.since is None or not review.since.map.nodes:
+        return None
+    # All but the map describes the whole change.
+    delta = review.but(
+        map=review.since.map, files=[], contracts=[], left_behind=[], not_examined=[], captions=Captions()
+    )
+    return of_change(delta)
 
 
-def unchanged_code(whole: Diagrams, delta: Diagrams | None) -> list[Node]:
-    boxes = (box for diagram in (*whole, *(delta or ())) for picture in diagram.pictures for box in picture.boxes)
-    return list({box.code.id: box.code for box in boxes if box.code and box.code.change is Mark.UNCHANGED}.values())
+def _captioned(diagram: AnyDiagram, caption: str) -> AnyDiagram:
+    return replace(diagram, caption=caption.strip() or diagram.caption)

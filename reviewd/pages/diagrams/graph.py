@@ -1,141 +1,135 @@
-"""A change's map, indexed for choosing from it."""
+"""A change's map, indexed for choosing what to draw."""
 
-from collections import defaultdict
+import re
+from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Sequence
 from math import log2
-from posixpath import basename, dirname, splitext
+from posixpath import basename, splitext
 
 from reviewd.changemap.paths import is_product
-from reviewd.pages.diagrams.picture import Arrow, Box, BoxShape
-from reviewd.pages.words import count, ending, size
 from reviewd.records.changemap import ChangeMap, Edge, EdgeKind, EdgeOrigin, Mark, Node, NodeKind
 
 PUBLIC_API = "public API"
-EXCERPT_LINES = 24
-HUB = 15
-FEW = 5
-"""With no more changed symbols than this, each member of a new type has a box of its own."""
+MAX_STEPS = 7
+"""Paths are followed for this many edges."""
 
-_KIND_LABELS = {EdgeKind.INHERIT: "extends", EdgeKind.DISPATCH: "dispatch"}
+_MOCK = re.compile(r"(^|/)(mocks?/|mock_[^/]*$|[^/]*_mock\.\w+$)|\.stories\.")
+
+Path = list[Edge]
 
 
 class MapGraph:
-    """Has one edge for each pair of nodes, and no imports: those are left to the diagram of components.
+    """The nodes that may be drawn, with one edge for each pair of them.
 
-    Tests and examples are left out, unless they are what the change is about. With `fold_types`, a type that comes or
-    goes whole stands for its members, but for those in `keep`.
+    Imports are left out, and so are tests and examples unless the change is about them.
     """
 
-    def __init__(self, map: ChangeMap, *, fold_types: bool = False, keep: Collection[str] = ()) -> None:
-        self.touched = [node for node in map.nodes if is_changed(node)]
-        self.about_tests = _about_tests(self.touched)
-        nodes = [_named(node) for node in self._relevant(map.nodes)]
-        edges = [edge for edge in map.edges if edge.kind is not EdgeKind.IMPORT or is_cited(edge)]
-        cited = {id for edge in edges if is_cited(edge) for id in (edge.source, edge.target)}
-        self.members = _members(list(filter(is_changed, nodes)), {*keep, *cited}) if fold_types else {}
-        owner = {member.id: id for id, members in self.members.items() for member in members}
-        self.nodes = {node.id: _grown(node, self.members.get(node.id, [])) for node in nodes if node.id not in owner}
-        self.edges = _one_per_pair(edges, {id: id for id in self.nodes} | owner)
+    def __init__(self, change_map: ChangeMap) -> None:
+        self.touched = [node for node in change_map.nodes if is_changed(node)]
+        self.is_about_tests = _is_about_tests(self.touched)
+        self.nodes = {node.id: _with_readable_name(node) for node in self._relevant(change_map.nodes)}
+        self.edges = _one_per_pair(filter(self._is_relevant_edge, change_map.edges))
         self.into: dict[str, list[Edge]] = defaultdict(list)
         self.out: dict[str, list[Edge]] = defaultdict(list)
         for edge in self.edges:
             self.into[edge.target].append(edge)
             self.out[edge.source].append(edge)
-        code = (node for node in self.nodes.values() if is_changed(node) and self._is_code(node, cited))
-        self.changed = sorted(code, key=self.weight, reverse=True)
-        """The changed symbols, and the files whose top level calls differently; the weightiest first."""
-
-    def at(self, id: str) -> list[Edge]:
-        return self.into[id] + self.out[id]
+        self.changed = sorted(filter(self._is_changed_code, self.nodes.values()), key=self.weight, reverse=True)
+        """The changed symbols, and the files whose top level calls differently. The most important come first."""
 
     def weight(self, node: Node) -> float:
-        """How much a reader would miss a changed node."""
-        edges = self.at(node.id)
+        """Returns how important a changed node is to a reader. One more point is worth twice as many edited lines."""
+        edges = [edge for edge in self.into[node.id] + self.out[node.id] if self.passes_control(edge)]
         rewired = sum(edge.change is not Mark.UNCHANGED for edge in edges)
-        acts = node.kind is NodeKind.FUNCTION or node.id in self.members
-        standing = 2 * acts + is_door(node) + bool(node.old_signature) + 3 * is_product(node.path)
-        gone = 2 * (node.change is Mark.REMOVED)
-        bulk = 0 if node.kind is NodeKind.FILE else log2(1 + lines(node))
-        return bulk + log2(1 + rewired) + log2(1 + len(edges)) / 2 + standing - gone
+        edited = min(lines(node), 8) if node.kind is NodeKind.FILE else lines(node)
+        role = 2 * (node.kind is NodeKind.FUNCTION) + is_way_in(node) + 3 * is_product(node.path)
+        return log2(1 + edited) + log2(1 + rewired) / 2 + log2(1 + len(edges)) / 2 + role
 
-    def is_hub(self, id: str) -> bool:
-        """It uses so much that any few of the things it always used would be an arbitrary sample."""
-        return len(self.out[id]) > HUB or self.nodes[id].kind is NodeKind.FILE
+    def passes_control(self, edge: Edge) -> bool:
+        """Whether an edge is a call, a request, a query or a callback, and not the mere use of a type or a value."""
+        if edge.kind is EdgeKind.REFERENCE and not is_cited(edge):
+            return self.nodes[edge.target].kind is NodeKind.FUNCTION
+        return edge.kind is not EdgeKind.INHERIT
 
-    def unfolded(self, nodes: Iterable[Node]) -> list[Node]:
-        """With the members that each stands for."""
-        return [each for node in nodes for each in (node, *self.members.get(node.id, []))]
+    def is_interface(self, node: Node) -> bool:
+        """Whether a node is an unchanged method that is on the map because another one implements it."""
+        return not is_changed(node) and any(edge.kind is EdgeKind.DISPATCH for edge in self.out[node.id])
 
-    def dangles(self, edge: Edge) -> bool:
-        """Code at the head still names what the change removes."""
-        return edge.change is not Mark.REMOVED and self.nodes[edge.target].change is Mark.REMOVED
+    def paths_from(self, starts: Iterable[str], stops: Collection[str] = ()) -> dict[str, Path]:
+        """Returns a shortest path at the head to each node that the starts lead to. No path goes on from a stop."""
+        paths: dict[str, Path] = {start: [] for start in starts}
+        waiting = deque(paths)
+        while waiting:
+            source = waiting.popleft()
+            for edge in self.out[source]:
+                if edge.target not in paths and exists_at_head(edge) and self.passes_control(edge):
+                    paths[edge.target] = [*paths[source], edge]
+                    if edge.target not in stops and len(paths[edge.target]) < MAX_STEPS:
+                        waiting.append(edge.target)
+        return paths
 
-    def box(self, node: Node) -> Box:
-        is_file, members = node.kind is NodeKind.FILE, self.members.get(node.id)
-        home = dirname(node.path) if is_file else count(len(members), "member") if members else ending(node.path)
-        return Box(
-            node.id,
-            basename(node.path) if is_file else node.name,
-            node.change,
-            BoxShape.ENTRY
-            if node.entry
-            else BoxShape.FILE
-            if is_file
-            else BoxShape.FOLDED
-            if members
-            else BoxShape.SYMBOL,
-            above=f"in {node.repo}" if node.repo else node.entry or "",
-            below=f"{home} {size(node.added, node.removed)}".strip(),
-            code=node if is_changed(node) else self._window(node),
-        )
+    def uses_of(self, node: Node) -> list[Edge]:
+        """Returns the edges at the head that lead to a node, with those into its interfaces in place of dispatches."""
+        uses = []
+        targets = [node.id]
+        for target in targets:
+            for edge in filter(exists_at_head, self.into[target]):
+                if edge.kind is not EdgeKind.DISPATCH:
+                    uses.append(edge)
+                elif edge.source not in targets:
+                    targets.append(edge.source)
+        return uses
 
-    def arrow(self, edge: Edge) -> Arrow:
-        if self.dangles(edge):
-            return Arrow(edge.source, edge.target, label="still uses", cited=is_cited(edge), alarming=True)
-        label = edge.label or _KIND_LABELS.get(edge.kind, "")
-        return Arrow(edge.source, edge.target, edge.change, label, is_cited(edge))
+    def _relevant(self, nodes: Sequence[Node]) -> Iterable[Node]:
+        changes_product = any(is_product(node.path) and node.kind is not NodeKind.FILE for node in self.touched)
+        for node in nodes:
+            if is_test(node):
+                is_relevant = self.is_about_tests and is_changed(node)
+            else:
+                is_relevant = is_changed(node) or bool(node.repo) or is_product(node.path) or not changes_product
+            if is_relevant or node.kind is NodeKind.TABLE:
+                yield node
 
-    def _relevant(self, nodes: Sequence[Node]) -> list[Node]:
-        in_product = any(is_product(node.path) and node.kind is not NodeKind.FILE for node in self.touched)
-        return [
-            node
-            for node in nodes
-            if (self.about_tests and is_changed(node))
-            or (not node.test and (is_changed(node) or node.repo or not in_product or is_product(node.path)))
-        ]
+    def _is_relevant_edge(self, edge: Edge) -> bool:
+        if edge.source not in self.nodes or edge.target not in self.nodes or edge.source == edge.target:
+            return False
+        # The code that registers a handler is not on the way of a request.
+        registers_handler = edge.kind is EdgeKind.REFERENCE and is_way_in(self.nodes[edge.target])
+        return is_cited(edge) or not (edge.kind is EdgeKind.IMPORT or registers_handler)
 
-    def _is_code(self, node: Node, cited: Collection[str]) -> bool:
-        rewired = (edge.change is not Mark.UNCHANGED and edge.kind is EdgeKind.CALL for edge in self.at(node.id))
-        return node.kind is not NodeKind.FILE or node.id in cited or any(rewired)
-
-    def _window(self, node: Node) -> Node:
-        """All of a short symbol; of a long one, the part that leads to the change."""
-        if node.end_line - node.line < EXCERPT_LINES:
-            return node
-        sites = [edge for edge in self.out[node.id] if edge.path == node.path and edge.change is not Mark.REMOVED]
-        site = max(sites, key=lambda edge: is_changed(self.nodes[edge.target]), default=None)
-        start = node.line if site is None or site.line < node.line + EXCERPT_LINES - 3 else site.line - 10
-        return node.but(line=start, end_line=min(node.end_line, start + EXCERPT_LINES - 1))
+    def _is_changed_code(self, node: Node) -> bool:
+        if not is_changed(node) or node.kind is NodeKind.TABLE:
+            return False
+        edges = self.into[node.id] + self.out[node.id]
+        is_rewired = any(edge.change is not Mark.UNCHANGED and self.passes_control(edge) for edge in edges)
+        return node.kind is not NodeKind.FILE or is_rewired or any(map(is_cited, edges))
 
 
 def is_changed(node: Node) -> bool:
     return node.change is not Mark.UNCHANGED
 
 
+def is_test(node: Node) -> bool:
+    return node.test or bool(_MOCK.search(node.path))
+
+
 def is_cited(edge: Edge) -> bool:
+    """Whether the reviewer supplied the edge, and not the parser."""
     return edge.origin is EdgeOrigin.MODEL
 
 
-def is_door(node: Node) -> bool:
-    """A route, a command or a job. In a library nearly everything is public API, so that says less."""
+def exists_at_head(edge: Edge) -> bool:
+    return edge.change is not Mark.REMOVED
+
+
+def is_way_in(node: Node) -> bool:
+    """Whether a node is a route, a command or a job. Public API is not counted: in a library nearly everything is."""
     return node.entry not in (None, PUBLIC_API)
 
 
 def edits(nodes: Sequence[Node]) -> tuple[int, int]:
-    """Lines added and lines removed. A file's numbers already include those of its symbols."""
-    whole = {node.path for node in nodes if node.kind is NodeKind.FILE}
-    counted = [node for node in nodes if node.kind is NodeKind.FILE or node.path not in whole]
-    return sum(node.added for node in counted), sum(node.removed for node in counted)
+    """Returns the number of added lines and the number of removed ones."""
+    return sum(node.added for node in nodes), sum(node.removed for node in nodes)
 
 
 def lines(*nodes: Node) -> int:
@@ -147,53 +141,27 @@ def common_mark(marks: Iterable[Mark], otherwise: Mark) -> Mark:
     return distinct.pop() if len(distinct) == 1 else otherwise
 
 
-def _about_tests(touched: Sequence[Node]) -> bool:
-    tests = [node for node in touched if node.test]
-    others = [node for node in touched if not node.test]
+def _is_about_tests(touched: Sequence[Node]) -> bool:
+    tests = [node for node in touched if is_test(node)]
+    others = [node for node in touched if not is_test(node)]
     return bool(tests) and all(node.kind is NodeKind.FILE for node in others) and lines(*tests) >= lines(*others)
 
 
-def _members(changed: Sequence[Node], keep: Collection[str]) -> dict[str, list[Node]]:
-    """By the id of each type that is added or removed. If such a type is all there is, its inside is the picture."""
-    symbols = [node for node in changed if node.kind is not NodeKind.FILE]
-    types = {(node.path, node.name): node for node in symbols if node.kind is NodeKind.TYPE}
-    members = defaultdict(list)
-    for node in symbols:
-        owner = types.get((node.path, node.name.partition(".")[0]))
-        shares_fate = owner and owner is not node and owner.change is node.change is not Mark.CHANGED
-        if owner and shares_fate and node.id not in keep and not is_door(node):
-            members[owner.id].append(node)
-    return dict(members) if len(symbols) > FEW and len(symbols) - sum(map(len, members.values())) > 1 else {}
-
-
-def _named(node: Node) -> Node:
-    """A default export is known by its file."""
+def _with_readable_name(node: Node) -> Node:
+    """A default export is named after its file."""
     return node.but(name=f"{splitext(basename(node.path))[0]}.default") if node.name == "default" else node
 
 
-def _grown(node: Node, members: Sequence[Node]) -> Node:
-    added, removed = edits([node, *members])
-    return node.but(added=added, removed=removed) if members else node
-
-
-def _one_per_pair(edges: Iterable[Edge], shown_as: dict[str, str]) -> list[Edge]:
-    """A pair is new only if all its edges are. It is shown by the firmest edge that still exists."""
+def _one_per_pair(edges: Iterable[Edge]) -> list[Edge]:
+    """Returns the strongest edge of each pair of nodes. It counts as new only if all the pair's edges are."""
     pairs = defaultdict(list)
     for edge in edges:
-        source, target = shown_as.get(edge.source), shown_as.get(edge.target)
-        if source and target and source != target:
-            pairs[source, target].append(edge)
-    # An override that calls the method it overrides would otherwise make a loop of two.
-    overrides = [pair for pair, same in pairs.items() if same[0].kind is EdgeKind.DISPATCH and pair[::-1] in pairs]
-    for pair in overrides:
-        del pairs[pair]
-    return [
-        min(same, key=_firmness).but(
-            source=source, target=target, change=common_mark((edge.change for edge in same), Mark.UNCHANGED)
+        pairs[edge.source, edge.target].append(edge)
+    merged = []
+    for same in pairs.values():
+        strongest = min(
+            same, key=lambda edge: (not exists_at_head(edge), not is_cited(edge), edge.kind is EdgeKind.REFERENCE)
         )
-        for (source, target), same in pairs.items()
-    ]
-
-
-def _firmness(edge: Edge) -> tuple[bool, bool, bool]:
-    return edge.change is Mark.REMOVED, not is_cited(edge), edge.kind is EdgeKind.REFERENCE
+        mark = common_mark((edge.change for edge in same), Mark.UNCHANGED)
+        merged.append(strongest if mark is strongest.change else strongest.but(change=mark))
+    return merged

@@ -1,9 +1,10 @@
 """What a diagram shows, before anything has a size or a place."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from reviewd.pages.diagrams.places import CodePlace, PlaceList
 from reviewd.records.changemap import Mark, Node
 
 MAX_BOXES = 12
@@ -56,13 +57,17 @@ class Picture:
 
 @dataclass(frozen=True)
 class Diagram:
-    """The caption and the notes are Markdown."""
+    """One of the three panels. The caption and the notes are Markdown."""
 
     title: str
     caption: str
-    pictures: Sequence[Picture] = ()
     notes: Sequence[str] = ()
-    signatures: Sequence[Node] = ()
-    """Symbols to show with their old and their new signature."""
-    edits: Sequence[Node] = ()
-    """Symbols or files to show with their first edited lines."""
+
+    @property
+    def is_one_line(self) -> bool:
+        """Whether the caption is all that there is to show."""
+        return True
+
+    def targets(self) -> Iterable[CodePlace | PlaceList]:
+        """Returns all that a click in the panel can open. A round stores the code for these."""
+        return ()

@@ -38,6 +38,10 @@ class TouchesDiagram(Diagram):
     map: DrawnMap | None = None
     folder_imports: Sequence[FolderImport] = ()
 
+    @property
+    def is_one_line(self) -> bool:
+        return self.map is None
+
 
 def what_it_touches(change_map: ChangeMap, left_behind: Sequence[LeftBehind] = ()) -> TouchesDiagram:
     touched = [component for component in change_map.components if component.change is not Mark.UNCHANGED]

@@ -1,107 +1,181 @@
-"""Where it sits: from entry points, through the changed code, to what that calls."""
+"""Builds "Where it sits": the flows from a client or an entry point, through the changed code, to the data."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from posixpath import dirname
 
-from reviewd.pages.diagrams import files
-from reviewd.pages.diagrams.choice import BoxSelection
-from reviewd.pages.diagrams.folding import Fold, grouped, tally
-from reviewd.pages.diagrams.graph import MapGraph, is_changed, is_door, lines
-from reviewd.pages.diagrams.picture import MAX_BOXES, BoxShape, Diagram
-from reviewd.pages.diagrams.routes import Route, routes_into
-from reviewd.pages.words import code, count, ending, names, noted, series
-from reviewd.records.changemap import ChangeMap, Mark, Node, NodeKind
+from reviewd.changemap.graphs import Graph
+from reviewd.pages.diagrams.arrows import ArrowSelection
+from reviewd.pages.diagrams.boxes import make_boxes
+from reviewd.pages.diagrams.flow import Flow, FlowBox, Lane
+from reviewd.pages.diagrams.graph import MapGraph, is_changed, is_test, is_way_in, lines
+from reviewd.pages.diagrams.groups import NodeGroup, alone, by_folder, by_path, group_by
+from reviewd.pages.diagrams.lanes import split_into_flows
+from reviewd.pages.diagrams.picture import Diagram
+from reviewd.pages.diagrams.places import CodePlace, ListedPlace, PlaceList, list_node, list_nodes, place_of
+from reviewd.pages.diagrams.selection import BoxSelection
+from reviewd.pages.diagrams.services import is_service, with_services
+from reviewd.pages.words import code, count, names, series
+from reviewd.records.changemap import Mark, Node, NodeKind
+from reviewd.records.review import Review
 
 TITLE = "Where it sits"
+MAX_LOOSE_BOXES = 4
 
 
-def where_it_sits(map: ChangeMap, flow: Sequence[str] = ()) -> Diagram:
-    graph = MapGraph(map, fold_types=True, keep=flow)
+@dataclass(frozen=True)
+class WhereDiagram(Diagram):
+    flows: Sequence[Flow] = ()
+    loose_boxes: Sequence[FlowBox] = ()
+    """The rest of the change, which no arrow joins to a flow."""
+    undrawn: Sequence[PlaceList] = ()
+
+    @property
+    def is_one_line(self) -> bool:
+        return not self.flows and not self.loose_boxes
+
+    @property
+    def cites_reviewer(self) -> bool:
+        return any(arrow.is_cited for flow in self.flows for arrow in flow.arrows)
+
+    def targets(self) -> Iterator[CodePlace | PlaceList]:
+        for flow in self.flows:
+            yield from (box.target for box in flow.boxes)
+            yield from (arrow.place for arrow in flow.arrows)
+        yield from (box.target for box in self.loose_boxes)
+        yield from self.undrawn
+
+
+def where_it_sits(review: Review) -> WhereDiagram:
+    graph = MapGraph(with_services(review.map))
     if not graph.touched:
-        return Diagram(TITLE, "Nothing changed.")
-    if not any(node.kind is NodeKind.FUNCTION or graph.at(node.id) for node in graph.changed):
-        return _file_level(graph)
-    routes = routes_into(graph)
-    with_code = {node.path for node in graph.changed}
-    others = files.as_files([node for node in graph.touched if node.path not in with_code])
-    # A change that is largely in another language, or in settings, must not pass for the part that was mapped.
-    unmapped = [file for file in others if not file.test]
-    heavy = unmapped if 3 * lines(*unmapped) > lines(*graph.changed) else []
-    choice = BoxSelection(graph, flow, routes, MAX_BOXES - bool(heavy))
-    loose = files.file_boxes(heavy, min(3, MAX_BOXES - len(choice.picture.boxes)))
-    picture = replace(choice.picture, boxes=[*choice.picture.boxes, *loose])
-    left_out = _left_out(graph, choice, [file for file in others if file.test or not heavy])
-    notes = [_dangling(graph), _untested(graph), _folded(graph, choice.folds), left_out]
-    return Diagram(TITLE, _caption(graph, routes, heavy), [picture], [note for note in notes if note])
+        return WhereDiagram(TITLE, "The map has no changed file.")
+    selection = BoxSelection(graph, review)
+    if not selection.groups:
+        return WhereDiagram(TITLE, _caption_without_code(graph, review))
+
+    arrows = ArrowSelection(graph, selection.group_of, review.left_behind)
+    attached = {box_id for pair in arrows.drawn for box_id in pair}
+    in_flows = [group for group in selection.groups if group.id in attached]
+    loose, other_code = _loose_groups(graph, selection, attached)
+    boxes = make_boxes(graph, review, in_flows + loose)
+    flows = split_into_flows(boxes, list(arrows.drawn.values()), graph.nodes)
+    groups = {group.id: group for group in in_flows + loose}
+    flows.sort(key=lambda flow: _flow_rank(flow, groups), reverse=True)
+    loose_boxes = boxes[len(in_flows) :]
+
+    caption = _caption(graph, flows, loose_boxes, groups)
+    undrawn = [listed for listed in _undrawn(graph, selection, arrows, other_code) if listed.items]
+    is_lone_symbol = len(boxes) == 1 and not (boxes[0].is_folded or boxes[0].entry or boxes[0].alarm)
+    return WhereDiagram(
+        TITLE,
+        caption,
+        notes=list(_untested(graph)),
+        flows=flows,
+        loose_boxes=[] if is_lone_symbol else loose_boxes,
+        undrawn=undrawn,
+    )
 
 
-def _file_level(graph: MapGraph) -> Diagram:
-    changed = files.as_files(graph.touched)
-    picture = files.tree(changed)
-    folded = len(changed) - sum(box.shape is BoxShape.FILE for box in picture.boxes)
-    notes = [f"Folded: {folded:,} files with fewer edits."] if folded else []
-    return Diagram(TITLE, f"The change is to {files.summary(changed)}; no calls were mapped there.", [picture], notes)
+def _flow_rank(flow: Flow, groups: dict[str, NodeGroup]) -> tuple[bool, int]:
+    return any(box.alarm for box in flow.boxes), sum(lines(*groups[box.id].members) for box in flow.boxes)
 
 
-def _caption(graph: MapGraph, routes: Sequence[Route], unmapped: Sequence[Node]) -> str:
-    changed = graph.unfolded(graph.changed)
-    subject = code(changed[0].name) if len(changed) == 1 else tally(changed)
-    place = names((each.name for each in grouped(changed, lambda node: node.component or node.path)), 2, "component")
-    if len(paths := {node.path for node in changed}) == 1:
-        place = code(ending(paths.pop(), 32))
-    users = sorted({node.repo for node in graph.nodes.values() if node.repo})
-    abroad = f"; it is also used in {names(users)}" if users else ""
-    besides = f" and to {count(len(unmapped), 'other file')}" if unmapped else ""
-    return f"The change is to {subject} in {place}{besides}{_reach(graph, routes)}{abroad}."
+def _loose_groups(graph: MapGraph, selection: BoxSelection, attached: set[str]) -> tuple[list[NodeGroup], list[Node]]:
+    """Returns the groups that show what is in no flow, and the changed nodes for which there is no box at all."""
+    chosen = [group for group in selection.groups if group.id not in attached and selection.is_essential(group)]
+    mapped_paths = {node.path for node in graph.touched if node.kind is not NodeKind.FILE}
+    files = [node for node in graph.nodes.values() if is_changed(node) and node.path not in mapped_paths]
+    candidates = {node.id: node for node in (*selection.subjects, *files) if node.id not in selection.group_of}
+    rest = list(candidates.values())
+    room = max(MAX_LOOSE_BOXES - len(chosen), 1)
+    groups = list(map(alone, rest))
+    for key in (by_path, by_folder):
+        if len(groups) > room:
+            groups = group_by(rest, key)
+    groups.sort(key=lambda group: (group.members[0].kind is NodeKind.FILE, -lines(*group.members)))
+    shown = chosen + groups[:room]
+    shown_ids = {node.id for group in shown for node in group.members} | selection.group_of.keys()
+    tables = [node for node in graph.touched if node.kind is NodeKind.TABLE]
+    others = {node.id: node for node in (*tables, *graph.changed, *files) if node.id not in shown_ids}
+    return shown, list(others.values())
 
 
-def _reach(graph: MapGraph, routes: Sequence[Route]) -> str:
-    if graph.about_tests:
-        return ", and only tests are affected"
-    if doors := [route[0].entry or "" for route in routes if is_door(route[0])]:
-        return f", and is reached from {names(doors, 2, 'entry point')}"
-    if public := [route[0].name for route in routes if len(route) == 1]:
-        return ", which is public API" if len(graph.changed) == 1 else f"; the public API changes in {names(public, 2)}"
-    if routes:
-        return f", and is reached from the public {names((route[0].name for route in routes), 2)}"
-    if callers := len(_outside(graph, upward=True)):
-        return f"; it has {count(callers, 'caller')}, but no entry point was found"
-    return "; nothing else was found to call it"
+def _undrawn(
+    graph: MapGraph, selection: BoxSelection, arrows: ArrowSelection, other_code: Sequence[Node]
+) -> Iterator[PlaceList]:
+    yield list_nodes(count(len(other_code), "more edit"), other_code)
+
+    entry_nodes = [entry.node for entry in selection.entry_points if is_way_in(entry.node)]
+    ways_in = [node for node in entry_nodes if node.id not in selection.group_of and not is_changed(node)]
+    items = tuple(ListedPlace(node.entry or "", place_of(node)) for node in ways_in)
+    yield PlaceList(count(len(items), "more entry point"), items)
+
+    items = tuple(list_node(graph.nodes[edge.source], edge.line) for edge in selection.undrawn_uses())
+    yield PlaceList(count(len(items), "more caller"), items)
+
+    labels = {group.id: group.name for group in selection.groups}
+    items = tuple(
+        ListedPlace(f"{labels[arrow.source]} → {labels[arrow.target]}", arrow.place, arrow.mark)
+        for arrow in arrows.undrawn
+    )
+    yield PlaceList(count(len(items), "more arrow"), items)
+
+    tests = {node.path: node for node in graph.touched if is_test(node) and not graph.is_about_tests}
+    items = tuple(ListedPlace(path, CodePlace(path, 1, is_edit=True), Mark.CHANGED) for path in tests)
+    yield PlaceList(count(len(items), "test file"), items)
 
 
-def _outside(graph: MapGraph, *, upward: bool) -> set[str]:
-    """The unchanged nodes that now use the changed code, or that it uses."""
-    edges = (edge for node in graph.changed for edge in (graph.into if upward else graph.out)[node.id])
-    ends = {edge.source if upward else edge.target for edge in edges if edge.change is not Mark.REMOVED}
-    return {id for id in ends if not is_changed(graph.nodes[id])}
+def _untested(graph: MapGraph) -> Iterator[str]:
+    untested = [node.name for node in graph.changed if node.tested is False and node.change is not Mark.REMOVED]
+    if untested:
+        yield f"**No test calls** {names(untested, 4)}."
 
 
-def _dangling(graph: MapGraph) -> str:
-    gone = [graph.nodes[edge.target].name for edge in graph.edges if graph.dangles(edge)]
-    return f"**Removed but still used:** {names(gone)}." if gone else ""
+def _caption_without_code(graph: MapGraph, review: Review) -> str:
+    paths = list(dict.fromkeys(node.path for node in graph.touched))
+    if len(paths) <= 2:
+        where = names(paths)
+    else:
+        where = f"{len(paths):,} files in {names((f'{dirname(path)}/' for path in paths), 2, 'folder')}"
+    if review.map.unparsed_paths:
+        return f"The change is to {where}. Its code was not read, so no flow is drawn."
+    return f"The change is to {where}. No changed function was found there, so no flow is drawn."
 
 
-def _untested(graph: MapGraph) -> str:
-    living = (node for node in graph.unfolded(graph.changed) if node.change is not Mark.REMOVED)
-    untested = [node.name for node in living if node.tested is False]
-    return f"**No test calls** {names(untested, 4)}." if untested else ""
+def _caption(graph: MapGraph, flows: Sequence[Flow], loose: Sequence[FlowBox], groups: dict[str, NodeGroup]) -> str:
+    """Returns a caption that names nothing but boxes of the picture."""
+    boxes = [box for flow in flows for box in flow.boxes] + list(loose)
+    changed = [box for box in boxes if box.mark is not Mark.UNCHANGED] or boxes
+    changed.sort(key=lambda box: (graph.nodes[box.id].kind is NodeKind.FILE, -lines(*groups[box.id].members)))
+    if graph.is_about_tests:
+        return f"The change is to tests, in {_largest(changed)}."
+    sentences = [f"The change is to {_largest(changed)}."]
+    if flows:
+        sentences.append(_describe_flow(graph, flows[0]))
+    elif len(changed) == 1:
+        is_certain = all(node.callers_complete for node in groups[changed[0].id].members)
+        sentences.append("Nothing else in the repository calls it." if is_certain else "No caller was found.")
+    else:
+        sentences.append("No call was found that joins them.")
+    if stale := [box.label for box in boxes if box.alarm]:
+        sentences.append(f"{names(stale)} {'is' if len(stale) == 1 else 'are'} left behind.")
+    return " ".join(filter(None, sentences))
 
 
-def _folded(graph: MapGraph, folds: Sequence[Fold]) -> str:
-    inside = {node.id for each in folds for node in each.members}
-    types = [graph.nodes[id].name for id in graph.members if id not in inside]
-    places = [f"in {code(ending(each.name))}" if each.name else "elsewhere" for each in folds]
-    parts = [f"{tally(graph.unfolded(each.members))} {place}" for each, place in zip(folds, places, strict=True)]
-    return noted("Folded", [*parts, f"the members of {names(types, 2)}" if types else ""])
+def _largest(boxes: Sequence[FlowBox]) -> str:
+    labels = list(dict.fromkeys(box.label for box in boxes))
+    return names(labels) if len(labels) <= 3 else f"{code(labels[0])}, {code(labels[1])} and more"
 
 
-def _left_out(graph: MapGraph, choice: BoxSelection, undrawn: Sequence[Node]) -> str:
-    others = [file.path for file in undrawn if not file.test]
-    numbers = {
-        "more caller": len(_outside(graph, upward=True) - choice.holder.keys()),
-        "more callee": len(_outside(graph, upward=False) - choice.holder.keys()),
-        "arrow": choice.hidden_arrows,
-        "test file": len(undrawn) - len(others),
-    }
-    rest = series(map(code, others)) if len(others) <= 2 else count(len(others), "other file")
-    return noted("Not drawn", [*(count(number, noun) for noun, number in numbers.items() if number), rest])
+def _describe_flow(graph: MapGraph, flow: Flow) -> str:
+    """Says where a flow starts and which data it reaches, as far as its arrows show that."""
+    arrows = Graph((arrow.source, arrow.target) for arrow in flow.arrows if not arrow.is_alarm)
+    entries = [box for box in flow.boxes if box.lane is Lane.ENTRY and is_way_in(graph.nodes[box.id])]
+    if not entries:
+        return ""
+    starts = list(dict.fromkeys(box.label if box.is_folded else graph.nodes[box.id].entry or "" for box in entries))
+    reached = arrows.reachable_from([box.id for box in entries])
+    stores = [box for box in flow.boxes if box.lane is Lane.DATA and box.id in reached]
+    ends = series(box.label if is_service(graph.nodes[box.id]) else code(box.label) for box in stores)
+    return f"The flow runs through {names(starts, 2, 'entry point')}" + (f" to {ends}." if ends else ".")

@@ -1,0 +1,168 @@
+"""Chooses the arrows between the boxes of "Where it sits"."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from reviewd.changemap.graphs import Graph
+from reviewd.pages.diagrams.flow import FlowArrow
+from reviewd.pages.diagrams.graph import MapGraph, Path, common_mark, exists_at_head, is_changed, is_cited
+from reviewd.pages.diagrams.groups import NodeGroup
+from reviewd.pages.diagrams.places import place_of
+from reviewd.records.changemap import Edge, EdgeKind, Mark
+from reviewd.records.contract import LeftBehind
+from reviewd.records.diff import Side
+
+SPARE_ARROWS = 3
+"""How many are drawn beyond those that attach a box. More make the picture hard to follow."""
+FULL_PICTURE = 7
+"""With more arrows than this, a direct call is not drawn if a longer path joins the same boxes."""
+
+Pair = tuple[str, str]
+
+
+class ArrowSelection:
+    """Makes the choice when it is created. The arrows form no cycle, and imply no path that the code lacks."""
+
+    def __init__(self, graph: MapGraph, group_of: Mapping[str, NodeGroup], left_behind: Sequence[LeftBehind]) -> None:
+        self._graph = graph
+        self._box_of = {id_: group.id for id_, group in group_of.items()}
+        self._groups = {group.id: group for group in group_of.values()}
+        self._truly_reached = self._find_reached()
+        self.drawn: dict[Pair, FlowArrow] = {}
+
+        for arrow in self._alarms(left_behind):
+            if not self._closes_cycle(arrow):
+                self.drawn.setdefault((arrow.source, arrow.target), arrow)
+        candidates = sorted(self._paths_between_boxes().items(), key=lambda item: self._rank(item[1]))
+        for pair, paths in candidates:
+            if self._is_needed(pair, paths[0]):
+                self._add(self._arrow(pair, paths))
+        limit = len(self.drawn) + SPARE_ARROWS
+        direct = [self._arrow(pair, paths) for pair, paths in candidates if self._is_direct_call(paths[0])]
+        for arrow in direct:
+            if len(self.drawn) < limit and arrow.mark is not Mark.REMOVED:
+                self._add(arrow)
+        self._remove_shortcuts()
+        self.undrawn = [arrow for arrow in direct if (arrow.source, arrow.target) not in self.drawn]
+        """The direct calls between boxes that have no arrow."""
+
+    def _find_reached(self) -> dict[str, set[str]]:
+        """Returns, for each box, the boxes that any of its members leads to in the code."""
+        edges = Graph((edge.source, edge.target) for edge in self._graph.edges)
+        reached = {}
+        for box_id, group in self._groups.items():
+            node_ids = edges.reachable_from([node.id for node in group.members])
+            reached[box_id] = {self._box_of[id_] for id_ in node_ids if id_ in self._box_of}
+        return reached
+
+    def _alarms(self, left_behind: Sequence[LeftBehind]) -> Iterator[FlowArrow]:
+        for use in left_behind:
+            source, target = self._box_of.get(use.node or ""), self._box_of.get(use.owner_node or "")
+            if use.node and source and target and source != target:
+                place = place_of(self._graph.nodes[use.node], use.line)
+                yield FlowArrow(source, target, place, label=f"still uses {use.name}", is_alarm=True)
+
+    def _paths_between_boxes(self) -> dict[Pair, list[Path]]:
+        """Returns the edges from one box to another, and the paths that pass only through code without a box."""
+        paths = defaultdict(list)
+        for box_id, group in self._groups.items():
+            member_ids = [node.id for node in group.members]
+            direct = [[edge] for id_ in member_ids for edge in self._graph.out[id_] if self._is_current(edge)]
+            indirect = [path for path in self._graph.paths_from(member_ids, self._box_of).values() if len(path) > 1]
+            for path in direct + indirect:
+                target = self._box_of.get(path[-1].target, box_id)
+                if target != box_id:
+                    paths[box_id, target].append(path)
+        return {pair: sorted(found, key=lambda path: self._rank([path])) for pair, found in paths.items()}
+
+    def _is_current(self, edge: Edge) -> bool:
+        """The picture shows the head, but a removed symbol is shown where it was."""
+        ends = (self._graph.nodes[edge.source], self._graph.nodes[edge.target])
+        return exists_at_head(edge) or any(node.change is Mark.REMOVED for node in ends)
+
+    def _is_direct_call(self, path: Path) -> bool:
+        return len(path) == 1 and self._graph.passes_control(path[0])
+
+    def _rank(self, paths: Sequence[Path]) -> tuple[bool, bool, int, bool, int, int]:
+        """Orders pairs of boxes by their best path, the most wanted first."""
+        path = paths[0]
+        ends = (self._graph.nodes[path[0].source], self._graph.nodes[path[-1].target])
+        return (
+            not any(map(is_cited, path)),
+            not self._graph.passes_control(path[0]),
+            len(_steps(path)),
+            not exists_at_head(path[0]),
+            -sum(map(is_changed, ends)),
+            -len(paths),
+        )
+
+    def _is_needed(self, pair: Pair, path: Path) -> bool:
+        """Whether an arrow was cited, is a request, joins two parts of the picture, or is the first call of a box."""
+        source, target = pair
+        if any(is_cited(edge) or edge.kind is EdgeKind.HTTP for edge in path):
+            return target not in Graph(self.drawn).reachable_from([source]) or len(path) == 1
+        is_first_call = self._graph.passes_control(path[0]) and all(end != target for _, end in self.drawn)
+        return is_first_call or target not in joined_to(source, self.drawn)
+
+    def _add(self, arrow: FlowArrow) -> None:
+        if not self._closes_cycle(arrow) and not self._implies_false_path(arrow):
+            self.drawn.setdefault((arrow.source, arrow.target), arrow)
+
+    def _remove_shortcuts(self) -> None:
+        """Removes the arrows that a longer path implies: those that skip code, and all of them in a full picture."""
+        is_full = len(self.drawn) > FULL_PICTURE
+        for pair, arrow in list(self.drawn.items()):
+            is_dispensable = (is_full or arrow.label) and not (arrow.is_alarm or arrow.is_cited or arrow.is_request)
+            others = [other for other, drawn in self.drawn.items() if other != pair and drawn.mark is not Mark.REMOVED]
+            if is_dispensable and arrow.target in Graph(others).reachable_from([arrow.source]):
+                del self.drawn[pair]
+
+    def _closes_cycle(self, arrow: FlowArrow) -> bool:
+        return arrow.source in Graph(self.drawn).reachable_from([arrow.target])
+
+    def _implies_false_path(self, arrow: FlowArrow) -> bool:
+        """One arrow into a folded box and one out of it read as a path, though they may meet different members."""
+        calls = [pair for pair, drawn in self.drawn.items() if not drawn.is_alarm]
+        before = Graph((target, source) for source, target in calls).reachable_from([arrow.source])
+        after = Graph(calls).reachable_from([arrow.target])
+        return any(not after <= self._truly_reached[box_id] for box_id in before)
+
+    def _arrow(self, pair: Pair, paths: Sequence[Path]) -> FlowArrow:
+        path = paths[0]
+        first = path[0]
+        marks = (other[0].change for other in paths if len(other) == len(path))
+        caller = self._graph.nodes[first.target if first.kind is EdgeKind.DISPATCH else first.source]
+        return FlowArrow(
+            *pair,
+            place_of(caller, first.line, Side.NEW if exists_at_head(first) else Side.OLD),
+            mark=common_mark(marks, Mark.UNCHANGED),
+            label=self._label(path),
+            is_request=any(edge.kind is EdgeKind.HTTP for edge in path),
+            is_cited=any(map(is_cited, path)),
+        )
+
+    def _label(self, path: Path) -> str:
+        request = "HTTP" if any(edge.kind is EdgeKind.HTTP for edge in path) else ""
+        if len(path) > 1:
+            skipped = len(_steps(path)) - 1
+            way = f"via {skipped} more" if skipped else "via interface"
+            return f"{request}, {way}" if request else way
+        edge = path[0]
+        if is_cited(edge):
+            return edge.label or ""
+        if edge.kind is EdgeKind.DISPATCH:
+            return "implemented by"
+        if edge.kind is EdgeKind.INHERIT:
+            return "extends"
+        return request if self._graph.passes_control(edge) else "uses"
+
+
+def joined_to(box_id: str, pairs: Iterable[Pair]) -> set[str]:
+    """Returns a box and all those that arrows join to it, in either direction."""
+    both_ways = [either for source, target in pairs for either in ((source, target), (target, source))]
+    return Graph(both_ways).reachable_from([box_id])
+
+
+def _steps(path: Path) -> Path:
+    """Returns a path without its dispatches, which are no calls of their own."""
+    return [edge for edge in path if edge.kind is not EdgeKind.DISPATCH] or path

@@ -1,0 +1,168 @@
+"""Writes the text of each box: its name, its route, its file and the size of its edit."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from posixpath import basename, commonpath, dirname
+
+from reviewd.pages.diagrams.flow import FlowBox
+from reviewd.pages.diagrams.graph import MapGraph, common_mark, edits, exists_at_head, is_changed, is_way_in
+from reviewd.pages.diagrams.groups import GroupKind, NodeGroup
+from reviewd.pages.diagrams.places import CodePlace, PlaceList, list_node, place_of
+from reviewd.pages.diagrams.services import is_service
+from reviewd.pages.diagrams.spans import Line, replaced, signed
+from reviewd.pages.words import count, size
+from reviewd.records.changemap import Mark, Node, NodeKind
+from reviewd.records.contract import ContractChange, ContractKind, LeftBehind
+from reviewd.records.review import Review
+
+MAX_COLUMNS = 4
+
+CONTRACT_MARKS = {ContractChange.ADDED: Mark.ADDED, ContractChange.REMOVED: Mark.REMOVED}
+
+
+def make_boxes(graph: MapGraph, review: Review, groups: Sequence[NodeGroup]) -> list[FlowBox]:
+    """Returns a box for each group. Boxes of one name say in which folders they differ."""
+    writer = _BoxWriter(graph, review)
+    paths_by_label = defaultdict(list)
+    for group in groups:
+        paths_by_label[_label(group)].append(_path(group))
+    return [writer.box(group, paths_by_label[_label(group)]) for group in groups]
+
+
+def telling_path(path: str, others: Sequence[str]) -> str:
+    """Returns a file's name, with the nearest folder that the other files of that name do not share."""
+    *folders, name = path.split("/")
+    rivals = [other.split("/")[:-1] for other in others if other != path and basename(other) == name]
+    if not rivals:
+        return name
+    for depth, folder in enumerate(reversed(folders)):
+        if all(folder not in rival for rival in rivals):
+            return f"{folder}/…/{name}" if depth else f"{folder}/{name}"
+    return path
+
+
+class _BoxWriter:
+    def __init__(self, graph: MapGraph, review: Review) -> None:
+        self._graph = graph
+        self._review = review
+
+    def box(self, group: NodeGroup, namesake_paths: Sequence[str]) -> FlowBox:
+        first = group.members[0]
+        if is_service(first):
+            return FlowBox(group.id, first.name, place_of(first), details=[first.component])
+        if first.kind is NodeKind.TABLE:
+            return self._table_box(first)
+        box = FlowBox(
+            group.id,
+            _label(group),
+            self._target(group),
+            common_mark((node.change for node in group.members), Mark.CHANGED),
+            entry=_entry(group),
+            details=_details(group, namesake_paths),
+        )
+        member_ids = {node.id for node in group.members}
+        uses = [use for use in self._review.left_behind if use.node in member_ids]
+        if not uses:
+            return box
+        target = box.target if box.is_folded else place_of(first, uses[0].line)
+        return replace(box, alarm=_alarm(uses), target=target)
+
+    def _target(self, group: NodeGroup) -> CodePlace | PlaceList:
+        if len(group.members) == 1:
+            return place_of(group.members[0], self._marked_line(group.members[0]))
+        members = sorted(group.members, key=lambda node: (node.path, node.line))
+        items = [list_node(node, self._marked_line(node)) for node in members]
+        for index, node in enumerate(members):
+            if is_way_in(node) and node.entry != node.name:
+                items[index] = replace(items[index], label=f"{node.entry} · {node.name}")
+        return PlaceList(_label(group), tuple(items))
+
+    def _marked_line(self, node: Node) -> int | None:
+        """Returns the line on which unchanged code uses an old name or leads to the change."""
+        stale_lines = [use.line for use in self._review.left_behind if use.node == node.id]
+        if stale_lines or is_changed(node):
+            return min(stale_lines, default=None)
+        edges = [edge for edge in self._graph.out[node.id] if edge.path == node.path and exists_at_head(edge)]
+        best = max(edges, key=lambda edge: is_changed(self._graph.nodes[edge.target]), default=None)
+        return best.line if best else None
+
+    def _table_box(self, table: Node) -> FlowBox:
+        columns = list(self._changed_columns(table))
+        contracts = [contract for contract in self._review.contracts if contract.node == table.id]
+        place = place_of(table)
+        if contracts:
+            side = place_of(table.but(change=CONTRACT_MARKS.get(contracts[0].change, Mark.CHANGED))).side
+            place = CodePlace(contracts[0].path, contracts[0].line, table.name, side)
+        shown = columns[:MAX_COLUMNS]
+        if len(columns) > len(shown):
+            detail = f"{len(columns) - len(shown)} more columns change"
+        elif columns:
+            kept = len(table.columns) - sum(not line[0].text.startswith("−") for line in columns)
+            detail = count(kept, "other column") if kept > 0 else ""
+        else:
+            detail = count(len(table.columns), "column") if table.columns else "table"
+        return FlowBox(table.id, table.name, place, table.change, details=[detail] if detail else [], columns=shown)
+
+    def _changed_columns(self, table: Node) -> Iterator[Line]:
+        for contract in self._review.contracts:
+            if contract.kind is ContractKind.COLUMN and contract.node == table.id:
+                name = contract.name.rpartition(".")[2]
+                if contract.old_name:
+                    yield replaced(contract.old_name.rpartition(".")[2], name)
+                else:
+                    yield [signed(CONTRACT_MARKS.get(contract.change, Mark.CHANGED), name)]
+
+
+def _label(group: NodeGroup) -> str:
+    if group.kind is GroupKind.FILE:
+        return basename(group.name)
+    if group.kind is GroupKind.FOLDER:
+        return f"{basename(group.name)}/"
+    return group.name
+
+
+def _path(group: NodeGroup) -> str:
+    return group.name if group.kind is GroupKind.FOLDER else group.members[0].path
+
+
+def _entry(group: NodeGroup) -> str:
+    first = group.members[0]
+    if first.repo:
+        return f"in {first.repo}"
+    if not is_way_in(first) or first.entry == group.name:
+        return ""
+    if len(group.members) == 1:
+        return first.entry or ""
+    urls = [url for node in group.members if (url := (node.entry or "").partition(" ")[2]).startswith("/")]
+    if len(urls) < len(group.members):
+        return count(len(group.members), "entry point")
+    prefix = commonpath(urls).rstrip("/")
+    return f"{len(urls)} handlers" + (f" of {prefix}/…" if prefix else "")
+
+
+def _details(group: NodeGroup, namesake_paths: Sequence[str]) -> list[str]:
+    """Returns where a group is, how many things it holds, and how many lines are edited."""
+    members = group.members
+    path = _path(group)
+    is_named_after_path = group.kind in (GroupKind.FILE, GroupKind.FOLDER) or members[0].kind is NodeKind.FILE
+    where = telling_path(path, namesake_paths)
+    if group.kind is GroupKind.METHOD_NAME:
+        where = f"in {len(members)} types"
+    elif is_named_after_path:
+        where = dirname(where).removesuffix("/…") or basename(dirname(path))
+        where = f"in {where}" if where else ""
+    amount = ""
+    if group.kind is GroupKind.FOLDER:
+        amount = count(len({node.path for node in members}), "file")
+    elif group.kind in (GroupKind.TYPE, GroupKind.FILE) and not is_way_in(members[0]):
+        amount = count(len(members), "symbol")
+    return list(filter(None, [where, f"{amount} {size(*edits(members))}".strip()]))
+
+
+def _alarm(uses: Sequence[LeftBehind]) -> str:
+    if uses[0].is_new_import:
+        return f"imports {uses[0].name}, which is missing"
+    names = {use.name for use in uses}
+    what = uses[0].name if len(names) == 1 else f"{len(names)} old names"
+    return f"not updated: uses {what}" + (f" on {len(uses)} lines" if len(uses) > 1 else "")

@@ -1,0 +1,193 @@
+"""Turns a change's contracts into rows of "Before and after"."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from posixpath import basename
+
+from reviewd.pages.diagrams.boxes import CONTRACT_MARKS, telling_path
+from reviewd.pages.diagrams.facts import Fact, FactGroup, WholeTable
+from reviewd.pages.diagrams.places import CodePlace, place_of
+from reviewd.pages.diagrams.spans import Line, Span, SpanTone, replaced, signed
+from reviewd.pages.words import count
+from reviewd.records.changemap import Mark, Node
+from reviewd.records.contract import Contract, ContractChange, ContractKind, JobAccess
+from reviewd.records.diff import Side
+from reviewd.records.left_behind import by_file
+from reviewd.records.review import Review
+
+MAX_PARTS = 8
+MAX_PART_LENGTH = 56
+
+KIND_NAMES = {
+    ContractKind.TABLE: "table",
+    ContractKind.COLUMN: "column",
+    ContractKind.ROUTE: "route",
+    ContractKind.SETTING: "setting",
+    ContractKind.JOB: "CI job",
+    ContractKind.API: "API",
+    ContractKind.PACKAGE: "package",
+}
+
+# What may break other code comes first.
+_CHANGE_ORDER = [ContractChange.REMOVED, ContractChange.RENAMED, ContractChange.CHANGED, ContractChange.ADDED]
+
+
+def whole_tables(contracts: Iterable[Contract]) -> list[WholeTable]:
+    return [
+        WholeTable(contract.name, _mark(contract), contract.columns, _place(contract), contract.note or "")
+        for contract in contracts
+        if _is_whole_table(contract)
+    ]
+
+
+def contract_groups(review: Review) -> Iterator[FactGroup]:
+    """Yields a group of rows for each kind of contract that changes."""
+    listed = [contract for contract in review.contracts if not _is_whole_table(contract)]
+    listed.sort(key=lambda contract: (contract.note is None, _CHANGE_ORDER.index(contract.change)))
+    for kind, label in KIND_NAMES.items():
+        contracts = [contract for contract in listed if contract.kind is kind]
+        paths = [contract.path for contract in contracts]
+        row_key, make_fact = _ROW_MAKERS.get(kind, (id, _plain_fact))
+        facts = []
+        for same in _grouped(contracts, row_key):
+            fact = make_fact(same)
+            remark = [*_warnings(same), *(fact.remark or [Span(telling_path(same[0].path, paths))])]
+            facts.append(replace(fact, remark=remark, details=[*fact.details, *_left_behind(review, same)]))
+        if facts:
+            yield FactGroup(label, facts)
+
+
+def signature_fact(node: Node) -> Fact:
+    """Returns what comes and goes in a signature that is no contract."""
+    before, after = (_signature_parts(text or "") for text in (node.old_signature, node.signature))
+    removed = [part for part in before if part not in after]
+    added = [part for part in after if part not in before]
+    details = [_parts(removed, added) or [Span("the same parts, in another order or layout")]]
+    return Fact([Span(node.name, SpanTone.NAME, place_of(node))], [Span(basename(node.path))], details)
+
+
+def _signature_parts(signature: str) -> list[str]:
+    return [part for piece in re.split(r"[(),;{}]", signature) if (part := piece.strip(" :*/"))]
+
+
+def _plain_fact(contracts: Sequence[Contract]) -> Fact:
+    """Returns the row of a column, a renamed table or a setting."""
+    contract = contracts[0]
+    if contract.old_name:
+        return Fact(replaced(contract.old_name, contract.name, _place(contract)), [Span("renamed")])
+    return Fact([signed(_mark(contract), contract.name, _place(contract)), *_values(contract)])
+
+
+def _route_fact(contracts: Sequence[Contract]) -> Fact:
+    """Returns one row for all the methods of a path."""
+    first = contracts[0]
+    methods = ", ".join(contract.name.partition(" ")[0] for contract in contracts)
+    return Fact([signed(_mark(first), f"{methods} {_url(first)}", _place(first))])
+
+
+def _package_fact(contracts: Sequence[Contract]) -> Fact:
+    """Returns one row for all the manifests that have the same edit."""
+    first = contracts[0]
+    is_bump = first.change is ContractChange.CHANGED
+    name = signed(Mark.UNCHANGED if is_bump else _mark(first), first.name, _place(first))
+    remark = [Span(f"in {count(len(contracts), 'manifest')}")] if len(contracts) > 1 else []
+    return Fact([name, *_values(first)], remark)
+
+
+def _api_fact(contracts: Sequence[Contract]) -> Fact:
+    """Returns the parts that come and go in one symbol, or else the symbols that come or go in one file."""
+    first = contracts[0]
+    if first.change in CONTRACT_MARKS:
+        return Fact(_limited([signed(_mark(contract), contract.name, _place(contract)) for contract in contracts]))
+    place = _place(first)
+    line = replaced(first.old_name, first.name, place) if first.old_name else [Span(first.name, SpanTone.NAME, place)]
+    parts = _parts(first.parts_removed, first.parts_added) or _values(first)
+    return Fact(line, details=[parts] if parts else [])
+
+
+def _job_fact(contracts: Sequence[Contract]) -> Fact:
+    job = contracts[0]
+    workflow, _, name = job.name.rpartition(": ")
+    before, after = (job.old_access or JobAccess()).model_dump(), (job.access or JobAccess()).model_dump()
+    details: list[Line] = []
+    for field in before if job.access else ():
+        removed = [item for item in before[field] if item not in after[field]]
+        added = [item for item in after[field] if item not in before[field]]
+        if removed or added:
+            details.append([Span(field), *_parts(removed, added)])
+    line = [signed(_mark(job), name, _place(job))]
+    if job.change is ContractChange.CHANGED and not details:
+        line.append(Span("with the same permissions, triggers and secrets"))
+    return Fact(line, [Span(workflow)], details)
+
+
+_ROW_MAKERS: dict[ContractKind, tuple[Callable[[Contract], Hashable], Callable[[Sequence[Contract]], Fact]]] = {
+    ContractKind.ROUTE: (lambda route: (route.change, route.path, _url(route)), _route_fact),
+    ContractKind.PACKAGE: (lambda package: (package.name, package.before, package.after), _package_fact),
+    ContractKind.API: (lambda api: (api.change, api.path) if api.change in CONTRACT_MARKS else id(api), _api_fact),
+    ContractKind.JOB: (id, _job_fact),
+}
+"""For each kind: the key that the contracts of one row share, and the function that makes that row."""
+
+
+def _grouped(contracts: Iterable[Contract], key: Callable[[Contract], Hashable]) -> Iterable[list[Contract]]:
+    groups = defaultdict(list)
+    for contract in contracts:
+        groups[key(contract)].append(contract)
+    return groups.values()
+
+
+def _values(contract: Contract) -> list[Span]:
+    """Returns the type, version or default value, before and after."""
+    if contract.before and contract.after:
+        return replaced(_shortened(contract.before), _shortened(contract.after))
+    value = contract.after or contract.before
+    if value and contract.change is ContractChange.CHANGED:
+        return _parts([], [value]) if contract.after else _parts([value], [])
+    return [Span(_shortened(value))] if value else []
+
+
+def _parts(removed: Sequence[str], added: Sequence[str]) -> list[Span]:
+    gone = [signed(Mark.REMOVED, _shortened(part)) for part in removed]
+    new = [signed(Mark.ADDED, _shortened(part)) for part in added]
+    return _limited(gone) + _limited(new)
+
+
+def _limited(spans: list[Span]) -> list[Span]:
+    hidden = len(spans) - MAX_PARTS
+    return [*spans[:MAX_PARTS], Span(f"and {hidden} more")] if hidden > 1 else spans
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= MAX_PART_LENGTH else f"{text[: MAX_PART_LENGTH - 1]}…"
+
+
+def _warnings(contracts: Sequence[Contract]) -> list[Span]:
+    return [Span(note, SpanTone.WARNING) for note in {contract.note: None for contract in contracts} if note]
+
+
+def _left_behind(review: Review, contracts: Sequence[Contract]) -> Iterator[Line]:
+    old_names = {contract.old_name or contract.name for contract in contracts}
+    for file in by_file(use for use in review.left_behind if use.owner in old_names)[:3]:
+        first = file.first
+        place = CodePlace(first.path, first.line, (first.node or "").partition("::")[2], repo=first.repo)
+        yield [Span("Not updated", SpanTone.WARNING), Span(file.path, SpanTone.NAME, place), Span(file.line_numbers)]
+
+
+def _is_whole_table(contract: Contract) -> bool:
+    return contract.kind is ContractKind.TABLE and contract.change in CONTRACT_MARKS
+
+
+def _url(route: Contract) -> str:
+    return route.name.partition(" ")[2]
+
+
+def _mark(contract: Contract) -> Mark:
+    return CONTRACT_MARKS.get(contract.change, Mark.CHANGED)
+
+
+def _place(contract: Contract) -> CodePlace:
+    side = Side.OLD if contract.change is ContractChange.REMOVED else Side.NEW
+    return CodePlace(contract.path, contract.line, contract.name, side)

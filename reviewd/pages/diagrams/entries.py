@@ -1,0 +1,62 @@
+"""Ranks a change's entry points by how much of the change each one serves."""
+
+from collections.abc import Mapping, Sequence
+from math import sqrt
+from typing import NamedTuple
+
+from reviewd.pages.diagrams.graph import MapGraph, Path, is_changed, is_way_in, lines
+from reviewd.pages.diagrams.noise import is_noise
+from reviewd.records.changemap import Edge, EdgeKind, Mark, Node, NodeKind
+
+MAX_CANDIDATES = 200
+STEP_DISCOUNT = 0.85
+"""Changed code counts this much less for each call that lies between the entry point and it."""
+WAY_IN_BONUS = 1.6
+"""A route or a command says more than a public function that reaches as much."""
+
+
+class EntryPoint(NamedTuple):
+    node: Node
+    paths: Mapping[str, Path]
+    """The path to each node that it leads to."""
+
+
+def rank_entry_points(graph: MapGraph, subjects: Sequence[Node]) -> list[EntryPoint]:
+    """Returns the entry points that lead to any of the subjects, the one that serves the most first."""
+    candidates = [node for node in graph.nodes.values() if _is_candidate(graph, node)]
+    candidates.sort(key=lambda node: (not is_way_in(node), not is_changed(node), -lines(node)))
+    return _ranked(graph, candidates, subjects)
+
+
+def find_main_function(graph: MapGraph) -> Node | None:
+    """Returns the edited function that newly calls something and from which the most of the change is reached.
+
+    That is where new code is joined to the old, so it matters even if its own edit is one line.
+    """
+    edited = (node for node in graph.changed if node.change is Mark.CHANGED and node.kind is NodeKind.FUNCTION)
+    candidates = [node for node in edited if any(_is_new_call(graph, edge) for edge in graph.out[node.id])]
+    ranked = _ranked(graph, candidates, graph.changed)
+    return ranked[0].node if ranked else None
+
+
+def _ranked(graph: MapGraph, candidates: Sequence[Node], subjects: Sequence[Node]) -> list[EntryPoint]:
+    sizes = {node.id: 1 + sqrt(lines(node)) for node in subjects}
+    # A path ends at another route: what lies behind that is served by it.
+    ways_in = {node.id for node in graph.nodes.values() if is_way_in(node)}
+
+    def served(entry: EntryPoint) -> float:
+        total = sum(sizes[id_] * STEP_DISCOUNT ** len(path) for id_, path in entry.paths.items() if id_ in sizes)
+        return total * (WAY_IN_BONUS if is_way_in(entry.node) else 1)
+
+    entries = (EntryPoint(node, graph.paths_from([node.id], ways_in)) for node in candidates[:MAX_CANDIDATES])
+    return sorted(filter(served, entries), key=served, reverse=True)
+
+
+def _is_new_call(graph: MapGraph, edge: Edge) -> bool:
+    return edge.change is Mark.ADDED and edge.kind is EdgeKind.CALL and is_changed(graph.nodes[edge.target])
+
+
+def _is_candidate(graph: MapGraph, node: Node) -> bool:
+    if node.entry is None or node.repo or node.change is Mark.REMOVED:
+        return False
+    return is_way_in(node) or not (graph.is_interface(node) or is_noise(node))

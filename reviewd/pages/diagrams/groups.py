@@ -1,0 +1,140 @@
+"""Groups the changed symbols, as finely as still lets a few boxes show most of the change."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from posixpath import dirname
+
+from reviewd.pages.diagrams.graph import is_way_in, lines
+from reviewd.records.changemap import Mark, Node, NodeKind
+
+MIN_COVERAGE = 0.65
+"""The share of the edited lines that the largest groups have to hold."""
+MIN_NAMESAKES = 3
+MAX_NEW_TYPES = 3
+"""A new file with more types than this is one box."""
+
+
+class GroupKind(Enum):
+    """What the members of a group have in common."""
+
+    SYMBOL = auto()
+    METHOD_NAME = auto()
+    TYPE = auto()
+    FILE = auto()
+    FOLDER = auto()
+
+
+@dataclass(frozen=True)
+class NodeGroup:
+    """The nodes that one box stands for, the most important first. They are all of one component."""
+
+    kind: GroupKind
+    name: str
+    members: Sequence[Node]
+
+    @property
+    def id(self) -> str:
+        return self.members[0].id
+
+
+GroupKey = tuple[GroupKind, str, str]
+"""The kind, the name, and the path within which that name is unique."""
+
+
+def alone(node: Node) -> NodeGroup:
+    return NodeGroup(GroupKind.SYMBOL, node.name, [node])
+
+
+def group_changed(nodes: Sequence[Node], room: int, kept_apart: Collection[str]) -> list[NodeGroup]:
+    """Returns the finest grouping in which `room` groups hold most of the edited lines."""
+    rest = [node for node in nodes if node.id not in kept_apart]
+    if len(rest) <= room:
+        return list(map(alone, rest))
+    keys = _GroupKeys(nodes)
+    for key in (keys.by_new_code, keys.by_type, keys.by_file, by_folder):
+        groups = group_by(rest, key)
+        sizes = sorted((lines(*group.members) for group in groups), reverse=True)
+        if sum(sizes[:room]) >= MIN_COVERAGE * sum(sizes):
+            break
+    return groups
+
+
+def group_by(nodes: Iterable[Node], key: Callable[[Node], GroupKey]) -> list[NodeGroup]:
+    """Routes and commands are never grouped with other code, since they have a lane of their own."""
+    members = defaultdict(list)
+    for node in nodes:
+        members[key(node), node.component, node.repo, is_way_in(node)].append(node)
+    return [_group(kind, name, nodes) for ((kind, name, _), *_), nodes in members.items()]
+
+
+def by_path(node: Node) -> GroupKey:
+    return GroupKind.FILE, node.path, ""
+
+
+def by_folder(node: Node) -> GroupKey:
+    return GroupKind.FOLDER, dirname(node.path), ""
+
+
+def _group(kind: GroupKind, name: str, members: Sequence[Node]) -> NodeGroup:
+    """Names a group by the narrowest thing that holds all its members."""
+    if len(members) == 1:
+        return alone(members[0])
+    if kind in (GroupKind.FILE, GroupKind.FOLDER) and len({node.path for node in members}) == 1:
+        owners = set(map(_outermost_name, members))
+        if len(owners) == 1:
+            return NodeGroup(GroupKind.TYPE, owners.pop(), members)
+        return NodeGroup(GroupKind.FILE, members[0].path, members)
+    return NodeGroup(kind, name, members)
+
+
+class _GroupKeys:
+    """The ways to group symbols, from fine to coarse."""
+
+    def __init__(self, nodes: Sequence[Node]) -> None:
+        self._marks_in_file: dict[str, set[Mark]] = defaultdict(set)
+        for node in nodes:
+            self._marks_in_file[node.path].add(node.change)
+        self._marks = {(node.path, node.name): node.change for node in nodes}
+        self._owners = {(node.path, _outermost_name(node)) for node in nodes if "." in node.name}
+        self._types_in_file = Counter(path for path, _ in self._owners)
+        self._namesakes = Counter((node.component, _bare_name(node)) for node in nodes if _is_edited_method(node))
+
+    def by_new_code(self, node: Node) -> GroupKey:
+        """Groups the types that come or go whole, and one method that is edited in several types."""
+        owner = _outermost_name(node)
+        if _is_edited_method(node) and self._namesakes[node.component, _bare_name(node)] >= MIN_NAMESAKES:
+            return GroupKind.METHOD_NAME, _bare_name(node), ""
+        if self._marks_in_file[node.path] == {Mark.ADDED} and self._types_in_file[node.path] > MAX_NEW_TYPES:
+            return by_path(node)
+        if node.change is not Mark.CHANGED and self._marks.get((node.path, owner)) is node.change:
+            return GroupKind.TYPE, owner, node.path
+        return GroupKind.SYMBOL, node.name, node.id
+
+    def by_type(self, node: Node) -> GroupKey:
+        """Groups each type's members, and the rest of each file. A file of only new symbols stays whole."""
+        owner = _outermost_name(node)
+        if (node.path, owner) in self._owners and self._marks_in_file[node.path] != {Mark.ADDED}:
+            return self._unless_namesake(node, (GroupKind.TYPE, owner, node.path))
+        return self.by_file(node)
+
+    def by_file(self, node: Node) -> GroupKey:
+        return self._unless_namesake(node, by_path(node))
+
+    def _unless_namesake(self, node: Node, key: GroupKey) -> GroupKey:
+        finer = self.by_new_code(node)
+        return finer if finer[0] is GroupKind.METHOD_NAME else key
+
+
+def _is_edited_method(node: Node) -> bool:
+    is_constructor = _bare_name(node) in ("__init__", "constructor")
+    return node.change is Mark.CHANGED and node.kind is NodeKind.FUNCTION and "." in node.name and not is_constructor
+
+
+def _outermost_name(node: Node) -> str:
+    return node.name if node.kind is NodeKind.FILE or " " in node.name else node.name.partition(".")[0]
+
+
+def _bare_name(node: Node) -> str:
+    return node.name.rpartition(".")[2]

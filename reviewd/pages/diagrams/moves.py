@@ -1,0 +1,84 @@
+"""States each move or rename once, however many files, symbols or lines it touches."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from posixpath import basename, dirname
+
+from reviewd.pages.diagrams.facts import Fact
+from reviewd.pages.diagrams.places import CodePlace
+from reviewd.pages.diagrams.spans import Span, SpanTone, replaced
+from reviewd.pages.words import count
+from reviewd.records.changemap import SymbolMove
+from reviewd.records.review import FileSummary, Review
+
+MAX_NAMES = 6
+MAX_RENAMED = 2
+MIN_REPEATED_SHARE = 0.1
+"""A replacement is mentioned if it accounts for this share of the added lines."""
+
+
+def move_facts(review: Review) -> list[Fact]:
+    return [*_file_moves(review.files), *_symbol_moves(review.map.moves)]
+
+
+def _file_moves(files: Sequence[FileSummary]) -> Iterator[Fact]:
+    moves = defaultdict(list)
+    for file in files:
+        if file.old_path:
+            moves[_folders_between(file.old_path, file.path)].append(file)
+    for (old, new), moved in sorted(moves.items(), key=lambda item: -len(item[1])):
+        if old == new or len(moved) == 1:
+            yield from map(_file_move, moved)
+            continue
+        edited = sum(bool(file.added or file.removed) for file in moved)
+        renamed = [file for file in moved if basename(file.old_path or "") != basename(file.path)]
+        details = [replaced(basename(file.old_path or ""), basename(file.path)) for file in renamed[:MAX_RENAMED]]
+        if len(renamed) > MAX_RENAMED:
+            details.append([Span(f"and {count(len(renamed) - MAX_RENAMED, 'more new name')}")])
+        summary = Span(f"{len(moved):,} files, {edited or 'none'} of them edited, from")
+        yield Fact([summary, *replaced(old, new, CodePlace(moved[0].path, 1, is_edit=True))], details=details)
+
+
+def _file_move(file: FileSummary) -> Fact:
+    old_path = file.old_path or ""
+    new_name = basename(file.path) if dirname(old_path) == dirname(file.path) else file.path
+    remark = "and edited" if file.added or file.removed else "not edited"
+    return Fact([*replaced(old_path, new_name, CodePlace(file.path, 1, is_edit=True)), Span(remark)])
+
+
+def _folders_between(old_path: str, new_path: str) -> tuple[str, str]:
+    """Returns the two folders that a file moved between, without the end that both share."""
+    old, new = dirname(old_path), dirname(new_path)
+    while "/" in old and "/" in new and basename(old) == basename(new):
+        old, new = dirname(old), dirname(new)
+    return f"{old}/", f"{new}/"
+
+
+def _symbol_moves(moves: Sequence[SymbolMove]) -> Iterator[Fact]:
+    moved_names = {(move.path, move.name) for move in moves}
+    by_ends = defaultdict(list)
+    for move in moves:
+        old_owner, owner = move.old_name.rpartition(".")[0], move.name.rpartition(".")[0]
+        if (move.path, owner) in moved_names:
+            continue
+        changes_owner = old_owner != owner
+        ends = (old_owner or move.old_path, owner or move.path) if changes_owner else (move.old_path, move.path)
+        by_ends[ends].append(move)
+    for (old, new), same in sorted(by_ends.items(), key=lambda item: -len(item[1])):
+        symbols = [
+            Span(move.name.removeprefix(f"{new}."), SpanTone.NAME, CodePlace(move.path, move.line, move.name))
+            for move in same[:MAX_NAMES]
+        ]
+        if len(same) > MAX_NAMES:
+            symbols.append(Span(f"and {len(same) - MAX_NAMES} more"))
+        yield Fact([*symbols, Span("from"), Span(old, SpanTone.NAME), Span("to"), Span(new, SpanTone.NAME)])
+
+
+def repeated_facts(review: Review) -> Iterator[Fact]:
+    added = sum(file.added for file in review.files)
+    for edit in review.map.repeated_edits:
+        if edit.lines >= MIN_REPEATED_SHARE * added:
+            share = f"{edit.lines:,} of the {count(added, 'added line')}" if added else count(edit.lines, "line")
+            yield Fact(
+                [*replaced(edit.old, edit.new, CodePlace(edit.path, edit.line)), Span(f"is the only edit in {share}")]
+            )

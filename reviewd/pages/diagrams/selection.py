@@ -1,0 +1,238 @@
+"""Chooses the boxes of "Where it sits": the main changed code, then what leads to it and what it leads to."""
+
+import re
+from collections.abc import Iterable
+from math import log2
+from posixpath import dirname
+
+from reviewd.pages.diagrams.entries import find_main_function, rank_entry_points
+from reviewd.pages.diagrams.graph import MapGraph, exists_at_head, is_changed, is_cited, is_way_in, lines
+from reviewd.pages.diagrams.groups import NodeGroup, alone, by_path, group_by, group_changed
+from reviewd.pages.diagrams.noise import is_helper, is_noise
+from reviewd.pages.diagrams.services import is_service
+from reviewd.records.changemap import Edge, EdgeKind, Mark, Node, NodeKind
+from reviewd.records.contract import ContractKind
+from reviewd.records.review import Review
+
+MAX_BOXES = 14
+MAX_PINNED = 8
+MAX_CHANGED = 7
+MAX_OF_A_KIND = 3
+"""The most entry points, tables, clients, callers or callees that are drawn."""
+MAX_STEPS_TO_TABLE = 2
+SMALL_PICTURE = 7
+"""Unchanged callers and callees are added only until the picture has this many boxes."""
+NEAR_BONUS = 2.5
+"""Added to the weight of changed code that is joined to a box that has been chosen."""
+
+_NAME_IN_CAPTION = re.compile(r"`([^`]+?)(?:\(\))?`|\b(\w+[._]\w[\w.]*\w|[A-Za-z][a-z]+[A-Z]\w+)")
+_MIGRATION = re.compile(r"(?i)migrat|alembic|schema")
+
+
+class BoxSelection:
+    """Makes the choice when it is created. `groups` then has one group of nodes for each box."""
+
+    def __init__(self, graph: MapGraph, review: Review) -> None:
+        self._graph = graph
+        self._review = review
+        self.groups: list[NodeGroup] = []
+        self.group_of: dict[str, NodeGroup] = {}
+        """By the id of each node that a box stands for."""
+        self._tables = [node for node in graph.nodes.values() if node.kind is NodeKind.TABLE and is_changed(node)]
+        self.subjects = self._find_subjects()
+        """The code that the change is about, the most important first."""
+        self.entry_points = rank_entry_points(graph, [*self.subjects, *self._tables])
+
+        self._take_left_behind()
+        self._take_reviewers_choice()
+        self._take_main_entry_point()
+        self._take_nodes(self._tables, MAX_OF_A_KIND)
+        self._take_changed()
+        self._take_destinations()
+        self._take_more_entry_points()
+        self._take_users_of_tables()
+        self._take_clients()
+        self._take_callers()
+        self._take_callees()
+
+    def undrawn_uses(self) -> list[Edge]:
+        """Returns one edge from each unchanged user of the changed code that has no box."""
+        uses = {edge.source: edge for edge in reversed(self._outside_uses(self.subjects))}
+        return [edge for source, edge in reversed(uses.items()) if source not in self.group_of]
+
+    def is_essential(self, group: NodeGroup) -> bool:
+        """Whether a group is to be shown even if no arrow joins it to another."""
+        first = group.members[0]
+        is_left_behind = any(use.node == first.id for use in self._review.left_behind)
+        return is_changed(first) or is_left_behind or first in self.subjects or first in self._named_in_caption()
+
+    def _outside_uses(self, nodes: Iterable[Node]) -> list[Edge]:
+        edges = (edge for node in nodes for edge in self._graph.uses_of(node))
+        return [edge for edge in edges if not is_changed(self._graph.nodes[edge.source]) and self._is_real_use(edge)]
+
+    def _find_subjects(self) -> list[Node]:
+        """Returns the code that the change is about, with the handlers of routes that come or go."""
+        graph = self._graph
+        code = [node for node in graph.changed if not self._declares_table(node)]
+        noise = list(filter(is_noise, code))
+        if 2 * lines(*noise) < lines(*code):
+            code = [node for node in code if not is_noise(node)]
+        handler_ids = {contract.node for contract in self._review.contracts if contract.kind is ContractKind.ROUTE}
+        return code + [node for node in graph.nodes.values() if node.id in handler_ids and not is_changed(node)]
+
+    def _declares_table(self, node: Node) -> bool:
+        """Whether a node is the model or the migration of a changed table, for which the table's box stands."""
+        is_model = node.kind is not NodeKind.FUNCTION and any(
+            table.path == node.path and node.line <= table.line <= node.end_line for table in self._tables
+        )
+        return is_model or (bool(self._tables) and bool(_MIGRATION.search(node.id)))
+
+    def _take_left_behind(self) -> None:
+        nodes = self._graph.nodes
+        places = [place for place in self._review.left_behind if place.node in nodes]
+        users = [nodes[id_] for id_ in dict.fromkeys(place.node or "" for place in places)]
+        groups = list(map(alone, users)) if len(users) <= MAX_OF_A_KIND else group_by(users, by_path)
+        for group in groups[:MAX_OF_A_KIND]:
+            self._take(group)
+        owners = (place.owner_node for place in places if place.node in self.group_of)
+        self._take_nodes((nodes[id_] for id_ in owners if id_ in nodes), MAX_OF_A_KIND)
+
+    def _take_reviewers_choice(self) -> None:
+        """Takes what the reviewer's caption names, the steps that it cited, and its flow."""
+        graph = self._graph
+        cited = [id_ for edge in graph.edges if is_cited(edge) for id_ in (edge.source, edge.target)]
+        chosen = [graph.nodes[id_] for id_ in (*cited[:4], *self._review.flow, *cited[4:]) if id_ in graph.nodes]
+        self._take_nodes(self._named_in_caption(), MAX_BOXES)
+        self._take_nodes(chosen, MAX_PINNED)
+
+    def _named_in_caption(self) -> Iterable[Node]:
+        candidates = sorted(self._graph.nodes.values(), key=lambda node: not is_changed(node))
+        for quoted, bare in _NAME_IN_CAPTION.findall(self._review.captions.where):
+            name = quoted or bare
+            for node in candidates:
+                if name in (node.name, node.entry, node.name.rpartition(".")[2]):
+                    yield node
+                    break
+
+    def _take_main_entry_point(self) -> None:
+        """Of many changed routes, no single one is the main one: they are grouped like other changed code."""
+        changed_ways_in = sum(map(is_way_in, self.subjects))
+        if self.entry_points and changed_ways_in <= MAX_OF_A_KIND:
+            self._take(alone(self.entry_points[0].node))
+        main_function = find_main_function(self._graph)
+        if main_function and main_function in self.subjects and not is_way_in(main_function):
+            self._take(alone(main_function))
+
+    def _take_changed(self) -> None:
+        """Takes the most important groups, and prefers those that are joined to what has been taken."""
+        taken = sum(node.id in self.group_of for node in self.subjects)
+        room = max(MAX_CHANGED - taken, MAX_OF_A_KIND)
+        groups = group_changed(self.subjects, room, self.group_of)
+        weights = {group.id: log2(sum(2 ** self._graph.weight(node) for node in group.members)) for group in groups}
+        groups.sort(key=lambda group: -weights[group.id])
+        for _ in range(min(room, len(groups))):
+            near = self._near_ids()
+            appeals = [
+                weights[group.id] + NEAR_BONUS * any(node.id in near for node in group.members) for group in groups
+            ]
+            self._take(groups.pop(appeals.index(max(appeals))))
+
+    def _near_ids(self) -> set[str]:
+        """Returns the nodes that the boxes lead to, and their direct users."""
+        graph = self._graph
+        users = {edge.source for id_ in self.group_of for edge in graph.into[id_]}
+        used = {edge.target for id_ in self.group_of for edge in graph.out[id_]}
+        return users | used | graph.paths_from(self.group_of).keys()
+
+    def _take_destinations(self) -> None:
+        """Takes the routes that the changed code requests, and then the tables and services that it uses."""
+        paths = self._graph.paths_from(node.id for node in self._drawn_subjects())
+        ranked = sorted(filter(None, paths.values()), key=lambda path: (path[-1].change is not Mark.ADDED, len(path)))
+        ends = [(path[-1].kind, self._graph.nodes[path[-1].target]) for path in ranked]
+        self._take_nodes((node for kind, node in ends if kind is EdgeKind.HTTP), MAX_OF_A_KIND)
+        self._take_nodes((node for _, node in ends if is_service(node)), 2)
+        # Beside a changed table, those that merely serve a check of permissions or a join would distract.
+        if not self._tables:
+            near = (path[-1] for path in ranked if len(path) <= MAX_STEPS_TO_TABLE)
+            self._take_nodes((self._graph.nodes[edge.target] for edge in near if edge.kind is EdgeKind.DATA), 2)
+
+    def _take_more_entry_points(self) -> None:
+        """Takes the routes and commands that reach a box which none reaches yet, and others while there is room."""
+        subjects = {node.id for node in (*self._drawn_subjects(), *self._tables)}
+        ways_in = [entry for entry in self.entry_points if is_way_in(entry.node) and subjects & entry.paths.keys()]
+        for must_reach_more in (True, False):
+            for entry in ways_in:
+                drawn = [other for other in ways_in if other.node.id in self.group_of]
+                if len({self.group_of[other.node.id].id for other in drawn}) >= MAX_OF_A_KIND:
+                    return
+                reached = {self.group_of[id_].id for other in drawn for id_ in other.paths if id_ in self.group_of}
+                own = {self.group_of[id_].id for id_ in subjects & entry.paths.keys() if id_ in self.group_of}
+                if own - reached or (not must_reach_more and len(self.groups) < SMALL_PICTURE):
+                    self._take(alone(entry.node))
+
+    def _take_users_of_tables(self) -> None:
+        for table in self._tables:
+            users = [self._graph.nodes[edge.source] for edge in self._graph.uses_of(table)]
+            if table.id in self.group_of and not any(user.id in self.group_of for user in users):
+                self._take_nodes(sorted(users, key=lambda user: not is_way_in(user)), 2)
+
+    def _take_clients(self) -> None:
+        """Takes one client for each route's box that no drawn code requests."""
+        requested = self._graph.paths_from(node.id for node in self._drawn_subjects() if not is_way_in(node))
+        clients = []
+        for group in self.groups:
+            edges = [edge for node in group.members for edge in self._graph.into[node.id] if edge.kind is EdgeKind.HTTP]
+            if not any(edge.source in requested for edge in edges):
+                clients += [self._graph.nodes[edge.source] for edge in edges if exists_at_head(edge)][:1]
+        self._take_nodes(clients, MAX_OF_A_KIND)
+
+    def _take_callers(self) -> None:
+        """Takes users in related repositories, then the last step from the main entry point, then other callers."""
+        graph = self._graph
+        uses = self._outside_uses(self._drawn_subjects())
+        callers = [graph.nodes[edge.source] for edge in sorted(uses, key=self._caller_rank)]
+        self._take_nodes((node for node in callers if node.repo), 2)
+        self._take_nodes(callers, min(SMALL_PICTURE - len(self.groups), MAX_OF_A_KIND))
+        # Even a full picture shows where the rest of the system comes in, if no box does yet.
+        if all(is_changed(group.members[0]) and not is_way_in(group.members[0]) for group in self.groups):
+            folders = {dirname(node.path) for node in self.subjects}
+            self._take_nodes((node for node in callers if dirname(node.path) not in folders), 1)
+
+    def _caller_rank(self, edge: Edge) -> tuple[bool, bool]:
+        is_on_main_path = bool(self.entry_points) and edge.source in self.entry_points[0].paths
+        return not self._graph.passes_control(edge), not is_on_main_path
+
+    def _is_real_use(self, edge: Edge) -> bool:
+        """A file that only names a symbol, to export it for example, is no user of it."""
+        source = self._graph.nodes[edge.source]
+        is_export = source.kind is NodeKind.FILE and edge.kind is EdgeKind.REFERENCE
+        return edge.kind is not EdgeKind.HTTP and not is_export
+
+    def _take_callees(self) -> None:
+        """Takes what the changed code newly calls, and in a small picture also what it has always called."""
+        graph = self._graph
+        decorators = {
+            call.target for order in self._review.map.call_orders for call in order.after if call.is_decorator
+        }
+        calls = [edge for node in self._drawn_subjects() for edge in graph.out[node.id] if edge.kind is EdgeKind.CALL]
+        callees = []
+        for edge in sorted(filter(exists_at_head, calls), key=lambda edge: edge.change is not Mark.ADDED):
+            callee = graph.nodes[edge.target]
+            is_minor = is_noise(callee) or is_helper(callee) or callee.id in decorators
+            if callee.kind is NodeKind.FUNCTION and not is_minor and not is_changed(callee):
+                callees.append(callee)
+        self._take_nodes(callees, min(SMALL_PICTURE - len(self.groups), 2))
+
+    def _drawn_subjects(self) -> list[Node]:
+        return [node for node in self.subjects if node.id in self.group_of]
+
+    def _take_nodes(self, nodes: Iterable[Node], limit: int) -> None:
+        """Gives a box each to the first `limit` of the nodes that have none."""
+        new = {node.id: node for node in nodes if node.id not in self.group_of}
+        for node in list(new.values())[: max(limit, 0)]:
+            self._take(alone(node))
+
+    def _take(self, group: NodeGroup) -> None:
+        if len(self.groups) < MAX_BOXES and group.id not in self.group_of:
+            self.groups.append(group)
+            self.group_of |= {node.id: group for node in group.members}

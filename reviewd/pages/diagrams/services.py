@@ -1,0 +1,72 @@
+"""Adds to a map the outside services that changed code calls, recognised by their client packages."""
+
+import re
+
+from reviewd.records.changemap import CallSite, ChangeMap, Edge, EdgeKind, Mark, Node, NodeKind
+
+_PREFIX = "service:"
+
+_CLIENT_PACKAGES = {
+    "MongoDB": r"(py)?mongo(db|ose)?|motor",
+    "Redis": r"(io|aio)?redis|valkey",
+    "Kafka": r"(aio)?kafka(js)?|sarama",
+    "Elasticsearch": r"elasticsearch|opensearch(py)?",
+    "PostgreSQL": r"psycopg2?|asyncpg|pgx|pg",
+    "MySQL": r"(py)?mysql2?",
+    "Cassandra": r"gocql|cassandra",
+    "ClickHouse": r"clickhouse",
+    "RabbitMQ": r"amqp(lib|091)?|pika",
+    "NATS": r"nats",
+    "MQTT": r"mqtt",
+    "AWS": r"(aio)?boto3|aws",
+    "Azure": r"azure",
+    "Google Cloud": r"cloud\.google|google[.-]cloud",
+    "MinIO": r"minio",
+    "OpenAI": r"openai",
+    "Anthropic": r"anthropic",
+    "Stripe": r"stripe",
+    "Mail server": r"smtp(lib)?|nodemailer|django\.core\.mail",
+    "LDAP": r"ldap3?",
+}
+_PATTERNS = {name: re.compile(rf"(?<![a-z])({words})(?![a-z])") for name, words in _CLIENT_PACKAGES.items()}
+
+
+def with_services(change_map: ChangeMap) -> ChangeMap:
+    """Returns the map with a node for each service. The node's place is the first call of its client."""
+    nodes = {node.id: node for node in change_map.nodes}
+    edges: dict[tuple[str, str], Edge] = {}
+    for order in change_map.call_orders:
+        caller = nodes.get(order.node)
+        called_before = set(map(_service_of, order.before))
+        for call in order.after:
+            if caller is None or not (service := _service_of(call)):
+                continue
+            node = _service_node(service, call, caller.path)
+            nodes.setdefault(node.id, node)
+            mark = Mark.UNCHANGED if service in called_before else Mark.ADDED
+            edge = Edge(
+                source=caller.id, target=node.id, kind=EdgeKind.CALL, change=mark, path=caller.path, line=call.line
+            )
+            edges.setdefault((caller.id, node.id), edge)
+    return change_map.but(nodes=list(nodes.values()), edges=[*change_map.edges, *edges.values()])
+
+
+def is_service(node: Node) -> bool:
+    return node.id.startswith(_PREFIX)
+
+
+def _service_of(call: CallSite) -> str | None:
+    return next((name for name, pattern in _PATTERNS.items() if pattern.search(call.package or "")), None)
+
+
+def _service_node(service: str, call: CallSite, path: str) -> Node:
+    return Node(
+        id=_PREFIX + service,
+        name=service,
+        kind=NodeKind.FILE,
+        change=Mark.UNCHANGED,
+        component=call.package or "",
+        path=path,
+        line=call.line,
+        end_line=call.line,
+    )
