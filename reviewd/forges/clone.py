@@ -94,9 +94,12 @@ class Clone(Git):
         pairs = (decode_path(row).split(" ", 1) for row in rows.splitlines())
         return [Branch(_branch_name(ref), ref, commit) for commit, ref in pairs if not ref.endswith("/HEAD")]
 
-    def default_branch(self) -> Branch | None:
-        """Returns the default branch: its local or its remote copy, whichever is ahead. None if there is no branch."""
-        branches = self.branches()
+    def default_branch(self, branches: list[Branch] | None = None) -> Branch | None:
+        """Returns the default branch: its local or its remote copy, whichever is ahead. None if there is no branch.
+
+        A caller that has already listed all `branches` can pass them.
+        """
+        branches = branches or self.branches()
         remotes = self.remotes()
         names = [_branch_name(self._points_at(f"refs/remotes/{remote}/HEAD")) for remote in remotes]
         if self.setting("core.bare") == "true":

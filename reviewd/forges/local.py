@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from reviewd.clock import now
 from reviewd.errors import Cause, Failure
 from reviewd.forges.clone import Branch, Clone, Commit, expanded
 from reviewd.forges.interface import OwnReview, Scan
-from reviewd.forges.memory import KnownChange, ScanMemory, stamp_of
+from reviewd.forges.memory import KnownChange, ScanMemory
 from reviewd.git.mirror import ChangeRefs, Remote
 from reviewd.git.partial import download_settings
 from reviewd.records.change import Change, ChangeState, ForgeKind, Repo, Thread
@@ -45,11 +45,12 @@ class LocalForge:
     def scan(self, tracked: Sequence[Change], memory: ScanMemory | None = None) -> Scan:
         memory = memory or ScanMemory()
         clone = Clone.at(self.name)
-        target = clone.default_branch()
+        branches = clone.branches()
+        target = clone.default_branch(branches)
         if not target:
             return Scan(repos=[clone.repo])
         memory.use_account(clone.setting("user.email"))
-        found = self._open_changes(target, memory)
+        found = self._open_changes(branches, target, memory)
         gone = [change for change in tracked if change.key not in found and self.serves(change.repo)]
         return Scan([*found.values(), *(self._outcome_of(change, target) for change in gone)], [clone.repo])
 
@@ -99,17 +100,22 @@ class LocalForge:
         branches = self._clone.branches(f"--no-merged={target.commit}")
         return [branch for branch in branches if branch.ref.startswith("refs/heads/")]
 
-    def _open_changes(self, target: Branch, memory: ScanMemory) -> dict[str, Change]:
+    def _open_changes(self, branches: list[Branch], target: Branch, memory: ScanMemory) -> dict[str, Change]:
         """Returns the open changes by key. A branch is examined again only if it or the target has moved."""
         found = {}
         not_open = {}
-        for branch in self._unmerged(target):
+        unmerged_refs = cache(lambda: {branch.ref for branch in self._unmerged(target)})
+        for branch in branches:
+            if not branch.ref.startswith("refs/heads/"):
+                continue
             key = self._key(branch)
-            stamp = stamp_of(branch.commit, target.commit, target.name)
+            stamp = f"{branch.commit} {target.commit} {target.name}"
             known = memory.changes.get(key)
             if known and known.stamp == stamp:
                 found[key] = known.change
-            elif memory.not_open.get(key) != stamp and (change := self._describe_if_open(branch, target)):
+                continue
+            may_be_open = memory.not_open.get(key) != stamp and branch.ref in unmerged_refs()
+            if may_be_open and (change := self._describe_if_open(branch, target)):
                 memory.changes[key] = KnownChange(change=change, stamp=stamp, read_at=now(), checked_at=now())
                 found[key] = change
             else:

@@ -1,11 +1,13 @@
 import shutil
 from datetime import timedelta
+from unittest.mock import patch
 
 import pytest
 
 from reviewd.config.schedule import DiscoverySettings
 from reviewd.config.sources import Source
 from reviewd.errors import Cause
+from reviewd.git.command import Git
 from reviewd.queue import moves
 from reviewd.records.change import RequestedFrom
 from reviewd.records.decision import Action, Decision
@@ -190,3 +192,16 @@ def test_a_slow_pass_does_not_undo_what_a_slot_has_learnt_since(station, repo, m
     monkeypatch.setattr(discovery.stage, "read", read_slowly)
     station.discover()
     assert (station["fix"].state, station["fix"].change.head) == ("ready", repo.git("rev-parse", "fix"))
+
+
+def test_a_pass_in_which_nothing_has_changed_runs_no_git_command_for_a_branch(station, repo):
+    def commands_of_a_quiet_pass():
+        station.discover()
+        with patch.object(Git, "run", autospec=True, side_effect=Git.run) as run:
+            station.discover()
+        return run.call_count
+
+    with_one_branch = commands_of_a_quiet_pass()
+    open_branch(repo, "stale")
+    repo.git("branch", "merged")
+    assert commands_of_a_quiet_pass() == with_one_branch

@@ -6,7 +6,7 @@ from reviewd.config.sources import Source
 from reviewd.errors import Cause
 from reviewd.queue import QueueTransaction, moves
 from reviewd.records.change import Change, ChangeState, Repo
-from reviewd.records.item import Revision
+from reviewd.records.item import QueueItem, Revision
 from reviewd.stages import recovery, tracking
 from reviewd.stages.context import StageContext
 from reviewd.stages.discovery import skips
@@ -72,30 +72,38 @@ class QueueUpdater:
         """Whether a slot has seen another revision of the change since this discovery began, which may be newer."""
         before = self._at_start.items.get(change.key)
         current = queue.items.get(change.key)
-        if before is None:
+        if before is None or current is before:
             return False
         return current is None or current.revision not in (before.revision, Revision.of(change))
 
     def _apply_change(
         self, queue: QueueTransaction, change: Change, update: SourceUpdate, owner: Source | None
     ) -> None:
-        if before := queue.items.get(change.key):
-            self.counts["pushed"] += change.state is ChangeState.OPEN and change.head != before.change.head
-        elif not self._admit(queue, change, update):
-            return
-        item = tracking.update(self._context, queue, change)
+        item = queue.items.get(change.key)
+        if not item or item.change != change or change.state is not ChangeState.OPEN:
+            item = self._update_or_admit(queue, change, update)
         if not item:
-            self.counts[change.state] += 1
             return
-        change_store = self._context.artifacts[change.key]
-        if change.state is ChangeState.OPEN:
-            change_store.reopen()
         if change.key in update.replies:
             item = moves.replied(item, update.replies[change.key], change.comments)
         if item.fault and item.fault.cause in ENDED_BY_AN_ANSWER:
             item = moves.resumed(item)
-        item = recovery.with_call(item, change_store)
+        if item.round:
+            item = recovery.with_call(item, self._context.artifacts[change.key])
         queue.put(skips.with_skip(item, owner, self._settings))
+
+    def _update_or_admit(self, queue: QueueTransaction, change: Change, update: SourceUpdate) -> QueueItem | None:
+        """Returns the item of a change that is new or has changed, or None if it does not belong in the queue."""
+        if before := queue.items.get(change.key):
+            self.counts["pushed"] += change.state is ChangeState.OPEN and change.head != before.change.head
+        elif not self._admit(queue, change, update):
+            return None
+        item = tracking.update(self._context, queue, change)
+        if not item:
+            self.counts[change.state] += 1
+        elif change.state is ChangeState.OPEN:
+            self._context.artifacts[change.key].reopen()
+        return item
 
     def _admit(self, queue: QueueTransaction, change: Change, update: SourceUpdate) -> bool:
         """Adds a change that is not in the queue, if it belongs there. Returns whether it was added."""
