@@ -1,5 +1,6 @@
 """Finds the interfaces that a method implements, in a language where a type satisfies one without saying so."""
 
+import re
 from collections.abc import Iterator
 
 from reviewd.changemap.facts import CALLED
@@ -8,6 +9,9 @@ from reviewd.changemap.resolver import Resolver
 from reviewd.changemap.values import Definition
 from reviewd.records.changemap import NodeKind
 
+_INTERFACE = re.compile(rb"\binterface\s*\{\s*[^\s}]")
+"""Most files with that word only have the type `interface{}`."""
+_MAX_FILES_READ = 60
 _MAX_FILES = 12
 _MAX_INTERFACES = 4
 
@@ -32,7 +36,10 @@ def _with_same_signature(method: Definition) -> Iterator[Definition]:
     mentioning = home.snapshot.files_mentioning(home.language, symbol.bare)
     files = [file for file in mentioning if file.mentions("interface") and (home.test or not file.test)]
     files.sort(key=lambda file: (file is not home, -nearness(file.path, home.path)))
-    for file in files[:_MAX_FILES]:
+    files = files[:_MAX_FILES_READ]
+    contents = home.snapshot.blobs.contents([file.blob for file in files])
+    declaring = [file for file, content in zip(files, contents, strict=True) if _INTERFACE.search(content)]
+    for file in declaring[:_MAX_FILES]:
         for number, other in enumerate(file.facts.symbols):
             if other.method_types == symbol.method_types and other.bare == symbol.bare:
                 yield Definition(file, number)

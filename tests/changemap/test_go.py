@@ -263,3 +263,10 @@ def test_a_file_with_syntax_errors_still_maps(mapped):
     change_map = mapped({}, {"a.go": PAY + "func run() { Pay() }\nfunc (((\n"})
     assert [(edge.source, edge.target) for edge in change_map.edges] == [("a.go::run", "a.go::Pay")]
     assert "a.go could not be parsed" in change_map.limits[0]
+
+
+def test_nearer_files_with_only_the_empty_interface_do_not_hide_a_declared_one(edges):
+    client = "package store\ntype Client struct{}\nfunc (c *Client) Connect() {}\nvar options interface{}\n"
+    files = {f"stores/s{number}/a.go": client for number in range(14)}
+    files["app/a.go"] = "package app\ntype provider interface {\n\tConnect()\n}\n"
+    assert "app/a.go::provider.Connect -> stores/s0/a.go::Client.Connect" in edges(MODULE | files, "dispatch")

@@ -230,3 +230,9 @@ def test_a_constant_that_came_through_a_wildcard_is_left_behind(left):
         "b.py": "from a import *\ndef f(mode):\n    if mode == MODE_TAGGED:\n        g()\n",
     }
     assert left(files, {"a.py": "X = 1\n"}) == ["b.py:3 MODE_TAGGED"]
+
+
+def test_a_class_that_loses_its_constructor_can_still_be_built(left):
+    user = "import { Base } from './a'\nexport class B extends Base { constructor() { super() } }\nnew Base()\n"
+    files = {"a.ts": "export class Base {\n  constructor() {}\n}\n", "b.ts": user}
+    assert left(files, {"a.ts": "export class Base {\n}\n"}) == []

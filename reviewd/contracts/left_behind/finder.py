@@ -82,10 +82,13 @@ def _still_called(change_map: ChangeMap) -> Iterator[LeftBehind]:
     for edge in change_map.edges:
         source, target = nodes.get(edge.source), nodes.get(edge.target)
         is_by_name = edge.kind in _CODE_EDGES and not edge.label
-        if source and target and is_by_name and target.change is Mark.REMOVED and edge.change is not Mark.REMOVED:
-            # A call of a constructor spells the name of its type.
-            *owners, name = target.name.split(".")
-            name = owners[-1] if owners and name in _CONSTRUCTORS else name
+        if not (source and target and is_by_name) or target.change is not Mark.REMOVED or edge.change is Mark.REMOVED:
+            continue
+        if target.name.rpartition(".")[2] in _CONSTRUCTORS:
+            # A call of a constructor spells its type's name, and a type that only loses its constructor has a default.
+            target = nodes.get(target.id.rpartition(".")[0])
+        if target and target.change is Mark.REMOVED:
+            name = target.name.rpartition(".")[2]
             yield LeftBehind(
                 name=name, path=edge.path, line=edge.line, repo=source.repo, owner=target.name, owner_node=target.id
             )
