@@ -4,6 +4,7 @@ from reviewd import agents
 from reviewd.artifacts import Artifacts
 from reviewd.config import Settings
 from reviewd.forges.clone import Clone
+from reviewd.records.background import Background
 from reviewd.records.decision import Decision
 from reviewd.rounds import RoundRunner, targets
 from tests.standins.models import Submit
@@ -58,6 +59,7 @@ class Shop:
     def __init__(self, repo, home, server, clock):
         self.repo, self.home, self.server, self.clock = repo, home, server, clock
         self.threads_on_forge = []
+        self.background_on_forge = Background()
         self.settings = {}
         self.models = {}
         repo.prepare(_start_shop)
@@ -98,6 +100,9 @@ class Shop:
 
     def threads(self, change):
         return self.threads_on_forge
+
+    def background(self, change):
+        return self.background_on_forge
 
     def review(self, **options):
         rounds = self.rounds

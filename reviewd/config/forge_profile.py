@@ -30,6 +30,8 @@ class ForgeProfile:
     """The `HostedForge` subclass, as `module:Class`."""
     writer: str
     """The `ForgeWriter`."""
+    background: str | None = None
+    """The `BackgroundReader`, for linked issues and failing CI checks."""
     controls: str | None = None
     """The `RepoControls`, if the operator works with this forge."""
 

@@ -75,7 +75,8 @@ def graded_finding(finding: Finding, checked: CheckedGrade | None, brief: Brief)
         old_problem = pre_existing(finding, claim.reason or "The critic found it at the base too.", brief)
         return old_problem.but(blamed_on_change=True)
     if claim.assumption and claim.assumption.strip():
-        finding = finding.but(rests_on=Basis.ASSUMED, assumption=claim.assumption)
+        # What the critic itself had to assume, it has not confirmed.
+        finding = finding.but(rests_on=Basis.ASSUMED, assumption=claim.assumption, grade=Grade.PLAUSIBLE)
     finding = _with_rule_and_severity(_corrected(finding, checked), claim, brief)
     return finding.but(not_worth_sending=claim.not_worth_sending and finding.severity is not Severity.BLOCKING)
 
@@ -126,6 +127,8 @@ def _with_rule_and_severity(finding: Finding, claim: ClaimedGrade, brief: Brief)
         rule, cap = right
     reason = claim.severity_reason.strip() or claim.reason.strip()
     wanted = claim.severity if claim.severity and reason else finding.severity
+    if claim.not_worth_sending and wanted is Severity.WARNING:
+        wanted = Severity.SUGGESTION  # As a warning it would hold up an approval, and the author would never learn why.
     severity = capped(wanted, cap)
     result = finding.but(rule=rule, severity=severity, claimed_severity=None)
     if severity is not finding.severity:

@@ -76,7 +76,8 @@ class PromptDiff:
     def widened(self, head_lines: Sequence[str]) -> Self:
         """Returns this diff with the whole function around each small hunk."""
         assert self.file
-        functions = [node for node in self.symbols if node.kind is NodeKind.FUNCTION]
+        # A test function is often a long table of cases, which says nothing about the one that was added.
+        functions = [node for node in self.symbols if node.kind is NodeKind.FUNCTION and not node.test]
         file = with_whole_functions(self.file, functions, head_lines)
         sides = {Side.NEW} if self.edited else set(Side)
         return replace(self, rows=list(_rows(file, self.symbols, sides)))

@@ -3,16 +3,20 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from pkgutil import resolve_name
 from typing import ClassVar
 
+from reviewd.config.forge_profile import profile_of
 from reviewd.config.sources import Source
 from reviewd.errors import Failure
+from reviewd.forges.background import BackgroundReader
 from reviewd.forges.client import ForgeClient
 from reviewd.forges.interface import OwnReview, Scan
 from reviewd.forges.markers import REVIEW, marker_of, unmarked
 from reviewd.forges.memory import ScanMemory, stamp_of
 from reviewd.forges.tokens import Token, read_token
 from reviewd.git.mirror import ChangeRefs, Remote
+from reviewd.records.background import Background
 from reviewd.records.change import Change, ChangeState, Comment, Repo, Thread
 
 REQUESTS = "review requests"
@@ -86,6 +90,13 @@ class HostedForge(ABC):
     def owner_names(self, repo: Repo) -> list[str]:
         """A forge whose profile has `lists_own_teams` overrides this."""
         return []
+
+    def background(self, change: Change) -> Background:
+        reader = profile_of(self.source.forge).background
+        if not reader or change.number is None:
+            return Background()
+        kind: type[BackgroundReader[HostedForge]] = resolve_name(reader)
+        return kind(self, change).read()
 
     def close(self) -> None:
         if client := vars(self).pop("client", None):

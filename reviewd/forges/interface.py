@@ -8,6 +8,7 @@ from typing import Protocol
 from reviewd.errors import Failure
 from reviewd.forges.memory import ScanMemory
 from reviewd.git.mirror import ChangeRefs
+from reviewd.records.background import Background
 from reviewd.records.change import Call, Change, Repo, Thread
 
 
@@ -66,6 +67,9 @@ class Forge(Protocol):
         """Returns where git can fetch the change."""
 
     def threads(self, change: Change) -> list[Thread]: ...
+
+    def background(self, change: Change) -> Background:
+        """Returns the change's linked issues and failing CI checks. It never raises: a failure becomes a note."""
 
     def own_reviews(self, change: Change) -> list[OwnReview]:
         """Returns the reviews that the person wrote on the forge, oldest first."""

@@ -15,6 +15,7 @@ from reviewd.forges.interface import OwnReview, Scan
 from reviewd.forges.memory import KnownChange, ScanMemory
 from reviewd.git.mirror import ChangeRefs, Remote
 from reviewd.git.partial import download_settings
+from reviewd.records.background import Background
 from reviewd.records.change import Change, ChangeState, ForgeKind, Repo, Thread
 
 _MAX_COMMITS = 300
@@ -86,6 +87,9 @@ class LocalForge:
 
     def threads(self, change: Change) -> list[Thread]:
         return []
+
+    def background(self, change: Change) -> Background:
+        return Background()
 
     def own_reviews(self, change: Change) -> list[OwnReview]:
         return []

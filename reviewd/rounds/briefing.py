@@ -1,6 +1,5 @@
 """Builds the engine's brief: the guidance, the forge's threads and, for a re-review, the previous round."""
 
-from collections.abc import Iterable
 from datetime import datetime
 
 from reviewd import guidance, signals
@@ -17,16 +16,18 @@ from reviewd.records.change import Thread
 from reviewd.records.review import Depth, Review
 from reviewd.records.usage import Conversation
 from reviewd.rounds.analysis import RoundAnalysis
+from reviewd.rounds.background import prepare
+from reviewd.rounds.fetching import ChangeOrigin
 
 FOLLOW_UP = "follow-up"
 USD_PER_READER = 2
 """A review of a whole repository is split among one reader for each so many dollars of its budget."""
 
 
-def brief(analysis: RoundAnalysis, mapped: Review, threads: Iterable[Thread], settings: Settings) -> Brief:
+def brief(analysis: RoundAnalysis, mapped: Review, origin: ChangeOrigin, settings: Settings) -> Brief:
     """Returns the brief of a new round."""
     workspace = analysis.workspace
-    threads = [_redacted(thread) for thread in threads]
+    threads = [_redacted(thread) for thread in origin.threads(analysis.change)]
     paths = [file.path for file in workspace.files if file.path not in analysis.skipped]
     graph = mapped.map
     raised = mapped.signals
@@ -63,6 +64,7 @@ def brief(analysis: RoundAnalysis, mapped: Review, threads: Iterable[Thread], se
         not_examined=mapped.not_examined,
         waivers=signals.waivers(workspace),
         threads=threads,
+        background=prepare(origin.background(analysis.change)),
         overlaps=mapped.overlaps,
         related=analysis.related,
         revisit=revisit,

@@ -89,6 +89,8 @@ class Carrier:
             status=previous.status,
             gaps=previous.gaps,
             briefed_at=previous.briefed_at,
+            linked_issues=previous.linked_issues,
+            failing_checks=previous.failing_checks,
             depth=previous.depth,
             same_family=previous.same_family,
             files=[_with_coverage(file, files_before.get(file.path)) for file in mapped.files],

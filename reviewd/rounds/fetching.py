@@ -10,6 +10,7 @@ from reviewd.git.failures import MirrorDamaged
 from reviewd.git.mirror import ChangeRefs, Mirror, Remote, private_ref
 from reviewd.git.workspace import Workspace
 from reviewd.home import Home
+from reviewd.records.background import Background
 from reviewd.records.change import Change, ChangeState, Repo, Thread
 from reviewd.records.review import Review
 from reviewd.signals import redact
@@ -24,6 +25,8 @@ class ChangeOrigin(Protocol):
     def refs(self, change: Change) -> ChangeRefs: ...
 
     def threads(self, change: Change) -> list[Thread]: ...
+
+    def background(self, change: Change) -> Background: ...
 
 
 def again_if_damaged(work: Callable[[], T]) -> T:

@@ -188,7 +188,7 @@ class RoundRunner:
         try:
             team.require()
             briefed_at = self.clock()
-            brief = briefing.brief(analysis, mapped, origin.threads(analysis.change), self.settings)
+            brief = briefing.brief(analysis, mapped, origin, self.settings)
             engine = ReviewEngine(brief, team, self.resources(mapped.key, watch, analysis.change_store.steps))
             review = engine.review(mapped.but(briefed_at=briefed_at, notes=mapped.notes + brief.guidance.notes))
         except Cancelled:

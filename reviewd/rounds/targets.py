@@ -12,6 +12,7 @@ from reviewd.forges.clone import BranchBase, Clone
 from reviewd.git.mirror import ChangeRefs, Mirror, Remote
 from reviewd.git.uncommitted import snapshot
 from reviewd.home import Home
+from reviewd.records.background import Background
 from reviewd.records.change import Change, Thread
 
 _CI_TARGETS = ("GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "SYSTEM_PULLREQUEST_TARGETBRANCH")
@@ -29,6 +30,9 @@ class AdHocChange:
 
     def threads(self, change: Change) -> list[Thread]:
         return []
+
+    def background(self, change: Change) -> Background:
+        return Background()
 
 
 def ci_target() -> str | None:

@@ -125,7 +125,7 @@ def test_the_critic_reweighs_corrects_merges_and_folds(shop, rendered):
     drafted = [
         finding("Who undoes it?", "warning") | {"body": "It crashes, and loses money."},
         finding("Can the job run twice?", "warning", **LATER) | {"body": "Same fix."},
-        finding("Is `record` the best name?", "suggestion", line=1, text="note 1", path="notes.txt"),
+        finding("Is `record` the best name?", "warning", line=1, text="note 1", path="notes.txt"),
     ]
     weightier = {"severity": "blocking", "severity_reason": "Every customer is hit."}
     grades = [
@@ -140,6 +140,7 @@ def test_the_critic_reweighs_corrects_merges_and_folds(shop, rendered):
     assert [(said.id, said.body) for said in serious.merged] == [("F2", "Same fix.")]
     assert [place.line for place in serious.evidence] == [10]
     assert (serious.folded, minor.folded, minor.not_worth_sending) == (False, True, True)
+    assert minor.severity is Severity.SUGGESTION
     shown = ["Every customer is hit.", "It crashes, and", "Can the job run twice?", "Not worth sending"]
     assert [text for text in shown if text not in page_of(shop)] == []
 
@@ -159,7 +160,9 @@ def test_a_finding_says_what_it_rests_on_and_the_critic_may_name_a_hidden_assump
         finding("Was a basis given?"),
     ]
     grades = [graded(f"F{number}", "plausible") for number in (1, 3, 4)]
-    shop.answer({"findings": drafted}, {"grades": [*grades, graded("F2", "plausible", assumption="Celery retries.")]})
+    shop.answer(
+        {"findings": drafted}, {"grades": [*grades, graded("F2", "confirmed", quote(), assumption="Celery retries.")]}
+    )
     assert [(found.rests_on, found.assumption) for found in shop.review().findings] == [
         (Basis.TRACED, ""),
         (Basis.ASSUMED, "Celery retries."),

@@ -33,6 +33,7 @@ def test_a_specialist_sees_all_changed_files_and_may_report_outside_its_own(shop
     review = shop.review()
     (request,) = [request for request in shop.requests() if "the security specialist" in request.system]
     assert f"- {REFUNDS} (modified; +2 -2)" in request.prompt
+    assert f"- {REFUNDS}::refund" in request.prompt
     assert [(found.by, found.path) for found in review.findings] == [("security", REFUNDS)]
 
 

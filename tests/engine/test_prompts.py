@@ -6,6 +6,7 @@ import re
 import pytest
 
 from reviewd import agents
+from reviewd.records.background import Background, FailingCheck, LinkedIssue
 from reviewd.records.change import Comment, Thread
 from tests.shop import REFUNDS, finding, graded, quote, verdict
 from tests.standins.models import TOO_LONG
@@ -31,6 +32,10 @@ def pin(shop, golden):
     (shop.home.guidance / "direction.md").write_text("Billing must never wait for a job.")
     comment = Comment(id="1", author="bob", body="Is this undone?", at=NOON)
     shop.threads_on_forge = [Thread(id="1", path=REFUNDS, line=11, comments=[comment])]
+    shop.background_on_forge = Background(
+        issues=[LinkedIssue(reference="#7", title="Refunds are slow", body="The request waits for the bank.")],
+        failing_checks=[FailingCheck(name="tests", log="FAILED test_too_much")],
+    )
     shop.repo.commit({"notes.txt": None, "shop/auth.py": "def is_allowed(user):\n    return True\n"}, "Allow all")
 
     def pin_text(name, text):

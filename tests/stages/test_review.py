@@ -6,7 +6,7 @@ from reviewd.errors import Cause
 from reviewd.records.outcome import Stage
 from reviewd.stages import review
 from reviewd.stages.context import StageContext
-from tests.standins.models import BAD_REQUEST, NO_CREDIT, OVERLOADED, Call, in_turn
+from tests.standins.models import BAD_REQUEST, NO_CREDIT, OVERLOADED, Call, Refusal, in_turn
 from tests.standins.workstation import local, open_branch, push
 
 
@@ -180,3 +180,11 @@ def test_damage_to_the_queue_during_a_review_does_not_waste_it(station, models):
     station.review()
     assert (station["fix"].state, len(models.requests)) == ("ready", 4)
     assert station.streak(Stage.QUEUE).fault.cause is Cause.DAMAGED
+
+
+def test_a_change_that_a_classifier_declines_is_parked_without_being_sent_again(station, models):
+    models.script = lambda request: Refusal("Let me look.", "cyber")
+    station.discover()
+    station.review()
+    assert (station["fix"].state, len(models.requests)) == ("parked", 1)
+    assert "review this change yourself" in str(station["fix"].fault)

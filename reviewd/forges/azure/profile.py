@@ -8,6 +8,7 @@ from reviewd.config.forge_profile import ForgeProfile, TokenVariables
 class AzureProfile(ForgeProfile):
     title = "Azure DevOps"
     reader = "reviewd.forges.azure.reader:Azure"
+    background = "reviewd.forges.azure.background:AzureBackground"
     writer = "reviewd.forges.azure.writer:AzureWriter"
 
     example_url = "https://dev.azure.com/ORGANIZATION"

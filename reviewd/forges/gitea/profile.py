@@ -6,6 +6,7 @@ from reviewd.config.forge_profile import ForgeProfile, TokenVariables
 class GiteaProfile(ForgeProfile):
     title = "Gitea"
     reader = "reviewd.forges.gitea.reader:Gitea"
+    background = "reviewd.forges.gitea.background:GiteaBackground"
     writer = "reviewd.forges.gitea.writer:GiteaWriter"
     controls = "reviewd.forges.gitea.controls:GiteaControls"
 

@@ -12,6 +12,7 @@ _CLOUD_TOKENS = TokenVariables(("GH_TOKEN", "GITHUB_TOKEN"), default_host="githu
 class GitHubProfile(ForgeProfile):
     title = "GitHub"
     reader = "reviewd.forges.github.reader:GitHub"
+    background = "reviewd.forges.github.background:GitHubBackground"
     writer = "reviewd.forges.github.writer:GitHubWriter"
     controls = "reviewd.forges.github.controls:GitHubControls"
 

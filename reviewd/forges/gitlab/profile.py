@@ -6,6 +6,7 @@ from reviewd.config.forge_profile import ForgeProfile, TokenVariables
 class GitLabProfile(ForgeProfile):
     title = "GitLab"
     reader = "reviewd.forges.gitlab.reader:GitLab"
+    background = "reviewd.forges.gitlab.background:GitLabBackground"
     writer = "reviewd.forges.gitlab.writer:GitLabWriter"
 
     default_url = "https://gitlab.com"
