@@ -18,10 +18,16 @@ def with_runnable_command(text: str) -> str:
     return _COMMAND.sub(lambda match: match[1] + _command(os.environ.get("PATH", "")), text)
 
 
+def how_to_change_model(role: str) -> str:
+    return f"Set models.{role}.model to a current model: `reviewd model {role} NAME` does that."
+
+
 def how_to_replace(variable: str) -> str:
     """Returns sentences that say where a refused key or token came from, and how to put a new one in force."""
     home = Home.locate()
     saved = home.saved_keys().get(variable)
+    if not os.environ.get(variable):
+        return f"It is not set, in the shell that started reviewd or in {home.keys}."
     if saved == os.environ.get(variable):
         # Without a settings file, the daemon asks for consent before it uses a new key.
         restart = "" if home.settings.exists() else ", and start reviewd again"

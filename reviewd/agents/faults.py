@@ -3,6 +3,7 @@
 import re
 from datetime import timedelta
 
+from reviewd.advice import how_to_change_model, how_to_replace
 from reviewd.agents.endpoint import ModelEndpoint
 from reviewd.errors import Cause, Failure, Pause
 from reviewd.records.usage import Usage
@@ -47,7 +48,7 @@ _CAUSE_BY_STATUS = {
 }
 
 _MEANING_AND_FIX = {
-    Cause.MODEL_RETIRED: ("is retired, or unknown to its provider", "Set {table}.model to a current model."),
+    Cause.MODEL_RETIRED: ("is retired, or unknown to its provider", "{replace}"),
     Cause.BAD_KEY: ("did not accept the credentials", "{renew}"),
     Cause.NO_CREDIT: ("has no credit left", "Add credit, or raise the limit at the provider."),
     Cause.RATE_LIMITED: ("is rate-limited", "Try again later; if it recurs, lower review.slots."),
@@ -112,7 +113,8 @@ def fault(
 ) -> Failure:
     """Returns the error to raise, which names the model and its setting. `log_in` says how to renew its login."""
     meaning, fix = _MEANING_AND_FIX[cause]
-    fix = fix.format(table=f"models.{endpoint.role}", renew=_how_to_renew(endpoint, log_in))
+    renew = _how_to_renew(endpoint, log_in) if cause is Cause.BAD_KEY else ""
+    fix = fix.format(table=f"models.{endpoint.role}", renew=renew, replace=how_to_change_model(endpoint.role))
     if endpoint.settings.base_url and cause in (Cause.MODEL_RETIRED, Cause.NETWORK):
         fix += f" {endpoint.setting('base_url')} is {endpoint.settings.base_url}."
     message = _message(endpoint, meaning, detail)
@@ -150,7 +152,7 @@ def _message(endpoint: ModelEndpoint, meaning: str, detail: str) -> str:
 
 def _how_to_renew(endpoint: ModelEndpoint, log_in: str) -> str:
     if endpoint.key_env:
-        return f"Put a valid key in {endpoint.key_env}."
+        return f"Put a valid key in {endpoint.key_env}. {how_to_replace(endpoint.key_env)}"
     if endpoint.settings.base_url:
         return f"Set {endpoint.setting('key_env')} to the variable that holds its key. {log_in}".strip()
     return log_in

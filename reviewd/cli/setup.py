@@ -1,11 +1,12 @@
-"""`reviewd init` and `reviewd add`."""
+"""`reviewd init`, `reviewd add` and `reviewd model`."""
 
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from reviewd.cli.context import open_home
+from reviewd.cli.context import open_home, open_settings
+from reviewd.cli.terminal import say
 
 app = typer.Typer()
 
@@ -36,3 +37,16 @@ def add(place: Annotated[str, Argument(metavar="PATH_OR_URL", help="A clone, or 
     from reviewd.cli import guide
 
     guide.add(open_home(), place)
+
+
+@app.command()
+def model(
+    role: Annotated[str, Argument(help="reviewer, critic or triage.")],
+    name: Annotated[str, Argument(help="A model's id, at the provider that the role uses now.")],
+) -> None:
+    """Give a role another model. It writes the settings file, and a running daemon picks that up at once."""
+    from reviewd.onboarding.models import change_model
+
+    home, settings = open_settings()
+    change_model(home, settings, role.lower(), name)
+    say(f"The {role.lower()} is {name}, in {home.settings}.")

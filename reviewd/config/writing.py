@@ -6,7 +6,7 @@ from pathlib import Path
 import tomlkit
 
 from reviewd import config
-from reviewd.config.models import ModelSettings
+from reviewd.config.models import Models, ModelSettings
 from reviewd.config.section import SettingsTable
 from reviewd.config.settings import Settings
 from reviewd.config.sources import Source
@@ -65,6 +65,24 @@ def add_sources(path: Path, sources: Sequence[Source]) -> None:
     with locked(path.parent):
         before = path.read_text(encoding="utf-8-sig") if path.exists() else ""
         text = "\n".join([before.rstrip("\n") + "\n", *map(_source, sources)]).lstrip("\n")
+        config.parse(text, path)
+        write_atomically(path, text)
+
+
+def set_model(path: Path, in_use: Models, role: str, name: str) -> None:
+    """Gives one role another model, and leaves the rest of the file as it is. The result is validated first.
+
+    Naming one model turns the defaults off. So if the file names none, all of those `in_use` are written.
+    """
+    path = path.resolve()
+    with locked(path.parent):
+        text = path.read_text(encoding="utf-8-sig") if path.exists() else ""
+        if not tomlkit.parse(text).get("models"):
+            tables = [_table(f"[models.{other}]", model) for other, model in in_use if model]
+            text = "\n".join([text.rstrip("\n") + "\n", *tables]).lstrip("\n")
+        document = tomlkit.parse(text)
+        document.setdefault("models", {})[role]["model"] = name
+        text = tomlkit.dumps(document)
         config.parse(text, path)
         write_atomically(path, text)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
+from reviewd.advice import how_to_change_model
 from reviewd.errors import Cause
 from reviewd.healthcheck.evidence import HealthEvidence
 from reviewd.healthcheck.words import when
@@ -72,7 +73,7 @@ def _retiring(name: str, probe: Probe, now: datetime) -> HealthCheck:
         name=name,
         status=HealthStatus.HEALTHY if probe.retires and probe.retires - now.date() > NOTICE else HealthStatus.DEGRADED,
         detail=f"The model {probe.model} ({probe.setting}) {fate}.",
-        fix=f"Set {probe.setting} to a current model.",
+        fix=how_to_change_model(probe.setting.split(".")[1]),
     )
 
 

@@ -4,8 +4,12 @@ from collections.abc import Callable
 
 from reviewd import agents
 from reviewd.agents.interface import Agent
+from reviewd.agents.selection import chosen_models
 from reviewd.config import Settings
 from reviewd.config.models import Models, ModelSettings
+from reviewd.config.writing import set_model
+from reviewd.errors import Misuse
+from reviewd.home import Home
 
 Confirm = Callable[[str, bool], bool]
 """Asks a yes-or-no question. The second argument is the default answer."""
@@ -43,3 +47,15 @@ def choose_models(works: Callable[[Agent], bool], confirm: Confirm) -> tuple[Set
     same_family = critic is None and confirm(question, False)
     models = Models(reviewer=reviewer, critic=critic, triage=agents.mid_tier(reviewer))
     return Settings(allow_same_family=same_family, models=models), unused
+
+
+def change_model(home: Home, settings: Settings, role: str, name: str) -> None:
+    """Writes another model for a role into the settings. Raises `Misuse` if reviews could not be made with it."""
+    in_use = chosen_models(settings)
+    present = dict(in_use).get(role)
+    if present is None:
+        roles = ", ".join(other for other, model in in_use if model)
+        raise Misuse(f"No model has the role {role}.", fix=f"Name one of: {roles}." if roles else "Run `reviewd init`.")
+    changed = in_use.model_copy(update={role: present.model_copy(update={"model": name})})
+    agents.team(settings.model_copy(update={"models": changed}))  # Raises if the family is unknown, or the same twice.
+    set_model(home.settings, in_use, role, name)

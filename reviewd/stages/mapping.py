@@ -15,6 +15,8 @@ from reviewd.stages import ownership, recovery, tracking
 from reviewd.stages.context import StageContext
 from reviewd.stages.discovery.skips import NOT_OWNED
 
+HOW_TO_ASK = "To get one, press Review now on its page in the inbox."
+
 
 def pending(queue: QueueTransaction) -> list[str]:
     """Returns the keys of the changes that need a page: open ones in claim order, skipped ones, then closed ones."""
@@ -66,7 +68,7 @@ def _map_open(context: StageContext, item: QueueItem) -> None:
 
 def _map_closed(context: StageContext, key: str) -> None:
     change = recovery.archived_change(context.artifacts[key])
-    if not change or _try_to_map(context, change, f"It was {change.state} without a review."):
+    if not change or _try_to_map(context, change, f"It was {change.state} without a review. {HOW_TO_ASK}"):
         with context.queue.transaction() as queue:
             queue.unmapped = [other for other in queue.unmapped if other != key]
 

@@ -1,15 +1,21 @@
-"""The fault table. Each row does something to a real daemon's world, yields what health must then say, and undoes it.
+"""The fault table. Each row does something to a real daemon's world, yields what health must then say, and cures it.
+
+The row is sent the check, whose advice it follows. Where the advice is to wait, it ends the fault at its source.
 
 Health is asked once, as soon as the stages have run once; and again once the fault has ended and they have run again.
 The rows share one daemon, so each must leave it healthy.
 """
 
 import json
+import os
+import re
 import shutil
 import socket
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from unittest import mock
 
 import psutil
 import pytest
@@ -57,6 +63,14 @@ def rows(variants):
     return register
 
 
+def follow(check, **placeholders):
+    """Runs the command that a check's advice names, and returns what it printed."""
+    words = re.search(r"`reviewd ([^`]+)`", check.fix)[1].split()
+    done = reviewd_process(*(placeholders.get(word, word) for word in words))
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
 @pytest.fixture(scope="module")
 def shared(tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
@@ -81,37 +95,54 @@ def site(shared, monkeypatch):
 # The models.
 
 
+def replace_model(site, check, role):
+    old = getattr(site.models, role)
+    setattr(site.models, role, f"{old}-next")
+    site.edit(lambda: follow(check, NAME=f"{old}-next"))
+    site.run()
+    assert site.report().troubles == []
+    setattr(site.models, role, old)
+    site.models.restore(old)
+    site.configure()
+
+
 @row
 def the_critic_is_retired(site):
     site.models.retire(site.models.critic)
     key = site.open()
-    yield Red("model critic", Cause.MODEL_RETIRED, "llama-critic (models.critic.model)")
+    check = yield Red("model critic", Cause.MODEL_RETIRED, "llama-critic (models.critic.model)")
     assert site.daemon[key].attempts == 0
     assert (done := reviewd_process("health")).returncode == 1
     assert "Set models.critic.model to a current model" in done.stdout
-    site.models.restore(site.models.critic)
+    replace_model(site, check, "critic")
 
 
 @row
 def the_reviewer_is_retired_while_there_is_no_work(site):
     site.models.retire(site.models.reviewer)
-    yield Red("model reviewer", Cause.MODEL_RETIRED, "qwen-reviewer (models.reviewer.model)")
-    site.models.restore(site.models.reviewer)
+    check = yield Red("model reviewer", Cause.MODEL_RETIRED, "qwen-reviewer (models.reviewer.model)")
+    replace_model(site, check, "reviewer")
 
 
 @row
 def a_model_is_to_be_retired_next_week(site):
     day = str((now() + timedelta(days=7)).date())
     site.models.catalogue[site.models.critic] = {"shutdown_date": day}
-    yield Red("model critic", None, f"to be retired on {day}", HealthStatus.DEGRADED)
-    site.models.catalogue.clear()
+    check = yield Red("model critic", None, f"to be retired on {day}", HealthStatus.DEGRADED)
+    replace_model(site, check, "critic")
 
 
 @row
 def the_key_is_revoked(site):
     site.models.key = "another-key"
-    yield Red("model reviewer", Cause.BAD_KEY, "did not accept the credentials")
+    site.edit(lambda: site.home.keys.write_text("MODEL_KEY=revoked\n"))
+    site.configure(models=site.models.toml(key_env="MODEL_KEY"))
+    yield Red("model reviewer", Cause.BAD_KEY, f"It came from {site.home.keys}: put a new value for MODEL_KEY there")
+    site.edit(lambda: site.home.keys.write_text("MODEL_KEY=another-key\n"))
+    site.run()
+    assert site.report().troubles == []
     site.models.key = None
+    site.configure()
 
 
 @rows(
@@ -154,7 +185,7 @@ def the_days_cap_is_reached(site):
     site.configure(budget={"per_day": 0})
     site.open()
     yield Red("budget", Cause.DAY_CAP, "raise budget.per_day")
-    site.configure()
+    site.configure(budget={"per_day": 50})
 
 
 @row
@@ -182,9 +213,9 @@ def a_change_is_parked_while_others_succeed(site):
         site.run()
     site.models.faults.clear()
     site.open()
-    yield Red("parked", Cause.REQUEST_REFUSED, key)
+    check = yield Red("parked", Cause.REQUEST_REFUSED, key)
     assert site.daemon.streak(Stage.REVIEW).fault is None
-    assert reviewd_process("queue", "retry").returncode == 0
+    follow(check)
 
 
 @row
@@ -209,7 +240,15 @@ def no_finding_can_be_verified(site):
 @row
 def the_token_is_revoked(site):
     site.shop.server.tokens.discard(READ_TOKEN)
-    yield Red("source", Cause.BAD_TOKEN, "SHOP_READ_TOKEN")
+    site.shop.server.tokens.add("a-new-token")
+    site.edit(lambda: site.home.keys.write_text("SHOP_READ_TOKEN=a-new-token\n"))
+    yield Red("source", Cause.BAD_TOKEN, "Run `unset SHOP_READ_TOKEN` in that shell, and start reviewd again")
+    assert site.daemon.stop() == 0
+    with mock.patch.dict(os.environ):
+        del os.environ["SHOP_READ_TOKEN"]
+        site.daemon.start()
+    site.run()
+    assert site.report().troubles == []
     site.shop.server.tokens.add(READ_TOKEN)
 
 
@@ -336,8 +375,7 @@ def the_queue_is_damaged(site, damage, words):
 @row
 def the_snapshots_are_deleted(site):
     shutil.rmtree(site.home.queue / "snapshots")
-    yield Red("snapshot", Cause.DAMAGED, "queue restore", HealthStatus.DEGRADED, run=False)
-    assert reviewd_process("queue", "restore").returncode == 0
+    follow((yield Red("snapshot", Cause.DAMAGED, "queue restore", HealthStatus.DEGRADED, run=False)))
 
 
 @rows(
@@ -349,8 +387,8 @@ def the_snapshots_are_deleted(site):
 )
 def a_round_is_damaged(site, name, damage, remedy):
     damage(site.daemon.context.artifacts[site.key].page(1).with_name(name))
-    yield Red("pages", Cause.DAMAGED, site.key)
-    assert remedy in reviewd_process("queue", "restore").stdout
+    check = yield Red("pages", Cause.DAMAGED, site.key)
+    assert remedy in follow(check)
     site.daemon.reviewed(site.key)
 
 
@@ -372,8 +410,8 @@ def the_guidance_is_broken(site):
     rules.mkdir(parents=True, exist_ok=True)
     (rules / "money.md").write_text("---\npaths: [\n---\n## Rounding\n")
     site.open()
-    yield Red("review", Cause.SETTINGS, "money.md")
-    (rules / "money.md").unlink()
+    yield Red("guidance", Cause.SETTINGS, "money.md")
+    (rules / "money.md").write_text('---\npaths: ["*.py"]\n---\n## Rounding\n')
 
 
 @row
@@ -454,12 +492,16 @@ def test_a_fault_turns_health_red_with_its_cause_and_its_end_turns_it_green(site
     if red.run:
         site.run()
     report = site.report()
-    next(fault, None)
+    met = [each for each in report.checks if each.name.startswith(red.check) and each.status is red.status]
+    check = next((each for each in met if red.words in str(each)), None)
+    with suppress(StopIteration):
+        fault.send(check)
     site.queue.resume()  # As the end of a pause's wait would, a minute from now.
     site.run()
 
-    met = [each for each in report.checks if each.name.startswith(red.check) and each.status is red.status]
-    assert [each.cause for each in met if red.words in str(each)][:1] == [red.cause], report.troubles
+    assert check, report.troubles
+    assert check.cause == red.cause
+    assert check.fix, "Every trouble says what to do."
     assert report.status is red.status
     assert READ_TOKEN not in report.model_dump_json()
     assert [each for each in site.report().checks if each.status is not HealthStatus.HEALTHY] == []

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from reviewd import healthcheck
+from reviewd import config, healthcheck
 from reviewd.advice import with_runnable_command
+from reviewd.agents.selection import chosen_models
 from reviewd.config.models import Budget
 from reviewd.forges.tokens import named_token
 from reviewd.healthcheck import checkup
@@ -15,6 +16,7 @@ from reviewd.records.usage import Usage
 from tests.guidance.support import put
 from tests.standins.models import NO_CREDIT
 from tests.standins.workstation import Workstation, local, open_branch
+from tests.support import reviewd
 
 
 @pytest.fixture
@@ -97,3 +99,21 @@ def test_advice_has_the_commands_path_when_it_is_not_on_the_path(monkeypatch):
     monkeypatch.setenv("PATH", "/nowhere")
     script = Path(sys.executable).with_name("reviewd")
     assert with_runnable_command(advice) == f"The reviewd daemon is down. Run `{script} up`."
+
+
+def test_a_model_is_replaced_with_one_command_when_there_is_no_settings_file(home, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
+    monkeypatch.setenv("OPENAI_API_KEY", "dummy")
+    before = chosen_models(config.Settings())
+    assert "are both of the" in reviewd("model", "critic", before.reviewer.model).stderr
+    assert not home.settings.exists()
+    assert str(home.settings) in reviewd("model", "critic", "gpt-next").stdout
+    after = config.load(home.settings).models
+    assert (after.reviewer, after.triage, after.critic.model) == (before.reviewer, before.triage, "gpt-next")
+
+
+def test_replacing_a_model_keeps_the_rest_of_the_settings_file(home, models):
+    text = f"# Mine\n{models.toml()}"
+    home.settings.write_text(text)
+    assert reviewd("model", "critic", "llama-next").returncode == 0
+    assert home.settings.read_text() == text.replace(models.critic, "llama-next")

@@ -13,10 +13,12 @@ from reviewd.outcomes.heartbeat import Heartbeat
 from reviewd.outcomes.spend import Ledger
 from reviewd.queue import moves
 from reviewd.records.decision import Action, Decision
+from reviewd.records.diff import StoredCode
 from reviewd.records.health import Checkup, Probe
 from reviewd.records.outcome import Fault, Outcome, RoundCounts, SourceResult, Stage
 from reviewd.records.usage import Usage
 from reviewd.stages.context import StageContext
+from tests.inbox.support import a_round
 from tests.support import a_change
 
 DOWN = Fault(cause=Cause.NETWORK, message="No network.", fix="Plug it in.", pause=True)
@@ -196,8 +198,10 @@ def test_the_figures_are_of_the_last_week(records, home, clock):
         clock.advance(days=days)
         records.reviewed(number, waited)
         ledger.reserve(Usage(usd=1.5), Settings().budget, key="", role="reviewer")
+    change_store = records.context.artifacts[a_change(2).key]
+    change_store.file(a_round(2, round=1), StoredCode(files=[]), "", {})
     for name, action in [("F1", Action.KEEP), ("F2", Action.EDIT), ("F3", Action.DROP), ("P1", Action.ADD)]:
-        records.context.artifacts[a_change(2).key].decide(Decision(at=clock(), round=1, action=action, finding=name))
+        change_store.decide(Decision(at=clock(), round=1, action=action, finding=name))
     assert dict(in_words(records.report().figures)) == {
         "Spend": "$4.50; $3.00 today",
         "Reviews": "3 rounds",

@@ -15,6 +15,7 @@ from reviewd.records.outcome import Stage
 from reviewd.stages import discovery, tracking
 from reviewd.stages.discovery import skips
 from reviewd.stages.discovery.reading import read
+from reviewd.stages.mapping import HOW_TO_ASK
 from tests.standins.workstation import local, open_branch, push
 from tests.support import NOON, Repository, a_change
 
@@ -128,7 +129,10 @@ def test_what_merges_unreviewed_is_filed_and_gets_its_diagrams(station, repo, mo
     station.map()
     (page,) = station.rounds("fix")
     assert station.context.artifacts[key].closed().state == "merged"
-    assert (page.gaps, [file.path for file in page.files]) == (["It was merged without a review."], ["fix.py"])
+    assert (page.gaps, [file.path for file in page.files]) == (
+        [f"It was merged without a review. {HOW_TO_ASK}"],
+        ["fix.py"],
+    )
     assert models.requests == []
 
 
@@ -139,7 +143,7 @@ def test_a_page_stops_promising_a_review_once_its_change_has_closed(station, rep
     repo.git("branch", "-D", "fix")
     station.discover()
     station.map()
-    assert station.rounds("fix")[0].gaps == ["It was closed without a review."]
+    assert station.rounds("fix")[0].gaps == [f"It was closed without a review. {HOW_TO_ASK}"]
 
 
 def test_a_merged_change_is_reviewed_on_request_and_then_leaves_again(station, repo):
