@@ -12,6 +12,7 @@ _SSH_FIX = (
     "Git reaches this repository over ssh, because of its address or a url.<base>.insteadOf setting. Load your key "
     "with `ssh-add`, and check that `git ls-remote` works for it in a terminal."
 )
+_FETCH_FIX = "Check that the repository and its branch still exist, then run `reviewd queue retry`."
 
 # The first pattern that matches decides. Git runs with LC_ALL=C, so its messages are in English.
 _PAUSES = (
@@ -62,7 +63,8 @@ def failure_of(verb: str, stderr: str) -> Failure:
             return Pause(message, fix=fix, cause=cause)
     if "not a git repository" in stderr:
         return NotARepository(message, cause=Cause.GIT)
-    return Failure(message, cause=Cause.GIT)
+    fix = _FETCH_FIX if verb == "fetch" else ""
+    return Failure(message, fix=fix, cause=Cause.GIT)
 
 
 def reports_damage(stderr: str) -> bool:

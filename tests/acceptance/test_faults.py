@@ -287,9 +287,9 @@ def git_cannot_fetch(site):
     site.open()
     bare = site.shop.server.bare(site.shop.name)
     away = bare.rename(bare.with_name("away"))
-    yield Red("review", Cause.GIT, "git fetch failed")
+    check = yield Red("review", Cause.GIT, "git fetch failed")
     away.rename(bare)
-    assert reviewd_process("queue", "retry").returncode == 0
+    follow(check)
 
 
 @row
