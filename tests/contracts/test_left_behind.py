@@ -236,3 +236,11 @@ def test_a_class_that_loses_its_constructor_can_still_be_built(left):
     user = "import { Base } from './a'\nexport class B extends Base { constructor() { super() } }\nnew Base()\n"
     files = {"a.ts": "export class Base {\n  constructor() {}\n}\n", "b.ts": user}
     assert left(files, {"a.ts": "export class Base {\n}\n"}) == []
+
+
+@pytest.mark.parametrize(
+    ("routes", "count"), [("get '/b' => 'a#b'", 1), ("namespace :mod do\n get 'notes' => 'notes#index'\nend", 0)]
+)
+def test_a_rails_route_name(left, routes, count):
+    files = {"config/routes.rb": "get '/mod/notes' => 'a#b', as: 'mod_notes'\n", "a.erb": "<%= mod_notes_path %>"}
+    assert left(files, {"config/routes.rb": f"{routes}\n"}) == ["a.erb:1 mod_notes"] * count

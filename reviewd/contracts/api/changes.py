@@ -6,6 +6,7 @@ names it. A type in the signature of a public function, such as a component's pr
 
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
 
 from reviewd.changemap.facts import EXPORTS
 from reviewd.changemap.index import PUBLIC
@@ -129,7 +130,13 @@ def _is_named_elsewhere(definition: Definition) -> bool:
     if len(definition.symbol.bare) < _SHORTEST_NAME:
         return False
     word = file.layout.mention(file.path, definition.symbol.bare)
-    return any(other is not file and not other.test for other in file.snapshot.files_mentioning(file.language, word))
+    others = [other for other in file.snapshot.files_mentioning(file.language, word) if other is not file]
+    if file.suffix == ".py" and not definition.symbol.owner:
+        # Every module has its own `logger`. A user also names the module, or for a class its package.
+        folder, module = PurePosixPath(file.path).parent.name, PurePosixPath(file.path).stem
+        homes = [module, folder] if module == "__init__" or definition.symbol.kind is NodeKind.TYPE else [module]
+        others = [other for other in others if any(map(other.mentions, homes))]
+    return any(not other.test for other in others)
 
 
 def _is_in_public_signature(index: ContractIndex, type_: Definition) -> bool:

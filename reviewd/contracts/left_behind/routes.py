@@ -57,6 +57,8 @@ _NAMINGS = (
         other_declaration=r"""(as:|:as =>|resources?|get|post) *[:"']/?NAMEs?\b(?!/)|def NAME_(path|url)""",
     ),
 )
+_GENERATES_NAMES = re.compile(r"\b(resources?|namespace|scope|include|register)\b")
+"""These make or prefix the names of routes, so that no line spells them."""
 _URL_FOR = r"""\burl_for\(\s*["'][\w.]*(?<!\w)NAME["']"""
 _VIEW = r"""\bdef NAME\(|(endpoint=|name=|as_view\()["']NAME["']"""
 
@@ -166,11 +168,13 @@ def _old_declared_names(index: ContractIndex) -> Iterator[OldName]:
         lines = [line for diff in index.workspace.files if re.search(naming.paths, diff.path) for line in diff.lines()]
         removed = "\n".join(line.text for line in lines if line.mark == "-")
         added = "\n".join(line.text for line in lines if line.mark == "+")
-        # Generated routes, such as those of `resources` or of an included module, have names that no line spells.
-        if not re.search(r"\b(resources?|include|register)\b", added):
+        kept = re.findall(naming.declaration, added)
+        if not _GENERATES_NAMES.search(added):
             for name in dict.fromkeys(re.findall(naming.declaration, removed)):
-                find_uses = partial(_name_uses, name, naming.use, naming.other_declaration)
-                yield OldName(name, ContractKind.ROUTE, name, None, find_uses)
+                # A route that moves into a namespace gets the first part of its name from that.
+                if not any(name.endswith(f"_{new_name}") for new_name in kept):
+                    find_uses = partial(_name_uses, name, naming.use, naming.other_declaration)
+                    yield OldName(name, ContractKind.ROUTE, name, None, find_uses)
 
 
 def _name_uses(name: str, use: str, declaration: str, search: NameSearch) -> list[Occurrence]:
