@@ -35,14 +35,15 @@ class Boundaries:
     def __init__(self, boundaries: Sequence[Boundary], components: Components) -> None:
         self._components = components
         names = dict.fromkeys(name for boundary in boundaries for name in (boundary.source, *boundary.never))
-        keys = {name: self._find_keys(name) for name in names}
+        keys = {name: self.find_keys(name) for name in names}
         self.problems = [self._describe_unknown(name) for name in names if not keys[name]]
-        self.rules = [
+        rules = [
             BoundaryRule(boundary.source, target, boundary.because, keys[boundary.source], keys[target])
             for boundary in boundaries
             for target in boundary.never
             if keys[boundary.source] and keys[target]
         ]
+        self.rules = list({(rule.source, rule.target): rule for rule in rules}.values())
 
     def crossings(self, path: str, imports: Sequence[FileImport]) -> Iterator[Crossing]:
         """Yields the forbidden imports of one file: one for each line and rule."""
@@ -80,7 +81,7 @@ class Boundaries:
         """Returns those of some unparsed files to which a boundary applies."""
         return [path for path in paths if any(self._components.of(path) in rule.source_keys for rule in self.rules)]
 
-    def _find_keys(self, name: str) -> frozenset[str]:
+    def find_keys(self, name: str) -> frozenset[str]:
         """Returns the component that has this name, or else all those in the folder that has this path."""
         components = self._components
         named = {key for key in components.files if components.name(key) == name}

@@ -11,10 +11,11 @@ class FileImport(NamedTuple):
     target: str
     """The file or folder that is imported."""
     line: int
+    types_only: bool = False
 
 
 def imports_of(snapshot: Snapshot, path: str) -> list[FileImport]:
     """Returns what a file imports within the repository. A test, and a file that is not source, import nothing."""
     file = None if is_vendored(path) else snapshot.files.get(path)
     resolved = resolve_file_imports(file) if file else []
-    return [FileImport(target, imported.line) for imported, targets in resolved for target in targets]
+    return [FileImport(target, found.line, found.types_only) for found, targets in resolved for target in targets]

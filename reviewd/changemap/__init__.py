@@ -3,6 +3,6 @@
 from reviewd.changemap.elsewhere import with_users_elsewhere
 from reviewd.changemap.headings import with_headings
 from reviewd.changemap.index import CodeIndex
-from reviewd.changemap.maps import map_change, map_components
+from reviewd.changemap.maps import map_change
 
-__all__ = ["CodeIndex", "map_change", "map_components", "with_headings", "with_users_elsewhere"]
+__all__ = ["CodeIndex", "map_change", "with_headings", "with_users_elsewhere"]

@@ -49,25 +49,31 @@ class Components:
         """Returns the key of the component that holds this file or folder."""
         if path not in self._keys:
             name = self._matching_name(path)
-            self._keys[path] = _NAMED + name if name else self.by_folder(path)
+            self._keys[path] = named_key(name) if name else self.by_folder(path)
         return self._keys[path]
 
     def by_folder(self, path: str) -> str:
         """Returns the key of the component that would hold this file or folder if none were named."""
         is_file = path in self._paths
         folders = parents(path) if is_file else [path, *parents(path)]
-        for folder in reversed(folders):
+        outer = ""
+        for folder in reversed(folders[:-1]):
+            if folder not in self.splits and self._split_of(outer) is Split.FOLDERS:
+                break  # It is too minor to be a component.
             if self._split_of(folder) is Split.WHOLE:
                 return folder
-        folder = folders[0]
-        if is_file and self._split_of(folder) is Split.FILES and _is_module(path):
+            outer = folder
+        if is_file and self._split_of(outer) is Split.FILES and _is_module(path):
             return path
         # `core/src/index.ts` belongs with `core/package.json`.
-        return _without_uninformative_end(folder) or folder
+        return _without_uninformative_end(outer) or outer
 
     def name(self, key: str) -> str:
         """Returns a component's name, which no other component has."""
         return self._names.get(key, key.removeprefix(_NAMED))
+
+    def key_named(self, name: str) -> str | None:
+        return next((key for key in self.files if self.name(key) == name), None)
 
     def name_of(self, path: str) -> str:
         return self.name(self.of(path))
@@ -151,6 +157,11 @@ class Components:
             whole_path = f"{key}/" if key in self._named else key
             names[key] = next((ending for ending in options if uses[ending] == 1), whole_path) or ROOT_NAME
         return names
+
+
+def named_key(name: str) -> str:
+    """Returns the key of a component that the system file names."""
+    return _NAMED + name
 
 
 def group_label(group: str) -> str:

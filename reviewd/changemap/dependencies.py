@@ -1,7 +1,7 @@
 """Finds which components import which, and what a change does to that."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from posixpath import dirname
 
@@ -9,7 +9,6 @@ from reviewd.changemap.components import Components, group_label
 from reviewd.changemap.facts import Import
 from reviewd.changemap.graphs import Graph
 from reviewd.changemap.imports import ImportsByPath, resolve_base_imports, resolve_file_imports, resolve_imports
-from reviewd.changemap.language import Language
 from reviewd.changemap.languages import language_of
 from reviewd.changemap.paths import is_vendored
 from reviewd.changemap.snapshot import Snapshot
@@ -31,16 +30,6 @@ class ComponentImports:
     line: int
     count: int = 0
     types_only: bool = True
-
-
-def imports_between(
-    snapshot: Snapshot, components: Components, languages: Iterable[Language]
-) -> dict[Pair, ComponentImports]:
-    """Returns the imports between components. Those in tests do not count."""
-    found: dict[Pair, ComponentImports] = {}
-    for language in languages:
-        _add_imports(found, resolve_imports(snapshot, language), components)
-    return found
 
 
 def imports_before_and_after(

@@ -21,13 +21,17 @@ _CONTAINERS = {
 }
 _SMALL = 8
 """A folder with no more source files than this stays whole, if it has neighbours."""
-_LARGE = 100
-"""A package or a top-level folder with more source files than this is divided."""
+_LARGE_TOP_FOLDER = 100
+_LARGE_PACKAGE = 150
+"""With more source files than this, a top-level folder or a package is divided."""
+_TINY = 2
+"""Within such a folder, a subfolder with no more source files than this is no component of its own."""
+_ENOUGH_SUBFOLDERS = 8
 _MOST_FILE_COMPONENTS = 40
 
 
 def split_folders(paths: Collection[str], earlier: Mapping[str, FolderSplit]) -> dict[str, FolderSplit]:
-    """Returns how the root, and each source folder in a divided folder, is divided.
+    """Returns how the root, and each source folder in a divided folder, is divided. A minor folder is left out.
 
     An earlier decision stands, so that one more file cannot regroup the map. Only a whole folder that has
     since doubled in size is considered again.
@@ -40,6 +44,8 @@ def split_folders(paths: Collection[str], earlier: Mapping[str, FolderSplit]) ->
             continue
         files = sizes.source[folder]
         known = splits.get(folder)
+        if known is None and outer.split is Split.FOLDERS and sizes.is_minor(folder):
+            continue
         if known is None or (known.split is Split.WHOLE and files > max(2 * known.files, _SMALL)):
             splits[folder] = FolderSplit(split=sizes.choose_split(folder, outer.split), files=files)
     return splits
@@ -65,22 +71,32 @@ class _FolderSizes:
     def choose_split(self, folder: str, outer: Split) -> Split:
         if outer is Split.FILES and self._is_main_folder(folder):
             return Split.FILES if self._loose_files[folder] <= _MOST_FILE_COMPONENTS else Split.FOLDERS
-        is_workspace = self._packages_below[folder] > 1
+        is_workspace = self._packages_below[folder] > 1 and (outer is Split.FILES or self._holds_packages(folder))
         if is_workspace or self._is_large_package(folder) or (outer is Split.FOLDERS and self._is_wrapper(folder)):
             return Split.FOLDERS
         return Split.WHOLE
+
+    def is_minor(self, folder: str) -> bool:
+        """Whether a folder that is no package is tiny, or has only the tools or examples of the folder around it."""
+        is_support = self._product[dirname(folder)] > 0 and not self._product[folder]
+        is_package = folder in self._packages or self._packages_below[folder] > 0
+        return not is_package and (self.source[folder] <= _TINY or is_support)
+
+    def _holds_packages(self, folder: str) -> bool:
+        return sum(dirname(package) == folder for package in self._packages if package) > 1
 
     def _is_main_folder(self, folder: str) -> bool:
         """Whether the folder only holds projects, or holds most of the product or of one language's code."""
         is_container = basename(folder) in _CONTAINERS and self._product_subfolders[folder] > 0
         is_only_child = self._product_subfolders[dirname(folder)] == 1
         holds_most = 2 * self._product[folder] >= max(self._product[""], 1)
-        return is_container or (is_only_child and holds_most) or folder in self._dominant
+        has_few_neighbours = dirname(folder) == "" or self._product_subfolders[dirname(folder)] < _ENOUGH_SUBFOLDERS
+        return is_container or (is_only_child and holds_most) or (folder in self._dominant and has_few_neighbours)
 
     def _is_large_package(self, folder: str) -> bool:
-        holds_packages = sum(dirname(package) == folder for package in self._packages) > 1
-        is_unit = folder in self._packages or "/" not in folder or holds_packages
-        return is_unit and self.source[folder] > _LARGE and self._subfolders[folder] > 0
+        if folder in self._packages or self._holds_packages(folder):
+            return self.source[folder] > _LARGE_PACKAGE and self._subfolders[folder] > 0
+        return "/" not in folder and self.source[folder] > _LARGE_TOP_FOLDER and self._subfolders[folder] > 2
 
     def _is_wrapper(self, folder: str) -> bool:
         """Whether the folder is only a step on the way to the code, as `src` and `com/example` are."""
@@ -93,4 +109,5 @@ def _dominant_folders(code: list[str]) -> set[str]:
     """Returns the folders with most of some language's files, so that a small back end is divided too."""
     kinds = {path: language_of(path) or splitext(path)[1] for path in code}
     sizes = Counter((kinds[path], folder) for path in code for folder in parents(path))
-    return {folder for (kind, folder), size in sizes.items() if size > _SMALL and 2 * size > sizes[kind, ""]}
+    fewest = max(_SMALL, len(code) // 20)
+    return {folder for (kind, folder), size in sizes.items() if size > fewest and 2 * size > sizes[kind, ""]}

@@ -1,4 +1,4 @@
-"""Builds the map of a change, and the map of a whole repository's components."""
+"""Builds the map of a change."""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,7 +8,6 @@ from reviewd.changemap.dependencies import (
     compare_imports,
     folder_dependencies,
     imports_before_and_after,
-    imports_between,
     neighbours,
     unchanged_component,
 )
@@ -44,19 +43,6 @@ def map_change(index: CodeIndex) -> ChangeMap:
             repeated_edits=find_repeated_edits(index.workspace.files),
             partly_read=partly_read,
             limits=limits,
-        )
-
-
-def map_components(index: CodeIndex) -> ChangeMap:
-    """Returns all the components and dependencies at the head."""
-    with index.locked():
-        components = index.components
-        imports = imports_between(index.head, components, index.head.languages)
-        paths = {components.of(path) for path in index.head.paths}
-        dependencies = compare_imports(imports, imports, components)
-        return ChangeMap(
-            components=[unchanged_component(path, components) for path in sorted(paths)],
-            dependencies=[dependency for pair, dependency in dependencies.items() if paths.issuperset(pair)],
         )
 
 

@@ -28,6 +28,7 @@ class RunnableStage(StrEnum):
     DISCOVERY = "discovery"
     REVIEW = "review"
     REFLECTION = "reflection"
+    ATLAS = "atlas"
     HOUSEKEEPING = "housekeeping"
     HEALTH = "health"
 

@@ -13,6 +13,7 @@ from reviewd.healthcheck import checkup, messages
 from reviewd.records import Record
 from reviewd.records.health import Checkup, HealthReport, HealthStatus
 from reviewd.records.outcome import Fault, Stage
+from reviewd.stages import atlas
 from reviewd.stages.context import StageContext
 from reviewd.storage import locked, write_atomically
 
@@ -146,6 +147,8 @@ def _digest(context: StageContext, report: HealthReport) -> notify.Notification 
     if not context.settings.notify.digest:
         return None
     try:
-        return messages.digest(report, context.queue.items())
+        items = context.queue.items()
     except Failure:
-        return messages.digest(report, [])
+        items = []
+    atlas_lines, has_landed = atlas.digest_lines(context)
+    return messages.digest(report, items, atlas_lines, has_landed=has_landed)

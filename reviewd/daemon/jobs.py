@@ -14,7 +14,7 @@ from reviewd.errors import Cause
 from reviewd.queue import QueueTransaction
 from reviewd.records.item import Wait
 from reviewd.records.outcome import Stage, Streak
-from reviewd.stages import discovery, housekeeping, mapping, reflection, review, triage
+from reviewd.stages import atlas, discovery, housekeeping, mapping, reflection, review, triage
 from reviewd.stages.context import StageContext
 
 RETRY_AFTER_PAUSE = timedelta(minutes=1)
@@ -70,6 +70,7 @@ def jobs() -> list[ScheduledJob]:
         ScheduledJob(Stage.REFLECTION, reflect, lambda settings: settings.reflection.every),
         ScheduledJob(Stage.HOUSEKEEPING, housekeeping.run, lambda _: housekeeping.EVERY),
         ScheduledJob(Stage.HEALTH, health.HealthMonitor().run, health.every),
+        ScheduledJob(Stage.ATLAS, atlas.run, _discovery_interval, requested=True),
     ]
 
 

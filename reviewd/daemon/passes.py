@@ -4,7 +4,7 @@ from reviewd.daemon.health import HealthMonitor
 from reviewd.daemon.jobs import reflect
 from reviewd.outcomes.heartbeat import Heartbeat
 from reviewd.records.outcome import Stage
-from reviewd.stages import discovery, housekeeping, mapping, review, triage
+from reviewd.stages import atlas, discovery, housekeeping, mapping, review, triage
 from reviewd.stages.context import StageContext
 
 
@@ -18,6 +18,8 @@ def run_pass(stage: Stage, context: StageContext) -> None:
             context.attempt(Stage.MAP, mapping.run)
         case Stage.REFLECTION:
             context.attempt(stage, reflect)
+        case Stage.ATLAS:
+            context.attempt(stage, atlas.run)
         case Stage.HOUSEKEEPING:
             context.attempt(stage, housekeeping.run)
         case Stage.HEALTH:

@@ -127,9 +127,6 @@ class Clone(Git):
         candidates = [default, *(other for other in sharing if other.name != branch)]
         return self._distinct_bases(candidates[:_MAX_BASES], head)
 
-    def contains(self, tip: str, commit: str) -> bool:
-        return commit in self.merge_bases(tip, commit)
-
     def log(self, *args: str) -> list[Commit]:
         """Returns commits along first parents, newest first."""
         flags = ("-z", "--first-parent", "--no-show-signature", "--encoding=UTF-8")

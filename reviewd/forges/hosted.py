@@ -83,6 +83,9 @@ class HostedForge(ABC):
         target = merged_at or f"refs/heads/{change.target}"
         return ChangeRefs(self._remote(change.repo), self.head_ref.format(change.number), target)
 
+    def default_branch(self, repo: Repo) -> tuple[Remote, str | None]:
+        return self._remote(repo), "HEAD"
+
     def threads(self, change: Change) -> list[Thread]:
         """Returns the threads without reviewd's hidden markers."""
         return [thread for thread in map(_unmarked, self.marked_threads(change)) if thread.comments]

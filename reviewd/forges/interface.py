@@ -7,7 +7,7 @@ from typing import Protocol
 
 from reviewd.errors import Failure
 from reviewd.forges.memory import ScanMemory
-from reviewd.git.mirror import ChangeRefs
+from reviewd.git.mirror import ChangeRefs, Remote
 from reviewd.records.background import Background
 from reviewd.records.change import Call, Change, Repo, Thread
 
@@ -65,6 +65,9 @@ class Forge(Protocol):
 
     def refs(self, change: Change) -> ChangeRefs:
         """Returns where git can fetch the change."""
+
+    def default_branch(self, repo: Repo) -> tuple[Remote, str | None]:
+        """Returns where git finds the repository, and the ref or commit of its default branch if it has one."""
 
     def threads(self, change: Change) -> list[Thread]: ...
 

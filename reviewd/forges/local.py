@@ -85,6 +85,10 @@ class LocalForge:
             raise Failure(f"{self.name} has no branch to compare {change.label} with.", cause=Cause.GIT)
         return ChangeRefs(Remote(change.repo.url), change.head, target)
 
+    def default_branch(self, repo: Repo) -> tuple[Remote, str | None]:
+        branch = self._clone.default_branch()
+        return Remote(repo.url), branch.commit if branch else None
+
     def threads(self, change: Change) -> list[Thread]:
         return []
 

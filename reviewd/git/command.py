@@ -129,6 +129,9 @@ class Git:
     def merge_bases(self, one: str, other: str) -> list[str]:
         return self.text("merge-base", "--all", one, other, ok=(0, 1)).split()
 
+    def contains(self, tip: str, commit: str) -> bool:
+        return commit in self.merge_bases(tip, commit)
+
     def _environment(self, args: tuple[str, ...]) -> dict[str, str]:
         """Returns the variables that a subclass adds to a command's environment."""
         return {}

@@ -116,6 +116,12 @@ class GuidanceEditor:
                 _write_or_remove(path, current if name in guidance_folder.own else None)
                 raise
 
+    def save_file(self, path: Path, text: str, reason: str) -> None:
+        """Writes a file in the guidance folder that holds no rules, such as a system file."""
+        with self._editing():
+            write_atomically(path, text)
+            self._history.commit(EditAuthor.PERSON, reason)
+
     def history(self, limit: int = -1) -> list[GuidanceEdit]:
         """Returns the edits, newest first."""
         if not self.folder.exists():

@@ -1,7 +1,7 @@
 """The text of the notifications. None holds the inbox's link, which is a secret, or reveals a recommendation."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from textwrap import shorten
 
 from reviewd.healthcheck.words import counted
@@ -19,18 +19,21 @@ def of_health(report: HealthReport) -> Notification:
     return Notification(f"reviewd: health is {report.status}", lines, alarming=report.status is HealthStatus.FAILING)
 
 
-def digest(report: HealthReport, items: list[QueueItem]) -> Notification | None:
-    """Returns the daily digest, or None if there is nothing to say."""
+def digest(
+    report: HealthReport, items: list[QueueItem], atlas_lines: Sequence[str] = (), *, has_landed: bool = False
+) -> Notification | None:
+    """Returns the daily digest, or None if there is nothing to say. `has_landed` is whether the atlas has news."""
     states = Counter(item.state for item in items)
     ready = [item for item in items if item.state is ItemState.READY]
     coming = states[ItemState.SETTLING] + states[ItemState.WAITING] + states[ItemState.RUNNING]
-    if not (ready or coming or report.troubles):
+    if not (ready or coming or has_landed or report.troubles):
         return None
     lines = [_item_line(item) for item in ready[:MOST_LISTED]]
     if len(ready) > MOST_LISTED:
         lines.append(f"And {len(ready) - MOST_LISTED} more.")
     if coming:
         lines.append(f"{counted(coming, 'change')} still to be reviewed.")
+    lines += atlas_lines[:MOST_LISTED]
     lines += [f"Health is {report.status}.", *_trouble_lines(report)]
     if figures := report.figures:
         lines.append(f"${figures.usd:,.2f} spent in the last 7 days.")

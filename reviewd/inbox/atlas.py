@@ -1,94 +1,166 @@
-"""The atlas: one page for each repository."""
+"""The atlas screen: what has landed in a repository, and the forms that mark and regroup its components."""
 
-from collections import Counter
-from collections.abc import Collection, Sequence
-from datetime import timedelta
+import threading
+from datetime import datetime, timedelta
+from typing import Annotated
 
-from starlette.responses import Response
+from pydantic import StringConstraints
+from starlette.responses import RedirectResponse, Response
 
-from reviewd.artifacts.index import index_of
-from reviewd.atlas.chart import ActiveComponent, Atlas, chart
-from reviewd.changemap.graphs import Graph
+from reviewd.atlas.building import build_atlas, find_period, system_at_tip
+from reviewd.atlas.changes import recent_changes
+from reviewd.atlas.history import BranchHistory
+from reviewd.atlas.overlaps import meetings
+from reviewd.atlas.regrouping import Regrouping
+from reviewd.atlas.seen import update_seen
 from reviewd.errors import Cause, Misuse
-from reviewd.inbox.screen import Screen, ScreenRequest
-from reviewd.pages.diagrams.picture import Arrow, Box, BoxShape, Picture
-from reviewd.records.changemap import Dependency, Mark
-from reviewd.storage import slug
+from reviewd.git.tree import Tree
+from reviewd.guidance.editing import GuidanceEditor
+from reviewd.inbox.atlas_view import AtlasView
+from reviewd.inbox.screen import Screen, ScreenRequest, Toast
+from reviewd.records.base import Record
+from reviewd.records.change import ForgeKind, Repo
+from reviewd.records.outcome import Stage
+from reviewd.stages import atlas as stage
+from reviewd.stages.context import StageContext
 
-SPANS = (7, 30)
-MOST_BUSY = 12
-MOST_NEW = 8
-MOST_BOXES = 16
+PERIODS = (7, 30, 90)
+FRESH = timedelta(minutes=2)
+"""Opening the atlas starts a fetch from a forge if the last one is older than this."""
 
 screen = Screen("Atlas", "/atlas", key="a")
 
+CommitId = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40,64}$")]
+
+
+class LookForm(Record):
+    repo: str
+    tip: CommitId
+    """The tip that the page showed. What has landed since stays unread."""
+
+
+class CatchUpForm(LookForm):
+    component: str
+    days: int | None = None
+    undo: bool = False
+
+
+class ComponentForm(Record):
+    repo: str
+    component: str
+    name: str = ""
+    """The new name, or that of the component to merge it into."""
+
 
 @screen.get("/atlas")
-def atlas(visit: ScreenRequest) -> Response:
-    entries = sorted(index_of(visit.context.home).entries().values(), key=lambda each: each.finished_at, reverse=True)
-    repos = {each.change.repo.key: each.change.repo for each in entries}
-    wanted = visit.query.get("repo") or next(iter(repos), None)
-    if wanted is None:
-        return visit.render("atlas.html", chart=None)
-    if wanted not in repos:
-        raise Misuse("No change of that repository has been mapped.", cause=Cause.NOT_FOUND)
-    days = next((span for span in SPANS if str(span) == visit.query.get("days")), SPANS[0])
-    drawn = chart(visit.context.home, repos[wanted], visit.now - timedelta(days=days))
-    drawing = picture(drawn)
-    known = {each.name for each in drawn.structure.components if not each.test}
-    busy = {region.name for region in drawn.regions}
+def show_atlas(visit: ScreenRequest) -> Response:
+    context = visit.context
+    repos = stage.known_repositories(context)
+    if not repos and not visit.query.get("repo"):
+        return visit.render("atlas.html", view=None)
+    repo = _find(repos, visit.query.get("repo") or repos[0].key)
+    days = next((days for days in PERIODS if str(days) == visit.query.get("days")), None)
+    since = _start_of(visit, days)
+
+    # A local clone answers at once. A forge may not, so the page shows what is known and updates itself.
+    history = stage.fetch(context, repo) if repo.forge is ForgeKind.LOCAL else BranchHistory(context.home, repo)
+    atlas = build_atlas(history, find_period(history, visit.now, since))
+    is_stale = not history.state.tried_at or abs(visit.now - history.state.tried_at) > FRESH
+    fault = context.outcomes.summary(Stage.ATLAS).streak.fault
+    is_reading = bool(atlas.tip) and not atlas.complete and not fault
+    if is_stale or is_reading:
+        _update_in_background(context, repo, since, should_fetch=is_stale)
+
+    open_changes = recent_changes(context.home, repo.key)
     return visit.render(
         "atlas.html",
-        chart=drawn,
-        picture=drawing,
-        hidden=len((known | busy) - {box.id for box in drawing.boxes}),
-        link=lambda box: f"#{slug(box.id)}" if box.id in busy else None,
-        anchor=slug,
-        repos=sorted(repos.values(), key=lambda repo: repo.key),
+        view=AtlasView(atlas, visit.now),
+        repos=sorted(repos, key=lambda known: known.key),
         days=days,
-        spans=SPANS,
+        periods=PERIODS,
+        only=visit.query.get("component"),
+        is_updating=is_stale or is_reading,
+        fault=None if atlas.complete else fault,
+        open_changes=open_changes,
+        meetings=meetings(context.home, open_changes),
     )
 
 
-def picture(chart: Atlas) -> Picture:
-    """The busiest components and the ends of new dependencies, then the most connected of the quiet ones."""
-    regions = {region.name: region for region in chart.regions}
-    new = [each.dependency for each in chart.new[:MOST_NEW]]
-    shown = dict.fromkeys([*list(regions)[:MOST_BUSY], *(name for each in new for name in (each.source, each.target))])
-    tests = {each.name for each in chart.structure.components if each.test}
-    links = [each for each in chart.structure.dependencies if not tests & {each.source, each.target}]
-    weight = Counter(name for each in links if not each.types_only for name in (each.source, each.target))
-    quiet = [name for name, _ in weight.most_common() if name not in shown]
-    shown |= dict.fromkeys(quiet[: max(MOST_BOXES - len(shown), 0)])
-    arrows = [
-        Arrow(each.source, each.target, Mark.ADDED, _news(each, merged=news.merged), alarming=each.new_cycle)
-        for each, news in zip(new, chart.new, strict=False)
-    ]
-    taken = {(arrow.source, arrow.target) for arrow in arrows}
-    arrows += [arrow for arrow in _backbone(shown, links) if (arrow.source, arrow.target) not in taken]
-    return Picture([_box(name, regions.get(name)) for name in shown], arrows)
+@screen.get("/atlas/commit")
+def show_commit(visit: ScreenRequest) -> Response:
+    folder = stage.make_page(visit.context, _repo(visit, visit.query.get("repo", "")), visit.query.get("id", ""))
+    return RedirectResponse(f"/reviews/{folder}", 303)
 
 
-def _news(dependency: Dependency, *, merged: bool) -> str:
-    return ("new cycle" if dependency.new_cycle else "new") + ("" if merged else ", if merged")
+@screen.post("/atlas/looked", LookForm)
+def note_look(visit: ScreenRequest, form: LookForm) -> Toast:
+    update_seen(visit.context.home, _repo(visit, form.repo), lambda seen: seen.after_look(form.tip, visit.now))
+    return Toast()
 
 
-def _backbone(shown: Collection[str], links: Sequence[Dependency]) -> list[Arrow]:
-    """Each component's strongest link out and its strongest link in, unless others imply it. All would be a thicket."""
-    inner = [each for each in links if each.source in shown and each.target in shown]
-    inner.sort(key=lambda each: (not each.types_only, each.imports, each.source, each.target))
-    strongest = [*{each.source: each for each in inner}.values(), *{each.target: each for each in inner}.values()]
-    mutual = {(each.source, each.target) for each in inner if not each.types_only}
-    kept = list({frozenset((each.source, each.target)): (each.source, each.target) for each in strongest}.values())
-    for link in list(kept):
-        if link[1] in Graph(other for other in kept if other != link).reachable_from([link[0]]):
-            kept.remove(link)
-    return [Arrow(source, target, both_ways=(target, source) in mutual) for source, target in kept]
+@screen.post("/atlas/caught-up", CatchUpForm)
+def catch_up(visit: ScreenRequest, form: CatchUpForm) -> Toast:
+    history = BranchHistory(visit.context.home, _repo(visit, form.repo))
+    key = None
+    if history.state.tip:
+        # The period's commits are needed for a component that they have removed.
+        commits = find_period(history, visit.now, _start_of(visit, form.days)).commits
+        system = system_at_tip(history, Tree(history.mirror, history.state.tip), commits)
+        key = system.components.key_named(form.component)
+    if key is None:
+        raise Misuse(f"There is no component {form.component} any longer.", cause=Cause.NOT_FOUND)
+    marks = {key: None if form.undo else form.tip}
+    update_seen(history.home, history.repo, lambda seen: seen.with_marks(marks))
+    return Toast(message=f"{form.component} is {'no longer ' * form.undo}marked as caught up.")
 
 
-def _box(name: str, region: ActiveComponent | None) -> Box:
-    if region is None:
-        return Box(name, name, shape=BoxShape.COMPONENT)
-    counts = {"merged": len(region.merged), "open": len(region.passages) - len(region.merged)}
-    below = " · ".join(f"{number} {word}" for word, number in counts.items() if number)
-    return Box(name, name, Mark.CHANGED, BoxShape.COMPONENT, above="not read" if region.unread else "", below=below)
+@screen.post("/atlas/rename", ComponentForm)
+def rename(visit: ScreenRequest, form: ComponentForm) -> Toast:
+    _regrouping(visit, form).rename(form.component, form.name)
+    return _saved(f"{form.component} is now called {form.name.strip()}.")
+
+
+@screen.post("/atlas/merge", ComponentForm)
+def merge(visit: ScreenRequest, form: ComponentForm) -> Toast:
+    _regrouping(visit, form).merge(form.component, form.name)
+    return _saved(f"{form.component} is now part of {form.name}.")
+
+
+@screen.post("/atlas/split", ComponentForm)
+def split(visit: ScreenRequest, form: ComponentForm) -> Toast:
+    parts = _regrouping(visit, form).split(form.component)
+    return _saved(f"{form.component} is now {len(parts)} components.")
+
+
+def _regrouping(visit: ScreenRequest, form: ComponentForm) -> Regrouping:
+    home = visit.context.home
+    return Regrouping(BranchHistory(home, _repo(visit, form.repo)), GuidanceEditor(home, visit.context.clock))
+
+
+def _saved(message: str) -> Toast:
+    return Toast(message=f"{message} The guidance's history can undo that.")
+
+
+def _update_in_background(context: StageContext, repo: Repo, since: datetime | None, *, should_fetch: bool) -> None:
+    def update(context: StageContext) -> None:
+        history = stage.fetch(context, repo) if should_fetch else BranchHistory(context.home, repo)
+        stage.summarise(context, history, since)
+
+    name = f"atlas of {repo.key}"
+    if not any(thread.name == name for thread in threading.enumerate()):
+        threading.Thread(target=context.attempt, args=(Stage.ATLAS, update), name=name, daemon=True).start()
+
+
+def _start_of(visit: ScreenRequest, days: int | None) -> datetime | None:
+    return visit.now - timedelta(days=days) if days in PERIODS else None
+
+
+def _repo(visit: ScreenRequest, key: str) -> Repo:
+    return _find(stage.known_repositories(visit.context), key)
+
+
+def _find(repos: list[Repo], key: str) -> Repo:
+    for repo in repos:
+        if repo.key == key:
+            return repo
+    raise Misuse("That repository is not watched, and has no page.", cause=Cause.NOT_FOUND)

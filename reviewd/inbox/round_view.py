@@ -87,7 +87,7 @@ class RoundView:
         """A hidden recommendation is removed from the record that the templates get, so that none can show it."""
         review, visit = self.review, self._visit
         if self.row and self.row.item and self.state.is_latest:
-            review = review.but(overlaps=overlaps(visit.context.home, review.change, review.map, visit.now))
+            review = review.but(overlaps=overlaps(visit.context.home, review, visit.now))
         if review.fit:
             review = review.but(fit=review.fit.but(question=self.state.question.text))
         if self.shows_recommendation:

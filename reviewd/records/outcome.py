@@ -20,6 +20,8 @@ class Stage(StrEnum):
     """The pages with diagrams and no review."""
     REVIEW = "review"
     REFLECTION = "reflection"
+    ATLAS = "atlas"
+    """Following the default branches."""
     HOUSEKEEPING = "housekeeping"
     HEALTH = "health"
     OPERATOR = "operator"

@@ -177,9 +177,7 @@ class RoundRunner:
         related, notes = fetch_related(self.home, self.settings.related, change.repo)
         analysis = RoundAnalysis(self.home, self.settings, self.artifacts[change.key], change, workspace, related)
         mapped = with_ownership(analysis.record(self.clock()), self.settings.sources, workspace)
-        return analysis, mapped.but(
-            notes=mapped.notes + notes, overlaps=overlaps(self.home, change, mapped.map, self.clock())
-        )
+        return analysis, mapped.but(notes=mapped.notes + notes, overlaps=overlaps(self.home, mapped, self.clock()))
 
     def _review(
         self, analysis: RoundAnalysis, mapped: Review, origin: ChangeOrigin, team: Team, watch: RoundCallbacks

@@ -1,6 +1,5 @@
 import pytest
 
-from reviewd.changemap import map_components
 from reviewd.changemap.components import Components
 
 LAYERS = {
@@ -54,8 +53,8 @@ def test_components_follow_the_repositorys_own_structure(paths, names):
 
 def test_a_workspace_shows_its_packages_and_a_large_package_its_folders():
     manifests = [f"sdk/packages/{name}/package.json" for name in ("core", "ui", "shared")]
-    core = [*many("sdk/packages/core/src/hub", 60, ".ts"), *many("sdk/packages/core/src/tasks", 60, ".ts")]
-    rest = ["sdk/packages/core/src/index.ts", "sdk/packages/ui/a.ts", "sdk/packages/shared/a.ts"]
+    core = [*many("sdk/packages/core/src/hub", 80, ".ts"), *many("sdk/packages/core/src/tasks", 80, ".ts")]
+    rest = ["sdk/packages/core/src/tiny/a.ts", "sdk/packages/ui/a.ts", "sdk/packages/shared/a.ts"]
     components = Components([*manifests, *core, *rest, *many("app", 300, ".ts")])
     assert {components.name(key): components.group(key) for key in components.files} == {
         **dict.fromkeys(["core", "hub", "tasks"], "sdk/packages/core"),
@@ -101,14 +100,3 @@ def test_tests_and_docstrings_make_no_dependency(mapped):
     prose = 'def f():\n    """Like so:\n\n    import shop.jobs\n    """\n# import shop.api\n'
     found = mapped(LAYERS, {"shop/billing/tests/test_a.py": "import shop.api\n", "shop/billing/other.py": prose})
     assert set(dependencies(found).values()) == {("unchanged", False)}
-
-
-def test_the_whole_repository_is_mapped_for_the_atlas(indexed):
-    found = map_components(indexed(LAYERS, {"shop/jobs/worker.py": None}))
-    assert {each.path for each in found.components} == {"shop", "shop/api", "shop/billing", "shop/ledger"}
-    assert set(dependencies(found)) == {("api", "billing"), ("billing", "ledger")}
-
-
-def test_an_old_import_that_a_new_file_satisfies_is_a_new_dependency(mapped):
-    before = {"web/a.ts": "import '../shop/pay'\n", "shop/other.ts": ""}
-    assert dependencies(mapped(before, {"shop/pay.ts": "export {}\n"})) == {("web", "shop"): ("added", False)}

@@ -2,7 +2,7 @@ from textwrap import dedent
 
 import pytest
 
-from reviewd.changemap import CodeIndex, map_components
+from reviewd.changemap import CodeIndex, map_change
 
 MODULE = {"go.mod": "module example.com/shop // the shop\r\n\r\ngo 1.24\r\n"}
 PAY = "package money\nfunc Pay() {}\n"
@@ -84,7 +84,7 @@ def test_imports_make_dependencies_between_folders(repo, home):
         var text = `
         import "example.com/shop/d"`
     """)
-    found = map_components(CodeIndex(repo.workspace({}, MODULE | files), home.cache)).dependencies
+    found = map_change(CodeIndex(repo.workspace({}, MODULE | files), home.cache)).dependencies
     assert {(each.source, each.target, each.line) for each in found} == {("a", "b", 2), ("a", "c", 6)}
 
 

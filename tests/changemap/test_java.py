@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from reviewd.changemap import CodeIndex, map_components, parsing
+from reviewd.changemap import CodeIndex, map_change, parsing
 from reviewd.changemap.languages import language_of
 
 ROOT = "src/main/java"
@@ -75,7 +75,7 @@ def test_imports_make_dependencies_between_packages(repo, home):
         "package org.shop.a;\nimport org.shop.b.X;\nimport org.shop.c.*;\nimport static org.shop.d.X.y;\n"
         "/*\nimport org.shop.e.X;\n*/\nclass Y {}\n"
     )
-    found = map_components(CodeIndex(repo.workspace({}, files), home.cache)).dependencies
+    found = map_change(CodeIndex(repo.workspace({}, files), home.cache)).dependencies
     assert {(each.source, each.target, each.line) for each in found} == {("a", "b", 2), ("a", "c", 3), ("a", "d", 4)}
 
 

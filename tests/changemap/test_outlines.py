@@ -2,7 +2,7 @@
 
 import pytest
 
-from reviewd.changemap import map_components
+from reviewd.changemap import map_change
 
 # In each: `web` uses `shop`. `checkout` calls `total` in its own type, a function of `shop`, and one on a variable.
 PROJECTS = {
@@ -155,7 +155,7 @@ def test_a_framework_namespace_and_a_system_header_make_no_dependency(indexed):
         "shop/time.h": "int now(void);\n",
         "web/main.c": "#include <time.h>\n",
     }
-    assert map_components(indexed({}, files)).dependencies == []
+    assert map_change(indexed({}, files)).dependencies == []
 
 
 @pytest.mark.parametrize("suffix", ["vue", "svelte"])

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from reviewd.changemap import CodeIndex, map_components, parsing
+from reviewd.changemap import CodeIndex, map_change, parsing
 from reviewd.changemap.languages import language_of
 
 CARGO = {"Cargo.toml": '[package]\r\nname = "the-shop"\r\n'}
@@ -112,7 +112,7 @@ def test_uses_make_dependencies_but_not_those_of_tests(repo, home):
         "use crate::{b::X, c};\nfn f() {\n    use crate::d::*;\n}\n// use crate::e;\n"
         "#[cfg(test)]\nmod tests {\n    use crate::e;\n}\n"
     )
-    found = map_components(CodeIndex(repo.workspace({}, files), home.cache)).dependencies
+    found = map_change(CodeIndex(repo.workspace({}, files), home.cache)).dependencies
     assert {(each.source, each.target, each.line) for each in found} == {("a", "b", 1), ("a", "c", 1), ("a", "d", 3)}
 
 

@@ -2,7 +2,7 @@ from textwrap import dedent
 
 import pytest
 
-from reviewd.changemap import CodeIndex, map_components
+from reviewd.changemap import CodeIndex, map_change
 
 PAY = "export function pay() {}\n"
 LEDGER = "export class Ledger {\n  record() {}\n}\n"
@@ -152,7 +152,7 @@ def test_imports_make_dependencies_but_comments_and_strings_do_not(repo, home):
         const text = `
         import h from '../h'`
     """)
-    found = map_components(CodeIndex(repo.workspace({}, files), home.cache)).dependencies
+    found = map_change(CodeIndex(repo.workspace({}, files), home.cache)).dependencies
     assert {(each.target, each.line, each.types_only) for each in found} == {
         ("b", 1, False),
         ("c", 4, True),

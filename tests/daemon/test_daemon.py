@@ -38,7 +38,7 @@ def step(reported, clock):
         reported.clear()
         clock.advance(**span)
         daemon.step()
-        return [outcome.stage for outcome in reported if outcome.stage is not Stage.HEALTH]
+        return [outcome.stage for outcome in reported if outcome.stage not in (Stage.HEALTH, Stage.ATLAS)]
 
     return step
 

@@ -39,7 +39,7 @@ def test_in_a_large_system_only_the_groups_with_something_lit_are_open():
 def test_a_round_that_was_stored_without_the_system_shows_its_own_components():
     diagram = what_it_touches(MAP)
     assert arrows(diagram)["billing>jobs"] == "cycle"
-    assert "`billing` now imports `jobs`; there is a new cycle." in diagram.caption
+    assert "`billing` now imports `jobs`; there is a new cycle, in violet." in diagram.caption
     assert " of " not in diagram.caption
 
 

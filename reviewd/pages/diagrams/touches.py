@@ -149,6 +149,9 @@ def _product_dependencies(change_map: ChangeMap) -> list[Dependency]:
 
 
 def _folder_imports(change_map: ChangeMap) -> list[FolderImport]:
+    """Returns the imports inside components that come or go. Those between components matter more, if there are any."""
+    if any(link.change is not Mark.UNCHANGED for link in _product_dependencies(change_map)):
+        return []
     component_of = {node.path: node.component for node in change_map.nodes}
     changed_folders = {dirname(node.path) for node in change_map.nodes if node.change is not Mark.UNCHANGED}
     found = []
@@ -178,7 +181,7 @@ def _caption(
         inner_pairs = [(found.source, found.target) for found in folder_imports if found.dependency.change is mark]
         clauses.append(_dependency_clause(pairs or inner_pairs, mark))
     if any(link.new_cycle for link in links):
-        clauses.append("there is a new cycle")
+        clauses.append("there is a new cycle, in violet")
     if not any(clauses) and change_map.system and not change_map.unparsed_paths:
         extent += ", and no new import between components"
 

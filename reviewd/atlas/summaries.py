@@ -1,0 +1,132 @@
+"""What each landed commit does to contracts and imports. It is computed once, and cached.
+
+A summary speaks of files and not of components, so it stays valid when the person regroups those.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from reviewd.atlas.history import BranchHistory, LandedCommit
+from reviewd.atlas.imports import FileImport, imports_of
+from reviewd.changemap import CodeIndex
+from reviewd.contracts import ContractIndex, find_contracts
+from reviewd.errors import Failure
+from reviewd.git.workspace import Workspace
+from reviewd.records.base import Record
+from reviewd.records.contract import Contract
+from reviewd.records.diff import Side
+from reviewd.signals import redact
+from reviewd.storage import slug, write_atomically
+
+Cached = TypeVar("Cached", bound=Record)
+
+
+class ImportEdit(Record):
+    """A file that moves, or whose imports change."""
+
+    old_path: str
+    path: str
+    before: list[FileImport]
+    after: list[FileImport]
+
+
+class CommitSummary(Record):
+    contracts: list[Contract] = []
+    import_edits: list[ImportEdit] = []
+    not_examined: list[str] = []
+    """What could not be read, each as a phrase."""
+
+
+class TipImports(Record):
+    """The imports of every file at one commit."""
+
+    commit: str
+    by_path: dict[str, list[FileImport]]
+
+
+class Summaries:
+    """The cached summaries of one repository."""
+
+    def __init__(self, history: BranchHistory) -> None:
+        self._history = history
+        self._folder = history.home.cache / f"atlas-{_release()}" / slug(history.repo.key)
+
+    def of(self, commit: LandedCommit) -> CommitSummary | None:
+        """Returns a commit's summary, or None if it has not been computed yet."""
+        if not commit.paths:
+            return CommitSummary()
+        return _load(CommitSummary, self._folder / f"{commit.id}.json")
+
+    def tip_imports(self) -> TipImports | None:
+        stored = _load(TipImports, self._folder / "imports.json")
+        return stored if stored and stored.commit == self._history.state.tip else None
+
+    def missing(self, commits: Sequence[LandedCommit]) -> list[LandedCommit]:
+        return [commit for commit in commits if self.of(commit) is None]
+
+    def fill(self, commits: Sequence[LandedCommit], should_stop: Callable[[], bool] = lambda: False) -> None:
+        """Computes what is missing: the tip's imports, and then the summaries from the newest commit back."""
+        if (tip := self._history.state.tip) and not self.tip_imports():
+            write_atomically(self._folder / "imports.json", self._read_imports(tip).model_dump_json())
+        for commit in commits:
+            if should_stop():
+                return
+            if self.of(commit) is None:
+                summary = self._summarise(commit)
+                write_atomically(self._folder / f"{commit.id}.json", summary.model_dump_json(exclude_defaults=True))
+
+    def _read_imports(self, tip: str) -> TipImports:
+        index = self._index(tip, tip)
+        with index.locked():
+            paths = [file.path for language in index.head.languages for file in index.head.skims(language)]
+            by_path = {path: imports for path in paths if (imports := imports_of(index.head, path))}
+        return TipImports(commit=tip, by_path=by_path)
+
+    def _summarise(self, commit: LandedCommit) -> CommitSummary:
+        index = self._index(commit.parents[0] if commit.parents else self._history.mirror.empty_commit(), commit.id)
+        contract_index = ContractIndex(index, self._history.home.cache)
+        try:
+            with index.locked():
+                import_edits = list(_import_edits(index))
+            contracts = find_contracts(contract_index)
+        except (Failure, OSError):
+            raise
+        except Exception as error:  # A fault in reading one commit must not hold back all the older ones.
+            return CommitSummary(not_examined=[f"its code ({type(error).__name__})"])
+        unread = [f"{entry.subject} in {entry.path or 'all files'}" for entry in contract_index.not_examined]
+        return CommitSummary(contracts=contracts, import_edits=import_edits, not_examined=unread)
+
+    def _index(self, base: str, head: str) -> CodeIndex:
+        return CodeIndex(Workspace(self._history.mirror, base, head, redact), self._history.home.cache)
+
+
+def _import_edits(index: CodeIndex) -> Iterator[ImportEdit]:
+    diffs = index.workspace.files
+    for snapshot, side in ((index.base, Side.OLD), (index.head, Side.NEW)):
+        # Reading the changed files together saves a git process for each.
+        snapshot.blobs.skims([file for diff in diffs if (file := snapshot.files.get(diff.path_on(side)))])
+    for diff in diffs:
+        old_path = diff.path_on(Side.OLD)
+        before = imports_of(index.base, old_path)
+        after = imports_of(index.head, diff.path)
+        is_altered = sorted(old._replace(line=0) for old in before) != sorted(new._replace(line=0) for new in after)
+        if is_altered or (after and old_path != diff.path):
+            yield ImportEdit(old_path=old_path, path=diff.path, before=before, after=after)
+
+
+def _load(kind: type[Cached], path: Path) -> Cached | None:
+    with suppress(FileNotFoundError, ValidationError):
+        return kind.model_validate_json(path.read_bytes())
+    return None
+
+
+@cache
+def _release() -> str:
+    """A later release may find more, so it makes its own summaries."""
+    return version("reviewd-workstation")

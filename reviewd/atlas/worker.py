@@ -1,0 +1,71 @@
+"""Computes summaries in a process of the lowest priority, which takes neither the CPU nor the GIL from a review."""
+
+import gc
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from tempfile import TemporaryFile
+
+from reviewd.atlas.history import BranchHistory, LandedCommit
+from reviewd.atlas.summaries import Summaries
+from reviewd.errors import Failure
+from reviewd.git.tree import Tree
+from reviewd.home import Home
+from reviewd.records.base import Record
+from reviewd.records.change import Repo
+
+SMALL_JOB = 1000
+"""Up to this many files times commits, starting a process would take longer than the work."""
+_LOWEST_PRIORITY = 19
+_POLL_SECONDS = 0.2
+
+
+class SummaryJob(Record):
+    home: Home
+    repo: Repo
+    commits: list[LandedCommit]
+
+
+def fill_in_background(history: BranchHistory, commits: Sequence[LandedCommit], stopping: threading.Event) -> None:
+    """Returns when the commits have summaries, or when `stopping` is set."""
+    summaries = Summaries(history)
+    missing = summaries.missing(commits)
+    if not history.state.tip or (not missing and summaries.tip_imports()):
+        return
+    files = len(Tree(history.mirror, history.state.tip).entries)
+    if files * (len(missing) + 1) <= SMALL_JOB:
+        summaries.fill(missing, stopping.is_set)
+        return
+
+    _run_process(SummaryJob(home=history.home, repo=history.repo, commits=missing), stopping)
+
+
+def _run_process(job: SummaryJob, stopping: threading.Event) -> None:
+    # -P keeps the working directory, which may be a repository under review, off the module path.
+    command = [sys.executable, "-P", "-m", __name__]
+    with TemporaryFile() as job_file, TemporaryFile() as errors:
+        job_file.write(job.model_dump_json().encode())
+        job_file.seek(0)
+        with subprocess.Popen(command, stdin=job_file, stderr=errors) as process:
+            while process.poll() is None:
+                if stopping.wait(_POLL_SECONDS):
+                    process.kill()
+                    return
+        if process.returncode:
+            errors.seek(0)
+            last_line = errors.read().decode(errors="replace").strip().rpartition("\n")[2]
+            raise Failure(f"The commits of {job.repo.title} could not be read. {last_line}".strip())
+
+
+def _main() -> None:
+    os.nice(_LOWEST_PRIORITY)
+    gc.set_threshold(200_000)  # Parsing creates many objects, which the collector would scan again and again.
+    parent = os.getppid()
+    job = SummaryJob.model_validate_json(sys.stdin.buffer.read())
+    Summaries(BranchHistory(job.home, job.repo)).fill(job.commits, should_stop=lambda: os.getppid() != parent)
+
+
+if __name__ == "__main__":
+    _main()
