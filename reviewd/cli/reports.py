@@ -104,6 +104,10 @@ def _finding(finding: Finding) -> None:
     grade = f", {finding.grade}" if finding.grade else ""
     say(f"\n{finding.id}  {finding.severity}{grade}  {finding.path}:{finding.line}", color=_COLORS[finding.severity])
     say(f"    {finding.title}", bold=True)
+    if finding.not_worth_sending:
+        say("    True, but not worth sending, says the critic.")
     if not finding.folded:
-        for line in [*finding.body.splitlines(), *(f"Fix: {finding.fix}".splitlines() if finding.fix else [])]:
+        assumption = f"Assumes: {finding.assumption}" if finding.assumption else ""
+        fix = f"Fix: {finding.fix}" if finding.fix else ""
+        for line in [*finding.body.splitlines(), *assumption.splitlines(), *fix.splitlines()]:
             say(f"    {line}")

@@ -31,6 +31,8 @@ DIFF_CHARS_PER_TOKEN = 1.2
 MAX_PAGE_CHARS = 30_000
 MAX_FUNCTION_CHARS = 30_000
 """How much unchanged code may be added to a prompt, to show the whole functions around small hunks."""
+MAX_FUNCTION_CHARS_IN_DELTA = 3_000
+"""Enough for a function or two. With more, a push of scattered one-line fixes would resend much of the change."""
 RETRY_WAITS = (1, 2, 4, 8, 15, 30, 60, 60, 60, 60)
 """Seconds, five minutes in all. After that the round pauses, and its next attempt goes on from the last turn."""
 
@@ -98,7 +100,8 @@ class PassSession:
         packed = pack(diffs, room)
         self.tools.coverage.add_shown(packed.included)
         spare_room = room - sum(diff.size for diff in packed.included)
-        widened = self.brief.with_whole_functions(packed.included, min(spare_room, MAX_FUNCTION_CHARS))
+        limit = MAX_FUNCTION_CHARS_IN_DELTA if self.brief.delta else MAX_FUNCTION_CHARS
+        widened = self.brief.with_whole_functions(packed.included, min(spare_room, limit))
         return PackedDiff(widened, packed.left_out)
 
     def ask(

@@ -9,7 +9,7 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from reviewd.config.sources import Source
 from reviewd.errors import Cause, Failure
-from reviewd.forges.client import ForgeClient
+from reviewd.forges.client import ForgeClient, ForgeJson
 from reviewd.records.background import Background, FailingCheck, LinkedIssue
 from reviewd.records.change import Change, CiState
 
@@ -39,6 +39,20 @@ F = TypeVar("F", bound=_ConnectedForge)
 class IssueReference(NamedTuple):
     repo: str
     number: int
+
+
+class IssueJson(ForgeJson):
+    """An issue as GitHub and Gitea give it. Both give a pull request at the same address."""
+
+    title: str
+    body: str = ""
+    html_url: str = ""
+    pull_request: dict[str, object] | None = None
+
+    def as_linked(self, label: str) -> LinkedIssue | None:
+        if self.pull_request is not None:
+            return None
+        return LinkedIssue(reference=label, title=self.title, url=self.html_url, body=self.body)
 
 
 class BackgroundReader(ABC, Generic[F]):

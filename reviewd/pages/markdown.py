@@ -85,9 +85,15 @@ def _findings(review: Review) -> Iterator[str]:
     for finding in review.findings:
         facts = [_place(finding), label(finding.grade) if finding.grade else "", _literal(finding.rule or "")]
         facts.append(f"already raised by {code(finding.raised_by)}" if finding.raised_by else "")
+        if finding.also_found_by:
+            facts.append(f"found independently by {_literal(', '.join(finding.also_found_by))}")
+        if finding.not_worth_sending:
+            facts.append("not worth sending, says the critic")
         yield f"### {_literal(finding.id)} · {label(finding.severity)} · {_line(finding.title)}"
         yield " · ".join(fact for fact in facts if fact)
         yield from (_fenced(finding.quote), _block(finding.body))
+        if finding.assumption:
+            yield f"**Assumes:** {_line(finding.assumption)}"
         if finding.fix:
             yield from ("**Fix**", _block(finding.fix))
         yield from (_evidence(finding.evidence), *_critique(finding.critique))

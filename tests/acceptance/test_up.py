@@ -64,6 +64,7 @@ def test_without_a_terminal_it_shows_what_it_would_spend_and_sends_nothing(home,
     asked = reviewd_process("up", cwd=clone.path)
     assert (asked.returncode, "--yes" in asked.stderr, models.requests) == (2, True, [])
     assert all(text in asked.stdout for text in ("claude-", "gpt-", "shop: 1 open, 1 to be reviewed", "$40 a day"))
+    assert "claude-fable-5-2 requires 30-day data retention" in asked.stdout
 
 
 def test_a_no_at_the_terminal_sends_and_stores_nothing(home, clone, models, keys):

@@ -191,4 +191,4 @@ def test_a_search_is_evidence_only_if_code_finds_no_match(shop, rendered):
     assert [(search.pattern, search.glob) for search in missing.empty_searches] == [("def undo", "*.py")]
     assert (missing.grade, other.grade, missing.path) == (Grade.CONFIRMED, Grade.PLAUSIBLE, REFUNDS)
     assert "`def record` matches shop/ledger.py:1" in shop.requests()[1].prompt
-    assert "matches <code>def undo</code>" in page_of(shop)
+    assert "matched <code>def undo</code>" in page_of(shop)

@@ -1,5 +1,6 @@
 """What the providers in a cloud share: optional packages, and logins that the cloud's own library renews."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -16,7 +17,7 @@ def needing_extra(endpoint: ModelEndpoint) -> Iterator[None]:
         yield
     except ImportError as error:
         extra = endpoint.model.provider
-        fix = f"Install reviewd again with its `{extra}` extra: `pipx install --force '.[{extra}]'` in its folder."
+        fix = f"Add the `{extra}` extra: in reviewd's folder, run `{sys.executable} -m pip install -e '.[{extra}]'`."
         raise not_set_up(endpoint, f"needs the package {error.name}, which is not installed", fix) from None
 
 

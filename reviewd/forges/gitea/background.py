@@ -2,20 +2,12 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
 from urllib.parse import urljoin
 
-from reviewd.forges.background import BackgroundReader, IssueReference
+from reviewd.forges.background import BackgroundReader, IssueJson, IssueReference
 from reviewd.forges.client import ForgeJson
 from reviewd.forges.gitea.reader import Gitea
 from reviewd.records.background import FailingCheck, LinkedIssue
-
-
-class _Issue(ForgeJson):
-    title: str
-    body: str = ""
-    html_url: str = ""
-    pull_request: dict[str, Any] | None = None
 
 
 class _Status(ForgeJson):
@@ -43,10 +35,8 @@ class _Page(ForgeJson):
 
 class GiteaBackground(BackgroundReader[Gitea]):
     def issue(self, reference: IssueReference) -> LinkedIssue | None:
-        issue = self.client.get(_Issue, f"/repos/{reference.repo}/issues/{reference.number}")
-        if issue.pull_request is not None:
-            return None
-        return LinkedIssue(reference=self.label(reference), title=issue.title, url=issue.html_url, body=issue.body)
+        issue = self.client.get(IssueJson, f"/repos/{reference.repo}/issues/{reference.number}")
+        return issue.as_linked(self.label(reference))
 
     def failing_checks(self) -> Iterator[FailingCheck]:
         for status in self._page(f"/commits/{self.change.head}/status").statuses:

@@ -6,19 +6,12 @@ from typing import Any
 
 from pydantic import AliasPath, Field
 
-from reviewd.forges.background import BackgroundReader, IssueReference
+from reviewd.forges.background import BackgroundReader, IssueJson, IssueReference
 from reviewd.forges.client import ForgeJson, RequestRefused
 from reviewd.forges.github.reader import GitHub
 from reviewd.records.background import FailingCheck, LinkedIssue
 
 _FAILED = ("failure", "error", "timed_out", "startup_failure")
-
-
-class _Issue(ForgeJson):
-    title: str
-    body: str = ""
-    html_url: str = ""
-    pull_request: dict[str, Any] | None = None
 
 
 class _Run(ForgeJson):
@@ -52,10 +45,8 @@ class _Page(ForgeJson):
 
 class GitHubBackground(BackgroundReader[GitHub]):
     def issue(self, reference: IssueReference) -> LinkedIssue | None:
-        issue = self.client.get(_Issue, f"{self.forge.rest}/repos/{reference.repo}/issues/{reference.number}")
-        if issue.pull_request is not None:
-            return None
-        return LinkedIssue(reference=self.label(reference), title=issue.title, url=issue.html_url, body=issue.body)
+        issue = self.client.get(IssueJson, f"{self.forge.rest}/repos/{reference.repo}/issues/{reference.number}")
+        return issue.as_linked(self.label(reference))
 
     def failing_checks(self) -> Iterator[FailingCheck]:
         head = self.change.head
