@@ -61,7 +61,7 @@ def _spelling(expr: Expr) -> str:
     """Returns `mongo.Connect` for a direct call, and `Connect().Ping` for a call on the result of another."""
     names: list[str] = []
     for step in expr[:-1]:
-        if is_name(step):
+        if is_name(step) and not step.isdigit():  # A number picks one of several results.
             names.append(step)
         elif step.startswith(MODULE):
             names.append(step.removeprefix(MODULE).rpartition("/")[2])

@@ -82,6 +82,11 @@ class HiddenStep(ModelAnswer):
     label: str = Field(description="Two to four words, such as `via job queue`.")
 
 
+class ClaimedStep(ModelAnswer):
+    text: str = Field(description="What the code does at this step, in at most ten plain words.")
+    evidence: Quote = Field(description="The line that does it.")
+
+
 class ClaimedVerdict(ModelAnswer):
     id: str
     reason: str = ""
@@ -97,6 +102,8 @@ class SubmittedReview(ModelAnswer):
     captions: ClaimedCaptions = Field(default_factory=ClaimedCaptions)
     flow: list[str] = Field([], description="Ids from the map: the one path that matters most, from its entry onward.")
     hidden_steps: list[HiddenStep] = Field([], description="Steps on that path which the map lacks.")
+    steps_before: list[ClaimedStep] = Field([], description="Up to seven, in order, quoted with side `old`. Or none.")
+    steps_after: list[ClaimedStep] = Field([], description="Up to seven, in order, quoted with side `new`. Or none.")
 
 
 class ClaimedJustification(ModelAnswer):

@@ -25,6 +25,7 @@ def conclude(review: Review, report: DraftReview, passes: Sequence[Pass], reader
         purpose=report.purpose,
         captions=report.captions,
         flow=report.flow,
+        steps=report.steps,
         fit=report.fit,
         findings=ranking.folded(report.findings),
         earlier=report.earlier,

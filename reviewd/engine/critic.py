@@ -125,6 +125,10 @@ def _with_grades(report: DraftReview, grades: Grades, brief: Brief) -> DraftRevi
     fit = report.fit
     if fit and FIT in grades:
         fit = fit.but(grade=grades[FIT].grade, critique=grades[FIT].critique)
+    steps = [
+        step.but(grade=grades[step.id].grade, critique=grades[step.id].critique) if step.id in grades else step
+        for step in report.steps
+    ]
     ungraded = [finding.id for finding in report.findings if finding.id not in grades]
     gaps = [f"The critic did not grade {', '.join(ungraded)}."] if ungraded else []
     return report.but(
@@ -132,6 +136,7 @@ def _with_grades(report: DraftReview, grades: Grades, brief: Brief) -> DraftRevi
         set_aside=[finding for finding in graded if isinstance(finding, SetAside)] + old_problems,
         earlier=[grading.graded_verdict(earlier, grades.get(earlier.id)) for earlier in report.earlier],
         fit=fit,
+        steps=steps,
         gaps=report.gaps + gaps,
     )
 

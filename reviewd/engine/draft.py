@@ -4,6 +4,7 @@ from reviewd.records import Record
 from reviewd.records.changemap import ChangeMap
 from reviewd.records.finding import EarlierFinding, Finding, Fit, SetAside, Signal
 from reviewd.records.review import Captions
+from reviewd.records.steps import LogicStep
 
 
 class DraftReview(Record):
@@ -14,6 +15,7 @@ class DraftReview(Record):
     purpose: str = ""
     captions: Captions = Captions()
     flow: list[str] = []
+    steps: list[LogicStep] = []
     fit: Fit | None = None
     findings: list[Finding] = []
     earlier: list[EarlierFinding] = []

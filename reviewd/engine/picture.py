@@ -1,5 +1,7 @@
 """What the reviewer may add to the diagrams: captions, a choice of flow, and steps that code has checked."""
 
+from textwrap import shorten
+
 from reviewd.engine import quotes
 from reviewd.engine.answers import HiddenStep, SubmittedReview
 from reviewd.engine.brief import Brief
@@ -8,9 +10,13 @@ from reviewd.records.changemap import ChangeMap, Edge, EdgeKind, EdgeOrigin, Mar
 from reviewd.records.diff import Side
 from reviewd.records.finding import Fit
 from reviewd.records.review import Captions
+from reviewd.records.steps import LogicStep
 
 MAX_STEPS = 8
 MAX_LABEL = 30
+MAX_LOGIC_STEPS = 7
+"""Before the change, and as many after it."""
+MAX_STEP_TEXT = 120
 
 
 def start_draft(answer: SubmittedReview, brief: Brief) -> DraftReview:
@@ -31,8 +37,22 @@ def start_draft(answer: SubmittedReview, brief: Brief) -> DraftReview:
         purpose=answer.purpose or (brief.revisit.previous.purpose if brief.revisit else ""),
         captions=Captions(**answer.captions.model_dump()),
         flow=[node for node in answer.flow if node in known],
+        steps=_checked_steps(answer, brief),
         fit=fit,
     )
+
+
+def _checked_steps(answer: SubmittedReview, brief: Brief) -> list[LogicStep]:
+    """Returns all the steps, or none if a quote is wrong: a missing step would read as one that the code lacks."""
+    steps = []
+    for prefix, side, claims in (("B", Side.OLD, answer.steps_before), ("A", Side.NEW, answer.steps_after)):
+        found = quotes.checked((claim.evidence.model_copy(update={"side": side}) for claim in claims), brief)
+        if len(found) < len(claims) or len(claims) > MAX_LOGIC_STEPS:
+            return []
+        for number, (claim, evidence) in enumerate(zip(claims, found, strict=True), 1):
+            text = shorten(claim.text, MAX_STEP_TEXT, placeholder="…")
+            steps.append(LogicStep(id=f"{prefix}{number}", text=text, evidence=evidence))
+    return steps
 
 
 def _with_step(graph: ChangeMap, step: HiddenStep, brief: Brief) -> ChangeMap:

@@ -11,6 +11,7 @@ from reviewd.records.changemap import ChangeMap
 from reviewd.records.contract import Contract, LeftBehind, NotExamined
 from reviewd.records.diff import FileStatus
 from reviewd.records.finding import EarlierFinding, Finding, Fit, SetAside, Signal
+from reviewd.records.steps import LogicStep
 from reviewd.records.usage import Model, Usage
 
 FORMAT = 1
@@ -146,6 +147,8 @@ class Review(Record):
     captions: Captions = Captions()
     flow: list[str] = []
     """The ids of the nodes on the path that the reviewer thinks matters most."""
+    steps: list[LogicStep] = []
+    """For a change in logic: the steps before it and then the steps after it, each in their order."""
     fit: Fit | None = None
     findings: list[Finding] = []
     """Those first raised in this round."""

@@ -22,6 +22,7 @@ from reviewd.records.finding import (
 )
 from reviewd.records.review import FileSummary, Review
 from reviewd.records.state import ReviewState
+from reviewd.records.steps import LogicStep
 from reviewd.rounds.replies import author_reply
 
 F = TypeVar("F", bound=Finding)
@@ -99,6 +100,7 @@ class Carrier:
             purpose=previous.purpose,
             captions=previous.captions,
             flow=previous.flow,
+            steps=self._move_steps(previous.steps),
             fit=self._move_fit(previous.fit) if previous.fit else None,
             findings=[self._move_finding(finding) for finding in previous.findings if finding.id not in listed_ids],
             earlier=earlier,
@@ -152,6 +154,16 @@ class Carrier:
             for node, line in zip(missing_ends, lines[1:], strict=True):
                 nodes[node.id] = node.but(line=line, end_line=node.end_line + line - node.line, change=Mark.UNCHANGED)
         return graph.but(nodes=list(nodes.values()), edges=graph.edges + cited)
+
+    def _move_steps(self, steps: Sequence[LogicStep]) -> list[LogicStep]:
+        """Returns no step if the line of any has been rewritten, since the others would tell only a part."""
+        moved = self._move_evidence(step.evidence for step in steps)
+        if len(moved) < len(steps):
+            return []
+        return [
+            step.but(evidence=evidence, critique=self._move_critique(step.critique))
+            for step, evidence in zip(steps, moved, strict=True)
+        ]
 
     def _move_fit(self, fit: Fit) -> Fit:
         return fit.but(

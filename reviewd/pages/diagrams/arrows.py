@@ -83,7 +83,7 @@ class ArrowSelection:
     def _is_direct_call(self, path: Path) -> bool:
         return len(path) == 1 and self._graph.passes_control(path[0])
 
-    def _rank(self, paths: Sequence[Path]) -> tuple[bool, bool, int, bool, int, int]:
+    def _rank(self, paths: Sequence[Path]) -> tuple[int, ...]:
         """Orders pairs of boxes by their best path, the most wanted first."""
         path = paths[0]
         ends = (self._graph.nodes[path[0].source], self._graph.nodes[path[-1].target])
@@ -92,6 +92,7 @@ class ArrowSelection:
             not self._graph.passes_control(path[0]),
             len(_steps(path)),
             not exists_at_head(path[0]),
+            len(path),
             -sum(map(is_changed, ends)),
             -len(paths),
         )
@@ -113,7 +114,9 @@ class ArrowSelection:
         is_full = len(self.drawn) > FULL_PICTURE
         for pair, arrow in list(self.drawn.items()):
             is_dispensable = (is_full or arrow.label) and not (arrow.is_alarm or arrow.is_cited or arrow.is_request)
+            # A direct call gives way only to other direct calls.
             others = [other for other, drawn in self.drawn.items() if other != pair and drawn.mark is not Mark.REMOVED]
+            others = [other for other in others if arrow.label or not self.drawn[other].label]
             if is_dispensable and arrow.target in Graph(others).reachable_from([arrow.source]):
                 del self.drawn[pair]
 

@@ -3,16 +3,18 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from posixpath import basename
 
 from reviewd.pages.diagrams.calls import CallComparer
-from reviewd.pages.diagrams.contracts import KIND_NAMES, contract_groups, signature_fact, whole_tables
-from reviewd.pages.diagrams.entries import find_main_function
+from reviewd.pages.diagrams.contracts import KIND_NAMES, contract_groups, signature_fact, whole_tables, without_doubles
+from reviewd.pages.diagrams.entries import find_main_function, rank_by_reach
 from reviewd.pages.diagrams.facts import Fact, FactGroup, StepComparison, WholeTable
 from reviewd.pages.diagrams.graph import MapGraph, is_test, lines
 from reviewd.pages.diagrams.moves import move_facts, repeated_facts
 from reviewd.pages.diagrams.noise import is_noise
 from reviewd.pages.diagrams.picture import Diagram
 from reviewd.pages.diagrams.places import CodePlace
+from reviewd.pages.diagrams.steps import compare_steps, refuted_steps
 from reviewd.pages.words import count, names, sentence, series
 from reviewd.records.changemap import Mark, Node, NodeKind
 from reviewd.records.contract import Contract, ContractChange, ContractKind
@@ -46,6 +48,7 @@ class BeforeAfterDiagram(Diagram):
 
 
 def before_and_after(review: Review) -> BeforeAfterDiagram:
+    review = review.but(contracts=without_doubles(review.contracts))
     graph = MapGraph(review.map)
     tables = whole_tables(review.contracts)
     moves = FactGroup("moved", move_facts(review))
@@ -55,16 +58,10 @@ def before_and_after(review: Review) -> BeforeAfterDiagram:
     rows = ROWS_PER_SECTION * len(tables) + sum(group.open_lines for group in groups)
     room = max(MAX_SECTIONS - (rows + 2) // ROWS_PER_SECTION, 0)
 
-    comparer = CallComparer(graph, review)
-    comparisons: list[StepComparison] = []
-    edits: list[Node] = []
-    for node in _main_edits(graph, review):
-        if len(comparisons) + len(edits) >= room or node.id in comparer.nested_ids:
-            continue
-        if comparison := comparer.compare(node):
-            comparisons.append(comparison)
-        elif not _is_mostly_repeated(review):
-            edits.append(node)
+    if steps := compare_steps(review):
+        comparisons, edits = [steps], list[Node]()
+    else:
+        comparisons, edits = _code_sections(graph, review, room)
 
     clauses = [_contracts_clause(review.contracts), "code moves" if moves.facts else ""]
     if _is_mostly_repeated(review):
@@ -73,12 +70,29 @@ def before_and_after(review: Review) -> BeforeAfterDiagram:
     return BeforeAfterDiagram(
         TITLE,
         caption,
-        notes=list(_not_examined(review)),
+        notes=list(_notes(review)),
         tables=tables,
         groups=groups,
         comparisons=comparisons,
         edits=edits,
     )
+
+
+def _code_sections(graph: MapGraph, review: Review, room: int) -> tuple[list[StepComparison], list[Node]]:
+    """Returns the calls of the main changed functions where they differ, and the other nodes, to show as edits."""
+    comparer = CallComparer(graph, review)
+    comparisons: list[StepComparison] = []
+    edits: list[Node] = []
+    for node in _main_edits(graph, review):
+        if len(comparisons) + len(edits) == room:
+            break
+        if node.id in comparer.nested_ids:
+            continue
+        if comparison := comparer.compare(node):
+            comparisons.append(comparison)
+        elif not _is_mostly_repeated(review):
+            edits.append(node)
+    return comparisons, edits
 
 
 def _signature_facts(graph: MapGraph, contracts: Sequence[Contract]) -> list[Fact]:
@@ -90,16 +104,18 @@ def _signature_facts(graph: MapGraph, contracts: Sequence[Contract]) -> list[Fac
 
 def _main_edits(graph: MapGraph, review: Review) -> list[Node]:
     """Returns the changed code whose edit says the most, and then the files that no contract or move describes."""
-    described = {
-        contract.path for contract in review.contracts if contract.kind in (ContractKind.PACKAGE, ContractKind.JOB)
-    }
-    described |= {file.path for file in review.files if file.skipped}
+    manifests = {basename(contract.path) for contract in review.contracts if contract.kind is ContractKind.PACKAGE}
+    described = {file.path for file in review.files if file.skipped or basename(file.path) in manifests}
+    described |= {job.path for job in review.contracts if job.kind is ContractKind.JOB and job.access != job.old_access}
     code = [node for node in graph.changed if not is_noise(node)] or graph.changed
     # Code that existed before has a before and an after, so it precedes new code of up to eight times its size.
     code = sorted(code, key=lambda node: graph.weight(node) + 3 * (node.change is Mark.CHANGED), reverse=True)
     if main_function := find_main_function(graph):
         code.sort(key=lambda node: node is not main_function)
-    code = _without_namesakes(code)
+    # Of the functions that come or go whole, only the one that leads to most of the others is shown.
+    whole = [node for node in code if node.change is not Mark.CHANGED and node.kind is NodeKind.FUNCTION]
+    surplus = {node.id for node in whole} - {node.id for node in rank_by_reach(graph, whole)[:1]}
+    code = _without_namesakes([node for node in code if node.id not in surplus])
     mapped_paths = {node.path for node in graph.changed}
     files = [node for node in graph.touched if node.kind is NodeKind.FILE and node.path not in mapped_paths]
     files = [node for node in files if lines(node) and (graph.is_about_tests or not is_test(node))]
@@ -135,18 +151,22 @@ def _contracts_clause(contracts: Sequence[Contract]) -> str:
 
 
 def _noun(kind: ContractKind) -> str:
-    return "public name" if kind is ContractKind.API else KIND_NAMES[kind]
+    return "public symbol" if kind is ContractKind.API else KIND_NAMES[kind]
 
 
 def _code_caption(comparisons: Sequence[StepComparison], edits: Sequence[Node], groups: Sequence[FactGroup]) -> str:
+    if comparisons and not comparisons[0].are_calls:
+        return "The steps of the logic that changes."
     if comparisons:
-        return "The calls of the main changed code, without logging."
+        return "The main edits, with the calls in order where they differ."
     if edits:
         return "The main edit." if len(edits) == 1 else "The main edits."
     return "What differs." if groups else "There is no contract, call or text to compare."
 
 
-def _not_examined(review: Review) -> Iterator[str]:
+def _notes(review: Review) -> Iterator[str]:
+    if refuted := refuted_steps(review.steps):
+        yield f"The reviewer's steps are not shown: the critic refuted {len(refuted)} of them."
     paths = defaultdict(list)
     for entry in review.not_examined:
         paths[entry.subject].append(entry.path)

@@ -1,6 +1,5 @@
 """Writes the text of each box: its name, its route, its file and the size of its edit."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from posixpath import basename, commonpath, dirname
@@ -17,17 +16,16 @@ from reviewd.records.contract import ContractChange, ContractKind, LeftBehind
 from reviewd.records.review import Review
 
 MAX_COLUMNS = 4
+_GENERIC_NAMES = ("index", "__init__", "mod", "route", "page")
 
 CONTRACT_MARKS = {ContractChange.ADDED: Mark.ADDED, ContractChange.REMOVED: Mark.REMOVED}
 
 
 def make_boxes(graph: MapGraph, review: Review, groups: Sequence[NodeGroup]) -> list[FlowBox]:
-    """Returns a box for each group. Boxes of one name say in which folders they differ."""
+    """Returns a box for each group. Files of one name are shown with a folder in which they differ."""
     writer = _BoxWriter(graph, review)
-    paths_by_label = defaultdict(list)
-    for group in groups:
-        paths_by_label[_label(group)].append(_path(group))
-    return [writer.box(group, paths_by_label[_label(group)]) for group in groups]
+    paths = list(map(_path, groups))
+    return [writer.box(group, paths) for group in groups]
 
 
 def telling_path(path: str, others: Sequence[str]) -> str:
@@ -35,7 +33,7 @@ def telling_path(path: str, others: Sequence[str]) -> str:
     *folders, name = path.split("/")
     rivals = [other.split("/")[:-1] for other in others if other != path and basename(other) == name]
     if not rivals:
-        return name
+        return "/".join([*folders[-1:], name]) if name.partition(".")[0] in _GENERIC_NAMES else name
     for depth, folder in enumerate(reversed(folders)):
         if all(folder not in rival for rival in rivals):
             return f"{folder}/…/{name}" if depth else f"{folder}/{name}"
@@ -47,7 +45,7 @@ class _BoxWriter:
         self._graph = graph
         self._review = review
 
-    def box(self, group: NodeGroup, namesake_paths: Sequence[str]) -> FlowBox:
+    def box(self, group: NodeGroup, all_paths: Sequence[str]) -> FlowBox:
         first = group.members[0]
         if is_service(first):
             return FlowBox(group.id, first.name, place_of(first), details=[first.component])
@@ -59,8 +57,11 @@ class _BoxWriter:
             self._target(group),
             common_mark((node.change for node in group.members), Mark.CHANGED),
             entry=_entry(group),
-            details=_details(group, namesake_paths),
+            details=_details(group, all_paths),
         )
+        renames = (contract for contract in self._review.contracts if contract.node == group.id and contract.old_name)
+        if not box.is_folded and (rename := next(renames, None)):
+            box = replace(box, mark=Mark.CHANGED, details=[f"was {rename.old_name}", *box.details[:1]])
         member_ids = {node.id for node in group.members}
         uses = [use for use in self._review.left_behind if use.node in member_ids]
         if not uses:
@@ -141,12 +142,12 @@ def _entry(group: NodeGroup) -> str:
     return f"{len(urls)} handlers" + (f" of {prefix}/…" if prefix else "")
 
 
-def _details(group: NodeGroup, namesake_paths: Sequence[str]) -> list[str]:
+def _details(group: NodeGroup, all_paths: Sequence[str]) -> list[str]:
     """Returns where a group is, how many things it holds, and how many lines are edited."""
     members = group.members
     path = _path(group)
     is_named_after_path = group.kind in (GroupKind.FILE, GroupKind.FOLDER) or members[0].kind is NodeKind.FILE
-    where = telling_path(path, namesake_paths)
+    where = telling_path(path, all_paths)
     if group.kind is GroupKind.METHOD_NAME:
         where = f"in {len(members)} types"
     elif is_named_after_path:

@@ -48,7 +48,7 @@ def of_delta(review: Review) -> Diagrams | None:
         return None
     # All but the map describes the whole change.
     delta = review.but(
-        map=review.since.map, files=[], contracts=[], left_behind=[], not_examined=[], captions=Captions()
+        map=review.since.map, steps=[], files=[], contracts=[], left_behind=[], not_examined=[], captions=Captions()
     )
     return of_change(delta)
 

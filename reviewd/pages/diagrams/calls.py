@@ -1,10 +1,9 @@
 """Sets a function's calls at the base beside its calls at the head, in their order."""
 
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
-from itertools import groupby, zip_longest
+from itertools import groupby
 
-from reviewd.pages.diagrams.facts import ComparedStep, StepComparison, StepPair
+from reviewd.pages.diagrams.facts import ComparedStep, StepComparison, StepPair, align
 from reviewd.pages.diagrams.graph import MapGraph
 from reviewd.pages.diagrams.noise import is_noisy_call
 from reviewd.pages.diagrams.places import CodePlace, place_of
@@ -15,10 +14,7 @@ from reviewd.records.diff import Side
 from reviewd.records.review import Review
 
 MAX_PAIRS = 10
-MAX_NESTED = 4
-
-Calls = dict[str, ComparedStep]
-"""A function's calls in their order, by what is called. Only the first call of each is kept."""
+MAX_NESTED = 3
 
 
 class CallComparer:
@@ -30,61 +26,51 @@ class CallComparer:
 
     def compare(self, node: Node) -> StepComparison | None:
         """Returns None if the function's calls, logging apart, are the same and in the same order."""
-        if list(self._own_calls(node, Side.OLD)) == list(self._own_calls(node, Side.NEW)):
+        before, after = self._own_calls(node, Side.OLD), self._own_calls(node, Side.NEW)
+        if [call.key for call in before] == [call.key for call in after]:
             return None
-        before, after = self._calls(node, Side.OLD), self._calls(node, Side.NEW)
-        pairs = list(_aligned(before, after))
+        if node.change is Mark.CHANGED:
+            before, after = self._with_nested(before, after, Side.OLD), self._with_nested(after, before, Side.NEW)
+        pairs = list(align(before, after))
         if len(pairs) > MAX_PAIRS:
             pairs = list(_with_unchanged_folded(pairs))
         if len(pairs) > MAX_PAIRS + 1:
             pairs = [*pairs[:MAX_PAIRS], _folded(pairs[MAX_PAIRS:], "more")]
         return StepComparison([signed(node.change, node.name, place_of(node)), Span("calls, in this order")], pairs)
 
-    def _calls(self, node: Node, side: Side) -> Calls:
-        """Includes the calls of a callee that exists on this side only, so that extracting a function loses none."""
-        own_calls = self._own_calls(node, side)
-        other_calls = self._own_calls(node, Side.OLD if side is Side.NEW else Side.NEW)
-        calls: Calls = {}
-        for key, step in own_calls.items():
-            calls[key] = step
-            callee = self._nodes.get(key)
-            if callee and callee.change is (Mark.ADDED if side is Side.NEW else Mark.REMOVED) and other_calls:
+    def _with_nested(
+        self, calls: Sequence[ComparedStep], other_calls: Sequence[ComparedStep], side: Side
+    ) -> list[ComparedStep]:
+        """Adds the calls of each callee that exists on this side only, so that extracting a function loses none."""
+        other_keys = {call.key for call in other_calls}
+        expanded = []
+        for call in calls:
+            expanded.append(call)
+            callee = self._nodes.get(call.key)
+            is_on_this_side_only = callee and callee.change is (Mark.ADDED if side is Side.NEW else Mark.REMOVED)
+            if callee and is_on_this_side_only and callee.id not in self.nested_ids:
                 self.nested_ids.add(callee.id)
-                nested = [item for item in self._own_calls(callee, side).items() if item[0] not in own_calls]
-                for position, (nested_key, nested_step) in enumerate(nested):
-                    if position < MAX_NESTED or nested_key in other_calls:
-                        calls.setdefault(nested_key, nested_step._replace(is_nested=True))
-        return calls
+                for position, nested in enumerate(self._own_calls(callee, side)):
+                    if position < MAX_NESTED or nested.key in other_keys:
+                        expanded.append(nested._replace(is_nested=True))
+        return expanded
 
-    def _own_calls(self, node: Node, side: Side) -> Calls:
+    def _own_calls(self, node: Node, side: Side) -> list[ComparedStep]:
+        """Returns a function's calls without logging. Several in a row of one function count as one."""
         order = self._orders.get(node.id)
         if order is None:
-            return {}
+            return []
         path = node.old_id.partition("::")[0] if node.old_id and side is Side.OLD else node.path
-        calls: Calls = {}
-        for call in order.after if side is Side.NEW else order.before:
-            if not is_noisy_call(call):
-                name = f"@{call.name}" if call.is_decorator else call.name
-                calls.setdefault(
-                    call.target or name, ComparedStep(name, place=CodePlace(path, call.line, node.name, side))
-                )
-        return calls
-
-
-def _aligned(before: Calls, after: Calls) -> Iterator[StepPair]:
-    old_keys, new_keys = list(before), list(after)
-    matcher = SequenceMatcher(None, old_keys, new_keys, autojunk=False)
-    for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        old_steps = [before[key] for key in old_keys[old_start:old_end]]
-        new_steps = [after[key] for key in new_keys[new_start:new_end]]
-        if tag != "equal":
-            old_steps = [_marked(before[key], Mark.REMOVED, key in after) for key in old_keys[old_start:old_end]]
-            new_steps = [_marked(after[key], Mark.ADDED, key in before) for key in new_keys[new_start:new_end]]
-        yield from (StepPair(*pair) for pair in zip_longest(old_steps, new_steps))
-
-
-def _marked(step: ComparedStep, mark: Mark, is_on_other_side: bool) -> ComparedStep:
-    return step._replace(mark=Mark.CHANGED, remark="moved") if is_on_other_side else step._replace(mark=mark)
+        calls = [
+            ComparedStep(
+                f"@{call.name}" if call.is_decorator else call.name,
+                place=CodePlace(path, call.line, node.name, side),
+                target=call.target,
+            )
+            for call in (order.after if side is Side.NEW else order.before)
+            if not is_noisy_call(call)
+        ]
+        return [next(run) for _, run in groupby(calls, lambda call: call.key)]
 
 
 def _with_unchanged_folded(pairs: Sequence[StepPair]) -> Iterator[StepPair]:

@@ -7,12 +7,12 @@ from dataclasses import replace
 from posixpath import basename
 
 from reviewd.pages.diagrams.boxes import CONTRACT_MARKS, telling_path
-from reviewd.pages.diagrams.facts import Fact, FactGroup, WholeTable
+from reviewd.pages.diagrams.facts import OPEN_FACTS, Fact, FactGroup, WholeTable
 from reviewd.pages.diagrams.places import CodePlace, place_of
 from reviewd.pages.diagrams.spans import Line, Span, SpanTone, replaced, signed
 from reviewd.pages.words import count
 from reviewd.records.changemap import Mark, Node
-from reviewd.records.contract import Contract, ContractChange, ContractKind, JobAccess
+from reviewd.records.contract import Contract, ContractChange, ContractKind, ContractNote, JobAccess
 from reviewd.records.diff import Side
 from reviewd.records.left_behind import by_file
 from reviewd.records.review import Review
@@ -30,8 +30,31 @@ KIND_NAMES = {
     ContractKind.PACKAGE: "package",
 }
 
+_PARAMETER = re.compile(r"\{[^}]*\}")
+
 # What may break other code comes first.
 _CHANGE_ORDER = [ContractChange.REMOVED, ContractChange.RENAMED, ContractChange.CHANGED, ContractChange.ADDED]
+
+
+def without_doubles(contracts: Sequence[Contract]) -> list[Contract]:
+    """Leaves out the model classes of changed tables, and routes that another server has under a known prefix."""
+    model_paths = {
+        contract.path for contract in contracts if contract.kind in (ContractKind.TABLE, ContractKind.COLUMN)
+    }
+    routes = [contract for contract in contracts if contract.kind is ContractKind.ROUTE]
+    whole_routes = [route for route in routes if route.note is not ContractNote.UNKNOWN_PREFIX]
+
+    def is_double(contract: Contract) -> bool:
+        if contract.note is ContractNote.UNKNOWN_PREFIX:
+            return any(_is_end_of(contract, route) for route in whole_routes)
+        return contract.kind is ContractKind.API and contract.path in model_paths and "." not in contract.name
+
+    return [contract for contract in contracts if not is_double(contract)]
+
+
+def _is_end_of(part: Contract, whole: Contract) -> bool:
+    is_alike = part.change is whole.change and _method(part) == _method(whole)
+    return is_alike and _PARAMETER.sub("", _url(whole)).endswith(_PARAMETER.sub("", _url(part)))
 
 
 def whole_tables(contracts: Iterable[Contract]) -> list[WholeTable]:
@@ -45,7 +68,7 @@ def whole_tables(contracts: Iterable[Contract]) -> list[WholeTable]:
 def contract_groups(review: Review) -> Iterator[FactGroup]:
     """Yields a group of rows for each kind of contract that changes."""
     listed = [contract for contract in review.contracts if not _is_whole_table(contract)]
-    listed.sort(key=lambda contract: (contract.note is None, _CHANGE_ORDER.index(contract.change)))
+    listed.sort(key=lambda contract: (not _has_warning(contract), _CHANGE_ORDER.index(contract.change)))
     for kind, label in KIND_NAMES.items():
         contracts = [contract for contract in listed if contract.kind is kind]
         paths = [contract.path for contract in contracts]
@@ -56,7 +79,15 @@ def contract_groups(review: Review) -> Iterator[FactGroup]:
             remark = [*_warnings(same), *(fact.remark or [Span(telling_path(same[0].path, paths))])]
             facts.append(replace(fact, remark=remark, details=[*fact.details, *_left_behind(review, same)]))
         if facts:
-            yield FactGroup(label, facts)
+            yield FactGroup(label, facts, _room(kind, contracts))
+
+
+def _room(kind: ContractKind, contracts: Sequence[Contract]) -> int:
+    """Returns how many rows are open. New public symbols follow from the rest of a change, so they get few."""
+    if kind is not ContractKind.API:
+        return 10
+    altered = sum(contract.change is not ContractChange.ADDED for contract in contracts)
+    return min(max(altered, 3), OPEN_FACTS)
 
 
 def signature_fact(node: Node) -> Fact:
@@ -83,8 +114,9 @@ def _plain_fact(contracts: Sequence[Contract]) -> Fact:
 def _route_fact(contracts: Sequence[Contract]) -> Fact:
     """Returns one row for all the methods of a path."""
     first = contracts[0]
-    methods = ", ".join(contract.name.partition(" ")[0] for contract in contracts)
-    return Fact([signed(_mark(first), f"{methods} {_url(first)}", _place(first))])
+    methods = ", ".join(map(_method, contracts))
+    prefix = "…" if first.note is ContractNote.UNKNOWN_PREFIX else ""
+    return Fact([signed(_mark(first), f"{methods} {prefix}{_url(first)}", _place(first))])
 
 
 def _package_fact(contracts: Sequence[Contract]) -> Fact:
@@ -165,7 +197,12 @@ def _shortened(text: str) -> str:
 
 
 def _warnings(contracts: Sequence[Contract]) -> list[Span]:
-    return [Span(note, SpanTone.WARNING) for note in {contract.note: None for contract in contracts} if note]
+    notes = dict.fromkeys(contract.note for contract in contracts if _has_warning(contract))
+    return [Span(note or "", SpanTone.WARNING) for note in notes]
+
+
+def _has_warning(contract: Contract) -> bool:
+    return contract.note not in (None, ContractNote.UNKNOWN_PREFIX)
 
 
 def _left_behind(review: Review, contracts: Sequence[Contract]) -> Iterator[Line]:
@@ -178,6 +215,10 @@ def _left_behind(review: Review, contracts: Sequence[Contract]) -> Iterator[Line
 
 def _is_whole_table(contract: Contract) -> bool:
     return contract.kind is ContractKind.TABLE and contract.change in CONTRACT_MARKS
+
+
+def _method(route: Contract) -> str:
+    return route.name.partition(" ")[0]
 
 
 def _url(route: Contract) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from math import sqrt
 from typing import NamedTuple
 
-from reviewd.pages.diagrams.graph import MapGraph, Path, is_changed, is_way_in, lines
+from reviewd.pages.diagrams.graph import MAIN, MapGraph, Path, is_changed, is_way_in, lines
 from reviewd.pages.diagrams.noise import is_noise
 from reviewd.records.changemap import Edge, EdgeKind, Mark, Node, NodeKind
 
@@ -35,8 +35,12 @@ def find_main_function(graph: MapGraph) -> Node | None:
     """
     edited = (node for node in graph.changed if node.change is Mark.CHANGED and node.kind is NodeKind.FUNCTION)
     candidates = [node for node in edited if any(_is_new_call(graph, edge) for edge in graph.out[node.id])]
-    ranked = _ranked(graph, candidates, graph.changed)
-    return ranked[0].node if ranked else None
+    return next(iter(rank_by_reach(graph, candidates)), None)
+
+
+def rank_by_reach(graph: MapGraph, changed: Sequence[Node]) -> list[Node]:
+    """Returns these changed nodes, the one that leads to the most of the change first."""
+    return [entry.node for entry in _ranked(graph, changed, graph.changed)]
 
 
 def _ranked(graph: MapGraph, candidates: Sequence[Node], subjects: Sequence[Node]) -> list[EntryPoint]:
@@ -46,7 +50,7 @@ def _ranked(graph: MapGraph, candidates: Sequence[Node], subjects: Sequence[Node
 
     def served(entry: EntryPoint) -> float:
         total = sum(sizes[id_] * STEP_DISCOUNT ** len(path) for id_, path in entry.paths.items() if id_ in sizes)
-        return total * (WAY_IN_BONUS if is_way_in(entry.node) else 1)
+        return total * (WAY_IN_BONUS if is_way_in(entry.node) and entry.node.entry != MAIN else 1)
 
     entries = (EntryPoint(node, graph.paths_from([node.id], ways_in)) for node in candidates[:MAX_CANDIDATES])
     return sorted(filter(served, entries), key=served, reverse=True)
@@ -59,4 +63,5 @@ def _is_new_call(graph: MapGraph, edge: Edge) -> bool:
 def _is_candidate(graph: MapGraph, node: Node) -> bool:
     if node.entry is None or node.repo or node.change is Mark.REMOVED:
         return False
-    return is_way_in(node) or not (graph.is_interface(node) or is_noise(node))
+    is_function = node.kind is NodeKind.FUNCTION
+    return is_way_in(node) or (is_function and not graph.is_interface(node) and not is_noise(node))

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import zip_longest
 from typing import NamedTuple
 
 from reviewd.pages.diagrams.places import CodePlace
@@ -29,11 +31,12 @@ class Fact:
 class FactGroup(NamedTuple):
     label: str
     facts: Sequence[Fact]
+    room: int = OPEN_FACTS
 
     @property
     def open_count(self) -> int:
         """Folding a single fact would save no room."""
-        return len(self.facts) if len(self.facts) <= OPEN_FACTS + 1 else OPEN_FACTS
+        return len(self.facts) if len(self.facts) <= self.room + 1 else self.room
 
     @property
     def open_lines(self) -> int:
@@ -59,6 +62,12 @@ class ComparedStep(NamedTuple):
     remark: str = ""
     is_nested: bool = False
     """The call is made by the function above it, which the change adds or removes."""
+    target: str | None = None
+    """The id of the symbol that is called. It stays the same if the symbol moves."""
+
+    @property
+    def key(self) -> str:
+        return self.target or self.text
 
 
 class StepPair(NamedTuple):
@@ -85,3 +94,22 @@ class StepComparison(NamedTuple):
     def places(self) -> Iterator[CodePlace]:
         yield from (span.place for span in self.title if span.place)
         yield from (step.place for pair in self.pairs for step in pair if step and step.place)
+
+
+def align(before: Sequence[ComparedStep], after: Sequence[ComparedStep]) -> Iterator[StepPair]:
+    """Yields the steps side by side, marked as added, removed or moved where the two sides differ."""
+    matcher = SequenceMatcher(None, [step.key for step in before], [step.key for step in after], autojunk=False)
+    runs = [(tag, before[a:b], after[c:d]) for tag, a, b, c, d in matcher.get_opcodes()]
+    gone = {step.key for tag, steps, _ in runs if tag != "equal" for step in steps}
+    moved = {step.key for tag, _, steps in runs if tag != "equal" for step in steps} & gone
+    for tag, old_steps, new_steps in runs:
+        if tag != "equal":
+            old_steps = [_marked(step, Mark.REMOVED, moved) for step in old_steps]
+            new_steps = [_marked(step, Mark.ADDED, moved) for step in new_steps]
+        yield from (StepPair(*pair) for pair in zip_longest(old_steps, new_steps))
+
+
+def _marked(step: ComparedStep, mark: Mark, moved: set[str]) -> ComparedStep:
+    if step.key in moved:
+        return step._replace(mark=Mark.CHANGED, remark=", ".join(filter(None, ["moved", step.remark])))
+    return step._replace(mark=mark)

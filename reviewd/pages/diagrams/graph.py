@@ -10,6 +10,7 @@ from reviewd.changemap.paths import is_product
 from reviewd.records.changemap import ChangeMap, Edge, EdgeKind, EdgeOrigin, Mark, Node, NodeKind
 
 PUBLIC_API = "public API"
+MAIN = "main"
 MAX_STEPS = 7
 """Paths are followed for this many edges."""
 

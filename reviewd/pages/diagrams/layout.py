@@ -20,7 +20,8 @@ from reviewd.pages.text import plain
 SMALLEST_SCALE = 0.82
 """Text is not shrunk further than this. A wider drawing scrolls."""
 
-_GAP = 46
+_GAP = 44
+_BEND = 26
 _MAX_EXTRA_GAP = 70
 _LANE_PADDING = 14
 _LANE_SPACING = 8
@@ -29,6 +30,9 @@ _PASSAGE_SIZE = 10
 _HEAD_LENGTH = 8
 _MAX_LABEL_WIDTH = 150
 _POINTS_PER_INCH = 72
+
+Stop = tuple[float, float]
+"""A point that an arrow passes, along and across."""
 
 
 class Point(NamedTuple):
@@ -129,7 +133,7 @@ class _FlowLayout:
         if self._is_downward:
             return _GAP + _TITLE_HEIGHT * (self._lane_of_rank[rank] is not self._lane_of_rank[rank + 1])
         crossing = [a for a in self._flow.arrows if (self._ranks[a.source], self._ranks[a.target]) == (rank, rank + 1)]
-        return max([_GAP, *(small_width(_label(arrow)) + 22 for arrow in crossing)])
+        return max([_GAP, *(small_width(_label(arrow)) + _BEND + 16 for arrow in crossing if arrow.label)])
 
     def _place_across(self) -> tuple[dict[str, float], list[list[float]], float]:
         """Returns the centre of each box, where each arrow passes the ranks between its ends, and the breadth."""
@@ -187,18 +191,28 @@ class _FlowLayout:
         for rank, across in enumerate(self._passages[index], first_rank + 1):
             stops += [(along, across) for along in self._spans[rank]]
         stops.append((tip - _HEAD_LENGTH, arrival))
+        if arrow.label and not self._passages[index] and not self._is_downward:
+            stops = self._with_straight_part(arrow, stops[1], stops[2])
 
         curve = f"M{self._path(stops[0])}"
         for (along, across), (next_along, next_across) in pairwise(stops):
             middle = (along + next_along) / 2
             curve += f"C{self._path((middle, across), (middle, next_across), (next_along, next_across))}"
         head = self._path((tip - _HEAD_LENGTH, arrival - 4), (tip, arrival), (tip - _HEAD_LENGTH, arrival + 4))
-        # The label of a long arrow stands where it passes a rank, and that of a short one between its ends.
-        before, after = stops[2:4] if self._passages[index] else stops[1:3]
+        # The label stands on the first rank that the arrow passes, or else on its longest piece.
+        pieces = list(pairwise(stops))
+        before, after = pieces[2] if self._passages[index] else max(pieces, key=lambda piece: piece[1][0] - piece[0][0])
         label_at = self._point((before[0] + after[0]) / 2, (before[1] + after[1]) / 2)
         box_ids = list(self._texts)
         ends = (box_ids.index(arrow.source), box_ids.index(arrow.target))
         return PlacedArrow(arrow, ends, curve, f"M{head}Z", _label(arrow), label_at)
+
+    def _with_straight_part(self, arrow: FlowArrow, start: Stop, end: Stop) -> list[Stop]:
+        """Makes a short arrow bend at the end that it shares with more others, so that its label stands clear."""
+        leaving = sum(other.source == arrow.source for other in self._flow.arrows)
+        arriving = sum(other.target == arrow.target for other in self._flow.arrows)
+        bend = min(end[0] - start[0] - small_width(_label(arrow)) - 8, (end[0] - start[0]) / 2 - 1)
+        return [start, (start[0] + bend, end[1]) if leaving >= arriving else (end[0] - bend, start[1]), end]
 
     def _arrival(self, index: int) -> float:
         """Returns where an arrow meets its target. Several arrows arrive side by side, in the order they come from."""
@@ -209,7 +223,7 @@ class _FlowLayout:
         spacing = min(11, (self._sizes[target][1] - 12) / len(arriving))
         return self._centres[target] + (arriving.index(index) - (len(arriving) - 1) / 2) * spacing
 
-    def _path(self, *stops: tuple[float, float]) -> str:
+    def _path(self, *stops: Stop) -> str:
         return " ".join("{:g},{:g}".format(*self._point(*stop)) for stop in stops)
 
 

@@ -12,7 +12,7 @@ _LOGGING = re.compile(
 _ERROR_VALUE = re.compile(r"(^|\.)[eE]rr[A-Z]\w*$|(^|\.)[A-Z]\w*(Error|Exception)(\.(__init__|constructor))?$")
 _HELPER_PATH = re.compile(r"(?i)(^|[/_.-])(utils?|helpers?|constants?|decorators?|i18n|icons?|errors?|ui)([/_.-]|$)")
 _BASIC_PACKAGE = re.compile(
-    r"(fmt|errors|strings|strconv|bytes|slices|maps|math|typing|collections|itertools|logging|log|log/slog|clsx"
+    r"(fmt|errors|time|context|strings|strconv|bytes|slices|maps|math|typing|collections|itertools|logging|log|log/slog|clsx"
     r"|lucide-react|react-i18next|java\.(util|lang)\b.*|std\b.*)"
 )
 
@@ -28,5 +28,7 @@ def is_helper(node: Node) -> bool:
 
 
 def is_noisy_call(call: CallSite) -> bool:
-    """Whether a call logs, or goes to the basic part of a standard library."""
-    return bool(_LOGGING.search(call.name) or _BASIC_PACKAGE.fullmatch(call.package or ""))
+    """Whether a call logs, makes an error value, or goes to the basic part of a standard library."""
+    return bool(
+        _LOGGING.search(call.name) or _ERROR_VALUE.search(call.name) or _BASIC_PACKAGE.fullmatch(call.package or "")
+    )

@@ -8,7 +8,7 @@ from posixpath import dirname
 from reviewd.pages.diagrams.entries import find_main_function, rank_entry_points
 from reviewd.pages.diagrams.graph import MapGraph, exists_at_head, is_changed, is_cited, is_way_in, lines
 from reviewd.pages.diagrams.groups import NodeGroup, alone, by_path, group_by, group_changed
-from reviewd.pages.diagrams.noise import is_helper, is_noise
+from reviewd.pages.diagrams.noise import SMALL_HELPER_LINES, is_helper, is_noise
 from reviewd.pages.diagrams.services import is_service
 from reviewd.records.changemap import Edge, EdgeKind, Mark, Node, NodeKind
 from reviewd.records.contract import ContractKind
@@ -73,7 +73,9 @@ class BoxSelection:
     def _find_subjects(self) -> list[Node]:
         """Returns the code that the change is about, with the handlers of routes that come or go."""
         graph = self._graph
-        code = [node for node in graph.changed if not self._declares_table(node)]
+        old_names = {contract.old_name for contract in self._review.contracts if contract.kind is ContractKind.API}
+        renamed = {node.id for node in graph.changed if node.change is Mark.REMOVED and node.name in old_names}
+        code = [node for node in graph.changed if node.id not in renamed and not self._declares_table(node)]
         noise = list(filter(is_noise, code))
         if 2 * lines(*noise) < lines(*code):
             code = [node for node in code if not is_noise(node)]
@@ -128,6 +130,8 @@ class BoxSelection:
         taken = sum(node.id in self.group_of for node in self.subjects)
         room = max(MAX_CHANGED - taken, MAX_OF_A_KIND)
         groups = group_changed(self.subjects, room, self.group_of)
+        if len(self.subjects) > MAX_CHANGED:
+            groups = [group for group in groups if not _is_small_declaration(group)]
         weights = {group.id: log2(sum(2 ** self._graph.weight(node) for node in group.members)) for group in groups}
         groups.sort(key=lambda group: -weights[group.id])
         for _ in range(min(room, len(groups))):
@@ -148,9 +152,12 @@ class BoxSelection:
         """Takes the routes that the changed code requests, and then the tables and services that it uses."""
         paths = self._graph.paths_from(node.id for node in self._drawn_subjects())
         ranked = sorted(filter(None, paths.values()), key=lambda path: (path[-1].change is not Mark.ADDED, len(path)))
-        ends = [(path[-1].kind, self._graph.nodes[path[-1].target]) for path in ranked]
-        self._take_nodes((node for kind, node in ends if kind is EdgeKind.HTTP), MAX_OF_A_KIND)
-        self._take_nodes((node for _, node in ends if is_service(node)), 2)
+        requests = [path for path in ranked if path[-1].kind is EdgeKind.HTTP]
+        # If a route changes too, the others that its client has always used would distract.
+        if any(map(is_way_in, self.subjects)):
+            requests = [path for path in requests if any(edge.change is Mark.ADDED for edge in path)]
+        self._take_nodes((self._graph.nodes[path[-1].target] for path in requests), MAX_OF_A_KIND)
+        self._take_nodes(filter(is_service, (self._graph.nodes[path[-1].target] for path in ranked)), 2)
         # Beside a changed table, those that merely serve a check of permissions or a join would distract.
         if not self._tables:
             near = (path[-1] for path in ranked if len(path) <= MAX_STEPS_TO_TABLE)
@@ -183,7 +190,8 @@ class BoxSelection:
         for group in self.groups:
             edges = [edge for node in group.members for edge in self._graph.into[node.id] if edge.kind is EdgeKind.HTTP]
             if not any(edge.source in requested for edge in edges):
-                clients += [self._graph.nodes[edge.source] for edge in edges if exists_at_head(edge)][:1]
+                senders = (self._graph.nodes[edge.source] for edge in edges if exists_at_head(edge))
+                clients += [node for node in senders if node.kind is not NodeKind.VALUE][:1]
         self._take_nodes(clients, MAX_OF_A_KIND)
 
     def _take_callers(self) -> None:
@@ -194,8 +202,9 @@ class BoxSelection:
         self._take_nodes((node for node in callers if node.repo), 2)
         self._take_nodes(callers, min(SMALL_PICTURE - len(self.groups), MAX_OF_A_KIND))
         # Even a full picture shows where the rest of the system comes in, if no box does yet.
-        if all(is_changed(group.members[0]) and not is_way_in(group.members[0]) for group in self.groups):
-            folders = {dirname(node.path) for node in self.subjects}
+        folders = {dirname(node.path) for node in self.subjects}
+        drawn = (group.members[0] for group in self.groups)
+        if all(dirname(node.path) in folders and not is_way_in(node) for node in drawn):
             self._take_nodes((node for node in callers if dirname(node.path) not in folders), 1)
 
     def _caller_rank(self, edge: Edge) -> tuple[bool, bool]:
@@ -236,3 +245,9 @@ class BoxSelection:
         if len(self.groups) < MAX_BOXES and group.id not in self.group_of:
             self.groups.append(group)
             self.group_of |= {node.id: group for node in group.members}
+
+
+def _is_small_declaration(group: NodeGroup) -> bool:
+    """Whether a group is only a few edited lines of constants and types."""
+    is_declaration = all(node.kind in (NodeKind.VALUE, NodeKind.TYPE) for node in group.members)
+    return is_declaration and lines(*group.members) <= SMALL_HELPER_LINES

@@ -8,7 +8,7 @@ from reviewd.changemap.graphs import Graph
 from reviewd.pages.diagrams.arrows import ArrowSelection
 from reviewd.pages.diagrams.boxes import make_boxes
 from reviewd.pages.diagrams.flow import Flow, FlowBox, Lane
-from reviewd.pages.diagrams.graph import MapGraph, is_changed, is_test, is_way_in, lines
+from reviewd.pages.diagrams.graph import MAIN, PUBLIC_API, MapGraph, is_changed, is_test, is_way_in, lines
 from reviewd.pages.diagrams.groups import NodeGroup, alone, by_folder, by_path, group_by
 from reviewd.pages.diagrams.lanes import split_into_flows
 from reviewd.pages.diagrams.picture import Diagram
@@ -57,7 +57,7 @@ def where_it_sits(review: Review) -> WhereDiagram:
     arrows = ArrowSelection(graph, selection.group_of, review.left_behind)
     attached = {box_id for pair in arrows.drawn for box_id in pair}
     in_flows = [group for group in selection.groups if group.id in attached]
-    loose, other_code = _loose_groups(graph, selection, attached)
+    loose, other_code = _loose_groups(graph, selection, attached, review)
     boxes = make_boxes(graph, review, in_flows + loose)
     flows = split_into_flows(boxes, list(arrows.drawn.values()), graph.nodes)
     groups = {group.id: group for group in in_flows + loose}
@@ -81,13 +81,16 @@ def _flow_rank(flow: Flow, groups: dict[str, NodeGroup]) -> tuple[bool, int]:
     return any(box.alarm for box in flow.boxes), sum(lines(*groups[box.id].members) for box in flow.boxes)
 
 
-def _loose_groups(graph: MapGraph, selection: BoxSelection, attached: set[str]) -> tuple[list[NodeGroup], list[Node]]:
+def _loose_groups(
+    graph: MapGraph, selection: BoxSelection, attached: set[str], review: Review
+) -> tuple[list[NodeGroup], list[Node]]:
     """Returns the groups that show what is in no flow, and the changed nodes for which there is no box at all."""
     chosen = [group for group in selection.groups if group.id not in attached and selection.is_essential(group)]
     mapped_paths = {node.path for node in graph.touched if node.kind is not NodeKind.FILE}
     files = [node for node in graph.nodes.values() if is_changed(node) and node.path not in mapped_paths]
     candidates = {node.id: node for node in (*selection.subjects, *files) if node.id not in selection.group_of}
-    rest = list(candidates.values())
+    skipped = {file.path for file in review.files if file.skipped}
+    rest = [node for node in candidates.values() if node.path not in skipped]
     room = max(MAX_LOOSE_BOXES - len(chosen), 1)
     groups = list(map(alone, rest))
     for key in (by_path, by_folder):
@@ -139,18 +142,21 @@ def _caption_without_code(graph: MapGraph, review: Review) -> str:
     else:
         where = f"{len(paths):,} files in {names((f'{dirname(path)}/' for path in paths), 2, 'folder')}"
     if review.map.unparsed_paths:
-        return f"The change is to {where}. Its code was not read, so no flow is drawn."
-    return f"The change is to {where}. No changed function was found there, so no flow is drawn."
+        return f"In {where}. Its code was not read."
+    return f"In {where}. No changed function was found."
 
 
 def _caption(graph: MapGraph, flows: Sequence[Flow], loose: Sequence[FlowBox], groups: dict[str, NodeGroup]) -> str:
     """Returns a caption that names nothing but boxes of the picture."""
     boxes = [box for flow in flows for box in flow.boxes] + list(loose)
     changed = [box for box in boxes if box.mark is not Mark.UNCHANGED] or boxes
-    changed.sort(key=lambda box: (graph.nodes[box.id].kind is NodeKind.FILE, -lines(*groups[box.id].members)))
+    changed.sort(key=lambda box: (box in loose, -lines(*groups[box.id].members)))
     if graph.is_about_tests:
         return f"The change is to tests, in {_largest(changed)}."
-    sentences = [f"The change is to {_largest(changed)}."]
+    tables = [box.label for box in changed if box.columns is not None]
+    code_boxes = [box for box in changed if box.columns is None]
+    subjects = [f"the table{'s' * (len(tables) > 1)} {names(tables)}" if tables else "", _largest(code_boxes)]
+    sentences = [f"The change is to {', and to '.join(filter(None, subjects))}."]
     if flows:
         sentences.append(_describe_flow(graph, flows[0]))
     elif len(changed) == 1:
@@ -171,11 +177,12 @@ def _largest(boxes: Sequence[FlowBox]) -> str:
 def _describe_flow(graph: MapGraph, flow: Flow) -> str:
     """Says where a flow starts and which data it reaches, as far as its arrows show that."""
     arrows = Graph((arrow.source, arrow.target) for arrow in flow.arrows if not arrow.is_alarm)
-    entries = [box for box in flow.boxes if box.lane is Lane.ENTRY and is_way_in(graph.nodes[box.id])]
-    if not entries:
+    entries = [box for box in flow.boxes if box.lane is Lane.ENTRY and not box.is_folded]
+    entries = [box for box in entries if graph.nodes[box.id].entry not in (MAIN, PUBLIC_API)]
+    if not 0 < len(entries) <= 2:
         return ""
-    starts = list(dict.fromkeys(box.label if box.is_folded else graph.nodes[box.id].entry or "" for box in entries))
+    starts = [graph.nodes[box.id].entry or "" for box in entries]
     reached = arrows.reachable_from([box.id for box in entries])
     stores = [box for box in flow.boxes if box.lane is Lane.DATA and box.id in reached]
     ends = series(box.label if is_service(graph.nodes[box.id]) else code(box.label) for box in stores)
-    return f"The flow runs through {names(starts, 2, 'entry point')}" + (f" to {ends}." if ends else ".")
+    return f"It is reached through {names(starts)}" + (f", and uses {ends}." if ends else ".")
