@@ -38,7 +38,7 @@ def test_runs_from_the_client_through_the_route_and_the_code_to_the_table():
     }
     assert arrows(diagram)["useChannel>update_channel"].label == "HTTP, via 1 more"
     assert [span.text for span in boxes(diagram)["channel"].columns[0]] == ["dialog_id", "→", "chat_id"]
-    assert "It is reached through `PATCH /channels/{id}`, and uses `channel`." in diagram.caption
+    assert "The flow runs through `PATCH /channels/{id}` to `channel`." in diagram.caption
 
 
 def test_whoever_is_left_behind_is_drawn_and_opens_on_the_stale_line():
@@ -125,7 +125,7 @@ def test_a_large_change_folds_and_each_folded_box_lists_things_of_one_component(
     nodes = [node(f"~{name}{n}", f"{name}/m{n}.py") for name, size in sizes.items() for n in range(size)]
     diagram = draw(nodes, ["api19>billing9", "billing9>jobs0"])
     assert {label: len(box.target.items) for label, box in boxes(diagram).items()} == {
-        f"{name}/": size for name, size in sizes.items()
+        f"{size} files in {name}/": size for name, size in sizes.items()
     }
 
 

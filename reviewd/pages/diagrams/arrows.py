@@ -9,7 +9,7 @@ from reviewd.pages.diagrams.graph import MapGraph, Path, common_mark, exists_at_
 from reviewd.pages.diagrams.groups import NodeGroup
 from reviewd.pages.diagrams.places import place_of
 from reviewd.records.changemap import Edge, EdgeKind, Mark
-from reviewd.records.contract import LeftBehind
+from reviewd.records.contract import ContractKind, LeftBehind
 from reviewd.records.diff import Side
 
 SPARE_ARROWS = 3
@@ -60,7 +60,9 @@ class ArrowSelection:
             source, target = self._box_of.get(use.node or ""), self._box_of.get(use.owner_node or "")
             if use.node and source and target and source != target:
                 place = place_of(self._graph.nodes[use.node], use.line)
-                yield FlowArrow(source, target, place, label=f"still uses {use.name}", is_alarm=True)
+                is_request = use.kind is ContractKind.ROUTE
+                label = "still requests" if is_request else f"still uses {use.name}"
+                yield FlowArrow(source, target, place, label=label, is_request=is_request, is_alarm=True)
 
     def _paths_between_boxes(self) -> dict[Pair, list[Path]]:
         """Returns the edges from one box to another, and the paths that pass only through code without a box."""

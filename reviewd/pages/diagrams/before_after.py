@@ -105,7 +105,8 @@ def _signature_facts(graph: MapGraph, contracts: Sequence[Contract]) -> list[Fac
 def _main_edits(graph: MapGraph, review: Review) -> list[Node]:
     """Returns the changed code whose edit says the most, and then the files that no contract or move describes."""
     manifests = {basename(contract.path) for contract in review.contracts if contract.kind is ContractKind.PACKAGE}
-    described = {file.path for file in review.files if file.skipped or basename(file.path) in manifests}
+    described = {file.path for file in review.files if file.skipped}
+    described |= {node.path for node in graph.touched if basename(node.path) in manifests}
     described |= {job.path for job in review.contracts if job.kind is ContractKind.JOB and job.access != job.old_access}
     code = [node for node in graph.changed if not is_noise(node)] or graph.changed
     # Code that existed before has a before and an after, so it precedes new code of up to eight times its size.

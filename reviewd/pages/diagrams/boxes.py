@@ -13,6 +13,7 @@ from reviewd.pages.diagrams.spans import Line, replaced, signed
 from reviewd.pages.words import count, size
 from reviewd.records.changemap import Mark, Node, NodeKind
 from reviewd.records.contract import ContractChange, ContractKind, LeftBehind
+from reviewd.records.diff import FileStatus
 from reviewd.records.review import Review
 
 MAX_COLUMNS = 4
@@ -55,7 +56,7 @@ class _BoxWriter:
             group.id,
             _label(group),
             self._target(group),
-            common_mark((node.change for node in group.members), Mark.CHANGED),
+            self._mark(group),
             entry=_entry(group),
             details=_details(group, all_paths),
         )
@@ -68,6 +69,18 @@ class _BoxWriter:
             return box
         target = box.target if box.is_folded else place_of(first, uses[0].line)
         return replace(box, alarm=_alarm(uses), target=target)
+
+    def _mark(self, group: NodeGroup) -> Mark:
+        """A type or a file is added or removed only if it is so itself, and not if only its edited members are."""
+        mark = common_mark((node.change for node in group.members), Mark.CHANGED)
+        first = group.members[0]
+        is_whole_file = any(
+            file.path == first.path and file.status in (FileStatus.ADDED, FileStatus.DELETED)
+            for file in self._review.files
+        )
+        is_whole_type = any(node.name == group.name for node in group.members)
+        is_part = group.kind in (GroupKind.TYPE, GroupKind.FILE) and not (is_whole_file or is_whole_type)
+        return Mark.CHANGED if is_part and mark is not Mark.UNCHANGED else mark
 
     def _target(self, group: NodeGroup) -> CodePlace | PlaceList:
         if len(group.members) == 1:
@@ -119,7 +132,7 @@ def _label(group: NodeGroup) -> str:
     if group.kind is GroupKind.FILE:
         return basename(group.name)
     if group.kind is GroupKind.FOLDER:
-        return f"{basename(group.name)}/"
+        return f"{count(len({node.path for node in group.members}), 'file')} in {basename(group.name)}/"
     return group.name
 
 
@@ -154,9 +167,7 @@ def _details(group: NodeGroup, all_paths: Sequence[str]) -> list[str]:
         where = dirname(where).removesuffix("/…") or basename(dirname(path))
         where = f"in {where}" if where else ""
     amount = ""
-    if group.kind is GroupKind.FOLDER:
-        amount = count(len({node.path for node in members}), "file")
-    elif group.kind in (GroupKind.TYPE, GroupKind.FILE) and not is_way_in(members[0]):
+    if group.kind in (GroupKind.TYPE, GroupKind.FILE) and not is_way_in(members[0]):
         amount = count(len(members), "symbol")
     return list(filter(None, [where, f"{amount} {size(*edits(members))}".strip()]))
 

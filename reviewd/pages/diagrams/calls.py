@@ -51,7 +51,7 @@ class CallComparer:
             if callee and is_on_this_side_only and callee.id not in self.nested_ids:
                 self.nested_ids.add(callee.id)
                 for position, nested in enumerate(self._own_calls(callee, side)):
-                    if position < MAX_NESTED or nested.key in other_keys:
+                    if nested.key in other_keys or (side is Side.NEW and position < MAX_NESTED):
                         expanded.append(nested._replace(is_nested=True))
         return expanded
 

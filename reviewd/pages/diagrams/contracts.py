@@ -68,7 +68,9 @@ def whole_tables(contracts: Iterable[Contract]) -> list[WholeTable]:
 def contract_groups(review: Review) -> Iterator[FactGroup]:
     """Yields a group of rows for each kind of contract that changes."""
     listed = [contract for contract in review.contracts if not _is_whole_table(contract)]
-    listed.sort(key=lambda contract: (not _has_warning(contract), _CHANGE_ORDER.index(contract.change)))
+    listed.sort(
+        key=lambda contract: (not _has_warning(contract), _keeps_access(contract), _CHANGE_ORDER.index(contract.change))
+    )
     for kind, label in KIND_NAMES.items():
         contracts = [contract for contract in listed if contract.kind is kind]
         paths = [contract.path for contract in contracts]
@@ -92,15 +94,16 @@ def _room(kind: ContractKind, contracts: Sequence[Contract]) -> int:
 
 def signature_fact(node: Node) -> Fact:
     """Returns what comes and goes in a signature that is no contract."""
-    before, after = (_signature_parts(text or "") for text in (node.old_signature, node.signature))
-    removed = [part for part in before if part not in after]
-    added = [part for part in after if part not in before]
-    details = [_parts(removed, added) or [Span("the same parts, in another order or layout")]]
+    pieces = _differing_pieces(node.old_signature or "", node.signature or "")
+    details = [_parts(*pieces) or [Span("the same parts, in another order or layout")]]
     return Fact([Span(node.name, SpanTone.NAME, place_of(node))], [Span(basename(node.path))], details)
 
 
-def _signature_parts(signature: str) -> list[str]:
-    return [part for piece in re.split(r"[(),;{}]", signature) if (part := piece.strip(" :*/"))]
+def _differing_pieces(old: str, new: str) -> tuple[list[str], list[str]]:
+    """Splits two declarations at their brackets and commas. Returns the pieces that go, and those that come."""
+    before, after = ([piece.strip(" :*/") for piece in re.split(r"[(),;{}]", text)] for text in (old, new))
+    removed = [piece for piece in before if piece and piece not in after]
+    return removed, [piece for piece in after if piece and piece not in before]
 
 
 def _plain_fact(contracts: Sequence[Contract]) -> Fact:
@@ -150,8 +153,8 @@ def _job_fact(contracts: Sequence[Contract]) -> Fact:
         if removed or added:
             details.append([Span(field), *_parts(removed, added)])
     line = [signed(_mark(job), name, _place(job))]
-    if job.change is ContractChange.CHANGED and not details:
-        line.append(Span("with the same permissions, triggers and secrets"))
+    if _keeps_access(job):
+        line.append(Span("its access stays"))
     return Fact(line, [Span(workflow)], details)
 
 
@@ -182,6 +185,13 @@ def _values(contract: Contract) -> list[Span]:
 
 
 def _parts(removed: Sequence[str], added: Sequence[str]) -> list[Span]:
+    """Two long versions of one part, such as an object's type, are reduced to the pieces in which they differ."""
+    for old in [part for part in removed if len(part) > MAX_PART_LENGTH]:
+        name = old.partition(":")[0]
+        if new_part := next((part for part in added if part.partition(":")[0] == name), None):
+            gone_pieces, new_pieces = _differing_pieces(old, new_part)
+            removed = [*(part for part in removed if part != old), *(f"{name}: … {piece}" for piece in gone_pieces)]
+            added = [*(part for part in added if part != new_part), *(f"{name}: … {piece}" for piece in new_pieces)]
     gone = [signed(Mark.REMOVED, _shortened(part)) for part in removed]
     new = [signed(Mark.ADDED, _shortened(part)) for part in added]
     return _limited(gone) + _limited(new)
@@ -199,6 +209,10 @@ def _shortened(text: str) -> str:
 def _warnings(contracts: Sequence[Contract]) -> list[Span]:
     notes = dict.fromkeys(contract.note for contract in contracts if _has_warning(contract))
     return [Span(note or "", SpanTone.WARNING) for note in notes]
+
+
+def _keeps_access(contract: Contract) -> bool:
+    return contract.kind is ContractKind.JOB and contract.access == contract.old_access
 
 
 def _has_warning(contract: Contract) -> bool:

@@ -13,7 +13,7 @@ _ERROR_VALUE = re.compile(r"(^|\.)[eE]rr[A-Z]\w*$|(^|\.)[A-Z]\w*(Error|Exception
 _HELPER_PATH = re.compile(r"(?i)(^|[/_.-])(utils?|helpers?|constants?|decorators?|i18n|icons?|errors?|ui)([/_.-]|$)")
 _BASIC_PACKAGE = re.compile(
     r"(fmt|errors|time|context|strings|strconv|bytes|slices|maps|math|typing|collections|itertools|logging|log|log/slog|clsx"
-    r"|lucide-react|react-i18next|java\.(util|lang)\b.*|std\b.*)"
+    r"|react|lucide-react|react-i18next|java\.(util|lang)\b.*|std\b.*)"
 )
 
 

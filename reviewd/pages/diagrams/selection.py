@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from math import log2
-from posixpath import dirname
+from posixpath import basename, dirname
 
 from reviewd.pages.diagrams.entries import find_main_function, rank_entry_points
 from reviewd.pages.diagrams.graph import MapGraph, exists_at_head, is_changed, is_cited, is_way_in, lines
@@ -39,6 +39,7 @@ class BoxSelection:
         self.group_of: dict[str, NodeGroup] = {}
         """By the id of each node that a box stands for."""
         self._tables = [node for node in graph.nodes.values() if node.kind is NodeKind.TABLE and is_changed(node)]
+        self._tables.sort(key=lambda table: -len(graph.into[table.id]))
         self.subjects = self._find_subjects()
         """The code that the change is about, the most important first."""
         self.entry_points = rank_entry_points(graph, [*self.subjects, *self._tables])
@@ -46,7 +47,7 @@ class BoxSelection:
         self._take_left_behind()
         self._take_reviewers_choice()
         self._take_main_entry_point()
-        self._take_nodes(self._tables, MAX_OF_A_KIND)
+        self._take_nodes(self._tables, MAX_OF_A_KIND + 1)
         self._take_changed()
         self._take_destinations()
         self._take_more_entry_points()
@@ -67,7 +68,7 @@ class BoxSelection:
         return is_changed(first) or is_left_behind or first in self.subjects or first in self._named_in_caption()
 
     def _outside_uses(self, nodes: Iterable[Node]) -> list[Edge]:
-        edges = (edge for node in nodes for edge in self._graph.uses_of(node))
+        edges = (edge for node in nodes for edge in _likeliest(self._graph, node))
         return [edge for edge in edges if not is_changed(self._graph.nodes[edge.source]) and self._is_real_use(edge)]
 
     def _find_subjects(self) -> list[Node]:
@@ -251,3 +252,14 @@ def _is_small_declaration(group: NodeGroup) -> bool:
     """Whether a group is only a few edited lines of constants and types."""
     is_declaration = all(node.kind in (NodeKind.VALUE, NodeKind.TYPE) for node in group.members)
     return is_declaration and lines(*group.members) <= SMALL_HELPER_LINES
+
+
+def _likeliest(graph: MapGraph, node: Node) -> list[Edge]:
+    """Returns the uses of a node. Of the callers of its interface, those named after its folder hide the others.
+
+    `AddMongo` and `AddRedis` may both call `Provider.Connect`, but only the first reaches the one in `mongo/`.
+    """
+    uses = graph.uses_of(node)
+    folder = basename(dirname(node.path)).lower()
+    named = [edge for edge in uses if edge.target != node.id and folder in graph.nodes[edge.source].name.lower()]
+    return [edge for edge in uses if edge.target == node.id or edge in named] if named else uses

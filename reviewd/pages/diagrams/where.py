@@ -175,14 +175,14 @@ def _largest(boxes: Sequence[FlowBox]) -> str:
 
 
 def _describe_flow(graph: MapGraph, flow: Flow) -> str:
-    """Says where a flow starts and which data it reaches, as far as its arrows show that."""
+    """Says which routes or commands lead to the changed code, if they are few, and which data that code uses."""
     arrows = Graph((arrow.source, arrow.target) for arrow in flow.arrows if not arrow.is_alarm)
-    entries = [box for box in flow.boxes if box.lane is Lane.ENTRY and not box.is_folded]
-    entries = [box for box in entries if graph.nodes[box.id].entry not in (MAIN, PUBLIC_API)]
-    if not 0 < len(entries) <= 2:
-        return ""
+    changed_ids = {box.id for box in flow.boxes if box.mark in (Mark.ADDED, Mark.CHANGED)}
+    entries = [box for box in flow.boxes if box.lane is Lane.ENTRY and changed_ids & arrows.reachable_from([box.id])]
     starts = [graph.nodes[box.id].entry or "" for box in entries]
+    if not 0 < len(entries) <= 2 or any(box.is_folded for box in entries) or {MAIN, PUBLIC_API} & set(starts):
+        return ""
     reached = arrows.reachable_from([box.id for box in entries])
     stores = [box for box in flow.boxes if box.lane is Lane.DATA and box.id in reached]
     ends = series(box.label if is_service(graph.nodes[box.id]) else code(box.label) for box in stores)
-    return f"It is reached through {names(starts)}" + (f", and uses {ends}." if ends else ".")
+    return f"The flow runs through {names(starts)}" + (f" to {ends}." if ends else ".")
