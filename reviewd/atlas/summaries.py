@@ -15,6 +15,7 @@ from pydantic import ValidationError
 from reviewd.atlas.history import BranchHistory, LandedCommit
 from reviewd.atlas.imports import FileImport, imports_of
 from reviewd.changemap import CodeIndex
+from reviewd.changemap.components import Components
 from reviewd.contracts import ContractIndex, find_contracts
 from reviewd.errors import Failure
 from reviewd.git.workspace import Workspace
@@ -103,7 +104,9 @@ class Summaries:
         return CommitSummary(contracts=contracts, import_edits=import_edits, not_examined=unread)
 
     def _index(self, base: str, head: str) -> CodeIndex:
-        return CodeIndex(Workspace(self._history.mirror, base, head, redact), self._history.home.cache)
+        workspace = Workspace(self._history.mirror, base, head, redact)
+        # A summary names no component, so the repository need not be divided for each commit.
+        return CodeIndex(workspace, self._history.home.cache, Components(()))
 
 
 def _import_edits(index: CodeIndex) -> Iterator[ImportEdit]:

@@ -1,4 +1,4 @@
-"""Computes summaries in a process of the lowest priority, which takes neither the CPU nor the GIL from a review."""
+"""Computes summaries in a process of low priority, so that a review need not wait for the CPU or the GIL."""
 
 import gc
 import os
@@ -18,7 +18,7 @@ from reviewd.records.change import Repo
 
 SMALL_JOB = 1000
 """Up to this many files times commits, starting a process would take longer than the work."""
-_LOWEST_PRIORITY = 19
+_NICENESS = 10
 _POLL_SECONDS = 0.2
 
 
@@ -60,7 +60,7 @@ def _run_process(job: SummaryJob, stopping: threading.Event) -> None:
 
 
 def _main() -> None:
-    os.nice(_LOWEST_PRIORITY)
+    os.nice(max(_NICENESS - os.nice(0), 0))
     gc.set_threshold(200_000)  # Parsing creates many objects, which the collector would scan again and again.
     parent = os.getppid()
     job = SummaryJob.model_validate_json(sys.stdin.buffer.read())
