@@ -33,12 +33,12 @@ def digest(
         lines.append(f"And {len(ready) - MOST_LISTED} more.")
     if coming:
         lines.append(f"{counted(coming, 'change')} still to be reviewed.")
-    lines += atlas_lines[:MOST_LISTED]
     lines += [f"Health is {report.status}.", *_trouble_lines(report)]
     if figures := report.figures:
         lines.append(f"${figures.usd:,.2f} spent in the last 7 days.")
         if figures.spot_check and report.at.astimezone().weekday() == 0:
             lines.append(f"This week's spot-check: {figures.spot_check.key}")
+    lines += atlas_lines[:MOST_LISTED]
     return Notification(f"reviewd: {counted(len(ready), 'review')} ready for you", lines)
 
 

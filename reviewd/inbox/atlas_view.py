@@ -53,7 +53,8 @@ class AtlasView:
         if not atlas.unread:
             return f"{landed} You have read them, or caught up with their components."
         unread_in = sum(bool(component.unread) for component in atlas.components)
-        return f"{landed} {len(atlas.unread):,} unread, in {count(unread_in, 'component')}."
+        where = f", in {count(unread_in, 'component')}" if unread_in else ""
+        return f"{landed} {len(atlas.unread):,} unread{where}."
 
     @cached_property
     def arrows(self) -> list[MapArrow]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from reviewd.pages.diagrams.places import CodePlace, PlaceList
 from reviewd.records.system import MapCell, MapGroup
 
 
@@ -30,8 +31,8 @@ class Highlight:
     tone: Tone = Tone.QUIET
     detail: str = ""
     """A small line under its name."""
-    target: str | None = None
-    """What a click leads to. The page that draws the map turns it into an address."""
+    target: CodePlace | PlaceList | str | None = None
+    """What a click opens: code on a review's page, or a component by its name in the atlas."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class MapArrow:
     target: str
     tone: Tone
     description: str
+    place: CodePlace | None = None
+    """The line that a click on it opens."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,7 @@ class DrawnGroup:
 @dataclass(frozen=True)
 class DrawnMap:
     rows: list[list[DrawnGroup]]
+    highlights: Sequence[Highlight]
     arrows: Sequence[MapArrow]
 
 
@@ -78,4 +82,4 @@ def draw_map(
             cell_rows.setdefault(row, []).append(DrawnCell(cell, column + 1, highlights.get(cell.name, Highlight())))
         is_open = is_small or any(cell.name in highlights for cell in group.cells)
         rows.setdefault(group.row, []).append(DrawnGroup(group, list(cell_rows.values()), is_open))
-    return DrawnMap(list(rows.values()), arrows)
+    return DrawnMap(list(rows.values()), list(highlights.values()), arrows)

@@ -12,7 +12,7 @@ from jinja2 import ChoiceLoader, Environment, FileSystemBytecodeCache, PackageLo
 from jinja2.bccache import Bucket
 from markupsafe import Markup
 
-from reviewd.pages import labels, layout, prose, text, words
+from reviewd.pages import labels, prose, text, words
 from reviewd.records.left_behind import by_file
 
 
@@ -57,7 +57,7 @@ def environment(*packages: str, compiled: Path | None = None) -> Environment:
     jinja.filters |= {"label": labels.label, "cost": labels.cost, "counted": words.count}
     jinja.filters["by_file"] = by_file
     jinja.tests["web"] = prose.is_web
-    jinja.globals |= {"asset": asset, "fitted": layout.fitted, "SMALLEST_SCALE": layout.SMALLEST_SCALE}
+    jinja.globals |= {"asset": asset}
     jinja.globals |= {"notices": labels.notices, "TALK_INSTEAD": labels.TALK_INSTEAD}
     return jinja
 

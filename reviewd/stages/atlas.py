@@ -15,7 +15,7 @@ from reviewd.errors import Cause, Failure, Misuse
 from reviewd.forges.clone import Clone
 from reviewd.git.mirror import ChangeRefs, Remote
 from reviewd.records.change import Change, ChangeState, Repo
-from reviewd.records.outcome import Stage
+from reviewd.records.outcome import Fault, Stage
 from reviewd.stages.context import StageContext
 from reviewd.storage import locked
 
@@ -27,12 +27,16 @@ def run(context: StageContext) -> None:
     """Fetches every branch before it summarises any, since the counts of commits need only the fetch."""
     end = context.begin(Stage.ATLAS)
     histories = [fetch(context, repo) for repo in watched_repositories(context)]
+    fault = None
     for history in histories:
-        summarise(context, history, context.clock() - READ_AHEAD)
-        summarise(context, history, None)
+        try:
+            summarise(context, history, context.clock() - READ_AHEAD)
+            summarise(context, history, None)
+        except Failure as failure:
+            fault = fault or Fault.of(failure)
     # Discovery reports a source that is down. The atlas says on its own page that it is out of date.
     fetched = sum(not history.state.failure for history in histories)
-    end(summary=f"Fetched {fetched} of {len(histories)} default branches")
+    end(fault=fault, summary=f"Fetched {fetched} of {len(histories)} default branches")
 
 
 def fetch(context: StageContext, repo: Repo) -> BranchHistory:
@@ -136,10 +140,14 @@ def digest_lines(context: StageContext) -> tuple[list[str], bool]:
     for repo in watched_repositories(context):
         try:
             history = BranchHistory(context.home, repo)
+            if history.state.tip:  # After a night's sleep, the digest may be due before this stage has run.
+                history = fetch(context, repo)
             atlas = build_atlas(history, find_period(history, now))
         except (Failure, OSError):
             lines.append(f"The atlas of {repo.title} could not be read.")
             continue
+        if history.state.failure:
+            lines.append(f"The atlas of {repo.title} is out of date: its default branch could not be fetched.")
         if atlas.unread:
             busiest = ", ".join(component.name for component in atlas.components[:3] if component.unread)
             commits = f"{len(atlas.unread):,} unread commit{'s' * (len(atlas.unread) > 1)}"

@@ -157,6 +157,7 @@ def test_the_digest_comes_once_each_morning_without_secrets_or_recommendations(s
     (digest,) = pager.messages
     assert digest["title"] == "reviewd: 1 review ready for you"
     assert digest["message"].splitlines()[:2] == ["shop @ fix: Use [REDACTED] for uploads", "Health is healthy."]
+    assert digest["message"].splitlines()[-1] == "The atlas of shop has 1 unread commit, most in (root)."
     assert "approve" not in digest["message"]
     station.context.queue.mark_decided(station["fix"].key, 1)
     station.sleep(days=1)

@@ -162,7 +162,6 @@ def test_components_are_named_merged_and_split_and_their_boundaries_follow(watch
 def test_the_digest_mentions_unread_commits(repo, watched, served):
     assert stage.digest_lines(served.context) == ([], False)
     repo.commit({"shop/cart.py": "A = 1\n"})
-    watched.atlas()
     assert stage.digest_lines(served.context) == (["The atlas of shop has 1 unread commit, most in shop."], True)
 
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from posixpath import basename, dirname
 
 from reviewd.pages.diagrams.picture import Diagram
+from reviewd.pages.diagrams.places import CodePlace, PlaceList, list_nodes, place_of
 from reviewd.pages.system_map import DrawnMap, Highlight, MapArrow, Tone, draw_map
 from reviewd.pages.words import code, count, names, sentence, series
 from reviewd.records.changemap import ChangeMap, Component, Dependency, EdgeKind, Mark, Node
 from reviewd.records.contract import LeftBehind
+from reviewd.records.diff import Side
 from reviewd.records.system import MAP_COLUMNS, MapCell, MapGroup
 
 TITLE = "What it touches"
@@ -32,6 +34,10 @@ class FolderImport:
     target_tone: Tone
     dependency: Dependency
 
+    @property
+    def place(self) -> CodePlace:
+        return _place_of_import(self.dependency)
+
 
 @dataclass(frozen=True)
 class TouchesDiagram(Diagram):
@@ -41,6 +47,15 @@ class TouchesDiagram(Diagram):
     @property
     def is_one_line(self) -> bool:
         return self.map is None
+
+    def targets(self) -> Iterator[CodePlace | PlaceList]:
+        yield from (found.place for found in self.folder_imports)
+        if self.map:
+            targets = [
+                *(highlight.target for highlight in self.map.highlights),
+                *(arrow.place for arrow in self.map.arrows),
+            ]
+            yield from (target for target in targets if isinstance(target, CodePlace | PlaceList))
 
 
 def what_it_touches(change_map: ChangeMap, left_behind: Sequence[LeftBehind] = ()) -> TouchesDiagram:
@@ -59,7 +74,10 @@ def what_it_touches(change_map: ChangeMap, left_behind: Sequence[LeftBehind] = (
 
     highlights = {end: Highlight(Tone.UNCHANGED) for arrow in arrows for end in (arrow.source, arrow.target)}
     highlights |= {component.name: _highlight(component, change_map) for component in touched}
-    highlights |= {node.component: Highlight(Tone.ALARM, "not updated", place.path) for place, node in stale}
+    for place, node in reversed(stale):
+        # A component that the change edits can still hold a line that it has missed.
+        detail = "partly updated" if node.component in lit else "not updated"
+        highlights[node.component] = Highlight(Tone.ALARM, detail, place_of(node, place.line))
 
     folder_imports = _folder_imports(change_map)
     not_drawn = len(news[MAX_NEWS:]) + len(folder_imports[MAX_FOLDER_IMPORTS:])
@@ -80,14 +98,15 @@ def _group_of_stored(components: Sequence[Component]) -> MapGroup:
 
 
 def _highlight(component: Component, change_map: ChangeMap) -> Highlight:
-    """A click leads to the file with the component's largest edit."""
-    edited = [
-        node for node in change_map.nodes if node.component == component.name and node.change is not Mark.UNCHANGED
-    ]
-    largest = max(edited, key=lambda node: (not node.test, node.added + node.removed), default=None)
+    """A click opens the component's one edit, or a list of its edits with the largest first."""
+    inside = (node for node in change_map.nodes if node.component == component.name and not node.repo)
+    edited = [node for node in inside if node.change is not Mark.UNCHANGED]
+    edited.sort(key=lambda node: (node.test, -node.added - node.removed))
     files = count(component.files, "file")
     detail = {Mark.ADDED: f"new, {files}", Mark.REMOVED: "removed"}.get(component.change, files)
-    return Highlight(Tone(component.change), detail, largest.path if largest else None)
+    if len(edited) > 1:
+        return Highlight(Tone(component.change), detail, list_nodes(f"Changed in {component.name}", edited))
+    return Highlight(Tone(component.change), detail, place_of(edited[0]) if edited else None)
 
 
 def _alarms(
@@ -96,10 +115,17 @@ def _alarms(
     """Yields an arrow for each broken boundary, and from the code that is left behind to the owner of the name."""
     for crossing in change_map.system.crossings if change_map.system else ():
         description = f"{crossing.path} imports {crossing.imported}, across a boundary"
-        yield MapArrow(crossing.source_component, crossing.target_component, Tone.ALARM, description)
+        yield MapArrow(
+            crossing.source_component,
+            crossing.target_component,
+            Tone.ALARM,
+            description,
+            CodePlace(crossing.path, crossing.line),
+        )
     for place, node in stale:
         if owner := nodes.get(place.owner_node or ""):
-            yield MapArrow(node.component, owner.component, Tone.ALARM, f"{node.component} still uses {place.name}")
+            description = f"{node.component} still uses {place.name}"
+            yield MapArrow(node.component, owner.component, Tone.ALARM, description, place_of(node, place.line))
 
 
 def _altered_dependencies(change_map: ChangeMap) -> Iterator[MapArrow]:
@@ -119,7 +145,13 @@ def _unchanged_ties(change_map: ChangeMap, lit: set[str], nodes: dict[str, Node]
         ):
             source, target = nodes[edge.source].component, nodes[edge.target].component
             if {source, target} <= lit:
-                yield MapArrow(source, target, Tone.HTTP, f"{source} calls {target} over HTTP")
+                yield MapArrow(
+                    source,
+                    target,
+                    Tone.HTTP,
+                    f"{source} calls {target} over HTTP",
+                    place_of(nodes[edge.source], edge.line),
+                )
     drawn = set()
     for link in sorted(change_map.dependencies, key=lambda link: (link.types_only, -link.imports)):
         ends = frozenset((link.source, link.target))
@@ -131,7 +163,11 @@ def _unchanged_ties(change_map: ChangeMap, lit: set[str], nodes: dict[str, Node]
 def _import_arrow(link: Dependency, tone: Tone) -> MapArrow:
     purpose = ", for types" if link.types_only else ""
     description = f"{link.source} {_VERBS[link.change]} {link.target}{purpose} ({link.path}:{link.line})"
-    return MapArrow(link.source, link.target, tone, description)
+    return MapArrow(link.source, link.target, tone, description, _place_of_import(link))
+
+
+def _place_of_import(link: Dependency) -> CodePlace:
+    return CodePlace(link.path, link.line, side=Side.OLD if link.change is Mark.REMOVED else Side.NEW)
 
 
 def _distinct(arrows: Sequence[MapArrow], known: set[str]) -> list[MapArrow]:
@@ -191,7 +227,7 @@ def _caption(
         sentence([extent]),
         f"**It breaks a boundary:** {series(broken)}." if broken else "",
         sentence(clauses),
-        f"Not updated: {names(stale)}." if stale else "",
+        f"Left behind: code in {names(stale)}." if stale else "",
     ]
     return " ".join(filter(None, sentences))
 
