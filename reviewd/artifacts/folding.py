@@ -1,36 +1,48 @@
 """The fold over a change's rounds, decisions and posts that gives its `ReviewState`."""
 
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from reviewd.artifacts.comments import RoundComments
 from reviewd.artifacts.decision_log import DecisionLog
 from reviewd.artifacts.history import RoundHistory
+from reviewd.artifacts.threads import THREAD_ACTIONS, ThreadTotals, place_thread
 from reviewd.records.decision import FIT, SUMMARY, Action, Channel, Decision, PostAttempt, SentKind, SentText
 from reviewd.records.review import Review
 from reviewd.records.state import Delivery, Judgment, MadeCall, ReviewComment, ReviewState, ReviewText
+from reviewd.records.threads import StoredThreads
 from reviewd.records.wording import digest_of_finding, digest_of_text
 
 Part = TypeVar("Part", ReviewComment, ReviewText)
 
-_JUDGING = (Action.KEEP, Action.EDIT, Action.REGRADE, Action.DROP, Action.RESTORE, Action.ADD)
+_JUDGING = (Action.KEEP, Action.EDIT, Action.REGRADE, Action.DROP, Action.RESTORE, Action.ADD, Action.SUGGEST)
 _SHOWS_DIFF_WAS_SEEN = (Action.OPEN_DIFF, Action.TICK, Action.ADD)
+_POSTING = (Action.POST, Action.POST_REPLIES)
 _VERDICT_REPLIES = (SentKind.OPEN, SentKind.FIXED)
 
 
-def fold(review: Review, history: RoundHistory, log: DecisionLog, attempt: PostAttempt | None = None) -> ReviewState:
+def fold(
+    review: Review,
+    history: RoundHistory,
+    log: DecisionLog,
+    attempt: PostAttempt | None = None,
+    threads: StoredThreads | None = None,
+) -> ReviewState:
     """Returns the state as of `review`. Of later rounds, only what they sent to the forge counts."""
     totals = _Fold(review, history)
     for decision in log.decisions:
+        if decision.action in THREAD_ACTIONS:
+            continue
         if decision.round <= review.round:
             totals.apply(decision)
         else:
             totals.apply_later(decision)
     # A crash can fall between logging a post and deleting its attempt.
-    logged_posts = {decision.fingerprint for decision in log.decisions if decision.action is Action.POST}
+    logged_posts = {decision.fingerprint for decision in log.decisions if decision.action in _POSTING}
     if attempt and attempt.post.fingerprint in logged_posts:
         attempt = None
-    return totals.result(log, attempt)
+    return totals.result(log, attempt, threads)
 
 
 class _Fold:
@@ -66,6 +78,9 @@ class _Fold:
             self._call(decision)
         elif decision.action is Action.POST:
             self._post(decision)
+        elif decision.action is Action.POST_REPLIES:
+            self.sent += decision.sent or []
+            self.partly_sent = [text for text in self.partly_sent if not text.kind.is_for_thread]
         elif decision.action is Action.FOUND_ON_FORGE:
             self.sent += decision.sent or []
             self.partly_sent += decision.sent or []
@@ -207,19 +222,23 @@ class _Fold:
         return replace(question, delivery=delivery, due=_body_text(FIT, text, self.review.round) if is_asked else None)
 
     def _unsent(self, due: list[SentText]) -> tuple[str, ...]:
-        ids = [text.id for text in due if text.kind not in _VERDICT_REPLIES]
+        ids = [text.id for text in due if text.kind not in _VERDICT_REPLIES and not text.kind.is_for_thread]
         # A review that was written on the forge replaces the draft. Only what was done here afterwards still waits.
         if self.last_post and self.last_post.via is Channel.FORGE:
-            return tuple(id for id in ids if id in self.changed_since_post)
+            ids = [id for id in ids if id in self.changed_since_post]
         return tuple(ids)
 
-    def result(self, log: DecisionLog, attempt: PostAttempt | None) -> ReviewState:
+    def result(self, log: DecisionLog, attempt: PostAttempt | None, threads: StoredThreads | None) -> ReviewState:
         in_flight = attempt.post.sent if attempt and not attempt.is_checked else None
         unconfirmed_ids = {text.id for text in in_flight or ()}
 
         def marked(part: Part, id: str) -> Part:
             return replace(part, delivery=Delivery.UNCONFIRMED) if id in unconfirmed_ids else part
 
+        place = partial(place_thread, diff_at=self.history.diff_at, head=self.review.head)
+        placed = ThreadTotals(log.decisions).threads(
+            threads or StoredThreads(), place, self.review.round, unconfirmed_ids
+        )
         state = ReviewState(
             review=self.review,
             rounds=self.history.numbers,
@@ -227,9 +246,12 @@ class _Fold:
             comments=tuple(marked(comment, comment.id) for comment in self._comments(self.review)),
             summary=marked(self._final_summary(), SUMMARY),
             question=marked(self._final_question(), FIT),
+            threads=tuple(placed),
+            has_read_threads=threads is not None,
             calls=tuple(self.calls),
             current_call=self.current_call,
             posts=tuple(self.posts),
+            reply_posts=tuple(decision for decision in log.decisions if decision.action is Action.POST_REPLIES),
             last_post=self.last_post,
             sent=tuple(self.sent),
             partly_sent=tuple(self.partly_sent),

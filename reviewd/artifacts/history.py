@@ -19,6 +19,14 @@ class RoundHistory:
         self.review = cache(load_review)
         self.diff = cache(load_diff)
 
+    def diff_at(self, head: str) -> Sequence[FileDiff]:
+        """Returns the diff of the last round of that head, or nothing if there is none."""
+        for number in reversed(self.numbers):
+            review = self.review(number)
+            if review and review.head == head:
+                return self.diff(number)
+        return []
+
     def origin(self, round: int) -> int:
         """Returns the round whose review this round carries over, or else the round itself."""
         review = self.review(round)

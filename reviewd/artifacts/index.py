@@ -1,11 +1,11 @@
 """A few facts about every change in the artifacts, for lists that cannot afford to read each round.
 
 The journal tells which changes to read again. At a start, each folder's modification time is compared with the one in
-`cache/index-2.json`, so a stale cache does no harm, and a folder that was moved in or out by hand is noticed then.
+`cache/index-3.json`, so a stale cache does no harm, and a folder that was moved in or out by hand is noticed then.
 """
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import cache
@@ -19,6 +19,7 @@ from reviewd.home import Home
 from reviewd.records import Record
 from reviewd.records.change import Call, Change
 from reviewd.records.changemap import Mark
+from reviewd.records.decision import Action, Decision
 from reviewd.records.review import ReviewStatus
 from reviewd.records.state import MadeCall, ReviewState
 from reviewd.storage import write_atomically
@@ -47,7 +48,7 @@ class IndexEntry(Record):
     """Those that it changes, tests aside."""
     purpose: str = ""
     words: str = ""
-    """What else a search finds it by: a line for each finding's title and each path."""
+    """What else a search finds it by: its paths, its findings' titles, and all that the person wrote."""
 
     last_read: int | None = None
     """The last round that the person has opened or acted on."""
@@ -59,6 +60,10 @@ class IndexEntry(Record):
     """That call is on the forge."""
     unsent: int = 0
     """How many comments and other texts still have to be posted."""
+    unsent_replies: int = 0
+    """In how many threads a reply or a resolution still has to be posted."""
+    new_replies: int | None = None
+    """How many comments have not been on the person's screen. None if its threads are not stored."""
     superseded_call: MadeCall | None = None
     """The last call on earlier code, if this round has none."""
     is_superseded_call_posted: bool = False
@@ -81,7 +86,7 @@ class ChangeIndex:
 
     def __init__(self, home: Home) -> None:
         self._artifacts = home.artifacts
-        self._cache_path = home.cache / "index-2.json"
+        self._cache_path = home.cache / "index-3.json"
         self._lock = threading.Lock()
         self._journal = journal.JournalReader(home.artifacts)
         self._folders: dict[str, _IndexedFolder] = {}
@@ -144,16 +149,27 @@ def index_of(home: Home) -> ChangeIndex:
 
 def _read_entry(change_store: ChangeStore) -> IndexEntry | None:
     try:
-        return _entry(change_store.folder.name, change_store.state(), change_store.closed())
+        entry = _entry(change_store.folder.name, change_store.state(), change_store.closed())
+        own_words = dict.fromkeys(_own_words(change_store.decisions()))
+        return entry.but(words="\n".join([entry.words, *own_words]))
     except (Failure, OSError):
         return None
+
+
+def _own_words(decisions: Iterable[Decision]) -> Iterator[str]:
+    """Yields all that the person has typed in any round: summaries, comments, edits, replies, notes and questions."""
+    for decision in decisions:
+        if decision.text:
+            yield decision.text
+        if decision.after and decision.action in (Action.ADD, Action.EDIT):
+            yield from (decision.after.title, decision.after.body, decision.after.fix)
 
 
 def _entry(folder: str, state: ReviewState, closed: Change | None) -> IndexEntry:
     review = state.review
     changed = [component for component in review.map.components if component.change is not Mark.UNCHANGED]
     titles = [finding.title for finding in state.standing]
-    paths = [file.path for file in review.files[:100]]
+    paths = [path for file in review.files for path in (file.path, file.old_path) if path]
     superseded = state.superseded_call
     return IndexEntry(
         folder=folder,
@@ -175,6 +191,8 @@ def _entry(folder: str, state: ReviewState, closed: Change | None) -> IndexEntry
         call=state.call,
         posted=state.is_call_posted,
         unsent=len(state.unsent),
+        unsent_replies=sum(bool(thread.due) for thread in state.threads),
+        new_replies=state.new_replies if state.has_read_threads else None,
         superseded_call=superseded.but(summary="") if superseded else None,
         is_superseded_call_posted=superseded is not None and state.was_posted(superseded),
         first_calls=[made.but(summary="") for made in state.calls if made.is_first],

@@ -3,6 +3,7 @@
     artifacts/<change>/change.json        the change as last seen, once it has left the queue
                        decisions.jsonl    append-only
                        attempt.json       a post that is not known to have finished
+                       threads.json       the forge's threads, as last read
                        1/, 2/, …          review.json, listing.json, index.html, conversations/
                        steps/             the saved steps of a round that is not finished
 
@@ -10,7 +11,7 @@ A round exists once its `review.json` does, so that file is written last.
 """
 
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
@@ -21,6 +22,7 @@ from reviewd.artifacts import journal
 from reviewd.artifacts.decision_log import DecisionLog, append_decision, read_log
 from reviewd.artifacts.folding import fold
 from reviewd.artifacts.history import RoundHistory
+from reviewd.artifacts.threads import place_thread
 from reviewd.errors import Cause, Failure, Misuse
 from reviewd.home import Home
 from reviewd.records import Record
@@ -29,6 +31,7 @@ from reviewd.records.decision import Decision, PostAttempt
 from reviewd.records.diff import FileDiff, StoredCode
 from reviewd.records.review import FORMAT, Review
 from reviewd.records.state import ReviewState
+from reviewd.records.threads import PlacedThread, StoredThreads
 from reviewd.records.usage import Conversation
 from reviewd.storage import locked, slug, write_atomically
 
@@ -94,7 +97,28 @@ class ChangeStore:
 
         # The attempt is read first: it is deleted after its post is logged, so one of the two is always seen.
         attempt = self._attempt()
-        return fold(review, RoundHistory(rounds, load_review, self._readable_diff), self.decision_log(), attempt)
+        history = RoundHistory(rounds, load_review, self._readable_diff)
+        return fold(review, history, self.decision_log(), attempt, self.threads())
+
+    def threads(self) -> StoredThreads | None:
+        """Returns None if they have not been read, or the file is damaged. The forge still has them."""
+        with suppress(Failure):
+            return _read(StoredThreads, self.folder / "threads.json")
+        return None
+
+    def store_threads(self, threads: StoredThreads) -> None:
+        with self._writing():
+            write_atomically(self.folder / "threads.json", threads.model_dump_json())
+
+    def threads_on(self, review: Review, listing: StoredCode) -> list[PlacedThread]:
+        """Returns the stored threads on the lines of a round that is not stored yet."""
+        history = RoundHistory(self.rounds(), self.readable_review, self._readable_diff)
+
+        def diff_at(head: str) -> Sequence[FileDiff]:
+            return listing.files if head == review.head else history.diff_at(head)
+
+        stored = self.threads() or StoredThreads()
+        return [place_thread(thread, diff_at, review.head) for thread in stored.threads]
 
     def listing(self, round: int) -> StoredCode:
         return _read(StoredCode, self._round_folder(round) / "listing.json")

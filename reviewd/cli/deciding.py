@@ -28,6 +28,10 @@ Examples:
   reviewd decide shop#412 edit F3 --title "Can this run twice?"
   reviewd decide shop#412 regrade F3 --severity warning
   reviewd decide shop#412 add billing/refunds.py:48 -m "Please log the order's id."
+  reviewd decide shop#412 add billing/refunds.py:48-52 -m "One query will do."
+  reviewd decide shop#412 suggest F3 -m "    total = round(total, 2)"
+  reviewd decide shop#412 reply T3f9a1c -m "Yes, that works."
+  reviewd decide shop#412 resolve F1
   reviewd decide shop#412 ask F1 -m "Does the queue not retry?"
   reviewd decide shop#412 request-changes -m "One thing to settle first."
 """
@@ -39,16 +43,17 @@ def decide(
     verb: Annotated[
         str | None,
         Argument(
-            help="approve, comment, request-changes; keep, drop, edit, regrade, restore, add; tick, untick; ask; "
-            "reveal, which opens the recommendation early; or acknowledge, once you have checked a review whose "
-            "decisions are damaged. Without one: where your review stands."
+            help="approve, comment, request-changes; keep, drop, edit, regrade, restore, add, suggest; "
+            "reply, resolve, reopen; tick, untick; ask; reveal, which opens the recommendation early; or "
+            "acknowledge, once you have checked a review whose decisions are damaged. Without one: where your review "
+            "stands, with the forge's threads."
         ),
     ] = None,
     subjects: Annotated[
-        list[str] | None, Argument(help="Findings such as F1, or fit; PATH:LINE for add; paths for tick.")
+        list[str] | None, Argument(help="Findings such as F1, or fit; threads; PATH:LINE[-LINE]; paths for tick.")
     ] = None,
     message: Annotated[
-        str | None, Option("--message", "-m", help="Your summary, comment or question, or a note on a drop.")
+        str | None, Option("--message", "-m", help="Your summary, comment, reply, suggestion, question or note.")
     ] = None,
     reason: Annotated[str | None, Option(help="For drop: wrong, nit or out-of-scope.")] = None,
     title: Annotated[str | None, Option(help="For edit: the first line, or the question of fit.")] = None,
@@ -73,7 +78,7 @@ def post(
     yes: Annotated[bool, Option("--yes", help="Do not ask before sending.")] = False,
     round: Round = None,
 ) -> None:
-    """Post your review to the forge, once you have made your call. In a terminal it shows the review and asks first."""
+    """Post your review to the forge or, without a call, only your replies. In a terminal it asks first."""
     from reviewd.artifacts import Artifacts
     from reviewd.posting import Poster
     from reviewd.records.decision import Channel
@@ -101,7 +106,8 @@ def post(
 
 
 def _show(preview: "Preview") -> None:
-    say(f"{preview.call.replace('_', ' ').capitalize()}: {preview.key} at {preview.head[:10]}", bold=True)
+    title = preview.call.replace("_", " ").capitalize() if preview.call else "Replies only"
+    say(f"{title}: {preview.key} at {preview.head[:10]}", bold=True)
     if preview.body:
         say_document(f"\n{preview.body}")
     for comment in preview.comments:
@@ -112,7 +118,10 @@ def _show(preview: "Preview") -> None:
             say(f"  {line.mark} {line.text}")
         say_document(comment.body)
     for reply in preview.replies:
-        say(f"\nIn the thread of {reply.finding}", bold=True)
+        say(f"\nIn the thread of {reply.finding}" if reply.thread.path else "\nIn the conversation", bold=True)
         say_document(reply.body)
+    for resolution in preview.resolutions:
+        verb = "Resolve" if resolution.resolved else "Reopen"
+        say(f"\n{verb} the thread on {resolution.thread.path}:{resolution.thread.line}", bold=True)
     for note in preview.notes:
         progress(note)

@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from reviewd.cli.context import open_home, open_settings
-from reviewd.cli.terminal import complain
+from reviewd.cli.terminal import complain, say_document
 from reviewd.errors import Misuse
 from reviewd.levels import Depth, Severity
 
@@ -66,18 +66,28 @@ def show(
     open_page: OpenPage = False,
     as_json: AsJson = False,
     as_markdown: AsMarkdown = False,
+    as_prompt: Annotated[
+        bool, Option("--prompt", help="Print the findings that stand as a task for a coding agent.")
+    ] = False,
 ) -> None:
     """Print a change's latest round."""
     from reviewd.artifacts import Artifacts
     from reviewd.cli.reports import OutputOptions
+    from reviewd.pages.agent_task import agent_task
 
+    if as_prompt and (as_json or as_markdown or open_page):
+        raise Misuse("--prompt cannot be combined with --json, --markdown or --open.", fix="Leave one out.")
     delivery = OutputOptions(as_json, as_markdown, open_page)
     change_store = Artifacts(home := open_home()).find(key)
     rounds = change_store.rounds()
     if round is not None and round not in rounds:
         raise Misuse(f"{key} has no round {round}.", fix=f"Its latest is {rounds[-1]}.")
     number = round or rounds[-1]
-    delivery.deliver(change_store.review(number), change_store.state(number))
+    state = change_store.state(number)
+    if as_prompt:
+        say_document(agent_task(state.review, state.findings).rstrip())
+        return
+    delivery.deliver(state.review, state)
     if not as_json:
         from reviewd.records.decision import Channel
         from reviewd.records.outcome import Fault

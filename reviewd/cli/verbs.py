@@ -1,5 +1,6 @@
 """The verbs of `reviewd decide`."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from textwrap import indent
@@ -18,6 +19,7 @@ from reviewd.records.decision import FIT, Channel, DropReason
 from reviewd.records.diff import Side
 from reviewd.records.finding import Severity
 from reviewd.records.state import ReviewState
+from reviewd.records.threads import PlacedThread
 from reviewd.rounds import RoundRunner
 from reviewd.rounds.deciding import DecisionRecorder
 
@@ -66,10 +68,16 @@ class DecideCommand:
         for finding in state.standing:
             place = f"{finding.path}:{finding.line}" if finding.line else finding.path
             say(f"\n{finding.id}  {finding.severity}  {place}  {describe_fate(state, finding.id)}\n    {finding.title}")
+            if note := state.drop_note(finding.id):
+                say(indent(f"Your note: {note}", "    "))
         standing_ids = {finding.id for finding in state.standing}
         for aside in review.set_aside:
             if aside.id not in standing_ids:
                 say(f"\n{aside.id}  set aside: {label(aside.reason).lower()}\n    {aside.title}")
+        for thread in state.threads:
+            say(f"\n{_describe_thread(thread)}")
+        if state.new_replies:
+            self.recorder.see(id for thread in state.threads for id in thread.new_ids)
         if state.summary.text:
             say(f"\nYour summary:\n{indent(state.summary.text, '    ')}")
         say(f"\n{_describe_call(state)}")
@@ -116,12 +124,28 @@ class DecideCommand:
         say(f"Restored {name}.")
 
     def add(self, arguments: DecideArguments, place: str) -> None:
-        path, _, line = place.rpartition(":")
-        if not (path and line.isdecimal() and len(line) < 10):
-            raise Misuse(f"{place} is not a place in the diff.", fix="Write PATH:LINE, such as shop/cart.py:12.")
-        side, severity = Side.OLD if arguments.old else Side.NEW, Severity(arguments.severity or Severity.SUGGESTION)
-        own = self.recorder.add(path.removeprefix("./"), int(line), side, arguments.message or "", severity)
+        match = re.fullmatch(r"(?:\./)?(.+):(\d{1,9})(?:-(\d{1,9}))?", place)
+        if not match:
+            fix = "Write PATH:LINE, such as shop/cart.py:12, or shop/cart.py:12-15 for a range."
+            raise Misuse(f"{place} is not a place in the diff.", fix=fix)
+        path, first, last = match.groups()
+        side = Side.OLD if arguments.old else Side.NEW
+        severity = Severity(arguments.severity or Severity.SUGGESTION)
+        own = self.recorder.add(path, int(first), side, arguments.message or "", severity, end_line=int(last or first))
         say(f"Added {own.id} on: {own.quote.strip()}")
+
+    def suggest(self, arguments: DecideArguments, name: str) -> None:
+        self.recorder.suggest(name, arguments.message)
+        say(f"{name} has {'no' if arguments.message is None else 'a'} suggestion.")
+
+    def reply(self, arguments: DecideArguments, name: str) -> None:
+        self.recorder.reply(name, arguments.message or "")
+        say("Your reply is saved, and `reviewd post` sends it." if arguments.message else "Your reply is discarded.")
+
+    def resolve(self, arguments: DecideArguments, name: str) -> None:
+        resolved = _word(arguments.verb) == "resolve"
+        self.recorder.resolve(name, resolved=resolved)
+        say(f"After your next post, {name} is {'resolved' if resolved else 'open'}.")
 
     def tick(self, arguments: DecideArguments, path: str) -> None:
         read = _word(arguments.verb) == "tick"
@@ -149,6 +173,22 @@ class DecideCommand:
             progress(f"Round {state.rounds[-1]} has come since. What you do to a finding holds there; a call does not.")
         elif state.last_read and state.last_read < state.round:
             progress(f"This is round {state.round}, and the last that you read was round {state.last_read}.")
+
+
+def _describe_thread(placed: PlacedThread) -> str:
+    place = f"{placed.path}:{placed.line}" if placed.line else placed.path or "the conversation"
+    facts = [placed.name, place]
+    if placed.path:
+        facts.append("resolved" if placed.thread.resolved else "open")
+    if placed.resolves is not None:
+        facts.append(f"Your next post {'resolves' if placed.resolves else 'reopens'} it")
+    texts = [
+        f"{comment.author}{' (new)' if comment.id in placed.new_ids else ''}: {comment.body}"
+        for comment in placed.comments
+    ]
+    if placed.reply:
+        texts.append(f"Your reply, not posted yet: {placed.reply}")
+    return "\n".join(["  ".join(facts), *(indent(text, "    ") for text in texts)])
 
 
 def _describe_call(state: ReviewState) -> str:
@@ -189,6 +229,10 @@ _VERBS = {
     "add": _Verb(
         DecideCommand.add, _ONE, "add PATH:LINE -m TEXT [--severity S] [--old]", _MESSAGE, _SEVERITY | {"old"}
     ),
+    "suggest": _Verb(DecideCommand.suggest, _ONE, "suggest FINDING [-m NEW_TEXT]", takes=_MESSAGE),
+    "reply": _Verb(DecideCommand.reply, _ONE, "reply THREAD -m TEXT", _MESSAGE),
+    "resolve": _Verb(DecideCommand.resolve, _SOME, "resolve THREAD…"),
+    "reopen": _Verb(DecideCommand.resolve, _SOME, "reopen THREAD…"),
     "tick": _Verb(DecideCommand.tick, _SOME, "tick PATH…"),
     "untick": _Verb(DecideCommand.tick, _SOME, "untick PATH…"),
     "ask": _Verb(DecideCommand.ask, range(2), "ask [FINDING] -m QUESTION", _MESSAGE),

@@ -54,6 +54,8 @@ class ForgeProfile:
     comments_on_ranges = False
     has_replies = True
     """Without replies, a comment on the same line joins a thread, but only until a push moves that line."""
+    has_suggestions = False
+    """Whether the author can commit a block of code from a comment."""
     votes_on_drafts = True
     always_shows_requested_changes = True
     """If not, a review that requests changes also says so in its body."""
@@ -62,6 +64,10 @@ class ForgeProfile:
     codeowners_uses_regex = False
     lists_own_teams = False
     """Whether the reader can ask for the names by which CODEOWNERS knows the person."""
+
+    def suggestion_tag(self, line_count: int) -> str:
+        """Returns what follows the opening fence of a suggestion that replaces this many lines."""
+        return "suggestion"
 
     def normalise_url(self, url: str) -> str:
         """Returns a source's `url` in its one usual form. Raises `ValueError`, with advice, if it cannot be right."""

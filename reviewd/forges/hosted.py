@@ -12,18 +12,17 @@ from reviewd.errors import Failure
 from reviewd.forges.background import BackgroundReader
 from reviewd.forges.client import ForgeClient
 from reviewd.forges.interface import OwnReview, Scan
-from reviewd.forges.markers import REVIEW, marker_of, unmarked
+from reviewd.forges.markers import without_markers
 from reviewd.forges.memory import ScanMemory, stamp_of
 from reviewd.forges.tokens import Token, read_token
 from reviewd.git.mirror import ChangeRefs, Remote
 from reviewd.records.background import Background
 from reviewd.records.change import Change, ChangeState, Comment, Repo, Thread
+from reviewd.records.threads import CONVERSATION
 
 REQUESTS = "review requests"
 REST_OF_SOURCE = "rest of the source"
 """These two take the place of a repository's name in `Scan.failures`."""
-CONVERSATION = "conversation"
-"""The id of the thread that holds the comments on a change as a whole."""
 LATELY_MERGED = 10
 
 
@@ -88,7 +87,7 @@ class HostedForge(ABC):
 
     def threads(self, change: Change) -> list[Thread]:
         """Returns the threads without reviewd's hidden markers."""
-        return [thread for thread in map(_unmarked, self.marked_threads(change)) if thread.comments]
+        return without_markers(self.marked_threads(change))
 
     def owner_names(self, repo: Repo) -> list[str]:
         """A forge whose profile has `lists_own_teams` overrides this."""
@@ -165,11 +164,3 @@ def _with_tracked_keys(changes: list[Change], tracked: Sequence[Change]) -> list
             known_keys[number] = change.key
         by_number[number] = change
     return [change.but(key=known_keys.get(number, change.key)) for number, change in by_number.items()]
-
-
-def _unmarked(thread: Thread) -> Thread:
-    marker = marker_of(thread.comments[0]) if thread.comments else None
-    comments = [comment.but(body=body) for comment in thread.comments if (body := unmarked(comment.body))]
-    return thread.but(
-        finding=marker.name if marker and marker.kind not in (REVIEW, "operator") else None, comments=comments
-    )

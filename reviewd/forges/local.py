@@ -1,4 +1,4 @@
-"""A local clone as a forge: each unmerged branch is a change against the default branch."""
+"""A local clone as a forge: each unmerged branch is a change against the default branch, or the branch below it."""
 
 import hashlib
 import os
@@ -12,6 +12,7 @@ from reviewd.clock import now
 from reviewd.errors import Cause, Failure
 from reviewd.forges.clone import Branch, Clone, Commit, expanded
 from reviewd.forges.interface import OwnReview, Scan
+from reviewd.forges.local_stacks import stacked
 from reviewd.forges.memory import KnownChange, ScanMemory
 from reviewd.git.mirror import ChangeRefs, Remote
 from reviewd.git.partial import download_settings
@@ -53,7 +54,8 @@ class LocalForge:
         memory.use_account(clone.setting("user.email"))
         found = self._open_changes(branches, target, memory)
         gone = [change for change in tracked if change.key not in found and self.serves(change.repo)]
-        return Scan([*found.values(), *(self._outcome_of(change, target) for change in gone)], [clone.repo])
+        still_open = stacked(clone, list(found.values()), target.commit, tracked)
+        return Scan([*still_open, *(self._outcome_of(change, target) for change in gone)], [clone.repo])
 
     def count_open(self) -> dict[str, int]:
         target = self._clone.default_branch()
@@ -74,9 +76,17 @@ class LocalForge:
         target = self._clone.default_branch()
         if not target or not change.branch or not change.key.startswith("local/"):
             return change
-        branch = next((branch for branch in self._unmerged(target) if branch.name == change.branch), None)
+        unmerged = self._unmerged(target)
+        branch = next((branch for branch in unmerged if branch.name == change.branch), None)
         still_open = self._describe_if_open(branch, target) if branch else None
-        return still_open or self._outcome_of(change, target)
+        if not still_open:
+            return self._outcome_of(change, target)
+        contained = self._clone.branches(f"--merged={still_open.head}")
+        others = [
+            other for other in unmerged if other != branch and (other in contained or other.name == change.target)
+        ]
+        possible_layers = filter(None, (self._describe_if_open(other, target) for other in others))
+        return stacked(self._clone, [still_open, *possible_layers], target.commit, [change])[0]
 
     def refs(self, change: Change) -> ChangeRefs:
         """Gives commits and not branch names, because the person may move a branch while it is being fetched."""

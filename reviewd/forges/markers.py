@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Self
 
 from reviewd.records.change import Comment, Thread
+from reviewd.records.decision import SentKind
 
 REVIEW = "review"
 """The kind of the marker under a review's body."""
@@ -17,7 +18,7 @@ class Marker(NamedTuple):
     kind: str
     """`REVIEW`, `operator`, or a `SentKind`."""
     name: str
-    """The review's digest, or the finding's id."""
+    """The review's digest, the finding's id, or the thread's name."""
     content: str | None = None
     """A hash of what a comment says, since ids start again in a new folder. The first release wrote none."""
 
@@ -53,3 +54,15 @@ def marked_comments(threads: Iterable[Thread]) -> Iterator[MarkedComment]:
 def unmarked(body: str) -> str:
     """Returns a comment's text without its marker."""
     return _LAST_LINE.sub("", body).rstrip()
+
+
+def without_markers(threads: Iterable[Thread]) -> list[Thread]:
+    """Returns the threads as people see them. Each that a finding opened names that finding."""
+    return [thread for thread in map(_unmarked_thread, threads) if thread.comments]
+
+
+def _unmarked_thread(thread: Thread) -> Thread:
+    marker = marker_of(thread.comments[0]) if thread.comments else None
+    is_about_finding = marker and marker.kind not in (REVIEW, "operator", SentKind.REPLY)
+    comments = [comment.but(body=body) for comment in thread.comments if (body := unmarked(comment.body))]
+    return thread.but(finding=marker.name if marker and is_about_finding else None, comments=comments)

@@ -18,7 +18,7 @@ from starlette.routing import Route
 
 from reviewd.advice import with_runnable_command
 from reviewd.artifacts.index import index_of
-from reviewd.inbox import atlas, front, guidance, health, live, review, sending, words
+from reviewd.inbox import atlas, front, guidance, health, live, review, sending, threads, words
 from reviewd.inbox.access import AccessGuard, InboxSecret
 from reviewd.inbox.health_cache import HealthCache
 from reviewd.inbox.screen import InboxSite, Screen, ScreenRequest
@@ -34,6 +34,7 @@ SCREENS: list[Screen] = [
     health.screen,
     review.screen,
     sending.screen,
+    threads.screen,
     live.screen,
 ]
 """In the order of the navigation bar."""

@@ -36,6 +36,9 @@ class ActionForm(Record):
     text: str = ""
     path: str = ""
     line: int = 0
+    start_line: int | Literal[""] = ""
+    """For `add`: the first line of a range that ends at `line`."""
+    suggestion: str | None = None
     side: Side = Side.NEW
     head: str = ""
     """For `add`: the commit whose line numbers the page showed."""
@@ -64,7 +67,9 @@ def _edit(recorder: DecisionRecorder, form: ActionForm) -> None:
 def _add(recorder: DecisionRecorder, form: ActionForm) -> None:
     if form.head and form.head != recorder.review.head:
         raise Misuse("The author has pushed since you picked this line.", fix="Pick it again: your text is kept.")
-    recorder.add(form.path, form.line, form.side, form.text, form.severity)
+    first_line = form.start_line or form.line
+    suggestion = form.suggestion or None
+    recorder.add(form.path, first_line, form.side, form.text, form.severity, end_line=form.line, suggestion=suggestion)
 
 
 _HANDLERS: dict[Action, Callable[[DecisionRecorder, ActionForm], None]] = {
@@ -77,11 +82,12 @@ _HANDLERS: dict[Action, Callable[[DecisionRecorder, ActionForm], None]] = {
     Action.DROP: lambda recorder, form: recorder.drop(form.finding, form.reason or None, form.text),
     Action.RESTORE: lambda recorder, form: recorder.restore(form.finding),
     Action.ADD: _add,
+    Action.SUGGEST: lambda recorder, form: recorder.suggest(form.finding, form.suggestion),
     Action.TICK: lambda recorder, form: recorder.tick(form.path),
     Action.UNTICK: lambda recorder, form: recorder.tick(form.path, read=False),
     Action.ACKNOWLEDGE: lambda recorder, _: recorder.acknowledge_damage(),
 }
-_ON_FINDINGS = (Action.KEEP, Action.EDIT, Action.REGRADE, Action.DROP, Action.RESTORE, Action.ADD)
+_ON_FINDINGS = (Action.KEEP, Action.EDIT, Action.REGRADE, Action.DROP, Action.RESTORE, Action.ADD, Action.SUGGEST)
 
 
 @screen.get("/reviews/{folder}")
@@ -102,11 +108,7 @@ def decide(visit: ScreenRequest, form: ActionForm) -> Toast:
     recorder = recorder_for(visit)
     if form.action not in _HANDLERS:
         raise Misuse(f"{form.action.capitalize()} has an address of its own.")
-    # Reading a round clears its new replies, so they are looked up first.
-    item = visit.board.items.get(recorder.review.key) if form.action is Action.READ else None
     _HANDLERS[form.action](recorder, form)
-    if item and item.new_replies and recorder.state.is_latest:
-        return Toast(message="There are new replies on the forge.", link=item.change.url, warning=True)
     if form.action in _ON_FINDINGS and not recorder.state.is_latest:
         return _link_to_latest(recorder, "Saved, but this is no longer the latest round. It holds in round {} too.")
     return Toast()

@@ -7,14 +7,18 @@ from reviewd.atlas.overlaps import overlaps
 from reviewd.guidance.folder import DIRECTION, GuidanceFolder, applies
 from reviewd.inbox.fate import describe_fate
 from reviewd.inbox.habits import Habits
-from reviewd.inbox.rows import WAITING_FOR_PERSON, InboxRow
+from reviewd.inbox.rows import InboxRow
 from reviewd.inbox.screen import ScreenRequest
 from reviewd.pages.page import ReviewPage
+from reviewd.records.change import Thread
 from reviewd.records.decision import Decision
+from reviewd.records.diff import FileDiff
 from reviewd.records.finding import Finding
 from reviewd.records.review import Review
 from reviewd.records.state import ReviewState
+from reviewd.records.threads import CONVERSATION, PlacedThread
 from reviewd.records.wording import PERSON, join_typed
+from reviewd.rounds.suggesting import replaceable_lines, starting_text
 
 
 def round_address(change_store: ChangeStore, round: int) -> str:
@@ -75,9 +79,20 @@ class RoundView:
     @cached_property
     def next_row(self) -> InboxRow | None:
         """The next change that waits for the person."""
-        sections = self._visit.board.sections
-        rows = (row for section in WAITING_FOR_PERSON for row in sections.get(section, ()))
-        return next((row for row in rows if row.entry and row.change.key != self.review.key), None)
+        return self._visit.board.next_waiting(self.review.key)
+
+    @property
+    def threads(self) -> list[PlacedThread]:
+        """The conversation comes first. It is there even if it is empty, so that the person can start it."""
+        threads = sorted(self.state.threads, key=lambda placed: (placed.path or "", placed.line or 0))
+        if threads and not threads[0].path:
+            return threads
+        return [PlacedThread(Thread(id=CONVERSATION, comments=[]), None, None), *threads]
+
+    def suggestion_text(self, finding: Finding, diff: FileDiff) -> str | None:
+        """Returns what the form for a suggestion starts with, or None if the finding cannot have one."""
+        lines = replaceable_lines(finding, [diff])
+        return starting_text(finding, lines) if lines else None
 
     @property
     def habits(self) -> Habits:

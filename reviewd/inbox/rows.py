@@ -7,6 +7,7 @@ from functools import cached_property
 
 from reviewd.artifacts.index import IndexEntry, index_of
 from reviewd.errors import Failure
+from reviewd.inbox.stacks import Stacks
 from reviewd.inbox.status import InboxSection, RowStatus, status_of
 from reviewd.records.change import Change, ChangeState, RequestedFrom
 from reviewd.records.item import ItemState, QueueItem
@@ -28,6 +29,8 @@ class InboxRow:
     item: QueueItem | None
     entry: IndexEntry | None
     now: datetime
+    layer: tuple[int, int] | None = None
+    """In a stack: its layer from the bottom, and the number of layers."""
 
     @cached_property
     def status(self) -> RowStatus:
@@ -60,9 +63,27 @@ class InboxListing:
             self.problem = str(failure)
 
     def row(self, key: str) -> InboxRow | None:
-        item, entry = self.items.get(key), self.entries.get(key)
+        item = self.items.get(key)
+        entry = self.entries.get(key)
+        if item and entry and entry.new_replies not in (None, item.new_replies):
+            item = item.but(new_replies=entry.new_replies or 0)
         known = item or entry
-        return InboxRow(known.change, item, entry, self._now) if known else None
+        return InboxRow(known.change, item, entry, self._now, self.stacks.position(key)) if known else None
+
+    @cached_property
+    def stacks(self) -> Stacks:
+        return Stacks(item.change for item in self.items.values())
+
+    def next_waiting(self, key: str) -> InboxRow | None:
+        """Returns the change that waits for the person after this one, and after the last one the first.
+
+        The order ignores the sections, because reading a change can move it to another.
+        """
+        rows = [row for section in WAITING_FOR_PERSON for row in self.sections.get(section, ()) if row.entry]
+        others = [row for row in rows if row.change.key != key]
+        ordered = self._stacked(sorted([*others, *self.rows([key])], key=_personal_first))
+        index = next((index for index, row in enumerate(ordered) if row.change.key == key), -1)
+        return ordered[(index + 1) % len(ordered)] if others else None
 
     def rows(self, keys: list[str]) -> list[InboxRow]:
         return [row for row in map(self.row, keys) if row]
@@ -78,7 +99,7 @@ class InboxListing:
         for section in WAITING_FOR_PERSON:
             found[section].sort(key=_personal_first)
         found[InboxSection.RUNNING].sort(key=lambda row: not (row.item and row.item.state is ItemState.RUNNING))
-        return {section: found[section] for section in InboxSection if found[section]}
+        return {section: self._stacked(found[section]) for section in InboxSection if found[section]}
 
     @property
     def waiting(self) -> int:
@@ -89,6 +110,10 @@ class InboxListing:
     def unfinished(self) -> bool:
         """Whether any review has failed, is paused or is in progress."""
         return bool(self.sections.keys() & {InboxSection.FAILED, InboxSection.PAUSED, InboxSection.RUNNING})
+
+    def _stacked(self, rows: list[InboxRow]) -> list[InboxRow]:
+        by_key = {row.change.key: row for row in rows}
+        return [by_key[key] for key in self.stacks.in_order(list(by_key))]
 
     def _is_recent(self, entry: IndexEntry) -> bool:
         """Returns whether a change that is not in the queue is still listed."""
@@ -103,6 +128,12 @@ class InboxListing:
         return max(merged_at, entry.finished_at) > self._now - KEEP_UNREAD_FOR
 
 
-def _personal_first(row: InboxRow) -> tuple[bool, bool, datetime]:
+def _personal_first(row: InboxRow) -> tuple[bool, bool, datetime, int, str]:
     asked = row.item.asked if row.item else None
-    return asked is not RequestedFrom.PERSON, asked is not RequestedFrom.TEAM, row.since
+    return (
+        asked is not RequestedFrom.PERSON,
+        asked is not RequestedFrom.TEAM,
+        row.since,
+        row.change.number or 0,
+        row.change.key,
+    )

@@ -109,7 +109,8 @@ def _section_after_call(item: QueueItem, called: IndexEntry) -> InboxSection:
     if item.new_replies or not called.read:
         return InboxSection.BACK
     has_forge = item.change.number is not None
-    return InboxSection.UNPOSTED if has_forge and (called.unsent or not called.posted) else InboxSection.AUTHOR
+    is_unposted = called.unsent or called.unsent_replies or not called.posted
+    return InboxSection.UNPOSTED if has_forge and is_unposted else InboxSection.AUTHOR
 
 
 def _awaiting_call(item: QueueItem, entry: IndexEntry | None, button: RowButton | None) -> RowStatus:

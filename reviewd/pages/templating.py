@@ -13,6 +13,7 @@ from jinja2.bccache import Bucket
 from markupsafe import Markup
 
 from reviewd.pages import labels, prose, text, words
+from reviewd.pages.agent_task import agent_task
 from reviewd.records.left_behind import by_file
 
 
@@ -56,6 +57,7 @@ def environment(*packages: str, compiled: Path | None = None) -> Environment:
     jinja.filters |= {"prose": prose.block, "inline": prose.inline, "ticked": prose.ticked, "plain": text.plain}
     jinja.filters |= {"label": labels.label, "cost": labels.cost, "counted": words.count}
     jinja.filters["by_file"] = by_file
+    jinja.globals["agent_task"] = agent_task
     jinja.tests["web"] = prose.is_web
     jinja.globals |= {"asset": asset}
     jinja.globals |= {"notices": labels.notices, "TALK_INSTEAD": labels.TALK_INSTEAD}

@@ -16,6 +16,13 @@ def anchor_lines(finding: Finding, file: FileDiff) -> list[DiffLine]:
     return []
 
 
+def is_suggestion_exact(finding: Finding, file: FileDiff, lines: list[DiffLine]) -> bool:
+    """Returns whether the finding's suggestion was written for exactly these lines, so that it is safe to commit."""
+    if not finding.suggestion or not file.is_verbatim or finding.side is not Side.NEW:
+        return False
+    return [line.text for line in lines] == finding.suggestion.replaces
+
+
 def inline_comment(finding: Finding, file: FileDiff, lines: list[DiffLine], body: str) -> InlineComment:
     first, last = lines[0], lines[-1]
     side = Side.OLD if first.mark == "-" else Side.NEW

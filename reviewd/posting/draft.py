@@ -5,7 +5,7 @@ from reviewd.records.decision import SentKind
 from reviewd.records.diff import Side
 from reviewd.records.finding import Finding
 from reviewd.records.state import ReviewState
-from reviewd.records.wording import PERSON, join_typed, starts_with_paragraph
+from reviewd.records.wording import PERSON, is_fix_suggested, join_typed, starts_with_paragraph
 
 
 class OutgoingReview:
@@ -21,10 +21,13 @@ class OutgoingReview:
     def question_text(self) -> str:
         return defuse(self.state.question.text, self.review.fit.question if self.review.fit else "")
 
-    def text(self, finding: Finding, *, placed: bool = False) -> str:
-        """Returns a finding as Markdown. `placed` names its place first, for a text that is not shown on its line."""
+    def text(self, finding: Finding, *, placed: bool = False, suggestion_tag: str = "") -> str:
+        """Returns a finding as Markdown. `placed` names its place first, for a text that is not shown on its line.
+
+        With a `suggestion_tag` its suggestion is a block that the forge can commit, and otherwise plain code.
+        """
         words = self._own_words(finding) if finding.by == PERSON else self._model_words(finding)
-        return paragraphs(place_of(finding) if placed else "", words)
+        return paragraphs(place_of(finding) if placed else "", words, _suggestion(finding, suggestion_tag))
 
     def reply_text(self, finding: Finding, kind: SentKind) -> str:
         """Returns what is said about a finding that is already on the forge."""
@@ -64,7 +67,7 @@ class OutgoingReview:
 
     def _fix(self, finding: Finding) -> str:
         fix = finding.fix.strip()
-        if not fix:
+        if not fix or is_fix_suggested(finding):
             return ""
         by_model = self._written_by_model(finding)
         # Models often give bare code as the fix. Escaping would alter it, and in a code block it needs none.
@@ -100,6 +103,16 @@ def place_of(finding: Finding) -> str:
     lines = f"{finding.line}-{finding.end_line}" if is_range else finding.line
     side = " (before the change)" if finding.side is Side.OLD else ""
     return code(f"{finding.path}:{lines}") + side
+
+
+def _suggestion(finding: Finding, tag: str) -> str:
+    if not finding.suggestion:
+        return ""
+    if tag:
+        return code_block(finding.suggestion.text, tag)
+    if not finding.suggestion.text:
+        return "**Suggested change:** delete these lines."
+    return paragraphs("**Suggested change**", code_block(finding.suggestion.text))
 
 
 def _severity_label(finding: Finding) -> str:

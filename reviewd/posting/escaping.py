@@ -56,10 +56,10 @@ def code(text: str) -> str:
     return f"{ticks} {flat} {ticks}" if "`" in flat else f"`{flat}`"
 
 
-def code_block(text: str) -> str:
+def code_block(text: str, tag: str = "") -> str:
     """Returns `text` as one fenced code block, whatever characters it has."""
     fence = "`" * max(3, 1 + _longest_backtick_run(text))
-    return f"{fence}\n{text}\n{fence}"
+    return "\n".join(filter(None, [fence + tag, text, fence]))
 
 
 def close_fence(text: str) -> str:

@@ -9,10 +9,11 @@ from reviewd.posting.draft import OutgoingReview
 from reviewd.records.change import Thread
 from reviewd.records.decision import Action, Decision, PostAttempt, SentKind, SentText
 from reviewd.records.state import ReviewComment, ReviewState
+from reviewd.records.threads import thread_name
 
 
 def marker_for(text: SentText) -> Marker:
-    """Returns the marker under a text about a finding. The sequence tells apart replies that say the same thing."""
+    """Returns the marker under a comment. The sequence tells apart replies that say the same thing."""
     content = f"{text.digest}.{text.sequence}" if text.sequence else text.digest
     return Marker(text.round, text.kind, text.id, content)
 
@@ -30,6 +31,9 @@ class PostedComments:
         return any(review.marker.name == digest for review in self.reviews)
 
     def has_text(self, text: SentText) -> bool:
+        if text.kind in (SentKind.RESOLVE, SentKind.REOPEN):
+            states = {thread_name(thread.id): thread.resolved for thread in self._threads}
+            return states.get(text.id) == (text.kind is SentKind.RESOLVE)
         return any(marked.marker == marker_for(text) for marked in self.marked)
 
     def thread_of(self, comment: ReviewComment) -> Thread | None:
@@ -77,10 +81,12 @@ def settle_attempt(change_store: ChangeStore, attempt: PostAttempt, posted: Post
     post = attempt.post
     known = change_store.state(post.round).sent
     missing_from_log = [text for text in post.sent or () if text not in known]
-    if posted.has_review(post.fingerprint):
+    arrived = [text for text in missing_from_log if posted.has_text(text)]
+    has_all_replies = post.action is Action.POST_REPLIES and arrived == missing_from_log
+    if has_all_replies or posted.has_review(post.fingerprint):
         change_store.finish_attempt(post.but(sent=missing_from_log))
         return
-    if arrived := [text for text in missing_from_log if posted.has_text(text)]:
+    if arrived:
         change_store.decide(
             Decision(at=now, round=post.round, action=Action.FOUND_ON_FORGE, via=post.via, sent=arrived)
         )

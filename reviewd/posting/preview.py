@@ -7,14 +7,16 @@ from reviewd.config.forge_profile import profile_of
 from reviewd.errors import Misuse
 from reviewd.forges.markers import REVIEW, Marker
 from reviewd.forges.writers.interface import InlineComment, Submission, ThreadReply
-from reviewd.posting.anchors import anchor_lines, inline_comment
+from reviewd.posting.anchors import anchor_lines, inline_comment, is_suggestion_exact
 from reviewd.posting.draft import OutgoingReview, paragraphs, sections
 from reviewd.posting.on_forge import PostedComments, marker_for
+from reviewd.posting.replies import notes_on_replies, replies_of, resolutions_of
 from reviewd.records.change import Call, Change, ChangeState
 from reviewd.records.decision import SentKind, SentText
 from reviewd.records.diff import DiffLine, FileDiff
+from reviewd.records.finding import Finding
 from reviewd.records.state import Delivery, Placement, ReviewComment, ReviewState
-from reviewd.records.wording import digest_of_text
+from reviewd.records.wording import PERSON, digest_of_text
 
 MOST_CHARACTERS = 65_000
 """In one comment. GitHub's limit is the lowest."""
@@ -37,13 +39,14 @@ class Preview(Submission):
     """Why this cannot be posted. The Markdown can still be copied."""
 
     def with_markers(self) -> Submission:
-        markers = {text.id: marker_for(text) for text in self.texts}
+        markers = {text.id: marker_for(text) for text in self.texts if text.digest}
         return Submission(
             head=self.head,
             call=self.call,
-            body=Marker(self.round, REVIEW, self.digest).under(self.body),
+            body=Marker(self.round, REVIEW, self.digest).under(self.body) if self.call else "",
             comments=[comment.but(body=markers[comment.finding].under(comment.body)) for comment in self.comments],
             replies=[reply.but(body=markers[reply.finding].under(reply.body)) for reply in self.replies],
+            resolutions=self.resolutions,
         )
 
 
@@ -56,6 +59,11 @@ def build_preview(
     in_body: Container[str] = (),
 ) -> Preview:
     """`change` and `posted` are as the forge has them now. The findings `in_body` are not posted on their lines."""
+    if state.posts_only_replies:
+        return _preview_of_replies(state, change)
+    if not state.call and state.reply_posts:
+        obstacle = "Your replies have been posted. To post a review, make your call first."
+        return _preview_of_replies(state, change).but(obstacle=obstacle)
     if not state.call:
         raise Misuse(f"You have made no call on {change.label} yet.", fix="Approve, comment or request changes first.")
     call, call_notes = _permitted_call(state.call, change)
@@ -71,14 +79,45 @@ def build_preview(
         call=call,
         body=sections(_opening(outgoing, call), *layout.body_sections),
         comments=layout.comments,
-        replies=layout.replies,
+        replies=[*layout.replies, *replies_of(state, profile_of(change.repo.forge))],
+        resolutions=resolutions_of(state),
         digest=_digest(state, call, posted),
         texts=state.due,
         code=layout.code,
         markdown=outgoing.markdown(),
-        notes=[*call_notes, *layout.notes, *_notes(state)],
+        notes=[*call_notes, *layout.notes, *notes_on_replies(state), *_notes(state)],
     )
     return preview.but(obstacle=_obstacle(preview, state, change))
+
+
+def _preview_of_replies(state: ReviewState, change: Change) -> Preview:
+    profile = profile_of(change.repo.forge)
+    replies = list(replies_of(state, profile))
+    notes = list(notes_on_replies(state))
+    if not state.call and state.due != state.due_in_threads:
+        notes.append("You have made no call on this round, so your review is not posted with these.")
+    in_threads = [text for text in [*state.partly_sent, *state.due] if text.kind.is_for_thread]
+    contents = sorted((text.id, text.kind, text.digest) for text in in_threads)
+    preview = Preview(
+        key=state.review.key,
+        round=state.round,
+        head=state.review.head,
+        call=None,
+        body="",
+        replies=replies,
+        resolutions=resolutions_of(state),
+        digest=digest_of_text(json.dumps([state.review.key, contents, len(state.posts), len(state.reply_posts)])),
+        texts=state.due_in_threads,
+        code={},
+        markdown=sections(*(reply.body for reply in replies)) + "\n",
+        notes=notes,
+    )
+    if state.damaged_lines:
+        return preview.but(obstacle=damage_obstacle(state))
+    needs_present_lines = not profile.has_replies and any(reply.thread.path for reply in replies)
+    if needs_present_lines and change.head != state.review.head:
+        return preview.but(obstacle=_pushed_obstacle(state, change))
+    return preview
 
 
 class _Layout:
@@ -105,8 +144,8 @@ class _Layout:
             self._add_reply(comment, kind)
 
     def _add_finding(self, comment: ReviewComment) -> None:
-        if inline := self._on_its_lines(comment, self._outgoing.text(comment.finding)):
-            self.comments.append(inline)
+        if inline := self._on_its_lines(comment, ""):
+            self.comments.append(self._with_body(comment.finding, inline))
             if comment.placement is Placement.EDITED:
                 self.notes.append(f"The author has edited the line of {comment.id} since it was written. Check it.")
             return
@@ -115,6 +154,18 @@ class _Layout:
             self.notes.append(f"The line of {comment.id} is gone, so it is in the review's body, with the old line.")
         else:
             self.notes.append(f"{comment.id} is on a line outside the diff, so it is in the review's body.")
+
+    def _with_body(self, finding: Finding, inline: InlineComment) -> InlineComment:
+        file = self._files[finding.path]
+        lines = anchor_lines(finding, file)
+        if finding.suggestion and self._profile.has_suggestions:
+            if is_suggestion_exact(finding, file, lines):
+                body = self._outgoing.text(finding, suggestion_tag=self._profile.suggestion_tag(len(lines)))
+                self.code[finding.id] = lines
+                return inline.but(body=body, suggests_for=lines[-1].text)
+            self.notes.append(f"The lines of {finding.id} have changed, so its suggestion is posted as plain code.")
+        is_range_cut = finding.by == PERSON and len(lines) > len(self.code[finding.id])
+        return inline.but(body=self._outgoing.text(finding, placed=is_range_cut))
 
     def _add_reply(self, comment: ReviewComment, kind: SentKind) -> None:
         text = self._outgoing.reply_text(comment.finding, kind)
@@ -200,19 +251,23 @@ def _obstacle(preview: Preview, state: ReviewState, change: Change) -> str | Non
     if not any(texts) and state.is_call_posted and not _can_repeat_call(state):
         return "This review has already been posted."
     if change.head != review.head:
-        return f"The author has pushed {change.head[:7]} since this round, which is of {review.head[:7]}."
+        return _pushed_obstacle(state, change)
     if change.target != review.change.target:
         return f"The change now targets {change.target}, and this round compared it with {review.change.target}."
     profile = profile_of(change.repo.forge)
     if change.draft and not profile.votes_on_drafts and preview.call is not Call.COMMENT:
         return f"{profile.title} takes no vote on a draft: make your call a comment, or wait until it is published."
     # If all the comments of an interrupted post have arrived, its empty body still has to follow.
-    if not any(texts) and preview.call is Call.COMMENT and not state.partly_sent:
+    if not any(texts) and preview.call is Call.COMMENT and not (state.partly_sent or preview.resolutions):
         return "There is nothing to post: write a summary, or keep a finding."
     if max(map(len, texts)) > MOST_CHARACTERS:
         limit = f"A comment may have {MOST_CHARACTERS:,} characters"
         return f"{limit}, and one here has more: shorten it, or drop findings."
     return None
+
+
+def _pushed_obstacle(state: ReviewState, change: Change) -> str:
+    return f"The author has pushed {change.head[:7]} since this round, which is of {state.review.head[:7]}."
 
 
 def damage_obstacle(state: ReviewState) -> str:

@@ -8,8 +8,10 @@ from reviewd import forges
 from reviewd.artifacts import Artifacts, ChangeStore
 from reviewd.clock import Clock, now
 from reviewd.config.sources import Source
+from reviewd.discussion import store_threads
 from reviewd.errors import Failure, Misuse, Pause
 from reviewd.forges import writers
+from reviewd.forges.markers import without_markers
 from reviewd.forges.writers.interface import CommentsRejected, ForgeWriter
 from reviewd.home import Home
 from reviewd.posting.on_forge import PostedComments, reconcile
@@ -34,6 +36,7 @@ class Poster:
     """Previews and posts the reviews of any change."""
 
     def __init__(self, home: Home, sources: Sequence[Source], clock: Clock = now) -> None:
+        self._home = home
         self._artifacts = Artifacts(home)
         self._sources = sources
         self._clock = clock
@@ -46,7 +49,7 @@ class Poster:
         offline = build_preview(state, files, state.review.change, PostedComments())
         try:
             with self._connect(state.review.change.repo) as writer, posting_lock(change_store):
-                return _Post(writer, change_store, state, self._clock).preview
+                return _Post(writer, self._home, state, self._clock).preview
         except Failure as failure:
             return offline.but(obstacle=damage_obstacle(state) if state.damaged_lines else str(failure))
 
@@ -59,7 +62,7 @@ class Poster:
             if receipt := _earlier_receipt(state, digest):
                 return receipt
             with self._connect(state.review.change.repo) as writer:
-                return _Post(writer, change_store, state, self._clock).send(digest, via)
+                return _Post(writer, self._home, state, self._clock).send(digest, via)
 
     @contextmanager
     def _connect(self, repo: Repo) -> Iterator[ForgeWriter]:
@@ -81,12 +84,13 @@ def posting_lock(change_store: ChangeStore) -> AbstractContextManager[None]:
 class _Post:
     """One post of one round. Creating it reads the forge and builds the preview. The posting lock must be held."""
 
-    def __init__(self, writer: ForgeWriter, change_store: ChangeStore, state: ReviewState, clock: Clock) -> None:
+    def __init__(self, writer: ForgeWriter, home: Home, state: ReviewState, clock: Clock) -> None:
         self._writer = writer
-        self._change_store = change_store
+        self._home = home
+        self._change_store = Artifacts(home)[state.review.key]
         self._clock = clock
         self._state = state
-        self._files = change_store.listing(state.round).files
+        self._files = self._change_store.listing(state.round).files
         self._read_forge()
         has_pending = writer.has_pending(state.review.change)
         # The head is read last, to leave a push the least time to come between this and the post.
@@ -121,10 +125,10 @@ class _Post:
             at=self._clock(),
             round=preview.round,
             head=preview.head,
-            action=Action.POST,
+            action=Action.POST if preview.call else Action.POST_REPLIES,
             via=via,
-            call=self._state.call,
-            text=self._state.summary.text,
+            call=self._state.call if preview.call else None,
+            text=self._state.summary.text if preview.call else "",
             url=self._change.url,
             fingerprint=preview.digest,
             sent=preview.texts,
@@ -145,13 +149,19 @@ class _Post:
             fix = f"{failure.fix} The draft is kept, and posting it again repeats nothing.".strip()
             raise Pause(failure.message, fix=fix, cause=failure.cause, retry_after=failure.retry_after) from None
         self._change_store.finish_attempt(post.but(url=url))
+        if preview.replies or preview.resolutions:
+            with suppress(Failure):  # The post has succeeded. The page reads the threads again when it is opened.
+                store_threads(self._home, self._change, self._writer.forge.threads(self._change))
         return url
 
     def _read_forge(self) -> None:
-        self._posted = PostedComments(self._writer.forge.marked_threads(self._state.review.change))
+        change = self._state.review.change
+        threads = self._writer.forge.marked_threads(change)
+        store_threads(self._home, change, without_markers(threads))
+        self._posted = PostedComments(threads)
         self._state = reconcile(self._change_store, self._state.round, self._posted, self._clock())
 
 
 def _earlier_receipt(state: ReviewState, digest: str) -> Receipt | None:
-    post = next((post for post in state.posts if post.fingerprint == digest), None)
+    post = next((post for post in (*state.posts, *state.reply_posts) if post.fingerprint == digest), None)
     return Receipt(post.url, repeated=True) if post else None

@@ -78,12 +78,13 @@ class Queue:
         """Records that the person has made their call on `round`, provided that it is the latest."""
 
         def mark(item: QueueItem) -> QueueItem:
-            return moves.with_call(item, has_call=True).but(new_replies=0) if item.round == round else item
+            return moves.with_call(item, has_call=True) if item.round == round else item
 
         self.update(key, mark)
 
-    def mark_read(self, key: str) -> None:
-        self.update(key, lambda item: item.but(new_replies=0))
+    def mark_read(self, key: str, *, unseen: int = 0, replies: int = 0) -> None:
+        """Records that the person has seen all but `unseen` of the `replies` comments that others have written."""
+        self.update(key, lambda item: item.but(new_replies=unseen, replies=max(item.replies or 0, replies)))
 
     def refresh(self) -> None:
         """Asks the daemon for a discovery now."""

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from enum import StrEnum
+from typing import Self
 
 from reviewd.records.base import Record
 from reviewd.records.diff import Side
@@ -114,6 +115,23 @@ class Comment(Record):
     by_person: bool = False
 
 
+class ThreadOrigin(Record):
+    """A thread's line in one commit. For a range it is the last line."""
+
+    commit: str
+    """The head of the change, also for a line on the old side."""
+    line: int
+    quote: str = ""
+    """The text of that line, if it is known."""
+
+    @classmethod
+    def of(cls, commit: str | None, line: int | None, hunk: str = "") -> Self | None:
+        """`hunk` is a piece of a diff that ends with the line. Returns None without a commit or a line."""
+        lines = [text for text in hunk.split("\n") if text.startswith(("+", "-", " "))]
+        quote = lines[-1][1:].rstrip("\r") if lines else ""
+        return cls(commit=commit, line=line, quote=quote) if commit and line else None
+
+
 class Thread(Record):
     """A discussion on the forge: on a line, or on the change as a whole."""
 
@@ -121,7 +139,10 @@ class Thread(Record):
     path: str | None = None
     line: int | None = None
     side: Side = Side.NEW
+    origin: ThreadOrigin | None = None
     resolved: bool = False
+    is_resolvable: bool = False
+    """The forge's API can resolve it, and reopen it."""
     finding: str | None = None
     """The id of the finding that opened this thread, if the person posted it through reviewd."""
     comments: list[Comment]

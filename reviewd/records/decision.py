@@ -32,6 +32,16 @@ class Action(StrEnum):
     """The forge has texts that no logged post sent: those of an interrupted post, or of another machine."""
     ACKNOWLEDGE = "acknowledge"
     """The person has seen that a line of the log is damaged, and has checked their review without it."""
+    SUGGEST = "suggest"
+    """Gives a finding a replacement for its lines, or takes that away."""
+    REPLY = "reply"
+    """Sets the person's unsent reply in a thread. An empty text discards it."""
+    RESOLVE = "resolve"
+    REOPEN = "reopen"
+    SEE = "see"
+    """Comments from the forge have been on the person's screen."""
+    POST_REPLIES = "post_replies"
+    """A post of replies and resolutions alone, with no call and no review."""
 
 
 class DropReason(StrEnum):
@@ -60,19 +70,27 @@ class SentKind(StrEnum):
     WITHDRAWN = "withdrawn"
     TEXT = "text"
     """The summary, or the question of fit."""
+    REPLY = "reply"
+    """The person's own words in a thread."""
+    RESOLVE = "resolve"
+    REOPEN = "reopen"
+
+    @property
+    def is_for_thread(self) -> bool:
+        return self in (SentKind.REPLY, SentKind.RESOLVE, SentKind.REOPEN)
 
 
 class SentText(Record):
     """One text that a post put on the forge."""
 
     id: str
-    """A finding's id, `FIT` or `SUMMARY`."""
+    """A finding's id, `FIT`, `SUMMARY`, or a thread's name."""
     kind: SentKind
     round: int
     digest: str
     """The hash of the wording that the forge has for this id once the text is posted."""
     sequence: int = 0
-    """How many texts about this finding were sent before it."""
+    """How many texts about this finding or thread were sent before it."""
     comment_id: str | None = None
     """The forge's id of the comment, where no marker of this id identifies it."""
     is_inferred: bool = False
@@ -94,6 +112,10 @@ class Decision(Record):
     """For `edit`, `regrade`, `restore` and `add`: the finding after this decision."""
     reason: DropReason | None = None
     path: str | None = None
+    thread: str | None = None
+    """For `reply`, `resolve` and `reopen`: the forge's id of the thread."""
+    comments: list[str] | None = None
+    """For `see`: the forge's ids of the comments."""
     fingerprint: str | None = None
     """For `tick`: the hash of the edits that were read. For `post`: the preview's digest, or the forge's id of a review
     that was written there. For `acknowledge`: the hash of the damaged line. For any other decision that was made on
@@ -103,13 +125,13 @@ class Decision(Record):
     recommendation: Call | None = None
     """For `call`: what the models had recommended."""
     text: str = ""
-    """The person's own words: a call's or a post's summary, a question, a note on a drop, the question of fit."""
+    """The person's own words: a call's or a post's summary, a reply, a question, a note on a drop, the fit question."""
     answer: str = ""
     """For `ask`: the reviewer's reply."""
     url: str | None = None
     """For `post`: the address of the review on the forge."""
     sent: list[SentText] | None = None
-    """For `post` and `found_on_forge`. It is None in posts of the first release, and in those written on the forge."""
+    """For posts and `found_on_forge`. It is None in posts of the first release, and in those written on the forge."""
 
 
 class PostAttempt(Record):

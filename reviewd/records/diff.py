@@ -67,6 +67,11 @@ class FileDiff(Record):
     def lines(self) -> Iterator[DiffLine]:
         return (line for hunk in self.hunks for line in hunk.lines)
 
+    def texts_between(self, side: Side, first: int, last: int) -> list[str]:
+        """Returns the lines from `first` to `last`, or nothing unless the diff shows all of them."""
+        texts = [line.text for line in self.lines() if first <= (line.number(side) or -1) <= last]
+        return texts if len(texts) == last - first + 1 else []
+
     def changed(self, side: Side) -> set[int]:
         """Returns the numbers of the added lines (new side) or of the removed ones (old side)."""
         return {number for line in self.lines() if line.mark != " " and (number := line.number(side))}

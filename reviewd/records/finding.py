@@ -76,6 +76,15 @@ class Statement(Record):
         return cls(**{name: getattr(finding, name) for name in cls.model_fields})
 
 
+class Suggestion(Record):
+    """New text for all of a finding's lines. The person writes or confirms it, and the author can commit it."""
+
+    replaces: list[str]
+    """The lines as they were. Once they have changed, the suggestion is posted as plain code."""
+    text: str
+    """Empty to delete the lines."""
+
+
 class Finding(Record):
     """One problem in a change, anchored on a line."""
 
@@ -91,6 +100,7 @@ class Finding(Record):
     title: str
     body: str = ""
     fix: str = ""
+    suggestion: Suggestion | None = None
     rule: str | None = None
     evidence: list[Evidence] = []
     grade: Grade | None = None

@@ -14,6 +14,7 @@ from reviewd.records.change import Call
 from reviewd.records.decision import FIT, Action, Channel, Decision, DropReason, PostAttempt, SentText
 from reviewd.records.finding import Finding, Verdict
 from reviewd.records.review import Review
+from reviewd.records.threads import PlacedThread
 
 F = TypeVar("F", bound=Finding)
 
@@ -66,7 +67,9 @@ class Judgment:
         edited = self.rewrite.after if self.rewrite else None
         if not edited:
             return finding
-        return finding.but(title=edited.title, body=edited.body, fix=edited.fix, severity=edited.severity)
+        return finding.but(
+            title=edited.title, body=edited.body, fix=edited.fix, suggestion=edited.suggestion, severity=edited.severity
+        )
 
 
 @dataclass(frozen=True)
@@ -151,6 +154,10 @@ class ReviewState:
     summary: ReviewText
     """This review's summary, or else an earlier one that was never posted."""
     question: ReviewText
+    threads: tuple[PlacedThread, ...]
+    """The forge's threads as they were last read, with the person's unsent replies."""
+    has_read_threads: bool
+    """False until the forge has been asked for them."""
 
     calls: tuple[MadeCall, ...]
     """Every call up to this round, oldest first."""
@@ -158,6 +165,8 @@ class ReviewState:
     """The last call on this review."""
     posts: tuple[Decision, ...]
     """Every finished post up to this round, oldest first."""
+    reply_posts: tuple[Decision, ...]
+    """Every finished post of replies alone, in any round."""
     last_post: Decision | None
     """The last post of this review."""
     sent: tuple[SentText, ...]
@@ -166,7 +175,7 @@ class ReviewState:
     """The texts that were found on the forge since the last finished post."""
     attempt: PostAttempt | None
     unsent: tuple[str, ...]
-    """The ids of the texts that the person still has to post. Replies that only report a verdict do not count."""
+    """The ids of the review's texts that still have to be posted. Replies in threads do not count."""
 
     exchanges: tuple[Decision, ...]
     """The person's questions to the reviewer, with the answers."""
@@ -234,7 +243,24 @@ class ReviewState:
     def due(self) -> list[SentText]:
         """Everything that the next post would send."""
         texts = [self.summary.due, self.question.due, *(comment.due for comment in self.comments)]
-        return [text for text in texts if text]
+        return [text for text in texts if text] + self.due_in_threads
+
+    @property
+    def due_in_threads(self) -> list[SentText]:
+        """The person's replies and resolutions that the next post would send."""
+        return [text for thread in self.threads for text in thread.due]
+
+    @property
+    def posts_only_replies(self) -> bool:
+        """Whether the next post is of replies and resolutions alone: there is no call, or the rest is on the forge."""
+        if not self.due_in_threads:
+            return False
+        is_rest_sent = all(text.kind.is_for_thread for text in [*self.partly_sent, *self.due])
+        return not self.call or (self.is_call_posted and is_rest_sent)
+
+    @property
+    def new_replies(self) -> int:
+        return sum(len(thread.new_ids) for thread in self.threads)
 
     @property
     def edited_question(self) -> str | None:
@@ -256,6 +282,9 @@ class ReviewState:
 
     def drop_reason(self, id: str) -> DropReason | None:
         return self.judgments[id].last.reason if self.is_dropped(id) else None
+
+    def drop_note(self, id: str) -> str:
+        return self.judgments[id].last.text if self.is_dropped(id) else ""
 
     def reword(self, finding: F) -> F:
         """Returns the finding in the person's words."""

@@ -12,6 +12,7 @@ PERSON = "person"
 """The value of `Finding.by` for a comment that the person wrote."""
 
 _LONGEST_TITLE = 100
+_FENCED_BLOCK = re.compile(r"^```[^\n`]*\n(.*?)\n```[ \t]*$", re.DOTALL | re.MULTILINE)
 _BLOCK_START = re.compile(r"\s|```|~~~|[#>|<]|[-*+] |\d+[.)] |[-=]+\s*$")
 """Matches a line of Markdown that may be something other than running text."""
 
@@ -28,7 +29,8 @@ def digest_of_text(text: str) -> str:
 
 def digest_of_finding(finding: Finding) -> str:
     """Returns a hash of the severity and the words. The place is left out, because a push moves it."""
-    return digest_of_text(json.dumps([finding.severity, finding.title, finding.body, finding.fix]))
+    suggested = [finding.suggestion.text] if finding.suggestion else []
+    return digest_of_text(json.dumps([finding.severity, finding.title, finding.body, finding.fix, *suggested]))
 
 
 def trim_blank_lines(text: str) -> str:
@@ -71,3 +73,17 @@ def _label(text: str) -> str:
     lines = [line for line in text.split("\n") if line.strip() and not line.lstrip().startswith(("```", "~~~"))]
     first_line = lines[0] if lines else ""
     return shorten(first_line, _LONGEST_TITLE, placeholder="…") or "…"
+
+
+def code_in_fix(finding: Finding) -> str | None:
+    """Returns the content of the only fenced code block in a finding's fix, or None if it has none or several."""
+    blocks = _FENCED_BLOCK.findall(finding.fix)
+    return blocks[0] if len(blocks) == 1 else None
+
+
+def is_fix_suggested(finding: Finding) -> bool:
+    """Returns whether the fix says nothing but the code that its suggestion has, white space aside."""
+    if not finding.suggestion:
+        return False
+    unfenced = _FENCED_BLOCK.sub(r"\1", finding.fix)
+    return unfenced.split() == finding.suggestion.text.split()

@@ -6,13 +6,13 @@ from reviewd import guidance, signals
 from reviewd.artifacts import ChangeStore
 from reviewd.changemap import CodeIndex
 from reviewd.config import Settings
+from reviewd.discussion import store_threads
 from reviewd.engine import lead
 from reviewd.engine.brief import Brief, PreviousRound
 from reviewd.errors import Failure
 from reviewd.git.mirror import Mirror
 from reviewd.git.workspace import Workspace
 from reviewd.home import Home
-from reviewd.records.change import Thread
 from reviewd.records.review import Depth, Review
 from reviewd.records.usage import Conversation
 from reviewd.rounds.analysis import RoundAnalysis
@@ -27,7 +27,7 @@ USD_PER_READER = 2
 def brief(analysis: RoundAnalysis, mapped: Review, origin: ChangeOrigin, settings: Settings) -> Brief:
     """Returns the brief of a new round."""
     workspace = analysis.workspace
-    threads = [_redacted(thread) for thread in origin.threads(analysis.change)]
+    threads = store_threads(analysis.home, analysis.change, origin.threads(analysis.change))
     paths = [file.path for file in workspace.files if file.path not in analysis.skipped]
     graph = mapped.map
     raised = mapped.signals
@@ -95,10 +95,6 @@ def conversation(change_store: ChangeStore, review: Review) -> Conversation | No
     """Returns the reviewer's conversation in a round, with the questions that the person has asked since."""
     round = review.carried_from or review.round
     return change_store.conversation(round, FOLLOW_UP) or change_store.conversation(round, lead.ROLE)
-
-
-def _redacted(thread: Thread) -> Thread:
-    return thread.but(comments=[comment.but(body=signals.redact("", comment.body)) for comment in thread.comments])
 
 
 def _highest_id(analysis: RoundAnalysis) -> int:

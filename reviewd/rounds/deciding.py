@@ -1,6 +1,7 @@
 """Logs what the person does with a round, in the inbox or the terminal. Each action is stored at once."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 
 from reviewd.agents.interface import Team
@@ -9,13 +10,15 @@ from reviewd.clock import Clock, now
 from reviewd.errors import Cause, Misuse
 from reviewd.home import Home
 from reviewd.queue import Queue, QueueDamaged
-from reviewd.records.change import Call
+from reviewd.records.change import Call, Thread
 from reviewd.records.decision import FIT, Action, Channel, Decision, DropReason
 from reviewd.records.diff import Side
-from reviewd.records.finding import Finding, Severity
+from reviewd.records.finding import Finding, Severity, Suggestion
+from reviewd.records.threads import CONVERSATION, PlacedThread, thread_name
 from reviewd.records.wording import PERSON, next_own_id, split_typed, trim_blank_lines
 from reviewd.rounds.carrying import as_finding
 from reviewd.rounds.runner import RoundRunner
+from reviewd.rounds.suggesting import replaceable_lines
 from reviewd.storage import locked
 
 LONGEST_TEXT = 60_000
@@ -48,9 +51,42 @@ class DecisionRecorder:
     def read(self) -> None:
         if not self.state.has_read_round:
             self._log(self._decision(Action.READ))
-        if self.state.is_latest:
-            with suppress(QueueDamaged):
-                self._queue.mark_read(self.review.key)
+        if self.state.has_read_threads:
+            self._update_reply_count()
+
+    def see(self, comment_ids: Iterable[str]) -> None:
+        """Logs that comments from the forge have been on the person's screen."""
+        new_ids = {id for thread in self.state.threads for id in thread.new_ids}
+        if seen_ids := sorted(new_ids.intersection(comment_ids)):
+            self._log(self._decision(Action.SEE).but(comments=seen_ids))
+        self._update_reply_count()
+
+    def reply(self, name: str, text: str) -> None:
+        """Sets the person's reply in a thread, which replaces any that is not posted yet. An empty text discards it."""
+        placed = self.thread(name)
+        text = _cleaned(text)
+        if not text and not placed.reply:
+            raise Misuse("The reply is empty.")
+        if text != placed.reply:
+            self._log(self._decision(Action.REPLY).but(thread=placed.thread.id, path=placed.path, text=text))
+
+    def resolve(self, name: str, *, resolved: bool = True) -> None:
+        """Has the next post resolve a thread, or reopen it. Either takes the other back while that is not posted."""
+        placed = self.thread(name)
+        if not placed.thread.is_resolvable:
+            raise Misuse("The forge's API cannot resolve this thread.", fix=f"Do it at {self.review.change.url}.")
+        if resolved != placed.will_be_resolved:
+            self._log(self._decision(Action.RESOLVE if resolved else Action.REOPEN).but(thread=placed.thread.id))
+
+    def thread(self, name: str) -> PlacedThread:
+        """Returns the thread with that name, or the one that the finding with that id opened."""
+        for placed in reversed(self.state.threads):
+            if name.lower() in (placed.name.lower(), placed.thread.id.lower(), (placed.thread.finding or "?").lower()):
+                return placed
+        if self.review.change.number and name.lower() in (CONVERSATION, thread_name(CONVERSATION).lower()):
+            return PlacedThread(Thread(id=CONVERSATION, comments=[]), None, None)
+        fix = f"`reviewd decide {self.review.key}` lists the threads."
+        raise Misuse(f"{self.review.change.label} has no thread {name}.", fix=fix, cause=Cause.NOT_FOUND)
 
     def open_diff(self) -> None:
         if not self.state.has_opened_diff:
@@ -92,6 +128,12 @@ class DecisionRecorder:
         before = self.finding(id)
         self._rewrite(Action.EDIT, before, before.but(title=title, body=body))
 
+    def suggest(self, id: str, text: str | None) -> None:
+        """Gives a finding new text for all its lines, which the author can commit. None takes the suggestion away."""
+        before = self.finding(id)
+        suggestion = None if text is None else self._suggestion(before, text)
+        self._rewrite(Action.SUGGEST, before, before.but(suggestion=suggestion))
+
     def regrade(self, id: str, severity: Severity) -> None:
         before = self.finding(id)
         self._rewrite(Action.REGRADE, before, before.but(severity=severity))
@@ -105,10 +147,21 @@ class DecisionRecorder:
         restored = finding.but(folded=False)
         self._log(self._decision(Action.RESTORE).but(finding=finding.id, before=finding, after=restored))
 
-    def add(self, path: str, line: int, side: Side, text: str, severity: Severity = Severity.SUGGESTION) -> Finding:
-        """Adds a comment of the person's own on a line of the diff."""
+    def add(
+        self,
+        path: str,
+        line: int,
+        side: Side,
+        text: str,
+        severity: Severity = Severity.SUGGESTION,
+        *,
+        end_line: int | None = None,
+        suggestion: str | None = None,
+    ) -> Finding:
+        """Adds a comment of the person's own on a line of the diff, or on all the lines up to `end_line`."""
         title, body = _title_and_body(text)
-        quote = self._line_text(path, line, side)
+        line, last = sorted([line, end_line or line])
+        quote = "\n".join(self._line_texts(path, line, last, side))
         with locked(self.change_store.folder / ".adding"):
             log = self.change_store.decision_log()
             taken_ids = [decision.finding for decision in log.decisions]
@@ -119,6 +172,7 @@ class DecisionRecorder:
                 id=next_own_id(taken_ids),
                 path=path,
                 line=line,
+                end_line=last if last > line else None,
                 side=side,
                 quote=quote,
                 severity=severity,
@@ -126,6 +180,8 @@ class DecisionRecorder:
                 body=body,
                 by=PERSON,
             )
+            if suggestion is not None:
+                own = own.but(suggestion=self._suggestion(own, suggestion))
             self._log(self._decision(Action.ADD).but(finding=own.id, after=own))
         return own
 
@@ -185,15 +241,32 @@ class DecisionRecorder:
         else:
             self._log(self._decision(action).but(finding=before.id, before=before, after=after))
 
-    def _line_text(self, path: str, number: int, side: Side) -> str:
+    def _suggestion(self, finding: Finding, text: str) -> Suggestion:
+        lines = replaceable_lines(finding, self.change_store.listing(self.review.round).files)
+        if not lines:
+            reason = "It takes lines on the new side of one hunk, in a UTF-8 text file, and without a masked secret."
+            raise Misuse("A comment on these lines cannot have a suggestion.", fix=reason)
+        text = _cleaned(text)
+        if text == "\n".join(lines):
+            raise Misuse("The suggestion is the same as the lines that it replaces.", fix="Edit it.")
+        return Suggestion(replaces=lines, text=text)
+
+    def _update_reply_count(self) -> None:
+        by_others = sum(not comment.by_person for thread in self.state.threads for comment in thread.comments)
+        with suppress(QueueDamaged):
+            self._queue.mark_read(self.review.key, unseen=self.state.new_replies, replies=by_others)
+
+    def _line_texts(self, path: str, first: int, last: int, side: Side) -> list[str]:
         listing = self.change_store.listing(self.review.round)
         # The old side of the author's latest edits has the line numbers of an earlier head, so it is not searched.
         files = [*listing.files, *listing.since] if side is Side.NEW else listing.files
-        for file in (file for file in files if file.path == path):
-            for line in file.lines():
-                if line.number(side) == number:
-                    return line.text
-        raise Misuse(f"The diff has no line {number} on the {side} side of {path}.", cause=Cause.NOT_FOUND)
+        for file in files:
+            if file.path == path and (texts := file.texts_between(side, first, last)):
+                return texts
+        if last > first:
+            message = f"Lines {first} to {last} on the {side} side of {path} are not all in one hunk of the diff."
+            raise Misuse(message, fix="Pick a shorter range.", cause=Cause.NOT_FOUND)
+        raise Misuse(f"The diff has no line {first} on the {side} side of {path}.", cause=Cause.NOT_FOUND)
 
     def _decision(self, action: Action) -> Decision:
         return Decision(at=self._clock(), round=self.review.round, head=self.review.head, action=action, via=self._via)

@@ -107,7 +107,7 @@ class _Attempt:
             self._item = item
             if ownership.skip_if_not_owned(self._context, item, forge):
                 raise Cancelled
-            replies = tracking.count_replies(forge, change)
+            replies = tracking.read_threads(self._context, forge, change)
             callbacks = RoundCallbacks(
                 step=self._show_step,
                 check=lambda: self._raise_if_cancelled(forge),
@@ -169,8 +169,8 @@ class _Attempt:
             if item := self._claimed_item(queue):
                 item = moves.reviewed(moves.released(item), review).but(counted=None)
                 item = recovery.with_call(item, self._context.artifacts[item.key])
-                # The reviewer has read the replies so far, unless no model was called.
-                item = queue.put(item if review.carried_from else item.but(new_replies=0, replies=replies))
+                unseen = self._context.artifacts[item.key].state().new_replies
+                item = queue.put(item.but(new_replies=unseen, replies=replies))
                 if not tracking.belongs_in_queue(item):
                     tracking.remove(self._context, queue, change)
             for other in list(queue.items.values()):

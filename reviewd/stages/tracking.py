@@ -3,6 +3,7 @@
 from contextlib import closing
 
 from reviewd import forges
+from reviewd.discussion import store_threads
 from reviewd.errors import Cause, Misuse
 from reviewd.forges.interface import Forge
 from reviewd.queue import QueueTransaction, moves
@@ -84,7 +85,8 @@ def read_back(context: StageContext, forge: Forge, change: Change) -> None:
         posting.read_back(context.home, forge, change)
 
 
-def count_replies(forge: Forge, change: Change) -> int:
-    """Returns how many comments others than the person have written."""
+def read_threads(context: StageContext, forge: Forge, change: Change) -> int:
+    """Stores the change's threads, and returns how many comments others than the person have written."""
     threads = forge.threads(change) if change.comments else []
+    store_threads(context.home, change, threads)
     return sum(not comment.by_person for thread in threads for comment in thread.comments)

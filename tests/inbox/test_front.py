@@ -4,10 +4,11 @@ from datetime import timedelta
 from reviewd.config.sources import Source
 from reviewd.inbox.habits import Habits
 from reviewd.inbox.rows import InboxListing
-from reviewd.records.change import ChangeState, RequestedFrom
+from reviewd.records.change import ChangeState, Comment, RequestedFrom, Thread
 from reviewd.records.item import ItemState, Skip, Wait
 from reviewd.records.outcome import Fault, Outcome, SourceResult
 from reviewd.records.review import ReviewStatus
+from reviewd.records.threads import StoredThreads
 from tests.inbox.support import SECRETS, a_round
 from tests.support import NOON, a_change
 
@@ -64,11 +65,15 @@ def test_a_change_moves_through_the_sections(served, clock):
     assert sections(served) == {"unposted": [1]}
     served.decide(first, "post", call="request_changes")
     assert sections(served) == {"author": [1]}
-    served.context.queue.update(first.key, lambda item: item.but(new_replies=2))
+    replies = [Comment(id=id, author="alice", body="Done.", at=served.context.clock()) for id in ("7", "8")]
+    served.context.artifacts[first.key].store_threads(StoredThreads(threads=[Thread(id="7", comments=replies)]))
     assert sections(served) == {"back": [1]}
     assert "2 new replies" in served.get("/").text
     here = f"/reviews/{served.context.artifacts[first.key].folder.name}/1"
-    assert "new replies" in served.post(f"{here}/decide", action="read").json()["message"]
+    served.post(f"{here}/decide", action="read")
+    served.post(f"{here}/threads/seen", comments=["8"])
+    assert "1 new reply" in served.get("/").text
+    served.post(f"{here}/threads/seen", comments=["7"])
     assert sections(served) == {"author": [1]}
     served.file(a_round(1, change={"head": "b" * 40}, round=2, carried_from=1))
     assert sections(served) == {"author": [1]}

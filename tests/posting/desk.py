@@ -3,6 +3,7 @@
 from reviewd import forges
 from reviewd.artifacts import Artifacts
 from reviewd.clock import now
+from reviewd.discussion import store_threads
 from reviewd.forges.markers import unmarked
 from reviewd.git.command import Git
 from reviewd.git.workspace import Workspace
@@ -70,6 +71,14 @@ class Desk:
 
     def recorder(self, round=None):
         return DecisionRecorder(self.home, self.change_store, round)
+
+    def read_threads(self):
+        store_threads(self.home, self.change, self.forge.threads(self.change))
+
+    def thread(self, first_words):
+        return next(
+            placed for placed in self.state.threads if first_words in [each.body for each in placed.comments[:1]]
+        )
 
     def fate(self, id):
         return describe_fate(self.state, id)

@@ -36,13 +36,19 @@ class Day:
         self.words = {"F1": self.new_word()}
         """The latest wording of each comment."""
         self.summary = None
+        self.replies = set()
+        """Those that were not replaced by another wording while they were unsent."""
+        self.is_resolved = False
         desk.file(finding("F1", title=self.words["F1"]))
+        shop.comment(desk.number, "Why round here?", "refund.py", 5)
+        desk.read_threads()
 
     def new_word(self):
         return f"word{next(self.numbers)}x"
 
     def on_forge(self):
-        return Counter(word for _, body in self.desk.inline() + self.desk.reviews() for word in WORD.findall(body))
+        comments = [comment for thread in self.desk.forge.threads(self.desk.change) for comment in thread.comments]
+        return Counter(word for comment in comments for word in WORD.findall(comment.body))
 
     def push(self):
         previous = self.desk.change_store.latest()
@@ -71,13 +77,29 @@ class Day:
     def drop(self):
         self.desk.recorder().drop(self.random.choice(sorted(self.words)))
 
+    def reply(self):
+        """In the colleague's thread or in the conversation, from any round."""
+        recorder = self.desk.recorder(self.random.choice(self.desk.change_store.rounds()))
+        name = self.random.choice([self.desk.thread("Why round here?").name, "conversation"])
+        self.replies.discard(recorder.thread(name).reply)
+        word = self.new_word()
+        self.replies.add(word)
+        recorder.reply(name, word)
+
+    def resolve(self):
+        if self.desk.state.attempt:
+            self.preview()
+        self.is_resolved = not self.is_resolved
+        self.desk.recorder().resolve(self.desk.thread("Why round here?").name, resolved=self.is_resolved)
+
     def summarise(self):
         self.summary = self.new_word()
         self.desk.recorder().call(self.random.choice(list(Call)), self.summary)
 
     def preview(self):
         recorder = self.desk.recorder()
-        recorder.call(recorder.state.call or Call.COMMENT)
+        if not recorder.state.due_in_threads:
+            recorder.call(recorder.state.call or Call.COMMENT)
         return self.desk.posting.preview(self.desk.key)
 
     def post(self):
@@ -92,7 +114,9 @@ class Day:
         moments, fatal = count(), self.random.randrange(6)
 
         def dying_request(client, method, path, **options):
-            is_write = method != "GET" and not path.endswith("graphql")
+            is_write = method != "GET" and not (
+                path.endswith("graphql") and options["body"]["query"].startswith("query")
+            )
             if is_write and next(moments) == fatal:
                 raise Killed
             response = request(client, method, path, **options)
@@ -124,6 +148,9 @@ class Day:
             if delivery not in (Delivery.UNCONFIRMED, Delivery.WITHDRAWN):
                 assert (delivery is Delivery.SENT) == (word in on_forge), f"{word} is {delivery}"
         assert {comment.finding.line for comment in state.comments} == {5 + self.lines_above}
+        assert self.replies <= on_forge.keys() | {thread.reply for thread in state.threads}, "no reply is lost"
+        assert not any(thread.reply in on_forge for thread in state.threads if not thread.is_unconfirmed)
+        assert self.desk.thread("Why round here?").line == 5 + self.lines_above
 
 
 @pytest.mark.parametrize(
@@ -133,11 +160,15 @@ class Day:
 def test_no_text_is_lost_nothing_is_sent_twice_and_sent_is_what_the_forge_has(shop, desk, monkeypatch, kind, seed):
     day = Day(shop, desk, monkeypatch, f"{kind} {seed}")
     steps = [day.push, day.rebase, day.add, day.edit, day.drop, day.summarise, day.post, day.crash_in_post]
-    for step in day.random.choices([*steps, day.crash_in_save], [2, 1, 4, 4, 1, 3, 2, 5, 1], k=STEPS):
+    for step in day.random.choices(
+        [*steps, day.crash_in_save, day.reply, day.resolve], [2, 1, 3, 3, 1, 2, 2, 6, 1, 5, 2], k=STEPS
+    ):
         print(step.__name__)
         step()
         day.check()
+    day.post()  # Without a call, this sends only the replies.
     day.post()
     day.check()
     assert desk.state.due == []
+    assert desk.thread("Why round here?").thread.resolved == day.is_resolved
     assert {day.words[finding.id] for finding in desk.state.findings} <= day.on_forge().keys()

@@ -100,7 +100,9 @@ class AzureServer(ForgeServer):
         summaries = [
             Discussion([Note(each.by, each.body, at=each.at)], id=each.id) for each in pull.reviews if each.body
         ]
-        return values([*map(self._thread, pull.discussions + summaries), *map(self._vote, pull.votes)])
+        return values(
+            [*(self._thread(pull, each) for each in pull.discussions + summaries), *map(self._vote, pull.votes)]
+        )
 
     @route("POST", f"{PULL}/threads")
     def create_thread(self, request, *place):
@@ -116,7 +118,9 @@ class AzureServer(ForgeServer):
         assert set(tracking["iterationContext"].values()) == {len(pull.pushes)}
         side, sign = ("right", 1) if "rightFileStart" in context else ("left", -1)
         start, end = context[f"{side}FileStart"]["line"], context[f"{side}FileEnd"]["line"]
-        pull.discussions.append(Discussion([Note("bob", text)], path, sign * end, start if start != end else None))
+        pull.discussions.append(
+            Discussion([Note("bob", text)], path, sign * end, start if start != end else None, head=pull.head)
+        )
         return {"id": pull.discussions[-1].id}
 
     @route("POST", rf"{PULL}/threads/(\d+)/comments")
@@ -125,6 +129,12 @@ class AzureServer(ForgeServer):
         assert request.body["parentCommentId"] == 1
         thread.notes.append(Note("bob", request.body["content"]))
         return {"id": len(thread.notes)}
+
+    @route("PATCH", rf"{PULL}/threads/(\d+)")
+    def set_status(self, request, project, repo, number, id):
+        thread = next(each for each in self._at(project, repo, number).discussions if each.id == int(id))
+        thread.resolved = {"fixed": True, "active": False}[request.body["status"]]
+        return {"id": thread.id}
 
     @route("PUT", f"{PULL}/reviewers/id-bob")
     def cast(self, request, *place):
@@ -182,7 +192,8 @@ class AzureServer(ForgeServer):
             "closedDate": pull.closed_at,
         }
 
-    def _thread(self, thread):
+    def _thread(self, pull, thread):
+        iteration = next((id for id, (_, head) in enumerate(pull.pushes, 1) if head == thread.head), None)
         side = "rightFileStart" if (thread.line or 0) > 0 else "leftFileStart"
         notes = [
             {
@@ -200,6 +211,7 @@ class AzureServer(ForgeServer):
             "publishedDate": thread.notes[0].at,
             "threadContext": thread.path
             and {"filePath": f"/{thread.path}", side: {"line": abs(thread.line), "offset": 1}},
+            "pullRequestThreadContext": thread.path and {"iterationContext": {"secondComparingIteration": iteration}},
             "comments": notes,
         }
 

@@ -60,6 +60,8 @@ class Discussion:
     """Negative on the old side."""
     start_line: int | None = None
     resolved: bool = False
+    head: str | None = None
+    """The commit whose line numbers it has."""
     id: int = field(default_factory=lambda: next(_ids))
 
 
@@ -114,7 +116,9 @@ class Request:
 
     @property
     def writes(self):
-        return self.method != "GET" and not self.path.endswith("/graphql")
+        if self.path.endswith("/graphql"):
+            return self.body["query"].startswith("mutation")
+        return self.method != "GET"
 
 
 @dataclass
@@ -216,6 +220,12 @@ class ForgeServer:
             elif hunks and line[:1] != "\\":
                 hunks[-1].append((None if line[:1] == "+" else next(old), None if line[:1] == "-" else next(new)))
         return hunks
+
+    def lines(self, pull, commit, path):
+        shown = subprocess.run(
+            ["git", "show", f"{commit}:{path}"], cwd=self.bare(pull.repo), capture_output=True, text=True, check=False
+        )
+        return shown.stdout.split("\n")
 
     def land(self, pull, tree=None):
         bare = self.bare(pull.repo)
@@ -401,7 +411,7 @@ class StandInProject(Project):
         if there := next((each for each in pull.discussions if path and (each.path, each.line) == (path, line)), None):
             there.notes.append(note)
         else:
-            pull.discussions.append(Discussion([note], path, line))
+            pull.discussions.append(Discussion([note], path, line, head=pull.head))
 
     def _bare(self, name):
         self.server.bare(name).mkdir(parents=True, exist_ok=True)

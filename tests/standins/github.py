@@ -100,6 +100,7 @@ class GitHubServer(ForgeServer):
         self.forbidden = set()
         """Repositories that are found, but whose pull requests the token may not see."""
         self.hides_checks = False
+        self.refuses_resolving = False
         self._rendered = 0
 
     @route("GET", "/api/v3/meta")
@@ -116,6 +117,8 @@ class GitHubServer(ForgeServer):
         root = {"viewer": {"login": "bob"}, "repository": self._repository, "search": self._search, "node": self._node}
         teams = connection([{"combinedSlug": "acme/payments", "ancestors": connection([{"combinedSlug": "acme/all"}])}])
         root["repositoryOwner"] = lambda login: {"__typename": "Organization", "login": login, "teams": teams}
+        root["resolveReviewThread"] = lambda input: self._resolve(input["threadId"], True)
+        root["unresolveReviewThread"] = lambda input: self._resolve(input["threadId"], False)
         answer = Execution(document).run(root)
         return (
             (502, {"message": "We couldn't respond in time"})
@@ -141,7 +144,13 @@ class GitHubServer(ForgeServer):
         for each in sent["comments"]:
             line = each["line"] * (1 if each["side"] == "RIGHT" else -1)
             pull.discussions.append(
-                Discussion([Note("bob", each["body"], review)], each["path"], line, each.get("start_line"))
+                Discussion(
+                    [Note("bob", each["body"], review)],
+                    each["path"],
+                    line,
+                    each.get("start_line"),
+                    head=sent["commit_id"],
+                )
             )
         return {"id": review.id, "html_url": self._review(pull, review)["url"]}
 
@@ -154,6 +163,18 @@ class GitHubServer(ForgeServer):
         pull.reviews.append(Review("bob", "comment", "", pull.head, wraps_reply=True))
         thread.notes.append(Note("bob", request.body["body"], pull.reviews[-1]))
         return 201, {"id": thread.notes[-1].id}
+
+    @route("POST", r"/api/v3/repos/([^/]+/[^/]+)/issues/(\d+)/comments")
+    def create_comment(self, request, name, number):
+        note = Note("bob", request.body["body"])
+        self.pull(name, number).discussions.append(Discussion([note]))
+        return 201, {"id": note.id}
+
+    def _resolve(self, id, resolved):
+        if self.refuses_resolving:
+            raise FieldError("FORBIDDEN", "Resource not accessible by personal access token")
+        self._discussion(id).resolved = resolved
+        return {"thread": self._node(id)}
 
     def _refuse_if(self, condition, why):
         if condition:
@@ -194,8 +215,11 @@ class GitHubServer(ForgeServer):
         )
 
     def _node(self, id):
+        return self._thread(self._discussion(id))
+
+    def _discussion(self, id):
         threads = (each for pulls in self.repos.values() for pull in pulls.values() for each in pull.discussions)
-        return next(self._thread(each) for each in threads if f"PRRT_{each.id}" == id)
+        return next(each for each in threads if f"PRRT_{each.id}" == id)
 
     def _pull(self, pull):
         if pull.repo in self.forbidden:
@@ -260,9 +284,21 @@ class GitHubServer(ForgeServer):
         state = {"state": STATES[review.call], "submittedAt": review.call and review.at}
         return self._said(review) | state | {"url": url, "commit": {"oid": review.head}}
 
-    def _inline(self, note):
+    def _inline(self, note, thread):
         review = note.review and {"fullDatabaseId": str(note.review.id)}
-        return self._said(note) | {"state": "PENDING" if note.pending else "SUBMITTED", "pullRequestReview": review}
+        return self._said(note) | {
+            "state": "PENDING" if note.pending else "SUBMITTED",
+            "pullRequestReview": review,
+            "originalCommit": thread.head and {"oid": thread.head},
+            "diffHunk": lambda: self._hunk(thread),
+        }
+
+    def _hunk(self, thread):
+        """As on GitHub, it ends with the line that the thread is on."""
+        pull = next(pull for pulls in self.repos.values() for pull in pulls.values() if thread in pull.discussions)
+        if not thread.head or thread.line < 0 or not self.bare(pull.repo).exists():
+            return ""
+        return "\n+".join([f"@@ -0,0 +1,{thread.line} @@", *self.lines(pull, thread.head, thread.path)[: thread.line]])
 
     def _thread(self, thread):
         return {
@@ -273,7 +309,7 @@ class GitHubServer(ForgeServer):
             "originalLine": abs(thread.line),
             "diffSide": "RIGHT" if thread.line > 0 else "LEFT",
             "isResolved": thread.resolved,
-            "comments": connection(thread.notes, self._inline),
+            "comments": connection(thread.notes, lambda note: self._inline(note, thread)),
         }
 
 

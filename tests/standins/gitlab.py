@@ -109,7 +109,7 @@ class GitLabServer(ForgeServer):
                 thread.resolved = draft.get("resolve_discussion", False)
             elif self._on_diff(pull, place):  # GitLab drops the others without a word.
                 pull.discussions.append(
-                    Discussion([note], place["new_path"], place.get("new_line") or -place["old_line"])
+                    Discussion([note], place["new_path"], place.get("new_line") or -place["old_line"], head=pull.head)
                 )
         self.drafts.clear()
         pull.vote("bob", "request_changes" if request.body.get("reviewer_state") == "requested_changes" else "comment")
@@ -124,6 +124,11 @@ class GitLabServer(ForgeServer):
         thread = self._discussion(self.pull(name, number), id)
         thread.notes.append(Note("bob", request.body["body"]))
         return 201, self._note(thread.notes[-1], thread)
+
+    @route("PUT", rf"{REQUEST}/discussions/(\w+)")
+    def resolve(self, request, name, number, id):
+        self._discussion(self.pull(name, number), id).resolved = request.body["resolved"]
+        return {"id": id}
 
     @route("GET", f"{REQUEST}/approvals")
     def approvals(self, request, name, number):
@@ -211,8 +216,9 @@ class GitLabServer(ForgeServer):
             else {"new_line": None, "old_line": -thread.line}
         )
         return said | {
+            "resolvable": True,
             "resolved": thread.resolved,
-            "position": {"new_path": thread.path, "old_path": thread.path, **lines},
+            "position": {"head_sha": thread.head, "new_path": thread.path, "old_path": thread.path, **lines},
         }
 
 

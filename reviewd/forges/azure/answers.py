@@ -108,6 +108,10 @@ class AzureThread(CamelCaseJson):
     is_deleted: bool = False
     published_date: datetime
     thread_context: AzureThreadContext = AzureThreadContext()
+    iteration: int | None = Field(
+        None, validation_alias=AliasPath("pullRequestThreadContext", "iterationContext", "secondComparingIteration")
+    )
+    """The push whose line numbers `thread_context` has."""
     comments: list[AzureComment] = []
     vote: int = Field(0, validation_alias=AliasPath("properties", "CodeReviewVoteResult", "$value"))
     voter: str | None = Field(None, validation_alias=AliasPath("properties", "CodeReviewVotedByTfId", "$value"))

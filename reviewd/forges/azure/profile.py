@@ -21,6 +21,7 @@ class AzureProfile(ForgeProfile):
     usual_tokens = TokenVariables(("AZURE_DEVOPS_EXT_PAT",), default_host="dev.azure.com")
 
     comments_on_ranges = True
+    has_suggestions = True
     votes_on_drafts = False
 
     def normalise_url(self, url: str) -> str:

@@ -1,7 +1,7 @@
 """Reads Azure DevOps through its REST API."""
 
 import base64
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import count, islice
@@ -26,7 +26,17 @@ from reviewd.forges.memory import stamp_of
 from reviewd.forges.own_reviews import Push, TimedVote, gather, has_reviewed
 from reviewd.forges.rest import ListedChange, RestForge
 from reviewd.git.mirror import ChangeRefs
-from reviewd.records.change import Call, Change, ChangeState, CiState, Comment, Repo, RequestedFrom, Thread
+from reviewd.records.change import (
+    Call,
+    Change,
+    ChangeState,
+    CiState,
+    Comment,
+    Repo,
+    RequestedFrom,
+    Thread,
+    ThreadOrigin,
+)
 from reviewd.records.diff import Side
 
 _STATES = {"completed": ChangeState.MERGED, "abandoned": ChangeState.CLOSED}
@@ -84,7 +94,10 @@ class Azure(RestForge):
         return sorted(found, key=lambda iteration: iteration.id)
 
     def marked_threads(self, change: Change) -> list[Thread]:
-        return self._threads(self._discussions(change.repo.name, change.number))
+        discussions = self._discussions(change.repo.name, change.number)
+        has_lines = any(discussion.iteration for discussion in discussions)
+        pushes = self.iterations(change.repo.name, change.number) if has_lines else []
+        return self._threads(discussions, pushes)
 
     def own_reviews(self, change: Change) -> list[OwnReview]:
         discussions = self._discussions(change.repo.name, change.number)
@@ -245,7 +258,7 @@ class Azure(RestForge):
                 votes.append(TimedVote(thread.published_date, call))
         return votes
 
-    def _threads(self, discussions: list[AzureThread]) -> list[Thread]:
+    def _threads(self, discussions: list[AzureThread], pushes: Sequence[AzureIteration] = ()) -> list[Thread]:
         general: list[Comment] = []
         inline = []
         for discussion in discussions:
@@ -256,8 +269,18 @@ class Azure(RestForge):
                 path = place.file_path.removeprefix("/")
                 line = place.new_line or place.old_line
                 resolved = discussion.status in _RESOLVED
+                head = next((push.head for push in pushes if push.id == discussion.iteration), None)
                 inline.append(
-                    Thread(id=discussion.id, path=path, line=line, side=side, resolved=resolved, comments=comments)
+                    Thread(
+                        id=discussion.id,
+                        path=path,
+                        line=line,
+                        side=side,
+                        origin=ThreadOrigin.of(head, line),
+                        resolved=resolved,
+                        is_resolvable=True,
+                        comments=comments,
+                    )
                 )
             else:
                 general += comments

@@ -1,4 +1,4 @@
-"""Posts to Azure DevOps, which has no batch: a thread for each comment, the replies, the vote, and last the body."""
+"""Posts to Azure DevOps, in one request for each comment, reply and resolution, then the vote, and last the body."""
 
 from pydantic import AliasPath, Field
 
@@ -6,7 +6,7 @@ from reviewd.errors import Failure
 from reviewd.forges.azure.answers import AzurePull, AzureReviewer
 from reviewd.forges.azure.reader import Azure, route
 from reviewd.forges.client import CamelCaseJson
-from reviewd.forges.writers.interface import CommentsRejected, InlineComment, Submission
+from reviewd.forges.writers.interface import CommentsRejected, InlineComment, Submission, ThreadReply
 from reviewd.records.change import Call, Change
 from reviewd.records.diff import Side
 
@@ -30,24 +30,39 @@ class _Posted(CamelCaseJson):
 
 
 class AzureWriter:
+    """Implements `ForgeWriter`."""
+
     def __init__(self, forge: Azure) -> None:
         self.forge = forge
 
     def has_pending(self, change: Change) -> bool:
-        """Comments there are public at once."""
+        """Azure DevOps has no pending reviews: a comment is public at once."""
         return False
 
     def submit(self, change: Change, submission: Submission) -> str | None:
-        self._open_threads(change, submission)
+        if submission.call:
+            self._open_threads(change, submission)
         for reply in submission.replies:
+            self._send_reply(change, reply)
+        for resolution in submission.resolutions:
+            body = {"status": "fixed" if resolution.resolved else "active"}
+            self.forge.client.request("PATCH", f"{_route(change)}/threads/{resolution.thread.id}", body=body)
+        if not submission.call:
+            return None
+        if submission.call in _VOTES:
+            self._vote(change, submission.head, submission.call)
+        thread_id = self._post(change, "threads", {"comments": [_comment(submission.body)]})
+        return f"{change.url}?discussionId={thread_id}"
+
+    def _send_reply(self, change: Change, reply: ThreadReply) -> None:
+        if reply.thread.path:
             parent = int(reply.thread.comments[0].id.rpartition("-")[2])
             self._post(change, f"threads/{reply.thread.id}/comments", _comment(reply.body, parent))
-        if submission.call in _VOTES:
-            self._vote(change, submission)
-        return f"{change.url}?discussionId={self._post(change, 'threads', {'comments': [_comment(submission.body)]})}"
+        else:
+            self._post(change, "threads", {"comments": [_comment(reply.body)]})
 
     def _open_threads(self, change: Change, submission: Submission) -> None:
-        iteration = self._iteration(change, submission.head)
+        iteration = self._latest_iteration(change, submission.head)
         tracking = self._tracking_ids(change, iteration) if submission.comments else {}
         if lost := {comment.finding for comment in submission.comments if comment.path not in tracking}:
             raise CommentsRejected(change.repo.host, lost)
@@ -58,17 +73,18 @@ class AzureWriter:
             thread = {"status": "active", "threadContext": _place(comment), "pullRequestThreadContext": context}
             self._post(change, "threads", {"comments": [_comment(comment.body)], **thread})
 
-    def _vote(self, change: Change, submission: Submission) -> None:
+    def _vote(self, change: Change, head: str, call: Call) -> None:
         # The call replaces the whole entry: without this, voting would make a required reviewer optional.
         reviewers = self.forge.client.get(AzurePull, _route(change)).reviewers
-        own = next((each for each in reviewers if each.id == self.forge.person), AzureReviewer())
-        self._iteration(change, submission.head)  # A vote names no commit, and the comments have taken time.
-        vote = {"id": self.forge.person, "vote": _VOTES[submission.call], "isRequired": own.is_required}
-        if submission.call is Call.APPROVE and own.vote == vote["vote"]:
+        own = next((reviewer for reviewer in reviewers if reviewer.id == self.forge.person), AzureReviewer())
+        self._latest_iteration(change, head)  # A vote names no commit, so the head is checked once more.
+        vote = {"id": self.forge.person, "vote": _VOTES[call], "isRequired": own.is_required}
+        if call is Call.APPROVE and own.vote == vote["vote"]:
             vote["isReapprove"] = True  # A vote that has not changed is ignored, and would not count for the new head.
         self.forge.client.request("PUT", f"{_route(change)}/reviewers/{self.forge.person}", body=vote)
 
-    def _iteration(self, change: Change, head: str) -> int:
+    def _latest_iteration(self, change: Change, head: str) -> int:
+        """Returns the id of the last push. Raises a `Failure` if that is not of `head`."""
         latest = self.forge.iterations(change.repo.name, change.number)[-1:]
         if not latest or latest[0].head != head:
             raise Failure(f"The head of {change.label} is no longer {head[:7]}, so no vote was cast.")
@@ -80,18 +96,15 @@ class AzureWriter:
         while True:
             path = f"{_route(change)}/iterations/{iteration}/changes"
             page = self.forge.client.get(_Entries, path, **{"$top": 2000, "$skip": skip})
-            ids |= {
-                (each.path or each.original_path).removeprefix("/"): each.change_tracking_id
-                for each in page.change_entries
-            }
+            for entry in page.change_entries:
+                ids[(entry.path or entry.original_path).removeprefix("/")] = entry.change_tracking_id
             if page.next_skip <= skip:
                 return ids
             skip = page.next_skip
 
     def _post(self, change: Change, path: str, body: dict[str, object]) -> int:
-        return self.forge.client.parse(
-            _Posted, self.forge.client.request("POST", f"{_route(change)}/{path}", body=body)
-        ).id
+        response = self.forge.client.request("POST", f"{_route(change)}/{path}", body=body)
+        return self.forge.client.parse(_Posted, response).id
 
 
 def _route(change: Change) -> str:
@@ -104,5 +117,8 @@ def _comment(text: str, parent: int = 0) -> dict[str, object]:
 
 def _place(comment: InlineComment) -> dict[str, object]:
     side = "right" if comment.side is Side.NEW else "left"
-    start, end = ({"line": line, "offset": 1} for line in (comment.start_line or comment.line, comment.line))
+    # A suggestion replaces exactly the selected characters. Offsets start at 1, and count UTF-16 code units.
+    last_line_length = len((comment.suggests_for or "").encode("utf-16-le")) // 2
+    start = {"line": comment.start_line or comment.line, "offset": 1}
+    end = {"line": comment.line, "offset": last_line_length + 1}
     return {"filePath": f"/{comment.path}", f"{side}FileStart": start, f"{side}FileEnd": end}

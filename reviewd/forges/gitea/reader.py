@@ -1,5 +1,6 @@
 """Reads Gitea through its REST API."""
 
+import re
 from collections.abc import Callable
 from datetime import datetime
 from functools import cache, cached_property, partial
@@ -13,8 +14,20 @@ from reviewd.forges.interface import OwnReview
 from reviewd.forges.markers import Marker, marker_of
 from reviewd.forges.memory import stamp_of
 from reviewd.forges.rest import ListedChange, RestForge
-from reviewd.records.change import Call, Change, ChangeState, CiState, Comment, Repo, RequestedFrom, Thread
+from reviewd.records.change import (
+    Call,
+    Change,
+    ChangeState,
+    CiState,
+    Comment,
+    Repo,
+    RequestedFrom,
+    Thread,
+    ThreadOrigin,
+)
+from reviewd.records.decision import SentKind
 from reviewd.records.diff import Side
+from reviewd.records.threads import thread_name
 
 CALLS = {"APPROVED": Call.APPROVE, "COMMENT": Call.COMMENT, "REQUEST_CHANGES": Call.REQUEST_CHANGES}
 
@@ -93,7 +106,18 @@ class _Comment(ForgeJson):
     path: str = ""
     position: int = 0
     original_position: int = 0
+    diff_hunk: str = ""
     resolver: _User | None = None
+    head: str = ""
+    """Its review's commit. The comment's own `commit_id` is the commit that last changed the line."""
+
+    @property
+    def place(self) -> tuple[str, int, int]:
+        return self.path, self.position, self.original_position
+
+
+class _Version(ForgeJson):
+    version: str = ""
 
 
 class GiteaReview(ForgeJson):
@@ -252,34 +276,53 @@ class Gitea(RestForge):
 
     def _inline(self, change: Change, review: GiteaReview) -> list[_Comment]:
         path = f"/repos/{change.repo.name}/pulls/{change.number}/reviews/{review.id}/comments"
-        return (
-            sorted(self.client.get(list[_Comment], path), key=lambda comment: comment.id)
-            if review.comments_count
-            else []
-        )
+        comments = self.client.get(list[_Comment], path) if review.comments_count else []
+        in_order = sorted(comments, key=lambda comment: comment.id)
+        return [comment.model_copy(update={"head": review.commit_id}) for comment in in_order]
 
     def _grouped(self, comments: list[_Comment]) -> list[Thread]:
-        """Groups comments into threads by their line, as Gitea has no threads. Each finding on a line gets its own."""
-        threads: dict[tuple[str, int, int, str | None], list[_Comment]] = {}
-        latest: dict[tuple[str, int, int], str | None] = {}
+        """Groups comments into threads by their line, as Gitea has no threads. Each finding on a line gets its own.
+
+        A reply that was posted on the line's new number, after a push, names its thread in its marker.
+        """
+        groups: list[list[_Comment]] = []
+        by_place: dict[tuple[str, int, int], list[_Comment]] = {}
+        by_name: dict[str, list[_Comment]] = {}
         for comment in sorted(comments, key=lambda comment: comment.id):
-            place = (comment.path, comment.position, comment.original_position)
-            if marker := marker_of(self._comment(comment)):
-                latest[place] = marker.name
-            threads.setdefault((*place, latest.get(place)), []).append(comment)
-        resolved = {(one.path, one.position, one.original_position) for one in comments if one.resolver}
-        return [self._thread(group, resolved=key[:3] in resolved) for key, group in threads.items()]
+            marker = marker_of(self._comment(comment))
+            if not marker:
+                group = by_place.get(comment.place)
+            else:
+                group = None if marker.kind == SentKind.FINDING else by_name.get(marker.name)
+            if group is None:
+                group = by_name[thread_name(str(comment.id))] = []
+                groups.append(group)
+            if marker:
+                by_name[marker.name] = group
+            by_place[comment.place] = group
+            group.append(comment)
+        resolved_places = {comment.place for comment in comments if comment.resolver}
+        return [self._thread(group, resolved=group[0].place in resolved_places) for group in groups]
 
     def _thread(self, comments: list[_Comment], *, resolved: bool) -> Thread:
         first = comments[0]
+        line = first.position or first.original_position or None
         return Thread(
             id=str(first.id),
             path=first.path,
-            line=first.position or first.original_position or None,
+            line=line,
             side=Side.OLD if first.original_position else Side.NEW,
+            origin=ThreadOrigin.of(first.head, line, first.diff_hunk),
             resolved=resolved,
+            is_resolvable=self._can_resolve,
             comments=list(map(self._comment, comments)),
         )
+
+    @cached_property
+    def _can_resolve(self) -> bool:
+        """The route came with Gitea 1.26. Forgejo's version ends in that of the Gitea whose API it has."""
+        version = self.client.get(_Version, "/version").version.rpartition("gitea-")[2]
+        return [int(number) for number in re.findall(r"\d+", version)[:2]] >= [1, 26]
 
     def _comment(self, comment: _Comment) -> Comment:
         login = comment.user.login

@@ -24,6 +24,7 @@ class GitHubProfile(ForgeProfile):
     usual_tokens = TokenVariables(("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"), "GH_HOST")
 
     comments_on_ranges = True
+    has_suggestions = True
     lists_own_teams = True
 
     def normalise_url(self, url: str) -> str:

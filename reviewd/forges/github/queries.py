@@ -135,11 +135,13 @@ class GitHubReview(GitHubComment):
     head: str = Field("", validation_alias=AliasPath("commit", "oid"))
 
 
-INLINE = f"{COMMENT} state pullRequestReview {{ fullDatabaseId }}"
+INLINE = f"{COMMENT} state diffHunk originalCommit {{ oid }} pullRequestReview {{ fullDatabaseId }}"
 
 
 class GitHubReviewComment(GitHubComment):
     state: str
+    diff_hunk: str = ""
+    original_commit: str = Field("", validation_alias=AliasPath("originalCommit", "oid"))
     review: str = Field("", validation_alias=AliasPath("pullRequestReview", "fullDatabaseId"))
 
 

@@ -24,7 +24,17 @@ from reviewd.forges.hosted import LATELY_MERGED, REQUESTS, HostedForge, conversa
 from reviewd.forges.interface import OwnReview, Scan
 from reviewd.forges.markers import Marker
 from reviewd.forges.memory import ScanMemory
-from reviewd.records.change import Call, Change, ChangeState, CiState, Comment, Repo, RequestedFrom, Thread
+from reviewd.records.change import (
+    Call,
+    Change,
+    ChangeState,
+    CiState,
+    Comment,
+    Repo,
+    RequestedFrom,
+    Thread,
+    ThreadOrigin,
+)
 from reviewd.records.diff import Side
 
 T = TypeVar("T")
@@ -293,7 +303,17 @@ def _comment(said: GitHubComment) -> Comment:
     )
 
 
-def _thread(thread: GitHubThread, line: int | None, said: Sequence[GitHubComment]) -> Thread:
+def _thread(thread: GitHubThread, line: int | None, said: Sequence[GitHubReviewComment]) -> Thread:
     side = Side.OLD if thread.diff_side == "LEFT" else Side.NEW
     comments = list(map(_comment, said))
-    return Thread(id=thread.id, path=thread.path, line=line, side=side, resolved=thread.is_resolved, comments=comments)
+    origin = ThreadOrigin.of(said[0].original_commit, thread.original_line, said[0].diff_hunk)
+    return Thread(
+        id=thread.id,
+        path=thread.path,
+        line=line,
+        side=side,
+        origin=origin,
+        resolved=thread.is_resolved,
+        is_resolvable=True,
+        comments=comments,
+    )

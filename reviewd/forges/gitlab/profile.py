@@ -17,9 +17,14 @@ class GitLabProfile(ForgeProfile):
     probe_route = "api/v4/version"
     usual_tokens = TokenVariables(("GITLAB_TOKEN",), "GITLAB_HOST", "gitlab.com")
 
+    has_suggestions = True
     always_shows_requested_changes = False  # Before 19.2, its API cannot request changes.
     codeowners_paths = ("CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
     lists_own_teams = True
+
+    def suggestion_tag(self, line_count: int) -> str:
+        """The comment is on the first line, and the tag says how many lines above and below it are replaced too."""
+        return f"suggestion:-0+{line_count - 1}"
 
     def repository_path(self, host: str, path: str) -> str:
         return path

@@ -15,7 +15,17 @@ from reviewd.forges.interface import OwnReview
 from reviewd.forges.memory import stamp_of
 from reviewd.forges.own_reviews import Push, TimedVote, gather, has_reviewed
 from reviewd.forges.rest import ListedChange, RestForge
-from reviewd.records.change import Call, Change, ChangeState, CiState, Comment, Repo, RequestedFrom, Thread
+from reviewd.records.change import (
+    Call,
+    Change,
+    ChangeState,
+    CiState,
+    Comment,
+    Repo,
+    RequestedFrom,
+    Thread,
+    ThreadOrigin,
+)
 from reviewd.records.diff import Side
 
 _STATES = {"merged": ChangeState.MERGED, "closed": ChangeState.CLOSED}
@@ -88,6 +98,8 @@ class _Reviewer(ForgeJson):
 
 
 class _Position(ForgeJson):
+    head_sha: str | None = None
+    """GitLab moves a thread to each new head for as long as its line is unchanged."""
     new_path: str | None = None
     old_path: str | None = None
     new_line: int | None = None
@@ -100,6 +112,7 @@ class _Note(ForgeJson):
     author: _User = _User()
     created_at: datetime
     system: bool = False
+    resolvable: bool = False
     resolved: bool = False
     position: _Position | None = None
 
@@ -244,7 +257,14 @@ class GitLab(RestForge):
                 line = place.new_line or place.old_line
                 inline.append(
                     Thread(
-                        id=discussion.id, path=path, line=line, side=side, resolved=notes[0].resolved, comments=comments
+                        id=discussion.id,
+                        path=path,
+                        line=line,
+                        side=side,
+                        origin=ThreadOrigin.of(place.head_sha, line),
+                        resolved=notes[0].resolved,
+                        is_resolvable=notes[0].resolvable,
+                        comments=comments,
                     )
                 )
             else:

@@ -5,7 +5,7 @@ from reviewd.forges.client import ForgeJson, RequestRefused
 from reviewd.forges.gitlab.reader import DiffRefs, GitLab, MergeRequest, route
 from reviewd.forges.markers import Marker, marked_comments
 from reviewd.forges.writers.interface import CommentsRejected, InlineComment, Submission
-from reviewd.records.change import Call, Change
+from reviewd.records.change import Call, Change, Thread
 from reviewd.records.diff import Side
 
 
@@ -23,6 +23,8 @@ class _Approvals(ForgeJson):
 
 
 class GitLabWriter:
+    """Implements `ForgeWriter`."""
+
     def __init__(self, forge: GitLab) -> None:
         self.forge = forge
 
@@ -30,16 +32,25 @@ class GitLabWriter:
         return any(not Marker.of(draft.note) for draft in self._drafts(change))
 
     def submit(self, change: Change, submission: Submission) -> str | None:
-        self._write_drafts(change, submission)
-        self._vote(change, submission)
-        self._publish(change, submission)
-        for reply in submission.replies:  # Published as a draft, a reply would reopen a thread that is resolved.
-            self._note(f"{_route(change)}/discussions/{reply.thread.id}", reply.body)
-        return f"{change.url}#note_{self._note(_route(change), submission.body)}"
+        if submission.call:
+            self._write_drafts(change, submission)
+            self._vote(change, submission)
+            self._publish(change, submission, submission.call)
+        # Replies are not drafts, because publishing a draft reopens a resolved thread.
+        for reply in submission.replies:
+            parent = _thread_route(change, reply.thread) if reply.thread.path else _route(change)
+            self._send_note(parent, reply.body)
+        for resolution in submission.resolutions:
+            body = {"resolved": resolution.resolved}
+            self.forge.client.request("PUT", _thread_route(change, resolution.thread), body=body)
+        if not submission.call:
+            return None
+        return f"{change.url}#note_{self._send_note(_route(change), submission.body)}"
 
-    def _note(self, under: str, body: str) -> int:
-        client = self.forge.client
-        return client.parse(_Note, client.request("POST", f"{under}/notes", body={"body": body})).id
+    def _send_note(self, parent: str, body: str) -> int:
+        """Returns the new note's id."""
+        response = self.forge.client.request("POST", f"{parent}/notes", body={"body": body})
+        return self.forge.client.parse(_Note, response).id
 
     def _drafts(self, change: Change) -> list[_Draft]:
         return self.forge.client.get(list[_Draft], f"{_route(change)}/draft_notes")
@@ -50,7 +61,7 @@ class GitLabWriter:
         if refs.head_sha != submission.head:
             message = f"{change.repo.host} does not have the diff of {submission.head[:7]} ready."
             raise Pause(message, fix="Try again in a moment.", cause=Cause.FORGE_DOWN)
-        wanted = {each.body: _position(each, refs) for each in submission.comments}
+        wanted = {comment.body: _position(comment, refs) for comment in submission.comments}
         for draft in self._drafts(change):
             if Marker.of(draft.note) and wanted.pop(draft.note, None) is None:
                 self.forge.client.request("DELETE", f"{_route(change)}/draft_notes/{draft.id}")
@@ -70,23 +81,23 @@ class GitLabWriter:
                 "POST", f"{_route(change)}/{'unapprove' if approved else 'approve'}", body={"sha": submission.head}
             )
         except Failure as refusal:
-            if not _may_not_approve(refusal):
+            if not _is_approval_forbidden(refusal):
                 raise
             message = f"{change.repo.host} does not let you approve {change.label}."
             raise Failure(message, fix="Post it as a comment.", cause=Cause.REQUEST_REFUSED) from None
 
-    def _publish(self, change: Change, submission: Submission) -> None:
-        if submission.call is Call.APPROVE and not submission.comments:
+    def _publish(self, change: Change, submission: Submission, call: Call) -> None:
+        if call is Call.APPROVE and not submission.comments:
             return
         if self.has_pending(change):
             raise Failure(f"You have begun a review of your own at {change.url}.", fix="Submit or discard it there.")
-        state = {Call.COMMENT: "reviewed", Call.REQUEST_CHANGES: "requested_changes"}.get(submission.call)
+        state = {Call.COMMENT: "reviewed", Call.REQUEST_CHANGES: "requested_changes"}.get(call)
         self.forge.client.request(
             "POST", f"{_route(change)}/draft_notes/bulk_publish", body={"reviewer_state": state} if state else {}
         )
         # A draft whose line GitLab cannot find is thrown away, and the answer does not say so.
         published = {marked.marker for marked in marked_comments(self.forge.marked_threads(change))}
-        if lost := {each.finding for each in submission.comments if Marker.of(each.body) not in published}:
+        if lost := {sent.finding for sent in submission.comments if Marker.of(sent.body) not in published}:
             raise CommentsRejected(change.repo.host, lost)
 
 
@@ -94,8 +105,12 @@ def _route(change: Change) -> str:
     return route(change.repo.name, change.number)
 
 
-def _may_not_approve(refusal: Failure) -> bool:
-    """403 for too low a role, and 401, although the token has just worked, for a rule of the project's."""
+def _thread_route(change: Change, thread: Thread) -> str:
+    return f"{_route(change)}/discussions/{thread.id}"
+
+
+def _is_approval_forbidden(refusal: Failure) -> bool:
+    """GitLab answers 403 if the person's role is too low, and 401 if a rule of the project forbids the approval."""
     if isinstance(refusal, RequestRefused):
         return refusal.status == 403 and "insufficient_scope" not in refusal.said
     return refusal.cause is Cause.BAD_TOKEN
@@ -103,10 +118,9 @@ def _may_not_approve(refusal: Failure) -> bool:
 
 def _position(comment: InlineComment, refs: DiffRefs) -> dict[str, object]:
     """An added line has only a new number, a removed one only an old number, and any other needs both."""
-    lines = (
-        {"new_line": comment.line, "old_line": comment.old_line}
-        if comment.side is Side.NEW
-        else {"old_line": comment.line}
-    )
+    if comment.side is Side.NEW:
+        lines = {"new_line": comment.line, "old_line": comment.old_line}
+    else:
+        lines = {"old_line": comment.line}
     paths = {"position_type": "text", "new_path": comment.path, "old_path": comment.old_path}
     return {**refs.model_dump(), **paths, **{name: line for name, line in lines.items() if line}}

@@ -23,25 +23,37 @@ class InlineComment(Record):
     start_line: int | None = None
     old_line: int | None = None
     """For a line that did not change: its number at the base."""
+    suggests_for: str | None = None
+    """The text of the last line, if the body has a suggestion."""
     body: str
 
 
 class ThreadReply(Record):
-    """A comment in the thread of a finding that was posted before."""
+    """A comment in a thread. If the thread has no path, it is a comment on the change as a whole."""
 
     finding: str
+    """The id of the finding that it reports on or, for the person's own reply, the thread's name."""
     thread: Thread
     body: str
+
+
+class ThreadResolution(Record):
+    """Resolves a thread, or reopens it."""
+
+    thread: Thread
+    resolved: bool
 
 
 class Submission(Record):
     """One review, as a writer sends it."""
 
     head: str
-    call: Call
+    call: Call | None
+    """None if only replies and resolutions are sent."""
     body: str
     comments: list[InlineComment] = []
     replies: list[ThreadReply] = []
+    resolutions: list[ThreadResolution] = []
 
 
 class CommentsRejected(Failure):
@@ -65,4 +77,7 @@ class ForgeWriter(Protocol):
         """Returns whether the person has begun a review of their own, which a post would publish or conflict with."""
 
     def submit(self, change: Change, submission: Submission) -> str | None:
-        """Sends a review, and returns its address. The body must appear last: it proves that all the rest arrived."""
+        """Sends a review, and returns its address. The body must appear last: it proves that all the rest arrived.
+
+        Without a call it sends only the replies and the resolutions.
+        """

@@ -7,23 +7,50 @@ const main = document.querySelector("main");
 const textOf = (line) => line.querySelector("td").textContent.trim();
 const pathOf = (line) => line.closest(".file").dataset.path;
 
-// Returns the form under a line, and creates it if there is none.
-export function formUnder(line) {
+// Returns the form under a line, and creates it if there is none. With a `span`, it also covers that many lines above.
+export function formUnder(line, span = 0) {
   const id = `on-${line.id}`;
-  if (document.getElementById(id)) return document.getElementById(id);
   const { side, line: number } = line.dataset;
-  const row = newRow(id, { path: pathOf(line), line: number, side, head: main.dataset.head, quote: textOf(line) });
-  line.after(row);
-  line.closest(".file").open = true;
-  return row.querySelector("form");
+  if (!document.getElementById(id)) {
+    line.after(newRow(id, { path: pathOf(line), line: number, side, head: main.dataset.head, quote: textOf(line) }));
+    line.closest(".file").open = true;
+  }
+  const form = document.getElementById(id);
+  if (span) {
+    form.elements.start_line.value = number - span;
+    form.querySelector(".field > span").textContent = `Your comment on lines ${number - span} to ${number}`;
+  }
+  form.querySelector("[data-suggests]").hidden = side === "old";
+  return form;
 }
+
+// Returns the rows on one side of a line's file, from one line number to another.
+export function linesBetween(line, one, other) {
+  const rows = [...line.closest(".file").querySelectorAll(`tr[data-side=${line.dataset.side}][data-line]`)];
+  return rows.filter(({ dataset }) => Math.min(one, other) <= dataset.line && dataset.line <= Math.max(one, other));
+}
+
+// Opens the field for a suggestion, with the lines that it would replace.
+function startSuggestion(form) {
+  const { suggestion, start_line: first, line: last } = form.elements;
+  const line = document.getElementById(form.getAttribute("id").replace(/^on-/, ""));
+  const rows = line ? linesBetween(line, first.value || last.value, last.value) : [];
+  suggestion.value ||= rows.map((row) => row.querySelector("td").textContent.replace(/\n$/, "")).join("\n");
+  form.querySelector(".suggesting").hidden = false;
+  suggestion.focus();
+}
+
+addEventListener("click", ({ target }) => target.matches("[data-suggests]") && startSuggestion(target.form));
 
 // Returns the form that a stored draft belongs in, or null if this page has none.
 export function formForDraft(draft) {
   if (draft.fields.action !== "add") return document.getElementById(draft.id);
   const isOfThisPage = draft.address === location.pathname && (draft.fields.head ?? main.dataset.head) === main.dataset.head;
   const line = isOfThisPage ? document.getElementById(draft.id.replace(/^on-/, "")) : sameLine(draft.fields);
-  return line?.matches(LINES) ? formUnder(line) : formWithoutLine(draft);
+  const span = draft.fields.start_line ? draft.fields.line - draft.fields.start_line : 0;
+  const form = line?.matches(LINES) ? formUnder(line, span) : formWithoutLine(draft);
+  form.querySelector(".suggesting").hidden = !draft.fields.suggestion;
+  return form;
 }
 
 // Returns the only line of the file that has the same text, if there is exactly one.
@@ -35,8 +62,8 @@ function sameLine({ path, side, quote }) {
 
 // This form stands at the top, and saves to the draft's own round. The server then looks for the line in both diffs.
 function formWithoutLine({ key, address, id, round, fields }) {
-  const { path, line, side, head = "", quote = "" } = fields;
-  const row = newRow(`round-${round}-${id}`, { path, line, side, head, quote });
+  const { path, line, start_line = "", side, head = "", quote = "" } = fields;
+  const row = newRow(`round-${round}-${id}`, { path, line, start_line, side, head, quote });
   const form = row.querySelector("form");
   form.setAttribute("action", `${address}/decide`);
   form.dataset.draftKey = key;

@@ -5,6 +5,7 @@ import { restore } from "./drafts.js";
 import { open } from "./forms.js";
 import "./keys.js";
 import "./review.js";
+import "./threads.js";
 
 function restoreBrowserState() {
   restore(formForDraft);

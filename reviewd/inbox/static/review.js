@@ -1,6 +1,6 @@
 // The behaviour of a round's page: its keys, marking files as read, and reporting what the person has seen.
 
-import { formUnder, LINES } from "./comments.js";
+import { formUnder, LINES, linesBetween } from "./comments.js";
 import { current, inSight, move, select } from "./cursor.js";
 import { follow, open, post } from "./forms.js";
 import { commands } from "./keys.js";
@@ -12,12 +12,54 @@ const CHECK_EVERY_MS = 250;
 const main = document.querySelector("main");
 const decide = (fields, options) => post(main.dataset.decide, fields, options);
 
+// The line at which the person began to pick a range. The range ends at the current line.
+let rangeStart = null;
+
+const pickedRange = () => [...document.querySelectorAll("tr.in-range")];
+
 function compose(line) {
-  select(line);
-  open(formUnder(line));
+  const range = line.matches(".in-range") ? pickedRange() : [line];
+  const last = range.at(-1);
+  select(last);
+  open(formUnder(last, last.dataset.line - range[0].dataset.line));
 }
 
-const linesOf = (item) => [...item.closest(".file").querySelectorAll("tr")].filter((row) => row.matches(LINES));
+function clearRange() {
+  rangeStart = null;
+  for (const row of pickedRange()) row.classList.remove("in-range");
+}
+
+function extendRange(line) {
+  const start = rangeStart ?? current();
+  const isSameSide = start.closest(".file") === line.closest(".file") && start.dataset.side === line.dataset.side;
+  clearRange();
+  rangeStart = isSameSide ? start : line;
+  for (const row of linesBetween(line, rangeStart.dataset.line, line.dataset.line)) row.classList.add("in-range");
+  select(line, { scroll: true });
+}
+
+function onShiftArrow(event) {
+  const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (!by || !event.shiftKey || !onLine() || event.target.matches("input, textarea, select")) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+  const number = Number(current().dataset.line) + by;
+  const [next] = linesBetween(current(), number, number);
+  if (next) extendRange(next);
+}
+
+// The press moves the cursor, so a range is extended before that.
+function onLineNumberPress({ target, shiftKey }) {
+  if (!target.matches("th") || !target.parentNode.matches(LINES)) return;
+  const previous = rangeStart ?? document.activeElement.closest(".composing")?.previousElementSibling ?? current();
+  if (!shiftKey || !previous?.matches(LINES)) return clearRange();
+  document.activeElement.closest(".composing form:not(.dirty)")?.reset();
+  rangeStart = previous;
+  extendRange(target.parentNode);
+}
+
+const linesOf = (item) =>
+  [...item.closest(".file").querySelectorAll("tr")].filter((row) => row.matches(LINES) && row.checkVisibility());
 const onLine = () => current()?.matches(LINES) ?? false;
 
 // In a file, the first press picks a line and the second comments on it.
@@ -33,6 +75,7 @@ function comment() {
 }
 
 function step(by) {
+  clearRange();
   if (onLine() && inSight(current())) move(by, linesOf(current()));
   else move(by);
 }
@@ -97,10 +140,13 @@ if (main.dataset.decide) {
     ArrowDown: () => onLine() && step(1),
     ArrowUp: () => onLine() && step(-1),
     Enter: () => (onLine() ? comment() : toggle()),
-    Escape: () => onLine() && select(current().closest(".file")),
+    Escape: () => (rangeStart ? clearRange() : onLine() && select(current().closest(".file"))),
     x: () => onLine() && current().closest(".file").querySelector(".tick").click(),
     m: toCall,
   });
+  addEventListener("keydown", onShiftArrow, { capture: true });
+  addEventListener("pointerdown", onLineNumberPress, { capture: true });
+  for (const name of ["submit", "reset"]) addEventListener(name, clearRange);
   addEventListener("click", afterAction);
   addEventListener("click", ({ target }) => target.matches("th") && target.parentNode.matches(LINES) && compose(target.parentNode));
   for (const update of [strikeDropped, reportRead]) {

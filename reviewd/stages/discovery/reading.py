@@ -123,4 +123,4 @@ def _read_discussion(context: StageContext, update: SourceUpdate, change: Change
             update.scan.changes.remove(change)
         raise
     if change.state is ChangeState.OPEN:
-        update.replies[change.key] = tracking.count_replies(update.forge, change)
+        update.replies[change.key] = tracking.read_threads(context, update.forge, change)
