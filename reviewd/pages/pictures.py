@@ -18,7 +18,7 @@ from reviewd.records.review import Review
 
 EDIT_ROWS = 16
 """How many rows the edits in "Before and after" have in all."""
-MIN_EDIT_ROWS = 6
+MIN_EDIT_ROWS = 8
 MAX_COMPARED_ROWS = 400
 
 FindFile = Callable[[str], ShownFile | None]
@@ -88,14 +88,19 @@ class LinkedDiagrams:
     def main_edit(self, node: Node, among: int) -> ShownEdit:
         """Returns the start of a node's edit, cut to its share of the room if there are `among` edits to show."""
         place = place_of(node)
-        edited = [row for rows in self._edits(place) for row in rows]
-        telling = _telling_rows(edited[:MAX_COMPARED_ROWS])
+        runs = list(self._edits(place))
+        edited = [row for run in runs for row in run]
+        telling = set(_telling_rows(edited[:MAX_COMPARED_ROWS]))
         room = max(EDIT_ROWS // among, MIN_EDIT_ROWS)
-        removed = [row for row in telling if row.kind == "removed"]
-        added = [row for row in telling if row.kind == "added"]
-        removed = removed[: max(room // 2, room - len(added))]
-        kept = {*removed, *added[: room - len(removed)]}
-        return ShownEdit(place, dedented([row for row in telling if row in kept]), len(edited) - len(kept))
+        shown: list[DiffRow] = []
+        for run in runs:
+            rows = [row for row in run if row in telling]
+            if len(shown) + len(rows) > room:
+                # A run is cut only if it is the first: a removed line without its replacement would seem to be lost.
+                shown = shown or _cut(rows, room)
+                break
+            shown += rows
+        return ShownEdit(place, dedented(shown), len(edited) - len(shown))
 
     def _file_of(self, place: CodePlace) -> ShownFile | None:
         return None if place.repo else self.file(place.path)
@@ -110,6 +115,14 @@ class LinkedDiagrams:
     def _edits(self, place: CodePlace) -> Iterator[list[DiffRow]]:
         if file := self._file_of(place):
             yield from file.edits_within(place.side, *(place.symbol_lines or (0, sys.maxsize)))
+
+
+def _cut(rows: Sequence[DiffRow], room: int) -> list[DiffRow]:
+    """Returns the first removed rows and the first added ones."""
+    removed = [row for row in rows if row.kind == "removed"]
+    added = [row for row in rows if row.kind == "added"]
+    removed = removed[: max(room // 2, room - len(added))]
+    return removed + added[: room - len(removed)]
 
 
 def _telling_rows(rows: Sequence[DiffRow]) -> list[DiffRow]:

@@ -75,3 +75,9 @@ def test_the_props_of_an_exported_component_are_public(api):
 def test_parameters_in_another_order_are_a_change(api):
     [contract] = api("py", "def total(a, b):\n    pass\n", "def total(b, a):\n    pass\n")
     assert (contract.before, contract.after) == ("a, b", "b, a")
+
+
+def test_a_field_that_becomes_a_getter_does_not_go(api):
+    before = "export class Socket {\n  state: number\n}\n"
+    after = "export class Socket {\n  get state(): number {\n    return 1\n  }\n}\n"
+    assert [contract.name for contract in api("ts", before, after) if contract.parts_removed] == []

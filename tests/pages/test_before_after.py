@@ -42,7 +42,7 @@ def test_contracts_are_listed_and_a_new_table_has_its_columns():
 def test_a_bump_in_many_manifests_is_stated_once_and_their_text_is_not_shown():
     paths = [f"mod{n}/go.mod" for n in range(9)]
     bumps = [contract("package", "grpc", "changed", before="v1", after="v1.2", path=path) for path in paths]
-    diagram = compare([file_node(f"~{path}") for path in paths], contracts=bumps)
+    diagram = compare([file_node(f"~{path}", added=20) for path in paths], contracts=bumps)
     assert rows(diagram) == {"package": ["grpc v1 → v1.2"]}
     assert (diagram.caption, diagram.edits) == ("1 package is changed.", [])
 
@@ -116,3 +116,16 @@ def test_says_what_was_not_examined():
     diagram = compare([], not_examined=[NotExamined(path="urls.py", subject="routes", reason="syntax")])
     assert diagram.is_one_line
     assert diagram.notes == ["**Not examined** for routes: `urls.py`."]
+
+
+def test_a_manifest_whose_edit_is_more_than_its_packages_is_shown_too():
+    bump = contract("package", "webjars", "changed", before="1", after="2", path="build.gradle")
+    for added, shown in ((1, []), (10, ["build.gradle"])):
+        assert [
+            file.path for file in compare([file_node("~build.gradle", added=added)], contracts=[bump]).edits
+        ] == shown
+
+
+def test_whole_files_are_listed_by_folder():
+    diagram = compare([file_node("-old/a.less", removed=90), file_node("-old/b.less"), file_node("+new/c.css")])
+    assert rows(diagram) == {"file": ["− a.less − b.less", "+ c.css"]}

@@ -54,8 +54,8 @@ def _contract(edit: DeclarationEdit) -> Contract | None:
     before, after = _shown(edit.old_parts), _shown(edit.new_parts)
     if not edit.old or not edit.new:
         return contract.but(parts_removed=before, parts_added=after)
-    removed = [text for text in before if text not in after]
-    added = [text for text in after if text not in before]
+    removed = [text for text in _shown(_unless_method(edit.old_parts, edit.new_parts, edit.new)) if text not in after]
+    added = [text for text in _shown(_unless_method(edit.new_parts, edit.old_parts, edit.old)) if text not in before]
     is_reordered = edit.new.symbol.kind is NodeKind.FUNCTION and before != after and "{" not in (contract.after or "")
     if removed or added:
         before, after = removed, added
@@ -64,6 +64,14 @@ def _contract(edit: DeclarationEdit) -> Contract | None:
     return contract.but(
         before=", ".join(before) or None, after=", ".join(after) or None, parts_removed=removed, parts_added=added
     )
+
+
+def _unless_method(parts: Sequence[Part], other_parts: Sequence[Part], other: Definition) -> list[Part]:
+    """Leaves out the fields that are a method or a getter at the other commit, since they neither come nor go."""
+    members = (symbol for symbol in other.file.facts.symbols if symbol.owner == other.symbol.name)
+    methods = {symbol.bare for symbol in members if symbol.kind is NodeKind.FUNCTION}
+    methods -= {part.name for part in other_parts}
+    return [part for part in parts if not (part.is_field and part.name in methods)]
 
 
 def _shown(parts: Sequence[Part]) -> list[str]:

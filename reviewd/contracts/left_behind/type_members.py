@@ -37,9 +37,14 @@ def old_field_names(index: ContractIndex, edit: DeclarationEdit) -> Iterator[Old
         if name not in after and not _is_still_member(index, edit.new, name):
             same_type = [each.name for each in added if each.text.replace(each.name, name, 1) == part.text]
             owner = MemberOwner({edit.old.symbol.bare, edit.new.symbol.bare}, path=edit.new.file.path)
-            find_uses = partial(member_uses, name=name, owner=owner)
+            find_uses = partial(_field_uses, name=name, owner=owner)
             new_name = same_type[0] if len(same_type) == 1 else None
             yield OldName(name, ContractKind.API, f"{edit.old.symbol.name}.{name}", edit.new.id, find_uses, new_name)
+
+
+def _field_uses(search: NameSearch, name: str, owner: MemberOwner) -> Iterator[Occurrence]:
+    """A line that the author has just written is taken to mean another type's field of that name."""
+    return (use for use in member_uses(search, name, owner) if not search.is_added(use))
 
 
 def _is_still_member(index: ContractIndex, type_: Definition, name: str) -> bool:

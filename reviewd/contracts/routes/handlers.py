@@ -21,7 +21,14 @@ def definition_at(index: ContractIndex, side: Side, path: str, line: int) -> Def
 
 def handler_of(index: ContractIndex, stack: Stack, side: Side, route: WholeRoute) -> Definition | None:
     location = index.computed(stack.routes, side).handler_of(route)
-    return definition_at(index, side, *location) if location else None
+    definition = definition_at(index, side, *location) if location else None
+    return definition if location and definition and not _only_registers(definition, location[1], route) else None
+
+
+def _only_registers(definition: Definition, handler_line: int, route: WholeRoute) -> bool:
+    """Whether the handler is a closure in a local variable, and the symbol around it is the one that sets up routes."""
+    symbol = definition.symbol
+    return definition.file.path == route.path and symbol.line < handler_line < route.line <= symbol.end_line
 
 
 class Handlers:
@@ -42,7 +49,11 @@ class Handlers:
         side = Side.NEW if file.snapshot is self._index.code.head else Side.OLD
         stacks = [stack for stack in STACKS if stack.bindings.select([file.path])]
         handled = [entry for stack in stacks for entry in self._handled(stack, side).get(file.path, ())]
-        return [route for line, route in handled if file.symbol_at(line) in numbers]
+        return [
+            route
+            for line, route in handled
+            if file.symbol_at(line) in numbers and not _only_registers(definition, line, route)
+        ]
 
     def entry_of(self, definition: Definition) -> str | None:
         """Returns the first route that a symbol handles, with all its methods there: `GET|POST /orders`."""

@@ -3,14 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from posixpath import basename
 
 from reviewd.pages.diagrams.calls import CallComparer
 from reviewd.pages.diagrams.contracts import KIND_NAMES, contract_groups, signature_fact, whole_tables, without_doubles
 from reviewd.pages.diagrams.entries import find_main_function, rank_by_reach
 from reviewd.pages.diagrams.facts import Fact, FactGroup, StepComparison, WholeTable
 from reviewd.pages.diagrams.graph import MapGraph, is_test, lines
-from reviewd.pages.diagrams.moves import move_facts, repeated_facts
+from reviewd.pages.diagrams.moves import is_mostly_repeated, move_facts, repeated_facts, whole_file_facts
 from reviewd.pages.diagrams.noise import is_noise
 from reviewd.pages.diagrams.picture import Diagram
 from reviewd.pages.diagrams.places import CodePlace
@@ -25,8 +24,6 @@ MAX_SECTIONS = 3
 """How many functions have their calls or their edit shown, if there is nothing else to show."""
 ROWS_PER_SECTION = 5
 """This many rows of facts take the room of one such function."""
-MOSTLY_REPEATED = 0.7
-"""If repeated edits account for this share of the added lines, no single edit is shown."""
 
 
 @dataclass(frozen=True)
@@ -52,9 +49,10 @@ def before_and_after(review: Review) -> BeforeAfterDiagram:
     graph = MapGraph(review.map)
     tables = whole_tables(review.contracts)
     moves = FactGroup("moved", move_facts(review))
+    files = FactGroup("file", list(whole_file_facts(graph)))
     repeats = FactGroup("repeated", list(repeated_facts(review)))
     signatures = FactGroup("signature", _signature_facts(graph, review.contracts))
-    groups = [group for group in (*contract_groups(review), moves, repeats, signatures) if group.facts]
+    groups = [group for group in (*contract_groups(review), moves, files, repeats, signatures) if group.facts]
     rows = ROWS_PER_SECTION * len(tables) + sum(group.open_lines for group in groups)
     room = max(MAX_SECTIONS - (rows + 2) // ROWS_PER_SECTION, 0)
 
@@ -64,9 +62,9 @@ def before_and_after(review: Review) -> BeforeAfterDiagram:
         comparisons, edits = _code_sections(graph, review, room)
 
     clauses = [_contracts_clause(review.contracts), "code moves" if moves.facts else ""]
-    if _is_mostly_repeated(review):
+    if is_mostly_repeated(review):
         clauses.append("most lines repeat one edit" if len(repeats.facts) == 1 else "most lines repeat a few edits")
-    caption = sentence(clauses) or _code_caption(comparisons, edits, groups)
+    caption = sentence(clauses) or _code_caption(comparisons, edits) or _other_caption(review, groups)
     return BeforeAfterDiagram(
         TITLE,
         caption,
@@ -79,20 +77,23 @@ def before_and_after(review: Review) -> BeforeAfterDiagram:
 
 
 def _code_sections(graph: MapGraph, review: Review, room: int) -> tuple[list[StepComparison], list[Node]]:
-    """Returns the calls of the main changed functions where they differ, and the other nodes, to show as edits."""
+    """Returns the calls of the main changed functions where they differ, and the nodes whose edit is shown."""
     comparer = CallComparer(graph, review)
     comparisons: list[StepComparison] = []
     edits: list[Node] = []
-    for node in _main_edits(graph, review):
+    compared = []
+    for node in [*_main_symbols(graph), *_main_files(graph, review)]:
         if len(comparisons) + len(edits) == room:
             break
         if node.id in comparer.nested_ids:
             continue
         if comparison := comparer.compare(node):
             comparisons.append(comparison)
-        elif not _is_mostly_repeated(review):
+            compared.append(node)
+        elif not is_mostly_repeated(review):
             edits.append(node)
-    return comparisons, edits
+    # Calls show no conditions or arguments, so room that is left goes to the edits behind them.
+    return comparisons, compared[: room - len(comparisons) - len(edits)] + edits
 
 
 def _signature_facts(graph: MapGraph, contracts: Sequence[Contract]) -> list[Fact]:
@@ -102,39 +103,40 @@ def _signature_facts(graph: MapGraph, contracts: Sequence[Contract]) -> list[Fac
     return [signature_fact(node) for node in graph.changed if node.old_signature and node.kind is NodeKind.FUNCTION]
 
 
-def _main_edits(graph: MapGraph, review: Review) -> list[Node]:
-    """Returns the changed code whose edit says the most, and then the files that no contract or move describes."""
-    manifests = {basename(contract.path) for contract in review.contracts if contract.kind is ContractKind.PACKAGE}
-    described = {file.path for file in review.files if file.skipped}
-    described |= {node.path for node in graph.touched if basename(node.path) in manifests}
-    described |= {job.path for job in review.contracts if job.kind is ContractKind.JOB and job.access != job.old_access}
+def _main_symbols(graph: MapGraph) -> list[Node]:
+    """Returns the changed symbols, first those whose edit says the most."""
     code = [node for node in graph.changed if not is_noise(node)] or graph.changed
-    # Code that existed before has a before and an after, so it precedes new code of up to eight times its size.
+    main_function = find_main_function(graph)
+    # Code that existed has a before and an after, so it precedes new code of up to eight times its size.
     code = sorted(code, key=lambda node: graph.weight(node) + 3 * (node.change is Mark.CHANGED), reverse=True)
-    if main_function := find_main_function(graph):
-        code.sort(key=lambda node: node is not main_function)
+    code.sort(key=lambda node: node is not main_function)
     # Of the functions that come or go whole, only the one that leads to most of the others is shown.
     whole = [node for node in code if node.change is not Mark.CHANGED and node.kind is NodeKind.FUNCTION]
     surplus = {node.id for node in whole} - {node.id for node in rank_by_reach(graph, whole)[:1]}
-    code = _without_namesakes([node for node in code if node.id not in surplus])
-    mapped_paths = {node.path for node in graph.changed}
-    files = [node for node in graph.touched if node.kind is NodeKind.FILE and node.path not in mapped_paths]
-    files = [node for node in files if lines(node) and (graph.is_about_tests or not is_test(node))]
-    files.sort(key=lambda node: (node.change is not Mark.CHANGED, -lines(node)))
-    return [node for node in (*code, *files) if node.path not in described]
+    return _without_namesakes([node for node in code if node.id not in surplus])
+
+
+def _main_files(graph: MapGraph, review: Review) -> list[Node]:
+    """Returns the files without changed symbols, the most edited first, unless something else describes the edit."""
+    described = {node.path for node in graph.changed} | {file.path for file in review.files if file.skipped}
+    packages = Counter(contract.path for contract in review.contracts if contract.kind is ContractKind.PACKAGE)
+    files = []
+    for node in graph.touched:
+        # What else changes in a go.mod are indirect requirements.
+        has_only_packages = packages[node.path] >= max(node.added, 1) or (packages and node.path.endswith("go.mod"))
+        is_shown = node.change is not Mark.REMOVED and (graph.is_about_tests or not is_test(node))
+        if node.kind is NodeKind.FILE and is_shown and not has_only_packages and node.path not in described:
+            files.append(node)
+    return sorted(filter(lines, files), key=lines, reverse=True)
 
 
 def _without_namesakes(nodes: Sequence[Node]) -> list[Node]:
     """Keeps the first of the methods that share a name, since their edits tend to be alike."""
     firsts: dict[str, Node] = {}
     for node in nodes:
-        firsts.setdefault(node.name.rpartition(".")[2] if node.kind is NodeKind.FUNCTION else node.id, node)
+        owner, _, name = node.name.rpartition(".")
+        firsts.setdefault(name if owner and node.kind is NodeKind.FUNCTION else node.id, node)
     return list(firsts.values())
-
-
-def _is_mostly_repeated(review: Review) -> bool:
-    repeated = sum(edit.lines for edit in review.map.repeated_edits)
-    return repeated > 0 and repeated >= MOSTLY_REPEATED * sum(file.added for file in review.files)
 
 
 def _contracts_clause(contracts: Sequence[Contract]) -> str:
@@ -155,14 +157,22 @@ def _noun(kind: ContractKind) -> str:
     return "public symbol" if kind is ContractKind.API else KIND_NAMES[kind]
 
 
-def _code_caption(comparisons: Sequence[StepComparison], edits: Sequence[Node], groups: Sequence[FactGroup]) -> str:
+def _code_caption(comparisons: Sequence[StepComparison], edits: Sequence[Node]) -> str:
     if comparisons and not comparisons[0].are_calls:
         return "The steps of the logic that changes."
     if comparisons:
         return "The main edits, with the calls in order where they differ."
     if edits:
         return "The main edit." if len(edits) == 1 else "The main edits."
-    return "What differs." if groups else "There is no contract, call or text to compare."
+    return ""
+
+
+def _other_caption(review: Review, groups: Sequence[FactGroup]) -> str:
+    if groups:
+        return "What comes and goes."
+    if reasons := dict.fromkeys(file.skipped for file in review.files if file.skipped):
+        return f"Not compared: {series(reasons)}."
+    return "There is no contract, call or text to compare."
 
 
 def _notes(review: Review) -> Iterator[str]:

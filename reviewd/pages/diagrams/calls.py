@@ -36,7 +36,9 @@ class CallComparer:
             pairs = list(_with_unchanged_folded(pairs))
         if len(pairs) > MAX_PAIRS + 1:
             pairs = [*pairs[:MAX_PAIRS], _folded(pairs[MAX_PAIRS:], "more")]
-        return StepComparison([signed(node.change, node.name, place_of(node)), Span("calls, in this order")], pairs)
+        return StepComparison(
+            [signed(node.change, node.name, place_of(node)), Span("calls, in the order of its source")], pairs
+        )
 
     def _with_nested(
         self, calls: Sequence[ComparedStep], other_calls: Sequence[ComparedStep], side: Side

@@ -154,7 +154,7 @@ def _job_fact(contracts: Sequence[Contract]) -> Fact:
             details.append([Span(field), *_parts(removed, added)])
     line = [signed(_mark(job), name, _place(job))]
     if _keeps_access(job):
-        line.append(Span("its access stays"))
+        line.append(Span("no change of access"))
     return Fact(line, [Span(workflow)], details)
 
 
@@ -186,15 +186,20 @@ def _values(contract: Contract) -> list[Span]:
 
 def _parts(removed: Sequence[str], added: Sequence[str]) -> list[Span]:
     """Two long versions of one part, such as an object's type, are reduced to the pieces in which they differ."""
-    for old in [part for part in removed if len(part) > MAX_PART_LENGTH]:
-        name = old.partition(":")[0]
-        if new_part := next((part for part in added if part.partition(":")[0] == name), None):
+    for old in list(removed):
+        name = _part_name(old)
+        new_part = next((part for part in added if _part_name(part) == name), "")
+        if new_part and max(len(old), len(new_part)) > MAX_PART_LENGTH:
             gone_pieces, new_pieces = _differing_pieces(old, new_part)
             removed = [*(part for part in removed if part != old), *(f"{name}: … {piece}" for piece in gone_pieces)]
             added = [*(part for part in added if part != new_part), *(f"{name}: … {piece}" for piece in new_pieces)]
     gone = [signed(Mark.REMOVED, _shortened(part)) for part in removed]
     new = [signed(Mark.ADDED, _shortened(part)) for part in added]
     return _limited(gone) + _limited(new)
+
+
+def _part_name(part: str) -> str:
+    return re.split(r"[: ]", part, maxsplit=1)[0]
 
 
 def _limited(spans: list[Span]) -> list[Span]:

@@ -128,7 +128,7 @@ class _GroupKeys:
 
 
 def _is_edited_method(node: Node) -> bool:
-    is_constructor = _bare_name(node) in ("__init__", "constructor")
+    is_constructor = _bare_name(node) in ("__init__", "constructor", "new")
     return node.change is Mark.CHANGED and node.kind is NodeKind.FUNCTION and "." in node.name and not is_constructor
 
 

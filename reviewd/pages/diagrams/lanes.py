@@ -33,10 +33,11 @@ def split_into_flows(boxes: Sequence[FlowBox], arrows: Sequence[FlowArrow], node
 def _flow(boxes: Sequence[FlowBox], arrows: Sequence[FlowArrow], nodes: Mapping[str, Node]) -> Flow:
     sources = {box.id: [arrow.source for arrow in arrows if arrow.target == box.id] for box in boxes}
     clients = _client_ids(arrows, nodes)
+    is_library = not any(_ROUTE.match(node.entry or "") for node in nodes.values())
     lanes: dict[str, Lane] = {}
     for box_id in TopologicalSorter(sources).static_order():
         lanes_before = [lanes[source] for source in sources[box_id]]
-        own_lane = Lane.CLIENT if box_id in clients else _lane(nodes[box_id], lanes_before)
+        own_lane = Lane.CLIENT if box_id in clients else _lane(nodes[box_id], lanes_before, is_library=is_library)
         lanes[box_id] = max([own_lane, *lanes_before])
     by_id = {box.id: box for box in boxes}
     titles = {
@@ -56,13 +57,14 @@ def _client_ids(arrows: Sequence[FlowArrow], nodes: Mapping[str, Node]) -> set[s
     return {id_ for side in sides if not any(is_way_in(nodes[id_]) for id_ in side) for id_ in side}
 
 
-def _lane(node: Node, lanes_before: Sequence[Lane]) -> Lane:
+def _lane(node: Node, lanes_before: Sequence[Lane], *, is_library: bool) -> Lane:
+    """A public function is an entry point only in code that serves no routes."""
     if _is_store(node):
         return Lane.DATA
     if is_way_in(node) and all(lane is Lane.CLIENT for lane in lanes_before):
         return Lane.ENTRY
     is_first_public_function = node.entry == PUBLIC_API and node.kind is NodeKind.FUNCTION and not lanes_before
-    return Lane.ENTRY if is_first_public_function else Lane.CODE
+    return Lane.ENTRY if is_library and is_first_public_function else Lane.CODE
 
 
 def _is_store(node: Node) -> bool:

@@ -1,18 +1,22 @@
-"""States each move or rename once, however many files, symbols or lines it touches."""
+"""States each move or rename once, however many files, symbols or lines it touches, and lists whole files."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from posixpath import basename, dirname
 
 from reviewd.pages.diagrams.facts import Fact
-from reviewd.pages.diagrams.places import CodePlace
-from reviewd.pages.diagrams.spans import Span, SpanTone, replaced
+from reviewd.pages.diagrams.graph import MapGraph, is_test, lines
+from reviewd.pages.diagrams.places import CodePlace, place_of
+from reviewd.pages.diagrams.spans import Span, SpanTone, replaced, signed
 from reviewd.pages.words import count
-from reviewd.records.changemap import SymbolMove
+from reviewd.records.changemap import Mark, NodeKind, RepeatedEdit, SymbolMove
 from reviewd.records.review import FileSummary, Review
 
 MAX_NAMES = 6
 MAX_RENAMED = 2
+MAX_FILE_NAMES = 3
+MOSTLY_REPEATED = 0.7
+"""If repeated edits account for this share of the added lines, no single edit is shown."""
 MIN_REPEATED_SHARE = 0.1
 """A replacement is mentioned if it accounts for this share of the added lines."""
 
@@ -74,11 +78,37 @@ def _symbol_moves(moves: Sequence[SymbolMove]) -> Iterator[Fact]:
         yield Fact([*symbols, Span("from"), Span(old, SpanTone.NAME), Span("to"), Span(new, SpanTone.NAME)])
 
 
+def whole_file_facts(graph: MapGraph) -> Iterator[Fact]:
+    """Yields the files without symbols that are added or deleted, one row for each folder."""
+    by_folder = defaultdict(list)
+    for node in graph.touched:
+        is_whole_file = node.kind is NodeKind.FILE and node.change is not Mark.CHANGED
+        if is_whole_file and (graph.is_about_tests or not is_test(node)):
+            by_folder[node.change, dirname(node.path)].append(node)
+    for (mark, folder), files in sorted(by_folder.items(), key=lambda item: -lines(*item[1])):
+        shown = [signed(mark, basename(file.path), place_of(file)) for file in files[:MAX_FILE_NAMES]]
+        rest = [Span(f"and {len(files) - MAX_FILE_NAMES} more")] if len(files) > MAX_FILE_NAMES else []
+        yield Fact(shown + rest, [Span(f"{folder}/")])
+
+
 def repeated_facts(review: Review) -> Iterator[Fact]:
-    added = sum(file.added for file in review.files)
-    for edit in review.map.repeated_edits:
+    added = _added_lines(review)
+    for edit in _repeats(review):
         if edit.lines >= MIN_REPEATED_SHARE * added:
             share = f"{edit.lines:,} of the {count(added, 'added line')}" if added else count(edit.lines, "line")
-            yield Fact(
-                [*replaced(edit.old, edit.new, CodePlace(edit.path, edit.line)), Span(f"is the only edit in {share}")]
-            )
+            line = replaced(edit.old, edit.new, CodePlace(edit.path, edit.line))
+            yield Fact([*line, Span(f"is the only edit in {share}")])
+
+
+def is_mostly_repeated(review: Review) -> bool:
+    return 0 < MOSTLY_REPEATED * _added_lines(review) <= sum(edit.lines for edit in _repeats(review))
+
+
+def _repeats(review: Review) -> list[RepeatedEdit]:
+    """Leaves out the edits in lock files and generated code."""
+    skipped = {file.path for file in review.files if file.skipped}
+    return [edit for edit in review.map.repeated_edits if edit.path not in skipped]
+
+
+def _added_lines(review: Review) -> int:
+    return sum(file.added for file in review.files)

@@ -20,6 +20,7 @@ MAX_CHANGED = 7
 MAX_OF_A_KIND = 3
 """The most entry points, tables, clients, callers or callees that are drawn."""
 MAX_STEPS_TO_TABLE = 2
+MAX_OLD_CALLEES = 8
 SMALL_PICTURE = 7
 """Unchanged callers and callees are added only until the picture has this many boxes."""
 NEAR_BONUS = 2.5
@@ -161,12 +162,14 @@ class BoxSelection:
         self._take_nodes(filter(is_service, (self._graph.nodes[path[-1].target] for path in ranked)), 2)
         # Beside a changed table, those that merely serve a check of permissions or a join would distract.
         if not self._tables:
-            near = (path[-1] for path in ranked if len(path) <= MAX_STEPS_TO_TABLE)
+            steps = MAX_STEPS_TO_TABLE if len(self.subjects) <= MAX_CHANGED else 1
+            near = (path[-1] for path in ranked if len(path) <= steps or path[0].change is Mark.ADDED)
             self._take_nodes((self._graph.nodes[edge.target] for edge in near if edge.kind is EdgeKind.DATA), 2)
 
     def _take_more_entry_points(self) -> None:
         """Takes the routes and commands that reach a box which none reaches yet, and others while there is room."""
-        subjects = {node.id for node in (*self._drawn_subjects(), *self._tables)}
+        # Every route that reads a changed table reaches it, so those count only if no changed code is drawn.
+        subjects = {node.id for node in self._drawn_subjects() or self._tables}
         ways_in = [entry for entry in self.entry_points if is_way_in(entry.node) and subjects & entry.paths.keys()]
         for must_reach_more in (True, False):
             for entry in ways_in:
@@ -181,7 +184,7 @@ class BoxSelection:
     def _take_users_of_tables(self) -> None:
         for table in self._tables:
             users = [self._graph.nodes[edge.source] for edge in self._graph.uses_of(table)]
-            if table.id in self.group_of and not any(user.id in self.group_of for user in users):
+            if table.id in self.group_of and table.id not in self._graph.paths_from(self.group_of.keys() - {table.id}):
                 self._take_nodes(sorted(users, key=lambda user: not is_way_in(user)), 2)
 
     def _take_clients(self) -> None:
@@ -229,6 +232,8 @@ class BoxSelection:
         for edge in sorted(filter(exists_at_head, calls), key=lambda edge: edge.change is not Mark.ADDED):
             callee = graph.nodes[edge.target]
             is_minor = is_noise(callee) or is_helper(callee) or callee.id in decorators
+            # A few of the many things that a function has always called would be an arbitrary sample.
+            is_minor |= edge.change is not Mark.ADDED and len(graph.out[edge.source]) > MAX_OLD_CALLEES
             if callee.kind is NodeKind.FUNCTION and not is_minor and not is_changed(callee):
                 callees.append(callee)
         self._take_nodes(callees, min(SMALL_PICTURE - len(self.groups), 2))

@@ -71,3 +71,16 @@ def test_an_action_of_a_controller_is_an_entry_point(linked):
     after = {path: text.replace("1", "2") for path, text in before.items()}
     (node,) = [node for node in linked(before, after).nodes if node.entry]
     assert (node.name, node.entry, node.tested) == ("NotesController.update", "PATCH|PUT /notes/{id}", None)
+
+
+def test_the_function_that_registers_a_closure_is_not_its_handler(linked):
+    source = """package main
+import "net/http"
+func setup() {
+    probe := func(w http.ResponseWriter, r *http.Request) {}
+    http.HandleFunc("/liveness", probe)
+    println(1)
+}
+"""
+    change_map = linked({"main.go": source}, {"main.go": source.replace("(1)", "(2)")})
+    assert [node.entry for node in change_map.nodes if node.name == "setup"] == [None]
