@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from reviewd.changemap.reader import child_nodes, line_of
 from reviewd.contracts.syntax import SourceText, ancestors, field_text, text_of
 
 STRING_TYPES = frozenset(
@@ -63,21 +64,12 @@ class CallSyntax:
         return {"true": True, "false": False}.get(text_of(self.options.get(name)).lower())
 
 
-def line_of(node: Node) -> int:
-    return node.start_point.row + 1
-
-
 def descendants(node: Node) -> Iterator[Node]:
     """Yields a node and the named nodes in it, in the order of the source."""
     pending = [node]
     while pending:
         yield (node := pending.pop())
         pending += reversed(node.named_children)
-
-
-def elements(node: Node | None) -> list[Node]:
-    """Returns a node's named children without the comments: the items of a list, say."""
-    return [child for child in node.named_children if "comment" not in child.type] if node else []
 
 
 def string_of(node: Node | None) -> str | None:
@@ -95,8 +87,8 @@ def string_of(node: Node | None) -> str | None:
 def named_values(node: Node | None) -> dict[str, Node]:
     """Returns the entries of a dictionary, hash or object literal, or the named arguments in a list of arguments."""
     values = {}
-    for child in elements(node):
-        parts = elements(child)
+    for child in child_nodes(node):
+        parts = child_nodes(child)
         is_labelled = child.type in ("argument", "attribute_argument") and len(parts) == 2
         if (child.type in _NAMED_ARGUMENT_TYPES or is_labelled) and parts:
             values[string_of(parts[0]) or text_of(parts[0])] = parts[-1]
@@ -182,9 +174,9 @@ def _is_code(node: Node) -> bool:
 
 def _call(node: Node, name: str, receiver: Node | None, arguments: Node | None) -> CallSyntax:
     positional = []
-    for child in elements(arguments):
+    for child in child_nodes(arguments):
         if child.type in ("argument", "attribute_argument"):
-            parts = elements(child)
+            parts = child_nodes(child)
             positional += parts if len(parts) == 1 else []
         elif child.type not in _NAMED_ARGUMENT_TYPES:
             positional.append(child)

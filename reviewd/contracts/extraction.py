@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
+from reviewd.contracts.doubts import Doubt, opposite, path_at
 from reviewd.contracts.extractors import EXTRACTORS, Extractor
 from reviewd.contracts.files import FileResult, describe_failure
 from reviewd.contracts.index import ContractIndex
@@ -37,7 +38,11 @@ def link_contracts(index: ContractIndex, change_map: ChangeMap) -> ChangeMap:
 def _find(index: ContractIndex, extractor: Extractor) -> list[Contract]:
     index.base.problems.clear()
     index.head.problems.clear()
-    found = list(extractor.find(index))
+    results = list(extractor.find(index))
+    found = [each for each in results if isinstance(each, Contract)]
+    for doubt in (each for each in results if isinstance(each, Doubt)):
+        path, reason = path_at(index, Side.NEW, doubt.path), index.workspace.redact(doubt.path, doubt.reason)
+        _list_not_examined(index, NotExamined(path=path, subject=extractor.subject, reason=reason))
 
     unread_at_base, unread_at_head = _unread_files(index, Side.OLD), _unread_files(index, Side.NEW)
     for path, reason in (unread_at_base | unread_at_head).items():
@@ -55,7 +60,7 @@ def _find(index: ContractIndex, extractor: Extractor) -> list[Contract]:
 
 def _unread_files(index: ContractIndex, side: Side) -> dict[str, str]:
     """Returns the changed files that could not be read at one commit, each with the reason."""
-    other_side = Side.OLD if side is Side.NEW else Side.NEW
+    other_side = opposite(side)
     reasons = {}
     for (reader, path), result in index.commit(side).problems.items():
         diff = index.workspace.file(path)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from reviewd.contracts.api.changes import find_api_changes
+from reviewd.contracts.doubts import Doubt
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.jobs import find_job_changes
 from reviewd.contracts.packages.changes import find_package_changes
@@ -20,7 +21,7 @@ from reviewd.records.contract import Contract
 class Extractor:
     subject: str
     """What it finds, as the list of files that were not examined names it: `routes`."""
-    find: Callable[[ContractIndex], Iterable[Contract]]
+    find: Callable[[ContractIndex], Iterable[Contract | Doubt]]
     """It starts with `index.is_touched(...)`, so that a change which cannot bear on it reads no other file."""
     link: Callable[[ContractIndex, ChangeMap], ChangeMap] | None = None
     """Adds the nodes and edges that no call shows to the map of the change."""

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from reviewd.contracts.calls import CallSyntax, call_of, elements, line_of, named_values, string_of
+from reviewd.changemap.reader import child_nodes, line_of
+from reviewd.contracts.calls import CallSyntax, call_of, named_values, string_of
 from reviewd.contracts.syntax import SourceText, field_text, text_of
 
 
@@ -50,9 +51,9 @@ def python_classes(source: SourceText) -> Iterator[PythonClass]:
     for match in source.matches("(class_definition) @class"):
         node = match["class"]
         superclasses = node.child_by_field_name("superclasses")
-        bases = [each for each in elements(superclasses) if each.type != "keyword_argument"]
+        bases = [each for each in child_nodes(superclasses) if each.type != "keyword_argument"]
         body = node.child_by_field_name("body")
-        meta = next((each for each in elements(body) if field_text(each, "name") == "Meta"), None)
+        meta = next((each for each in child_nodes(body) if field_text(each, "name") == "Meta"), None)
         yield PythonClass(
             node=node,
             name=field_text(node, "name"),
@@ -66,13 +67,13 @@ def python_classes(source: SourceText) -> Iterator[PythonClass]:
 def assignments(block: Node | None) -> dict[str, ClassAttribute]:
     """Returns the names that the statements directly in a block assign or annotate."""
     found = {}
-    for statement in elements(block):
+    for statement in child_nodes(block):
         node = statement.named_children[0] if statement.type == "expression_statement" else statement
         if node.type == "assignment":
             name = field_text(node, "left")
             value = node.child_by_field_name("right")
             while value and value.type == "parenthesized_expression":
-                value = elements(value)[0]
+                value = child_nodes(value)[0]
             found[name] = ClassAttribute(name, field_text(node, "type"), value, line_of(node))
     return found
 

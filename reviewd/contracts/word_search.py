@@ -7,15 +7,18 @@ from typing import Any
 from reviewd.contracts.files import FileReader
 from reviewd.contracts.index import ContractIndex
 from reviewd.git.command import decode_path
+from reviewd.records.diff import Side
 
 
-def files_holding(index: ContractIndex, readers: Iterable[FileReader[Any]], words: Iterable[str]) -> list[str]:
-    """Returns the files at the head that one of the readers reads, and that have one of these words in them."""
-    readable = {path for reader in readers for path in reader.select(index.head.snapshot.paths)}
+def files_holding(
+    index: ContractIndex, readers: Iterable[FileReader[Any]], words: Iterable[str], side: Side = Side.NEW
+) -> list[str]:
+    """Returns the files of one commit that one of the readers reads, and that have one of these words in them."""
+    readable = {path for reader in readers for path in reader.select(index.commit(side).snapshot.paths)}
     if not readable:
         return []
     globs = sorted({f"*{splitext(path)[1]}" for path in readable})
-    commit = index.workspace.tree().commit
+    commit = index.workspace.tree(side).commit
     options = ("-l", "-z", "--fixed-strings", "--word-regexp", "--no-color", "-f", "-")
     listing = index.workspace.git.run(
         "grep", *options, commit, "--", *globs, stdin="\n".join(words).encode(), ok=(0, 1)

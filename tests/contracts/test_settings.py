@@ -77,11 +77,3 @@ def test_a_files_own_helper_reads_the_name_that_it_is_given(contracts):
     found = contracts({"a.py": helper}, {"a.py": helper + 'number("TIMEOUT", 9)\nlog("NOT_A_VARIABLE")'})
 
     assert [each.name for each in found] == ["TIMEOUT"]
-
-
-def test_a_variable_that_may_be_read_under_a_computed_name_is_not_removed(contracts):
-    after = 'settings = {name: os.getenv(name) for name in ["HOST"]}'
-
-    found = contracts({"a.py": 'os.getenv("HOST"), os.getenv("PORT")'}, {"a.py": after})
-
-    assert [(each.change, each.name) for each in found] == [("removed", "PORT")]

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from reviewd.changemap.facts import Symbol
-from reviewd.contracts.calls import descendants, line_of
+from reviewd.changemap.reader import line_of
+from reviewd.contracts.calls import descendants
 from reviewd.contracts.syntax import SourceText, ancestors, field_text, text_of
 from reviewd.records.changemap import NodeKind
 

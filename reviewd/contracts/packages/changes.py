@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from reviewd.contracts.compare import Declaration, contract_of
+from reviewd.contracts.doubts import Doubt, edited_lines
 from reviewd.contracts.files import FileReader
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.packages.ecosystems import bundler, cargo, go, gradle, maven, npm, nuget, python
+from reviewd.contracts.packages.manifests import PackageEntry
 from reviewd.contracts.packages.versions import ResolvedPackage, is_new_major_version, resolve_versions
 from reviewd.records.contract import Contract, ContractChange, ContractKind, ContractNote
 from reviewd.records.diff import Side
@@ -24,19 +26,24 @@ ECOSYSTEMS: tuple[tuple[FileReader[Any], ...], ...] = (
 )
 """The readers for each registry. A package that moves between the manifests of one registry has not changed."""
 
+_PROGRAM = re.compile(r"(?:\.py|Gemfile|\.gemspec|\.gradle|\.kts)$")
 _GO_MAJOR_SUFFIX = re.compile(r"(?<=\w)(?:/v\d+|(?<=[a-z])\.v\d+)$")
 
 _ByManifest = dict[str, dict[str, ResolvedPackage]]
 """The declarations of one package, by manifest and then by version."""
 
 
-def find_package_changes(index: ContractIndex) -> Iterator[Contract]:
+def find_package_changes(index: ContractIndex) -> Iterator[Contract | Doubt]:
     for readers in ECOSYSTEMS:
         if index.is_touched(*readers):
             before, after = _packages(index, readers, Side.OLD), _packages(index, readers, Side.NEW)
             for key in after | before:
-                pairs = _differences(before.get(key, {}), after.get(key, {}))
-                contracts = [_contract(index, old, new) for old, new in pairs]
+                contracts = []
+                for old, new in _differences(before.get(key, {}), after.get(key, {})):
+                    if doubt := _doubt(index, readers, old, new):
+                        yield doubt
+                    else:
+                        contracts.append(_contract(index, old, new))
                 # One update in twenty manifests is one fact.
                 yield from {(each.change, each.before, each.after): each for each in reversed(contracts)}.values()
 
@@ -70,6 +77,33 @@ def _differences(
     else:
         yield from ((package, None) for package in dropped)
         yield from ((None, package) for package in added)
+
+
+def _doubt(
+    index: ContractIndex, readers: tuple[FileReader[Any], ...], old: ResolvedPackage | None, new: ResolvedPackage | None
+) -> Doubt | None:
+    """A manifest that is a program can compute a version, or name a package in a way that is not understood."""
+    package = new or old
+    assert package
+    name = package.entry.name
+    if old and new:
+        is_computed = "${" in old.version or "${" in new.version
+        return Doubt(package.entry.path, f"the version of `{name}` is computed") if is_computed else None
+
+    other_side = Side.OLD if new else Side.NEW
+    programs = {path for reader in readers for path in reader.select(index.changed_paths) if _PROGRAM.search(path)}
+    facts = [
+        fact
+        for reader in readers
+        for found in index.commit(other_side).read(reader, programs).values()
+        for fact in found
+    ]
+    read = {(fact.path, fact.line) for fact in facts if isinstance(fact, PackageEntry)}
+    spelling = re.compile(rf"(?i)(?<![\w.-]){re.escape(name)}(?![\w.-])")
+    for line in edited_lines(index, other_side, programs):
+        if (line.path, line.number) not in read and spelling.search(line.text):
+            return Doubt(line.path, f"it names `{name}` in a way that is not understood")
+    return None
 
 
 def _contract(index: ContractIndex, old: ResolvedPackage | None, new: ResolvedPackage | None) -> Contract:

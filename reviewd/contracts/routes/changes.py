@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from reviewd.changemap.values import Definition
 from reviewd.contracts.compare import Declaration, contract_of
+from reviewd.contracts.doubts import Doubt, opposite
 from reviewd.contracts.index import ContractIndex
+from reviewd.contracts.routes.doubts import RouteDoubts
 from reviewd.contracts.routes.handlers import handler_of
 from reviewd.contracts.routes.paths import without_parameter_names
 from reviewd.contracts.routes.stacks import STACKS, Stack
@@ -24,8 +26,12 @@ class RouteChange(NamedTuple):
     handler: Definition | None
 
 
-def find_routes(index: ContractIndex) -> Iterator[Contract]:
-    for route, side, handler in changed_routes(index):
+def find_routes(index: ContractIndex) -> Iterator[Contract | Doubt]:
+    for change in _compare(index):
+        if isinstance(change, Doubt):
+            yield change
+            continue
+        route, side, handler = change
         declaration = Declaration(ContractKind.ROUTE, route.name, route.path, route.line)
         contract = contract_of(None, declaration) if side is Side.NEW else contract_of(declaration, None)
         yield contract.but(
@@ -34,15 +40,21 @@ def find_routes(index: ContractIndex) -> Iterator[Contract]:
         )
 
 
-def changed_routes(index: ContractIndex) -> Iterator[RouteChange]:
+def changed_routes(index: ContractIndex) -> list[RouteChange]:
+    """Returns the routes that are certainly added or removed."""
+    return [change for change in _compare(index) if isinstance(change, RouteChange)]
+
+
+def _compare(index: ContractIndex) -> Iterator[RouteChange | Doubt]:
     """Each language is compared by itself: a route that one server has is still new in another."""
     for stack in STACKS:
         if index.is_touched(*stack.frameworks) or _may_change_prefix(index, stack):
             routes = {side: _by_url(index.computed(stack.routes, side).routes) for side in Side}
-            for side, other in ((Side.NEW, Side.OLD), (Side.OLD, Side.NEW)):
+            for side in Side:
+                doubts = RouteDoubts(index, stack, side)
                 for url, route in routes[side].items():
-                    if url not in routes[other]:
-                        yield RouteChange(route, side, handler_of(index, stack, side, route))
+                    if url not in routes[opposite(side)]:
+                        yield doubts.about(route) or RouteChange(route, side, handler_of(index, stack, side, route))
 
 
 def _may_change_prefix(index: ContractIndex, stack: Stack) -> bool:

@@ -11,7 +11,7 @@ from reviewd.contracts.routes.facts import METHODS, Fact, Prefix, Request
 from reviewd.contracts.routes.frameworks.express_hono import is_registration
 from reviewd.contracts.routes.languages import javascript, python
 from reviewd.contracts.routes.languages.javascript import JavaScriptEvaluator
-from reviewd.contracts.routes.values import Call, Member, Value
+from reviewd.contracts.routes.values import CallValue, Member, Value
 from reviewd.contracts.syntax import SourceText, field_text, text_of
 
 _FETCH = re.compile(r"(?i)(.*\.)?(\w*fetch|axios|request|useSWR|ky)")
@@ -68,7 +68,7 @@ def read_python(source: SourceText) -> Iterator[Fact]:
         if is_decorator or not (name.upper() in METHODS or name in ("request", "stream", "Client", "AsyncClient")):
             continue
         call = code.value(node)
-        if not isinstance(call, Call) or not isinstance(call.callee, Member):
+        if not isinstance(call, CallValue) or not isinstance(call.callee, Member):
             continue
         arguments, client = call.arguments, call.callee.owner
         if "base_url" in arguments:

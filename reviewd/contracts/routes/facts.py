@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
-from reviewd.contracts.routes.values import Binding, Call, Value
+from reviewd.contracts.routes.values import Binding, CallValue, Value
 
 if TYPE_CHECKING:
-    from reviewd.contracts.routes.resolver import Resolver
+    from reviewd.contracts.routes.resolver import ValueResolver
 
 ANY = "ANY"
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
@@ -43,6 +43,11 @@ class Mount(NamedTuple):
     tokens: Mapping[str, str] = {}
 
 
+def unknown_mount(router: Value) -> Mount:
+    """Says that a router serves nothing by itself: if no mount of it is understood, its prefix is not known."""
+    return Mount(None, None, router, fallback=True)
+
+
 class Prefix(NamedTuple):
     """A router's own prefix, or a client's base URL."""
 
@@ -53,7 +58,7 @@ class Prefix(NamedTuple):
 class Invocation(NamedTuple):
     """A call that passes a router or a piece of a path to one of the repository's functions."""
 
-    call: Call
+    call: CallValue
 
 
 class Request(NamedTuple):
@@ -69,11 +74,11 @@ class ViewClass(NamedTuple):
     """A class whose methods become routes where it is registered."""
 
     key: str
-    actions: tuple["Action", ...]
+    actions: tuple["ViewSetAction", ...]
     allowed_methods: tuple[str, ...] | None
 
 
-class Action(NamedTuple):
+class ViewSetAction(NamedTuple):
     """A further route of a Django REST framework view set, below its list or below one item."""
 
     route: Route
@@ -84,7 +89,7 @@ class Action(NamedTuple):
 class RouteGenerator(Protocol):
     """A registration whose routes depend on a class, which may be in another file."""
 
-    def generate(self, path: str, resolver: "Resolver") -> Iterable[Route]: ...
+    def generate(self, path: str, resolver: "ValueResolver") -> Iterable[Route]: ...
 
 
 Fact: TypeAlias = Route | Mount | Prefix | Invocation | Request | Binding | ViewClass | RouteGenerator

@@ -51,7 +51,7 @@ class _RouteLinker:
         self._changed = [self._definitions[id_] for id_ in edited if id_ in self._definitions]
 
     def link(self) -> ChangeMap:
-        changes = list(changed_routes(self._index))
+        changes = changed_routes(self._index)
         for change in changes:
             if change.handler:
                 self._add_node(change.handler)

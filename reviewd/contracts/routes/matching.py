@@ -9,7 +9,7 @@ from typing import NamedTuple
 from reviewd.contracts.files import CommitFiles, FileReader
 from reviewd.contracts.routes.facts import ANY, Fact, Request
 from reviewd.contracts.routes.paths import join_paths
-from reviewd.contracts.routes.resolver import GAP, Place, Resolver
+from reviewd.contracts.routes.resolver import GAP, Place, ValueResolver
 from reviewd.contracts.routes.table import RouteTable, WholeRoute
 from reviewd.contracts.routes.values import Binding
 
@@ -38,13 +38,13 @@ def resolve_calls(
 ) -> list[ClientCall]:
     """Returns the calls in these files, or in all, whose URL may be one of the repository's own."""
     facts = commit.read(reader, paths)
-    resolver = Resolver(commit, bindings, facts)
+    resolver = ValueResolver(commit, bindings, facts)
     requests = [(path, fact) for path, found in facts.items() for fact in found if isinstance(fact, Request)]
 
     # A client's base URL is set in the file that makes the client.
     clients = filter(None, (resolver.place(path, request.client) for path, request in requests))
     client_files = {layer.path for client in clients for layer in client.layers()}
-    base_urls = RouteTable(Resolver(commit, bindings, commit.read(reader, sorted(client_files))))
+    base_urls = RouteTable(ValueResolver(commit, bindings, commit.read(reader, sorted(client_files))))
 
     def resolve_parts(path: str, request: Request) -> tuple[Place | None, str, str]:
         return (

@@ -16,16 +16,16 @@ from reviewd.contracts.routes.values import (
     INHERITED,
     RETURNED,
     Binding,
-    Call,
+    CallValue,
     Choice,
     Concat,
     FileNamed,
     FirstOf,
-    Import,
+    ImportedModule,
     Member,
     Parameter,
     Shared,
-    Site,
+    SourceSite,
     Value,
 )
 
@@ -46,7 +46,7 @@ class Place:
 
     path: str
     key: str = ""
-    site: Site | None = field(default=None, compare=False)
+    site: SourceSite | None = field(default=None, compare=False)
     """Set for what is written out, as opposed to a module, a call's result or an unknown field."""
     call_line: int = field(default=0, compare=False)
     inner: "Place | None" = field(default=None, compare=False)
@@ -68,7 +68,7 @@ Resolved = str | Place | External | None
 class _Frame(NamedTuple):
     """A call that is being followed. Its arguments belong to `path`, and to the calls around that."""
 
-    call: Call
+    call: CallValue
     path: str
     outer: Mapping[Place, "_Frame"]
 
@@ -81,7 +81,7 @@ class _Undecided(Exception):
         self.count = count
 
 
-class Resolver:
+class ValueResolver:
     """Resolves the values of one language. `facts` are those that its frameworks found, by path."""
 
     def __init__(self, commit: CommitFiles, bindings: FileReader[Binding], facts: Mapping[str, Sequence[Fact]]) -> None:
@@ -156,13 +156,13 @@ class Resolver:
 
     def _follow(self, path: str, value: Value, frames: Mapping[Place, _Frame]) -> Resolved:
         match value:
-            case Site():
+            case SourceSite():
                 return Place(path, value.key, value)
-            case Import() | FileNamed() | Shared():
+            case ImportedModule() | FileNamed() | Shared():
                 return self._locate(path, value)
             case Member(owner, name):
                 return self._member(self._resolve(path, owner, frames), name, frames)
-            case Call():
+            case CallValue():
                 return self._call(path, value, frames)
             case Parameter():
                 return self._argument(path, value, frames)
@@ -185,7 +185,7 @@ class Resolver:
             raise _Undecided(place, count)
         return self._chosen[place]
 
-    def _call(self, path: str, call: Call, frames: Mapping[Place, _Frame]) -> Resolved:
+    def _call(self, path: str, call: CallValue, frames: Mapping[Place, _Frame]) -> Resolved:
         callee = self._resolve(path, call.callee, frames)
         result = None
         if isinstance(callee, Place):
@@ -252,7 +252,7 @@ class Resolver:
             return self._commit.snapshot.folders[dirname(owner.path)]
         return [owner.path]
 
-    def _locate(self, path: str, value: Import | FileNamed | Shared) -> Resolved:
+    def _locate(self, path: str, value: ImportedModule | FileNamed | Shared) -> Resolved:
         snapshot = self._commit.snapshot
         if isinstance(value, Shared):
             folders = parents(path)

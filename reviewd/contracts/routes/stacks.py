@@ -21,7 +21,7 @@ from reviewd.contracts.routes.frameworks import (
 )
 from reviewd.contracts.routes.languages import csharp, go, java, javascript, python, rust
 from reviewd.contracts.routes.matching import ClientCall, resolve_calls
-from reviewd.contracts.routes.resolver import Resolver
+from reviewd.contracts.routes.resolver import ValueResolver
 from reviewd.contracts.routes.table import RouteTable
 from reviewd.contracts.routes.values import Binding
 
@@ -39,7 +39,7 @@ class Stack:
         for reader in self.frameworks:
             for path, found in commit.read(reader).items():
                 facts.setdefault(path, []).extend(found)
-        return RouteTable(Resolver(commit, self.bindings, facts))
+        return RouteTable(ValueResolver(commit, self.bindings, facts))
 
     def requests(self, commit: CommitFiles, paths: Iterable[str] | None = None) -> list[ClientCall]:
         """Returns the clients' calls in these files, or in all."""

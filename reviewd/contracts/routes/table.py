@@ -1,5 +1,6 @@
 """Joins the routes, mounts and prefixes of one language into routes with their whole path."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
@@ -8,8 +9,18 @@ from typing import NamedTuple
 
 from reviewd.contracts.routes.facts import ANY, METHODS, Mount, Prefix, Route, RouteGenerator
 from reviewd.contracts.routes.paths import fill_tokens, join_paths, normalize_path
-from reviewd.contracts.routes.resolver import GAP, MAX_ALTERNATIVES, Place, Resolver
-from reviewd.contracts.routes.values import Member, Value, unwrapped
+from reviewd.contracts.routes.resolver import GAP, MAX_ALTERNATIVES, Place, ValueResolver
+from reviewd.contracts.routes.values import Member, Parameter, Value, unwrapped
+
+_UNKNOWN_START = re.compile(f"^[/{GAP}]*{GAP}(?=[^{GAP}])")
+"""A path may start with an unknown prefix. With a gap anywhere else, it cannot be named."""
+
+
+class RouterOrigin(NamedTuple):
+    """Where a router is made. The line is 0 for one that a framework supplies."""
+
+    path: str = ""
+    line: int = 0
 
 
 class WholeRoute(NamedTuple):
@@ -20,6 +31,11 @@ class WholeRoute(NamedTuple):
     handler: Value
     """`RouteTable.handler_of` resolves it, only when that is needed, because it reads the handler's file."""
     has_unknown_prefix: bool
+    has_unknown_method: bool
+    own_path: str
+    """The piece of the path that its registration gives."""
+    root: RouterOrigin
+    """The outermost router that it is known to be under."""
 
     @property
     def name(self) -> str:
@@ -32,18 +48,24 @@ class _Parent(NamedTuple):
     router: Place | None
     prefix: str
     mount: Mount
+    origin: RouterOrigin
+
+
+class _Prefix(NamedTuple):
+    text: str
+    root: RouterOrigin
 
 
 class RouteTable:
     """The routes that one language serves in one commit."""
 
-    def __init__(self, resolver: Resolver) -> None:
+    def __init__(self, resolver: ValueResolver) -> None:
         self.resolver = resolver
         self._own_prefixes: dict[Place, list[str]] = defaultdict(list)
         self._parents: dict[Place, list[_Parent]] = defaultdict(list)
         self._parents_of_callers: dict[Place, list[_Parent]] = defaultdict(list)
         """For a router that a function returns: the mounts of the calls of that function."""
-        self._prefixes: dict[Place, list[str]] = {}
+        self._prefixes: dict[Place, list[_Prefix]] = {}
 
         registered: list[tuple[str, Route]] = []
         for path, facts in resolver.facts.items():
@@ -59,16 +81,14 @@ class RouteTable:
         routers = {resolver.place(path, route.router) for path, route in registered}
         self._routers = routers | {parent.router for parents in self._parents.values() for parent in parents}
         served = [(path, route) for path, route in registered if not self._is_mount(path, route)]
-        self.routes = [whole for path, route in served for whole in self._whole_routes(path, route)]
+        found = [whole for path, route in served for whole in self._whole_routes(path, route)]
+        self.routes = [route for route in found if GAP not in route.own_path]
+        self.computed_routes = [route for route in found if GAP in route.own_path]
+        """The registrations whose own path is not known, so that they cannot be named."""
 
     def prefixes(self, router: Place | None) -> list[str]:
         """Returns each path under which a router is served."""
-        if router is None:
-            return [""]
-        if router not in self._prefixes:
-            self._prefixes[router] = []  # A router that is mounted in itself gets nothing from that.
-            self._prefixes[router] = list(dict.fromkeys(self._find_prefixes(router)))[:MAX_ALTERNATIVES] or [""]
-        return self._prefixes[router]
+        return list(dict.fromkeys(prefix.text for prefix in self._prefixes_of(router, RouterOrigin())))
 
     def handler_of(self, route: WholeRoute) -> tuple[str, int] | None:
         """Returns the file and line of the function or class that handles a route, if that is evident."""
@@ -89,10 +109,11 @@ class RouteTable:
         child = self.resolver.place(path, mount.child)
         router = self.resolver.place(path, mount.parent)
         prefix = fill_tokens(self.resolver.text(path, mount.prefix), mount.tokens)
+        parent = _Parent(router, prefix, mount, _origin(path, mount.parent, router))
         if child and child != router:
-            self._parents[child].append(_Parent(router, prefix, mount))
+            self._parents[child].append(parent)
             for returned in child.layers()[1:]:
-                self._parents_of_callers[returned].append(_Parent(router, prefix, mount))
+                self._parents_of_callers[returned].append(parent)
 
     def _add_prefix(self, path: str, fact: Prefix) -> None:
         router = self.resolver.place(path, fact.router)
@@ -100,17 +121,27 @@ class RouteTable:
         if router:
             self._own_prefixes[router].append(prefix)
 
-    def _find_prefixes(self, router: Place) -> Iterator[str]:
+    def _prefixes_of(self, router: Place | None, origin: RouterOrigin) -> list[_Prefix]:
+        if router is None:
+            return [_Prefix("", origin)]
+        if router not in self._prefixes:
+            self._prefixes[router] = []  # A router that is mounted in itself gets nothing from that.
+            found = list(dict.fromkeys(self._find_prefixes(router, origin)))
+            self._prefixes[router] = found[:MAX_ALTERNATIVES] or [_Prefix("", origin)]
+        return self._prefixes[router]
+
+    def _find_prefixes(self, router: Place, origin: RouterOrigin) -> Iterator[_Prefix]:
         layers = router.layers()
         own = next((self._own_prefixes[layer] for layer in layers if layer in self._own_prefixes), [""])
         parents = self._parents[router] + self._parents_of_callers[router]
         parents = parents or [parent for layer in layers[1:] for parent in self._parents[layer]]
         parents = [parent for parent in parents if not parent.mount.fallback] or parents
         if not parents:
-            yield from own
+            yield from (_Prefix(text, origin) for text in own)
         for parent in parents:
-            for outer, inner in product(self.prefixes(parent.router), [""] if parent.mount.replaces_prefix else own):
-                yield join_paths(join_paths(outer, parent.prefix), inner)
+            outer_prefixes = self._prefixes_of(parent.router, parent.origin)
+            for outer, inner in product(outer_prefixes, [""] if parent.mount.replaces_prefix else own):
+                yield _Prefix(join_paths(join_paths(outer.text, parent.prefix), inner), outer.root)
 
     def _whole_routes(self, path: str, route: Route) -> Iterator[WholeRoute]:
         resolver, file = self.resolver, route.file or path
@@ -120,12 +151,26 @@ class RouteTable:
             return resolver.place(path, route.router), method, resolver.text(file, route.path)
 
         for router, method, own_path in resolver.alternatives(resolve_parts):
-            # A path may start with an unknown prefix. With a gap anywhere else, it cannot be named.
-            if own_path == GAP or GAP in own_path.lstrip(GAP):
-                continue
+            origin = _origin(path, route.router, router)
             is_unknown_router = router is None and isinstance(route.router, Member)
-            for prefix in [GAP] if is_unknown_router else self.prefixes(router):
-                joined = fill_tokens(join_paths(prefix, own_path), route.tokens, use_defaults=True)
-                url_path = normalize_path(joined.replace(GAP, ""), keeps_slash=route.keeps_slash)
-                known_method = method if method in METHODS else ANY
-                yield WholeRoute(known_method, url_path, file, route.line, route.handler, GAP in joined)
+            for prefix in [_Prefix(GAP, origin)] if is_unknown_router else self._prefixes_of(router, origin):
+                joined = fill_tokens(join_paths(prefix.text, own_path), route.tokens, use_defaults=True)
+                yield WholeRoute(
+                    method=method if method in METHODS else ANY,
+                    url_path=normalize_path(joined.replace(GAP, ""), keeps_slash=route.keeps_slash),
+                    path=file,
+                    line=route.line,
+                    handler=route.handler,
+                    has_unknown_prefix=GAP in joined,
+                    has_unknown_method=GAP in method,
+                    own_path=_UNKNOWN_START.sub("", own_path),
+                    root=prefix.root,
+                )
+
+
+def _origin(path: str, written: Value, router: Place | None) -> RouterOrigin:
+    """Returns where a router is made; for a parameter that no known call supplies, where its function is."""
+    if router:
+        innermost = router.layers()[-1]
+        return RouterOrigin(innermost.path, innermost.site.line if innermost.site else innermost.call_line)
+    return RouterOrigin(path, written.function.line) if isinstance(written, Parameter) else RouterOrigin()

@@ -14,7 +14,7 @@ INHERITED = "*"
 
 
 @dataclass(frozen=True)
-class Site:
+class SourceSite:
     """Something that is written in this file, such as a function, a class or a list."""
 
     key: str
@@ -23,11 +23,11 @@ class Site:
     """It is a function or a class, so it can handle a route."""
 
 
-THIS_FILE = Site("")
+THIS_FILE = SourceSite("")
 
 
 @dataclass(frozen=True)
-class Import:
+class ImportedModule:
     specifier: str
 
 
@@ -54,16 +54,16 @@ class Member:
 
 
 @dataclass(frozen=True)
-class Call:
+class CallValue:
     callee: "Value"
     arguments: Mapping[int | str, "Value"]
     """By position or keyword."""
-    site: Site
+    site: SourceSite
 
 
 @dataclass(frozen=True)
 class Parameter:
-    function: Site
+    function: SourceSite
     position: int
     name: str
     fallback: "Value" = None
@@ -73,7 +73,7 @@ class Parameter:
 @dataclass(frozen=True)
 class Concat:
     parts: tuple["Value", ...]
-    site: Site | None = None
+    site: SourceSite | None = None
     """What it stands for if none of its parts is text, as when two lists are added."""
 
 
@@ -82,7 +82,7 @@ class Choice:
     """Each of these in turn: the variable of a loop over a literal list, or a conditional expression."""
 
     options: tuple["Value", ...]
-    site: Site
+    site: SourceSite
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,8 @@ class FirstOf:
 
 
 Value: TypeAlias = (
-    "str | Site | Import | FileNamed | Shared | Member | Call | Parameter | Concat | Choice | FirstOf | None"
+    "str | SourceSite | ImportedModule | FileNamed | Shared | Member | CallValue | Parameter | Concat | Choice"
+    " | FirstOf | None"
 )
 
 
@@ -116,7 +117,7 @@ def unwrapped(handler: Value) -> Iterator[Value]:
     if isinstance(handler, FirstOf):
         for option in handler.options:
             yield from unwrapped(option)
-    elif isinstance(handler, Call):
+    elif isinstance(handler, CallValue):
         for argument in reversed(list(handler.arguments.values())):
             yield from unwrapped(argument)
         callee = handler.callee

@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from reviewd.contracts.calls import SourceMatch, code_matches, descendants, line_of, string_of
+from reviewd.changemap.reader import line_of
+from reviewd.contracts.calls import SourceMatch, code_matches, descendants, string_of
 from reviewd.contracts.files import FileReader
 from reviewd.contracts.syntax import SourceText, ancestors, field_text, text_of
 
@@ -76,6 +77,15 @@ _PATTERNS = {
 }
 _PATTERNS_BY_SUFFIX = {suffix: patterns for suffixes, patterns in _PATTERNS.items() for suffix in suffixes.split()}
 
+# A read whose name is no literal, or a use of the whole environment.
+_NOT_LITERAL = r"""\s*(?!\s|["'`]\w+["'`]\s*[,)\]])"""
+_COMPUTED_READ = (
+    r"(?:\b(?:[gG]etenv|LookupEnv|environ\.get|ENV\.fetch|env::var(?:_os)?|GetEnvironmentVariable|Deno\.env\.get)\("
+    rf"|\b(?:environ|(?:process|import\.meta)\.env|ENV)\[){_NOT_LITERAL}"
+    r"|\b(?:os\.environ|process\.env)\b(?![.\[?])|\b(?:os\.Environ|environ\.items|AutomaticEnv|env::vars)\("
+    r"|\bENV\.(?:each|to_h|select)|\benvconfig\.\w*Process\("
+)
+
 # These stand in strings, or in files that have no syntax tree.
 _PLACEHOLDER = rf"\$\{{(?P<name>{_UPPER_NAME})[:}}]"
 _ERB = rf"<%.*?\bENV(?:\[|\.fetch\(?)\s*{_QUOTED}"
@@ -93,8 +103,6 @@ class VariableRead:
     name: str
     path: str
     line: int = field(compare=False)
-    is_certain: bool = True
-    """False for a name that merely stands in a file which reads variables under computed names."""
 
 
 def _read_code(source: SourceText) -> Iterator[VariableRead]:
@@ -114,7 +122,7 @@ def _read_code(source: SourceText) -> Iterator[VariableRead]:
 
 
 def _indirect_reads(source: SourceText, computed_reads: list[SourceMatch]) -> Iterator[VariableRead]:
-    """Yields the calls of functions that read the variable which they are given, and the names that may be read."""
+    """Yields the calls of functions that read the variable which they are given."""
     helpers = set()
     for read in computed_reads:
         for outer in ancestors(read.node):
@@ -123,8 +131,6 @@ def _indirect_reads(source: SourceText, computed_reads: list[SourceMatch]) -> It
     for helper in sorted(filter(None, helpers)):
         for match in code_matches(source, rf"\b{re.escape(helper)}\(\s*{_QUOTED_UPPER}"):
             yield VariableRead(match.groups["name"], source.path, match.line)
-    for name in sorted(set(re.findall(_QUOTED_UPPER, source.text))):
-        yield VariableRead(name, source.path, 1, is_certain=False)
 
 
 def _constant_value(source: SourceText, constant: str) -> str:
@@ -148,6 +154,17 @@ def _destructured(source: SourceText) -> Iterator[VariableRead]:
                     yield VariableRead(name, source.path, line_of(part))
 
 
+def _read_computed(source: SourceText) -> Iterator[str]:
+    """Yields the text of each line that reads variables without naming them."""
+    for match in code_matches(source, _COMPUTED_READ):
+        line = source.lines[match.line - 1].decode(errors="replace").strip()
+        argument = re.search(r"[(\[](\w+)[,)\]]", line)
+        is_constant = argument is not None and _constant_value(source, argument[1])
+        names_its_variables = re.search(r"""["']\s+(?:not\s+)?in\s+os\.environ|\}\s*=\s*process\.env""", line)
+        if not is_constant and not names_its_variables:
+            yield line
+
+
 def _read_text(source: SourceText) -> Iterator[VariableRead]:
     patterns = [pattern for paths, pattern in _TEXT_PATTERNS.items() if re.search(paths, source.path)]
     for pattern in (pattern for pattern in patterns if re.search(pattern, source.text)):
@@ -162,4 +179,5 @@ CODE_READS = FileReader(
     _read_code,
     rb"[eE]nv|ENV|[cC]onf|cfg|\.Get",
 )
+COMPUTED_READS = FileReader("computed environment reads", CODE_READS.paths, _read_computed, rb"[eE]nv|ENV")
 TEXT_READS = FileReader("environment placeholders", "|".join(_TEXT_PATTERNS), _read_text)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from reviewd.contracts.compare import Declaration, contract_of
+from reviewd.contracts.doubts import Doubt
 from reviewd.contracts.files import FileReader
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.tables.catalog import TableCatalog
@@ -15,23 +16,22 @@ from reviewd.records.contract import Column, Contract, ContractKind
 from reviewd.records.diff import Side
 
 
-def find_table_changes(index: ContractIndex) -> list[Contract]:
+def find_table_changes(index: ContractIndex) -> list[Contract | Doubt]:
     frameworks = [framework for framework in MODEL_FRAMEWORKS if _facts_differ(index, framework.reader)]
     changed_readers = [reader for reader in MIGRATION_READERS if _facts_differ(index, reader)]
     if not frameworks and not changed_readers:
         return []
 
     catalog = TableCatalog(index)
-    edited_paths = {path for path in index.changed_paths if path in index.head.snapshot.paths}
-    differences = SchemaReconciler(catalog, frameworks, edited_paths).differences()
+    reconciler = SchemaReconciler(index, catalog, frameworks)
     contracts = []
-    for difference, note in sorted(differences, key=lambda pair: pair[0].table.name.lower()):
+    for difference, note in sorted(reconciler.differences(), key=lambda pair: pair[0].table.name.lower()):
         if difference.column:
             contract = _column_contract(difference)
         else:
             contract = _table_contract(difference, catalog, index.workspace.redact)
         contracts.append(contract.but(note=note, node=table_node_id(difference.table.name)))
-    return contracts
+    return [*contracts, *reconciler.doubts]
 
 
 def table_node_id(name: str) -> str:

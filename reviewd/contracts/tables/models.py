@@ -14,6 +14,8 @@ from reviewd.contracts.tables.schema import (
     TableColumn,
 )
 
+_BASES_WITHOUT_COLUMNS = {"", "object", "Model", "Base", "DeclarativeBase", "SQLModel", "ApplicationRecord"}
+
 
 def schema_of_models(facts: Sequence[ModelDeclaration | ModelMapping]) -> Schema:
     """Returns the tables of the models. One without columns only says which class owns a table of that name."""
@@ -61,6 +63,8 @@ class _ModelHierarchy:
             if declaration.model.name:
                 model = replace(declaration.model, accessor=declaration.model.accessor or self._accessor(declaration))
                 table.models.insert(0 if owner is declaration else len(table.models), model)
+            bases = {base for each in (declaration, *ancestors) for base in each.bases}
+            table.unread_bases |= bases - self._by_name.keys() - _BASES_WITHOUT_COLUMNS
             for column in self._columns(declaration, ancestors):
                 table.put(column)
         return schema

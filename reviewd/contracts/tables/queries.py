@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from reviewd.contracts.calls import calls_in, code_matches, line_of
+from reviewd.changemap.reader import line_of
+from reviewd.contracts.calls import calls_in, code_matches
 from reviewd.contracts.files import FileReader
 from reviewd.contracts.syntax import SourceText, ancestors, field_text, text_of
 from reviewd.contracts.tables.strings import SOURCE_PATHS, strings_holding

@@ -5,8 +5,11 @@ Migrations say what happens to the database. Models add what no migration in the
 
 from collections.abc import Iterator, Sequence
 
+from reviewd.contracts.doubts import Doubt
+from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.tables.catalog import TableCatalog
 from reviewd.contracts.tables.differences import Renames, SchemaDifference, compare_schemas, loose_name
+from reviewd.contracts.tables.doubts import doubt_about_deleted_sql, doubt_about_model
 from reviewd.contracts.tables.guessed_renames import guess_column_renames, guess_table_renames
 from reviewd.contracts.tables.history import MigrationHistory
 from reviewd.contracts.tables.registry import MODEL_FRAMEWORKS, ModelFramework
@@ -17,10 +20,13 @@ from reviewd.records.diff import Side
 
 
 class SchemaReconciler:
-    def __init__(self, catalog: TableCatalog, frameworks: Sequence[ModelFramework], edited_paths: set[str]) -> None:
-        """`frameworks` are those whose models the change edits, and `edited_paths` its files that the head has."""
+    def __init__(self, index: ContractIndex, catalog: TableCatalog, frameworks: Sequence[ModelFramework]) -> None:
+        """`frameworks` are those whose models the change edits."""
+        self._index = index
         self._catalog = catalog
-        self._edited_paths = edited_paths
+        self._edited_paths = {path for path in index.changed_paths if path in index.head.snapshot.paths}
+        self.doubts: list[Doubt] = []
+        """What `differences` has left out because one commit is not understood."""
         self._new_steps = [step for history in catalog.histories for step in history.new_steps]
         self._by_framework = {framework: self._in_models(framework) for framework in frameworks}
         self._in_models_by_key = {
@@ -34,13 +40,23 @@ class SchemaReconciler:
             for difference in fresh:
                 if self._changes_database(difference, history):
                     stated |= difference.keys
-                    yield self._placed_in_model(difference), None
+                    is_deleted_sql = difference.new_table is None and not _touches(history.new_steps, difference)
+                    if is_deleted_sql and (doubt := doubt_about_deleted_sql(self._index, difference)):
+                        self.doubts.append(doubt)
+                    else:
+                        yield self._placed_in_model(difference), None
 
         for framework, differences in self._by_framework.items():
             fresh = [each for each in differences if stated.isdisjoint(each.keys) and self._is_news(each, framework)]
             for difference in guess_column_renames(fresh):
                 stated |= difference.keys
-                yield difference, ContractNote.NO_MIGRATION if self._lacks_migration(difference, framework) else None
+                other_schema = self._catalog.models(framework, Side.OLD if difference.new else Side.NEW)
+                if doubt := doubt_about_model(self._index, difference, other_schema):
+                    self.doubts.append(doubt)
+                elif self._lacks_migration(difference, framework):
+                    yield difference, ContractNote.NO_MIGRATION
+                else:
+                    yield difference, None
 
     # Migrations
 

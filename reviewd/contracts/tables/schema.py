@@ -58,6 +58,8 @@ class Table:
     """Several, where two servers or a hierarchy of classes share the table."""
     complete: bool = True
     """False if only migrations that alter the table were found, so that it may have more columns."""
+    unread_bases: frozenset[str] = frozenset()
+    """Its model's base classes from outside the repository, which may give it more columns."""
 
     def put(self, column: TableColumn) -> None:
         self.columns[column.name.lower()] = column

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from reviewd.contracts.calls import STRING_TYPES, elements, line_of, source_matches, string_of
+from reviewd.changemap.reader import child_nodes, line_of
+from reviewd.contracts.calls import STRING_TYPES, source_matches, string_of
 from reviewd.contracts.syntax import SourceText, ancestors, text_of
 
 SOURCE_PATHS = r"\.(?:py|[cm]?[jt]sx?|go|java|kt|rs|rb|cs|php)$"
@@ -51,7 +52,7 @@ def _joined(node: Node) -> str:
     while pending:
         part = pending.pop()
         if part.type in _JOINING_TYPES:
-            pending += reversed(elements(part))
+            pending += reversed(child_nodes(part))
             continue
         content = string_of(part)
         text += "\n" * (part.start_point.row - row)

@@ -8,7 +8,8 @@ from typing import Any
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from reviewd.contracts.calls import calls_in, descendants, line_of, string_of
+from reviewd.changemap.reader import line_of
+from reviewd.contracts.calls import calls_in, descendants, string_of
 from reviewd.contracts.files import FileReader
 from reviewd.contracts.packages.manifests import PackageEntry, line_naming, parse_toml, table_at, version_of
 from reviewd.contracts.syntax import SourceText, UnreadableFile, text_of

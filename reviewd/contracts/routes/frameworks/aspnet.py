@@ -56,10 +56,9 @@ def _class(csharp: CSharpEvaluator, node: Node) -> Iterator[Fact]:
             tokens["area"] = str(_template(csharp, area))
         # It also serves the actions that it inherits.
         for owner in (controller, *map(csharp.value, csharp.bases(node)[:1])):
-            for template in templates or [Member(controller, _CLASS_ROUTE)]:
-                yield Mount(None, FirstOf((template, "")), owner, tokens=tokens)
-                unnamed = Member(owner, _UNNAMED_ACTIONS)
-                yield Mount(None, FirstOf((template, _CONVENTIONAL_ROUTE)), unnamed, tokens=tokens)
+            for router, default in ((owner, ""), (Member(owner, _UNNAMED_ACTIONS), _CONVENTIONAL_ROUTE)):
+                inherited = FirstOf((Member(controller, _CLASS_ROUTE), default))
+                yield from (Mount(None, template, router, tokens=tokens) for template in templates or [inherited])
 
 
 def _actions(csharp: CSharpEvaluator, controller: Value, method: Node, *, is_controller: bool) -> Iterator[Route]:

@@ -8,7 +8,7 @@ from reviewd.changemap.reader import child_nodes, line_of
 from reviewd.contracts.files import FileReader
 from reviewd.contracts.routes.facts import ANY, METHODS, Fact, Invocation, Mount, Prefix, Route
 from reviewd.contracts.routes.languages.rust import PATHS, RustEvaluator, method_of
-from reviewd.contracts.routes.values import Call, Parameter, Value, last_name
+from reviewd.contracts.routes.values import CallValue, Parameter, Value, last_name
 from reviewd.contracts.syntax import SourceText, field_text, text_of
 
 _ATTRIBUTES = """
@@ -57,10 +57,10 @@ def _chained(rust: RustEvaluator, call: Node, arguments: list[Node]) -> Iterator
         for method, handler in _handlers(rust, arguments[-1]):
             yield Route(router, method, path, handler, line, keeps_slash=is_actix)
     elif name == "to":
-        if isinstance(router, Call) and last_name(router.callee) == "resource":
+        if isinstance(router, CallValue) and last_name(router.callee) == "resource":
             yield Route(router, ANY, "", rust.value(arguments[0]), line, keeps_slash=True)
     elif name == "configure":
-        yield Invocation(Call(rust.value(arguments[0]), {0: router}, rust.site(call)))
+        yield Invocation(CallValue(rust.value(arguments[0]), {0: router}, rust.site(call)))
     else:
         yield Mount(router, rust.value(arguments[0]) if len(arguments) > 1 else "", rust.value(arguments[-1]))
 

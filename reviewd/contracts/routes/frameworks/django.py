@@ -9,7 +9,7 @@ from reviewd.contracts.files import FileReader
 from reviewd.contracts.routes.facts import ANY, Fact, Mount, Route
 from reviewd.contracts.routes.frameworks.view_classes import ViewSetRoutes
 from reviewd.contracts.routes.languages.python import PATHS, PythonEvaluator, path_of_pattern
-from reviewd.contracts.routes.values import FirstOf, Import, Member, Value
+from reviewd.contracts.routes.values import FirstOf, ImportedModule, Member, Value
 from reviewd.contracts.syntax import SourceText, field_text, text_of
 
 _LISTS = """
@@ -84,7 +84,9 @@ def _included(python: PythonEvaluator, router: Value, prefix: Value, node: Node)
         node = child_nodes(node)[0]  # The other item is the application's namespace.
     included = python.value(node)
     # It is a module, by its name or imported, or it is a list.
-    yield Mount(router, prefix, Member(Import(included) if isinstance(included, str) else included, "urlpatterns"))
+    yield Mount(
+        router, prefix, Member(ImportedModule(included) if isinstance(included, str) else included, "urlpatterns")
+    )
     yield Mount(router, prefix, included)
     yield from _patterns(python, included, node)
 

@@ -9,7 +9,7 @@ from reviewd.changemap.reader import line_of
 from reviewd.contracts.files import FileReader
 from reviewd.contracts.routes.facts import Fact, Mount, Prefix, Route
 from reviewd.contracts.routes.languages.javascript import PATHS, VERBS, JavaScriptEvaluator, evaluator_for
-from reviewd.contracts.routes.values import Call, Import, Member, Parameter, Value, last_name
+from reviewd.contracts.routes.values import CallValue, ImportedModule, Member, Parameter, Value, last_name
 from reviewd.contracts.syntax import SourceText, text_of
 
 _METHOD_CALLS = """
@@ -22,6 +22,7 @@ _MARKER = (
 )
 _CONSTRUCTOR = re.compile(r"express|.*Router|.*Hono|create(App|Server)")
 _ROUTER_NAME = re.compile(r"(?i).*(app|router|server|routes?)")
+_PATH_NAME = re.compile(r"(?i:prefix|path|url|base|root|mount|endpoint)|\b[A-Z][A-Z0-9_]+$")
 _CLIENT_NAME = re.compile(r"(?i)^(\$|jquery)$|axios|client|request|agent|https?$|fetch|cache")
 
 
@@ -47,11 +48,11 @@ def is_registration(script: JavaScriptEvaluator, receiver: Node, arguments: list
         return True
     if len(arguments) < 2 or arguments[-1].type in ("object", "string"):
         return False
-    if isinstance(router, Call):
+    if isinstance(router, CallValue):
         constructor = router.callee
         is_default_export = isinstance(constructor, Member) and constructor.name == "default"
         module = constructor.owner if isinstance(constructor, Member) and is_default_export else None
-        if _CONSTRUCTOR.fullmatch(module.specifier if isinstance(module, Import) else last_name(constructor)):
+        if _CONSTRUCTOR.fullmatch(module.specifier if isinstance(module, ImportedModule) else last_name(constructor)):
             return True
     name = re.split(r"\s*\.\s*\w+\(|\(", text_of(receiver)[:200])[0]
     has_inline_handler = arguments[-1].type in script.FUNCTIONS
@@ -85,7 +86,7 @@ def _mounts(script: JavaScriptEvaluator, name: str, router: Value, call: Node, a
     prefixes: list[Value] = [""]
     first = script.assigned(arguments[0])
     is_path = first is not None and first.type in ("string", "template_string", "array", "binary_expression")
-    is_named_like_path = re.search("(?i)prefix|path|url|base|root", text_of(arguments[0]).partition("(")[0])
+    is_named_like_path = _PATH_NAME.search(text_of(arguments[0]).partition("(")[0])
     if len(arguments) > 1 and (name == "route" or is_path or is_named_like_path):
         prefixes = [script.value(prefix) for prefix in script.elements(arguments[0])]
         arguments = arguments[1:]
@@ -97,7 +98,7 @@ def _mounts(script: JavaScriptEvaluator, name: str, router: Value, call: Node, a
 
 def _route_of_chain(receiver: Value) -> tuple[Value, Value] | None:
     """Returns the router and the path of Express's `router.route(path)`."""
-    if isinstance(receiver, Call) and isinstance(receiver.callee, Member) and receiver.callee.name == "route":
+    if isinstance(receiver, CallValue) and isinstance(receiver.callee, Member) and receiver.callee.name == "route":
         return receiver.callee.owner, receiver.arguments.get(0)
     return None
 

@@ -6,10 +6,10 @@ from tree_sitter import Node
 
 from reviewd.changemap.reader import line_of
 from reviewd.contracts.files import FileReader
-from reviewd.contracts.routes.facts import METHODS, Fact, Mount, Prefix, Route
+from reviewd.contracts.routes.facts import METHODS, Fact, Mount, Prefix, Route, unknown_mount
 from reviewd.contracts.routes.frameworks.view_classes import ResourceRoutes
 from reviewd.contracts.routes.languages.python import PATHS, PythonEvaluator
-from reviewd.contracts.routes.values import Call, Concat, Member, Parameter, Value, last_name
+from reviewd.contracts.routes.values import CallValue, Concat, Member, Parameter, last_name
 from reviewd.contracts.syntax import SourceText, field_text, text_of
 
 _DECORATORS = """
@@ -30,7 +30,7 @@ def read_routes(source: SourceText) -> list[Fact]:
     for match in source.matches(python.CALLS):
         name = field_text(match["call"], "function").rpartition(".")[2]
         if name.endswith(("Router", "Blueprint", "Api", "Namespace")):
-            facts += _constructed(name, python.value(match["call"]))
+            facts += _constructed(python, name, match["call"])
         elif name.startswith(("add_", "include_", "register_", "mount")):
             facts += _registered(python, match["call"])
     return python.with_invocations(facts, _is_router) if facts else []
@@ -53,10 +53,15 @@ def _decorated(python: PythonEvaluator, match: dict[str, Node]) -> Iterator[Fact
         yield from _for_each_method(python, route, arguments.get("methods"))
 
 
-def _constructed(name: str, call: Value) -> Iterator[Fact]:
-    if not isinstance(call, Call):
+def _constructed(python: PythonEvaluator, name: str, node: Node) -> Iterator[Fact]:
+    call = python.value(node)
+    if not isinstance(call, CallValue):
         return
     arguments = call.arguments
+    if name.endswith(("APIRouter", "Blueprint")):
+        yield unknown_mount(call)
+    if _has_unknown_keywords(python, node) and not arguments.keys() & {"prefix", "url_prefix"}:
+        yield Prefix(call, None)
     if name == "Namespace" and 0 in arguments:
         yield Prefix(call, arguments.get("path", Concat(("/", arguments[0]))))
     for keyword in arguments.keys() & {"prefix", "url_prefix"}:
@@ -67,15 +72,17 @@ def _constructed(name: str, call: Value) -> Iterator[Fact]:
 
 def _registered(python: PythonEvaluator, node: Node) -> Iterator[Fact]:
     call = python.value(node)
-    if not isinstance(call, Call) or not isinstance(call.callee, Member):
+    if not isinstance(call, CallValue) or not isinstance(call.callee, Member):
         return
     router, arguments = call.callee.owner, call.arguments
     first = arguments.get(0)
+    default_prefix = None if _has_unknown_keywords(python, node) else ""
     match call.callee.name:
         case "include_router":
-            yield Mount(router, arguments.get("prefix", ""), arguments.get("router", first))
+            yield Mount(router, arguments.get("prefix", default_prefix), arguments.get("router", first))
         case "register_blueprint":
-            yield Mount(router, arguments.get("url_prefix", ""), first, replaces_prefix="url_prefix" in arguments)
+            prefix = arguments.get("url_prefix", default_prefix)
+            yield Mount(router, prefix, first, replaces_prefix="url_prefix" in arguments)
         case "add_namespace":
             path = arguments.get("path", arguments.get(1, ""))
             yield Mount(router, path, first, replaces_prefix=path != "")
@@ -90,10 +97,14 @@ def _registered(python: PythonEvaluator, node: Node) -> Iterator[Fact]:
             path = first or arguments.get("rule") or arguments.get("path", first)
             route = Route(router, "GET", path, handler, line_of(node), keeps_slash=True)
             methods = python.arguments(node).get("methods")
-            if isinstance(handler, Call) and last_name(handler.callee) == "as_view" and not methods:
+            if isinstance(handler, CallValue) and last_name(handler.callee) == "as_view" and not methods:
                 yield ResourceRoutes(route)
             else:
                 yield from _for_each_method(python, route, methods)
+
+
+def _has_unknown_keywords(python: PythonEvaluator, call: Node) -> bool:
+    return any(argument.type == "dictionary_splat" for argument in python.arguments(call).values())
 
 
 def _for_each_method(python: PythonEvaluator, route: Route, methods: Node | None) -> list[Route]:

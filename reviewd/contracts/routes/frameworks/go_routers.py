@@ -9,7 +9,16 @@ from reviewd.changemap.reader import line_of
 from reviewd.contracts.files import FileReader
 from reviewd.contracts.routes.facts import ANY, METHODS, Fact, Invocation, Mount, Route
 from reviewd.contracts.routes.languages.go import PATHS, GoEvaluator
-from reviewd.contracts.routes.values import Call, Concat, Import, Member, Parameter, Value, last_name, unwrapped
+from reviewd.contracts.routes.values import (
+    CallValue,
+    Concat,
+    ImportedModule,
+    Member,
+    Parameter,
+    Value,
+    last_name,
+    unwrapped,
+)
 from reviewd.contracts.syntax import SourceText, field_text, text_of
 
 _METHOD_CALLS = "(call_expression function: (selector_expression operand: (_) @receiver field: (_) @method)) @call"
@@ -31,7 +40,7 @@ def read_routes(source: SourceText) -> list[Fact]:
             facts += _group(go, name, match["call"])
         elif name in ("Handle", "HandleFunc", "Handler", "HandlerFunc", "Method", "MethodFunc", "Add", "Match"):
             facts += _handled(go, name, match["call"])
-        elif name.startswith("Mount") and isinstance(call := go.value(match["call"]), Call):
+        elif name.startswith("Mount") and isinstance(call := go.value(match["call"]), CallValue):
             facts.append(Invocation(call))  # The repository's own function around a router's `Mount`.
         elif name.upper() in (*METHODS, ANY):
             facts += _verb(go, name, match)
@@ -40,7 +49,7 @@ def read_routes(source: SourceText) -> list[Fact]:
 
 def _group(go: GoEvaluator, name: str, node: Node) -> Iterator[Fact]:
     call = go.value(node)
-    if not isinstance(call, Call) or not isinstance(call.callee, Member) or not call.arguments:
+    if not isinstance(call, CallValue) or not isinstance(call.callee, Member) or not call.arguments:
         return
     router, arguments = call.callee.owner, list(call.arguments.values())
     if name == "Mount":
@@ -52,7 +61,7 @@ def _group(go: GoEvaluator, name: str, node: Node) -> Iterator[Fact]:
     has_prefix = name != "Group" or b"go-chi/chi" not in go.source.content
     yield Mount(router, arguments[0] if has_prefix else "", call)
     if name == "Route" or not has_prefix:
-        yield Invocation(Call(arguments[-1], {0: call}, call.site))
+        yield Invocation(CallValue(arguments[-1], {0: call}, call.site))
 
 
 def _verb(go: GoEvaluator, name: str, match: dict[str, Node]) -> Iterator[Route]:
@@ -65,7 +74,7 @@ def _verb(go: GoEvaluator, name: str, match: dict[str, Node]) -> Iterator[Route]
         receiver = text_of(match["receiver"]).partition(".With(")[0].rpartition(".")[2]
         is_router = _ROUTER_NAME.fullmatch(receiver) or (isinstance(router, Parameter) and _is_router(router))
         is_path = not isinstance(path, str) or path.startswith("/")
-        if not is_path or isinstance(router, Import) or not (is_router or arguments[-1].type == "func_literal"):
+        if not is_path or isinstance(router, ImportedModule) or not (is_router or arguments[-1].type == "func_literal"):
             return
     # echo takes middleware after the handler, and the others before it.
     handler = arguments[1 if b"labstack/echo" in go.source.content else -1]
@@ -93,7 +102,7 @@ def _handled(go: GoEvaluator, name: str, node: Node) -> Iterator[Fact]:
         return
     if may_be_mount := name in ("Handle", "Handler"):
         wrapped = list(unwrapped(handler))
-        strips = (each for each in wrapped if isinstance(each, Call) and last_name(each.callee) == "StripPrefix")
+        strips = (each for each in wrapped if isinstance(each, CallValue) and last_name(each.callee) == "StripPrefix")
         prefix = next((strip.arguments.get(0) for strip in strips), "")
         yield from (Mount(router, prefix, child) for child in wrapped)
     for each in methods or [method]:

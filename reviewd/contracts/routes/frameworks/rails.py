@@ -5,12 +5,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from posixpath import splitext
 
+from inflection import pluralize, singularize
 from tree_sitter import Node
 
 from reviewd.changemap.reader import child_nodes, line_of
 from reviewd.contracts.files import FileReader
 from reviewd.contracts.routes.facts import ANY, METHODS, Fact, Mount, Route
-from reviewd.contracts.routes.values import Binding, FileNamed, Member, Shared, Site, Value
+from reviewd.contracts.routes.resolver import GAP
+from reviewd.contracts.routes.values import Binding, FileNamed, Member, Shared, SourceSite, Value
 from reviewd.contracts.syntax import SourceText, field_text, text_of
 
 _ACTIONS = (
@@ -88,12 +90,12 @@ class _RoutesFile:
         collection = f"{scope.path}/{segment}"
         owner = f"{scope.shallow_path}/{segment}" if is_shallow else collection
         member = owner if is_singular else f"{owner}/:{parameter}"
-        nested = owner if is_singular else f"{owner}/:{_singular(_first(options, 'as', name))}_{parameter}"
+        nested = owner if is_singular else f"{owner}/:{singularize(_first(options, 'as', name))}_{parameter}"
         inner = replace(
             scope,
             path=nested,
             module=_joined(scope.module, _first(options, "module")),
-            controller=_first(options, "controller", _plural(name) if is_singular else name),
+            controller=_first(options, "controller", pluralize(name) if is_singular else name),
             places={"member": member, "collection": collection, "new": f"{collection}/new"},
             options={**scope.options, "shallow": options.get("shallow", [])},
         )
@@ -155,12 +157,15 @@ def _arguments(call: Node, scope: _Scope) -> tuple[list[str], Options]:
     """Returns a call's positional arguments and its options. `"/path" => "a#b"` is a path and the option `to`."""
     names: list[str] = []
     options = {}
+    is_scope = field_text(call, "method") in ("scope", "namespace")
     for argument in child_nodes(call.child_by_field_name("arguments")):
         key = argument.child_by_field_name("key")
         if key is None:
-            names += _texts(argument, scope)
+            names += _texts(argument, scope) or [GAP] * is_scope
             continue
         values = _texts(argument.child_by_field_name("value"), scope)
+        if text_of(key).strip(":") == "path":
+            values = values or [GAP]
         if key.type == "string" and not names:
             names, options["to"] = _texts(key, scope), values
         else:
@@ -208,18 +213,12 @@ def _joined(module: str, name: str) -> str:
     return "/".join(filter(None, (module, name)))
 
 
-def _singular(word: str) -> str:
-    return re.sub(r"(?<=ss|us|sh|ch)es$|(?<=x)es$|(?<!s)s$", "", re.sub("ies$", "y", word))
-
-
-def _plural(word: str) -> str:
-    return word if word.endswith("s") else re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(sh|ch|x)$", r"\1e", word)) + "s"
-
-
 def read_actions(source: SourceText) -> Iterator[Binding]:
     """Yields a controller's methods, as names of its file."""
     for match in source.matches("(method name: (_) @name)"):
-        yield Binding("", text_of(match["name"]), Site(text_of(match["name"]), line_of(match["name"]), is_code=True))
+        yield Binding(
+            "", text_of(match["name"]), SourceSite(text_of(match["name"]), line_of(match["name"]), is_code=True)
+        )
 
 
 READER = FileReader("rails", r"(^|/)config/routes(/.*)?\.rb$", lambda source: _RoutesFile(source).read())

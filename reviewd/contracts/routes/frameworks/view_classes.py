@@ -8,13 +8,14 @@ from tree_sitter import Node
 
 from reviewd.changemap.reader import child_nodes, line_of
 from reviewd.contracts.files import FileReader
-from reviewd.contracts.routes.facts import METHODS, Action, Fact, Route, ViewClass
+from reviewd.contracts.routes.facts import METHODS, Fact, Route, ViewClass, ViewSetAction
 from reviewd.contracts.routes.languages.python import PATHS, PythonEvaluator, path_of_pattern
-from reviewd.contracts.routes.resolver import External, Place, Resolver
+from reviewd.contracts.routes.resolver import External, Place, ValueResolver
 from reviewd.contracts.routes.values import Concat, FirstOf, Member, Value, unwrapped
 from reviewd.contracts.syntax import SourceText, field_text, text_of
 
 _VIEW_BASE = re.compile("ViewSet|ModelMixin|APIView|Resource|MethodView")
+_FRAMEWORK_BASE = re.compile("^(Generic|ReadOnlyModel|Model)?ViewSet$|ModelMixin$|APIView$")
 _ACTIONS = """
 (decorated_definition
   (decorator (call function: [(identifier) @name (attribute attribute: (_) @name)]) @call)
@@ -47,7 +48,7 @@ class ResourceRoutes(NamedTuple):
 
     route: Route
 
-    def generate(self, path: str, resolver: Resolver) -> Iterator[Route]:
+    def generate(self, path: str, resolver: ValueResolver) -> Iterator[Route]:
         for value in unwrapped(self.route.handler):
             view = resolver.place(path, value)
             for method in METHODS:
@@ -64,11 +65,20 @@ class ViewSetRoutes(NamedTuple):
     line: int
     trailing_slash: str
 
-    def generate(self, path: str, resolver: Resolver) -> Iterator[Route]:
+    def generate(self, path: str, resolver: ValueResolver) -> Iterator[Route]:
         view_set = resolver.place(path, self.view_set)
+        # If a class is not found, as when a function makes it, there may be routes that cannot be named.
+        unknown_routes = Route(self.router, None, None, None, self.line)
         if view_set is None:
+            yield unknown_routes
             return
         lineage = resolver.lineage(view_set)
+        is_unknown_base = (
+            not _FRAMEWORK_BASE.search(each.name) if isinstance(each, External) else each.site is None
+            for each in lineage
+        )
+        if any(is_unknown_base):
+            yield unknown_routes
         classes = [(place.path, fact) for place in lineage if isinstance(place, Place) for fact in _of(place, resolver)]
         allowed = next((fact.allowed_methods for _, fact in classes if fact.allowed_methods is not None), METHODS)
         prefix = resolver.text(path, self.prefix)
@@ -101,16 +111,18 @@ def read_classes(source: SourceText) -> Iterator[Fact]:
             yield ViewClass(python.site(node).key, actions, allowed)
 
 
-def _actions(python: PythonEvaluator, match: dict[str, Node]) -> Iterator[Action]:
+def _actions(python: PythonEvaluator, match: dict[str, Node]) -> Iterator[ViewSetAction]:
     arguments = python.arguments(match["call"])
     is_detail = text_of(match["name"]) == "detail_route" or text_of(arguments.get("detail")) == "True"
     url = path_of_pattern(python.value(arguments.get("url_path"))) or field_text(match["method"], "name")
     methods = [python.value(method) for method in python.elements(arguments.get("methods") or arguments.get(0))]
     for method in methods or ["GET"]:
-        yield Action(Route(None, method, url, python.site(match["method"]), line_of(match["call"]), True), is_detail)
+        yield ViewSetAction(
+            Route(None, method, url, python.site(match["method"]), line_of(match["call"]), True), is_detail
+        )
 
 
-def _of(view: Place, resolver: Resolver) -> list[ViewClass]:
+def _of(view: Place, resolver: ValueResolver) -> list[ViewClass]:
     return [fact for fact in resolver.facts.get(view.path, ()) if isinstance(fact, ViewClass) and fact.key == view.key]
 
 

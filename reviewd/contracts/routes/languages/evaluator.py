@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from reviewd.changemap.reader import child_nodes, line_of
 from reviewd.contracts.routes.facts import Fact, Invocation, Mount, Prefix, Route
-from reviewd.contracts.routes.values import RETURNED, Binding, Call, Choice, Concat, Parameter, Site, Value
+from reviewd.contracts.routes.values import RETURNED, Binding, CallValue, Choice, Concat, Parameter, SourceSite, Value
 from reviewd.contracts.syntax import SourceText, ancestors, text_of
 
 _BRANCHES = frozenset({"if_statement"})
@@ -45,7 +45,7 @@ class Evaluator:
         self.source = source
         self._values: dict[int, Value] = {}
         self._scopes: dict[int, Node] = {}
-        self._functions_with_used_parameters: list[Site] = []
+        self._functions_with_used_parameters: list[SourceSite] = []
 
     def value(self, node: Node | None) -> Value:
         if node is None:
@@ -55,9 +55,11 @@ class Evaluator:
             self._values[node.id] = self._evaluate(node)
         return self._values[node.id]
 
-    def site(self, node: Node) -> Site:
+    def site(self, node: Node) -> SourceSite:
         is_code = node.type in self.FUNCTIONS or node.type in self.CLASSES
-        return Site(f"{node.start_byte}-{node.end_byte}", line_of(node.child_by_field_name("name") or node), is_code)
+        return SourceSite(
+            f"{node.start_byte}-{node.end_byte}", line_of(node.child_by_field_name("name") or node), is_code
+        )
 
     def elements(self, node: Node | None) -> list[Node]:
         """Returns the items of a literal list, or of the list that a variable holds. Anything else is one item."""
@@ -104,7 +106,7 @@ class Evaluator:
         for match in self.source.matches(self.CALLS):
             call = self.value(match["call"])
             # The value of a method that returns its receiver is the receiver's call, which has its own match.
-            if not isinstance(call, Call) or call.site != self.site(match["call"]):
+            if not isinstance(call, CallValue) or call.site != self.site(match["call"]):
                 continue
             if call.callee in functions or any(map(carries_router, call.arguments.values())):
                 found.append(Invocation(call))
@@ -139,9 +141,9 @@ class Evaluator:
     def field(self, node: Node, name: str) -> Value:
         return self.value(node.child_by_field_name(name))
 
-    def call(self, node: Node, callee: Value) -> Call:
+    def call(self, node: Node, callee: Value) -> CallValue:
         arguments = {key: self.value(argument) for key, argument in self.arguments(node).items()}
-        return Call(callee, arguments, self.site(node))
+        return CallValue(callee, arguments, self.site(node))
 
     def choice(self, node: Node, options: Iterable[Node | None]) -> Value:
         values = tuple(map(self.value, options))

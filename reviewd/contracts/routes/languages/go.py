@@ -8,12 +8,22 @@ from tree_sitter import Node
 from reviewd.changemap.reader import child_nodes, line_of
 from reviewd.contracts.files import FileReader
 from reviewd.contracts.routes.languages.evaluator import Evaluator
-from reviewd.contracts.routes.values import INHERITED, RETURNED, Binding, Concat, Import, Member, Parameter, Site, Value
+from reviewd.contracts.routes.values import (
+    INHERITED,
+    RETURNED,
+    Binding,
+    Concat,
+    ImportedModule,
+    Member,
+    Parameter,
+    SourceSite,
+    Value,
+)
 from reviewd.contracts.syntax import field_text, text_of
 
 PATHS = r"\.go$"
 
-_OWN_PACKAGE = Import(".")
+_OWN_PACKAGE = ImportedModule(".")
 _RETURNS_RECEIVER = {"With", "Use", "Subrouter", "StrictSlash", "Name", "Host", "Schemes"}
 _METHOD_CONSTANT = re.compile(r"http\.Method(\w+)")
 _VERSION_SUFFIX = re.compile(r"[/.]v\d+$")
@@ -48,9 +58,9 @@ class GoEvaluator(Evaluator):
     BLOCKS = frozenset({"block", "for_statement", "function_type", "interface_type"})
     WRAPPERS = frozenset({"parenthesized_expression", "pointer_type", "literal_element", "generic_type"})
 
-    def site(self, node: Node) -> Site:
+    def site(self, node: Node) -> SourceSite:
         # Other files of the package add methods to a type, and know it by its name alone.
-        return Site(field_text(node, "name"), line_of(node)) if node.type == "type_spec" else super().site(node)
+        return SourceSite(field_text(node, "name"), line_of(node)) if node.type == "type_spec" else super().site(node)
 
     def elements(self, node: Node | None) -> list[Node]:
         literal = self.assigned(node)
@@ -83,7 +93,7 @@ class GoEvaluator(Evaluator):
         return text_of(name)
 
     def imported(self, name: Node, source: Node | None) -> Value:
-        return Import(text_of(source or name)[1:-1])
+        return ImportedModule(text_of(source or name)[1:-1])
 
     def undeclared(self, name: str) -> Value:
         return Member(_OWN_PACKAGE, name)
@@ -138,7 +148,7 @@ def _type_name(value: Value) -> str:
     """Returns the name of a type of this package, or "" for any other value."""
     if isinstance(value, Parameter):
         return _type_name(value.fallback)
-    if isinstance(value, Site) and value.key.isidentifier():
+    if isinstance(value, SourceSite) and value.key.isidentifier():
         return value.key
     return value.name if isinstance(value, Member) and value.owner == _OWN_PACKAGE else ""
 

@@ -14,7 +14,7 @@ from reviewd.contracts.routes.values import (
     Binding,
     Concat,
     FirstOf,
-    Import,
+    ImportedModule,
     Member,
     Parameter,
     Value,
@@ -112,7 +112,7 @@ class JavaScriptEvaluator(Evaluator):
         if source:  # A name that is taken out of an object: `const { name } = source`.
             return Member(self.value(source), field_text(clause, "key") or text_of(name))
         statement = self.enclosing(name, frozenset({"import_statement"})) or name
-        module = Import(_key(statement.child_by_field_name("source")))
+        module = ImportedModule(_key(statement.child_by_field_name("source")))
         return module if clause.type == "namespace_import" else Member(module, field_text(clause, "name") or "default")
 
     def parameter(self, name: Node, function: Node, fallback: Value) -> Value:
@@ -180,7 +180,7 @@ class JavaScriptEvaluator(Evaluator):
         function = field_text(node, "function")
         first = self.arguments(node).get(0)
         if function in ("require", "import") and first and first.type == "string":
-            module = Import(_key(first))
+            module = ImportedModule(_key(first))
             return Member(module, "default") if function == "require" else module
         return self.value(first) if function in _RETURNS_ARGUMENT else self.call(node, self.field(node, "function"))
 
@@ -224,7 +224,7 @@ class JavaScriptEvaluator(Evaluator):
 
     def _exports(self, statement: Node) -> Iterator[Binding]:
         source = statement.child_by_field_name("source")
-        module = Import(_key(source)) if source else None
+        module = ImportedModule(_key(source)) if source else None
         tokens = {child.type: child for child in statement.children}
         if "default" in tokens or "=" in tokens:
             yield Binding("", "default", self.value(child_nodes(statement)[-1]))

@@ -15,7 +15,7 @@ from reviewd.contracts.routes.values import (
     Concat,
     FileNamed,
     FirstOf,
-    Import,
+    ImportedModule,
     Member,
     Parameter,
     Value,
@@ -76,7 +76,7 @@ class PythonEvaluator(Evaluator):
             if "base" in match:
                 yield Binding(self.site(match["class"]).key, INHERITED, self.value(match["base"]))
             elif "module" in match:
-                yield Binding("", INHERITED, Import(text_of(match["module"])))
+                yield Binding("", INHERITED, ImportedModule(text_of(match["module"])))
             elif "key" in match:
                 yield Binding(self.site(match["dictionary"]).key, _content(match["key"]), self.value(match["value"]))
             elif owner := self.enclosing(match["field"], self.CLASSES):
@@ -85,7 +85,7 @@ class PythonEvaluator(Evaluator):
     def imported(self, name: Node, source: Node | None) -> Value:
         is_alias = name.parent is not None and name.parent.type == "aliased_import"
         original = field_text(name.parent, "name") if name.parent and is_alias else text_of(name)
-        return Member(Import(text_of(source)), original) if source else Import(original)
+        return Member(ImportedModule(text_of(source)), original) if source else ImportedModule(original)
 
     def undeclared(self, name: str) -> Value:
         return Member(THIS_FILE, name)
@@ -143,7 +143,7 @@ class PythonEvaluator(Evaluator):
 
     def on_attribute(self, node: Node) -> Value:
         owner, name = self.field(node, "object"), field_text(node, "attribute")
-        if owner == Member(Import("django.conf"), "settings"):
+        if owner == Member(ImportedModule("django.conf"), "settings"):
             return FirstOf(tuple(Member(FileNamed(ending), name) for ending in _SETTINGS_FILES))
         return Member(owner, name)
 

@@ -7,7 +7,7 @@ from tree_sitter import Node
 from reviewd.changemap.reader import child_nodes
 from reviewd.contracts.files import FileReader
 from reviewd.contracts.routes.languages.evaluator import Evaluator
-from reviewd.contracts.routes.values import INHERITED, THIS_FILE, Binding, Import, Member, Site, Value
+from reviewd.contracts.routes.values import INHERITED, THIS_FILE, Binding, ImportedModule, Member, SourceSite, Value
 from reviewd.contracts.syntax import ancestors, field_text, text_of
 
 PATHS = r"\.rs$"
@@ -42,7 +42,7 @@ class RustEvaluator(Evaluator):
         yield from super().bindings()
         for match in self.source.matches("(use_wildcard (_) @path)"):
             if self.enclosing(match["path"], self.CLASSES) is None:
-                yield Binding("", INHERITED, Import("::".join(_used_path(match["path"]))))
+                yield Binding("", INHERITED, ImportedModule("::".join(_used_path(match["path"]))))
 
     def imported(self, name: Node, source: Node | None) -> Value:
         return _item(_used_path(name))
@@ -67,9 +67,9 @@ class RustEvaluator(Evaluator):
             start = outer
         first, *others = text_of(node).split("::")
         head = self.value(start) if start.type == "identifier" else None
-        if isinstance(head, Site) and len(others) == 1 and f"mod {first} {{".encode() in self.source.content:
+        if isinstance(head, SourceSite) and len(others) == 1 and f"mod {first} {{".encode() in self.source.content:
             return Member(head, others[0])
-        if isinstance(head, Member) and isinstance(head.owner, Import):
+        if isinstance(head, Member) and isinstance(head.owner, ImportedModule):
             return _item([*head.owner.specifier.split("::"), head.name, *others])
         return _item([first, *others])
 
@@ -108,7 +108,7 @@ def _used_path(name: Node) -> list[str]:
 
 
 def _item(path: list[str]) -> Value:
-    return Member(Import("::".join(path[:-1])), path[-1]) if len(path) > 1 else Import(path[0])
+    return Member(ImportedModule("::".join(path[:-1])), path[-1]) if len(path) > 1 else ImportedModule(path[0])
 
 
 BINDINGS = FileReader("rust bindings", PATHS, lambda source: RustEvaluator(source).bindings())

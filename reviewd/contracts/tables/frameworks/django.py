@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from reviewd.contracts.calls import CallSyntax, call_of, calls_in, elements, named_values, string_of
+from reviewd.changemap.reader import child_nodes
+from reviewd.contracts.calls import CallSyntax, call_of, calls_in, named_values, string_of
 from reviewd.contracts.files import FileReader
 from reviewd.contracts.python_classes import PythonClass, field_type, python_classes
 from reviewd.contracts.syntax import SourceText, ancestors, field_text, text_of
@@ -48,8 +49,10 @@ def _read_models(source: SourceText) -> Iterator[ModelDeclaration]:
 def _table_name(class_: PythonClass, path: str) -> str:
     if "True" in (class_.meta_text("abstract"), class_.meta_text("proxy")):
         return ""
-    app = class_.meta_string("app_label") or _app_label(path)
-    return class_.meta_string("db_table") or f"{app}_{class_.name.lower()}"
+    if "db_table" in class_.meta:
+        return class_.meta_string("db_table") or ""
+    app = class_.meta_string("app_label") if "app_label" in class_.meta else _app_label(path)
+    return f"{app}_{class_.name.lower()}" if app else ""
 
 
 def _app_label(path: str) -> str:
@@ -63,6 +66,8 @@ def _app_label(path: str) -> str:
 def _column(name: str, call: CallSyntax | None, path: str) -> TableColumn | None:
     if call is None or not _FIELD.fullmatch(call.name) or "through" in call.options:
         return None
+    if "db_column" in call.options and call.string(None, "db_column") is None:
+        return None  # Its name is computed.
     column = TableColumn(name, field_type(call), bool(call.flag("null")), attribute=name, path=path, line=call.line)
     if call.name.endswith("ManyToManyField"):
         target = call.string(0, "to") or text_of(call.argument(0, "to"))
@@ -96,7 +101,7 @@ def _steps(call: CallSyntax, app: str, path: str) -> Iterator[MigrationFact]:
     match call.name:
         case "CreateModel":
             options = named_values(call.argument(2, "options"))
-            pairs = [elements(pair) for pair in elements(call.argument(1, "fields"))]
+            pairs = [child_nodes(pair) for pair in child_nodes(call.argument(1, "fields"))]
             columns = [_column(string_of(pair[0]) or "", call_of(pair[-1]), path) for pair in pairs if pair]
             if "proxy" not in options:
                 yield CreateTable(*place, tuple(filter(None, columns)), string_of(options.get("db_table")) or "")

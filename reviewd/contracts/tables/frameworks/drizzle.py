@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from reviewd.contracts.calls import call_chain, call_of, descendants, elements, line_of, named_values
+from reviewd.changemap.reader import child_nodes, line_of
+from reviewd.contracts.calls import call_chain, call_of, descendants, named_values
 from reviewd.contracts.files import FileReader
 from reviewd.contracts.syntax import SourceText, field_text, text_of
 from reviewd.contracts.tables.schema import ModelClass, ModelDeclaration, TableColumn
@@ -30,7 +31,7 @@ def _read_models(source: SourceText) -> Iterator[ModelDeclaration]:
 
 def _declaration(source: SourceText, model: ModelClass, table: str, definition: Node) -> ModelDeclaration:
     columns = [_column(source, name, value) for name, value in named_values(definition).items()]
-    spreads = [text_of(each).strip(".()") for each in elements(definition) if each.type == "spread_element"]
+    spreads = [text_of(each).strip(".()") for each in child_nodes(definition) if each.type == "spread_element"]
     return ModelDeclaration(model, table, tuple(filter(None, columns)), tuple(spreads))
 
 

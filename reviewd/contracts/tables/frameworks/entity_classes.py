@@ -6,7 +6,8 @@ from posixpath import basename
 
 from tree_sitter import Node
 
-from reviewd.contracts.calls import CallSyntax, annotations_of, call_chain, call_of, calls_in, elements, line_of
+from reviewd.changemap.reader import child_nodes, line_of
+from reviewd.contracts.calls import CallSyntax, annotations_of, call_chain, call_of, calls_in
 from reviewd.contracts.files import CommitFiles, FileReader
 from reviewd.contracts.syntax import SourceText, ancestors, field_text, text_of
 from reviewd.contracts.tables.schema import Inheritance, ModelClass, ModelDeclaration, ModelMapping, TableColumn
@@ -48,14 +49,14 @@ def _read_models(source: SourceText) -> Iterator[ModelDeclaration | ModelMapping
 
 def _class_facts(node: Node, path: str) -> Iterator[ModelDeclaration | ModelMapping]:
     name = field_text(node, "name")
-    properties = [each for each in elements(node.child_by_field_name("body")) if each.type == "property_declaration"]
+    properties = [each for each in child_nodes(node.child_by_field_name("body")) if each.type == "property_declaration"]
     for each in properties:
         if entity := re.fullmatch(r"DbSet<(?:\w+\.)*(\w+)>\??", field_text(each, "type")):
             yield ModelMapping(entity[1], accessor=field_text(each, "name"))
     attribute = annotations_of(node).get("Table")
     if attribute and (table := attribute.string(0)):
         yield ModelMapping(name, table)
-    bases = [base for child in node.named_children if child.type == "base_list" for base in elements(child)]
+    bases = [base for child in node.named_children if child.type == "base_list" for base in child_nodes(child)]
     yield ModelDeclaration(
         model=ModelClass(name, path, line_of(node.child_by_field_name("name") or node)),
         table="",

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from reviewd.contracts.calls import CallSyntax, call_chain, calls_in, descendants, elements
+from reviewd.changemap.reader import child_nodes
+from reviewd.contracts.calls import CallSyntax, call_chain, calls_in, descendants
 from reviewd.contracts.files import FileReader
 from reviewd.contracts.syntax import SourceText, text_of
 from reviewd.contracts.tables.schema import TableColumn
@@ -50,7 +51,7 @@ def _steps(call: CallSyntax, path: str) -> Iterator[MigrationFact]:
 def _created_columns(call: CallSyntax, path: str) -> Iterator[TableColumn]:
     definition = call.argument(1, "columns")
     nodes = descendants(definition) if definition else iter(())
-    members = elements(next((node for node in nodes if node.type == "anonymous_object_creation_expression"), None))
+    members = child_nodes(next((node for node in nodes if node.type == "anonymous_object_creation_expression"), None))
     for name, value in zip(members[::2], members[1::2], strict=False):
         if chain := call_chain(value):
             yield _column(chain[0].string(None, "name") or text_of(name).lstrip("@"), chain[0], path)

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from inflection import pluralize, underscore
 from tree_sitter import Node
 
-from reviewd.contracts.calls import calls_in, elements, line_of, string_of
+from reviewd.changemap.reader import child_nodes, line_of
+from reviewd.contracts.calls import calls_in, string_of
 from reviewd.contracts.files import FileReader
 from reviewd.contracts.syntax import SourceText, field_text, text_of
 from reviewd.contracts.tables.schema import Inheritance, ModelClass, ModelDeclaration, ModelMapping, TableColumn
@@ -23,7 +24,7 @@ _RELATION_TAGS = {"foreignkey", "references", "many2many", "polymorphic"}
 def _read_models(source: SourceText) -> Iterator[ModelDeclaration | ModelMapping]:
     for match in source.matches(_STRUCT):
         model = ModelClass(text_of(match["name"]), source.path, line_of(match["name"]))
-        fields = elements(match["fields"])
+        fields = child_nodes(match["fields"])
         columns = [column for field in fields for column in _columns(field, source.path)]
         embedded = [_type_name(field) for field in fields if _is_embedded(field)]
         # A struct with only `column:` tags may be the result of a query. One with a key is a table.

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from inflection import underscore
 from tree_sitter import Node
 
-from reviewd.contracts.calls import CallSyntax, annotations_of, elements, line_of
+from reviewd.changemap.reader import child_nodes, line_of
+from reviewd.contracts.calls import CallSyntax, annotations_of, string_of
 from reviewd.contracts.files import FileReader
 from reviewd.contracts.syntax import SourceText, field_text, text_of
 from reviewd.contracts.tables.schema import Inheritance, ModelClass, ModelDeclaration, TableColumn
@@ -22,14 +23,16 @@ def _read_models(source: SourceText) -> Iterator[ModelDeclaration]:
         if annotations.keys().isdisjoint({"Entity", "MappedSuperclass", "Embeddable"}):
             continue
         model = ModelClass(field_text(node, "name"), source.path, line_of(node.child_by_field_name("name") or node))
-        members = elements(node.child_by_field_name("body"))
+        members = child_nodes(node.child_by_field_name("body"))
         fields = [member for member in members if _is_persistent(member)]
         parent = field_text(node, "superclass").removeprefix("extends").strip().partition("<")[0]
         embedded = [field_text(field, "type") for field in fields if annotations_of(field).keys() & _EMBEDDED]
         table = _name(annotations, "Table") or underscore(_name(annotations, "Entity") or model.name)
+        stated = annotations["Table"].argument(None, "name") if "Table" in annotations else None
+        is_computed = stated is not None and string_of(stated) is None
         yield ModelDeclaration(
             model=model,
-            table=table if "Entity" in annotations else "",
+            table=table if "Entity" in annotations and not is_computed else "",
             columns=tuple(column for field in fields for column in _columns(field, members, source.path)),
             bases=(parent, *embedded),
             inheritance=Inheritance.JOIN if "Table" in annotations else Inheritance.SHARE,

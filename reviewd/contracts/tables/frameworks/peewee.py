@@ -32,11 +32,12 @@ def _read_models(source: SourceText) -> Iterator[ModelDeclaration]:
         has_key = "primary_key" in class_.meta or any(
             call.flag("primary_key") or "AutoField" in call.name for call in fields.values()
         )
+        stated = [class_.meta_string(option) for option in ("table_name", "db_table") if option in class_.meta]
         key = TableColumn("id", "AutoField", False, attribute="id", path=source.path, line=class_.line)
         if class_.bases:
             yield ModelDeclaration(
                 model=ModelClass(class_.name, source.path, class_.line),
-                table=class_.meta_string("table_name") or class_.meta_string("db_table") or default_name,
+                table=(stated[0] or "") if stated else default_name,
                 columns=tuple(columns),
                 bases=class_.bases,
                 confirmed="Model" in class_.bases,

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from inflection import singularize, tableize
 
-from reviewd.contracts.calls import CallSyntax, calls_in, line_of, string_of
+from reviewd.changemap.reader import line_of
+from reviewd.contracts.calls import CallSyntax, calls_in, string_of
 from reviewd.contracts.files import FileReader
 from reviewd.contracts.syntax import SourceText, ancestors, field_text, text_of
 from reviewd.contracts.tables.schema import Inheritance, ModelClass, ModelDeclaration, TableColumn

@@ -68,6 +68,8 @@ def _table_name(class_: PythonClass) -> str:
         return ""
     if "__tablename__" in attributes:
         return string_of(attributes["__tablename__"].value) or ""
+    if "def __tablename__" in text_of(class_.node):
+        return ""
     if text_of(class_.keywords.get("table")) == "True":
         return class_.name.lower()
     return underscore(class_.name) if "db.Model" in class_.qualified_bases else ""

@@ -1,0 +1,131 @@
+"""Tells a route that comes or goes from one that the other commit has in a form which is not understood."""
+
+import re
+from collections import defaultdict
+from functools import cached_property
+
+from reviewd.contracts.doubts import Doubt, EditedLine, edited_lines, opposite, path_at
+from reviewd.contracts.index import ContractIndex
+from reviewd.contracts.routes.handlers import definition_at, handler_of
+from reviewd.contracts.routes.paths import normalize_path, without_parameter_names
+from reviewd.contracts.routes.stacks import Stack
+from reviewd.contracts.routes.table import WholeRoute
+from reviewd.contracts.routes.values import last_name, unwrapped
+from reviewd.records.diff import Side
+
+_UNKNOWN_MOUNT = "its routes may have moved or not, because a prefix or a method is not known at one commit"
+_UNKNOWN_REGISTRATION = "it seems to register routes in a way that is not understood"
+_STRING = re.compile(r"""["'`](?:[A-Z]+ )?([^"'`\s]+)["'`]""")
+_LINES_OF_A_CALL = 3
+"""How far apart a registration's path and its handler may stand."""
+
+
+class RouteDoubts:
+    """Judges the routes that only the commit at `side` has."""
+
+    def __init__(self, index: ContractIndex, stack: Stack, side: Side) -> None:
+        self._index = index
+        self._stack = stack
+        self._side = side
+        self._other_side = opposite(side)
+        self._other_table = index.computed(stack.routes, self._other_side)
+
+    def about(self, route: WholeRoute) -> Doubt | None:
+        for other in self._other_table.routes:
+            if self._may_have_same_url(route, other) and self._is_same_registration(route, other):
+                return Doubt(route.path, _UNKNOWN_MOUNT)
+        for other in self._other_table.computed_routes:
+            if self._is_same_line(route, other) or self._has_same_handler(route, other):
+                return Doubt(other.path, _UNKNOWN_REGISTRATION)
+        if line := self._unread_registration(route):
+            return Doubt(line.path, _UNKNOWN_REGISTRATION)
+        return None
+
+    def _may_have_same_url(self, route: WholeRoute, other: WholeRoute) -> bool:
+        """Whether the two differ only in parts that one of them does not know."""
+        has_unknown_method = route.has_unknown_method or other.has_unknown_method
+        if route.method != other.method and not has_unknown_method:
+            return False
+        if not _one_ends_with_other(route.own_path, other.own_path):
+            return False
+        if route.has_unknown_prefix or other.has_unknown_prefix:
+            return True
+        if _comparable(route.url_path) == _comparable(other.url_path):
+            return has_unknown_method
+        # A router whose mount is not understood passes for an application of its own, and loses the outer prefixes.
+        is_shortened = _one_ends_with_other(route.url_path, other.url_path)
+        return is_shortened and self._root_of(route, self._side) != self._root_of(other, self._other_side)
+
+    def _is_same_registration(self, route: WholeRoute, other: WholeRoute) -> bool:
+        old, new = self._handler_id(route, self._side), self._handler_id(other, self._other_side)
+        if old and new:
+            return old == new
+        is_same_file = path_at(self._index, self._other_side, route.path) == other.path
+        return is_same_file and _comparable(route.own_path) == _comparable(other.own_path)
+
+    def _has_same_handler(self, route: WholeRoute, other: WholeRoute) -> bool:
+        """Whether a handler's other registration has a computed path that the first commit does not have as well."""
+        handler = self._handler_id(route, self._side)
+        if handler is None or handler != self._handler_id(other, self._other_side):
+            return False
+        own_computed = self._index.computed(self._stack.routes, self._side).computed_routes
+        return all(self._handler_id(each, self._side) != handler for each in own_computed)
+
+    def _is_same_line(self, route: WholeRoute, other: WholeRoute) -> bool:
+        if path_at(self._index, self._other_side, route.path) != other.path:
+            return False
+        return self._text(self._side, route.path, route.line) == self._text(self._other_side, other.path, other.line)
+
+    def _unread_registration(self, route: WholeRoute) -> EditedLine | None:
+        """Returns a line of the other commit that has the route's own path near its handler, as a table's row does."""
+        handler = handler_of(self._index, self._stack, self._side, route)
+        names = {last_name(value) for value in unwrapped(route.handler)} | {handler.symbol.bare if handler else ""}
+        own_file = path_at(self._index, self._other_side, route.path)
+        for line in self._unread_lines.get(_comparable(route.own_path), ()):
+            lines = self._index.commit(self._other_side).source(line.path).lines
+            around = b"\n".join(lines[max(line.number - 1 - _LINES_OF_A_CALL, 0) : line.number + _LINES_OF_A_CALL])
+            names_handler = not names.isdisjoint(re.findall(r"\w+", around.decode(errors="replace")))
+            # A handler that is written in place has no name to look for.
+            is_inline = handler is not None and " " in handler.symbol.name
+            if names_handler or (is_inline and line.path == own_file):
+                return line
+        return None
+
+    @cached_property
+    def _unread_lines(self) -> dict[str, list[EditedLine]]:
+        """The other commit's edited lines that register no known route, by each path that they quote."""
+        routes = self._other_table.routes
+        read = {(route.path, route.line + offset, _comparable(route.own_path)) for route in routes for offset in (0, 1)}
+        paths = set(self._stack.bindings.select(self._index.changed_paths))
+        found = defaultdict(list)
+        for line in edited_lines(self._index, self._other_side, paths):
+            quoted_paths = (_comparable(text) for text in _STRING.findall(line.text) if "/" in text)
+            for quoted in quoted_paths:
+                if (line.path, line.number, quoted) not in read:
+                    found[quoted].append(line)
+        return found
+
+    def _handler_id(self, route: WholeRoute, side: Side) -> str | None:
+        handler = handler_of(self._index, self._stack, side, route)
+        return self._index.code.at_head(handler).id if handler else None
+
+    def _root_of(self, route: WholeRoute, side: Side) -> tuple[str, bytes]:
+        """Returns what identifies a route's outermost router in both commits: the symbol and the line that make it."""
+        path, line = route.root
+        definition = definition_at(self._index, side, path, line) if line else None
+        if definition is None:
+            return path, b""
+        return self._index.code.at_head(definition).id, self._text(side, path, line)
+
+    def _text(self, side: Side, path: str, line: int) -> bytes:
+        return self._index.commit(side).source(path).lines[line - 1].strip()
+
+
+def _one_ends_with_other(first: str, second: str) -> bool:
+    shorter, longer = sorted((_comparable(first), _comparable(second)), key=len)
+    return longer.endswith(shorter)
+
+
+def _comparable(path: str) -> str:
+    """Returns a piece of a path as `/orders/{}`, and the root as an empty text."""
+    return without_parameter_names(normalize_path(path, keeps_slash=False)).rstrip("/")

@@ -1,0 +1,72 @@
+"""Tells a table or column that comes or goes from one that the other commit has in a form which is not understood."""
+
+import re
+from posixpath import splitext
+
+from reviewd.contracts.doubts import Doubt, edited_lines, opposite, path_at
+from reviewd.contracts.index import ContractIndex
+from reviewd.contracts.tables.differences import SchemaDifference
+from reviewd.contracts.tables.schema import Schema, Table, TableColumn
+from reviewd.records.diff import Side
+
+
+def doubt_about_model(index: ContractIndex, difference: SchemaDifference, other_schema: Schema) -> Doubt | None:
+    """Judges what only models say has come or gone. `other_schema` is of the commit that seems to lack it."""
+    side = _side_of(difference)
+    if side is None:
+        return None
+    other_side = opposite(side)
+    table, other_table = difference.old_table, difference.new_table
+    if side is Side.NEW:
+        table, other_table = other_table, table
+    assert table
+    column = difference.column
+    if column and other_table:
+        if unread := other_table.unread_bases - table.unread_bases:
+            return Doubt(
+                other_table.path, f"the columns that `{other_table.name}` gets from `{min(unread)}` are not known"
+            )
+        if _has_unread_field(index, other_side, column, other_schema):
+            return Doubt(column.path, f"the field `{column.attribute}` is not understood at one commit")
+    elif _has_unread_class(index, other_side, table, other_schema):
+        return Doubt(table.path, f"the model of `{table.name}` is not understood at one commit")
+    return None
+
+
+def doubt_about_deleted_sql(index: ContractIndex, difference: SchemaDifference) -> Doubt | None:
+    """Judges a table that no step drops, and whose `CREATE TABLE` is gone: new code may create it in another way."""
+    table = difference.table
+    paths = {path for path in index.changed_paths if splitext(path)[1] == splitext(table.path)[1]}
+    quoted_name = re.compile(rf"""(["'`]){re.escape(table.name)}\1""")
+    for line in edited_lines(index, Side.NEW, paths):
+        if quoted_name.search(line.text):
+            return Doubt(line.path, f"it may create the table `{table.name}` in a way that is not understood")
+    return None
+
+
+def _side_of(difference: SchemaDifference) -> Side | None:
+    """Returns the only commit that has the table or column, or None if both have it."""
+    if difference.old and difference.new:
+        return None
+    return Side.NEW if difference.new else Side.OLD
+
+
+def _has_unread_field(index: ContractIndex, side: Side, column: TableColumn, schema: Schema) -> bool:
+    """Whether the column's file gives its field the result of a call that is taken for no column."""
+    path = path_at(index, side, column.path)
+    read = {each.line for table in schema.values() for each in table.columns.values() if each.path == path}
+    assignment = re.compile(rf"\s*{re.escape(column.attribute)}\s*(?::[^=]+=|[=:])\s*[\w.]+\(")
+    lines = edited_lines(index, side, {path})
+    return any(assignment.match(line.text) and line.number not in read for line in lines)
+
+
+def _has_unread_class(index: ContractIndex, side: Side, table: Table, schema: Schema) -> bool:
+    """Whether the table's class is in its file at this commit too, where it is taken for no model."""
+    commit = index.commit(side)
+    read = {model.name for each in schema.values() for model in each.models}
+    for model in table.models[:1]:
+        path = path_at(index, side, model.path)
+        if model.name not in read and path in commit.snapshot.paths:
+            declaration = rf"\b(?:class|type|const|model)\s+{re.escape(model.name)}\b|(?m:^){re.escape(model.name)} ="
+            return re.search(declaration, commit.source(path).text) is not None
+    return False
