@@ -4,7 +4,7 @@ import pytest
 
 from reviewd import pages
 from tests.pages.hostile import ATTACKS, poisoned
-from tests.pages.samples import full_review, listing_for, second_round
+from tests.pages.samples import contracts_review, full_review, listing_for, node, review_of, second_round
 from tests.standins.browser import browser, tab
 
 pytestmark = pytest.mark.long
@@ -55,7 +55,34 @@ def test_a_box_opens_its_code_and_the_recommendation_stays_closed(chromium, save
             target = page.locator(":target")
             assert code in target.inner_text()
             assert 0 <= target.bounding_box()["y"] < 800
+            page.keyboard.press("Escape")
+        assert page.locator("[data-landed]").get_attribute("data-landed") == "run_refund"
         assert not page.get_by_text("reconciled every night").is_visible()
+
+
+@pytest.mark.parametrize("width", [1280, 680])
+def test_wide_letters_and_long_names_stay_inside_their_boxes(chromium, saved, width):
+    names = ["W" * 70, "处理退款请求" * 6, "MMMM_WWWW.@@@@_%%%%_mmmm_wwww_OOOO_QQQQ"]
+    nodes = [node(f"~{name}", f"{name}/{name}.py", entry=f"POST /{name}") for name in names]
+    for review in (contracts_review(), review_of(nodes, [f"{names[0]}>{name}" for name in names[1:]])):
+        with tab(chromium, width=width) as page:
+            page.goto(saved(review, listing_for(review)))
+            texts = page.evaluate(MEASURE)
+            assert texts
+            assert all(text["fits"] for text in texts)
+
+
+def test_a_count_opens_a_list_whose_items_open_their_marked_line(chromium, saved):
+    callers = [f"caller{n}" for n in range(19)]
+    review = review_of(["~api", *callers], [f"{name}>api" for name in callers])
+    with tab(chromium) as page:
+        page.goto(saved(review, listing_for(review)))
+        page.get_by_role("link", name="16 more callers").click()
+        page.locator(".peek:target").get_by_role("link", name="caller18").click()
+        assert "caller18" in page.locator(".peek:target header").inner_text()
+        assert page.locator(".peek:target .cited th").inner_text() == "2"
+        page.keyboard.press("Escape")
+        page.locator(".peek:target").wait_for(state="detached")
 
 
 def test_hostile_text_loads_and_runs_nothing(chromium, saved):

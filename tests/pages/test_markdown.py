@@ -4,7 +4,7 @@ from markdown_it import MarkdownIt
 from reviewd.pages import markdown
 from reviewd.records.review import ReviewStatus
 from tests.pages.hostile import ATTACKS, poisoned
-from tests.pages.samples import a_review, second_round
+from tests.pages.samples import a_review, contracts_review, second_round
 
 
 def headings(text):
@@ -27,6 +27,14 @@ def test_has_the_pages_parts_in_the_pages_order():
     assert "price unknown" in text
 
 
+def test_has_the_facts_of_the_pictures():
+    lines = [line.strip() for line in markdown.render(contracts_review()).splitlines()]
+    assert "- `~ useChannel` in `web/hooks.ts` → `update_channel` (HTTP, via 1 more)" in lines
+    assert "- column: `channel.dialog_id` → `channel.chat_id` (renamed)" in lines
+    assert "- **Not updated** `bots/start.py` lines 110, 118" in lines
+    assert "- table `+ audit` **no migration**: `id integer`" in lines
+
+
 @pytest.mark.parametrize("status", [ReviewStatus.MAP_ONLY, ReviewStatus.FAILED, ReviewStatus.PARTIAL])
 def test_an_unfinished_review_never_reads_as_clean(status):
     text = markdown.render(a_review(status=status, gaps=["The critic is retired."]))
@@ -34,9 +42,9 @@ def test_an_unfinished_review_never_reads_as_clean(status):
     assert "None." not in text
 
 
+@pytest.mark.parametrize("review", [second_round()[0], contracts_review()], ids=["findings", "contracts"])
 @pytest.mark.parametrize("attack", ATTACKS)
-def test_no_text_brings_an_image_or_html_or_swallows_what_follows(attack):
-    review = second_round()[0]
+def test_no_text_brings_an_image_or_html_or_swallows_what_follows(attack, review):
     text = markdown.render(poisoned(review, attack))
     kinds = {each.type for token in MarkdownIt().parse(text) for each in (token, *(token.children or ()))}
     assert not kinds & {"image", "html_inline", "html_block"}

@@ -110,6 +110,20 @@ def test_the_caller_through_an_interface_is_drawn_and_the_interface_is_not():
     assert {name: arrow.label for name, arrow in arrows(diagram).items()} == {"listen>Kafka.poll": "via interface"}
 
 
+def test_of_an_interfaces_callers_the_one_named_after_the_folder_is_drawn():
+    callers = ["AddRedis", "AddMongo", "AddSolr"]
+    edges = [
+        edge("provider.Connect>Connect", kind=EdgeKind.DISPATCH),
+        *(f"{name}>provider.Connect" for name in callers),
+    ]
+    nodes = [
+        node("~Connect", "db/mongo/client.go"),
+        "provider.Connect",
+        *(node(name, entry="public API") for name in callers),
+    ]
+    assert list(boxes(draw(nodes, edges))) == ["AddMongo", "Connect"]
+
+
 def test_the_reviewers_flow_and_the_names_in_its_caption_are_drawn():
     callers = [f"caller{n}" for n in range(30)]
     nodes, edges = ["~core", "far", *callers], [*(f"{name}>core" for name in callers), "far>caller29"]

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Sequence
 from math import log2
-from posixpath import basename, splitext
+from posixpath import basename, dirname, splitext
 
 from reviewd.changemap.paths import is_product
 from reviewd.records.changemap import ChangeMap, Edge, EdgeKind, EdgeOrigin, Mark, Node, NodeKind
@@ -29,7 +29,8 @@ class MapGraph:
         self.touched = [node for node in change_map.nodes if is_changed(node)]
         self.is_about_tests = _is_about_tests(self.touched)
         self.nodes = {node.id: _with_readable_name(node) for node in self._relevant(change_map.nodes)}
-        self.edges = _one_per_pair(filter(self._is_relevant_edge, change_map.edges))
+        edges = _one_per_pair(filter(self._is_relevant_edge, change_map.edges))
+        self.edges = self._without_unlikely_callers(edges)
         self.into: dict[str, list[Edge]] = defaultdict(list)
         self.out: dict[str, list[Edge]] = defaultdict(list)
         for edge in self.edges:
@@ -97,6 +98,26 @@ class MapGraph:
         # The code that registers a handler is not on the way of a request.
         registers_handler = edge.kind is EdgeKind.REFERENCE and is_way_in(self.nodes[edge.target])
         return is_cited(edge) or not (edge.kind is EdgeKind.IMPORT or registers_handler)
+
+    def _without_unlikely_callers(self, edges: Sequence[Edge]) -> list[Edge]:
+        """Of the callers of an interface, keeps only those named after its changed implementation's folder, if any are.
+
+        `AddMongo` and `AddRedis` may both call `Provider.Connect`, but only the first reaches the one in `mongo/`.
+        """
+        folders = defaultdict(set)
+        for edge in edges:
+            if edge.kind is EdgeKind.DISPATCH and is_changed(self.nodes[edge.target]):
+                folders[edge.source].add(basename(dirname(self.nodes[edge.target].path)).lower())
+
+        def is_named_alike(edge: Edge) -> bool:
+            return any(folder in self.nodes[edge.source].name.lower() for folder in folders.get(edge.target, ()))
+
+        decided = {edge.target for edge in edges if is_named_alike(edge)}
+        return [
+            edge
+            for edge in edges
+            if edge.target not in decided or is_named_alike(edge) or is_changed(self.nodes[edge.source])
+        ]
 
     def _is_changed_code(self, node: Node) -> bool:
         if not is_changed(node) or node.kind is NodeKind.TABLE:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from math import log2
-from posixpath import basename, dirname
+from posixpath import dirname
 
 from reviewd.pages.diagrams.entries import find_main_function, rank_entry_points
 from reviewd.pages.diagrams.graph import MapGraph, exists_at_head, is_changed, is_cited, is_way_in, lines
@@ -69,7 +69,7 @@ class BoxSelection:
         return is_changed(first) or is_left_behind or first in self.subjects or first in self._named_in_caption()
 
     def _outside_uses(self, nodes: Iterable[Node]) -> list[Edge]:
-        edges = (edge for node in nodes for edge in _likeliest(self._graph, node))
+        edges = (edge for node in nodes for edge in self._graph.uses_of(node))
         return [edge for edge in edges if not is_changed(self._graph.nodes[edge.source]) and self._is_real_use(edge)]
 
     def _find_subjects(self) -> list[Node]:
@@ -257,14 +257,3 @@ def _is_small_declaration(group: NodeGroup) -> bool:
     """Whether a group is only a few edited lines of constants and types."""
     is_declaration = all(node.kind in (NodeKind.VALUE, NodeKind.TYPE) for node in group.members)
     return is_declaration and lines(*group.members) <= SMALL_HELPER_LINES
-
-
-def _likeliest(graph: MapGraph, node: Node) -> list[Edge]:
-    """Returns the uses of a node. Of the callers of its interface, those named after its folder hide the others.
-
-    `AddMongo` and `AddRedis` may both call `Provider.Connect`, but only the first reaches the one in `mongo/`.
-    """
-    uses = graph.uses_of(node)
-    folder = basename(dirname(node.path)).lower()
-    named = [edge for edge in uses if edge.target != node.id and folder in graph.nodes[edge.source].name.lower()]
-    return [edge for edge in uses if edge.target == node.id or edge in named] if named else uses

@@ -1,0 +1,30 @@
+"""The facts that "Before and after" draws on: calls in their order, moves, and repeated edits."""
+
+STORE = "def check(): pass\ndef save(): pass\ndef guard(view): pass\n"
+IMPORTS = "import redis\nfrom store import check, guard, save\n\n"
+
+
+def test_a_functions_calls_are_listed_in_order_at_both_commits(mapped):
+    before = {"store.py": STORE, "pay.py": IMPORTS + "def pay():\n    check()\n    save()\n"}
+    after = {"pay.py": IMPORTS + "@guard\ndef pay():\n    save()\n    print(1)\n    redis.Redis().ping()\n"}
+    [order] = mapped(before, after).call_orders
+    assert [call.target for call in order.before] == ["store.py::check", "store.py::save"]
+    assert [(call.name, call.is_decorator) for call in order.after[:2]] == [("guard", True), ("save", False)]
+    assert {(call.name, call.package) for call in order.after[2:]} == {
+        ("redis.Redis", "redis"),
+        ("Redis().ping", "redis"),
+    }
+
+
+def test_a_symbol_that_moves_unchanged_is_recorded(mapped):
+    total = "def total(prices):\n    return sum(prices)\n"
+    before = {"a.py": f"LIMIT = 1\n{total}", "b.py": "RATE = 2\n"}
+    [move] = mapped(before, {"a.py": "LIMIT = 1\n", "b.py": f"RATE = 2\n{total}"}).moves
+    assert (move.name, move.old_path, move.path, move.line) == ("total", "a.py", "b.py", 2)
+
+
+def test_a_replacement_counts_only_where_it_is_the_only_edit(mapped):
+    before = "a = x.old\nb = y.old + z.old\nc(old)\nd = old + 1\n"
+    after = before.replace("old", "new").replace("+ 1", "+ 2")
+    [edit] = mapped({"a.py": before}, {"a.py": after}).repeated_edits
+    assert (edit.old, edit.new, edit.lines, edit.line) == ("old", "new", 3, 1)
