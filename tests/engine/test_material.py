@@ -99,4 +99,6 @@ def test_a_rereviews_input_does_not_grow_without_end(shop, rounds):
         shop.answer({"findings": [finding(f"Why {number}?", **place) | {"body": "Because. " * 200}], "earlier": fixes})
         shop.review()
         sizes.append(len(shop.requests()[0].text))
-    assert max(sizes) < 3 * sizes[0]
+    # The first review here reads nothing, so it is about as small as one can be.
+    assert max(sizes) < 3.5 * sizes[0]
+    assert max(sizes) < 1.1 * max(sizes[:20])
