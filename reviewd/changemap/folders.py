@@ -69,6 +69,8 @@ class _FolderSizes:
         self._dominant = _dominant_folders(product)
 
     def choose_split(self, folder: str, outer: Split) -> Split:
+        if folder in self._packages and self._is_large_package(folder):
+            return Split.FOLDERS
         if outer is Split.FILES and self._is_main_folder(folder):
             return Split.FILES if self._loose_files[folder] <= _MOST_FILE_COMPONENTS else Split.FOLDERS
         is_workspace = self._packages_below[folder] > 1 and (outer is Split.FILES or self._holds_packages(folder))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from posixpath import basename, dirname
 
+from reviewd.changemap.graphs import Graph
 from reviewd.pages.diagrams.picture import Diagram
 from reviewd.pages.diagrams.places import CodePlace, PlaceList, list_nodes, place_of
 from reviewd.pages.system_map import DrawnMap, Highlight, MapArrow, Tone, draw_map
@@ -137,21 +138,20 @@ def _altered_dependencies(change_map: ChangeMap) -> Iterator[MapArrow]:
 
 def _unchanged_ties(change_map: ChangeMap, lit: set[str], nodes: dict[str, Node]) -> Iterator[MapArrow]:
     """Yields how the lit components are joined: by requests, and then by their most frequent imports."""
-    for edge in change_map.edges:
-        if (
-            edge.kind is EdgeKind.HTTP
-            and edge.change is not Mark.REMOVED
-            and {edge.source, edge.target} <= nodes.keys()
-        ):
-            source, target = nodes[edge.source].component, nodes[edge.target].component
-            if {source, target} <= lit:
-                yield MapArrow(
-                    source,
-                    target,
-                    Tone.HTTP,
-                    f"{source} calls {target} over HTTP",
-                    place_of(nodes[edge.source], edge.line),
-                )
+    edges = [
+        edge
+        for edge in change_map.edges
+        if edge.change is not Mark.REMOVED and {edge.source, edge.target} <= nodes.keys()
+    ]
+    callers = Graph((edge.target, edge.source) for edge in edges if edge.kind in (EdgeKind.CALL, EdgeKind.REFERENCE))
+    for edge in edges:
+        target = nodes[edge.target].component
+        if edge.kind is EdgeKind.HTTP and target in lit:
+            # The request is often made by an unchanged client library, on behalf of the changed code.
+            senders = (nodes[sender] for sender in sorted({edge.source, *callers.reachable_from([edge.source])}))
+            place = place_of(nodes[edge.source], edge.line)
+            for source in (node.component for node in senders if node.change is not Mark.UNCHANGED and not node.test):
+                yield MapArrow(source, target, Tone.HTTP, f"{source} reaches {target} over HTTP", place)
     drawn = set()
     for link in sorted(change_map.dependencies, key=lambda link: (link.types_only, -link.imports)):
         ends = frozenset((link.source, link.target))

@@ -1,7 +1,7 @@
 // Routes the arrows of the system's map through the gaps between its cells, again whenever those move.
 
 const MAP_GAP = 6;
-const MAP_LANES = [0, 3, -3];
+const MAP_LANES = [0, 3, -3, 1.5, -1.5];
 
 function routeMapArrows(map) {
   const origin = map.getBoundingClientRect();
@@ -25,7 +25,7 @@ function mapCourse(from, to, lane) {
   const middleX = (box) => (box.left + box.right) / 2;
   const middleY = (box) => (box.top + box.bottom) / 2;
   const isRightward = middleX(to) > middleX(from) + 1;
-  const startX = middleX(from) + lane * 4;
+  const startX = middleX(from) + lane * 7;
   if (Math.abs(from.top - to.top) < 1) {
     if (Math.abs(from.left - to.left) < 1) return [];
     const [start, end] = isRightward ? [from.right, to.left] : [from.left, to.right];
@@ -34,11 +34,16 @@ function mapCourse(from, to, lane) {
   }
   const isDownward = to.top >= from.top - 1;
   const startY = isDownward ? from.bottom : from.top;
-  if (Math.abs(from.left - to.left) < 1 && Math.abs((isDownward ? to.top : to.bottom) - startY) < 8 * MAP_GAP) {
-    return [[startX, startY], [startX, isDownward ? to.top : to.bottom]];
+  const gapY = startY + (isDownward ? 1 : -1) * (MAP_GAP - 1) + lane / 1.5;
+  // A target in the same row, or in the next, is entered straight from the gap that the arrow leaves into.
+  const facingY = isDownward && to.top > from.top + 1 ? to.top : to.bottom;
+  if (Math.abs(facingY - startY) < 7.5 * MAP_GAP) {
+    const x = middleX(to) + lane * 7;
+    if (Math.abs(x - startX) < 1) return [[x, startY], [x, facingY]];
+    const y = Math.abs(facingY - startY) < 1 ? gapY + 3 : gapY;
+    return [[startX, startY], [startX, y], [x, y], [x, facingY]];
   }
-  // It leaves into the gap below or above, follows that to the gap beside the target, and enters from the side.
-  const gapY = startY + (isDownward ? MAP_GAP : -MAP_GAP) + lane / 2;
+  // Any other is reached along the gap between two columns, and entered from the side.
   const endX = isRightward ? to.left : to.right;
   const gapX = endX + (isRightward ? -1 : 1) * (MAP_GAP + 4) + lane / 2;
   const endY = middleY(to) + lane * 2;
@@ -67,6 +72,14 @@ function tipPath(points) {
   return `M${x},${y} L${corner(3.8)} L${corner(-3.8)} Z`;
 }
 
+// While the pointer is on a component that has arrows, the other arrows fade.
+function traceMapArrows({ target }) {
+  const name = target.closest?.(".map-cell")?.dataset.component;
+  for (const arrow of document.querySelectorAll(".map-arrows g")) {
+    arrow.classList.toggle("traced", [arrow.dataset.source, arrow.dataset.target].includes(name));
+  }
+}
+
 const mapResizes = new ResizeObserver((entries) => entries.forEach((entry) => routeMapArrows(entry.target)));
 
 function routeAllMaps() {
@@ -79,3 +92,5 @@ function routeAllMaps() {
 routeAllMaps();
 document.addEventListener("refreshed", routeAllMaps);
 document.addEventListener("toggle", routeAllMaps, true);
+addEventListener("pointerover", traceMapArrows);
+addEventListener("focusin", traceMapArrows);
