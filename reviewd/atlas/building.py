@@ -83,7 +83,7 @@ def build_atlas(history: BranchHistory, period: Period) -> Atlas:
     progress = [] if is_complete else [_describe_progress(len(compared), len(commits))]
     return atlas.but(
         complete=is_complete,
-        notices=[*atlas.notices, *system.map.problems, *progress, *_unexamined_notices(commits)],
+        notices=[*atlas.notices, *system.map.problems, *progress],
         commits=commits,
         components=activity.components(commits, tree),
         boundaries=drift.trends,
@@ -197,12 +197,6 @@ def _describe_progress(summarised: int, total: int) -> str:
         f"{total - summarised:,} of {total:,} commits are still to be read for contracts, dependencies and boundaries. "
         "The counts of commits are complete."
     )
-
-
-def _unexamined_notices(commits: Sequence[AtlasCommit]) -> Iterator[str]:
-    if partial := [commit for commit in commits if commit.not_examined]:
-        example = f"{partial[0].not_examined[0]}, in {partial[0].id[:10]}"
-        yield f"Some files could not be examined in {len(partial):,} of the commits, such as for {example}."
 
 
 def _date(time: datetime) -> str:

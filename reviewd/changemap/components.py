@@ -86,7 +86,7 @@ class Components:
         last_word = name.rpartition("/")[2]
         neighbours = (other for other in self.files if other != key and self.group(other) == self.group(key))
         is_taken = name != last_word and any(self.name(other).rpartition("/")[2] == last_word for other in neighbours)
-        return name if is_taken else last_word
+        return name.removeprefix(f"{self.group(key)}/") if is_taken else last_word
 
     def path(self, key: str) -> str:
         """Returns the folder or file that holds all of a component."""

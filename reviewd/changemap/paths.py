@@ -4,7 +4,7 @@ import re
 
 _TEST_WORD = re.compile(r"[tT]est|spec|mock|e2e|^t/")
 _TEST = re.compile(
-    r"(^|/)(tests?|Tests|__tests__|__mocks__|testdata|e2e|[\w-]+[_-]tests|[\w.]+\.\w*Tests)/"
+    r"(^|/)(tests?|Tests|__tests__|__mocks__|__fixtures__|testdata|e2e|[\w-]+[_-]tests|[\w.]+\.\w*Tests)/"
     r"|^(t|testing|spec)/"
     r"|(^|/)(test_[^/]*|tests?\.\w+|conftest\.py)$"
     r"|[._-](test|spec|test-d)\.\w+$"

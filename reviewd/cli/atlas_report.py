@@ -106,7 +106,7 @@ def _address(context: StageContext, view: AtlasView, start: datetime | None) -> 
 def _print(view: AtlasView) -> None:
     atlas = view.atlas
     say(f"{atlas.repo.title}: {view.headline}", bold=True)
-    for notice in atlas.notices:
+    for notice in filter(None, [*atlas.notices, view.not_examined]):
         say(notice, color="yellow")
     if atlas.tip and not atlas.complete:
         say("--wait reads the rest now. `reviewd up` does so in the background.", color="yellow")

@@ -56,6 +56,16 @@ class AtlasView:
         where = f", in {count(unread_in, 'component')}" if unread_in else ""
         return f"{landed} {len(atlas.unread):,} unread{where}."
 
+    @property
+    def not_examined(self) -> str:
+        """A sentence on the files whose contracts could not be read, if there are any."""
+        commits = [commit for commit in self.atlas.commits if commit.not_examined]
+        if not commits:
+            return ""
+        subjects = list(dict.fromkeys(subject for commit in commits for subject in commit.not_examined))
+        others = f", and {len(subjects) - 1:,} more" if len(subjects) > 1 else ""
+        return f"Not examined, in {count(len(commits), 'commit')}: {subjects[0]}{others}."
+
     @cached_property
     def arrows(self) -> list[MapArrow]:
         """The broken boundaries, and then the new dependencies, cycles first."""

@@ -1,5 +1,5 @@
 from reviewd.pages.diagrams.touches import what_it_touches
-from reviewd.records.changemap import ChangeMap, PartlyRead
+from reviewd.records.changemap import ChangeMap, Edge, PartlyRead
 from reviewd.records.contract import LeftBehind
 from reviewd.records.system import MapCell, MapGroup, SystemMap
 from tests.pages.samples import MAP, component, dependency, file_node
@@ -61,6 +61,16 @@ def test_a_new_import_between_two_folders_of_one_component_is_shown():
     diagram = what_it_touches(change(["~app"], folder_dependencies=[inner]))
     assert diagram.caption == "1 of 1 component. `task` now imports `indexdoc`."
     assert [(found.source, found.target) for found in diagram.folder_imports] == [("task", "indexdoc")]
+
+
+def test_a_request_is_drawn_from_the_changed_code_that_makes_it_through_a_client():
+    page = file_node("~pages/a.ts").but(component="pages")
+    client = file_node("services/a.ts").but(component="services")
+    handler = file_node("~api/a.py").but(component="api")
+    steps = [(page, client, "call"), (client, handler, "http")]
+    edges = [Edge(source=a.id, target=b.id, kind=kind, change="unchanged", path=a.path, line=1) for a, b, kind in steps]
+    diagram = what_it_touches(change(["~pages", "~api", "services"], nodes=[page, client, handler], edges=edges))
+    assert arrows(diagram) == {"pages>api": "http"}
 
 
 def test_a_component_that_is_left_behind_is_red_and_points_at_the_owner_of_the_name():
