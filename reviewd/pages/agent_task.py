@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from reviewd.pages.text import legible, plain
-from reviewd.pages.words import code, longest_ticks
+from reviewd.pages.words import code, fenced
 from reviewd.records.diff import Side
 from reviewd.records.finding import Evidence, Finding
 from reviewd.records.review import Review, ReviewStatus
@@ -35,19 +35,19 @@ def agent_task(review: Review, findings: Sequence[Finding]) -> str:
 
 def _finding(finding: Finding) -> Iterator[str]:
     yield f"## {finding.id} ({finding.severity}): {_place(finding, finding.end_line)}"
-    yield _fenced(finding.quote)
+    yield fenced(finding.quote)
     yield from [join_typed(finding)] if finding.by == PERSON else [finding.title, finding.body]
     if finding.assumption:
         yield f"It assumes: {finding.assumption}"
     if finding.fix:
         yield from ("Suggested fix:", finding.fix)
     if finding.suggestion:
-        yield from ("Replace these lines:", _fenced("\n".join(finding.suggestion.replaces)))
-        yield from ("with:", _fenced(finding.suggestion.text) or "nothing.")
+        yield from ("Replace these lines:", fenced("\n".join(finding.suggestion.replaces)))
+        yield from ("with:", fenced(finding.suggestion.text) or "nothing.")
     from_critic = finding.critique.evidence if finding.critique else []
     for evidence in dict.fromkeys([*finding.evidence, *from_critic]):
         repository = f" in the repository {code(plain(evidence.repo))}" if evidence.repo else ""
-        yield from (f"Evidence at {_place(evidence)}{repository}:", _fenced(evidence.quote))
+        yield from (f"Evidence at {_place(evidence)}{repository}:", fenced(evidence.quote))
 
 
 def _place(at: Finding | Evidence, end_line: int | None = None) -> str:
@@ -55,8 +55,3 @@ def _place(at: Finding | Evidence, end_line: int | None = None) -> str:
         return f"{code(plain(at.path))}, on a line that has since changed"
     lines = f"{at.line}-{end_line}" if end_line and end_line > at.line else at.line
     return code(f"{plain(at.path)}:{lines}") + (" before the change" if at.side is Side.OLD else "")
-
-
-def _fenced(text: str) -> str:
-    fence = "`" * max(3, longest_ticks(text) + 1)
-    return f"{fence}\n{text}\n{fence}" if text else ""

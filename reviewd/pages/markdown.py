@@ -1,36 +1,39 @@
-"""A round as Markdown, to read in a terminal or to paste somewhere that will render it."""
+"""Renders a round as Markdown, to read in a terminal or to paste somewhere that will render it."""
 
 import re
 from collections.abc import Iterator, Sequence
+from urllib.parse import quote
 
 from markdown_it import MarkdownIt
 
 from reviewd.pages import diagrams
 from reviewd.pages.diagrams.outline import outline
 from reviewd.pages.labels import TALK_INSTEAD, cost, label, notices
-from reviewd.pages.prose import MAX_CHARACTERS
+from reviewd.pages.prose import MAX_CHARACTERS, is_web
 from reviewd.pages.text import legible, plain
-from reviewd.pages.words import code, count, longest_ticks, size
+from reviewd.pages.words import code, count, fenced, size
+from reviewd.records.background import ForgeLink
 from reviewd.records.finding import Critique, EarlierFinding, Evidence, Finding, SetAside, SetAsideReason, Signal
 from reviewd.records.left_behind import by_file
 from reviewd.records.review import Review, ReviewStatus
 
 
 def render(review: Review) -> str:
-    aside = [each for each in review.set_aside if each.reason is not SetAsideReason.PRE_EXISTING]
+    pre_existing = [finding for finding in review.set_aside if finding.reason is SetAsideReason.PRE_EXISTING]
+    set_aside = [finding for finding in review.set_aside if finding not in pre_existing]
     sections = {
         "Does it fit?": _fit(review),
-        "Earlier findings": (_earlier(each) for each in review.earlier),
+        "Earlier findings": map(_earlier, review.earlier),
         "Findings": _findings(review),
-        "Machine checks": [_list([_signal(each) for each in review.signals])],
-        "Pre-existing problems": [_list([_aside(each) for each in review.set_aside if each not in aside])],
-        "Set aside": [_list([_aside(each) for each in aside])],
+        "Machine checks": [_list([_signal(signal) for signal in review.signals])],
+        "Pre-existing problems": [_list([_set_aside(finding) for finding in pre_existing])],
+        "Set aside": [_list([_set_aside(finding) for finding in set_aside])],
         "Not reviewed": [_list(_unreviewed(review))],
         "Recommendation": _recommendation(review),
     }
     parts = list(_opening(review))
     for title, section in sections.items():
-        if paragraphs := [each for each in section if each]:
+        if paragraphs := [paragraph for paragraph in section if paragraph]:
             parts += [f"## {title}", *paragraphs]
     return legible("\n\n".join(part for part in parts if part)) + "\n"
 
@@ -43,7 +46,10 @@ def _opening(review: Review) -> Iterator[str]:
     yield " · ".join(fact for fact in facts if fact)
     if review.status is not ReviewStatus.COMPLETE:
         yield f"**{label(review.status)}.**"
-    yield _list([_line(each) for each in (*review.gaps, *notices(review))])
+    yield _list([_line(notice) for notice in (*review.gaps, *notices(review))])
+    for title, links in (("Failing checks", review.failing_checks), ("Linked issues", review.linked_issues)):
+        if links:
+            yield f"**{title}:** {', '.join(map(_link, links))}"
     yield from _left_behind(review)
     yield _block(review.purpose)
     if since := diagrams.of_delta(review):
@@ -52,17 +58,22 @@ def _opening(review: Review) -> Iterator[str]:
     yield "\n".join(f"{'  ' * item.depth}- {_line(item.text)}" for item in items)
 
 
+def _link(link: ForgeLink) -> str:
+    name = code(plain(link.name))
+    return f"[{name}](<{quote(link.url, safe='/:?&=#%')}>)" if link.url and is_web(link.url) else name
+
+
 def _left_behind(review: Review) -> Iterator[str]:
     for file in by_file(review.left_behind):
         yield f"**Left behind.** {code(plain(file.path))} {_line(file.problem)} ({file.line_numbers})."
-        yield _fenced("\n".join(f"{place.line}: {plain(place.text)}" for place in file.shown))
+        yield fenced("\n".join(f"{place.line}: {plain(place.text)}" for place in file.shown))
 
 
 def _fit(review: Review) -> Iterator[str]:
     if fit := review.fit:
         yield f"**{label(fit.verdict)}.**" + (f" {label(fit.grade)}." if fit.grade else "")
         yield from (_block(fit.reason), _block(fit.question), _evidence(fit.evidence), *_critique(fit.critique))
-    yield _list([f"{code(each.label)} {_line(each.detail)}" for each in review.overlaps])
+    yield _list([f"{code(overlap.label)} {_line(overlap.detail)}" for overlap in review.overlaps])
 
 
 def _earlier(earlier: EarlierFinding) -> str:
@@ -75,13 +86,10 @@ def _earlier(earlier: EarlierFinding) -> str:
 
 def _findings(review: Review) -> Iterator[str]:
     if review.reviewed and not review.findings:
-        yield (
-            "None in what was reviewed."
-            if review.status is ReviewStatus.PARTIAL
-            else "None new."
-            if review.earlier
-            else "None."
-        )
+        if review.status is ReviewStatus.PARTIAL:
+            yield "None in what was reviewed."
+        else:
+            yield "None new." if review.earlier else "None."
     for finding in review.findings:
         facts = [_place(finding), label(finding.grade) if finding.grade else "", _literal(finding.rule or "")]
         facts.append(f"already raised by {code(finding.raised_by)}" if finding.raised_by else "")
@@ -91,7 +99,7 @@ def _findings(review: Review) -> Iterator[str]:
             facts.append("not worth sending, says the critic")
         yield f"### {_literal(finding.id)} · {label(finding.severity)} · {_line(finding.title)}"
         yield " · ".join(fact for fact in facts if fact)
-        yield from (_fenced(finding.quote), _block(finding.body))
+        yield from (fenced(finding.quote), _block(finding.body))
         if finding.assumption:
             yield f"**Assumes:** {_line(finding.assumption)}"
         if finding.fix:
@@ -111,7 +119,7 @@ def _signal(signal: Signal) -> str:
     return text
 
 
-def _aside(finding: SetAside) -> str:
+def _set_aside(finding: SetAside) -> str:
     origin = f" Brought by {code(finding.introduced_by)}." if finding.introduced_by else ""
     return f"{_place(finding)} {_line(finding.title)} **{label(finding.reason)}:** {_line(finding.detail)}{origin}"
 
@@ -129,7 +137,11 @@ def _recommendation(review: Review) -> Iterator[str]:
 
 
 def _evidence(quotes: Sequence[Evidence]) -> str:
-    return _list([f"{code(f'{each.repo}:') if each.repo else ''} {_place(each)} {code(each.quote)}" for each in quotes])
+    items = []
+    for evidence in quotes:
+        repository = code(f"{evidence.repo}:") if evidence.repo else ""
+        items.append(f"{repository} {_place(evidence)} {code(evidence.quote)}")
+    return _list(items)
 
 
 def _place(at: Finding | Evidence) -> str:
@@ -141,11 +153,11 @@ def _list(items: Sequence[str]) -> str:
 
 
 def _block(text: str) -> str:
-    return text.strip() if _is_harmless(text) else _fenced(text)
+    return text.strip() if _is_harmless(text) else fenced(text)
 
 
 def _line(text: str) -> str:
-    """Several of these may share a paragraph, where a stray backtick in one would turn another's code into markup."""
+    """Returns a text on one line. It is escaped if it has markup that could reach into the rest of its paragraph."""
     text = " ".join(text.split())
     markup = re.sub(r"`[^`]+`", "", text)
     return _literal(text) if "``" in text or "\\`" in text or re.search(r"[`<\[]|~~~", markup) else text
@@ -155,16 +167,11 @@ def _literal(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>~&]", r"\\\g<0>", " ".join(text.split()))
 
 
-def _fenced(text: str) -> str:
-    fence = "`" * max(3, longest_ticks(text) + 1)
-    return f"{fence}\n{text}\n{fence}" if text else ""
-
-
 def _is_harmless(text: str) -> bool:
-    """It has no image, HTML or link definition, and leaves no block open to swallow what follows."""
+    """Returns whether a text has no image, HTML or link definition, and leaves no block open."""
     if len(text) > MAX_CHARACTERS:
         return False
     definitions: dict[str, object] = {}
     tokens = MarkdownIt().enable("table").parse(f"{text.strip()}\n\n---", definitions)
-    kinds = {each.type for token in tokens for each in (token, *(token.children or ()))}
+    kinds = {part.type for token in tokens for part in (token, *(token.children or ()))}
     return tokens[-1].type == "hr" and not definitions and not kinds & {"image", "html_block", "html_inline"}

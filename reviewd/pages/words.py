@@ -27,6 +27,12 @@ def code(name: str) -> str:
     return f"{fence} {name} {fence}" if "`" in name else f"{fence}{name}{fence}"
 
 
+def fenced(text: str) -> str:
+    """Returns a Markdown code block that nothing in the text can break out of, or nothing for an empty text."""
+    fence = "`" * max(3, longest_ticks(text) + 1)
+    return f"{fence}\n{text}\n{fence}" if text else ""
+
+
 def longest_ticks(text: str) -> int:
     return max(map(len, re.findall("`+", text)), default=0)
 

@@ -1,8 +1,10 @@
 """Threads on their lines, replies and resolutions, ranges and suggestions, on every forge."""
 
+import httpx2
 import pytest
 
 from reviewd.errors import Failure, Misuse
+from reviewd.forges.client import ForgeClient
 from reviewd.records.change import Call
 from reviewd.records.diff import Side
 from tests.posting.desk import AFTER, finding
@@ -144,3 +146,25 @@ def test_a_range_across_hunks_and_a_suggestion_on_removed_lines_are_refused(desk
     desk.recorder().add("refund.py", 30, Side.OLD, "Keep this.")
     with pytest.raises(Misuse, match="cannot have a suggestion"):
         desk.recorder().suggest("P1", "step_30()")
+
+
+@pytest.mark.parametrize("kind", [GITEA])
+def test_a_gitea_that_has_routes_for_replying_and_resolving_is_sent_those(shop, desk, asked, monkeypatch):
+    with pytest.raises(Misuse, match="cannot resolve"):
+        desk.recorder().resolve(asked)
+    request, writes = ForgeClient.request, []
+
+    def later_version(client, method, path, **options):
+        if method == "GET" and path != "/version":
+            return request(client, method, path, **options)
+        if method != "GET":
+            writes.append(path.removeprefix(f"/repos/{shop.name}/pulls/"))
+        return httpx2.Response(200, json={"version": "1.27.0"})
+
+    monkeypatch.setattr(ForgeClient, "request", later_version)
+    desk.recorder().reply(asked, "Fine.")
+    desk.posting.preview(desk.key)
+    desk.recorder().resolve(asked)
+    desk.post(desk.posting.preview(desk.key))
+    comment = desk.thread(QUESTION).thread.id
+    assert writes == [f"{desk.number}/comments/{comment}/replies", f"comments/{comment}/resolve"]
