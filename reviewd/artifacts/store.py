@@ -4,6 +4,7 @@
                        decisions.jsonl    append-only
                        attempt.json       a post that is not known to have finished
                        threads.json       the forge's threads, as last read
+                       links.json         its linked issues and failing checks, as last read
                        1/, 2/, …          review.json, listing.json, index.html, conversations/
                        steps/             the saved steps of a round that is not finished
 
@@ -26,6 +27,7 @@ from reviewd.artifacts.threads import place_thread
 from reviewd.errors import Cause, Failure, Misuse
 from reviewd.home import Home
 from reviewd.records import Record
+from reviewd.records.background import StoredLinks
 from reviewd.records.change import Change
 from reviewd.records.decision import Decision, PostAttempt
 from reviewd.records.diff import FileDiff, StoredCode
@@ -109,6 +111,16 @@ class ChangeStore:
     def store_threads(self, threads: StoredThreads) -> None:
         with self._writing():
             write_atomically(self.folder / "threads.json", threads.model_dump_json())
+
+    def links(self) -> StoredLinks | None:
+        """Returns None if they have not been read, or the file is damaged."""
+        with suppress(Failure):
+            return _read(StoredLinks, self.folder / "links.json")
+        return None
+
+    def store_links(self, links: StoredLinks) -> None:
+        with self._writing():
+            write_atomically(self.folder / "links.json", links.model_dump_json())
 
     def threads_on(self, review: Review, listing: StoredCode) -> list[PlacedThread]:
         """Returns the stored threads on the lines of a round that is not stored yet."""

@@ -103,6 +103,13 @@ class RoundView:
         review, visit = self.review, self._visit
         if self.row and self.row.item and self.state.is_latest:
             review = review.but(overlaps=overlaps(visit.context.home, review, visit.now))
+        links = self.change_store.links()
+        if links and links.head == review.head:
+            review = review.but(
+                change=review.change.but(ci=links.ci),
+                linked_issues=links.linked_issues,
+                failing_checks=links.failing_checks,
+            )
         if review.fit:
             review = review.but(fit=review.fit.but(question=self.state.question.text))
         if self.shows_recommendation:

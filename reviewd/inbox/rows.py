@@ -99,7 +99,17 @@ class InboxListing:
         for section in WAITING_FOR_PERSON:
             found[section].sort(key=_personal_first)
         found[InboxSection.RUNNING].sort(key=lambda row: not (row.item and row.item.state is ItemState.RUNNING))
-        return {section: self._stacked(found[section]) for section in InboxSection if found[section]}
+        return {section: found[section] for section in InboxSection if found[section]}
+
+    @property
+    def listed_sections(self) -> dict[InboxSection, list[InboxRow]]:
+        """Like `sections`, but each stack is whole and in order, in the first section that has one of its layers."""
+        section_of_stack: dict[str, InboxSection] = {}
+        listed = defaultdict(list)
+        for section, rows in self.sections.items():
+            for row in rows:
+                listed[section_of_stack.setdefault(self.stacks.bottom(row.change.key), section)].append(row)
+        return {section: self._stacked(listed[section]) for section in InboxSection if section in listed}
 
     @property
     def waiting(self) -> int:

@@ -1,9 +1,12 @@
 """Finds stacks among the open changes: a change stands on the one whose branch it targets."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from reviewd.records.change import Change, ChangeState
+
+MOST_CHANGES_ON_A_LAYER = 3
+"""A branch that more open changes target is a shared one, such as `develop` while it is being released."""
 
 
 class Stacks:
@@ -15,8 +18,10 @@ class Stacks:
         by_branch = {(change.repo.key, change.branch): change for change in open_changes if not change.from_fork}
         self._below: dict[str, Change] = {}
         self._above: dict[str, list[Change]] = defaultdict(list)
+        targeted = Counter((change.repo.key, change.target) for change in open_changes)
         for change in open_changes:
-            below = by_branch.get((change.repo.key, change.target)) if change.target else None
+            target = (change.repo.key, change.target)
+            below = by_branch.get(target) if change.target and targeted[target] <= MOST_CHANGES_ON_A_LAYER else None
             if below and change.key not in self._keys_up_to(below.key):  # Two branches can target each other.
                 self._below[change.key] = below
                 self._above[below.key].append(change)
@@ -26,6 +31,10 @@ class Stacks:
 
     def above(self, key: str) -> list[Change]:
         return self._above.get(key, [])
+
+    def bottom(self, key: str) -> str:
+        """Returns the key of the lowest layer, which outside a stack is the change itself."""
+        return self._keys_up_to(key)[0]
 
     def position(self, key: str) -> tuple[int, int] | None:
         """Returns the change's layer, counted from 1 at the bottom, and the number of layers. None outside a stack."""

@@ -4,11 +4,16 @@ from contextlib import closing
 from typing import Literal
 
 from reviewd import forges
+from reviewd.artifacts import ChangeStore
 from reviewd.discussion import store_threads
+from reviewd.forges.interface import Forge
 from reviewd.inbox.review import ROUND, recorder_for
 from reviewd.inbox.screen import Screen, ScreenRequest, Toast
 from reviewd.records import Record
+from reviewd.records.background import StoredLinks
+from reviewd.records.change import Change
 from reviewd.records.decision import Action
+from reviewd.rounds.background import prepare
 
 screen = Screen()
 
@@ -42,14 +47,26 @@ def mark_seen(visit: ScreenRequest, form: SeenForm) -> Toast:
 @screen.post(f"{ROUND}/threads/read", Record)
 def read_again(visit: ScreenRequest, form: Record) -> Toast:
     """A page calls this when it is opened. Discovery does not notice a resolved thread or an edited comment."""
-    change = recorder_for(visit).review.change
+    recorder = recorder_for(visit)
+    change = recorder.review.change
+    item = visit.board.items.get(change.key)
     sources = visit.context.settings.sources
-    if forges.source_of(change.repo, sources) or _is_added(visit, change.key):
+    if (item and item.added) or forges.source_of(change.repo, sources):
         with closing(forges.serving(change.repo, sources)) as forge:
             store_threads(visit.context.home, change, forge.threads(change))
+            _update_links(recorder.change_store, forge, forge.refresh(change))
     return Toast()
 
 
-def _is_added(visit: ScreenRequest, key: str) -> bool:
-    item = visit.board.items.get(key)
-    return item is not None and item.added
+def _update_links(change_store: ChangeStore, forge: Forge, change: Change) -> None:
+    stored = change_store.links()
+    if stored and (stored.head, stored.ci) == (change.head, change.ci):
+        return
+    background = prepare(forge.background(change))
+    links = StoredLinks(
+        head=change.head,
+        ci=change.ci,
+        linked_issues=[issue.link for issue in background.issues],
+        failing_checks=[check.link for check in background.failing_checks],
+    )
+    change_store.store_links(links)

@@ -1,6 +1,7 @@
 """What the forge knows about a change besides its code and threads: the issues that it links, and its failing CI."""
 
 from reviewd.records.base import Record
+from reviewd.records.change import CiState
 
 
 class ForgeLink(Record):
@@ -8,6 +9,17 @@ class ForgeLink(Record):
 
     name: str
     url: str = ""
+
+
+class StoredLinks(Record):
+    """The content of `links.json`. CI often ends after the review, and a round without models reads no links."""
+
+    format: int = 1
+    head: str
+    ci: CiState | None
+    """The links are read again once the head or this has changed."""
+    linked_issues: list[ForgeLink] = []
+    failing_checks: list[ForgeLink] = []
 
 
 class LinkedIssue(Record):

@@ -19,6 +19,7 @@ def test_a_stack_is_listed_together_from_the_bottom_and_its_pages_link_to_each_o
         branch: served.file(a_round(number, change={"branch": branch, "target": target, "title": f"On {branch}"}))
         for number, (branch, target) in layers.items()
     }
+    served.post(f"{pages['middle']}/call", call="approve")
     assert re.findall(r">On (\w+)</a>", served.get("/").text) == ["bottom", "middle", "top", "alone"]
     middle = served.get(pages["middle"]).text
     assert "Stack 2/3" in middle

@@ -82,7 +82,9 @@ def resolve_in_giteas_pages(shop, comment_id):
 
 @pytest.mark.parametrize("kind", ["gitea"])
 def test_a_thread_is_read_answered_and_seen_resolved_before_and_after_its_line_moves(page, pull):
+    pull.shop.set_ci(pull.number, "failing")
     page.goto(pull.link(pull.first_round))
+    expect(page.locator(".forge-links")).to_contain_text("tests")
     expect(page.locator("#new-replies")).to_contain_text("1 new reply")
     page.wait_for_timeout(2500)
     page.reload()
