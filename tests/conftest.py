@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from reviewd import pages
 from reviewd.home import Home
 from reviewd.pages.templating import environment
 from tests.shop import Shop
@@ -84,3 +85,15 @@ def models():
 def shop(repo, home, clock, models):
     yield Shop(repo, home, models, clock)
     assert not models.rejections
+
+
+@pytest.fixture
+def rendered():
+    """Ask for this to have each round's page rendered in spite of `no_rendering`."""
+
+
+@pytest.fixture
+def no_rendering(request, monkeypatch):
+    """Spares a test that never looks at a page the cost of drawing one for each round."""
+    if "rendered" not in request.fixturenames:
+        monkeypatch.setattr(pages, "render", lambda *arguments, **options: "")

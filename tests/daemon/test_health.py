@@ -8,7 +8,9 @@ import tomlkit
 from reviewd import healthcheck
 from reviewd.daemon import Daemon
 from reviewd.outcomes.heartbeat import Heartbeat
+from reviewd.records.change import Call
 from reviewd.records.outcome import Stage
+from reviewd.rounds.deciding import DecisionRecorder
 from tests.standins.models import NO_CREDIT
 from tests.standins.pager import desktop, paging
 from tests.standins.workstation import Workstation, local, no_room, open_branch
@@ -159,6 +161,6 @@ def test_the_digest_comes_once_each_morning_without_secrets_or_recommendations(s
     assert digest["message"].splitlines()[:2] == ["shop @ fix: Use [REDACTED] for uploads", "Health is healthy."]
     assert digest["message"].splitlines()[-1] == "The atlas of shop has 1 unread commit, most in (root)."
     assert "approve" not in digest["message"]
-    station.context.queue.mark_decided(station["fix"].key, 1)
+    DecisionRecorder(station.home, station.context.artifacts[station["fix"].key]).call(Call.APPROVE)
     station.sleep(days=1)
     assert pager.titles() == [digest["title"]]

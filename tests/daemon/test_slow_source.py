@@ -20,8 +20,15 @@ def test_branches_keep_arriving_while_a_forge_hangs(home, clock, repo, monkeypat
         for branch in ("first", "second"):
             open_branch(repo, branch)
             until(lambda branch=branch: station.context.queue.refresh() or daemon.tick() or station[branch])
-        outcome = until(lambda: station.context.outcomes.summary(Stage.DISCOVERY).latest)
-        assert [result.unfinished for result in outcome.readings] == [True, False]
+
+        def unfinished():
+            station.context.queue.refresh()
+            daemon.tick()
+            outcomes = station.context.outcomes.read(Stage.DISCOVERY)
+            return [[result.unfinished for result in outcome.readings] for outcome in outcomes]
+
+        # One discovery may find that another is still reading the clone too.
+        assert until(lambda: [True, False] in unfinished())
     daemon.stop(30)
 
 

@@ -83,5 +83,6 @@ def test_golden_prompts_after_a_first_review(shop, pin, is_resumed):
     answer = {"purpose": "Sends refunds from a job.", "findings": [], "earlier": [verdict("F1", "fixed", quote())]}
     shop.answer(unless_refused(answer), unless_refused({"grades": [graded("F1", "plausible")]}))
     shop.review()
-    pin(f"rereview{ending}.md", shop.requests()[-1].prompt)
+    of_the_lead = [request for request in shop.requests() if "You are a senior engineer" in request.system]
+    pin(f"rereview{ending}.md", of_the_lead[-1].prompt)
     pin(f"critic_rereview{ending}.md", "\n\n======== USER ========\n\n".join(shop.requests("critic")[-1].prompts))

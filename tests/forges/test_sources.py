@@ -106,7 +106,7 @@ def test_what_is_neither_a_repository_nor_a_pull_request_gets_a_message(text, tm
             attempt(text)
 
 
-@pytest.mark.parametrize("kind", ["gitea", "github"])
+@pytest.mark.parametrize("kind", [pytest.param("gitea", marks=pytest.mark.long), "github"])
 def test_a_server_whose_address_does_not_tell_is_asked_what_it_is(shop):
     assert forges.source_for(f"{shop.url}/{shop.name}.git") == shop.source(token_env=None, write_token_env=None)
 

@@ -13,6 +13,7 @@ from reviewd import config
 from reviewd.artifacts import Artifacts, ChangeStore
 from reviewd.forges.markers import Marker
 from reviewd.gate import GateTestPass, Ruling
+from reviewd.git.mirror import ChangeRefs, Remote
 from reviewd.guidance.editing import GuidanceEditor
 from reviewd.guidance.proposals import Proposals
 from reviewd.healthcheck import checkup
@@ -27,6 +28,7 @@ from reviewd.records.change import Comment, Thread
 from reviewd.records.outcome import Stage
 from reviewd.records.review import FORMAT
 from reviewd.rounds import RoundRunner
+from reviewd.rounds.targets import AdHocChange
 from reviewd.stages.reflection.evidence import seen_in
 from reviewd.storage import read_lines
 from tests.inbox.support import Served
@@ -131,4 +133,5 @@ def test_what_was_posted_is_known_and_nothing_is_reviewed_or_posted_again(stored
 
     assert not any(item.claimable(clock()) for item in Queue(stored).items())
     latest = posted.latest()
-    assert RoundRunner(stored, config.Settings()).review(latest.change, origin=None, team=None) == latest
+    origin = AdHocChange(latest.change, ChangeRefs(Remote(latest.change.repo.url), latest.head, latest.base))
+    assert RoundRunner(stored, config.Settings()).review(latest.change, origin, team=None) == latest

@@ -10,6 +10,8 @@ from reviewd.signals.testruns import ran_no_tests
 from tests.shop import REFUNDS, finding, quote, verdict
 from tests.support import reviewd
 
+pytestmark = pytest.mark.usefixtures("no_rendering")
+
 
 def gate(shop, *args, test="echo 3 passed"):
     shop.home.settings.write_text(f"[gate]\ntest = '''{test}'''\n{shop.server.toml()}")
@@ -164,6 +166,7 @@ def test_source_that_nothing_has_read_is_rejected(shop):
     assert "Rejected. Nothing has read huge.py" in gate(shop, "review").stdout
 
 
+@pytest.mark.long
 def test_as_a_pre_push_hook_it_judges_what_is_pushed(shop, tmp_path):
     repo, hook = shop.repo, shop.repo.path / ".git/hooks/pre-push"
     gate(shop, "test"), gate(shop, "review")

@@ -54,5 +54,5 @@ def test_only_a_change_with_new_decisions_is_read_again(home):
     (third.change_store.folder / "1" / "review.json").write_text("damaged")
     second.decide(Action.KEEP, MET)
     assert tallies(all_cases(home)) == [RuleTally(rule=MET.rule, kept=1, dropped=2)]
-    (home.cache / "cases-1.json").write_text("damaged")
+    (home.cache / "cases-2.json").write_text("damaged")
     assert tallies(all_cases(home)) == [RuleTally(rule=MET.rule, kept=1, dropped=1)]

@@ -19,5 +19,5 @@ def shop(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def scenario(home, clock, shop, models):
+def scenario(home, clock, shop, models, no_rendering):
     return OperatorScenario(home, clock, shop, models)

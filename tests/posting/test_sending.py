@@ -71,7 +71,7 @@ def test_what_was_previewed_is_posted_once_and_the_next_round_replies_in_its_thr
     assert (desk.reviews()[1:], desk.read_back()) == ([(Call.APPROVE, "")], [])
 
 
-@pytest.mark.parametrize("kind", ["gitea", "github", "gitlab"])
+@pytest.mark.parametrize("kind", [pytest.param("gitea", marks=pytest.mark.long), "github", "gitlab"])
 def test_a_pending_review_of_the_persons_own_is_neither_published_nor_deleted(shop, desk):
     desk.file(finding("F1"))
     preview = desk.call(Call.COMMENT)
