@@ -22,7 +22,7 @@ def find_repeated_edits(diffs: Sequence[FileDiff]) -> list[RepeatedEdit]:
     first_places: dict[tuple[str, str], tuple[str, int]] = {}
     for diff in diffs:
         for removed, added in _line_pairs(diff):
-            if replacement := _only_replacement(removed.text, added.text):
+            if replacement := only_replacement(removed.text, added.text):
                 counts[replacement] += 1
                 first_places.setdefault(replacement, (diff.path, added.new or 1))
     repeats = []
@@ -41,7 +41,8 @@ def _line_pairs(diff: FileDiff) -> Iterator[tuple[DiffLine, DiffLine]]:
             yield from zip(removed, added, strict=False)
 
 
-def _only_replacement(old_line: str, new_line: str) -> tuple[str, str] | None:
+def only_replacement(old_line: str, new_line: str) -> tuple[str, str] | None:
+    """Returns the old and the new text of the one replacement that turns a line into the other, if there is one."""
     if max(len(old_line), len(new_line)) > MAX_LINE_LENGTH:
         return None
     old_tokens = _TOKEN.findall(" ".join(old_line.split()))

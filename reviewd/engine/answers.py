@@ -6,18 +6,27 @@ conversations that began before a field existed.
 
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from reviewd.agents.interface import SubmitTool
 from reviewd.config.section import AnyCase
 from reviewd.records.diff import Side
 from reviewd.records.finding import Basis, FitVerdict, Grade, Severity, Verdict
+from reviewd.records.text import shortened
+
+MAX_TEXT_CHARACTERS = 20_000
+"""Any longer text in an answer is cut, with a note that says so."""
 
 
 class ModelAnswer(BaseModel):
     """The base class of what a model gives as a tool's arguments."""
 
     model_config = ConfigDict(defer_build=True)
+
+    @field_validator("*")
+    @classmethod
+    def _cut_long_text(cls, value: object) -> object:
+        return shortened(value, MAX_TEXT_CHARACTERS) if type(value) is str else value
 
 
 class Quote(ModelAnswer):
@@ -100,6 +109,7 @@ class SubmittedReview(ModelAnswer):
     earlier: list[ClaimedVerdict] = Field([], description="Empty in a first review.")
     findings: list[ClaimedFinding]
     captions: ClaimedCaptions = Field(default_factory=ClaimedCaptions)
+    chapter_titles: list[str] = Field([], description="One for each numbered chapter, if the task lists any.")
     flow: list[str] = Field([], description="Ids from the map: the one path that matters most, from its entry onward.")
     hidden_steps: list[HiddenStep] = Field([], description="Steps on that path which the map lacks.")
     steps_before: list[ClaimedStep] = Field([], description="Up to seven, in order, quoted with side `old`. Or none.")

@@ -19,7 +19,7 @@ from reviewd.records.contract import Contract, LeftBehind, NotExamined
 from reviewd.records.diff import Conflict, FileDiff
 from reviewd.records.finding import EarlierFinding, SetAside, Signal
 from reviewd.records.guidance import Guidance, Waiver
-from reviewd.records.review import Overlap, Review
+from reviewd.records.review import Chapter, Overlap, Review
 from reviewd.records.state import ReviewState
 from reviewd.records.usage import Conversation
 
@@ -61,6 +61,7 @@ class Brief:
     today: date
     skipped: Mapping[str, str] = field(default_factory=dict)
     signals: Sequence[Signal] = ()
+    chapters: Sequence[Chapter] = ()
     contracts: Sequence[Contract] = ()
     left_behind: Sequence[LeftBehind] = ()
     not_examined: Sequence[NotExamined] = ()

@@ -24,6 +24,7 @@ def conclude(review: Review, report: DraftReview, passes: Sequence[Pass], reader
         failing_checks=[check.link for check in brief.background.failing_checks],
         purpose=report.purpose,
         captions=report.captions,
+        chapters=report.chapters or review.chapters,
         flow=report.flow,
         steps=report.steps,
         fit=report.fit,

@@ -3,7 +3,7 @@
 from reviewd.records import Record
 from reviewd.records.changemap import ChangeMap
 from reviewd.records.finding import EarlierFinding, Finding, Fit, SetAside, Signal
-from reviewd.records.review import Captions
+from reviewd.records.review import Captions, Chapter
 from reviewd.records.steps import LogicStep
 
 
@@ -14,6 +14,7 @@ class DraftReview(Record):
     signals: list[Signal]
     purpose: str = ""
     captions: Captions = Captions()
+    chapters: list[Chapter] = []
     flow: list[str] = []
     steps: list[LogicStep] = []
     fit: Fit | None = None

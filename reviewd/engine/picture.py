@@ -9,11 +9,12 @@ from reviewd.engine.draft import DraftReview
 from reviewd.records.changemap import ChangeMap, Edge, EdgeKind, EdgeOrigin, Mark
 from reviewd.records.diff import Side
 from reviewd.records.finding import Fit
-from reviewd.records.review import Captions
+from reviewd.records.review import Captions, Chapter
 from reviewd.records.steps import LogicStep
 
 MAX_STEPS = 8
 MAX_LABEL = 30
+MAX_CHAPTER_TITLE = 60
 MAX_LOGIC_STEPS = 7
 """Before the change, and as many after it."""
 MAX_STEP_TEXT = 120
@@ -36,6 +37,7 @@ def start_draft(answer: SubmittedReview, brief: Brief) -> DraftReview:
         signals=list(brief.signals),
         purpose=answer.purpose or (brief.revisit.previous.purpose if brief.revisit else ""),
         captions=Captions(**answer.captions.model_dump()),
+        chapters=_titled_chapters(answer.chapter_titles, brief),
         flow=[node for node in answer.flow if node in known],
         steps=_checked_steps(answer, brief),
         fit=fit,
@@ -53,6 +55,16 @@ def _checked_steps(answer: SubmittedReview, brief: Brief) -> list[LogicStep]:
             text = shorten(claim.text, MAX_STEP_TEXT, placeholder="…")
             steps.append(LogicStep(id=f"{prefix}{number}", text=text, evidence=evidence))
     return steps
+
+
+def _titled_chapters(titles: list[str], brief: Brief) -> list[Chapter]:
+    """Returns the chapters with the reviewer's titles, or none unless it gave one for each."""
+    if len(titles) != len(brief.chapters):
+        return []
+    return [
+        chapter.but(title=quotes.squeeze(title)[:MAX_CHAPTER_TITLE] or chapter.title)
+        for chapter, title in zip(brief.chapters, titles, strict=True)
+    ]
 
 
 def _with_step(graph: ChangeMap, step: HiddenStep, brief: Brief) -> ChangeMap:

@@ -18,7 +18,7 @@ from starlette.routing import Route
 
 from reviewd.advice import with_runnable_command
 from reviewd.artifacts.index import index_of
-from reviewd.inbox import atlas, front, guidance, health, live, review, sending, threads, words
+from reviewd.inbox import atlas, front, guidance, health, live, reading, review, sending, threads, words
 from reviewd.inbox.access import AccessGuard, InboxSecret
 from reviewd.inbox.health_cache import HealthCache
 from reviewd.inbox.screen import InboxSite, Screen, ScreenRequest
@@ -33,6 +33,7 @@ SCREENS: list[Screen] = [
     guidance.screen,
     health.screen,
     review.screen,
+    reading.screen,
     sending.screen,
     threads.screen,
     live.screen,

@@ -7,6 +7,7 @@ from reviewd.atlas.overlaps import overlaps
 from reviewd.guidance.folder import DIRECTION, GuidanceFolder, applies
 from reviewd.inbox.fate import describe_fate
 from reviewd.inbox.habits import Habits
+from reviewd.inbox.reading import round_diffs
 from reviewd.inbox.rows import InboxRow
 from reviewd.inbox.screen import ScreenRequest
 from reviewd.pages.page import ReviewPage
@@ -47,7 +48,7 @@ class RoundView:
             for finding in self.state.standing
             if not (finding.id in set_aside_ids and self.state.is_dropped(finding.id))
         ]
-        return ReviewPage(self._review_as_shown(), self.change_store.listing(self.review.round), findings)
+        return ReviewPage(self._review_as_shown(), round_diffs(self._visit), findings)
 
     def exchanges(self, id: str | None) -> list[Decision]:
         """Returns the questions and answers about a finding or, for None, about the whole change."""

@@ -1,4 +1,4 @@
-"""A record in, HTML and SVG out."""
+"""Renders a round's record as a page of HTML and SVG, or as Markdown."""
 
 from reviewd.pages import diagrams
 from reviewd.pages.rendering import drawn_places, render

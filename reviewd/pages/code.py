@@ -1,130 +1,209 @@
-"""Diffs and excerpts as rows that can be shown and linked to."""
+"""Turns diffs and excerpts into rows that a page can show and link to. A row is highlighted when it is first shown."""
 
 import re
-from collections.abc import Iterator, Sequence
-from functools import cached_property
-from itertools import compress, groupby, pairwise
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import compress, groupby
 from typing import NamedTuple
 
 from markupsafe import Markup
 
-from reviewd.pages.highlight import Highlighter, Stretch, edited_words, to_html
+from reviewd.pages.edits import (
+    Edit,
+    EditRun,
+    HunkParts,
+    pair_edited_lines,
+    row_anchor,
+    runs_of,
+    side_by_side,
+    split_into_runs,
+)
+from reviewd.pages.highlight import Highlighter, Span, edited_words, to_html
 from reviewd.records.diff import DiffLine, Excerpt, FileDiff, Hunk, Side
+from reviewd.records.text import shortened
+
+MAX_SNIPPET_LINE = 1_000
+"""A longer line is cut in a snippet. The diff has all of it."""
 
 _INDENT = re.compile(r"\A((?:<[^>]*>)*)([ \t]*)")
 _COMMENT = re.compile(r'\s*<i class="c">[^<]*</i>')
 _KINDS = {"+": "added", "-": "removed", " ": "context"}
 
 
-class DiffRow(NamedTuple):
+@dataclass(eq=False, slots=True)
+class DiffRow:
+    """One line of code on a page. `kind` is its CSS class: added, removed or context."""
+
     anchor: str
     kind: str
     old: int | None
     new: int | None
-    html: Markup
-
-    def number(self, side: Side) -> int | None:
-        return self.new if side is Side.NEW else self.old
+    text: str
+    render: Callable[[], Markup]
+    edit: Edit | None = None
 
     @property
-    def is_comment(self) -> bool:
-        return bool(_COMMENT.fullmatch(self.html))
+    def html(self) -> Markup:
+        return self.render()
 
     @property
     def line(self) -> int:
         return self.new or self.old or 0
 
+    @property
+    def is_comment(self) -> bool:
+        return bool(_COMMENT.fullmatch(self.html))
 
-class DiffSection(NamedTuple):
-    context: str
-    rows: list[DiffRow]
+    def number(self, side: Side) -> int | None:
+        return self.new if side is Side.NEW else self.old
+
+
+class DiffSection:
+    """The rows of one hunk. `context` names the code that it edits."""
+
+    def __init__(self, file: "ShownFile", hunk: Hunk, parts: HunkParts) -> None:
+        self._file = file
+        self._hunk = hunk
+        self.context = hunk.context
+        self.rows = []
+        for part in parts:
+            if isinstance(part, EditRun):
+                self.rows += [self._row(edit.line, edit) for edit in _in_shown_order(part)]
+            else:
+                self.rows.append(self._row(part, None))
+
+    def _row(self, line: DiffLine, edit: Edit | None) -> DiffRow:
+        anchor = row_anchor(self._file.anchor, line)
+        return DiffRow(anchor, _KINDS[line.mark], line.old, line.new, line.text, partial(self._html, line, edit), edit)
+
+    def _html(self, line: DiffLine, edit: Edit | None) -> Markup:
+        other = edit and not edit.is_only_moved and (edit.partner or edit.counterpart)
+        return to_html(self._spans[line], edited_words(line.text, other.text) if other else ())
+
+    @cached_property
+    def _spans(self) -> dict[DiffLine, list[Span]]:
+        """Each side is highlighted as one text, so that a string or a comment can span lines."""
+        spans: dict[DiffLine, list[Span]] = {}
+        for side in (Side.OLD, Side.NEW):
+            lines = [line for line in self._hunk.lines if line.number(side)]
+            if side is Side.NEW or any(line.mark == "-" for line in lines):
+                from_top = any(line.number(side) == 1 for line in lines)
+                texts = [line.text for line in lines]
+                highlighted = self._file.highlighter.spans(self._file.diff.path, texts, from_top=from_top)
+                spans.update(zip(lines, highlighted, strict=True))
+        return spans
 
 
 class ShownFile:
     """One file's diff on a page. `anchor` is its id there, and the start of its rows' ids."""
 
-    def __init__(self, diff: FileDiff, anchor: str, highlighter: Highlighter | None) -> None:
+    def __init__(self, diff: FileDiff, anchor: str, highlighter: Highlighter) -> None:
         self.diff = diff
         self.anchor = anchor
-        self.sections = [DiffSection(hunk.context, list(self._rows(hunk, highlighter))) for hunk in diff.hunks]
-        self.rows = [row for section in self.sections for row in section.rows]
+        self.highlighter = highlighter
+        self.added = diff.added
+        self.removed = diff.removed
+        self.row_count = sum(len(hunk.lines) for hunk in diff.hunks)
+
+    @cached_property
+    def hunks(self) -> list[HunkParts]:
+        """Moves and repeated edits must be marked in these before the rows are first used."""
+        return split_into_runs(self.diff, self.anchor)
+
+    @cached_property
+    def sections(self) -> list[DiffSection]:
+        for run in runs_of(self.hunks):
+            pair_edited_lines(run)
+        return [DiffSection(self, hunk, parts) for hunk, parts in zip(self.diff.hunks, self.hunks, strict=True)]
+
+    @property
+    def rows(self) -> list[DiffRow]:
+        return [row for section in self.sections for row in section.rows]
 
     def at(self, side: Side, line: int) -> DiffRow | None:
-        place = self._places.get((side, line))
-        return self.sections[place[0]].rows[place[1]] if place else None
+        """Returns the row of a line, or None if the diff does not have it."""
+        if (side, line) not in self._places:
+            return None
+        section, index = self._places[side, line]
+        return section.rows[index]
 
     def around(self, side: Side, first: int, last: int, margin: int = 2) -> list[DiffRow]:
-        """The rows from one line to another, as far as they are in one hunk, with a few on either side."""
+        """Returns the rows from one line to another, as far as they are in one hunk, with a few on either side."""
         if (side, first) not in self._places:
             return []
         section, start = self._places[side, first]
-        same, end = self._places.get((side, last), (section, start))
-        end = max(end, start) if same == section else start
-        return self.sections[section].rows[max(start - margin, 0) : end + margin + 1]
+        last_section, end = self._places.get((side, last), (section, start))
+        end = max(end, start) if last_section is section else start
+        return section.rows[max(start - margin, 0) : end + margin + 1]
 
     def edits_within(self, side: Side, first: int, last: int) -> Iterator[list[DiffRow]]:
-        """Each run of edited rows that lies among these lines, also one that only removes."""
+        """Yields each run of edited rows that lies between two lines, also one that has no line on this side."""
         for section in self.sections:
-            previous = first
-            for edited, group in groupby(section.rows, lambda row: row.kind != "context"):
+            previous_line = first
+            for is_edited, group in groupby(section.rows, lambda row: row.kind != "context"):
                 run = list(group)
-                own = [row for row in run if row.number(side)]
-                inside = [first <= (row.number(side) or 0) <= last for row in own]
-                if edited and (any(inside) if own else first <= previous <= last):
-                    other = [row for row in run if not row.number(side)]
-                    other = list(compress(other, inside)) if len(other) == len(own) else other
-                    yield sorted([*compress(own, inside), *other], key=lambda row: row.kind == "added")
-                previous = (own and own[-1].number(side)) or previous
+                own_side = [row for row in run if row.number(side)]
+                is_inside = [first <= (row.number(side) or 0) <= last for row in own_side]
+                if is_edited and (any(is_inside) if own_side else first <= previous_line <= last):
+                    other_side = [row for row in run if not row.number(side)]
+                    if len(other_side) == len(own_side):
+                        other_side = list(compress(other_side, is_inside))
+                    yield sorted([*compress(own_side, is_inside), *other_side], key=lambda row: row.kind == "added")
+                if own_side:
+                    previous_line = own_side[-1].number(side) or previous_line
 
     @cached_property
-    def _places(self) -> dict[tuple[Side, int | None], tuple[int, int]]:
+    def _places(self) -> dict[tuple[Side, int | None], tuple[DiffSection, int]]:
         return {
-            key: (number, index)
-            for number, section in enumerate(self.sections)
+            key: (section, index)
+            for section in self.sections
             for index, row in enumerate(section.rows)
             for key in ((Side.OLD, row.old), (Side.NEW, row.new))
         }
 
-    def _rows(self, hunk: Hunk, highlighter: Highlighter | None) -> Iterator[DiffRow]:
-        spans = {index: [("", line.text)] for index, line in enumerate(hunk.lines)}
-        for side, mark in ((Side.OLD, "-"), (Side.NEW, "+")):
-            if highlighter and (side is Side.NEW or any(line.mark == mark for line in hunk.lines)):
-                run = {index: line for index, line in enumerate(hunk.lines) if line.mark in (mark, " ")}
-                from_top = any(line.number(side) == 1 for line in run.values())
-                texts = [line.text for line in run.values()]
-                spans |= zip(run, highlighter.spans(self.diff.path, texts, from_top=from_top), strict=True)
-        edited = dict(_edited_stretches(hunk.lines))
-        for index, line in enumerate(hunk.lines):
-            anchor = f"{self.anchor}-{line.new}" if line.new else f"{self.anchor}-old-{line.old}"
-            yield DiffRow(anchor, _KINDS[line.mark], line.old, line.new, to_html(spans[index], edited.get(index)))
-
 
 class ShownExcerpt(NamedTuple):
+    """Code from outside the diff."""
+
     excerpt: Excerpt
     anchor: str
     highlighter: Highlighter
 
     @property
     def rows(self) -> list[DiffRow]:
-        path, start, is_new = self.excerpt.path, self.excerpt.start, self.excerpt.side is Side.NEW
-        spans = self.highlighter.spans(path, self.excerpt.lines, from_top=start == 1)
-        return [
-            DiffRow("", "context", None if is_new else number, number if is_new else None, to_html(each))
-            for number, each in enumerate(spans, start)
-        ]
+        excerpt = self.excerpt
+        highlighted = self.highlighter.spans(excerpt.path, excerpt.lines, from_top=excerpt.start == 1)
+        rows = []
+        for number, (text, spans) in enumerate(zip(excerpt.lines, highlighted, strict=True), excerpt.start):
+            old, new = (None, number) if excerpt.side is Side.NEW else (number, None)
+            rows.append(DiffRow("", "context", old, new, text, partial(to_html, spans)))
+        return rows
 
 
 def dedented(rows: Sequence[DiffRow]) -> list[DiffRow]:
-    """A few rows, away from their file, without the indentation that they share."""
-    matches = [_INDENT.match(row.html) for row in rows]
-    depth = min((len(match[2]) for match in matches if match and match.end() < len(match.string)), default=0)
-    return [row._replace(html=Markup(_INDENT.sub(lambda m: m[1] + m[2][depth:], str(row.html)))) for row in rows]
+    """Returns rows for a snippet: without the indentation that they share, and with very long lines cut."""
+    indents = (len(row.text) - len(row.text.lstrip(" \t")) for row in rows if row.text.strip())
+    depth = min(indents, default=0)
+
+    def render(row: DiffRow) -> Markup:
+        is_long = len(row.text) > MAX_SNIPPET_LINE
+        html = to_html([("", shortened(row.text, MAX_SNIPPET_LINE))]) if is_long else row.html
+        return Markup(_INDENT.sub(lambda match: match[1] + match[2][depth:], str(html)))
+
+    return [replace(row, render=partial(render, row)) for row in rows]
 
 
-def _edited_stretches(lines: Sequence[DiffLine]) -> Iterator[tuple[int, Stretch]]:
-    """Removed lines are paired, in order, with the added lines that follow them."""
-    runs = [list(run) for _, run in groupby(range(len(lines)), lambda index: lines[index].mark)]
-    for removed, added in pairwise(runs):
-        if lines[removed[0]].mark == "-" and lines[added[0]].mark == "+":
-            for pair in zip(removed, added, strict=False):
-                yield from zip(pair, edited_words(*(lines[index].text for index in pair)) or (), strict=False)
+def _in_shown_order(run: EditRun) -> Iterator[Edit]:
+    """Yields removed lines before added ones, but keeps apart the stretches that can be folded or hidden."""
+
+    def kind_of(pair: tuple[Edit | None, Edit | None]) -> tuple[bool, bool]:
+        old, new = pair
+        if not (old and new):
+            return False, False
+        return new.is_spacing or bool(new.repeat), new.is_example
+
+    for _, group in groupby(side_by_side(run), kind_of):
+        pairs = list(group)
+        yield from (old for old, _ in pairs if old)
+        yield from (new for _, new in pairs if new)

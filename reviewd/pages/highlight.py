@@ -1,8 +1,9 @@
-"""Lines of code as HTML, with their syntax, their edited words and their invisible characters marked."""
+"""Renders lines of code as HTML, with their syntax, their edited words and their invisible characters marked."""
 
 import re
 from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
 from functools import cache
 from html import escape
 from itertools import accumulate, chain, repeat
@@ -16,14 +17,17 @@ from pygments.token import Comment, Generic, Keyword, Name, Number, Operator, St
 from reviewd.pages.text import UNSEEN_IN_CODE, number_of
 
 BUDGET = 200_000
-"""How many characters of one page get their syntax marked. The rest are shown plain."""
+"""How many characters of a page that is a file, or of one file in the inbox, get their syntax marked."""
 MAX_RUN = 30_000
-"""Of one hunk. Some lexers take quadratic time over text that is made to trouble them."""
+"""The same for one hunk. Some lexers take quadratic time on unusual text."""
 MAX_LINE = 400
+MIN_SHARED = 0.4
+"""Edited words are marked only if two lines share this much of the shorter one."""
 
 Span = tuple[str, str]
 """A CSS class, or none, and the text that has it."""
 Stretch = tuple[int, int]
+"""A start and an end within a line."""
 
 # Named here because Pygments' own search by file name takes longer than the rest of a page.
 _LANGUAGES = {
@@ -79,70 +83,78 @@ _WORD = re.compile(r"\w+|\s+|.", re.DOTALL)
 
 
 class Highlighter:
-    """Spends one page's budget on the code that it is given first."""
+    """Marks the syntax of the code that it is given, until `budget` characters are used up."""
 
-    def __init__(self) -> None:
-        self._budget = BUDGET
+    def __init__(self, budget: int = BUDGET) -> None:
+        self._budget = budget
 
     def spans(self, path: str, lines: Sequence[str], *, from_top: bool) -> list[list[Span]]:
-        """For each of a run of consecutive lines."""
+        """Returns the spans of each of some consecutive lines. `from_top` says that they start the file."""
         file = PurePosixPath(path.lower())
         language = _BY_ENDING.get(file.suffix or file.name)
         room = min(self._budget, MAX_RUN) if language else 0
         rows = [f"{line}\n" if len(line) <= MAX_LINE else "\n" for line in lines[:room]]
-        text = "".join(rows[: bisect(list(accumulate(map(len, rows))), room)])
+        fitting_rows = bisect(list(accumulate(map(len, rows))), room)
+        text = "".join(rows[:fitting_rows])
         self._budget -= len(text)
         lexed: list[list[Span]] = []
         if language and text:
             opening = "" if from_top else _opening(language, text)
             lexed = list(_lex(_lexer(language), opening + text))[opening.count("\n") :]
-        # Whatever a lexer makes of odd input, the page shows the line as it is.
+        # A line that the lexer did not get, or has altered, is shown plain.
         pairs = zip(lines, chain(lexed, repeat([])), strict=False)
         return [spans if "".join(part for _, part in spans) == line else [("", line)] for line, spans in pairs]
 
 
-def edited_words(old: str, new: str) -> tuple[Stretch, Stretch] | None:
-    """Where each of two similar lines differs from the other: all between their common start and end."""
-    if max(len(old), len(new)) > MAX_LINE:
-        return None
-    before, after = _WORD.findall(old), _WORD.findall(new)
-    start = shared_start(before, after)
-    end = shared_start(before[start:][::-1], after[start:][::-1])
-    head, tail = len("".join(before[:start])), len("".join(before[len(before) - end :]))
-    shared = len(old[:head].strip()) + tail
-    if old.strip() != new.strip() and shared <= min(len(old.strip()), len(new.strip())) * 0.4:
-        return None
-    return (head, len(old) - tail), (head, len(new) - tail)
+def edited_words(line: str, other: str) -> list[Stretch]:
+    """Returns the stretches of a line that a similar line does not have. Lines with little in common get none."""
+    if max(len(line), len(other)) > MAX_LINE:
+        return []
+    words = _WORD.findall(line)
+    other_words = _WORD.findall(other)
+    starts = [0, *accumulate(map(len, words))]
+    stretches: list[Stretch] = []
+    for tag, first, end, _, _ in SequenceMatcher(None, words, other_words, autojunk=False).get_opcodes():
+        if tag == "equal" or first == end:
+            continue
+        start = starts[first]
+        # Two edits with only a space or a sign between them read better as one.
+        if stretches and len(line[stretches[-1][1] : start].strip()) <= 1:
+            start = stretches.pop()[0]
+        stretches.append((start, starts[end]))
+    shared = len(line.strip()) - sum(len(line[start:end].strip()) for start, end in stretches)
+    is_similar = shared > min(len(line.strip()), len(other.strip())) * MIN_SHARED
+    return stretches if is_similar else []
 
 
-def to_html(spans: Sequence[Span], edited: Stretch | None = None) -> Markup:
-    if not edited or edited[0] == edited[1]:
+def to_html(spans: Sequence[Span], edited: Sequence[Stretch] = ()) -> Markup:
+    """Returns the HTML of one line, with each edited stretch in a `mark` element."""
+    if not edited:
         return Markup(_joined(spans))
-    start, end = edited
-    before, inside, after = (_joined(_cut(spans, *part)) for part in ((0, start), edited, (end, MAX_LINE)))
-    return Markup(f"{before}<mark>{inside}</mark>{after}")
-
-
-def shared_start(one: Sequence[str], other: Sequence[str]) -> int:
-    differences = (index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differences, min(len(one), len(other)))
+    parts = []
+    position = 0
+    for start, end in edited:
+        parts.append(f"{_joined(_cut(spans, position, start))}<mark>{_joined(_cut(spans, start, end))}</mark>")
+        position = end
+    return Markup("".join(parts) + _joined(_cut(spans, position, MAX_LINE)))
 
 
 def _cut(spans: Sequence[Span], start: int, end: int) -> Iterator[Span]:
-    at = 0
+    """Yields the parts of the spans that lie between two positions in their line."""
+    position = 0
     for kind, text in spans:
-        if part := text[max(start - at, 0) : max(end - at, 0)]:
+        if part := text[max(start - position, 0) : max(end - position, 0)]:
             yield kind, part
-        at += len(text)
+        position += len(text)
 
 
-def _joined(spans: Sequence[Span] | Iterator[Span]) -> str:
+def _joined(spans: Iterable[Span]) -> str:
     html = "".join(f'<i class="{kind}">{escape(text)}</i>' if kind else escape(text) for kind, text in spans)
     return UNSEEN_IN_CODE.sub(lambda match: f'<i class="unseen">{number_of(match[0])}</i>', html)
 
 
 def _opening(language: str, text: str) -> str:
-    """A hunk may start inside a docstring or a comment. Unless that is opened first, code and prose swap colours."""
+    """Returns what opens the docstring or comment that a hunk starts in. Without it, code and prose swap colours."""
     if language != "python":
         return "/*\n" if re.match(r"\s*\*[\s/]", text) and "*/" in text else ""
     before, quotes, after = text.partition('"""')
@@ -153,6 +165,7 @@ def _opening(language: str, text: str) -> str:
 
 
 def _lex(lexer: Lexer, text: str) -> Iterator[list[Span]]:
+    """Yields the spans of each line."""
     line: list[Span] = []
     for _, token, value in lexer.get_tokens_unprocessed(text):
         kind = _class(token)

@@ -1,4 +1,4 @@
-"""Markdown by authors and models as HTML: no raw HTML, no images, and links only to the web."""
+"""Renders the Markdown of authors and models as HTML: no raw HTML, no images, and links only to the web."""
 
 import re
 from collections.abc import Sequence
@@ -11,25 +11,24 @@ from markdown_it.token import Token
 from markupsafe import Markup
 
 from reviewd.pages.text import legible
+from reviewd.records.text import shortened
 
 MAX_CHARACTERS = 30_000
-"""Longer text is shown as it was typed, which takes no time to parse."""
+"""Longer text is cut, with a note that says so."""
 
 
 def block(text: str) -> Markup:
-    if len(text) > MAX_CHARACTERS:
-        return Markup("<pre>{}</pre>").format(legible(text))
-    return Markup(legible(_parser().render(text)))
+    """Returns the HTML of paragraphs, lists and code blocks."""
+    return Markup(legible(_parser().render(shortened(text, MAX_CHARACTERS))))
 
 
 def inline(text: str) -> Markup:
-    if len(text) > MAX_CHARACTERS:
-        return Markup.escape(legible(text))
-    return Markup(legible(_parser().renderInline(text)))
+    """Returns the HTML of one line, such as a title."""
+    return Markup(legible(_parser().renderInline(shortened(text, MAX_CHARACTERS))))
 
 
 def ticked(text: str) -> Markup:
-    """reviewd's own messages, in which only backticks mean anything."""
+    """Returns the HTML of one of reviewd's own messages, in which only backticks mean anything."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(Markup.escape(legible(text)))))
 
 
@@ -52,27 +51,27 @@ class _Renderer(RendererHTML):
         return _html('<a href="{}" rel="noopener noreferrer">', tokens[idx].attrs["href"])
 
     def heading_open(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
-        """An author's heading must not pass for one of the page's own."""
+        """Renders a paragraph, so that an author's heading cannot be mistaken for one of the page's own."""
         return '<p class="heading">'
 
     def heading_close(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
         return "</p>"
 
     def strong_open(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
-        """In a review, `__init__` is a name far more often than it is bold."""
+        """Keeps double underscores: in a review, `__init__` is a name far more often than it is bold."""
         return "__" if tokens[idx].markup == "__" else self.renderToken(tokens, idx, options, env)
 
     strong_close = strong_open
 
     def th_open(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
-        """Without the alignment, which would be a style attribute."""
+        """Leaves out the alignment, which would be a style attribute that the page's policy forbids."""
         return f"<{tokens[idx].tag}>"
 
     td_open = th_open
 
 
 def _html(template: str, value: object) -> str:
-    """As a plain string, since the renderer adds it to others, and `Markup` would escape those."""
+    """Fills in an escaped value. It returns a plain string, since `Markup` would escape what is added to it."""
     return template.format(Markup.escape(value))
 
 

@@ -2,19 +2,32 @@
 
 from pathlib import Path
 
+from reviewd.git.workspace import Workspace
 from reviewd.pages.diagrams import of_change, of_delta
 from reviewd.pages.diagrams.places import CodePlace
+from reviewd.pages.limits import MAX_FILE_BYTES, OFFLINE_LIMITS
 from reviewd.records.diff import StoredCode
 from reviewd.records.review import Review
 
 
-def render(review: Review, listing: StoredCode, cache: Path | None = None) -> str:
-    """Returns a round as one HTML file that needs nothing else. Compiled templates are kept under `cache`."""
+def render(review: Review, listing: StoredCode, cache: Path | None = None, workspace: Workspace | None = None) -> str:
+    """Returns a round as one HTML file of under 10 MB that needs nothing else.
+
+    Compiled templates are kept under `cache`. With a `workspace`, the file can show code from outside the diff.
+    """
     # Most commands use only `labels` and `words` of this package, and need not wait for Jinja, Pygments and Graphviz.
+    from reviewd.pages.diffs import RoundDiffs
     from reviewd.pages.page import ReviewPage
     from reviewd.pages.templating import environment
 
-    return environment(compiled=cache).get_template("page.html").render(page=ReviewPage(review, listing))
+    template = environment(compiled=cache).get_template("page.html")
+    diffs = RoundDiffs(review, listing)
+    limits = OFFLINE_LIMITS
+    while True:
+        html = template.render(page=ReviewPage(review, diffs, workspace=workspace, limits=limits))
+        if len(html.encode(errors="replace")) < MAX_FILE_BYTES or not limits.items:
+            return html
+        limits = limits.reduced()
 
 
 def drawn_places(review: Review) -> list[CodePlace]:

@@ -14,6 +14,7 @@ from markupsafe import Markup
 
 from reviewd.pages import labels, prose, text, words
 from reviewd.pages.agent_task import agent_task
+from reviewd.pages.folding import blocks_of, row_classes
 from reviewd.records.left_behind import by_file
 
 
@@ -58,6 +59,7 @@ def environment(*packages: str, compiled: Path | None = None) -> Environment:
     jinja.filters |= {"label": labels.label, "cost": labels.cost, "counted": words.count}
     jinja.filters["by_file"] = by_file
     jinja.globals["agent_task"] = agent_task
+    jinja.globals |= {"blocks_of": blocks_of, "row_classes": row_classes}
     jinja.tests["web"] = prose.is_web
     jinja.globals |= {"asset": asset}
     jinja.globals |= {"notices": labels.notices, "TALK_INSTEAD": labels.TALK_INSTEAD}

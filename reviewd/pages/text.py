@@ -1,4 +1,4 @@
-"""Characters that cannot be seen, or that reorder their neighbours, are shown by their number."""
+"""Shows the characters that cannot be seen, or that reorder their neighbours, by their number."""
 
 import re
 
@@ -17,11 +17,12 @@ _UNSEEN_IN_PROSE = re.compile(f"[{_DECEPTIVE}]")
 
 
 def plain(name: str) -> str:
-    """A name, a path or one line of code."""
+    """Returns a name, a path or one line of code, with every invisible character shown."""
     return UNSEEN_IN_CODE.sub(_bracketed, name)
 
 
 def legible(prose: str) -> str:
+    """Returns prose with the invisible characters shown that no language needs."""
     return _UNSEEN_IN_PROSE.sub(_bracketed, prose)
 
 

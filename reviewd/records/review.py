@@ -68,6 +68,13 @@ class Captions(Record):
     before_after: str = ""
 
 
+class Chapter(Record):
+    """Some of a change's files that belong together, in reading order."""
+
+    title: str
+    paths: list[str]
+
+
 class Delta(Record):
     """What the author changed between an earlier round and this one."""
 
@@ -131,6 +138,8 @@ class Review(Record):
 
     files: list[FileSummary]
     map: ChangeMap
+    chapters: list[Chapter] = []
+    """Every changed path is in one. Empty in a round that was stored without them: pages then compute them."""
     contracts: list[Contract] = []
     left_behind: list[LeftBehind] = []
     not_examined: list[NotExamined] = []

@@ -8,6 +8,7 @@ from reviewd import pages, signals
 from reviewd.artifacts import ChangeStore
 from reviewd.atlas.system import RepositorySystem
 from reviewd.changemap import CodeIndex, map_change, with_headings, with_users_elsewhere
+from reviewd.changemap.chapters import find_chapters, with_earlier_titles
 from reviewd.config import Settings
 from reviewd.contracts import ContractIndex, LeftBehindResult, find_contracts, find_left_behind, link_contracts
 from reviewd.errors import Cause, Misuse
@@ -19,7 +20,7 @@ from reviewd.records.changemap import ChangeMap
 from reviewd.records.contract import Contract
 from reviewd.records.diff import Excerpt, Side, StoredCode
 from reviewd.records.finding import Signal
-from reviewd.records.review import Delta, FileSummary, Review, ReviewStatus, SinceLastRead
+from reviewd.records.review import Chapter, Delta, FileSummary, Review, ReviewStatus, SinceLastRead
 from reviewd.rounds.carrying import Carrier
 
 
@@ -167,6 +168,7 @@ class RoundAnalysis:
                 for file in self.workspace.files
             ],
             map=self.map,
+            chapters=self._chapters(),
             contracts=self.contracts,
             left_behind=self._left_behind.places,
             not_examined=self.contract_index.not_examined,
@@ -183,6 +185,10 @@ class RoundAnalysis:
             conflicts=since.delta.conflicts if since else [],
             excerpts=self._excerpts(review),
         )
+
+    def _chapters(self) -> list[Chapter]:
+        chapters = find_chapters(self.workspace.files, self.map, self.skipped)
+        return with_earlier_titles(chapters, self.against_reviewed.review.chapters if self.against_reviewed else [])
 
     def _compare(self, earlier: Review) -> Comparison:
         before = Workspace(self.workspace.git, earlier.base, earlier.head, self.workspace.redact)

@@ -59,6 +59,7 @@ def brief(analysis: RoundAnalysis, mapped: Review, origin: ChangeOrigin, setting
         today=mapped.finished_at.astimezone().date(),
         skipped=analysis.skipped,
         signals=raised,
+        chapters=mapped.chapters,
         contracts=mapped.contracts,
         left_behind=mapped.left_behind,
         not_examined=mapped.not_examined,

@@ -220,5 +220,5 @@ class RoundRunner:
     ) -> Review:
         review = review.but(finished_at=self.clock())
         listing = analysis.listing(review)
-        page = pages.render(review, listing, self.home.cache)
+        page = pages.render(review, listing, self.home.cache, analysis.workspace)
         return analysis.change_store.file(review, listing, page, conversations or {})

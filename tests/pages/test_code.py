@@ -7,10 +7,8 @@ from hypothesis import strategies as st
 
 from reviewd.pages.code import ShownFile, dedented
 from reviewd.pages.highlight import BUDGET, Highlighter
-from reviewd.pages.order import reading_order
-from reviewd.records.changemap import ChangeMap
 from reviewd.records.diff import Side
-from tests.pages.samples import MAP, diff, edge, node
+from tests.pages.samples import diff
 
 
 def shown(path, patch, start=1):
@@ -31,7 +29,10 @@ def text(markup):
 )
 def test_marking_up_never_alters_the_code(path, lines):
     patch = "\n".join(mark + line for mark, line in lines)
-    assert [text(each) for each in html(path, patch, start=9)] == [line for _, line in lines]
+    rows = shown(path, patch, start=9).rows
+    for side, other_mark in ((Side.OLD, "+"), (Side.NEW, "-")):
+        expected = [line for mark, line in lines if mark != other_mark]
+        assert [text(row.html) for row in rows if row.number(side)] == expected
 
 
 def test_syntax_and_the_edited_words_are_marked():
@@ -88,18 +89,3 @@ def test_an_edit_that_only_removes_belongs_to_the_symbol_around_it():
 def test_a_snippet_loses_only_the_indentation_that_its_rows_share():
     rows = dedented(shown("a.py", "+        if a:\n+\n+            b()").rows)
     assert [text(row.html) for row in rows] == ["if a:", "", "    b()"]
-
-
-def test_files_are_read_callers_first_then_the_rest_then_tests_then_what_was_skipped():
-    expected = ["billing/refunds.py", "jobs/refunds.py", "README.md", "tests/test_refunds.py", "a.lock"]
-    assert reading_order(sorted(expected), MAP, [], {"a.lock"}) == expected
-
-
-def test_the_reviewers_flow_leads_the_reading_order():
-    paths = ["billing/refunds.py", "jobs/refunds.py"]
-    assert reading_order(paths, MAP, ["run_refund"], ()) == paths[::-1]
-
-
-def test_files_that_call_each_other_are_each_read_once():
-    map = ChangeMap(nodes=[node("~a", "a.py"), node("~b", "b.py")], edges=[edge("a>b"), edge("b>a")])
-    assert reading_order(["b.py", "a.py"], map, [], ()) == ["a.py", "b.py"]

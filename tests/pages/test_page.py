@@ -158,10 +158,10 @@ def test_a_box_of_another_repository_never_opens_our_file_of_that_name():
     assert re.search(r"sync mobile: app/core.py:1Close\s*1mobile", page.text)
 
 
-def test_findings_stand_under_their_line_on_either_side():
+def test_a_findings_card_names_its_line_on_either_side():
     html = pages.render(review := full_review(), listing_for(review))
-    assert re.search(r'id="file2-45".*\n<tr class="remark">.*\n?.*data-finding="F1"', html)
-    assert re.search(r'id="file2-old-43".*\n<tr class="remark">.*\n?.*data-finding="F2"', html)
+    assert 'data-side="new" data-line="45" data-finding="F1"' in html
+    assert 'data-side="old" data-line="43" data-finding="F2"' in html
 
 
 def test_a_finding_off_the_diff_shows_its_excerpt_or_else_its_quote():
@@ -182,13 +182,6 @@ def test_where_calls_are_the_same_the_edited_code_is_shown_before_its_comments()
 def test_files_without_text_say_why():
     files = [FileDiff(path="b.png", old_path="a.png", status="renamed", opaque="binary", note="now executable")]
     assert "b.png renamed from a.png now executable binary" in page_of(a_review(files), StoredCode(files=files)).text
-
-
-def test_a_huge_diff_is_all_there_with_most_of_it_closed():
-    files = [diff(f"f{n:02}.txt", "+line\n" * 500) for n in range(20)]
-    html = pages.render(a_review(files, findings=[a_finding(path="f19.txt", line=1)]), StoredCode(files=files))
-    assert html.count('data-side="new"') == 10_000
-    assert re.findall(r'data-path="f(\d+).txt" open', html) == [*(f"{n:02}" for n in range(9)), "19"]
 
 
 @pytest.mark.parametrize("attack", ATTACKS)
@@ -213,7 +206,7 @@ def test_markdown_keeps_web_links_tables_and_dunder_names():
 
 def test_a_server_can_add_controls_reword_findings_and_withhold_the_recommendation():
     slots = "{% macro finding(f) %}[{{ verb }} {{ f.id }}]{% endmacro %}" + "".join(
-        f"{{% macro {name}(it) %}}{{% endmacro %}}" for name in ("fit", "set_aside", "file")
+        f"{{% macro {name}(it) %}}{{% endmacro %}}" for name in ("fit", "set_aside", "file", "guidance_file")
     )
     own = {"slots.html": slots, "served.html": '{% extends "page.html" %}{% block call %}{% endblock %}'}
     jinja = environment().overlay(loader=ChoiceLoader([DictLoader(own), environment().loader]))

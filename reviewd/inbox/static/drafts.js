@@ -9,7 +9,8 @@ import { tell } from "./toasts.js";
 const KEY = /^draft(?::\w+)? (\S+) (.*)$/;
 const ROUND_ADDRESS = /^(\/reviews\/[^/]+)\/(\d+)$/;
 
-const here = location.pathname + location.search;
+// A round has the same drafts whichever earlier round it is compared with.
+const here = location.pathname + (ROUND_ADDRESS.test(location.pathname) ? "" : location.search);
 // For each form that was filled from a draft, that draft's key. It can be another round's.
 const restoredFrom = new WeakMap();
 const announced = new Set();
@@ -46,7 +47,7 @@ export function restore(findForm) {
 }
 
 // Returns this page's drafts, and then those of the same change's earlier rounds, newest first.
-function storedDrafts() {
+export function storedDrafts() {
   const [, change, currentRound] = here.match(ROUND_ADDRESS) ?? [];
   const drafts = [];
   const own = Object.keys(sessionStorage).map((key) => [key, sessionStorage.getItem(key)]);

@@ -1,9 +1,10 @@
 // The one script that every screen loads.
 
 import { formForDraft } from "./comments.js";
-import { restore } from "./drafts.js";
+import { restore, storedDrafts } from "./drafts.js";
 import { open } from "./forms.js";
-import "./keys.js";
+import { commands } from "./keys.js";
+import { readingCommands, showLine } from "./page.js";
 import "./review.js";
 import "./threads.js";
 
@@ -34,5 +35,14 @@ addEventListener("paste", (event) => {
 const unwritten = document.querySelector("textarea[data-new]");
 unwritten?.setSelectionRange(unwritten.value.length, unwritten.value.length);
 
-document.addEventListener("refreshed", restoreBrowserState);
-restoreBrowserState();
+// A draft of a comment on a line needs its row, which may not have been loaded or expanded.
+async function showLinesOfDrafts() {
+  const places = storedDrafts().filter(({ fields }) => fields.action === "add" && fields.path);
+  await Promise.all(places.map(({ fields }) => showLine(fields.path, fields.side, fields.line)));
+}
+
+if (document.getElementById("reading")) Object.assign(commands, readingCommands);
+showLinesOfDrafts().then(() => {
+  document.addEventListener("refreshed", restoreBrowserState);
+  restoreBrowserState();
+});

@@ -1,6 +1,7 @@
 // Keeps a page up to date. After each update the document gets a "refreshed" event.
 
 import { Idiomorph } from "./idiomorph.js";
+import { updateReading } from "./page.js";
 
 // An update neither changes nor removes what the person is typing in.
 const TYPED_IN = "form.open, form.dirty, .composing";
@@ -44,7 +45,9 @@ function show(fresh) {
   document.title = fresh.title;
   copyCommentRows(fresh);
   patch(document.getElementById("bar"), fresh.getElementById("bar"));
+  patchPlacedCards(fresh);
   patch(main, fresh.querySelector("main"));
+  updateReading();
   document.dispatchEvent(new Event("refreshed"));
 }
 
@@ -52,6 +55,23 @@ function show(fresh) {
 function copyCommentRows(fresh) {
   for (const row of main.querySelectorAll(".composing")) {
     fresh.getElementById(row.previousElementSibling?.id)?.after(row.cloneNode(true));
+  }
+}
+
+// The browser owns what is inside an element with data-keep, such as a file's rows, until that value changes.
+const isKept = (node, freshNode) => node.dataset?.keep !== undefined && node.dataset.keep === freshNode?.dataset?.keep;
+
+// The fresh page has every card at the top of its file. One that is already under its line is updated there.
+function patchPlacedCards(fresh) {
+  for (const card of main.querySelectorAll(".file-body .line-card")) {
+    const body = card.closest(".file-body");
+    if (!isKept(body, fresh.getElementById(body.id))) continue;
+    const freshCard = fresh.getElementById(card.id);
+    const isOnSameLine = ["line", "side"].every((name) => card.dataset[name] === freshCard?.dataset[name]);
+    if (isOnSameLine || card.querySelector(TYPED_IN)) {
+      freshCard?.remove();
+      if (isOnSameLine) patch(card, freshCard);
+    } else card.closest("tr").remove();
   }
 }
 
@@ -64,8 +84,8 @@ function patch(element, freshElement) {
   Idiomorph.morph(element, freshElement, {
     callbacks: {
       // Skipping equal nodes saves time in a long diff, and keeps the text in the search field.
-      beforeNodeMorphed: (node, freshNode) => !isTypedIn(node) && !node.isEqualNode(freshNode),
-      beforeNodeRemoved: (node) => !isTypedIn(node),
+      beforeNodeMorphed: (node, freshNode) => !isTypedIn(node) && !isKept(node, freshNode) && !node.isEqualNode(freshNode),
+      beforeNodeRemoved: (node) => !isTypedIn(node) && !node.matches?.(".lookup"),
       beforeAttributeUpdated: (name, node) => !isBrowserState(name, node),
     },
   });
