@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -43,6 +44,9 @@ def test_a_new_import_across_a_boundary_is_a_signal_even_if_the_change_deletes_t
     messages = {signal["check"]: signal["message"] for signal in record["signals"]}
     assert messages["boundary"] == "Imports store/rows.py, but web never imports store. Views go through the shop."
     assert "review_rules" in messages
+    page = Path(record["page"]).read_text()
+    assert "It breaks a boundary" in page
+    assert '<g class="alarm" data-source="web" data-target="store">' in page
 
 
 @pytest.mark.parametrize(

@@ -123,6 +123,7 @@ def test_any_commit_opens_its_page_and_reading_that_counts(repo, watched, served
     opened = [served.get("/atlas/commit", params={"repo": watched.repo.key, "id": id}) for id in (first, landed, "-x")]
     assert [response.status_code for response in opened] == [200, 200, 404]
     assert "Add A" in opened[1].text
+    assert "Open in the atlas" in opened[1].text
     assert watched.unread() == {"shop": 1}
     [commit] = watched.atlas().commits
     review = json.loads((served.context.home.artifacts / commit.page / "1" / "review.json").read_text())

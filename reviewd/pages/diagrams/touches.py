@@ -219,13 +219,10 @@ def _caption(
     if any(link.new_cycle for link in links):
         clauses.append("there is a new cycle, in violet")
     if not any(clauses) and change_map.system and not change_map.unparsed_paths:
-        extent += ", and no new import between components"
+        extent += ", and no new dependency"
 
-    crossings = change_map.system.crossings if change_map.system else []
-    broken = dict.fromkeys(f"{code(crossing.source)} never imports {code(crossing.target)}" for crossing in crossings)
     sentences = [
         sentence([extent]),
-        f"**It breaks a boundary:** {series(broken)}." if broken else "",
         sentence(clauses),
         f"Left behind: code in {names(stale)}." if stale else "",
     ]
@@ -242,6 +239,11 @@ def _dependency_clause(pairs: Sequence[tuple[str, str]], mark: Mark) -> str:
 
 
 def _notes(change_map: ChangeMap, not_drawn: int) -> Iterator[str]:
+    """The reviewer may replace the caption, so all that must not be lost is said here."""
+    crossings = change_map.system.crossings if change_map.system else []
+    broken = dict.fromkeys(f"{code(crossing.source)} never imports {code(crossing.target)}" for crossing in crossings)
+    if broken:
+        yield f"**It breaks a boundary:** {series(broken)}."
     if not_drawn:
         yield f"Not drawn: {count(not_drawn, 'more dependency', 'more dependencies')} that the change adds or removes."
     if change_map.unparsed_paths:
