@@ -44,6 +44,7 @@ def decide(
         str | None,
         Argument(
             help="approve, comment, request-changes; keep, drop, edit, regrade, restore, add, suggest; "
+            "attach, which adds a finding's proof to its text; "
             "reply, resolve, reopen; tick, untick; ask; reveal, which opens the recommendation early; or "
             "acknowledge, once you have checked a review whose decisions are damaged. Without one: where your review "
             "stands, with the forge's threads."

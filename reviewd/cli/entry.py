@@ -9,7 +9,21 @@ from typing import Annotated
 
 import typer
 
-from reviewd.cli import atlas, deciding, evaluate, gate, guidance, health, operate, review, running, service, setup, up
+from reviewd.cli import (
+    atlas,
+    deciding,
+    evaluate,
+    gate,
+    guidance,
+    health,
+    operate,
+    review,
+    running,
+    sandbox,
+    service,
+    setup,
+    up,
+)
 from reviewd.cli.terminal import complain, say
 from reviewd.errors import DISK_FULL_CODES, Failure, Misuse
 
@@ -21,7 +35,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-for module in (up, review, atlas, setup, running, deciding, guidance, health, service, gate, operate, evaluate):
+for module in (
+    up,
+    review,
+    atlas,
+    setup,
+    running,
+    deciding,
+    guidance,
+    health,
+    service,
+    gate,
+    sandbox,
+    operate,
+    evaluate,
+):
     app.add_typer(module.app)
 
 

@@ -6,6 +6,7 @@ import typer
 
 from reviewd import agents, config, forges
 from reviewd.agents.interface import Agent
+from reviewd.cli import sandbox_guide
 from reviewd.cli.first_run import ask_for_consent
 from reviewd.cli.terminal import interactive, printable, say
 from reviewd.config import Settings
@@ -30,7 +31,7 @@ def set_up(home: Home, places: list[str], *, yes: bool) -> None:
     sources = _choose_sources(places, ask)
     say("Models", bold=True)
     settings, unused = choose_models(_try_model, ask)
-    settings = settings.model_copy(update={"sources": sources})
+    settings = settings.model_copy(update={"sources": sources, "sandbox": sandbox_guide.offer(sources, ask)})
     write_atomically(home.settings, first_settings(settings, unused))
     say(f"\nWrote {home.settings}, with caps of {agents.describe_caps(settings)}.")
     for notice in agents.retention_notices(settings):

@@ -55,7 +55,7 @@ class ReviewCommand:
     def map(self, change: Change, origin: ChangeOrigin) -> int:
         _announce(change)
         rounds = RoundRunner(self.home, self.settings)
-        self.delivery.deliver(rounds.map(change, origin, "Only its map was asked for.", watch=PROGRESS))
+        self.delivery.deliver(rounds.map(change, origin, "Only its map was asked for.", watch=PROGRESS, run=True))
         return 0
 
     def review(

@@ -14,6 +14,7 @@ from reviewd.errors import Misuse
 from reviewd.home import Home
 from reviewd.inbox.fate import describe_fate
 from reviewd.pages.labels import TALK_INSTEAD, label
+from reviewd.posting.proofs import body_with_proof
 from reviewd.records.change import Call
 from reviewd.records.decision import FIT, Channel, DropReason
 from reviewd.records.diff import Side
@@ -118,6 +119,13 @@ class DecideCommand:
     def regrade(self, arguments: DecideArguments, name: str) -> None:
         self.recorder.regrade(name, Severity(arguments.severity or ""))
         say(f"{name} is now graded {arguments.severity}.")
+
+    def attach(self, _: DecideArguments, name: str) -> None:
+        body = body_with_proof(self.recorder.finding(name))
+        if body is None:
+            raise Misuse(f"{name} has no reproduced proof, or its text has it already.")
+        self.recorder.edit(name, body=body)
+        say(f"The proof of {name} is part of its text, and is posted with it.")
 
     def restore(self, _: DecideArguments, name: str) -> None:
         self.recorder.restore(name)
@@ -225,6 +233,7 @@ _VERBS = {
         DecideCommand.edit, _ONE, "edit FINDING --title|--body|--fix TEXT", frozenset({"title", "body", "fix"})
     ),
     "regrade": _Verb(DecideCommand.regrade, _SOME, "regrade FINDING… --severity SEVERITY", _SEVERITY),
+    "attach": _Verb(DecideCommand.attach, _SOME, "attach FINDING…"),
     "restore": _Verb(DecideCommand.restore, _SOME, "restore FINDING…"),
     "add": _Verb(
         DecideCommand.add, _ONE, "add PATH:LINE -m TEXT [--severity S] [--old]", _MESSAGE, _SEVERITY | {"old"}

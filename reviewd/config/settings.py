@@ -16,6 +16,7 @@ from reviewd.config.inbox import InboxSettings
 from reviewd.config.merging import OperatorSettings
 from reviewd.config.models import Budget, Models
 from reviewd.config.review import RelatedRepo, ReviewSettings
+from reviewd.config.sandbox import SandboxSettings
 from reviewd.config.schedule import DiscoverySettings
 from reviewd.config.section import SettingsTable
 from reviewd.config.sources import Source
@@ -39,6 +40,7 @@ class Settings(SettingsTable):
     inbox: InboxSettings = Field(default_factory=InboxSettings)
     notify: NotifySettings = Field(default_factory=NotifySettings)
     gate: GateSettings = Field(default_factory=GateSettings)
+    sandbox: list[SandboxSettings] = []
     operate: list[OperatorSettings] = []
 
 

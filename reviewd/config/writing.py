@@ -7,6 +7,7 @@ import tomlkit
 
 from reviewd import config
 from reviewd.config.models import Models, ModelSettings
+from reviewd.config.sandbox import SandboxSettings
 from reviewd.config.section import SettingsTable
 from reviewd.config.settings import Settings
 from reviewd.config.sources import Source
@@ -54,6 +55,7 @@ def first_settings(settings: Settings, unused: Sequence[ModelSettings]) -> str:
         *("# Also found here:\n" + _commented(_table("[models.critic]", model)) for model in unused),
         _OTHER_MODEL,
         *map(_source, settings.sources),
+        *map(sandbox_table, settings.sandbox),
         _REST,
     ]
     return "\n".join(parts)
@@ -85,6 +87,11 @@ def set_model(path: Path, in_use: Models, role: str, name: str) -> None:
         text = tomlkit.dumps(document)
         config.parse(text, path)
         write_atomically(path, text)
+
+
+def sandbox_table(sandbox: SandboxSettings) -> str:
+    values = sandbox.model_dump(mode="json", exclude_unset=True)
+    return "[[sandbox]]\n" + tomlkit.dumps({name: value for name, value in values.items() if value})
 
 
 def _source(source: Source) -> str:

@@ -48,6 +48,11 @@ _Searches = Annotated[
 ]
 
 
+class ClaimedProof(ModelAnswer):
+    script: str = Field(description="A short test file that asserts the right behaviour.")
+    path: str = Field("", description="A new file's path in the repository, where the test runner will take it.")
+
+
 class ClaimedFinding(ModelAnswer):
     path: str
     line: int = Field(description="A line that the change adds, or with side `old`, one that it removes.")
@@ -62,6 +67,7 @@ class ClaimedFinding(ModelAnswer):
         None, description="`traced` if you saw every step in the code; `assumed` if a step is about something outside."
     )
     assumption: str = Field("", description="If assumed: that step, in one sentence that the engineer can check.")
+    proof: ClaimedProof | None = Field(None, description="Null unless you are told that there is a sandbox.")
     rule: str | None = Field(None, description="`<file> § <section>` from the standard. Null only for a suggestion.")
     severity: Annotated[Severity, AnyCase]
     pre_existing: bool = Field(False, description="The base has this problem too, and the change makes it no worse.")
@@ -151,6 +157,7 @@ class ClaimedGrade(ModelAnswer):
     severity_reason: str = Field("", description="If you change the severity: how much harm it does, and to whom.")
     not_worth_sending: bool = Field(False, description="It is true, but not worth the author's time.")
     repeats: str = Field("", description="The id of an earlier-listed finding with the same point or fix, or empty.")
+    wrong_proof: bool = Field(False, description="It has a proof, which does not assert the right thing.")
     wrong_rule: bool = Field(False, description="The cited section does not say what the finding needs.")
     right_rule: str = Field("", description="The section that it should cite instead, if there is one.")
     pre_existing: bool = Field(False, description="The base has the problem too, and the change makes it no worse.")

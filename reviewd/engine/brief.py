@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from reviewd.agents.prompting import one_line
 from reviewd.changemap import CodeIndex
@@ -20,8 +21,12 @@ from reviewd.records.diff import Conflict, FileDiff
 from reviewd.records.finding import EarlierFinding, SetAside, Signal
 from reviewd.records.guidance import Guidance, Waiver
 from reviewd.records.review import Chapter, Overlap, Review
+from reviewd.records.runs import Runs
 from reviewd.records.state import ReviewState
 from reviewd.records.usage import Conversation
+
+if TYPE_CHECKING:
+    from reviewd.sandbox.session import SandboxSession
 
 
 @dataclass(frozen=True)
@@ -70,6 +75,9 @@ class Brief:
     background: Background = field(default_factory=Background)
     overlaps: Sequence[Overlap] = ()
     related: Mapping[str, Workspace] = field(default_factory=dict)
+    runs: Runs | None = None
+    sandbox: "SandboxSession | None" = None
+    """Set if the models may run scripts and submit proofs."""
     revisit: PreviousRound | None = None
     first_id: int = 1
     readers: int = 1

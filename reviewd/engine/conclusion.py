@@ -84,6 +84,8 @@ def _other_doubts(review: Review) -> Iterator[str]:
     unjustified = [signal for signal in review.signals if not (signal.justification and signal.justification.justified)]
     if checks := sorted({signal.check for signal in unjustified}):
         yield f"machine checks are unanswered ({', '.join(checks)})"
+    if review.runs and (review.runs.broken or review.runs.newly_failing_checks):
+        yield "tests or checks fail with this change"
     if review.failing_checks:
         # The models are told not to repeat what CI says, so their silence about it must not read as approval.
         yield "CI was failing when it was reviewed"

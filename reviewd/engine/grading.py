@@ -69,6 +69,9 @@ def graded_finding(finding: Finding, checked: CheckedGrade | None, brief: Brief)
         return finding.but(grade=Grade.PLAUSIBLE, critique=Critique(reason="The critic did not grade it."))
     claim = checked.claim
     finding = finding.but(grade=checked.grade, critique=checked.critique)
+    if finding.proof and finding.proof.reproduced and claim.wrong_proof:
+        refusal = f"The critic holds that it asserts the wrong thing. {claim.reason}".strip()
+        finding = finding.but(proof=finding.proof.but(reproduced=False, refusal=refusal))
     if checked.grade is Grade.REFUTED:
         return aside(finding, SetAsideReason.REFUTED, claim.reason or "The critic refuted it.")
     if claim.pre_existing and any(quote.side is Side.OLD for quote in checked.critique.evidence):

@@ -53,7 +53,9 @@ def absorb(finding: F, duplicate: Finding, *, independent: bool) -> F:
         evidence.insert(0, place)
     statements = [Statement.of(duplicate), *duplicate.merged]
     finders = [duplicate.by, *duplicate.also_found_by] if independent else []
+    proofs = [proof for proof in (finding.proof, duplicate.proof) if proof]
     merged_finding = finding.but(
+        proof=max(proofs, key=lambda proof: proof.reproduced, default=None),
         evidence=_joined(finding.evidence, evidence),
         empty_searches=_joined(finding.empty_searches, duplicate.empty_searches),
         merged=_joined(finding.merged, [said for said in statements if said != Statement.of(finding)]),

@@ -15,6 +15,7 @@ from reviewd.engine.brief import Brief
 from reviewd.engine.coverage import PassCoverage
 from reviewd.engine.prompt_diff import describe, numbered
 from reviewd.engine.quotes import git_argument
+from reviewd.engine.sandbox_tools import SandboxTools
 from reviewd.errors import Cause, Failure
 from reviewd.git.export import export
 from reviewd.git.workspace import Workspace
@@ -73,6 +74,7 @@ class ReadTools:
 
     def tools(self) -> list[Tool[Any]]:
         tool = self._tool
+        in_sandbox = SandboxTools(self.brief.sandbox).tools() if self.brief.sandbox else []
         return [
             tool("diff", "The numbered diff of one changed file.", DiffArguments, self._diff),
             tool("read", "Lines of any file, at the head or at the base.", ReadArguments, self._read),
@@ -81,6 +83,7 @@ class ReadTools:
             tool("history", "The latest commits that touched a file or folder.", PathArguments, self._history),
             tool("definition", "Where a function or type is defined, with its code.", NameArguments, self._definition),
             tool("callers", "The calls that resolve to a function or type.", NameArguments, self._callers),
+            *in_sandbox,
         ]
 
     def mark_coverage(self) -> Callable[[], None]:

@@ -65,6 +65,8 @@ def verify(claims: Iterable[ClaimedFinding], by: str, brief: Brief) -> VerifiedF
             if finding.reason in (SetAsideReason.UNVERIFIED, SetAsideReason.OUTSIDE_DELTA):
                 problems.append(finding.detail)
         else:
+            if claim.proof and brief.sandbox:
+                finding = finding.but(proof=brief.sandbox.prove(claim.proof.script, claim.proof.path, finding))
             verified.findings.append(finding)
             if claim.severity is not Severity.SUGGESTION and not claim.rule:
                 problems.append("It cites no rule, so it can only be a suggestion.")

@@ -23,6 +23,7 @@ CHECKS = [
     "guidance:guidance",
     "machine:git",
     "machine:disk",
+    "sandbox:sandbox",
     "stages:daemon",
     "stages:sources",
     "stages:discovery",

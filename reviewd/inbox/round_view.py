@@ -11,6 +11,7 @@ from reviewd.inbox.reading import round_diffs
 from reviewd.inbox.rows import InboxRow
 from reviewd.inbox.screen import ScreenRequest
 from reviewd.pages.page import ReviewPage
+from reviewd.posting.proofs import body_with_proof
 from reviewd.records.change import Thread
 from reviewd.records.decision import Decision
 from reviewd.records.diff import FileDiff
@@ -89,6 +90,9 @@ class RoundView:
         if threads and not threads[0].path:
             return threads
         return [PlacedThread(Thread(id=CONVERSATION, comments=[]), None, None), *threads]
+
+    def body_with_proof(self, finding: Finding) -> str | None:
+        return body_with_proof(finding)
 
     def suggestion_text(self, finding: Finding, diff: FileDiff) -> str | None:
         """Returns what the form for a suggestion starts with, or None if the finding cannot have one."""

@@ -6,6 +6,7 @@ from typing import Self
 from reviewd.levels import Severity as Severity
 from reviewd.records.base import Record
 from reviewd.records.diff import Side
+from reviewd.records.runs import Proof
 
 
 class Basis(StrEnum):
@@ -118,6 +119,7 @@ class Finding(Record):
     """None if its model did not say."""
     assumption: str = ""
     empty_searches: list[EmptySearch] = []
+    proof: Proof | None = None
     also_found_by: list[str] = []
     """The other passes that found it without having seen this finding."""
     merged: list[Statement] = []

@@ -11,6 +11,7 @@ from reviewd.records.changemap import ChangeMap
 from reviewd.records.contract import Contract, LeftBehind, NotExamined
 from reviewd.records.diff import FileStatus
 from reviewd.records.finding import EarlierFinding, Finding, Fit, SetAside, Signal
+from reviewd.records.runs import Runs
 from reviewd.records.steps import LogicStep
 from reviewd.records.usage import Model, Usage
 
@@ -144,6 +145,8 @@ class Review(Record):
     left_behind: list[LeftBehind] = []
     not_examined: list[NotExamined] = []
     signals: list[Signal] = []
+    runs: Runs | None = None
+    """None unless something was run in the sandbox."""
     overlaps: list[Overlap] = []
     linked_issues: list[ForgeLink] = []
     """The issues that the change refers to, which the models were shown."""

@@ -27,6 +27,7 @@ from reviewd.rounds import briefing
 from reviewd.rounds.analysis import RoundAnalysis, is_of
 from reviewd.rounds.fetching import ChangeOrigin, again_if_damaged, fetch, fetch_related, is_target_rewritten
 from reviewd.rounds.ownership import with_ownership
+from reviewd.rounds.running import RoundSandbox
 from reviewd.storage import locked
 
 UNDER_WAY = "Its review is under way."
@@ -59,15 +60,24 @@ class RoundRunner:
         self.clock = clock
         self.artifacts = Artifacts(home)
 
-    def map(self, change: Change, origin: ChangeOrigin, why: str, *, watch: RoundCallbacks | None = None) -> Review:
-        """Stores a round with diagrams and no review, for the reason `why`. A reviewed round stays as it is."""
+    def map(
+        self, change: Change, origin: ChangeOrigin, why: str, *, watch: RoundCallbacks | None = None, run: bool = False
+    ) -> Review:
+        """Stores a round with diagrams and no review, for the reason `why`. A reviewed round stays as it is.
+
+        With `run`, its tests and checks are run too, if its repository has a sandbox.
+        """
         change_store = self.artifacts[change.key]
         watch = watch or RoundCallbacks()
         with change_store.working(watch.waiting):
             latest = change_store.readable_latest()
-            if latest and is_of(latest, change) and (latest.reviewed or latest.gaps == [why]):
+            run = run and bool(self.settings.sandbox)
+            if latest and is_of(latest, change) and (latest.reviewed or (latest.gaps == [why] and not run)):
                 return latest
             analysis, mapped = self._analyse(change, origin)
+            if run:
+                with RoundSandbox(self.settings, analysis, origin) as sandbox:
+                    mapped = sandbox.with_runs(mapped, watch.step, watch.check)
             if change.state is ChangeState.OPEN or not analysis.against_reviewed:
                 return self._store(analysis, mapped.but(gaps=[why]))
 
@@ -103,14 +113,16 @@ class RoundRunner:
             analysis, mapped = self._analyse(change, origin)
             comparison = analysis.against_reviewed
             if comparison and comparison.delta.empty and not again:
-                carried = analysis.carrier(comparison).review(mapped)
+                with RoundSandbox(self.settings, analysis, origin) as sandbox:
+                    carried = analysis.carrier(comparison).review(sandbox.with_runs(mapped, watch.step, watch.check))
                 return self._store(analysis, carried.but(superseded_by=watch.newer_head()))
             mapped = mapped.but(depth=depth or self.settings.review.depth, same_family=team.same_family)
             if again and mapped.delta:
                 mapped = mapped.but(delta=mapped.delta.but(whole="a whole new review was asked for"))
             if watch.preview:
                 self._store(analysis, mapped.but(gaps=[UNDER_WAY]))
-            return self._review(analysis, mapped, origin, team, watch)
+            with RoundSandbox(self.settings, analysis, origin) as sandbox:
+                return self._review(analysis, mapped, origin, team, watch, sandbox)
 
     def ask(
         self,
@@ -180,13 +192,22 @@ class RoundRunner:
         return analysis, mapped.but(notes=mapped.notes + notes, overlaps=overlaps(self.home, mapped, self.clock()))
 
     def _review(
-        self, analysis: RoundAnalysis, mapped: Review, origin: ChangeOrigin, team: Team, watch: RoundCallbacks
+        self,
+        analysis: RoundAnalysis,
+        mapped: Review,
+        origin: ChangeOrigin,
+        team: Team,
+        watch: RoundCallbacks,
+        sandbox: RoundSandbox,
     ) -> Review:
         engine = None
         try:
+            mapped = sandbox.with_runs(mapped, watch.step, watch.check)
+            if mapped.runs and watch.preview:
+                self._store(analysis, mapped.but(gaps=[UNDER_WAY]))
             team.require()
             briefed_at = self.clock()
-            brief = briefing.brief(analysis, mapped, origin, self.settings)
+            brief = sandbox.added_to(briefing.brief(analysis, mapped, origin, self.settings), mapped)
             engine = ReviewEngine(brief, team, self.resources(mapped.key, watch, analysis.change_store.steps))
             review = engine.review(mapped.but(briefed_at=briefed_at, notes=mapped.notes + brief.guidance.notes))
         except Cancelled:
