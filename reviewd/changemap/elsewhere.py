@@ -33,7 +33,7 @@ def with_users_elsewhere(change_map: ChangeMap, index: CodeIndex, related: Mappi
             search = UsageSearch(other.head, Linker(Resolver(upstream=index.base)))
             for node, edge in (
                 *_importing_users(altered, index, other, search),
-                *_requesting_users(change_map, index, other),
+                *_requesting_users(change_map, other),
             ):
                 user = node.but(id=f"{repo}:{node.id}", repo=repo, component=repo, change=Mark.UNCHANGED)
                 nodes.setdefault(user.id, user)
@@ -56,10 +56,10 @@ def _importing_users(
             yield other.node(link.source), edge_of(link, Mark.UNCHANGED).but(target=index.at_head(link.target).id)
 
 
-def _requesting_users(change_map: ChangeMap, index: CodeIndex, other: CodeIndex) -> Iterator[tuple[Node, Edge]]:
+def _requesting_users(change_map: ChangeMap, other: CodeIndex) -> Iterator[tuple[Node, Edge]]:
     """Yields the code, in any language, that spells out the path of an altered route."""
-    entries = {node.id: node.entry for node in change_map.nodes if node.change is Mark.CHANGED and not node.test}
-    entries |= {index.at_head(old).id: old.symbol.entry for old in _altered_symbols(index) if old.symbol.entry}
+    altered = (node for node in change_map.nodes if node.change in (Mark.CHANGED, Mark.REMOVED) and not node.test)
+    entries = {node.id: node.entry for node in altered}
     patterns = [(target, pattern) for target, entry in entries.items() if (pattern := _route_pattern(entry or ""))]
     for target, pattern in patterns[:MAX_ROUTES]:
         for path, line, _ in other.workspace.search(pattern, limit=20):

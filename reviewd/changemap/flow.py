@@ -1,6 +1,6 @@
 """Builds the graph of the symbols that a change touches, what they use, and the ways in which they are reached."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 
 from reviewd.changemap.certainty import Certainty
@@ -28,13 +28,16 @@ MAX_TRACED = 1000
 """Changed symbols past this number get no edges."""
 
 EdgeKey = tuple[str, str, EdgeKind]
+RouteLookup = Callable[[Definition], str | None]
+"""Returns the route that a symbol handles, as `GET /orders`."""
 
 
 class FlowBuilder:
     """Finds all the edges when it is created. `nodes`, `edges` and `limits` then give the parts of the map."""
 
-    def __init__(self, index: CodeIndex) -> None:
+    def __init__(self, index: CodeIndex, route_of: RouteLookup) -> None:
         self._index = index
+        self._route_of = route_of
         self._linker = index.linker
         self._search = UsageSearch(index.head, index.linker)
         self._certainty = Certainty(index.head, index.linker.resolver)
@@ -230,7 +233,7 @@ class FlowBuilder:
     # Describing nodes
 
     def _entry(self, definition: Definition) -> str | None:
-        return definition.symbol.entry or self._routed.get(definition.id)
+        return self._route_of(definition) or definition.symbol.entry or self._routed.get(definition.id)
 
     def _node(self, definition: Definition) -> Node:
         node = self._index.node(definition)

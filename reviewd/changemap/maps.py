@@ -11,7 +11,7 @@ from reviewd.changemap.dependencies import (
     neighbours,
     unchanged_component,
 )
-from reviewd.changemap.flow import FlowBuilder, join_some
+from reviewd.changemap.flow import FlowBuilder, RouteLookup, join_some
 from reviewd.changemap.index import CodeIndex, is_source
 from reviewd.changemap.languages import is_code
 from reviewd.changemap.repeats import find_repeated_edits
@@ -28,10 +28,13 @@ _LIMIT_SENTENCES = {
 }
 
 
-def map_change(index: CodeIndex) -> ChangeMap:
-    """Returns the map of a change. Every changed file is in it, as symbols or as a file node."""
+def map_change(index: CodeIndex, route_of: RouteLookup = lambda _: None) -> ChangeMap:
+    """Returns the map of a change. Every changed file is in it, as symbols or as a file node.
+
+    Callers are followed no further than to a symbol for which `route_of` has a route.
+    """
     with index.locked():
-        flow = FlowBuilder(index)
+        flow = FlowBuilder(index, route_of)
         partly_read = list(_partly_read(index))
         limits = [*_describe(partly_read), *flow.limits()]
         around = _components_around_change(index)

@@ -1,5 +1,6 @@
 """Decides whether a test reaches a symbol, and whether the map has all its callers. Doubt gives no verdict."""
 
+import re
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 
 from reviewd.changemap.certainty import Certainty
@@ -70,7 +71,8 @@ class CallerVerdicts:
         definition = self._definitions[id_]
         names = [definition.symbol.bare]
         if id_ in self._entries:
-            names.append(self._entries[id_].split()[-1])
+            # A test has values in place of the route's parameters.
+            names.append(re.sub(r"\{\w*\}", "", self._entries[id_].split()[-1]))
         snapshot, language = definition.file.snapshot, definition.file.language
         if language.outlined:
             return True

@@ -4,10 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
+from reviewd.changemap import map_change
+from reviewd.changemap.values import Definition
 from reviewd.contracts.doubts import Doubt, opposite, path_at
 from reviewd.contracts.extractors import EXTRACTORS, Extractor
 from reviewd.contracts.files import FileResult, describe_failure
 from reviewd.contracts.index import ContractIndex
+from reviewd.contracts.routes.handlers import entry_of
 from reviewd.records.changemap import ChangeMap
 from reviewd.records.contract import Contract, ContractChange, NotExamined
 from reviewd.records.diff import Side
@@ -25,9 +28,16 @@ def find_contracts(index: ContractIndex) -> list[Contract]:
     return contracts
 
 
-def link_contracts(index: ContractIndex, change_map: ChangeMap) -> ChangeMap:
-    """Returns the map with whole routes as its entry points, and with its `http` and `data` edges."""
+def map_with_contracts(index: ContractIndex) -> ChangeMap:
+    """Returns the change's map, with routes as entry points and with its `http` and `data` edges."""
+
+    def route_of(definition: Definition) -> str | None:
+        with failure_listed(index, "routes"):
+            return entry_of(index, definition)
+        return None
+
     with index.working():
+        change_map = map_change(index.code, route_of)
         for extractor in EXTRACTORS:
             if extractor.link:
                 with failure_listed(index, extractor.subject):

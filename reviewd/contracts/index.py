@@ -24,7 +24,7 @@ class ContractIndex:
         self.base = CommitFiles(code.base, self._results)
         self.head = CommitFiles(code.head, self._results)
         self.not_examined: list[NotExamined] = []
-        """What `find_contracts` and `link_contracts` could not read."""
+        """What `find_contracts` and `map_with_contracts` could not read."""
         self._computed: dict[tuple[Callable[[CommitFiles], Any], Side], Any] = {}
 
     def commit(self, side: Side) -> CommitFiles:

@@ -7,10 +7,10 @@ from functools import cached_property
 from reviewd import pages, signals
 from reviewd.artifacts import ChangeStore
 from reviewd.atlas.system import RepositorySystem
-from reviewd.changemap import CodeIndex, map_change, with_headings, with_users_elsewhere
+from reviewd.changemap import CodeIndex, with_headings, with_users_elsewhere
 from reviewd.changemap.chapters import find_chapters, with_earlier_titles
 from reviewd.config import Settings
-from reviewd.contracts import ContractIndex, LeftBehindResult, find_contracts, find_left_behind, link_contracts
+from reviewd.contracts import ContractIndex, LeftBehindResult, find_contracts, find_left_behind, map_with_contracts
 from reviewd.errors import Cause, Misuse
 from reviewd.git.delta import AuthorDelta, author_delta
 from reviewd.git.workspace import Workspace
@@ -112,7 +112,7 @@ class RoundAnalysis:
 
     @cached_property
     def _left_behind(self) -> LeftBehindResult:
-        graph = link_contracts(self.contract_index, map_change(self.index))
+        graph = map_with_contracts(self.contract_index)
         graph = self.system.added_to(graph, self.index)
         others = {name: CodeIndex(workspace, self.home.cache) for name, workspace in self.related.items()}
         graph = with_users_elsewhere(graph, self.index, others) if others else graph
@@ -201,7 +201,7 @@ class RoundAnalysis:
         paths = {**delta.tree(Side.OLD).entries, **delta.tree(Side.NEW).entries}
         system = RepositorySystem(self.home, self.change.repo, self.workspace.tree(Side.OLD), paths)
         index = CodeIndex(delta, self.home.cache, system.components)
-        return system.added_to(map_change(index), index)
+        return system.added_to(map_with_contracts(ContractIndex(index, self.home.cache)), index)
 
     def _excerpts(self, review: Review) -> list[Excerpt]:
         """Returns the code of each box in the diagrams, and the code around each finding."""

@@ -1,6 +1,7 @@
 import pytest
 
 from reviewd.changemap import CodeIndex, map_change
+from reviewd.contracts import ContractIndex, map_with_contracts
 
 
 @pytest.fixture
@@ -12,6 +13,14 @@ def indexed(repo, home):
 @pytest.fixture
 def mapped(indexed):
     return lambda before, after, **options: map_change(indexed(before, after, **options))
+
+
+@pytest.fixture
+def mapped_with_routes(indexed, home):
+    def found(before, after, **options):
+        return map_with_contracts(ContractIndex(indexed(before, after, **options), home.cache))
+
+    return found
 
 
 @pytest.fixture

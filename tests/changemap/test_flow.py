@@ -54,8 +54,8 @@ def node(found, name):
     return next(node for node in found.nodes if node.name == name)
 
 
-def test_a_change_is_mapped_from_its_entry_point_to_what_it_calls(mapped):
-    found = mapped(SHOP, {"shop/service.py": QUEUED, "README.md": "Hello\n"})
+def test_a_change_is_mapped_from_its_entry_point_to_what_it_calls(mapped_with_routes):
+    found = mapped_with_routes(SHOP, {"shop/service.py": QUEUED, "README.md": "Hello\n"})
     assert marks(found) == {
         "Refunds.issue": "changed",
         "enqueue": "added",
@@ -139,7 +139,7 @@ def test_a_changed_constructor_is_called_where_its_class_is(mapped):
     assert calls(found) == {("make", "Till.__init__"): "unchanged"}
 
 
-def test_untested_is_said_only_where_no_test_could_get_there(mapped):
+def test_untested_is_said_only_where_no_test_could_get_there(mapped_with_routes):
     source = """
         def direct(): indirect()
         def indirect(): ...
@@ -153,7 +153,7 @@ def test_untested_is_said_only_where_no_test_could_get_there(mapped):
             def ring(self): ...
     """
     test = "from a import direct\ndef test_it(client, till):\n    direct(), client.get('/orders'), till.ring()\n"
-    found = mapped({"tests/test_a.py": test}, {"a.py": source})
+    found = mapped_with_routes({"tests/test_a.py": test}, {"a.py": source})
     assert {node.name: node.tested for node in found.nodes if node.kind == "function" and not node.test} == {
         "direct": True,
         "indirect": True,
@@ -203,9 +203,9 @@ def test_a_syntax_error_is_named_and_the_rest_is_mapped(mapped):
     assert "a.py could not be parsed" in found.limits[0]
 
 
-def test_signatures_and_entries_are_redacted(mapped):
-    source = '@app.get("/hook/hunter2")\ndef f(key="hunter2"%s): ...\ndef g(): ...\nurls = [path("hunter2/", g)]\n'
-    found = mapped({"a.py": source % ""}, {"a.py": source.replace("g()", "g(x)") % ", more=1"}, redact=mask)
+def test_signatures_and_entries_are_redacted(mapped_with_routes):
+    source = '@app.get("/hook/hunter2")\ndef f(key="hunter2"%s): ...\ndef g(): ...\nurls = [Route("/hunter2/", g)]\n'
+    found = mapped_with_routes({"a.py": source % ""}, {"a.py": source.replace("g()", "g(x)") % ", more=1"}, redact=mask)
     assert "hunter2" not in found.model_dump_json()
     assert (node(found, "f").entry, node(found, "g").entry) == ("GET /hook/***", "route /***/")
     assert node(found, "f").old_signature == 'def f(key="***")'

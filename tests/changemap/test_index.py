@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from reviewd.changemap import CodeIndex, map_change, parsing, with_users_elsewhere
+from reviewd.contracts import ContractIndex, map_with_contracts
 from reviewd.records.diff import Side
 from tests.support import Repository
 
@@ -92,7 +93,7 @@ def test_a_changed_route_is_sought_by_its_path_in_any_language(indexed, home, tm
     index = indexed({"api.py": source % "1"}, {"api.py": source % "2"})
     files = {"client.rb": 'a = 1\npost("#{host}/orders/#{id}/refund")\nget("/orders/7/refunded")\n'}
     related = {"alice/site": CodeIndex(Repository(tmp_path / "site").workspace(files, {}), home.cache)}
-    found = with_users_elsewhere(map_change(index), index, related)
+    found = with_users_elsewhere(map_with_contracts(ContractIndex(index, home.cache)), index, related)
     assert [(edge.source, edge.target, edge.line) for edge in found.edges] == [
         ("alice/site:client.rb", "api.py::refund", 2)
     ]

@@ -239,8 +239,8 @@ def test_a_method_that_is_now_imported_is_not_missed(mapped):
         ("public", "public void f()", None),
     ],
 )
-def test_entry_points(mapped, on_class, method, entry):
-    nodes = mapped({}, {"A.java": f"{on_class} class A {{\n{method} {{}}\n}}\n"}).nodes
+def test_entry_points(mapped_with_routes, on_class, method, entry):
+    nodes = mapped_with_routes({}, {"A.java": f"{on_class} class A {{\n{method} {{}}\n}}\n"}).nodes
     assert [node.entry for node in nodes if node.kind == "function"] == [entry]
 
 

@@ -221,7 +221,7 @@ def test_a_fixture_gives_its_type_to_a_test(edges):
     assert "tests/test_a.py::test_it -> ledger.py::Ledger.record" in edges(files)
 
 
-def test_entry_points_are_named(mapped):
+def test_entry_points_are_named(mapped_with_routes):
     source = """
         @app.route("/refunds", methods=["POST", "PUT"])
         def refund(): ...
@@ -243,12 +243,13 @@ def test_entry_points_are_named(mapped):
         "shop/__init__.py": "from .a import Till",
         "shop/a.py": "class Till:\n def ring(s): ...\n def _x(s): ...",
     }
-    assert {node.name: node.entry for node in mapped({}, {"app.py": source, **package}).nodes if node.entry} == {
+    nodes = mapped_with_routes({}, {"app.py": source, **package}).nodes
+    assert {node.name: node.entry for node in nodes if node.entry} == {
         "refund": "POST|PUT /refunds",
         "order": "GET /orders/{id}",
         "sync_all": "command sync-all",
         "retry": "job retry",
-        "view": "route /cart/",
+        "view": "ANY /cart/",
         "main": "main",
         "app.py": "main",
         "Till": "public API",

@@ -242,8 +242,8 @@ def test_an_impl_that_is_now_derived_is_not_missed(mapped):
         ("pub fn f() {}", None),
     ],
 )
-def test_entry_points(mapped, text, entry):
-    nodes = mapped({}, CARGO | {"src/main.rs": text}).nodes
+def test_entry_points(mapped_with_routes, text, entry):
+    nodes = mapped_with_routes({}, CARGO | {"src/main.rs": text}).nodes
     assert [node.entry for node in nodes if node.kind == "function"] == [entry]
 
 

@@ -428,7 +428,6 @@ def test_a_function_that_is_passed_is_referred_to(calls):
         ("router.route('/x').delete(wrap(pay))", {"pay": "DELETE /x"}),
         ("program.command('sync <to>').option('-f').action(pay)", {"pay": "command sync"}),
         ("socket.on('add', () => pay())", {"event add": "event add"}),
-        ("@Controller('users')\nclass C {\n @Get(':id')\n one() {}\n}", {"C.one": "GET /users/:id"}),
         ("class C {\n @Cron('* * * * *')\n sweep() {}\n}", {"C.sweep": "job sweep"}),
         ("export const POST = async () => {}", {"POST": "POST route"}),
         ("async function main() {}", {"main": "main"}),

@@ -1,7 +1,7 @@
 import pytest
 
-from reviewd.changemap import CodeIndex, map_change
-from reviewd.contracts import ContractIndex, find_contracts, link_contracts
+from reviewd.changemap import CodeIndex
+from reviewd.contracts import ContractIndex, find_contracts, map_with_contracts
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def linked(contract_index):
 
     def found(before, after):
         index = contract_index(before, after)
-        result = link_contracts(index, map_change(index.code))
+        result = map_with_contracts(index)
         assert index.not_examined == []
         return result
 

@@ -15,6 +15,7 @@ from reviewd.contracts.api.edits import DeclarationEdit, declaration_edits
 from reviewd.contracts.api.parts import MAX_PART_LENGTH, Part, find_declaration
 from reviewd.contracts.compare import Declaration, contract_of
 from reviewd.contracts.index import ContractIndex
+from reviewd.contracts.routes.handlers import routes_of
 from reviewd.contracts.syntax import SourceText, text_of
 from reviewd.records.changemap import NodeKind
 from reviewd.records.contract import Contract, ContractKind
@@ -96,6 +97,7 @@ def _is_public(index: ContractIndex, definition: Definition) -> bool:
         or definition.test
         or _MIGRATION.search(file.path)
         or _is_hidden(index, definition)
+        or routes_of(index, definition)
     ):
         return False
     if index.code.node(definition).entry == PUBLIC:

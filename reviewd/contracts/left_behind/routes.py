@@ -12,6 +12,7 @@ from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.left_behind.occurrences import NameSearch, Occurrence
 from reviewd.contracts.left_behind.old_names import OldName
 from reviewd.contracts.routes.facts import ANY
+from reviewd.contracts.routes.handlers import routes_of
 from reviewd.contracts.routes.matching import ClientCall, RouteMatcher
 from reviewd.contracts.routes.stacks import STACKS
 from reviewd.contracts.routes.table import WholeRoute
@@ -73,7 +74,7 @@ def old_route_names(index: ContractIndex, contracts: Sequence[Contract]) -> Iter
         if len(word) >= _SHORTEST_WORD and not contract.note:
             yield old_name(partial(_url_uses, method, url_path, word, served), word=word)
         yield old_name(partial(_client_calls, index, contract))
-    yield from _old_view_names(index, removed)
+    yield from _old_view_names(index)
     yield from _old_declared_names(index)
 
 
@@ -153,12 +154,12 @@ def _method_of(occurrence: Occurrence) -> str | None:
     return methods.pop() if len(methods) == 1 else None
 
 
-def _old_view_names(index: ContractIndex, removed: Sequence[Contract]) -> Iterator[OldName]:
+def _old_view_names(index: ContractIndex) -> Iterator[OldName]:
     """Flask and Starlette name a route after its function, which `url_for` takes."""
     for edit in index.code.edits:
         if edit.old and not edit.new and edit.diff.path.endswith(".py"):
             view = edit.old.main
-            if view.symbol.entry or any(contract.node == view.id for contract in removed):
+            if view.symbol.entry or routes_of(index, view):
                 name = view.symbol.bare
                 yield OldName(name, ContractKind.ROUTE, name, view.id, partial(_name_uses, name, _URL_FOR, _VIEW))
 

@@ -1,8 +1,5 @@
 """Ties routes to the symbols of the map that handle them."""
 
-from collections import defaultdict
-from collections.abc import Mapping
-
 from reviewd.changemap.facts import FILE
 from reviewd.changemap.values import Definition
 from reviewd.contracts.index import ContractIndex
@@ -31,43 +28,25 @@ def _only_registers(definition: Definition, handler_line: int, route: WholeRoute
     return definition.file.path == route.path and symbol.line < handler_line < route.line <= symbol.end_line
 
 
-class Handlers:
-    """Says which routes a symbol handles. A language's routes are read when the first of its symbols is asked about."""
+def routes_of(index: ContractIndex, definition: Definition) -> list[WholeRoute]:
+    """Returns a symbol's routes. A view class's method that is named after an HTTP method has the class's."""
+    file, symbol = definition.file, definition.symbol
+    if definition.number == FILE or definition.test:
+        return []
+    numbers = {definition.number}
+    if symbol.kind is NodeKind.FUNCTION and symbol.bare.upper() in METHODS and symbol.owner in file.types:
+        numbers.add(file.types[symbol.owner])
+    side = Side.NEW if file.snapshot is index.code.head else Side.OLD
+    tables = [index.computed(stack.routes, side) for stack in STACKS if stack.bindings.select([file.path])]
+    handled = [entry for table in tables for entry in table.by_handler_file.get(file.path, ())]
+    own = [(line, route) for line, route in handled if file.symbol_at(line) in numbers]
+    return [route for line, route in own if not _only_registers(definition, line, route)]
 
-    def __init__(self, index: ContractIndex) -> None:
-        self._index = index
-        self._by_file: dict[tuple[Stack, Side], Mapping[str, list[tuple[int, WholeRoute]]]] = {}
 
-    def routes_of(self, definition: Definition) -> list[WholeRoute]:
-        """Returns a symbol's routes. A view class's method that is named after an HTTP method has the class's."""
-        file, symbol = definition.file, definition.symbol
-        if definition.number == FILE:
-            return []
-        numbers = {definition.number}
-        if symbol.kind is NodeKind.FUNCTION and symbol.bare.upper() in METHODS and symbol.owner in file.types:
-            numbers.add(file.types[symbol.owner])
-        side = Side.NEW if file.snapshot is self._index.code.head else Side.OLD
-        stacks = [stack for stack in STACKS if stack.bindings.select([file.path])]
-        handled = [entry for stack in stacks for entry in self._handled(stack, side).get(file.path, ())]
-        return [
-            route
-            for line, route in handled
-            if file.symbol_at(line) in numbers and not _only_registers(definition, line, route)
-        ]
-
-    def entry_of(self, definition: Definition) -> str | None:
-        """Returns the first route that a symbol handles, with all its methods there: `GET|POST /orders`."""
-        routes = self.routes_of(definition)
-        if not routes:
-            return None
-        methods = dict.fromkeys(route.method for route in routes if route.url_path == routes[0].url_path)
-        return f"{'|'.join(methods)} {routes[0].url_path}"
-
-    def _handled(self, stack: Stack, side: Side) -> Mapping[str, list[tuple[int, WholeRoute]]]:
-        if (stack, side) not in self._by_file:
-            by_file = self._by_file[stack, side] = defaultdict(list)
-            table = self._index.computed(stack.routes, side)
-            for route in table.routes:
-                if location := table.handler_of(route):
-                    by_file[location[0]].append((location[1], route))
-        return self._by_file[stack, side]
+def entry_of(index: ContractIndex, definition: Definition) -> str | None:
+    """Returns the first route that a symbol handles, with all its methods there: `GET|POST /orders`."""
+    routes = routes_of(index, definition)
+    if not routes:
+        return None
+    methods = dict.fromkeys(route.method for route in routes if route.url_path == routes[0].url_path)
+    return f"{'|'.join(methods)} {routes[0].url_path}"

@@ -6,12 +6,12 @@ from functools import cache
 from typing import NamedTuple
 
 from reviewd.changemap.graphs import Graph
-from reviewd.changemap.index import PUBLIC, edge_of
+from reviewd.changemap.index import edge_of
 from reviewd.changemap.links import Link
 from reviewd.changemap.values import Definition
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.routes.changes import changed_routes
-from reviewd.contracts.routes.handlers import Handlers, definition_at, handler_of
+from reviewd.contracts.routes.handlers import definition_at, entry_of, handler_of, routes_of
 from reviewd.contracts.routes.matching import ClientCall, RouteMatcher
 from reviewd.contracts.routes.stacks import STACKS, Stack
 from reviewd.contracts.routes.table import WholeRoute
@@ -41,7 +41,6 @@ class _RouteLinker:
         self._index = index
         self._code = index.code
         self._map = change_map
-        self._handlers = Handlers(index)
         self._matcher = cache(self._make_matcher)
         self._nodes = {node.id: node for node in change_map.nodes}
         self._edges = {(edge.source, edge.target, edge.kind): edge for edge in change_map.edges}
@@ -56,11 +55,11 @@ class _RouteLinker:
             if change.handler:
                 self._add_node(change.handler)
         added = [change.route for change in changes if change.side is Side.NEW]
-        served = [route for definition in self._leading_to_change() for route in self._handlers.routes_of(definition)]
+        served = [route for definition in self._leading_to_change() for route in routes_of(self._index, definition)]
         self._link_changed_clients()
         self._link_clients_of(added + served)
         return self._map.but(
-            nodes=self._nodes_with_entries(),
+            nodes=[self._with_entry(node) for node in self._nodes.values()],
             edges=list(self._edges.values()),
             limits=self._map.limits + self._limits,
         )
@@ -173,17 +172,9 @@ class _RouteLinker:
         numbers = (number for number, symbol in enumerate(file.facts.symbols) if symbol.line == node.line)
         return next((found for number in numbers if (found := Definition(file, number)).id == node.id), None)
 
-    def _nodes_with_entries(self) -> list[Node]:
-        nodes = [self._with_entry(node) for node in self._nodes.values()]
-        # A test may reach a handler by its path. The map allowed for that only where it knew of an entry point.
-        former = {id_: node.entry for id_, node in self._nodes.items()}
-        routed = [node.id for node in nodes if node.entry != former[node.id] and former[node.id] in (None, PUBLIC)]
-        below = Graph((edge.source, edge.target) for edge in self._map.edges).reachable_from(routed)
-        return [node.but(tested=None) if node.tested is False and node.id in below else node for node in nodes]
-
     def _with_entry(self, node: Node) -> Node:
         definition = self._definitions.get(node.id)
-        entry = self._code.redacted(node.path, self._handlers.entry_of(definition)) if definition else None
+        entry = self._code.redacted(node.path, entry_of(self._index, definition)) if definition else None
         if entry is None:
             return node
         # A handler that is written in place is named after its piece of the route.

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 from itertools import product
 from typing import NamedTuple
 
@@ -100,6 +100,15 @@ class RouteTable:
             if place and place.call_line and value is route.handler and isinstance(value, Member):
                 return place.path, place.call_line
         return None
+
+    @cached_property
+    def by_handler_file(self) -> dict[str, list[tuple[int, WholeRoute]]]:
+        """The routes by their handler's file, each with the handler's line."""
+        found = defaultdict(list)
+        for route in self.routes:
+            if location := self.handler_of(route):
+                found[location[0]].append((location[1], route))
+        return found
 
     def _is_mount(self, path: str, route: Route) -> bool:
         handlers = (self.resolver.place(path, value) for value in unwrapped(route.handler) if route.may_be_mount)

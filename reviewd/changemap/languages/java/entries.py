@@ -1,4 +1,4 @@
-"""Recognises the annotations by which Java's frameworks make entry points."""
+"""Recognises the annotations by which Java's frameworks make entry points. Spring's routes are contracts."""
 
 import re
 from collections.abc import Mapping
@@ -7,18 +7,16 @@ Annotations = Mapping[str, str]
 """Each annotation's name, and the text of its arguments."""
 
 _VERBS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
-_ROUTES = {"RequestMapping": "route"} | {name: verb for verb in _VERBS for name in (verb, f"{verb.title()}Mapping")}
 _CLIENTS = {"FeignClient", "RegisterRestClient"}
 _LISTENER = re.compile(r"(Kafka|Rabbit|Jms|Sqs|Stream|Event|TransactionalEvent)Listener|Subscribe|Incoming")
 _PATH = re.compile(r'(?:^\(|\b(?:value|path)\s*=)[\s{]*(?:"([^"]*)"|([\w.]++)(?!\s*=))')
-_METHOD = re.compile(rf"\bmethod\s*=[\s{{]*(?:RequestMethod\.)?({'|'.join(_VERBS)})")
 _TOPIC = re.compile(r'(?:^\(|\b(?:value|topics|queues|destination)\s*=)[\s{]*"([^"]+)"')
 
 
 def entry_of(method: Annotations, owner: Annotations) -> str | None:
     for name, arguments in method.items():
-        if name in _ROUTES:
-            return _route(name, method, owner)
+        if name in _VERBS:
+            return _jax_rs_route(name, method, owner)
         if name in ("Scheduled", "Schedule"):
             return "scheduled job"
         if _LISTENER.fullmatch(name):
@@ -26,11 +24,10 @@ def entry_of(method: Annotations, owner: Annotations) -> str | None:
     return None
 
 
-def _route(name: str, method: Annotations, owner: Annotations) -> str | None:
-    """Clients are declared with the same annotations, and Retrofit's with JAX-RS's verbs and an argument."""
-    if not _CLIENTS.isdisjoint(owner) or (name in _VERBS and method[name]):
+def _jax_rs_route(verb: str, method: Annotations, owner: Annotations) -> str | None:
+    """Clients are declared with the same annotations, and Retrofit's with an argument."""
+    if not _CLIENTS.isdisjoint(owner) or method[verb]:
         return None
-    verb = _METHOD.search(method[name])
-    pieces = (owner.get("RequestMapping") or owner.get("Path"), method[name] or method.get("Path"))
+    pieces = (owner.get("Path"), method.get("Path"))
     paths = (found[1] or found[2] or "" for piece in pieces if (found := _PATH.search(piece or "")))
-    return f"{verb[1] if verb else _ROUTES[name]} /" + "/".join(filter(None, (path.strip("/") for path in paths)))
+    return f"{verb} /" + "/".join(filter(None, (path.strip("/") for path in paths)))

@@ -1,7 +1,5 @@
 """Reads Rust's expressions, and the calls among them."""
 
-from collections.abc import Iterator
-
 import tree_sitter
 import tree_sitter_rust
 from tree_sitter import Node
@@ -9,8 +7,6 @@ from tree_sitter import Node
 from reviewd.changemap.facts import INSTANCE, ITEM, MANY, UNKNOWN, Expr, then
 from reviewd.changemap.languages.rust.annotations import POINTER, WRAPPER, RustTypeReader, as_field
 from reviewd.changemap.reader import child_nodes
-
-VERBS = ("get", "post", "put", "patch", "delete", "head", "options")
 
 _GRAMMAR = tree_sitter.Language(tree_sitter_rust.language())
 _QUOTING = {"quote", "quote_spanned", "parse_quote", "stringify", "cfg"}
@@ -93,30 +89,9 @@ class RustExpressionReader(RustTypeReader):
                 self.on_closure_expression(argument, then(receiver, ITEM))
             else:
                 self.visit(argument)
-        if method == "route" and len(arguments) == 2 and (path := self.literal(arguments[0])).startswith("/"):
-            for verb, handler in self._handlers_in(arguments[1]):
-                self.add_reference(self.value(handler), handler, f"{verb.upper()} {path}")
         if method == "enumerate":
             return then(self.tuple_of([UNKNOWN, then(receiver, ITEM)]), MANY)
         return receiver if method in ("clone", "to_owned") else result
-
-    def _handlers_in(self, call: Node | None) -> Iterator[tuple[str, Node]]:
-        """Yields the verbs and handlers of axum's `get(a).post(b)` and of actix's `get().to(a)`."""
-        while call and call.type == "call_expression":
-            function = call.children[0]
-            arguments = child_nodes(call.child_by_field_name("arguments"))
-            call = function.child_by_field_name("value")
-            verb = self._last_name(function)
-            verb = self._last_name(call.children[0]) if verb == "to" and call and call.children else verb
-            yield from (
-                (verb, argument) for argument in arguments if verb in VERBS and argument.type.endswith("identifier")
-            )
-
-    def _last_name(self, function: Node) -> str:
-        return self.segments(function.child_by_field_name("field") or function)[-1]
-
-    def literal(self, node: Node | None) -> str:
-        return self.text(node).strip('"') if node and node.type == "string_literal" else ""
 
     def on_closure_expression(self, node: Node, first: Expr = UNKNOWN) -> Expr:
         """`first` is what the first parameter holds, if it has no declared type."""

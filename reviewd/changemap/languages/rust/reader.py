@@ -9,14 +9,14 @@ from tree_sitter import Node
 
 from reviewd.changemap.facts import CALLED, INSTANCE, MODULE, RECEIVER, SHAPE, SYMBOL, UNKNOWN, Expr, then
 from reviewd.changemap.languages.rust.annotations import as_field
-from reviewd.changemap.languages.rust.expressions import VERBS, RustExpressionReader
+from reviewd.changemap.languages.rust.expressions import RustExpressionReader
 from reviewd.changemap.languages.rust.layout import AT_PATH, CHILD
 from reviewd.changemap.languages.rust.paths import INLINE, MACROS, as_module
 from reviewd.changemap.reader import Scope, child_nodes, line_of
 from reviewd.records.changemap import NodeKind
 
 _TEST = re.compile(r"#!?\[(cfg\((all\()?test\b|(\w+::)*(test|rstest|test_case|bench)\b)")
-_ROUTE = re.compile(rf'#\[(?:\w+::)*({"|".join(VERBS)}|route)\(\s*"(/[^"]*)"')
+
 _EXPORTED = re.compile(r"#\[(unsafe\()?(no_mangle|proc_macro|wasm_bindgen|pyfunction|tauri::command)")
 _PATH = re.compile(r'#\[path\s*=\s*"([^"]+)"')
 _HOISTED = {"use_declaration", "function_item", "struct_item", "enum_item", "const_item", "static_item", "type_item"}
@@ -151,8 +151,6 @@ class RustReader(RustExpressionReader):
 
     def _entry(self, function: Node) -> str | None:
         attributes = self._attributes(function)
-        if route := _ROUTE.search(attributes):
-            return f"{'route' if route[1] == 'route' else route[1].upper()} {route[2]}"
         if _EXPORTED.search(attributes):
             return "exported"
         return "main" if self.text(function.child_by_field_name("name")) == "main" and not self.scope.prefix else None

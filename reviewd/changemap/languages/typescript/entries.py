@@ -37,16 +37,9 @@ def registered_entry(receiver: str, method: str, label: str | None, *, inline: b
     return f"{method.upper()} {path}" if serves and path.startswith(("/", "*")) else None
 
 
-def route_prefix(decorators: list[str]) -> str:
-    marks = filter(None, map(_DECORATOR.match, decorators))
-    return next((mark[2] or "" for mark in marks if mark[1].endswith("Controller")), "")
-
-
-def decorated_entry(decorators: list[str], method: str, prefix: str) -> str | None:
+def decorated_entry(decorators: list[str], method: str) -> str | None:
     for mark in filter(None, map(_DECORATOR.match, decorators)):
         name, label = mark.groups("")
-        if name.lower() in _VERBS.split("|"):
-            return f"{name.upper()} /" + "/".join(filter(None, f"{prefix}/{label}".split("/")))
         if kind := _DECORATED.get(name):
             return f"{kind} {label if label and kind != 'job' else method}"
     return None

@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from reviewd.changemap.facts import INSTANCE, SYMBOL, UNKNOWN, Expr, is_name, symbol_expr, then
 from reviewd.changemap.languages.typescript.annotations import TRANSPARENT
-from reviewd.changemap.languages.typescript.entries import decorated_entry, route_prefix
+from reviewd.changemap.languages.typescript.entries import decorated_entry
 from reviewd.changemap.languages.typescript.functions import FUNCTIONS, THIS, FunctionReader
 from reviewd.changemap.reader import child_nodes, first_child, line_of
 from reviewd.records.changemap import NodeKind
@@ -100,7 +100,7 @@ class ObjectReader(FunctionReader):
             self.visit(
                 *decorators, *(part for part in child_nodes(node) if part.type in ("type_parameters", "class_heritage"))
             )
-            self._class_body(body, route_prefix([*map(self.text, decorators)]))
+            self._class_body(body)
         return symbol_expr(index)
 
     def on_class_heritage(self, node: Node) -> None:
@@ -123,18 +123,18 @@ class ObjectReader(FunctionReader):
         else:
             self.add_supertype(self.value(node), node)
 
-    def _class_body(self, body: Node | None, prefix: str) -> None:
+    def _class_body(self, body: Node | None) -> None:
         decorators = []
         for member in child_nodes(body):
             if member.type == "decorator":
                 decorators.append(member)
             elif member.type in _METHODS or member.type.endswith("field_definition"):
-                self._class_member(member, [*decorators, *member.children_by_field_name("decorator")], prefix)
+                self._class_member(member, [*decorators, *member.children_by_field_name("decorator")])
                 decorators = []
             else:
                 self.visit(member)
 
-    def _class_member(self, node: Node, decorators: Sequence[Node], prefix: str) -> None:
+    def _class_member(self, node: Node, decorators: Sequence[Node]) -> None:
         name = self.key(node.child_by_field_name("name") or node.child_by_field_name("property"))
         value = node.child_by_field_name("value")
         annotation = node.child_by_field_name("type")
@@ -144,21 +144,21 @@ class ObjectReader(FunctionReader):
         if function:
             meaning = self.function(function, name.replace(".", " "), declared, self.lookup(THIS))
             self.bind(name, meaning)
-            index = self._describe(meaning, node, decorators, prefix)
+            index = self._describe(meaning, node, decorators)
         else:
             evident = self.read_value(value, name, declared)
             self.add_field(name, declared if annotation else evident, declared=bool(annotation))
         with self.entering(self.scope._replace(symbol=index)):
             self.visit(*decorators)
 
-    def _describe(self, method: Expr, node: Node, decorators: Sequence[Node], prefix: str) -> int:
+    def _describe(self, method: Expr, node: Node, decorators: Sequence[Node]) -> int:
         """Sets a method's first line, entry point and visibility, and returns the index of its symbol."""
         if not method[0].startswith(SYMBOL):
             return self.scope.symbol
         index = int(method[0][1:])
         name = self.facts.symbols[index].bare
         marks = {self.text(child) for child in node.children if child.type == "accessibility_modifier"}
-        entry = decorated_entry([*map(self.text, decorators)], name, prefix)
+        entry = decorated_entry([*map(self.text, decorators)], name)
         private = "private" in marks or name.startswith(("#", "_"))
         self.update_symbol(index, line=min(map(line_of, [node, *decorators])), entry=entry, private=private)
         return index

@@ -14,6 +14,7 @@ from reviewd.contracts.syntax import SourceText, text_of
 _PROJECT_FILES = ("package.json", "tsconfig.app.json")
 _APPLICATION = Shared("nest application", _PROJECT_FILES)
 
+_MARKER = rb"@\w*Controller\(|controllers:|setGlobalPrefix|enableVersioning|RouterModule\.register"
 _DECORATORS = "(decorator (call_expression function: (identifier) @name) @call) @decorator"
 _SETUP = """
 (call_expression function: (member_expression object: (_) @receiver property: (_) @method)
@@ -25,7 +26,10 @@ def read_routes(source: SourceText) -> Iterator[Fact]:
     script = evaluator_for(source)
     decorators: dict[Node, dict[str, Node]] = {}
     for match in source.matches(_DECORATORS):
-        decorators.setdefault(_decorated(match["decorator"]), {})[text_of(match["name"])] = match["call"]
+        name = text_of(match["name"])
+        # routing-controllers is written the same way, with `@JsonController`.
+        name = "Controller" if name.endswith("Controller") else name
+        decorators.setdefault(_decorated(match["decorator"]), {})[name] = match["call"]
 
     for node, calls in decorators.items():
         if "Module" in calls:
@@ -94,6 +98,4 @@ def _module_paths(script: JavaScriptEvaluator, outer: Value, entries: Node | Non
         yield from _module_paths(script, path, options.get("children"))
 
 
-READER = FileReader(
-    "nestjs", PATHS, read_routes, rb"@Controller\(|controllers:|setGlobalPrefix|enableVersioning|RouterModule\.register"
-)
+READER = FileReader("nestjs", PATHS, read_routes, _MARKER)
