@@ -77,6 +77,9 @@ REWRITES = {
     "a table of routes": Rewrite(GIN, "main.go", 'g.GET("/items", list)', 'add(g, []Row{{"GET", "/items", list}})'),
     "a computed include": Rewrite(DJANGO, "urls.py", '"shop.urls"', 'module_of("shop")'),
     "a view set from a library": Rewrite(DJANGO, "shop/views.py", "viewsets.ModelViewSet", "library.Crud"),
+    "a library's URLs in place of a view": Rewrite(
+        {"urls.py": 'urlpatterns = [path("help/", show)]\n'}, "urls.py", "show", 'include("library.urls")'
+    ),
     "a computed scope": Rewrite(RAILS, "config/routes.rb", '"api"', "Settings.prefix"),
     "a template from a library": Rewrite(ASPNET, "A.cs", '"api"', "Library.Prefix"),
     "services from a macro": Rewrite(ACTIX, "src/main.rs", "service(items)", "service(all!())"),
@@ -132,6 +135,13 @@ def test_what_starts_being_understood_is_not_added(outcome, rewrite):
 def test_a_table_that_new_code_may_create_is_not_removed(outcome):
     before = {"db.py": 'db.execute("CREATE TABLE orders (id int)")\n'}
     assert outcome(before, {"db.py": 'create("orders", id=int)\n'}) == (set(), True)
+
+
+def test_an_entity_whose_last_own_property_goes_keeps_its_table(outcome):
+    context = "class Db : DbContext { public DbSet<User> Users { get; set; } }"
+    before = {"ShopContext.cs": context, "User.cs": "class User : IdentityUser { public bool Admin { get; set; } }"}
+    after = {"User.cs": "class User : IdentityUser { }\nclass Login { public string Name { get; set; } }"}
+    assert outcome(before, after) == (set(), True)
 
 
 def test_dropping_a_prefix_under_one_application_moves_its_routes(outcome):

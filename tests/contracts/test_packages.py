@@ -140,3 +140,9 @@ def test_a_manifest_that_is_binary_is_not_examined(contract_index):
 
     assert find_contracts(index) == []
     assert ("requirements.txt", "packages") in [(each.path, each.subject) for each in index.not_examined]
+
+
+def test_a_gradle_declaration_may_go_on_over_several_lines(contracts):
+    found = contracts({}, {"build.gradle": "runtimeOnly 'a:b:1',\n    'a:c:2'\nexclude 'a:d:3'\n"})
+
+    assert sorted(each.name for each in found) == ["a:b", "a:c"]

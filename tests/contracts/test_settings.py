@@ -77,3 +77,12 @@ def test_a_files_own_helper_reads_the_name_that_it_is_given(contracts):
     found = contracts({"a.py": helper}, {"a.py": helper + 'number("TIMEOUT", 9)\nlog("NOT_A_VARIABLE")'})
 
     assert [each.name for each in found] == ["TIMEOUT"]
+
+
+def test_a_settings_class_may_have_its_base_in_another_file(contracts):
+    base = 'class CommonSettings(BaseSettings):\n    model_config = SettingsConfigDict(env_prefix="SHOP_")\n'
+    before = {"base.py": base, "a.py": 'os.getenv("SHOP_HOST")'}
+
+    found = contracts(before, {"a.py": "class Live(CommonSettings):\n    host: str\n    port: int\n"})
+
+    assert [(each.change, each.name) for each in found] == [("added", "SHOP_PORT")]

@@ -16,6 +16,7 @@ from reviewd.records.diff import Side
 _UNKNOWN_MOUNT = "its routes may have moved or not, because a prefix or a method is not known at one commit"
 _UNKNOWN_REGISTRATION = "it seems to register routes in a way that is not understood"
 _STRING = re.compile(r"""["'`](?:[A-Z]+ )?([^"'`\s]+)["'`]""")
+_MOUNT_CALL = re.compile(r"\b(?:include|use|[mM]ount)\(")
 _LINES_OF_A_CALL = 3
 """How far apart a registration's path and its handler may stand."""
 
@@ -85,9 +86,10 @@ class RouteDoubts:
             lines = self._index.commit(self._other_side).source(line.path).lines
             around = b"\n".join(lines[max(line.number - 1 - _LINES_OF_A_CALL, 0) : line.number + _LINES_OF_A_CALL])
             names_handler = not names.isdisjoint(re.findall(r"\w+", around.decode(errors="replace")))
-            # A handler that is written in place has no name to look for.
+            # A handler that is written in place has no name to look for, and a library's router has its own.
             is_inline = handler is not None and " " in handler.symbol.name
-            if names_handler or (is_inline and line.path == own_file):
+            may_serve_path = is_inline or _MOUNT_CALL.search(line.text)
+            if names_handler or (may_serve_path and line.path == own_file):
                 return line
         return None
 

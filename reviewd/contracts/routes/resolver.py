@@ -267,7 +267,21 @@ class ValueResolver:
         language = language_of(path)
         self._layout = snapshot.layout(language) if language else None
         module = self._layout.module(value.specifier, path) if self._layout else None
+        if module is None and path.endswith(".go"):
+            module = self._package_in_gopath(value.specifier)
         return External(value.specifier) if module is None else Place(module)
+
+    def _package_in_gopath(self, specifier: str) -> str | None:
+        """Without a `go.mod`, the repository's import path is not stated. An import's end must then name a folder."""
+        if self._has_go_module or specifier.startswith("net/"):
+            return None
+        segments = specifier.split("/")
+        endings = ("/".join(segments[start:]) for start in range(1, len(segments)))
+        return next((ending for ending in endings if ending in self._commit.snapshot.folders), None)
+
+    @cached_property
+    def _has_go_module(self) -> bool:
+        return any(basename(path) == "go.mod" for path in self._commit.snapshot.paths)
 
     @cached_property
     def _paths_by_name(self) -> Mapping[str, list[str]]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from reviewd.contracts.routes.facts import ANY, METHODS, Mount, Prefix, Route, RouteGenerator
 from reviewd.contracts.routes.paths import fill_tokens, join_paths, normalize_path
 from reviewd.contracts.routes.resolver import GAP, MAX_ALTERNATIVES, Place, ValueResolver
-from reviewd.contracts.routes.values import Member, Parameter, Value, unwrapped
+from reviewd.contracts.routes.values import Member, Parameter, Value, last_name, unwrapped
 
 _UNKNOWN_START = re.compile(f"^[/{GAP}]*{GAP}(?=[^{GAP}])")
 """A path may start with an unknown prefix. With a gap anywhere else, it cannot be named."""
@@ -161,7 +161,7 @@ class RouteTable:
 
         for router, method, own_path in resolver.alternatives(resolve_parts):
             origin = _origin(path, route.router, router)
-            is_unknown_router = router is None and isinstance(route.router, Member)
+            is_unknown_router = router is None and _may_have_prefix(route.router)
             for prefix in [_Prefix(GAP, origin)] if is_unknown_router else self._prefixes_of(router, origin):
                 joined = fill_tokens(join_paths(prefix.text, own_path), route.tokens, use_defaults=True)
                 yield WholeRoute(
@@ -175,6 +175,13 @@ class RouteTable:
                     own_path=_UNKNOWN_START.sub("", own_path),
                     root=prefix.root,
                 )
+
+
+def _may_have_prefix(router: Value) -> bool:
+    """Whether a router that could not be followed is taken for a group of routes, and not for the application."""
+    if isinstance(router, Parameter):
+        return last_name(router.fallback).endswith("Group")
+    return isinstance(router, Member)
 
 
 def _origin(path: str, written: Value, router: Place | None) -> RouterOrigin:

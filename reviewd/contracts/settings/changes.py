@@ -7,22 +7,26 @@ from reviewd.contracts.doubts import Doubt
 from reviewd.contracts.files import CommitFiles
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.settings.doubts import SettingDoubts
-from reviewd.contracts.settings.pydantic_settings import SETTINGS_CLASSES
+from reviewd.contracts.settings.pydantic_settings import SETTINGS_CLASSES, settings_fields
 from reviewd.contracts.settings.reads import CODE_READS, TEXT_READS, VariableRead
 from reviewd.contracts.word_search import files_holding
 from reviewd.records.contract import Contract, ContractKind
 from reviewd.records.diff import Side
 
-_READERS = (CODE_READS, TEXT_READS, SETTINGS_CLASSES)
+_READERS = (CODE_READS, TEXT_READS)
 
 
 def find_setting_changes(index: ContractIndex) -> Iterator[Contract | Doubt]:
     before, after = _reads(index.base, index.changed_paths), _reads(index.head, index.changed_paths)
+    if before.keys() == after.keys() and not index.is_touched(SETTINGS_CLASSES):
+        return
+    # A settings class need not spell its variables out, so all of them are read.
+    before |= _fields(index, Side.OLD)
+    after |= _fields(index, Side.NEW)
     differing = before.keys() ^ after.keys()
     if not differing:
         return
-    # A settings class need not spell its variables out.
-    unchanged_paths = set(files_holding(index, _READERS, {*differing, "BaseSettings"})) - set(index.changed_paths)
+    unchanged_paths = set(files_holding(index, _READERS, differing)) - set(index.changed_paths)
     elsewhere = _reads(index.head, unchanged_paths)
     at_base, at_head = SettingDoubts(index, Side.OLD), SettingDoubts(index, Side.NEW)
     for name, read in (after | before).items():
@@ -32,6 +36,11 @@ def find_setting_changes(index: ContractIndex) -> Iterator[Contract | Doubt]:
                 yield at_base.about(name) or contract_of(None, declaration)
             else:
                 yield at_head.about(name) or contract_of(declaration, None)
+
+
+def _fields(index: ContractIndex, side: Side) -> dict[str, VariableRead]:
+    uses_pydantic = files_holding(index, [SETTINGS_CLASSES], ["BaseSettings"], side)
+    return {read.name: read for read in settings_fields(index.commit(side))} if uses_pydantic else {}
 
 
 def _reads(commit: CommitFiles, paths: Collection[str]) -> dict[str, VariableRead]:

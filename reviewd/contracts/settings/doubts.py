@@ -13,7 +13,18 @@ from reviewd.contracts.word_search import files_holding
 from reviewd.records.diff import Side
 
 _CONFIGURATION_SUFFIXES = (".ini", ".cfg", ".conf", ".toml", ".json", ".yaml", ".yml", ".properties")
-_WORDS_OF_READS = ("getenv", "Getenv", "LookupEnv", "environ", "Environ", "env", "ENV", "AutomaticEnv", "envconfig")
+_WORDS_OF_READS = (
+    "GetEnvironmentVariable",
+    "getenv",
+    "Getenv",
+    "LookupEnv",
+    "environ",
+    "Environ",
+    "env",
+    "ENV",
+    "AutomaticEnv",
+    "envconfig",
+)
 
 
 class SettingDoubts:
@@ -26,7 +37,7 @@ class SettingDoubts:
 
     def about(self, name: str) -> Doubt | None:
         path = self._edit_that_quotes(name) or self._new_computed_read_of(name) or self._list_that_quotes(name)
-        return Doubt(path, f"it may read `{name}` in a way that is not understood") if path else None
+        return Doubt(path, "it may read environment variables in a way that is not understood") if path else None
 
     def _edit_that_quotes(self, name: str) -> str | None:
         """Returns the file whose edit passes the name to something that may be a helper."""

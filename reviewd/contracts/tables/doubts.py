@@ -63,7 +63,7 @@ def _has_unread_field(index: ContractIndex, side: Side, column: TableColumn, sch
 def _has_unread_class(index: ContractIndex, side: Side, table: Table, schema: Schema) -> bool:
     """Whether the table's class is in its file at this commit too, where it is taken for no model."""
     commit = index.commit(side)
-    read = {model.name for each in schema.values() for model in each.models}
+    read = {model.name for each in schema.values() if each.columns for model in each.models}
     for model in table.models[:1]:
         path = path_at(index, side, model.path)
         if model.name not in read and path in commit.snapshot.paths:

@@ -281,3 +281,21 @@ def test_routers_and_names_that_go_in_a_circle_end(changes):
         "b.py": "from a import one, P\nother = APIRouter()\nother.include_router(one)\n",
     }
     assert changes({}, files) == {"added GET /x"}
+
+
+GROUP = 'package orders\nfunc Register(group *gin.RouterGroup) { group.GET("/list", list) }\n'
+
+
+def test_go_packages_are_followed_without_a_go_mod(changes):
+    main = 'package main\nimport "shop/orders"\nfunc main() { v1 := gin.New().Group("/v1"); orders.Register(v1) }'
+    assert changes({}, {"main.go": main, "orders/a.go": GROUP}) == {"added GET /v1/list"}
+
+
+def test_a_group_that_no_known_call_supplies_has_an_unknown_prefix(contracts):
+    (route,) = (each for each in contracts({}, {"a.go": GROUP}) if each.kind == "route")
+    assert (route.name, route.note) == ("GET /list", "prefix not known")
+
+
+def test_a_prefix_is_found_through_a_declared_result(changes):
+    config = FASTAPI["app/config.py"].replace("settings = Settings()", "def load() -> Settings: ...\nsettings = load()")
+    assert changes(FASTAPI, {"app/config.py": config}) == set()

@@ -34,9 +34,12 @@ def _read(source: SourceText) -> Iterator[ManifestFact]:
     text = _COMMENT_OR_STRING.sub(
         lambda match: "\n" * match[0].count("\n") if match["comment"] else match[0], source.text
     )
+    is_continued = False
     for number, line in enumerate(text.split("\n"), 1):
-        if declaration := _CONFIGURATION.search(line):
-            yield from _dependencies(declaration["rest"], source.path, number)
+        declaration = _CONFIGURATION.search(line)
+        if declaration or is_continued:
+            yield from _dependencies(declaration["rest"] if declaration else line, source.path, number)
+            is_continued = line.rstrip().endswith((",", "("))
         elif variable := _PROPERTY.match(line) if source.path.endswith(".properties") else _ASSIGNMENT.search(line):
             yield VersionVariable(variable[1], variable[2], source.path, number)
 

@@ -10,6 +10,7 @@ from reviewd.contracts.files import FileReader
 from reviewd.contracts.routes.languages.evaluator import Evaluator
 from reviewd.contracts.routes.values import (
     INHERITED,
+    RETURNED,
     THIS_FILE,
     Binding,
     Concat,
@@ -33,6 +34,7 @@ _MEMBERS = """
 (class_definition superclasses: (argument_list (_) @base)) @class
 (assignment left: (attribute object: (identifier) @self attribute: (_) @field) right: (_) @value (#eq? @self "self"))
 (import_from_statement module_name: (_) @module (wildcard_import))
+(function_definition return_type: (type (identifier) @result)) @function
 (dictionary (pair key: (string) @key value: (_) @value)) @dictionary
 """
 
@@ -75,6 +77,8 @@ class PythonEvaluator(Evaluator):
         for match in self.source.matches(_MEMBERS):
             if "base" in match:
                 yield Binding(self.site(match["class"]).key, INHERITED, self.value(match["base"]))
+            elif "result" in match:
+                yield Binding(self.site(match["function"]).key, RETURNED, self.value(match["result"]))
             elif "module" in match:
                 yield Binding("", INHERITED, ImportedModule(text_of(match["module"])))
             elif "key" in match:
