@@ -67,6 +67,7 @@ def no_time_for_summaries(monkeypatch):
     monkeypatch.setattr("reviewd.cli.atlas_report.READING_SECONDS", -1)
 
 
+@pytest.mark.long
 def test_a_first_start_a_pull_a_force_push_and_200_merges_in_a_local_clone(repo, home, tmp_path):
     repo.commit(FILES)
     clone = Repository(tmp_path / "clone")

@@ -28,6 +28,7 @@ def context(repo, home, models):
     return StageContext(home, Settings(sources=sources, models=models.settings(), review={"depth": "quick"}))
 
 
+@pytest.mark.long
 def test_a_review_and_its_reviewer_are_told_of_the_changes_that_it_meets(repo, context, models):
     branch(repo, "queued", "shop/billing.py", "def charge(", "from shop.jobs import retry\n\n\ndef charge(")
     repo.git("merge", "-q", "--no-ff", "queued")

@@ -86,6 +86,7 @@ def test_the_counts_come_first_and_the_rest_is_said_to_be_missing(repo, watched)
     assert atlas.notices[0].startswith("1 of 1 commits are still to be read")
 
 
+@pytest.mark.long
 def test_a_large_job_is_done_by_another_process(repo, watched, monkeypatch):
     monkeypatch.setattr(worker, "SMALL_JOB", 0)
     repo.commit({"web/views.py": "from store import rows\n"})
@@ -116,6 +117,7 @@ def test_catching_up_covers_one_component_and_only_what_the_page_showed(repo, wa
     assert watched.unread() == {"sales": 2, "jobs": 0}
 
 
+@pytest.mark.long
 def test_any_commit_opens_its_page_and_reading_that_counts(repo, watched, served):
     first = repo.git("rev-parse", "HEAD")
     landed = repo.commit({"shop/cart.py": "A = 1\n"}, "Add A")
@@ -131,6 +133,7 @@ def test_any_commit_opens_its_page_and_reading_that_counts(repo, watched, served
     assert watched.unread() == {"shop": 0}
 
 
+@pytest.mark.long
 def test_a_branch_that_was_read_and_then_fast_forwarded_is_read(repo, watched, served):
     repo.branch("topic")
     repo.commit({"shop/cart.py": "A = 1\n"})
@@ -166,6 +169,7 @@ def test_the_digest_mentions_unread_commits(repo, watched, served):
     assert stage.digest_lines(served.context) == (["The atlas of shop has 1 unread commit, most in shop."], True)
 
 
+@pytest.mark.long
 def test_without_a_daemon_the_terminal_opens_a_file(repo, watched, home, monkeypatch):
     opened = []
     monkeypatch.setattr("typer.launch", opened.append)
