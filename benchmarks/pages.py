@@ -14,8 +14,9 @@ from pathlib import Path
 
 from benchmarks.pulls import Pull, merged_pulls
 from reviewd import pages
-from reviewd.changemap import CodeIndex, map_change
+from reviewd.changemap import CodeIndex
 from reviewd.clock import now
+from reviewd.contracts import ContractIndex, map_with_contracts
 from reviewd.records.change import Change, ForgeKind, Repo
 from reviewd.records.diff import Excerpt, StoredCode
 from reviewd.records.review import FileSummary, Review, ReviewStatus
@@ -34,7 +35,7 @@ def round_of(pull: Pull, cache: Path) -> tuple[Review, StoredCode]:
         change=Change(key=key, repo=repo, number=pull.number, title=pull.title, head=pull.head, **times),
         finished_at=now(),
         files=[FileSummary(path=f.path, status=f.status, added=f.added, removed=f.removed) for f in workspace.files],
-        map=map_change(CodeIndex(workspace, cache)),
+        map=map_with_contracts(ContractIndex(CodeIndex(workspace, cache), cache)),
     )
     excerpts = []
     for place in pages.drawn_places(review):

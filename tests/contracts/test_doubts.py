@@ -157,3 +157,7 @@ def test_a_route_that_goes_is_removed_even_if_its_neighbours_are_in_doubt(outcom
 def test_a_variable_whose_name_is_gone_is_removed_beside_a_computed_read(outcome):
     before = {"config.py": SETTINGS["config.py"] + 'os.getenv("SHOP_PORT")\n'}
     assert outcome(before, REWRITES["names in a list"].after()) == ({"removed SHOP_PORT"}, True)
+
+
+def test_a_minified_bundle_is_not_examined(outcome):
+    assert outcome({}, {"static/bundle.js": 'app.get("/a",function(){});' * 50}) == (set(), True)
