@@ -217,3 +217,23 @@ def test_a_caller_and_its_arrow_lead_to_the_call_and_not_to_the_top():
 
 def test_a_default_export_is_named_after_its_file():
     assert "`Button.default`" in draw([node("~default", "ui/Button.tsx")]).caption
+
+
+def test_a_migration_system_is_drawn_though_a_single_migration_is_not():
+    table = node("+version", kind=NodeKind.TABLE, path="db/1.sql")
+    code = [node("+runMigrations", "db/migrations.go", added=60), node("+upgrade", "migrations/0002_add.py", added=9)]
+    diagram = draw(
+        [table, *code], [edge(f"+{name}>version", kind=EdgeKind.DATA) for name in ("runMigrations", "upgrade")]
+    )
+    assert list(boxes(diagram)) == ["runMigrations", "version"]
+
+
+def test_every_new_use_between_two_boxes_has_an_arrow():
+    uses = [edge(f"+{name}>FORMAT", kind=EdgeKind.REFERENCE) for name in "ab"]
+    diagram = draw(["page", "~a", "~b", node("+FORMAT", kind=NodeKind.VALUE)], ["page>a", "page>b", *uses])
+    assert {"a>FORMAT", "b>FORMAT"} <= set(arrows(diagram))
+
+
+def test_a_changed_test_function_is_not_denied():
+    diagram = draw([file_node("~coverage.out", added=900), node("~test_a", "tests/test_a.py", test=True)])
+    assert diagram.caption.endswith("No changed function was found outside tests.")

@@ -38,7 +38,7 @@ class ArrowSelection:
             if self._is_needed(pair, paths[0]):
                 self._add(self._arrow(pair, paths))
         limit = len(self.drawn) + SPARE_ARROWS
-        direct = [self._arrow(pair, paths) for pair, paths in candidates if self._is_direct_call(paths[0])]
+        direct = [self._arrow(pair, paths) for pair, paths in candidates if self._is_direct(paths[0])]
         for arrow in direct:
             if len(self.drawn) < limit and arrow.mark is not Mark.REMOVED:
                 self._add(arrow)
@@ -82,8 +82,9 @@ class ArrowSelection:
         ends = (self._graph.nodes[edge.source], self._graph.nodes[edge.target])
         return exists_at_head(edge) or any(node.change is Mark.REMOVED for node in ends)
 
-    def _is_direct_call(self, path: Path) -> bool:
-        return len(path) == 1 and self._graph.passes_control(path[0])
+    def _is_direct(self, path: Path) -> bool:
+        """Whether a path is one call, or one new use of a type or a value."""
+        return len(path) == 1 and (self._graph.passes_control(path[0]) or path[0].change is Mark.ADDED)
 
     def _rank(self, paths: Sequence[Path]) -> tuple[int, ...]:
         """Orders pairs of boxes by their best path, the most wanted first."""

@@ -20,6 +20,7 @@ from reviewd.records.contract import Contract, ContractChange, ContractKind
 from reviewd.records.review import Review
 
 TITLE = "Before and after"
+GENERATED_LINES = 600
 MAX_SECTIONS = 3
 """How many functions have their calls or their edit shown, if there is nothing else to show."""
 ROWS_PER_SECTION = 5
@@ -117,7 +118,10 @@ def _main_symbols(graph: MapGraph) -> list[Node]:
 
 
 def _main_files(graph: MapGraph, review: Review) -> list[Node]:
-    """Returns the files without changed symbols, the most edited first, unless something else describes the edit."""
+    """Returns the files without changed symbols, the most edited first, unless something else describes the edit.
+
+    If no other function changes, those of tests follow.
+    """
     described = {node.path for node in graph.changed} | {file.path for file in review.files if file.skipped}
     packages = Counter(contract.path for contract in review.contracts if contract.kind is ContractKind.PACKAGE)
     files = []
@@ -127,7 +131,10 @@ def _main_files(graph: MapGraph, review: Review) -> list[Node]:
         is_shown = node.change is not Mark.REMOVED and (graph.is_about_tests or not is_test(node))
         if node.kind is NodeKind.FILE and is_shown and not has_only_packages and node.path not in described:
             files.append(node)
-    return sorted(filter(lines, files), key=lines, reverse=True)
+    # An edit of many hundred lines to a file without code is mostly generated, so it comes last.
+    files.sort(key=lambda node: (lines(node) > GENERATED_LINES, -lines(node)))
+    test_code = [node for node in graph.touched if node.kind is NodeKind.FUNCTION and not graph.changed]
+    return [*filter(lines, files), *test_code]
 
 
 def _without_namesakes(nodes: Sequence[Node]) -> list[Node]:
@@ -141,8 +148,9 @@ def _without_namesakes(nodes: Sequence[Node]) -> list[Node]:
 
 def _contracts_clause(contracts: Sequence[Contract]) -> str:
     """Returns, for example, "2 tables and 25 routes are added, and 1 column is renamed"."""
-    distinct = dict.fromkeys((contract.change, contract.kind, contract.name) for contract in contracts)
-    numbers = Counter((change, kind) for change, kind, _ in distinct)
+    # A package counts once, however many manifests name it.
+    distinct = {(one.change, one.kind, one.name, one.kind is ContractKind.PACKAGE or one.path) for one in contracts}
+    numbers = Counter((change, kind) for change, kind, *_ in distinct)
     clauses = []
     for change in ContractChange:
         kinds = [kind for kind in KIND_NAMES if numbers[change, kind]]

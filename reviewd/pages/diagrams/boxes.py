@@ -132,7 +132,8 @@ def _label(group: NodeGroup) -> str:
     if group.kind is GroupKind.FILE:
         return basename(group.name)
     if group.kind is GroupKind.FOLDER:
-        return f"{count(len({node.path for node in group.members}), 'file')} in {basename(group.name)}/"
+        files = count(len({node.path for node in group.members}), "file")
+        return f"{files} in {basename(group.name)}/" if group.name else f"{files} at the root"
     return group.name
 
 

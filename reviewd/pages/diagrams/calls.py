@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from reviewd.pages.diagrams.facts import ComparedStep, StepComparison, StepPair, align
-from reviewd.pages.diagrams.graph import MapGraph
+from reviewd.pages.diagrams.graph import MapGraph, lines
 from reviewd.pages.diagrams.noise import is_noisy_call
 from reviewd.pages.diagrams.places import CodePlace, place_of
 from reviewd.pages.diagrams.spans import Span, signed
@@ -15,6 +15,7 @@ from reviewd.records.review import Review
 
 MAX_PAIRS = 10
 MAX_NESTED = 3
+SHORT_EDIT = 8
 
 
 class CallComparer:
@@ -25,13 +26,19 @@ class CallComparer:
         """The functions whose calls have been shown under their caller's."""
 
     def compare(self, node: Node) -> StepComparison | None:
-        """Returns None if the function's calls, logging apart, are the same and in the same order."""
+        """Returns None if the function's calls, logging apart, do not differ enough to be worth showing."""
         before, after = self._own_calls(node, Side.OLD), self._own_calls(node, Side.NEW)
         if [call.key for call in before] == [call.key for call in after]:
             return None
+        nested_before = set(self.nested_ids)
         if node.change is Mark.CHANGED:
             before, after = self._with_nested(before, after, Side.OLD), self._with_nested(after, before, Side.NEW)
         pairs = list(align(before, after))
+        differing = [step for pair in pairs for step in pair if step and step.mark is not Mark.UNCHANGED]
+        # A short edit says more than a list of one or two calls, or than a difference in calls to a library.
+        if lines(node) <= SHORT_EDIT and (len(pairs) < 3 or not any(step.target for step in differing)):
+            self.nested_ids = nested_before
+            return None
         if len(pairs) > MAX_PAIRS:
             pairs = list(_with_unchanged_folded(pairs))
         if len(pairs) > MAX_PAIRS + 1:

@@ -68,9 +68,7 @@ def whole_tables(contracts: Iterable[Contract]) -> list[WholeTable]:
 def contract_groups(review: Review) -> Iterator[FactGroup]:
     """Yields a group of rows for each kind of contract that changes."""
     listed = [contract for contract in review.contracts if not _is_whole_table(contract)]
-    listed.sort(
-        key=lambda contract: (not _has_warning(contract), _keeps_access(contract), _CHANGE_ORDER.index(contract.change))
-    )
+    listed.sort(key=lambda contract: (not _has_warning(contract), _keeps_access(contract), _change_rank(contract)))
     for kind, label in KIND_NAMES.items():
         contracts = [contract for contract in listed if contract.kind is kind]
         paths = [contract.path for contract in contracts]
@@ -214,6 +212,12 @@ def _shortened(text: str) -> str:
 def _warnings(contracts: Sequence[Contract]) -> list[Span]:
     notes = dict.fromkeys(contract.note for contract in contracts if _has_warning(contract))
     return [Span(note or "", SpanTone.WARNING) for note in notes]
+
+
+def _change_rank(contract: Contract) -> int:
+    """A new package matters more than a new version of an old one."""
+    is_new_package = contract.kind is ContractKind.PACKAGE and contract.change is ContractChange.ADDED
+    return 0 if is_new_package else _CHANGE_ORDER.index(contract.change)
 
 
 def _keeps_access(contract: Contract) -> bool:

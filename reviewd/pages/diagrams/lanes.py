@@ -10,7 +10,6 @@ from reviewd.pages.diagrams.arrows import joined_to
 from reviewd.pages.diagrams.flow import Flow, FlowArrow, FlowBox, Lane
 from reviewd.pages.diagrams.graph import PUBLIC_API, is_way_in
 from reviewd.pages.diagrams.services import is_service
-from reviewd.pages.words import series
 from reviewd.records.changemap import Node, NodeKind
 
 _ROUTE = re.compile(r"[A-Z|]+ ")
@@ -73,7 +72,8 @@ def _is_store(node: Node) -> bool:
 
 def _title(lane: Lane, nodes: Sequence[Node]) -> str:
     if lane is Lane.DATA:
-        return series(sorted({"outside service" if is_service(node) else "database" for node in nodes}))
+        kinds = {"outside service" if is_service(node) else "database" for node in nodes}
+        return kinds.pop() if len(kinds) == 1 else "data"
     if lane is Lane.ENTRY:
         kinds = {_entry_kind(node.entry or "") for node in nodes}
         return kinds.pop() if len(kinds) == 1 else "entry point"

@@ -208,11 +208,11 @@ class _FlowLayout:
         return PlacedArrow(arrow, ends, curve, f"M{head}Z", _label(arrow), label_at)
 
     def _with_straight_part(self, arrow: FlowArrow, start: Stop, end: Stop) -> list[Stop]:
-        """Makes a short arrow bend at the end that it shares with more others, so that its label stands clear."""
+        """Makes a short arrow bend at an end that it shares with others, so that its label stands clear."""
         leaving = sum(other.source == arrow.source for other in self._flow.arrows)
         arriving = sum(other.target == arrow.target for other in self._flow.arrows)
         bend = min(end[0] - start[0] - small_width(_label(arrow)) - 8, (end[0] - start[0]) / 2 - 1)
-        return [start, (start[0] + bend, end[1]) if leaving >= arriving else (end[0] - bend, start[1]), end]
+        return [start, (start[0] + bend, end[1]) if leaving > 1 or arriving == 1 else (end[0] - bend, start[1]), end]
 
     def _arrival(self, index: int) -> float:
         """Returns where an arrow meets its target. Several arrows arrive side by side, in the order they come from."""

@@ -28,6 +28,7 @@ NEAR_BONUS = 2.5
 
 _NAME_IN_CAPTION = re.compile(r"`([^`]+?)(?:\(\))?`|\b(\w+[._]\w[\w.]*\w|[A-Za-z][a-z]+[A-Z]\w+)")
 _MIGRATION = re.compile(r"(?i)migrat|alembic|schema")
+_NUMBERED_FILE = re.compile(r"/versions/|\d{3}[^/]*$")
 
 
 class BoxSelection:
@@ -43,7 +44,7 @@ class BoxSelection:
         self._tables.sort(key=lambda table: -len(graph.into[table.id]))
         self.subjects = self._find_subjects()
         """The code that the change is about, the most important first."""
-        self.entry_points = rank_entry_points(graph, [*self.subjects, *self._tables])
+        self.entry_points = rank_entry_points(graph, self.subjects or self._tables)
 
         self._take_left_behind()
         self._take_reviewers_choice()
@@ -61,6 +62,17 @@ class BoxSelection:
         """Returns one edge from each unchanged user of the changed code that has no box."""
         uses = {edge.source: edge for edge in reversed(self._outside_uses(self.subjects))}
         return [edge for source, edge in reversed(uses.items()) if source not in self.group_of]
+
+    def undrawn_entry_points(self) -> list[Node]:
+        """Returns the unchanged routes and commands that lead to the change and have no box."""
+        nodes = (entry.node for entry in self.entry_points if is_way_in(entry.node))
+        return [node for node in nodes if node.id not in self.group_of and not is_changed(node)]
+
+    def undrawn_tables(self) -> list[Node]:
+        """Returns the unchanged tables that changed code queries itself, and that have no box."""
+        edges = (edge for node in self.subjects for edge in self._graph.out[node.id] if edge.kind is EdgeKind.DATA)
+        tables = (self._graph.nodes[id_] for id_ in dict.fromkeys(edge.target for edge in edges))
+        return [table for table in tables if table.id not in self.group_of and not is_changed(table)]
 
     def is_essential(self, group: NodeGroup) -> bool:
         """Whether a group is to be shown even if no arrow joins it to another."""
@@ -89,7 +101,10 @@ class BoxSelection:
         is_model = node.kind is not NodeKind.FUNCTION and any(
             table.path == node.path and node.line <= table.line <= node.end_line for table in self._tables
         )
-        return is_model or (bool(self._tables) and bool(_MIGRATION.search(node.id)))
+        is_migration = _MIGRATION.search(node.path + node.name) and (
+            _NUMBERED_FILE.search(node.path) or lines(node) <= 3
+        )
+        return is_model or bool(self._tables and is_migration)
 
     def _take_left_behind(self) -> None:
         nodes = self._graph.nodes
@@ -133,7 +148,7 @@ class BoxSelection:
         room = max(MAX_CHANGED - taken, MAX_OF_A_KIND)
         groups = group_changed(self.subjects, room, self.group_of)
         if len(self.subjects) > MAX_CHANGED:
-            groups = [group for group in groups if not _is_small_declaration(group)]
+            groups = [group for group in groups if not _is_minor(group)]
         weights = {group.id: log2(sum(2 ** self._graph.weight(node) for node in group.members)) for group in groups}
         groups.sort(key=lambda group: -weights[group.id])
         for _ in range(min(room, len(groups))):
@@ -159,12 +174,14 @@ class BoxSelection:
         if any(map(is_way_in, self.subjects)):
             requests = [path for path in requests if any(edge.change is Mark.ADDED for edge in path)]
         self._take_nodes((self._graph.nodes[path[-1].target] for path in requests), MAX_OF_A_KIND)
-        self._take_nodes(filter(is_service, (self._graph.nodes[path[-1].target] for path in ranked)), 2)
+        self._take_nodes(filter(is_service, (self._graph.nodes[path[-1].target] for path in ranked)), MAX_OF_A_KIND)
         # Beside a changed table, those that merely serve a check of permissions or a join would distract.
         if not self._tables:
             steps = MAX_STEPS_TO_TABLE if len(self.subjects) <= MAX_CHANGED else 1
             near = (path[-1] for path in ranked if len(path) <= steps or path[0].change is Mark.ADDED)
-            self._take_nodes((self._graph.nodes[edge.target] for edge in near if edge.kind is EdgeKind.DATA), 2)
+            self._take_nodes(
+                (self._graph.nodes[edge.target] for edge in near if edge.kind is EdgeKind.DATA), MAX_OF_A_KIND
+            )
 
     def _take_more_entry_points(self) -> None:
         """Takes the routes and commands that reach a box which none reaches yet, and others while there is room."""
@@ -253,7 +270,10 @@ class BoxSelection:
             self.group_of |= {node.id: group for node in group.members}
 
 
-def _is_small_declaration(group: NodeGroup) -> bool:
-    """Whether a group is only a few edited lines of constants and types."""
+def _is_minor(group: NodeGroup) -> bool:
+    """Whether a group is only a few edited lines of constants and types, or a very short new function."""
+    if any(map(is_way_in, group.members)):
+        return False
     is_declaration = all(node.kind in (NodeKind.VALUE, NodeKind.TYPE) for node in group.members)
-    return is_declaration and lines(*group.members) <= SMALL_HELPER_LINES
+    is_new = all(node.change is Mark.ADDED for node in group.members)
+    return (is_declaration or is_new) and lines(*group.members) < SMALL_HELPER_LINES

@@ -8,7 +8,7 @@ from reviewd.changemap.graphs import Graph
 from reviewd.pages.diagrams.arrows import ArrowSelection
 from reviewd.pages.diagrams.boxes import make_boxes
 from reviewd.pages.diagrams.flow import Flow, FlowBox, Lane
-from reviewd.pages.diagrams.graph import MAIN, PUBLIC_API, MapGraph, is_changed, is_test, is_way_in, lines
+from reviewd.pages.diagrams.graph import MAIN, PUBLIC_API, MapGraph, is_changed, is_test, lines
 from reviewd.pages.diagrams.groups import NodeGroup, alone, by_folder, by_path, group_by
 from reviewd.pages.diagrams.lanes import split_into_flows
 from reviewd.pages.diagrams.picture import Diagram
@@ -64,7 +64,7 @@ def where_it_sits(review: Review) -> WhereDiagram:
     flows.sort(key=lambda flow: _flow_rank(flow, groups), reverse=True)
     loose_boxes = boxes[len(in_flows) :]
 
-    caption = _caption(graph, flows, loose_boxes, groups)
+    caption = _caption(graph, selection, flows, loose_boxes, groups)
     undrawn = [listed for listed in _undrawn(graph, selection, arrows, other_code) if listed.items]
     is_lone_symbol = len(boxes) == 1 and not (boxes[0].is_folded or boxes[0].entry or boxes[0].alarm)
     return WhereDiagram(
@@ -109,13 +109,14 @@ def _undrawn(
 ) -> Iterator[PlaceList]:
     yield list_nodes(count(len(other_code), "more edit"), other_code)
 
-    entry_nodes = [entry.node for entry in selection.entry_points if is_way_in(entry.node)]
-    ways_in = [node for node in entry_nodes if node.id not in selection.group_of and not is_changed(node)]
-    items = tuple(ListedPlace(node.entry or "", place_of(node)) for node in ways_in)
+    items = tuple(ListedPlace(node.entry or "", place_of(node)) for node in selection.undrawn_entry_points())
     yield PlaceList(count(len(items), "more entry point"), items)
 
     items = tuple(list_node(graph.nodes[edge.source], edge.line) for edge in selection.undrawn_uses())
     yield PlaceList(count(len(items), "more caller"), items)
+
+    tables = selection.undrawn_tables()
+    yield list_nodes(count(len(tables), "more table"), tables)
 
     labels = {group.id: group.name for group in selection.groups}
     items = tuple(
@@ -143,10 +144,17 @@ def _caption_without_code(graph: MapGraph, review: Review) -> str:
         where = f"{len(paths):,} files in {names((f'{dirname(path)}/' for path in paths), 2, 'folder')}"
     if review.map.unparsed_paths:
         return f"In {where}. Its code was not read."
-    return f"In {where}. No changed function was found."
+    has_test_code = any(node.kind is not NodeKind.FILE for node in graph.touched)
+    return f"In {where}. No changed function was found{' outside tests' if has_test_code else ''}."
 
 
-def _caption(graph: MapGraph, flows: Sequence[Flow], loose: Sequence[FlowBox], groups: dict[str, NodeGroup]) -> str:
+def _caption(
+    graph: MapGraph,
+    selection: BoxSelection,
+    flows: Sequence[Flow],
+    loose: Sequence[FlowBox],
+    groups: dict[str, NodeGroup],
+) -> str:
     """Returns a caption that names nothing but boxes of the picture."""
     boxes = [box for flow in flows for box in flow.boxes] + list(loose)
     changed = [box for box in boxes if box.mark is not Mark.UNCHANGED] or boxes
@@ -158,7 +166,9 @@ def _caption(graph: MapGraph, flows: Sequence[Flow], loose: Sequence[FlowBox], g
     subjects = [f"the table{'s' * (len(tables) > 1)} {names(tables)}" if tables else "", _largest(code_boxes)]
     sentences = [f"The change is to {', and to '.join(filter(None, subjects))}."]
     if flows:
-        sentences.append(_describe_flow(graph, flows[0]))
+        # A sentence that names some of many entry points would be read as naming all.
+        has_all_entries = len(flows) == 1 and not selection.undrawn_entry_points()
+        sentences.append(_describe_flow(graph, flows[0]) if has_all_entries else "")
     elif len(changed) == 1:
         is_certain = all(node.callers_complete for node in groups[changed[0].id].members)
         sentences.append("Nothing else in the repository calls it." if is_certain else "No caller was found.")
