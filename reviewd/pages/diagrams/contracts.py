@@ -141,8 +141,9 @@ def _api_fact(contracts: Sequence[Contract]) -> Fact:
 
 
 def _job_fact(contracts: Sequence[Contract]) -> Fact:
+    """Returns one row for all the jobs of a workflow whose access changes alike."""
     job = contracts[0]
-    workflow, _, name = job.name.rpartition(": ")
+    workflow = job.name.rpartition(": ")[0]
     before, after = (job.old_access or JobAccess()).model_dump(), (job.access or JobAccess()).model_dump()
     details: list[Line] = []
     for field in before if job.access else ():
@@ -150,7 +151,7 @@ def _job_fact(contracts: Sequence[Contract]) -> Fact:
         added = [item for item in after[field] if item not in before[field]]
         if removed or added:
             details.append([Span(field), *_parts(removed, added)])
-    line = [signed(_mark(job), name, _place(job))]
+    line = _limited([signed(_mark(one), one.name.rpartition(": ")[2], _place(one)) for one in contracts])
     if _keeps_access(job):
         line.append(Span("no change of access"))
     return Fact(line, [Span(workflow)], details)
@@ -160,7 +161,7 @@ _ROW_MAKERS: dict[ContractKind, tuple[Callable[[Contract], Hashable], Callable[[
     ContractKind.ROUTE: (lambda route: (route.change, route.path, _url(route)), _route_fact),
     ContractKind.PACKAGE: (lambda package: (package.name, package.before, package.after), _package_fact),
     ContractKind.API: (lambda api: (api.change, api.path) if api.change in CONTRACT_MARKS else id(api), _api_fact),
-    ContractKind.JOB: (id, _job_fact),
+    ContractKind.JOB: (lambda job: (job.change, job.path, job.before, job.after), _job_fact),
 }
 """For each kind: the key that the contracts of one row share, and the function that makes that row."""
 

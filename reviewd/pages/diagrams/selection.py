@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from math import log2
 from posixpath import dirname
 
+from reviewd.changemap.paths import is_product
 from reviewd.pages.diagrams.entries import find_main_function, rank_entry_points
 from reviewd.pages.diagrams.graph import MapGraph, exists_at_head, is_changed, is_cited, is_way_in, lines
 from reviewd.pages.diagrams.groups import NodeGroup, alone, by_path, group_by, group_changed
@@ -146,7 +147,9 @@ class BoxSelection:
         """Takes the most important groups, and prefers those that are joined to what has been taken."""
         taken = sum(node.id in self.group_of for node in self.subjects)
         room = max(MAX_CHANGED - taken, MAX_OF_A_KIND)
-        groups = group_changed(self.subjects, room, self.group_of)
+        product = [node for node in self.subjects if is_product(node.path)]
+        is_about_product = 4 * lines(*product) > lines(*self.subjects)
+        groups = group_changed(product if is_about_product else self.subjects, room, self.group_of)
         if len(self.subjects) > MAX_CHANGED:
             groups = [group for group in groups if not _is_minor(group)]
         weights = {group.id: log2(sum(2 ** self._graph.weight(node) for node in group.members)) for group in groups}
@@ -233,10 +236,12 @@ class BoxSelection:
         return not self._graph.passes_control(edge), not is_on_main_path
 
     def _is_real_use(self, edge: Edge) -> bool:
-        """A file that only names a symbol, to export it for example, is no user of it."""
+        """A file that only exports a symbol is no user of it, and nor is another implementation of its interface."""
         source = self._graph.nodes[edge.source]
         is_export = source.kind is NodeKind.FILE and edge.kind is EdgeKind.REFERENCE
-        return edge.kind is not EdgeKind.HTTP and not is_export
+        target = self._graph.nodes[edge.target]
+        passes_call_on = self._graph.is_interface(target) and source.name.endswith(f".{target.name.rpartition('.')[2]}")
+        return edge.kind is not EdgeKind.HTTP and not is_export and not passes_call_on
 
     def _take_callees(self) -> None:
         """Takes what the changed code newly calls, and in a small picture also what it has always called."""
