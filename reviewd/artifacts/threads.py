@@ -106,8 +106,8 @@ def place_thread(thread: Thread, diff_at: Callable[[str], Sequence[FileDiff]], h
     )
     diff = diff_at(head)
     if origin.commit == head:
-        is_in_diff = placing.line_text(diff, as_written) is not None
-        return PlacedThread(thread, thread.path, origin.line if is_in_diff else None)
+        is_file_changed = any(file.path == thread.path for file in diff)
+        return PlacedThread(thread, thread.path, origin.line if is_file_changed else None)
     diff_then = diff_at(origin.commit)
     if placing.line_text(diff_then, as_written) is None:
         # Only the line's text is known. An empty one would match any blank line.

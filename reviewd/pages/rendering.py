@@ -1,5 +1,6 @@
 """Renders a round as HTML."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from reviewd.git.workspace import Workspace
@@ -8,9 +9,16 @@ from reviewd.pages.diagrams.places import CodePlace
 from reviewd.pages.limits import MAX_FILE_BYTES, OFFLINE_LIMITS
 from reviewd.records.diff import StoredCode
 from reviewd.records.review import Review
+from reviewd.records.threads import PlacedThread
 
 
-def render(review: Review, listing: StoredCode, cache: Path | None = None, workspace: Workspace | None = None) -> str:
+def render(
+    review: Review,
+    listing: StoredCode,
+    cache: Path | None = None,
+    workspace: Workspace | None = None,
+    threads: Sequence[PlacedThread] = (),
+) -> str:
     """Returns a round as one HTML file of under 10 MB that needs nothing else.
 
     Compiled templates are kept under `cache`. With a `workspace`, the file can show code from outside the diff.
@@ -24,7 +32,7 @@ def render(review: Review, listing: StoredCode, cache: Path | None = None, works
     diffs = RoundDiffs(review, listing)
     limits = OFFLINE_LIMITS
     while True:
-        html = template.render(page=ReviewPage(review, diffs, workspace=workspace, limits=limits))
+        html = template.render(page=ReviewPage(review, diffs, workspace=workspace, limits=limits), threads=threads)
         if len(html.encode(errors="replace")) < MAX_FILE_BYTES or not limits.items:
             return html
         limits = limits.reduced()

@@ -164,7 +164,8 @@ class _Layout:
                 self.code[finding.id] = lines
                 return inline.but(body=body, suggests_for=lines[-1].text)
             self.notes.append(f"The lines of {finding.id} have changed, so its suggestion is posted as plain code.")
-        is_range_cut = finding.by == PERSON and len(lines) > len(self.code[finding.id])
+        line_count = (finding.end_line or finding.line) - finding.line + 1
+        is_range_cut = finding.by == PERSON and line_count > len(self.code[finding.id])
         return inline.but(body=self._outgoing.text(finding, placed=is_range_cut))
 
     def _add_reply(self, comment: ReviewComment, kind: SentKind) -> None:

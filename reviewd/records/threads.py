@@ -33,7 +33,7 @@ class PlacedThread:
     thread: Thread
     path: str | None
     line: int | None
-    """Its line in this round's diff. None if the diff does not have that line, or the thread is on no line."""
+    """Its line in this round. None if that was not found, or the thread is on no line."""
     is_outdated: bool = False
     """Its line has been edited or removed since it was opened, or cannot be found."""
     is_deleted: bool = False

@@ -7,7 +7,7 @@ from contextlib import suppress
 from reviewd.agents.interface import Team
 from reviewd.artifacts import ChangeStore
 from reviewd.clock import Clock, now
-from reviewd.errors import Cause, Misuse
+from reviewd.errors import Cause, Failure, Misuse
 from reviewd.home import Home
 from reviewd.queue import Queue, QueueDamaged
 from reviewd.records.change import Call, Thread
@@ -18,6 +18,7 @@ from reviewd.records.threads import CONVERSATION, PlacedThread, thread_name
 from reviewd.records.wording import PERSON, next_own_id, split_typed, trim_blank_lines
 from reviewd.rounds.carrying import as_finding
 from reviewd.rounds.runner import RoundRunner
+from reviewd.rounds.source import round_workspace
 from reviewd.rounds.suggesting import replaceable_lines
 from reviewd.storage import locked
 
@@ -44,6 +45,7 @@ class DecisionRecorder:
         self.state = change_store.state(round)
         """It is read again after each decision."""
         self.review = self.state.review
+        self._home = home
         self._queue = Queue(home, clock)
         self._via = via
         self._clock = clock
@@ -263,6 +265,12 @@ class DecisionRecorder:
         for file in files:
             if file.path == path and (texts := file.texts_between(side, first, last)):
                 return texts
+        # The person may have expanded the diff, and picked lines that only the mirror has.
+        if first > 0 and any(file.path == path for file in listing.files):
+            with suppress(Failure):
+                lines = round_workspace(self._home, self.review).lines(path, side) or []
+                if last <= len(lines):
+                    return list(lines[first - 1 : last])
         if last > first:
             message = f"Lines {first} to {last} on the {side} side of {path} are not all in one hunk of the diff."
             raise Misuse(message, fix="Pick a shorter range.", cause=Cause.NOT_FOUND)

@@ -241,5 +241,6 @@ class RoundRunner:
     ) -> Review:
         review = review.but(finished_at=self.clock())
         listing = analysis.listing(review)
-        page = pages.render(review, listing, self.home.cache, analysis.workspace)
+        threads = analysis.change_store.threads_on(review, listing)
+        page = pages.render(review, listing, self.home.cache, analysis.workspace, threads)
         return analysis.change_store.file(review, listing, page, conversations or {})
