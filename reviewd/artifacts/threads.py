@@ -7,7 +7,7 @@ from dataclasses import replace
 from reviewd.artifacts import placing
 from reviewd.records.change import Thread
 from reviewd.records.decision import Action, Decision, SentKind, SentText
-from reviewd.records.diff import FileDiff
+from reviewd.records.diff import FileDiff, Side
 from reviewd.records.finding import Finding, Severity
 from reviewd.records.state import Placement
 from reviewd.records.threads import CONVERSATION, PlacedThread, StoredThreads, thread_name
@@ -109,6 +109,8 @@ def place_thread(thread: Thread, diff_at: Callable[[str], Sequence[FileDiff]], h
         is_file_changed = any(file.path == thread.path for file in diff)
         return PlacedThread(thread, thread.path, origin.line if is_file_changed else None)
     diff_then = diff_at(origin.commit)
+    if thread.side is Side.NEW and _blobs(diff_then, thread.path) & _blobs(diff, thread.path):
+        return PlacedThread(thread, thread.path, origin.line)
     if placing.line_text(diff_then, as_written) is None:
         # Only the line's text is known. An empty one would match any blank line.
         if not origin.quote.strip():
@@ -117,3 +119,7 @@ def place_thread(thread: Thread, diff_at: Callable[[str], Sequence[FileDiff]], h
             return PlacedThread(thread, thread.path, origin.line)
     moved, placement = placing.follow_line(as_written, diff_then, diff)
     return PlacedThread(thread, moved.path, moved.line or None, is_outdated=placement is not Placement.EXACT)
+
+
+def _blobs(diff: Sequence[FileDiff], path: str) -> set[str]:
+    return {file.blob for file in diff if file.path == path and file.blob}

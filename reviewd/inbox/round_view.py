@@ -59,7 +59,7 @@ class RoundView:
         """Returns a model's finding as the person first saw it, if they have changed it since."""
         judgment = self.state.judgments.get(finding.id)
         original = judgment.original if judgment else None
-        if original and original.by != PERSON and self.state.reword(original) != original:
+        if original and original.by != PERSON and self.state.reword(original).but(suggestion=None) != original:
             return original
         return None
 

@@ -5,7 +5,7 @@ from reviewd.records.decision import SentKind
 from reviewd.records.diff import Side
 from reviewd.records.finding import Finding
 from reviewd.records.state import ReviewState
-from reviewd.records.wording import PERSON, is_fix_suggested, join_typed, starts_with_paragraph
+from reviewd.records.wording import PERSON, fix_without_suggestion, join_typed, starts_with_paragraph
 
 
 class OutgoingReview:
@@ -66,8 +66,8 @@ class OutgoingReview:
         return paragraphs(heading, defuse(finding.body, by_model), self._fix(finding))
 
     def _fix(self, finding: Finding) -> str:
-        fix = finding.fix.strip()
-        if not fix or is_fix_suggested(finding):
+        fix = fix_without_suggestion(finding).strip()
+        if not fix:
             return ""
         by_model = self._written_by_model(finding)
         # Models often give bare code as the fix. Escaping would alter it, and in a code block it needs none.

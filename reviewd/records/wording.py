@@ -81,9 +81,11 @@ def code_in_fix(finding: Finding) -> str | None:
     return blocks[0] if len(blocks) == 1 else None
 
 
-def is_fix_suggested(finding: Finding) -> bool:
-    """Returns whether the fix says nothing but the code that its suggestion has, white space aside."""
+def fix_without_suggestion(finding: Finding) -> str:
+    """Returns the fix without the code that the finding's suggestion repeats, white space aside."""
     if not finding.suggestion:
-        return False
-    unfenced = _FENCED_BLOCK.sub(r"\1", finding.fix)
-    return unfenced.split() == finding.suggestion.text.split()
+        return finding.fix
+    suggested = finding.suggestion.text.split()
+    if finding.fix.split() == suggested:
+        return ""
+    return _FENCED_BLOCK.sub(lambda block: "" if block[1].split() == suggested else block[0], finding.fix)

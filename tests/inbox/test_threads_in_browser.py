@@ -65,10 +65,11 @@ def reply(page, text):
 
 
 def preview_and_post(page):
-    with page.expect_navigation():
-        press(page, "p")
-    with page.expect_navigation():
-        press(page, "Shift+P")
+    press(page, "p")
+    page.wait_for_url("**/post")
+    press(page, "Shift+P")
+    expect(page.locator(".toast")).to_contain_text("posted")
+    page.wait_for_load_state()
 
 
 def resolve_in_giteas_pages(shop, comment_id):

@@ -8,10 +8,10 @@ from reviewd.forges.client import ForgeClient
 from reviewd.records.change import Call
 from reviewd.records.diff import Side
 from tests.posting.desk import AFTER, finding
-from tests.standins.forges import ALL, STAND_INS
 
 GITEA = pytest.param("gitea", marks=pytest.mark.long)
-everywhere = pytest.mark.parametrize("kind", ALL)
+OTHERS = [pytest.param(kind, marks=pytest.mark.long) for kind in ("gitlab", "azure")]
+everywhere = pytest.mark.parametrize("kind", ["github", *OTHERS, GITEA])
 on_github = pytest.mark.parametrize("kind", ["github"])
 QUESTION = "Why round here?"
 
@@ -53,7 +53,7 @@ def test_a_reply_needs_no_call_follows_its_line_and_joins_its_thread_once(shop, 
     assert desk.read_back() == []
 
 
-@pytest.mark.parametrize("kind", STAND_INS)
+@pytest.mark.parametrize("kind", ["github", *OTHERS])
 def test_a_thread_is_resolved_with_a_review_and_reopened_without_repeating_the_call(shop, desk, asked):
     desk.recorder().resolve(asked)
     desk.post(desk.call(Call.APPROVE))
