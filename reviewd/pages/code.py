@@ -105,6 +105,8 @@ class ShownFile:
         self.added = diff.added
         self.removed = diff.removed
         self.row_count = sum(len(hunk.lines) for hunk in diff.hunks)
+        self.not_run: set[int] = set()
+        """The added lines that no test executed."""
 
     @cached_property
     def hunks(self) -> list[HunkParts]:

@@ -116,6 +116,9 @@ class RoundDiffs:
         chapters = review.chapters or find_chapters(listing.files, review.map, skipped)
         self.whole = ShownDiff(listing.files, chapters, "file", self.highlighter)
         self.since = ShownDiff(listing.since, chapters, "since", self.highlighter)
+        for place in review.runs.not_run if review.runs else ():
+            for file in filter(None, (self.whole.file(place.path), self.since.file(place.path))):
+                file.not_run.add(place.line)
         self.conflicts = [self._conflict(conflict, index) for index, conflict in enumerate(listing.conflicts)]
         self.lookups = SymbolLookups(review.map)
 

@@ -7,6 +7,7 @@ import pytest
 
 from reviewd import healthcheck
 from reviewd.config import Settings
+from reviewd.posting.draft import OutgoingReview
 from reviewd.records.review import ReviewStatus
 from reviewd.rounds import RoundRunner
 from reviewd.sandbox.bubblewrap import Bubblewrap
@@ -113,8 +114,10 @@ def test_code_finds_what_fails_what_bites_and_what_never_ran(shop, table):
     page = page_of(shop)
     assert "1 new test does not bite" in page
     assert "None of these tests ran 3 added lines" in page
+    assert page.count(' not-run"') == 3
 
 
+@pytest.mark.long
 def test_another_runner_writes_the_standard_reports(shop, table):
     runner = f"""
     grep -q send_later {REFUNDS} && failure='<failure message="no">&lt;b&gt;</failure>'
@@ -129,6 +132,7 @@ def test_another_runner_writes_the_standard_reports(shop, table):
     assert "&lt;b&gt;" in page_of(shop)
 
 
+@pytest.mark.long
 def test_a_test_that_hangs_neither_fails_the_review_nor_looks_like_a_pass(shop, table):
     shop.settings = {"sandbox": [table(test="sleep 20", timeout="0.3s")]}
     shop.answer()
@@ -158,6 +162,7 @@ def test_without_bubblewrap_the_page_and_health_say_what_to_install(shop, table,
     assert "apt install bubblewrap" in check.fix
 
 
+@pytest.mark.long
 def test_prepare_runs_once_on_the_default_branch_until_its_manifests_change(shop, table):
     change(shop, {"requirements.txt": "old\n"}, {"requirements.txt": "new\n"})
     prepare = "mkdir deps && cp requirements.txt deps/ && date +%N >deps/at"
@@ -198,9 +203,9 @@ def test_a_proof_is_reproduced_shown_to_the_critic_and_run_again_after_a_fix(sho
     assert "which the sandbox reproduced" in page_of(shop)
 
     key = shop.change_store.latest().key
-    assert "def test_a_refund" not in reviewd("show", key, "--markdown").stdout
+    assert "def test_a_refund" not in OutgoingReview(shop.change_store.state()).markdown()
     assert reviewd("decide", key, "attach", "F1").returncode == 0
-    assert "def test_a_refund" in reviewd("show", key, "--markdown").stdout
+    assert "def test_a_refund" in OutgoingReview(shop.change_store.state()).markdown()
 
     shop.push("    order.send_later", "    check(order, amount)\n    order.send_later")
     shop.answer(draft={"findings": [], "earlier": [verdict("F1", "fixed", quote(10, "check(order, amount)"))]})
