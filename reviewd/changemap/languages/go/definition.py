@@ -1,0 +1,30 @@
+"""The language's grammar, reader, layout and patterns, put together."""
+
+import re
+
+import tree_sitter_go
+
+from reviewd.changemap.language import Language
+from reviewd.changemap.languages.go.annotations import UNDERLYING
+from reviewd.changemap.languages.go.layout import GoLayout
+from reviewd.changemap.languages.go.reader import GoReader
+
+# Imports come first in a file, so the rest of it is skipped in one step.
+_SKIM = rb"""(?x)
+      // .* | /\* [\s\S]*? (?: \*/ | \Z )
+    | \n (?: func | type | var | const ) \b [\s\S]*
+    | \n (?P<keep> import \s* (?: \( (?: [^)/"]++ | "[^"\n]*" | //.* | / )*+ \)? | .* ) )
+"""
+
+LANGUAGE = Language(
+    grammar=lambda suffix: tree_sitter_go.language(),
+    reader=GoReader,
+    layout=GoLayout,
+    skim=re.compile(_SKIM),
+    layout_files=("go.mod",),
+    dynamic=re.compile(rb"\.MethodByName\("),
+    bindings=frozenset({"field_declaration"}),
+    call_member=UNDERLYING,
+    shallowest_first=True,
+    folder_modules=True,
+)
