@@ -11,6 +11,9 @@ from reviewd.records.diff import StoredCode
 from reviewd.records.review import Review
 from reviewd.records.threads import PlacedThread
 
+MAX_THREAD_CHARACTERS = 300_000
+_MARKUP_PER_COMMENT = 300
+
 
 def render(
     review: Review,
@@ -31,11 +34,29 @@ def render(
     template = environment(compiled=cache).get_template("page.html")
     diffs = RoundDiffs(review, listing)
     limits = OFFLINE_LIMITS
+    shown_threads = _threads_that_fit(threads)
+    threads_left_out = len(threads) - len(shown_threads)
     while True:
-        html = template.render(page=ReviewPage(review, diffs, workspace=workspace, limits=limits), threads=threads)
+        html = template.render(
+            page=ReviewPage(review, diffs, workspace=workspace, limits=limits),
+            threads=shown_threads,
+            threads_left_out=threads_left_out,
+        )
         if len(html.encode(errors="replace")) < MAX_FILE_BYTES or not limits.items:
             return html
         limits = limits.reduced()
+
+
+def _threads_that_fit(threads: Sequence[PlacedThread]) -> list[PlacedThread]:
+    """Open threads are chosen before resolved ones."""
+    chosen_names = set()
+    room = MAX_THREAD_CHARACTERS
+    for placed in sorted(threads, key=lambda placed: placed.thread.resolved):
+        size = sum(len(comment.body) + _MARKUP_PER_COMMENT for comment in placed.comments)
+        if size <= room:
+            chosen_names.add(placed.name)
+            room -= size
+    return [placed for placed in threads if placed.name in chosen_names]
 
 
 def drawn_places(review: Review) -> list[CodePlace]:
