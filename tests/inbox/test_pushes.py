@@ -43,7 +43,7 @@ def test_unsaved_words_follow_a_push_and_are_posted_on_their_lines(page, served,
     expect(page.locator("#unplaced")).to_contain_text("load.py:3 in round 1")
     page.screenshot(path=tmp_path / "drafts.png", full_page=True)
 
-    page.locator('#diff [data-line="10"] + .composing textarea').focus()
+    page.locator('#diff [data-line="10"] + .composing [name=text]').focus()
     page.keyboard.press("End")
     page.keyboard.type(" thought.")
     press(page, "Control+Enter")
