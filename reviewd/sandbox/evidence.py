@@ -34,8 +34,9 @@ class SuiteComparison:
         self.workspace = workspace
         self.graph = graph
         self.results: dict[CaseId, CaseResult] = {}
-        self.lines: dict[str, dict[int, bool]] = {}
         self.problems: list[RunProblem] = []
+        self._reported_lines: dict[str, dict[int, bool]] = {}
+        self._has_added_code = False
 
     def run_head(self) -> None:
         runner = self.suite.runner
@@ -62,11 +63,14 @@ class SuiteComparison:
             output = RunResult(0, case.message).tail(1200) if case.message and outputs <= MAX_STORED_OUTPUTS else ""
             path = test.path if test.path in self.workspace.tree().entries else ""
             self.results[test] = CaseResult(id=str(test), path=path, head=case.outcome, output=output)
-        # The tests of a file that failed to load did not have the chance to run any line.
-        if head.cases and all(test.name or not case.outcome.is_failure for test, case in head.cases.items()):
-            self.lines = head.lines
-        if self.results and not self.lines and any(map(self._added_lines, sources)):
-            self._note("Which lines ran is not known: a test file failed to load, or there was no coverage report.")
+        self._reported_lines = head.lines if head.cases else {}
+        self._has_added_code = any(map(self._added_lines, sources))
+
+    @property
+    def lines(self) -> dict[str, dict[int, bool]]:
+        """Whether each line was executed. Empty if the change keeps a test file from loading, which might run any."""
+        unloaded = [result for test, result in self.results.items() if not test.name and result.head.is_failure]
+        return {} if any(result.base is not CaseOutcome.ERROR for result in unloaded) else self._reported_lines
 
     def run_failures_again(self) -> None:
         """Repeats the same command, because a failure may depend on the tests before it."""
@@ -141,6 +145,8 @@ class SuiteComparison:
         def is_ordinary(result: CaseResult) -> bool:
             return not (result.new or result.flaky or result.head.is_failure)
 
+        if self.results and self._has_added_code and not self.lines:
+            self._note("Which lines ran is not known: a test file failed to load, or there was no coverage report.")
         results = sorted(self.results.values(), key=is_ordinary)
         if len(results) > MAX_STORED_TESTS:
             self._note(f"{len(results):,} tests were run, and the record lists {MAX_STORED_TESTS:,} of them.")
@@ -162,12 +168,12 @@ class SuiteComparison:
 
     def measured_map(self) -> ChangeMap:
         """Returns the map with what was measured in place of its guess at which functions are tested."""
-        return self.graph.but(nodes=[self._measured(node) for node in self.graph.nodes])
+        lines = self.lines
+        return self.graph.but(nodes=[self._measured(node, lines.get(node.path)) for node in self.graph.nodes])
 
-    def _measured(self, node: Node) -> Node:
+    def _measured(self, node: Node, was_run: dict[int, bool] | None) -> Node:
         if node.kind is not NodeKind.FUNCTION or node.change not in (Mark.ADDED, Mark.CHANGED) or node.repo:
             return node
-        was_run = self.lines.get(node.path)
         if not was_run:
             return node
         body = [was_run[line] for line in self._bodies.within(node.path, node.line, node.end_line) if line in was_run]

@@ -118,7 +118,10 @@ class SandboxSession:
         return runs.but(old_dependencies=manifests, seconds=seconds, settings=self.digest), graph
 
     def run_script(self, script: str, side: Side) -> RunResult:
-        return self.sandbox.run(self.workspace.tree(side), script, self._for_scripts)
+        try:
+            return self.sandbox.run(self.workspace.tree(side), script, self._for_scripts)
+        except OSError as error:
+            raise Failure(f"The sandbox could not be started: {error}.") from None
 
     def read_installed(self, path: str, start: int, count: int) -> RunResult:
         """Lists a folder or numbers a file's lines. It is read in the sandbox, where a link leads nowhere else."""

@@ -113,7 +113,7 @@ def test_code_finds_what_fails_what_bites_and_what_never_ran(shop, table):
     assert (tested["total"], tested["refund"]) == (True, False)
     page = page_of(shop)
     assert "1 new test does not bite" in page
-    assert "None of these tests ran 3 added lines" in page
+    assert "3 added lines were not run by these tests" in page
     assert page.count(' not-run"') == 3
 
 

@@ -19,7 +19,7 @@ class _JavaScriptRunner(SuiteRunner):
     def command(self, selection: Selection) -> str:
         # npm keeps the flags for itself unless they follow `--`.
         needs_separator = re.search(r"\bnpm ", self.line) and " -- " not in f"{self.line} "
-        words = [self.line, "--" if needs_separator else "", *self._flags(selection)]
+        words = [f"{self.line} --" if needs_separator else self.line, *self._flags(selection)]
         if selection.only:
             titles = [re.sub(r"[\\^$.*+?()[\]{}|/]", r"\\\g<0>", title) for title in selection.only.name.split(" > ")]
             words.append(shlex.quote(f"--testNamePattern=^ ?{' (> )?'.join(titles)}$"))
