@@ -9,7 +9,7 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from reviewd.sandbox.confinement import SPARE_PROCESSES, Access, RunLimits, SandboxUnavailable
+from reviewd.sandbox.confinement import SPARE_PROCESSES, RunLimits, SandboxAccess, SandboxUnavailable
 
 INSTALL = "Install bubblewrap 0.8 or later: `sudo apt install bubblewrap`, or `sudo dnf install bubblewrap`."
 NOBODY = 65534
@@ -37,7 +37,7 @@ class Bubblewrap:
         self._program = program
         self._system = _system_mounts()
 
-    def command(self, script: str, access: Access, limits: RunLimits) -> list[str]:
+    def command(self, script: str, access: SandboxAccess, limits: RunLimits) -> list[str]:
         originals = [*access.readable, *access.placed.values(), *access.copied.values(), Path(self._program)]
         originals += [access.keep_in] if access.keep_in else []
         is_root = os.geteuid() == 0
@@ -68,7 +68,7 @@ class Bubblewrap:
         command += [f"--nproc={limits.processes + SPARE_PROCESSES}", f"--fsize={limits.disk}", "/bin/sh", "-c", script]
         return self._as_nobody(command, sources, access.keep_in) if is_root else command
 
-    def _host_folders(self, access: Access, sources: dict[Path, str]) -> list[str]:
+    def _host_folders(self, access: SandboxAccess, sources: dict[Path, str]) -> list[str]:
         """Mounts outer folders before inner ones, so that the innermost decides what is seen."""
         visible = [*self.system_folders, *access.readable]
         covered = [folder for folder in access.hidden if folder.is_dir() and _is_within(folder, visible)]

@@ -27,7 +27,7 @@ class RunLimits:
 
 
 @dataclass(frozen=True)
-class Access:
+class SandboxAccess:
     """What a command may reach, besides the system's programs."""
 
     readable: Sequence[Path] = ()
@@ -59,4 +59,4 @@ class Confiner(Protocol):
     def host_root(self) -> Path | None:
         """Where `root` is on the host's disk, or None if it exists only while a command runs."""
 
-    def command(self, script: str, access: Access, limits: RunLimits) -> list[str]: ...
+    def command(self, script: str, access: SandboxAccess, limits: RunLimits) -> list[str]: ...

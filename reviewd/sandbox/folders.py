@@ -8,7 +8,7 @@ from pathlib import Path
 
 from reviewd.config.sandbox import SandboxSettings
 from reviewd.home import Home
-from reviewd.sandbox.confinement import Access, SandboxUnavailable
+from reviewd.sandbox.confinement import SandboxAccess, SandboxUnavailable
 
 _HOLD_SOCKETS = ("/", "/dev", "/proc", "/run", "/sys", "/tmp", "/var")
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
@@ -21,7 +21,7 @@ def clone_path(settings: SandboxSettings) -> Path | None:
     return Path(settings.repo).expanduser().resolve() if settings.repo.startswith(("/", "~", ".")) else None
 
 
-def readable_folders(home: Home, settings: SandboxSettings) -> Access:
+def readable_folders(home: Home, settings: SandboxSettings) -> SandboxAccess:
     """Returns what the settings let a command read. A clone's own dependencies also appear in the copy."""
     user_home = Path.home().resolve()
     ours = [folder.resolve() for folder in (home.data, home.config, home.cache)]
@@ -41,7 +41,7 @@ def readable_folders(home: Home, settings: SandboxSettings) -> Access:
         readable += [folder, named]
         if clone and named.name in _DEPENDENCY_FOLDERS and named.parent.resolve().is_relative_to(clone):
             placed[f"repo/{(named.parent.resolve() / named.name).relative_to(clone)}"] = folder
-    return Access(list(dict.fromkeys(readable)), list(dict.fromkeys([user_home, *ours])), placed)
+    return SandboxAccess(list(dict.fromkeys(readable)), list(dict.fromkeys([user_home, *ours])), placed)
 
 
 def search_path(copy: Path, readable: Sequence[Path], system: Sequence[Path]) -> str:

@@ -21,11 +21,11 @@ from reviewd.home import Home
 from reviewd.sandbox import archives
 from reviewd.sandbox.archives import ArchivedFile
 from reviewd.sandbox.bubblewrap import Bubblewrap
-from reviewd.sandbox.confinement import Access, Confiner, RunLimits
+from reviewd.sandbox.confinement import Confiner, RunLimits, SandboxAccess
 from reviewd.sandbox.folders import readable_folders, remove_folder, search_path
 from reviewd.sandbox.seatbelt import Seatbelt
 from reviewd.sandbox.self_test import self_test
-from reviewd.sandbox.supervisor import StopReason, Supervised, size_of, supervise
+from reviewd.sandbox.supervisor import PassedLimit, Supervised, size_of, supervise
 from reviewd.signals import redact
 from reviewd.storage import locked, slug
 
@@ -42,11 +42,11 @@ cd {root} && tar -cf - reports {reports} 2>/dev/null
 """
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
 _STOPPED = {
-    StopReason.TIME: "it ran out of time",
-    StopReason.MEMORY: "it used too much memory",
-    StopReason.PROCESSES: "it started too many processes",
-    StopReason.DISK: "it filled its disk",
-    StopReason.OUTPUT: "it printed too much",
+    PassedLimit.TIME: "it ran out of time",
+    PassedLimit.MEMORY: "it used too much memory",
+    PassedLimit.PROCESSES: "it started too many processes",
+    PassedLimit.DISK: "it filled its disk",
+    PassedLimit.OUTPUT: "it printed too much",
 }
 
 
@@ -74,7 +74,7 @@ class RunResult:
     output: str
     """The end of what it printed, not yet masked."""
     reports: Mapping[str, bytes] = field(default_factory=dict)
-    stopped: StopReason | None = None
+    stopped: PassedLimit | None = None
 
     @property
     def ending(self) -> str:
@@ -130,7 +130,7 @@ class Sandbox:
         command: str,
         allowance: TimeAllowance,
         files: Mapping[str, ArchivedFile] | None = None,
-        access: Access | None = None,
+        access: SandboxAccess | None = None,
     ) -> RunResult:
         """Runs a shell command at the top of a fresh copy of `tree`. `files` are added, by their place in the root."""
         started = time.monotonic()
@@ -154,7 +154,7 @@ class Sandbox:
             command = self.confiner.command(script, replace(self.access, placed={}), self._limits)
             return supervise(command, self._environment(), nothing, self._limits, None, self._check)
 
-    def _start(self, script: str, archive: IO[bytes], access: Access, limits: RunLimits) -> Supervised:
+    def _start(self, script: str, archive: IO[bytes], access: SandboxAccess, limits: RunLimits) -> Supervised:
         command = self.confiner.command(script, access, limits)
         host_root = self.confiner.host_root
         if not host_root:
@@ -241,7 +241,7 @@ def _result(run: Supervised) -> RunResult:
     output = run.output.decode(errors="replace")
     status, _, reports = bytes(run.results).partition(b"\n")
     if run.stopped or status == b"full":
-        return RunResult(None, output, stopped=run.stopped or StopReason.DISK)
+        return RunResult(None, output, stopped=run.stopped or PassedLimit.DISK)
     if not re.fullmatch(rb"\d{1,3}", status):
         raise Failure(f"The sandbox ended before its command did. {RunResult(None, output).tail(400)}".strip())
     return RunResult(int(status), output, archives.regular_files(reports))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 
-from reviewd.sandbox.confinement import SPARE_PROCESSES, Access, RunLimits, SandboxUnavailable
+from reviewd.sandbox.confinement import SPARE_PROCESSES, RunLimits, SandboxAccess, SandboxUnavailable
 
 PROGRAM = Path("/usr/bin/sandbox-exec")
 
@@ -44,7 +44,7 @@ class Seatbelt:
             raise SandboxUnavailable(f"There is no {PROGRAM}.", fix="It is part of macOS, and cannot be installed.")
         self.root = self.host_root = root.resolve()
 
-    def command(self, script: str, access: Access, limits: RunLimits) -> list[str]:
+    def command(self, script: str, access: SandboxAccess, limits: RunLimits) -> list[str]:
         # This limit counts all of the user's processes.
         owners = [process.info["uids"] for process in psutil.process_iter(["uids"])]
         running = sum(owner.real == os.getuid() for owner in owners if owner)
@@ -57,7 +57,7 @@ class Seatbelt:
         return [str(PROGRAM), "-p", profile(self.root, access), "/bin/sh", "-c", "\n".join([*lines, script])]
 
 
-def profile(root: Path, access: Access) -> str:
+def profile(root: Path, access: SandboxAccess) -> str:
     """Returns the sandbox's rules. The last rule that matches decides, so inner folders follow outer ones."""
     readable = [*map(Path, _SYSTEM), *access.readable, *access.placed.values(), *access.copied.values()]
     verbs = dict.fromkeys(readable, "allow") | dict.fromkeys(access.hidden, "deny")

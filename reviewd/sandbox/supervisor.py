@@ -25,7 +25,7 @@ DISK_LOOK_SECONDS = 2
 _REAPER = 'read -r _; kill -s KILL -- "-$0"'
 
 
-class StopReason(StrEnum):
+class PassedLimit(StrEnum):
     """The limit that a command passed. Each value is the name of its setting."""
 
     TIME = "timeout"
@@ -43,7 +43,7 @@ class Supervised:
     output: bytearray
     """The end of what it printed."""
     printed: int = 0
-    stopped: StopReason | None = None
+    stopped: PassedLimit | None = None
 
 
 def supervise(
@@ -79,7 +79,7 @@ def supervise(
                         selector.unregister(key.fileobj)
                 del run.output[:-KEPT_OUTPUT_BYTES]
                 is_too_much = run.printed > limits.output or len(run.results) > MAX_RESULT_BYTES
-                run.stopped = StopReason.OUTPUT if is_too_much else watch.passed_limit()
+                run.stopped = PassedLimit.OUTPUT if is_too_much else watch.passed_limit()
         finally:
             watch.kill_all()
     return run
@@ -100,23 +100,23 @@ class _UsageWatch:
         self._next_look = now + LOOK_SECONDS
         self._next_disk_look = now + DISK_LOOK_SECONDS
 
-    def passed_limit(self) -> StopReason | None:
+    def passed_limit(self) -> PassedLimit | None:
         now = time.monotonic()
         if now > self._deadline:
-            return StopReason.TIME
+            return PassedLimit.TIME
         if now < self._next_look:
             return None
         self._check()
         threads, memory = self._usage()
         self._next_look = time.monotonic() + LOOK_SECONDS
         if threads > self._limits.processes:
-            return StopReason.PROCESSES
+            return PassedLimit.PROCESSES
         if memory > self._limits.memory:
-            return StopReason.MEMORY
+            return PassedLimit.MEMORY
         if self._written and now > self._next_disk_look:
             size = size_of(self._written)
             self._next_disk_look = time.monotonic() + DISK_LOOK_SECONDS
-            return StopReason.DISK if size > self._limits.disk else None
+            return PassedLimit.DISK if size > self._limits.disk else None
         return None
 
     def kill_all(self) -> None:

@@ -15,9 +15,9 @@ from reviewd.git.command import Git
 from reviewd.git.tree import Tree
 from reviewd.sandbox import seatbelt
 from reviewd.sandbox.bubblewrap import Bubblewrap
-from reviewd.sandbox.confinement import Access, SandboxUnavailable
+from reviewd.sandbox.confinement import SandboxAccess, SandboxUnavailable
 from reviewd.sandbox.sandbox import OutOfTime, Sandbox, TimeAllowance
-from reviewd.sandbox.supervisor import StopReason
+from reviewd.sandbox.supervisor import PassedLimit
 from reviewd.storage import locked
 
 
@@ -75,10 +75,10 @@ def test_output_is_masked(run):
 @pytest.mark.parametrize(
     ("payload", "limit", "reason"),
     [
-        ("timeout 10 sh -c 'while :; do :; done'", {"timeout": "0.5s"}, StopReason.TIME),
-        ("bash -c 'for i in {1..200}; do sleep 8 & done; wait'", {"processes": 20}, StopReason.PROCESSES),
-        ("head -c 100000000 /dev/zero >big", {"disk": "5MB"}, StopReason.DISK),
-        ("head -c 200000000 /dev/zero", {"output": "1MB"}, StopReason.OUTPUT),
+        ("timeout 10 sh -c 'while :; do :; done'", {"timeout": "0.5s"}, PassedLimit.TIME),
+        ("bash -c 'for i in {1..200}; do sleep 8 & done; wait'", {"processes": 20}, PassedLimit.PROCESSES),
+        ("head -c 100000000 /dev/zero >big", {"disk": "5MB"}, PassedLimit.DISK),
+        ("head -c 200000000 /dev/zero", {"output": "1MB"}, PassedLimit.OUTPUT),
         (f"{sys.executable} -c 'import time; a = b\"x\" * 200_000_000; time.sleep(8)'", {"memory": "80MB"}, "memory"),
     ],
 )
@@ -158,7 +158,7 @@ def test_the_home_and_reviewds_folders_cannot_be_listed_as_readable(home, table,
 
 
 def test_the_macos_profile_denies_by_default_and_lets_inner_folders_decide():
-    access = Access(readable=[Path("/Users/al/.pyenv")], hidden=[Path("/Users/al")])
+    access = SandboxAccess(readable=[Path("/Users/al/.pyenv")], hidden=[Path("/Users/al")])
     rules = seatbelt.profile(Path('/Users/al/"root"'), access).splitlines()
     assert rules[1] == "(deny default)"
     denied = rules.index('(deny file-read* (subpath "/Users/al"))')

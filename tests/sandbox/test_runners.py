@@ -3,7 +3,12 @@ import json
 import pytest
 from pydantic import ValidationError
 
+from reviewd import config
+from reviewd.cli.sandbox_guide import offer
+from reviewd.config import Settings
 from reviewd.config.sandbox import SandboxSettings
+from reviewd.config.sources import Source
+from reviewd.config.writing import first_settings
 from reviewd.git.command import Git
 from reviewd.git.tree import Tree
 from reviewd.sandbox.proposing import propose
@@ -109,3 +114,11 @@ def test_a_size_needs_its_unit():
     assert SandboxSettings(repo="a/b", memory="512 mb").memory == 512_000_000
     with pytest.raises(ValidationError, match="with its unit"):
         SandboxSettings(repo="a/b", memory=512)
+
+
+@pytest.mark.parametrize("answer", [True, False])
+def test_init_writes_the_table_only_if_the_person_accepts_it(repo, home, answer):
+    repo.commit({"go.mod": "module a"})
+    accepted = offer([Source(path=str(repo.path))], lambda question, default: answer)
+    written = config.parse(first_settings(Settings(sandbox=accepted), []), home.settings)
+    assert [table.test for table in written.sandbox] == (["go test ./..."] if answer else [])
