@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from posixpath import basename, dirname, splitext
+from posixpath import basename, dirname, join, normpath, splitext
 from typing import NamedTuple
 
 from reviewd.changemap.facts import EXPORTS, MODULE, Expr
@@ -109,12 +109,21 @@ class _ImportChecker:
             return False
         path = file.layout.module(imported.specifier, file.path)
         if path is None:
+            if self._names_other_kind_of_file(file, imported.specifier):
+                return False
             return not imported.name and is_own_module(file, imported.specifier, existed=existed)
         # In Java an annotation processor may make a class, and in Rust a macro that is given the name.
         is_named_elsewhere = len(self._head.files_mentioning(file.language, imported.name)) > 1
         if not existed and (file.suffix == ".java" or (file.suffix == ".rs" and is_named_elsewhere)):
             return False
         return lacks_name(self._index, Module(self._head, file.language, path), imported.name)
+
+    def _names_other_kind_of_file(self, file: SourceFile, specifier: str) -> bool:
+        """A bundler may be set up to add any suffix, such as `.vue`, to a relative import."""
+        stem = normpath(join(dirname(file.path), specifier))
+        siblings = (*self._head.folders.get(dirname(stem), ()), *self._head.folders.get(stem, ()))
+        is_relative = specifier.startswith(("./", "../"))
+        return is_relative and any(splitext(path)[0] in (stem, f"{stem}/index") for path in siblings)
 
     def _line_of(self, file: SourceFile, imported: _ImportedName) -> int:
         """A long statement has each name on a line of its own."""

@@ -1,5 +1,7 @@
 """Ties routes to the symbols of the map that handle them."""
 
+import re
+
 from reviewd.changemap.facts import FILE
 from reviewd.changemap.values import Definition
 from reviewd.contracts.index import ContractIndex
@@ -19,13 +21,17 @@ def definition_at(index: ContractIndex, side: Side, path: str, line: int) -> Def
 def handler_of(index: ContractIndex, stack: Stack, side: Side, route: WholeRoute) -> Definition | None:
     location = index.computed(stack.routes, side).handler_of(route)
     definition = definition_at(index, side, *location) if location else None
-    return definition if location and definition and not _only_registers(definition, location[1], route) else None
+    return definition if definition and not _only_registers(definition, route) else None
 
 
-def _only_registers(definition: Definition, handler_line: int, route: WholeRoute) -> bool:
-    """Whether the handler is a closure in a local variable, and the symbol around it is the one that sets up routes."""
-    symbol = definition.symbol
-    return definition.file.path == route.path and symbol.line < handler_line < route.line <= symbol.end_line
+def _only_registers(definition: Definition, route: WholeRoute) -> bool:
+    """Whether a function sets the route up in its body, with a closure as the handler. A decorator is not the body."""
+    file, symbol = definition.file, definition.symbol
+    if file.path != route.path or not symbol.line < route.line <= symbol.end_line:
+        return False
+    lines_before = file.snapshot.text(file.path).split("\n")[symbol.line - 1 : route.line - 1]
+    declaration = re.compile(rf"^(?!\s*[@\[#]).*\b{re.escape(symbol.bare)}\s*[(<=]")
+    return symbol.kind is NodeKind.FUNCTION and any(map(declaration.search, lines_before))
 
 
 def routes_of(index: ContractIndex, definition: Definition) -> list[WholeRoute]:
@@ -39,8 +45,8 @@ def routes_of(index: ContractIndex, definition: Definition) -> list[WholeRoute]:
     side = Side.NEW if file.snapshot is index.code.head else Side.OLD
     tables = [index.computed(stack.routes, side) for stack in STACKS if stack.bindings.select([file.path])]
     handled = [entry for table in tables for entry in table.by_handler_file.get(file.path, ())]
-    own = [(line, route) for line, route in handled if file.symbol_at(line) in numbers]
-    return [route for line, route in own if not _only_registers(definition, line, route)]
+    own = [route for line, route in handled if file.symbol_at(line) in numbers]
+    return [route for route in own if not _only_registers(definition, route)]
 
 
 def entry_of(index: ContractIndex, definition: Definition) -> str | None:

@@ -92,6 +92,10 @@ class RouteMatcher:
             return None
         candidates = self._fitting(call, segments, added=0)
         for count in () if needs_exact_fit else range(1, _MAX_GATEWAY_SEGMENTS + 1):
+            # An unknown base URL may end in `/api`, so `/tags` and `/api/tags` fit alike.
+            prefixed = self._fitting(call, segments, added=count) if call.has_unknown_origin else []
+            if candidates and any(all(rank[:-1]) for rank, _ in prefixed):
+                return None
             if not candidates and _is_gateway_prefix(segments[:count]):
                 candidates = self._fitting(call, segments[count:], added=0)
             if not candidates and not call.has_host:

@@ -14,7 +14,7 @@ from reviewd.pages.diagrams.lanes import split_into_flows
 from reviewd.pages.diagrams.picture import Diagram
 from reviewd.pages.diagrams.places import CodePlace, ListedPlace, PlaceList, list_node, list_nodes, place_of
 from reviewd.pages.diagrams.selection import BoxSelection
-from reviewd.pages.diagrams.services import is_service, with_services
+from reviewd.pages.diagrams.services import with_services
 from reviewd.pages.words import code, count, names, series
 from reviewd.records.changemap import Mark, Node, NodeKind
 from reviewd.records.review import Review
@@ -185,7 +185,7 @@ def _largest(boxes: Sequence[FlowBox]) -> str:
 
 
 def _describe_flow(graph: MapGraph, flow: Flow) -> str:
-    """Says which routes or commands lead to the changed code, if they are few, and which data that code uses."""
+    """Says which routes or commands lead to the changed code, if they are few, and which changed tables it uses."""
     arrows = Graph((arrow.source, arrow.target) for arrow in flow.arrows if not arrow.is_alarm)
     changed_ids = {box.id for box in flow.boxes if box.mark in (Mark.ADDED, Mark.CHANGED)}
     entries = [box for box in flow.boxes if box.lane is Lane.ENTRY and changed_ids & arrows.reachable_from([box.id])]
@@ -193,6 +193,6 @@ def _describe_flow(graph: MapGraph, flow: Flow) -> str:
     if not 0 < len(entries) <= 2 or any(box.is_folded for box in entries) or {MAIN, PUBLIC_API} & set(starts):
         return ""
     reached = arrows.reachable_from([box.id for box in entries])
-    stores = [box for box in flow.boxes if box.lane is Lane.DATA and box.id in reached]
-    ends = series(box.label if is_service(graph.nodes[box.id]) else code(box.label) for box in stores)
+    stores = [box for box in flow.boxes if box.lane is Lane.DATA and box.id in reached & changed_ids]
+    ends = series(code(box.label) for box in stores)
     return f"The flow runs through {names(starts)}" + (f" to {ends}." if ends else ".")

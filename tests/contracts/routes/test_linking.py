@@ -84,3 +84,15 @@ func setup() {
 """
     change_map = linked({"main.go": source}, {"main.go": source.replace("(1)", "(2)")})
     assert [node.entry for node in change_map.nodes if node.name == "setup"] == [None]
+
+
+def test_the_function_that_registers_a_lambda_is_not_its_handler(linked):
+    source = "from flask import Flask\napp = Flask(1)\ndef setup():\n    app.add_url_rule('/a', view_func=lambda: 1)\n"
+    change_map = linked({"app.py": source}, {"app.py": source + "    print(2)\n"})
+    assert [node.entry for node in change_map.nodes if node.name == "setup"] == [None]
+
+
+def test_a_call_with_an_unknown_base_gets_no_edge_if_two_routes_fit(linked):
+    views = "".join(f"@app.get('{url}')\ndef view{n}(): pass\n" for n, url in enumerate(("/tags", "/api/tags")))
+    server = {"app.py": f"from flask import Flask\napp = Flask(1)\n{views}"}
+    assert steps(linked(server, {"a.js": "function f(base) { fetch(`${base}tags/`) }\n"}), "http") == set()
