@@ -197,6 +197,11 @@ def test_a_new_import_of_what_is_not_there(search, path, text, name):
     assert [(each.name, each.is_new_import) for each in places] == [(name, True)] * bool(name)
 
 
+def test_an_import_without_a_suffix_may_name_a_vue_file(left):
+    files = {"web/modal.vue": "<script>export default {}</script>\n", "web/a.js": "\n"}
+    assert left(files, {"web/a.js": "import Modal from './modal'\n"}) == []
+
+
 def test_an_import_that_was_broken_before_is_not_this_changes(left):
     assert (
         left(LIBRARY | {"shop/a.py": "from shop.tax import levy\n"}, {"shop/a.py": "from shop.tax import levy\n\n"})
