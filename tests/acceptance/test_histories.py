@@ -27,7 +27,8 @@ def test_the_histories_of_a_re_review(home, shop, models):
         # A push is reviewed in the first round's conversation.
         shop.push(number, {"pushed.py": "x = 1\n"})
         assert next_round(2).delta.files == ["pushed.py"]
-        assert models.requests[-2].prompts[:-1] == models.requests[0].prompts
+        first, second = (request for request in models.requests if request.model == models.reviewer)
+        assert second.prompts[:-1] == first.prompts
 
         # A force-push.
         shop.clone.write({"pushed.py": "x = 2\n"})

@@ -103,4 +103,6 @@ def test_sigterm_does_not_wait_for_a_model_and_the_work_resumes_at_its_saved_ste
     models.script = lambda request: None
     with daemon:
         assert daemon.reviewed("fix").status == "complete"
-    assert [request.model for request in models.requests] == [models.reviewer, models.critic, models.critic]
+    # The draft is not paid for again. Only the request that was cut off is repeated.
+    submits = [request.submit for request in models.requests]
+    assert submits == ["submit_review", "submit_own_view", "submit_own_view", "submit_critique"]
