@@ -171,7 +171,7 @@ def _code_caption(comparisons: Sequence[StepComparison], edits: Sequence[Node]) 
     if comparisons:
         return "The main edits, with the calls in order where they differ."
     if edits:
-        return "The main edit." if len(edits) == 1 else "The main edits."
+        return "The main edit, from its start." if len(edits) == 1 else "The main edits, from their start."
     return ""
 
 

@@ -164,7 +164,10 @@ def _caption(
     tables = [box.label for box in changed if box.columns is not None]
     code_boxes = [box for box in changed if box.columns is None]
     subjects = [f"the table{'s' * (len(tables) > 1)} {names(tables)}" if tables else "", _largest(code_boxes)]
-    sentences = [f"The change is to {', and to '.join(filter(None, subjects))}."]
+    boxed_paths = {node.path for box in boxes for node in groups[box.id].members}
+    is_small_part = 2 * len(boxed_paths) < len({node.path for node in graph.touched if not is_test(node)})
+    opening = "Part of the change is" if is_small_part else "The change is"
+    sentences = [f"{opening} to {', and to '.join(filter(None, subjects))}."]
     if flows:
         # A sentence that names some of many entry points would be read as naming all.
         has_all_entries = len(flows) == 1 and not selection.undrawn_entry_points()
@@ -172,8 +175,6 @@ def _caption(
     elif len(changed) == 1:
         is_certain = all(node.callers_complete for node in groups[changed[0].id].members)
         sentences.append("Nothing else in the repository calls it." if is_certain else "No caller was found.")
-    else:
-        sentences.append("No call was found that joins them.")
     if stale := [box.label for box in boxes if box.alarm]:
         sentences.append(f"{names(stale)} {'is' if len(stale) == 1 else 'are'} left behind.")
     return " ".join(filter(None, sentences))
