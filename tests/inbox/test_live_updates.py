@@ -31,6 +31,6 @@ def test_an_update_keeps_a_half_typed_comment_under_its_line_and_the_search_text
     page.keyboard.type("und")
 
     expect(page.locator("#search input")).to_have_value("refund")
-    expect(page.locator(f'[id="{line_id}"] + .composing textarea')).to_have_value("Half a comment")
+    expect(page.locator(f'[id="{line_id}"] + .composing [name=text]')).to_have_value("Half a comment")
     expect(page.locator(".composing")).to_have_count(1)
     expect(rows).to_have_count(row_count)
