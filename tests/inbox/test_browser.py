@@ -197,8 +197,8 @@ def test_the_first_run_invites_guidance_which_can_be_edited_and_undone(page, ser
 
 def test_a_review_that_cannot_be_posted_is_copied_and_an_address_is_pasted(page, served, review):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    with page.expect_navigation():
-        press(page, "Shift+A p")
+    press(page, "Shift+A p")
+    page.wait_for_url("**/post")
     expect(page.get_by_role("button", name="Post")).to_have_count(0)
     press(page, "c")
     expect(page.locator(".toast")).to_have_text("Copied.")

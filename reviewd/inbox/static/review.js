@@ -123,7 +123,9 @@ function watchDiff() {
     const tables = document.hidden ? [] : [...document.querySelectorAll(".file[open] .diff")];
     const boxes = tables.map((table) => table.getBoundingClientRect());
     const seen = boxes.some(({ top, bottom }) => top < innerHeight * 0.6 && bottom > innerHeight * 0.25);
-    const calling = document.getElementById("call").getBoundingClientRect().top < innerHeight * 0.35;
+    const call = document.getElementById("call");
+    // The page may be too short to scroll the call to the top.
+    const calling = call.getBoundingClientRect().top < innerHeight * (current() === call ? 0.85 : 0.35);
     timeOnDiff = seen && !calling ? timeOnDiff + CHECK_EVERY_MS : 0;
     if (timeOnDiff < LEAST_TIME_ON_DIFF_MS) return;
     clearInterval(timer);
