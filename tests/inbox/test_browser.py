@@ -63,8 +63,8 @@ def test_a_whole_review_by_keyboard(page, served):
     assert (fit.finding, fit.reason, drop.finding, drop.text) == ("fit", "out_of_scope", "F2", "Bob said it.")
     assert (edit.before, edit.after.title) == (review.findings[0], f"{review.findings[0].title} Really?")
     assert (regrade.after.severity, regrade.after.title, restore.finding) == ("warning", edit.after.title, "F5")
-    assert (add.after.path, add.after.line, add.after.side) == (tick.path, 41, "new")
-    assert (tick.path, call.call, call.text) == ("billing/refunds.py", "request_changes", "Nearly.")
+    assert (add.after.path, add.after.line, add.after.side) == (tick.path, 2, "new")
+    assert (tick.path, call.call, call.text) == ("jobs/refunds.py", "request_changes", "Nearly.")
     assert served.context.queue.get(review.key).state == "decided"
 
 
