@@ -119,6 +119,6 @@ def test_a_size_needs_its_unit():
 @pytest.mark.parametrize("answer", [True, False])
 def test_init_writes_the_table_only_if_the_person_accepts_it(repo, home, answer):
     repo.commit({"go.mod": "module a"})
-    accepted = offer([Source(path=str(repo.path))], lambda question, default: answer)
+    accepted = offer([Source(forge="local", path=str(repo.path))], lambda question, default: answer)
     written = config.parse(first_settings(Settings(sandbox=accepted), []), home.settings)
     assert [table.test for table in written.sandbox] == (["go test ./..."] if answer else [])
