@@ -161,3 +161,19 @@ def test_a_variable_whose_name_is_gone_is_removed_beside_a_computed_read(outcome
 
 def test_a_minified_bundle_is_not_examined(outcome):
     assert outcome({}, {"static/bundle.js": 'app.get("/a",function(){});' * 50}) == (set(), True)
+
+
+def test_rusts_inline_tests_neither_register_a_route_nor_put_one_in_doubt(outcome):
+    server = """use axum::Router;
+fn app() -> Router { Router::new().route("/delete", VERB(delete)) }
+async fn delete() {}
+#[cfg(test)]
+mod tests {
+    fn stub() -> Router { Router::new().route("/stub", VERB(delete)) }
+
+
+    async fn deletes() { client.VERB("/delete").send().await; }
+}
+"""
+    before, after = ({"src/main.rs": server.replace("VERB", verb)} for verb in ("get", "post"))
+    assert outcome(before, after) == ({"removed GET /delete", "added POST /delete"}, False)

@@ -146,3 +146,28 @@ def test_a_gradle_declaration_may_go_on_over_several_lines(contracts):
     found = contracts({}, {"build.gradle": "runtimeOnly 'a:b:1',\n    'a:c:2'\nexclude 'a:d:3'\n"})
 
     assert sorted(each.name for each in found) == ["a:b", "a:c"]
+
+
+@pytest.mark.parametrize("second", ["requirements/prod.txt", "requirements-dev.txt"])
+@pytest.mark.parametrize("folder", ["", "server/"])
+@pytest.mark.parametrize(("old", "new"), [("tax==1", "tax==1\nmoney==1"), ("tax==1\nmoney==1", "tax==1")])
+def test_a_projects_second_manifest_gains_or_loses_its_package_without_a_change(contracts, folder, second, old, new):
+    before = {f"{folder}Pipfile": '[packages]\nmoney = "==1"', folder + second: old}
+
+    assert contracts(before, {folder + second: new}) == []
+
+
+def test_a_workspace_package_gains_a_dependency_that_another_has(contracts):
+    manifest = '{"dependencies": {"money": "1"}}'
+    found = contracts({"package.json": manifest, "web/package.json": "{}"}, {"web/package.json": manifest})
+
+    assert summary(found) == [("added", "money", None, "1", None)]
+
+
+@pytest.mark.parametrize("unread", ["Gopkg.toml", "glide.yaml", "Godeps/Godeps.json"])
+def test_a_manifest_that_replaces_an_unread_one_is_not_examined(contract_index, unread):
+    after = {unread: None, "go.mod": "require x.org/money v1.0.0", "tool/go.mod": "require x.org/tax v1.0.0"}
+    index = contract_index({unread: "{}"}, after)
+
+    assert [each.name for each in find_contracts(index)] == ["x.org/tax"]
+    assert [(each.path, each.subject) for each in index.not_examined] == [(unread, "packages")]

@@ -11,6 +11,7 @@ from reviewd.contracts.files import FileReader
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.packages.ecosystems import bundler, cargo, go, gradle, maven, npm, nuget, python
 from reviewd.contracts.packages.manifests import PackageEntry
+from reviewd.contracts.packages.projects import project_of, unread_counterpart
 from reviewd.contracts.packages.versions import ResolvedPackage, is_new_major_version, resolve_versions
 from reviewd.records.contract import Contract, ContractChange, ContractKind, ContractNote
 from reviewd.records.diff import Side
@@ -75,14 +76,16 @@ def _differences(
         old_versions = {package.version for package in dropped}
         yield from ((dropped[0], package) for package in added if package.version not in old_versions)
     else:
-        yield from ((package, None) for package in dropped)
-        yield from ((None, package) for package in added)
+        # A project may list a package in several manifests. It comes with the first, and goes with the last.
+        old_projects, new_projects = set(map(project_of, before)), set(map(project_of, after))
+        yield from ((package, None) for package in dropped if project_of(package.entry.path) not in new_projects)
+        yield from ((None, package) for package in added if project_of(package.entry.path) not in old_projects)
 
 
 def _doubt(
     index: ContractIndex, readers: tuple[FileReader[Any], ...], old: ResolvedPackage | None, new: ResolvedPackage | None
 ) -> Doubt | None:
-    """A manifest that is a program can compute a version, or name a package in a way that is not understood."""
+    """The other commit may have the package in a manifest that is not read, or in one that is a program."""
     package = new or old
     assert package
     name = package.entry.name
@@ -91,6 +94,9 @@ def _doubt(
         return Doubt(package.entry.path, f"the version of `{name}` is computed") if is_computed else None
 
     other_side = Side.OLD if new else Side.NEW
+    if unread := unread_counterpart(index, package.entry.path, other_side):
+        return Doubt(unread, "this kind of manifest is not read, so its packages cannot be compared")
+
     programs = {path for reader in readers for path in reader.select(index.changed_paths) if _PROGRAM.search(path)}
     facts = [
         fact

@@ -7,6 +7,7 @@ from functools import cached_property
 from reviewd.contracts.doubts import Doubt, EditedLine, edited_lines, opposite, path_at
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.routes.handlers import definition_at, handler_of
+from reviewd.contracts.routes.languages.rust import without_tests
 from reviewd.contracts.routes.paths import normalize_path, without_parameter_names
 from reviewd.contracts.routes.stacks import Stack
 from reviewd.contracts.routes.table import WholeRoute
@@ -100,7 +101,12 @@ class RouteDoubts:
         read = {(route.path, route.line + offset, _comparable(route.own_path)) for route in routes for offset in (0, 1)}
         paths = set(self._stack.bindings.select(self._index.changed_paths))
         found = defaultdict(list)
+        commit = self._index.commit(self._other_side)
+        rust_paths = [path for path in paths if path.endswith(".rs") and path in commit.snapshot.paths]
+        rust_lines = {source.path: without_tests(source).lines for source in commit.sources(rust_paths)}
         for line in edited_lines(self._index, self._other_side, paths):
+            if line.path in rust_lines and not rust_lines[line.path][line.number - 1].strip():
+                continue
             quoted_paths = (_comparable(text) for text in _STRING.findall(line.text) if "/" in text)
             for quoted in quoted_paths:
                 if (line.path, line.number, quoted) not in read:

@@ -175,3 +175,20 @@ def test_a_statement_that_breaks_off_is_not_examined(contract_index):
 
     assert find_contracts(index) == []
     assert [(each.path, each.subject) for each in index.not_examined] == [("db/1.sql", "tables")]
+
+
+@pytest.mark.parametrize(
+    "downgrade",
+    [
+        "down := []string{`DROP TABLE orders`}",
+        "const downSQL = `DROP TABLE orders`",
+        "var ordersDown = `DROP TABLE orders`",
+        "migrations.MustRegisterTx(up, func(db DB) error { return db.Exec(`DROP TABLE orders`) })",
+    ],
+)
+def test_a_go_migrations_downgrade_is_not_replayed(contracts, downgrade):
+    migration = f"package m\nconst downtime = `CREATE TABLE orders (id int)`\nfunc init() {{\n{downgrade}\n}}\n"
+
+    assert [(each.change, each.name) for each in contracts({}, {"migrate/1_orders.go": migration})] == [
+        ("added", "orders")
+    ]

@@ -7,7 +7,7 @@ from tree_sitter import Node
 from reviewd.changemap.reader import child_nodes, line_of
 from reviewd.contracts.files import FileReader
 from reviewd.contracts.routes.facts import ANY, METHODS, Fact, Invocation, Mount, Prefix, Route
-from reviewd.contracts.routes.languages.rust import PATHS, RustEvaluator, method_of
+from reviewd.contracts.routes.languages.rust import PATHS, RustEvaluator, method_of, without_tests
 from reviewd.contracts.routes.values import CallValue, Parameter, Value, last_name
 from reviewd.contracts.syntax import SourceText, field_text, text_of
 
@@ -19,6 +19,7 @@ _MARKER = rb"\.(?:route|nest|service|configure)\(|Router::|#\[(?:actix_web::)?(?
 
 
 def read_routes(source: SourceText) -> list[Fact]:
+    source = without_tests(source)
     rust = RustEvaluator(source)
     facts: list[Fact] = [route for match in source.matches(_ATTRIBUTES) for route in _attributed(rust, match)]
     for match in source.matches(rust.CALLS):

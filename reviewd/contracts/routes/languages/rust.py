@@ -1,5 +1,6 @@
 """Rust's expressions. Routers are built by chains of methods, so a method's call stands for its receiver."""
 
+import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
@@ -8,9 +9,11 @@ from reviewd.changemap.reader import child_nodes
 from reviewd.contracts.files import FileReader
 from reviewd.contracts.routes.languages.evaluator import Evaluator
 from reviewd.contracts.routes.values import INHERITED, THIS_FILE, Binding, ImportedModule, Member, SourceSite, Value
-from reviewd.contracts.syntax import ancestors, field_text, text_of
+from reviewd.contracts.syntax import SourceText, ancestors, field_text, text_of
 
 PATHS = r"\.rs$"
+
+_TEST_ATTRIBUTE = re.compile(r"#\[(?:cfg\((?:all\()?test\b|(?:\w+::)*test\b)")
 
 
 class RustEvaluator(Evaluator):
@@ -85,6 +88,21 @@ class RustEvaluator(Evaluator):
         while method := method_of(start):
             start = method.children[0]
         return self.call(node, self.field(node, "function")) if start == node else self.value(start)
+
+
+def without_tests(source: SourceText) -> SourceText:
+    """Returns the file with spaces in place of its inline tests, so that all other code keeps its position."""
+    content = bytearray(source.content)
+    for match in source.matches("(attribute_item) @attribute"):
+        item = match["attribute"]
+        if not _TEST_ATTRIBUTE.match(text_of(item)):
+            continue
+        start = item.start_byte
+        while item.type in ("attribute_item", "line_comment", "block_comment") and item.next_named_sibling:
+            item = item.next_named_sibling
+        if item.type in ("mod_item", "function_item"):
+            content[start : item.end_byte] = re.sub(rb"[^\n]", b" ", content[start : item.end_byte])
+    return source if content == source.content else SourceText(source.path, bytes(content))
 
 
 def method_of(call: Node) -> Node | None:

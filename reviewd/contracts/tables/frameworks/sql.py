@@ -20,6 +20,10 @@ _DOWNGRADE = re.compile(
     r"(?i:down|rollback|revert|reverse|backward|undo|reset|tear_?down|drop_?all)(?!load|stream)|.*(?:_down|Down|_downgrade)$"
 )
 _NAMED_SCOPES = ("function", "method", "keyword_argument", "keyed_element", "pair", "assignment", "variable_declarator")
+_GO_DECLARATIONS = ("short_var_declaration", "var_spec", "const_spec")
+_GO_DOWNGRADE = re.compile(r"(?i:down|downgrade|rollback|undo|revert)(?:[A-Z_\d]\w*)?|\w+(?:Down|Rollback)(?i:sql)?")
+_GO_REGISTRATION = re.compile(r"(?:Must)?Register(?:Tx)?|Add(?:Named)?Migration\w*")
+"""go-pg, Bun and goose take the upgrade and then the downgrade as their last two arguments."""
 
 
 def _read_file(source: SourceText) -> Iterator[MigrationFact]:
@@ -46,13 +50,19 @@ def _steps(sql: str, path: str, line: int) -> Iterator[MigrationFact]:
 
 
 def _is_downgrade(string: Node) -> bool:
-    """Whether the string is in a function, block or argument that undoes a migration or empties the database."""
+    """Whether the string is in a function, variable or argument that undoes a migration or empties the database."""
     inner = string
     for outer in ancestors(string):
         call = call_of(outer)
         if call and call.name == "RunSQL" and any(_holds(each, string) for each in call.arguments[1:]):
             return True
         if call and call.name == "down":
+            return True
+        if call and _GO_REGISTRATION.fullmatch(call.name) and len(call.arguments) > 1:
+            last = call.arguments[-1]
+            if last.type == "func_literal" and call.arguments[-2].type != "interpreted_string_literal":
+                return _holds(last, string)
+        if outer.type in _GO_DECLARATIONS and _GO_DOWNGRADE.fullmatch(text_of(outer.named_children[0])):
             return True
         if outer.type.startswith(_NAMED_SCOPES) or outer.type == "singleton_method":
             label = field_text(outer, "name") or text_of(outer.named_children[0])
