@@ -199,11 +199,11 @@ def dedented(rows: Sequence[DiffRow]) -> list[DiffRow]:
 def _in_shown_order(run: EditRun) -> Iterator[Edit]:
     """Yields removed lines before added ones, but keeps apart the stretches that can be folded or hidden."""
 
-    def kind_of(pair: tuple[Edit | None, Edit | None]) -> tuple[bool, bool]:
+    def kind_of(pair: tuple[Edit | None, Edit | None]) -> tuple[bool, bool, bool]:
         old, new = pair
         if not (old and new):
-            return False, False
-        return new.is_spacing or bool(new.repeat), new.is_example
+            return False, False, False
+        return new.is_spacing, bool(new.repeat), new.is_example
 
     for _, group in groupby(side_by_side(run), kind_of):
         pairs = list(group)

@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from functools import cache
 from html import escape
 from itertools import accumulate, chain, repeat
+from os.path import commonprefix
 from pathlib import PurePosixPath
 
 from markupsafe import Markup
@@ -110,9 +111,11 @@ def edited_words(line: str, other: str) -> list[Stretch]:
     """Returns the stretches of a line that a similar line does not have. Lines with little in common get none."""
     if max(len(line), len(other)) > MAX_LINE:
         return []
-    words = _WORD.findall(line)
-    other_words = _WORD.findall(other)
-    starts = [0, *accumulate(map(len, words))]
+    # Of the indentation, only what the other line lacks is marked.
+    shared_indent = len(commonprefix([line.removesuffix(line.lstrip()), other]))
+    words = _WORD.findall(line, shared_indent)
+    other_words = _WORD.findall(other, shared_indent)
+    starts = list(accumulate(map(len, words), initial=shared_indent))
     stretches: list[Stretch] = []
     for tag, first, end, _, _ in SequenceMatcher(None, words, other_words, autojunk=False).get_opcodes():
         if tag == "equal" or first == end:

@@ -1,4 +1,4 @@
-"""The words in which a record's states are put to the reader, on the page and in Markdown alike."""
+"""The labels and notices of a round, which the page, Markdown and the terminal share."""
 
 from enum import StrEnum
 
@@ -28,6 +28,7 @@ TALK_INSTEAD = "Three rounds have asked for changes. A conversation about the ap
 
 
 def label(state: StrEnum) -> str:
+    """Returns the words that a reader sees for a state."""
     return _LABELS.get(state) or state.replace("_", " ").capitalize()
 
 
@@ -38,20 +39,19 @@ def cost(usage: Usage) -> str:
 
 
 def notices(review: Review) -> list[str]:
-    """What the reader must know about how the round was made, besides its gaps."""
-    said = []
+    """Returns what the reader must know about how the round was made, besides its gaps."""
+    sentences = []
     if review.superseded_by:
-        said.append(f"Superseded: {review.superseded_by[:7]} was pushed while this round ran, and is not covered here.")
+        sentences.append(f"Superseded: {review.superseded_by[:7]} was pushed while this round ran, and is not covered here.")
     if review.carried_from:
-        said.append(
+        sentences.append(
             f"Carried over from round {review.carried_from}: the author changed nothing, so no model was called."
         )
     if review.same_family:
-        said.append("The reviewer and the critic are of the same model family, so they may share blind spots.")
+        sentences.append("The reviewer and the critic are of the same model family, so they may share blind spots.")
     if review.delta and review.delta.whole:
-        said.append(f"The whole change was reviewed again: {review.delta.whole}")
-    if not review.standing and (
-        unverified := sum(each.reason is SetAsideReason.UNVERIFIED for each in review.set_aside)
-    ):
-        said.append(f"No finding stands, but this is no clean result: {unverified} did not match the code.")
-    return said + review.notes
+        sentences.append(f"The whole change was reviewed again: {review.delta.whole}")
+    unverified = sum(finding.reason is SetAsideReason.UNVERIFIED for finding in review.set_aside)
+    if unverified and not review.standing:
+        sentences.append(f"No finding stands, but this is no clean result: {unverified} did not match the code.")
+    return sentences + review.notes

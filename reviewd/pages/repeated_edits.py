@@ -1,13 +1,15 @@
 """Finds the edits that a change repeats mechanically, and the lines that depart from them."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from reviewd.changemap.repeats import MIN_LINES, only_replacement
 from reviewd.pages.edits import Edit, EditRun, Repeat
 from reviewd.pages.words import code, count
 
+MIN_INDENTED_LINES = 6
+"""Fewer lines of one file that are indented alike are ordinary edits, since indentation can change what code does."""
 MIN_COPIED_LETTERS = 10
 """A shorter edit, such as a blank line or a bracket, is not worth stating once."""
 MAX_LABEL_CODE = 70
@@ -29,7 +31,11 @@ def mark_repeats(runs: Sequence[EditRun]) -> list[Repeat]:
             if replacement and replacement[0] not in _NAME.findall(new.text):
                 replacements[replacement].append(new)
 
-    repeats = [_mark(_shift_label(shift), edits) for shift, edits in shifts.items() if len(edits) >= MIN_LINES]
+    repeats = []
+    for shift, edits in shifts.items():
+        lines_per_file = Counter(edit.path for edit in edits)
+        if mechanical := [edit for edit in edits if lines_per_file[edit.path] >= MIN_INDENTED_LINES]:
+            repeats.append(_mark(_shift_label(shift), mechanical))
     renames: dict[str, Repeat] = {}
     for (old_text, new_text), edits in replacements.items():
         if len(edits) >= MIN_LINES:

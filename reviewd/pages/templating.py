@@ -1,4 +1,4 @@
-"""The Jinja environment: undefined names are errors, and all that is not `Markup` is escaped."""
+"""Sets up Jinja: undefined names are errors, and every value that is not `Markup` is escaped."""
 
 import base64
 import hashlib
@@ -19,13 +19,15 @@ from reviewd.records.left_behind import by_file
 
 
 class Asset(NamedTuple):
+    """The style sheet or the script of a page."""
+
     text: Markup
     digest: str
-    """As a content security policy names it."""
+    """The hash of the text, in the form that a content security policy takes."""
 
 
-class _Compiled(FileSystemBytecodeCache):
-    """Compiling the templates takes longer than rendering a page. The folder may be deleted at any time."""
+class _TemplateCache(FileSystemBytecodeCache):
+    """Stores compiled templates, since compiling takes longer than rendering. The folder may be deleted at any time."""
 
     def dump_bytecode(self, bucket: Bucket) -> None:
         with suppress(OSError):
@@ -38,16 +40,17 @@ def asset(name: str) -> Asset:
     static_files = [file for file in (files(__package__) / "static").iterdir() if file.name.endswith(Path(name).suffix)]
     static_files.sort(key=lambda file: (file.name != name, file.name))
     content = "\n".join(file.read_text(encoding="utf-8") for file in static_files)
-    return Asset(Markup(content), f"sha256-{base64.b64encode(hashlib.sha256(content.encode()).digest()).decode()}")
+    digest = base64.b64encode(hashlib.sha256(content.encode()).digest()).decode()
+    return Asset(Markup(content), f"sha256-{digest}")
 
 
 @cache
 def environment(*packages: str, compiled: Path | None = None) -> Environment:
-    """The `templates` folder of each named package is searched before ours, so it can replace `slots.html`."""
+    """Returns the environment. Each named package's templates come before ours, so it can replace `slots.html`."""
     loader = ChoiceLoader([PackageLoader(package) for package in (*packages, "reviewd.pages")])
     jinja = Environment(
         loader=loader,
-        bytecode_cache=_Compiled(str(compiled), "template-%s") if compiled else None,
+        bytecode_cache=_TemplateCache(str(compiled), "template-%s") if compiled else None,
         autoescape=True,
         undefined=StrictUndefined,
         finalize=_legible,
@@ -67,5 +70,5 @@ def environment(*packages: str, compiled: Path | None = None) -> Environment:
 
 
 def _legible(value: object) -> object:
-    """Applied to all that a template prints. `| e` passes a value through exactly, as a data attribute needs."""
+    """Shows invisible characters in all that a template prints. `| e` keeps a value exact, for a data attribute."""
     return text.legible(value) if type(value) is str else value

@@ -41,6 +41,12 @@ def test_syntax_and_the_edited_words_are_marked():
     )
 
 
+def test_each_edit_in_a_line_is_marked_and_only_the_new_part_of_its_indentation():
+    assert html("a.txt", "-  go(one, same, same, two)\n+    go(uno, same, same, dos)")[1] == (
+        "  <mark>  </mark>go(<mark>uno</mark>, same, same, <mark>dos</mark>)"
+    )
+
+
 def test_lines_with_little_in_common_get_no_word_marks():
     assert "<mark>" not in "".join(html("a.txt", "-one thing here\n+quite another matter"))
 
