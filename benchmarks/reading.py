@@ -1,6 +1,6 @@
 """How soon a change of 2,000 files is usable in the inbox, and how long expanding takes.
 
-    python -m benchmarks.reading [--files 2000]
+    python -m benchmarks.reading [--files 2000] [--keep FOLDER]
 
 The change is generated: Python files of 200 lines in 40 folders, each with one edited function. It is mapped and
 stored as any round is, and opened in headless Chromium from the real server, which runs in this process. The page
@@ -81,11 +81,14 @@ def open_and_show_last_file(page: Page, address: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--files", type=int, default=2000)
-    files = parser.parse_args().files
-    with tempfile.TemporaryDirectory() as scratch:
+    parser.add_argument("--keep", type=Path, help="a folder in which the round is stored, and found the next time")
+    options = parser.parse_args()
+    files = options.files
+    with tempfile.TemporaryDirectory() as temporary:
+        scratch = str(options.keep or temporary)
         os.environ["REVIEWD_HOME"] = scratch
         served = Served(Home.locate().create(), now)
-        stored = store_round(Path(scratch), served, files)
+        stored = next(Path(scratch).glob("artifacts/*/1"), None) or store_round(Path(scratch), served, files)
         print(f"The offline file has {(stored / 'index.html').stat().st_size / 1e6:.1f} MB.")
         print(f"{'Median, in ms':<34} {'clock':>10} {'server CPU':>10} {'page CPU':>10}")
         with served.running(), browser() as chromium:

@@ -14,6 +14,7 @@ from reviewd.pages.edits import Edit, mark_differences, pair_edited_lines, runs_
 from reviewd.pages.highlight import Highlighter
 from reviewd.pages.lookups import SymbolLookups
 from reviewd.pages.moved_code import mark_moves
+from reviewd.pages.pictures import PagePictures
 from reviewd.pages.repeated_edits import mark_repeats
 from reviewd.records.diff import Conflict, FileDiff, Side, StoredCode
 from reviewd.records.review import Chapter, Review
@@ -112,6 +113,7 @@ class RoundDiffs:
         self.address = address
         self.earlier_rounds = earlier_rounds
         self._shared_highlighter = Highlighter()
+        self._rendered: dict[tuple[object, ...], str] = {}
         skipped = {file.path for file in review.files if file.skipped}
         chapters = review.chapters or find_chapters(listing.files, review.map, skipped)
         self.whole = ShownDiff(listing.files, chapters, "file", self.highlighter)
@@ -125,6 +127,17 @@ class RoundDiffs:
     def highlighter(self) -> Highlighter:
         """A page that is a file has one budget for highlighting. In the inbox, each file has its own."""
         return Highlighter() if self.address else self._shared_highlighter
+
+    @cached_property
+    def pictures(self) -> PagePictures:
+        return PagePictures(self.review, self.listing, self.whole.file, self.since.file, self.highlighter())
+
+    def render_once(self, name: str, macro: Callable[..., str], *arguments: object) -> str:
+        """Calls a template's macro whose output depends on the round alone. The inbox keeps it between requests."""
+        key = (name, *arguments)
+        if not self.address or key not in self._rendered:
+            self._rendered[key] = macro(*arguments)
+        return self._rendered[key]
 
     def file_at(self, anchor: str) -> ShownFile | None:
         return self._by_anchor.get(anchor)

@@ -22,5 +22,5 @@ class PageLimits(NamedTuple):
 
 
 OFFLINE_LIMITS = PageLimits(diff_bytes=5_000_000, source_bytes=1_500_000, files=3_000, items=500)
-INBOX_LIMITS = PageLimits(diff_bytes=250_000, source_bytes=0, files=sys.maxsize, items=sys.maxsize)
+INBOX_LIMITS = PageLimits(diff_bytes=80_000, source_bytes=0, files=sys.maxsize, items=sys.maxsize)
 """The inbox loads the other diffs, and all context, when they are needed."""

@@ -59,9 +59,9 @@ class ReviewPage:
         self.findings = [finding for finding in self.standing if finding.id not in earlier_ids]
         self.set_aside = [finding for finding in review.set_aside if finding.id not in standing_by_id]
 
-    @cached_property
+    @property
     def pictures(self) -> PagePictures:
-        return PagePictures(self.review, self.diffs.listing, self.whole.file, self.since.file, self.highlighter)
+        return self.diffs.pictures
 
     def code_of(self, finding: Finding) -> list[DiffRow]:
         """Returns a finding's lines from the diff, or else from an excerpt. If neither has them, it returns none."""

@@ -88,5 +88,10 @@ def _mark_departures(runs: Sequence[EditRun], renames: dict[str, Repeat]) -> Non
     for new in (edit for run in runs for edit in run.added if not edit.repeat and not edit.is_only_moved):
         names = _NAME.findall(f"{new.text} {new.partner.text if new.partner else ''}")
         if repeat := next((renames[name] for name in names if name in renames), None):
-            new.departs_from = repeat
             repeat.departures.append(new)
+    for repeat in renames.values():
+        # A word that is more often edited in other ways, such as a common one in prose, is not being renamed.
+        if len(repeat.departures) > len(repeat.edits):
+            repeat.departures.clear()
+        for edit in repeat.departures:
+            edit.departs_from = repeat

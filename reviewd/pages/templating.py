@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import zlib
 from contextlib import suppress
 from functools import cache
 from importlib.resources import files
@@ -63,10 +64,16 @@ def environment(*packages: str, compiled: Path | None = None) -> Environment:
     jinja.filters["by_file"] = by_file
     jinja.globals["agent_task"] = agent_task
     jinja.globals |= {"blocks_of": blocks_of, "row_classes": row_classes}
+    jinja.filters["checksum"] = _checksum
     jinja.tests["web"] = prose.is_web
     jinja.globals |= {"asset": asset}
     jinja.globals |= {"notices": labels.notices, "TALK_INSTEAD": labels.TALK_INSTEAD}
     return jinja
+
+
+def _checksum(html: str) -> int:
+    """Returns a number that changes with the HTML, so that a live update can skip an element that is the same."""
+    return zlib.crc32(html.encode(errors="replace"))
 
 
 def _legible(value: object) -> object:

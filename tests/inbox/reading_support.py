@@ -17,7 +17,7 @@ CART = (
 BEFORE = {"shop/cart.py": CART, "shop/tax.py": "def rate():\n    return 20\n"}
 
 
-class Shop:
+class MirroredChange:
     """The change edits line 35 of `shop/cart.py`, the last of a function that starts on line 4."""
 
     def __init__(self, repo, served):

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from reviewd.records.diff import Side
 from reviewd.records.finding import Evidence
-from tests.inbox.reading_support import BEFORE, CART, Shop
+from tests.inbox.reading_support import BEFORE, CART, MirroredChange
 from tests.inbox.support import press
 from tests.pages.samples import a_finding
 
@@ -17,7 +17,7 @@ REFRESH = """import(document.querySelector("[src$='/inbox.js']").src.replace("in
 
 @pytest.fixture
 def shop(repo, served):
-    return Shop(repo, served)
+    return MirroredChange(repo, served)
 
 
 def test_lines_come_from_the_mirror_highlighted_and_say_where_the_file_ends(shop, served):

@@ -46,6 +46,10 @@ function show(fresh) {
   copyCommentRows(fresh);
   patch(document.getElementById("bar"), fresh.getElementById("bar"));
   patchPlacedCards(fresh);
+  // What is kept need not be compared, which saves most of the time in a change of many files.
+  for (const file of fresh.querySelectorAll(".file[data-keep]")) {
+    if (isKept(file, document.getElementById(file.id))) file.replaceChildren();
+  }
   patch(main, fresh.querySelector("main"));
   updateReading();
   document.dispatchEvent(new Event("refreshed"));

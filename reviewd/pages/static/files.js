@@ -3,26 +3,31 @@
 const LOAD_WITHIN = "1500px";
 
 const loads = new WeakMap();
-const watchedBodies = new WeakSet();
+const filesNearScreen = new Set();
 const cardsBeingPlaced = new WeakSet();
-const nearScreen = new IntersectionObserver(
-  (entries) => entries.forEach(({ target, isIntersecting }) => isIntersecting && loadFile(target.closest(".file"))),
-  { rootMargin: LOAD_WITHIN },
-);
+const nearScreen = new IntersectionObserver(noteFilesNearScreen, { rootMargin: LOAD_WITHIN });
 
 const bodyOf = (file) => file.querySelector(":scope > .file-body");
 const tableOf = (file) => bodyOf(file)?.querySelector(":scope > table");
 const rowsOf = (table) => [...table.tBodies[0].rows];
 
-function watchFiles() {
-  for (const body of document.querySelectorAll(".file-body")) {
-    // A body that a live update has replaced has lost its style.
-    if (watchedBodies.has(body) && body.style.length) continue;
-    watchedBodies.add(body);
-    body.style.setProperty("--rows", body.dataset.rows);
-    nearScreen.unobserve(body);
-    nearScreen.observe(body);
+function noteFilesNearScreen(entries) {
+  for (const { target, isIntersecting } of entries) {
+    if (isIntersecting) filesNearScreen.add(target);
+    else filesNearScreen.delete(target);
+    if (isIntersecting && target.open) loadFile(target);
   }
+}
+
+function loadFilesNearScreen() {
+  for (const file of filesNearScreen) if (file.open) loadFile(file);
+}
+
+addEventListener("toggle", ({ target }) => target.open && filesNearScreen.has(target) && loadFile(target), { capture: true });
+
+function watchFiles() {
+  for (const file of document.querySelectorAll(".reader .file")) nearScreen.observe(file);
+  loadFilesNearScreen();
   for (const card of document.querySelectorAll(".line-cards > .line-card[data-line]")) placeCard(card);
 }
 
