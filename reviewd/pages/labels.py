@@ -42,7 +42,9 @@ def notices(review: Review) -> list[str]:
     """Returns what the reader must know about how the round was made, besides its gaps."""
     sentences = []
     if review.superseded_by:
-        sentences.append(f"Superseded: {review.superseded_by[:7]} was pushed while this round ran, and is not covered here.")
+        sentences.append(
+            f"Superseded: {review.superseded_by[:7]} was pushed while this round ran, and is not covered here."
+        )
     if review.carried_from:
         sentences.append(
             f"Carried over from round {review.carried_from}: the author changed nothing, so no model was called."
