@@ -216,7 +216,7 @@ def test_a_server_can_add_controls_reword_findings_and_withhold_the_recommendati
     )
     text = Parsed(jinja.get_template("served.html").render(page=page, verb="Keep")).text
     assert "[Keep F1]" in text
-    assert text.count("In my words?") == 2
+    assert text.count("In my words?") == 3  # The finding, its card in the diff, and the task for an agent.
     assert not re.search("What undoes|The queue retries|Request changes|can drift|every night", text)
 
 
