@@ -112,7 +112,7 @@ def edited_words(line: str, other: str) -> list[Stretch]:
     if max(len(line), len(other)) > MAX_LINE:
         return []
     # Of the indentation, only what the other line lacks is marked.
-    shared_indent = len(commonprefix([line.removesuffix(line.lstrip()), other]))
+    shared_indent = len(commonprefix([line.removesuffix(line.lstrip()), other]))  # noqa: RUF071 (not a path)
     words = _WORD.findall(line, shared_indent)
     other_words = _WORD.findall(other, shared_indent)
     starts = list(accumulate(map(len, words), initial=shared_indent))

@@ -54,8 +54,9 @@ class _TableLinker:
         self._below_change: set[str] = set()
 
     def linked(self) -> ChangeMap:
-        for contract in find_table_changes(self._index):
-            self._add_changed_table(contract)
+        for found in find_table_changes(self._index):
+            if isinstance(found, Contract):
+                self._add_changed_table(found)
         changed_tables = list(self._tables)
         self._follow_callees()
         self._below_change = self._reached_from_change()
