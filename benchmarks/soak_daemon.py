@@ -35,14 +35,14 @@ class MixedRounds(RoundRunner):
 
     def _thin(self, change, status):
         change_store = self.artifacts[change.key]
-        with change_store.working():
+        with change_store.making_round():
             last = change_store.latest()
             if last and last.reviewed and last.head == change.head:
                 return last
             known = {"key": change.key, "base": "", "head": change.head, "change": change, "status": status}
             round = last.round + last.reviewed if last else 1
             review = Review(round=round, finished_at=self.clock(), files=[], map=ChangeMap(), **known)
-            return change_store.file(review, StoredCode(files=[]), "<html>A thin round.</html>", {})
+            return change_store.store_round(review, StoredCode(files=[]), "<html>A thin round.</html>", {})
 
 
 class Mixed(StageContext):

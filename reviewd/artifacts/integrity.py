@@ -20,7 +20,7 @@ def has_record(change_store: ChangeStore, round: int) -> bool:
     """Returns whether the round's record and code are intact. One that a newer reviewd stored counts as intact."""
     try:
         change_store.review(round)
-        change_store.listing(round)
+        change_store.stored_code(round)
     except Failure as failure:
         return failure.cause not in (Cause.DAMAGED, Cause.NOT_FOUND)
     return True

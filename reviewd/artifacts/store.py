@@ -132,13 +132,15 @@ class ChangeStore:
         stored = self.threads() or StoredThreads()
         return [place_thread(thread, diff_at, review.head) for thread in stored.threads]
 
-    def listing(self, round: int) -> StoredCode:
+    def stored_code(self, round: int) -> StoredCode:
         return _read(StoredCode, self._round_folder(round) / "listing.json")
 
     def page(self, round: int) -> Path:
         return self._round_folder(round) / "index.html"
 
-    def file(self, review: Review, listing: StoredCode, page: str, conversations: Mapping[str, Conversation]) -> Review:
+    def store_round(
+        self, review: Review, listing: StoredCode, page: str, conversations: Mapping[str, Conversation]
+    ) -> Review:
         """Stores a round. One that models have reviewed is never written again."""
         folder = self._round_folder(review.round)
         review = review.but(page=str(self.page(review.round)))
@@ -169,7 +171,7 @@ class ChangeStore:
         return self.folder / "steps"
 
     @contextmanager
-    def working(self, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
+    def making_round(self, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
         """Holds the lock under which a round is made, so that two processes do not both pay for it.
 
         `on_wait` is called first if another process has the lock.
@@ -249,7 +251,7 @@ class ChangeStore:
 
     def _readable_diff(self, round: int) -> list[FileDiff]:
         with suppress(Failure):
-            return self.listing(round).files
+            return self.stored_code(round).files
         return []
 
     def _round_folder(self, round: int) -> Path:

@@ -101,7 +101,7 @@ def _answer_reviewbench(home: "Home", settings: "Settings", repo: Path) -> None:
 
     clone = Clone.at(repo)
     asked, target = reviewbench.read(os.environ, clone)
-    review = RoundRunner(home, settings).review(target.change, target, agents.team(settings), watch=PROGRESS)
+    review = RoundRunner(home, settings).review(target.change, target, agents.team(settings), callbacks=PROGRESS)
     asked.RB_OUT.parent.mkdir(parents=True, exist_ok=True)
     asked.RB_OUT.write_text(reviewbench.answer(asked, review, clone).model_dump_json(indent=2), encoding="utf-8")
     progress(" ".join([f"Wrote {asked.RB_OUT}.", *review.gaps]))

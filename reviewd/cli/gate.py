@@ -57,7 +57,7 @@ def review(
     commits = range_since(gate.clone, target.where.target)
     built_by = builders.named(builder, team) if builder else builders.credited(gate.clone, commits)
     progress(f"Against {target.change.target}. Built by {' and '.join(sorted(built_by)) or 'no model that is named'}.")
-    result, ruling = gate.review(target, team, built_by, again=again, watch=PROGRESS)
+    result, ruling = gate.review(target, team, built_by, again=again, callbacks=PROGRESS)
     summarise(result, Artifacts(gate.home)[result.key].state(result.round))
     if ruling.objections:
         say(f"\nRejected. {' '.join(ruling.objections)}", color="red")

@@ -55,7 +55,7 @@ class ReviewCommand:
     def map(self, change: Change, origin: ChangeOrigin) -> int:
         _announce(change)
         rounds = RoundRunner(self.home, self.settings)
-        self.delivery.deliver(rounds.map(change, origin, "Only its map was asked for.", watch=PROGRESS, run=True))
+        self.delivery.deliver(rounds.map(change, origin, "Only its map was asked for.", callbacks=PROGRESS, run=True))
         return 0
 
     def review(
@@ -68,7 +68,7 @@ class ReviewCommand:
         _announce(change)
         again = again or needs_deeper_review(change_store.readable_latest(), change, depth)
         try:
-            review = rounds.review(change, origin, team, depth=depth, again=again, watch=PROGRESS)
+            review = rounds.review(change, origin, team, depth=depth, again=again, callbacks=PROGRESS)
         except Failure as failure:
             # A round that failed part of the way may have stored a page, which is still worth showing.
             left = None if isinstance(failure, Misuse) else change_store.readable_latest()

@@ -146,7 +146,7 @@ class EvalRun:
         return Trial(case=case.name, arms=arms, partial=review.status is not ReviewStatus.COMPLETE)
 
     def _review(self, key: str, target: AdHocChange, watch: RoundCallbacks, again: bool = False) -> Review:
-        return self._rounds.review(target.change.but(key=key), target, self.team, watch=watch, again=again)
+        return self._rounds.review(target.change.but(key=key), target, self.team, callbacks=watch, again=again)
 
     def _history(self, key: str) -> list[Review]:
         change_store = self._rounds.artifacts[key]

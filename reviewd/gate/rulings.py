@@ -49,7 +49,7 @@ class Gate:
         results.store_test_pass(GateTestPass(at=self.clock(), command=command))
 
     def review(
-        self, target: AdHocChange, team: Team, built_by: Set[str], *, again: bool, watch: RoundCallbacks
+        self, target: AdHocChange, team: Team, built_by: Set[str], *, again: bool, callbacks: RoundCallbacks
     ) -> tuple[Review, Ruling]:
         """Reviews `HEAD` and stores the verdict. An existing round is reused if no builder's family led it."""
         team = builders.independent(team, built_by)
@@ -58,7 +58,7 @@ class Gate:
         results = CommitResults(self.home, self.head)
         results.withdraw_acceptance(target.change.key)
         led_by_builder = not built_by.isdisjoint(_lead_families(change_store))
-        review = rounds.review(target.change, target, team, again=again or led_by_builder, watch=watch)
+        review = rounds.review(target.change, target, team, again=again or led_by_builder, callbacks=callbacks)
         ruling = Ruling(
             at=self.clock(),
             key=review.key,

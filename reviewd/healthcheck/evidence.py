@@ -10,7 +10,7 @@ from reviewd.home import Home
 from reviewd.outcomes import Outcomes
 from reviewd.outcomes.heartbeat import SHORTEST_GAP, Heartbeat, HeartbeatRecord
 from reviewd.queue import Queue
-from reviewd.records.health import Checkup, Gap
+from reviewd.records.health import Checkup, Downtime
 from reviewd.records.item import ItemState, QueueItem
 from reviewd.records.outcome import Outcome, Stage, StageSummary
 
@@ -81,7 +81,7 @@ class HealthEvidence:
         return Heartbeat(self.home).last()
 
     @property
-    def gaps_this_week(self) -> list[Gap]:
+    def gaps_this_week(self) -> list[Downtime]:
         return [gap for gap in (self.beat.gaps if self.beat else ()) if gap.end > self.now - WEEK]
 
     def awake_since(self, start: datetime) -> timedelta:

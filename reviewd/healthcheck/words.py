@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from reviewd.records.health import Gap
+from reviewd.records.health import Downtime
 
 MOST_NAMED = 3
 
@@ -23,7 +23,7 @@ def lasting(span: timedelta) -> str:
     return f"{seconds:.0f} s"
 
 
-def absence(gap: Gap, now: datetime) -> str:
+def absence(gap: Downtime, now: datetime) -> str:
     """Describes a gap."""
     how = "asleep" if gap.asleep else "stopped or switched off"
     return f"{how} for {lasting(gap.end - gap.start)}, and back {when(gap.end, now)}"

@@ -17,7 +17,7 @@ from reviewd.records.proposal import Proposal
 from reviewd.stages import tracking
 from reviewd.stages.context import StageContext
 
-screen = Screen("Inbox", "/", key="i", count=lambda visit: visit.board.waiting)
+screen = Screen("Inbox", "/", key="i", count=lambda visit: visit.listing.waiting)
 
 PAGE_SIZE = 50
 """The number of rows on one page of search results."""
@@ -46,7 +46,7 @@ def inbox(visit: ScreenRequest) -> Response:
         "inbox.html",
         InboxSection=InboxSection,
         readings=_source_streaks(context),
-        habits=Habits.of(visit.board.entries.values()),
+        habits=Habits.of(visit.listing.entries.values()),
         proposals=open_proposals(visit),
         unguided=not GuidanceFolder(context.home.guidance).own,
     )
@@ -56,7 +56,7 @@ def inbox(visit: ScreenRequest) -> Response:
 def search(visit: ScreenRequest) -> Response:
     """Lists the changes that match the query. An empty query lists all of them."""
     typed = visit.query.get("q", "").strip()
-    rows = matching(visit.board, typed)
+    rows = matching(visit.listing, typed)
     offset = visit.query.get("from", "")[:9]
     start = int(offset) if offset.isdecimal() else 0
     shown = rows[start : start + PAGE_SIZE]
@@ -71,9 +71,9 @@ def refresh(visit: ScreenRequest, _: EmptyForm) -> Toast:
 
 @screen.post("/review-now", KeyForm)
 def review_now(visit: ScreenRequest, form: KeyForm) -> Toast:
-    if form.key in visit.board.items:
+    if form.key in visit.listing.items:
         item = visit.context.queue.review_now(form.key)
-    elif (entry := visit.board.entries.get(form.key)) and entry.closed:
+    elif (entry := visit.listing.entries.get(form.key)) and entry.closed:
         item = tracking.ask_for(visit.context, visit.context.artifacts[form.key].closed() or entry.change)
     else:
         raise Misuse("That change is not in the queue.", fix="Review it with `reviewd review`.", cause=Cause.NOT_FOUND)
@@ -95,7 +95,7 @@ def resume(visit: ScreenRequest, _: EmptyForm) -> Toast:
 @screen.post("/add", UrlForm)
 def add(visit: ScreenRequest, form: UrlForm) -> Toast:
     item = tracking.add(visit.context, form.url.strip())
-    if not item.wanted and (entry := visit.board.entries.get(item.key)):
+    if not item.wanted and (entry := visit.listing.entries.get(item.key)):
         return Toast(message=f"{item.change.label} is already reviewed.", go=f"/reviews/{entry.folder}")
     return Toast(message=f"{item.change.label} is first in line.", go="/")
 

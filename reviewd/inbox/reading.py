@@ -79,7 +79,7 @@ def _stored_round(visit: ScreenRequest) -> tuple[Path, int, int]:
 def _diffs(home: Home, folder: Path, round: int, written_ns: int, since: int | None) -> RoundDiffs:
     change_store = ChangeStore(folder)
     review = change_store.review(round)
-    listing = change_store.listing(round)
+    listing = change_store.stored_code(round)
     if since is not None and not (review.since and review.since.delta.round == since):
         review, listing = compare_rounds(home, change_store, since, review, listing)
     earlier_rounds = [number for number in change_store.rounds() if number < round]

@@ -36,7 +36,7 @@ class RoundView:
         self.state = state
         self.review = review = state.review
         self.address = round_address(change_store, review.round)
-        self.row = visit.board.row(review.key)
+        self.row = visit.listing.row(review.key)
         self.version = f"{review.head}-{review.status}-{review.finished_at.timestamp():.0f}"
         """Changes when the round is stored again, as it is when its review follows its diagrams."""
         is_hidden_by_default = visit.context.settings.inbox.hide_recommendation
@@ -81,7 +81,7 @@ class RoundView:
     @cached_property
     def next_row(self) -> InboxRow | None:
         """The next change that waits for the person."""
-        return self._visit.board.next_waiting(self.review.key)
+        return self._visit.listing.next_waiting(self.review.key)
 
     @property
     def threads(self) -> list[PlacedThread]:
@@ -101,7 +101,7 @@ class RoundView:
 
     @property
     def habits(self) -> Habits:
-        return Habits.of(self._visit.board.entries.values())
+        return Habits.of(self._visit.listing.entries.values())
 
     def _review_as_shown(self) -> Review:
         """A hidden recommendation is removed from the record that the templates get, so that none can show it."""

@@ -81,7 +81,7 @@ class ScreenRequest:
         self.screen = screen
 
     @cached_property
-    def board(self) -> InboxListing:
+    def listing(self) -> InboxListing:
         """The inbox's rows, read at most once per request."""
         return InboxListing(self.context)
 

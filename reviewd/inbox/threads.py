@@ -49,7 +49,7 @@ def read_again(visit: ScreenRequest, form: Record) -> Toast:
     """A page calls this when it is opened. Discovery does not notice a resolved thread or an edited comment."""
     recorder = recorder_for(visit)
     change = recorder.review.change
-    item = visit.board.items.get(change.key)
+    item = visit.listing.items.get(change.key)
     sources = visit.context.settings.sources
     if (item and item.added) or forges.source_of(change.repo, sources):
         with closing(forges.serving(change.repo, sources)) as forge:

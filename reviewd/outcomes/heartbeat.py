@@ -12,7 +12,7 @@ from reviewd.clock import Clock, now
 from reviewd.errors import Failure
 from reviewd.home import Home
 from reviewd.records import Record
-from reviewd.records.health import Gap
+from reviewd.records.health import Downtime
 from reviewd.storage import locked, write_atomically
 
 EVERY = timedelta(minutes=1)
@@ -27,7 +27,7 @@ class HeartbeatRecord(Record):
     pid: int
     started_at: datetime
     at: datetime
-    gaps: list[Gap] = []
+    gaps: list[Downtime] = []
     """Oldest first."""
     stopped: bool = False
     """Whether no daemon is expected: it was stopped, or the person runs the stages without it. If not, it died."""
@@ -72,7 +72,7 @@ class Heartbeat:
         if last and same_process and (last.stopped or abs(at - last.at) < EVERY):
             return
         if last and at - last.at >= SHORTEST_GAP:
-            gaps = [*gaps, Gap(start=last.at, end=at, asleep=same_process)][-KEPT_GAPS:]
+            gaps = [*gaps, Downtime(start=last.at, end=at, asleep=same_process)][-KEPT_GAPS:]
         beat = HeartbeatRecord(pid=os.getpid(), started_at=self._started_at, at=at, gaps=gaps)
         write_atomically(self._path, beat.model_dump_json())
 

@@ -125,7 +125,7 @@ class _Comparison:
 
     def _added(self, id: str, thread: Thread) -> Decision:
         path, number = thread.path or "", thread.line or 1
-        files = self.change_store.listing(self.review.round).files
+        files = self.change_store.stored_code(self.review.round).files
         lines = (line for file in files if file.path == path for line in file.lines())
         quote = next((line.text for line in lines if line.number(thread.side) == number), "")
         title, body = _title_and_body(thread)

@@ -45,7 +45,7 @@ class Poster:
         """Previews a round, by default the latest. A reason why it cannot be posted is its `obstacle`, not an error."""
         change_store = self._artifacts[key]
         state = change_store.state(round)
-        files = change_store.listing(state.round).files
+        files = change_store.stored_code(state.round).files
         offline = build_preview(state, files, state.review.change, PostedComments())
         try:
             with self._connect(state.review.change.repo) as writer, posting_lock(change_store):
@@ -90,7 +90,7 @@ class _Post:
         self._change_store = Artifacts(home)[state.review.key]
         self._clock = clock
         self._state = state
-        self._files = self._change_store.listing(state.round).files
+        self._files = self._change_store.stored_code(state.round).files
         self._read_forge()
         has_pending = writer.has_pending(state.review.change)
         # The head is read last, to leave a push the least time to come between this and the post.

@@ -49,7 +49,7 @@ class HealthCheck(Record):
         return f"{self.detail} {self.fix}".strip()
 
 
-class Gap(Record):
+class Downtime(Record):
     """A time in which no daemon ran."""
 
     start: datetime
@@ -112,7 +112,7 @@ class HealthReport(Record):
     status: HealthStatus
     at: datetime
     checks: list[HealthCheck]
-    gaps: list[Gap] = []
+    gaps: list[Downtime] = []
     figures: WeekFigures | None = None
 
     @property

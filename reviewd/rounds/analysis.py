@@ -24,7 +24,7 @@ from reviewd.records.review import Chapter, Delta, FileSummary, Review, ReviewSt
 from reviewd.rounds.carrying import Carrier
 
 
-def is_of(review: Review, change: Change) -> bool:
+def covers(review: Review, change: Change) -> bool:
     """Returns whether a round covers the change as it is. Only the head and the target's name count, not its tip."""
     return (review.head, review.change.target) == (change.head, change.target)
 
@@ -91,7 +91,7 @@ class RoundAnalysis:
             return numbers[-1] + 1
         last = self.history[-1]
         was_acted_on = self.change_store.state(last.round).last_read == last.round
-        is_kept = last.reviewed or (was_acted_on and not is_of(last, self.change))
+        is_kept = last.reviewed or (was_acted_on and not covers(last, self.change))
         return last.round + 1 if is_kept else last.round
 
     @cached_property
@@ -177,7 +177,7 @@ class RoundAnalysis:
             since=SinceLastRead(delta=since.record, map=since.map) if since else None,
         )
 
-    def listing(self, review: Review) -> StoredCode:
+    def stored_code(self, review: Review) -> StoredCode:
         since = self.against_read
         return StoredCode(
             files=with_headings(self.workspace.files, review.map),

@@ -12,7 +12,7 @@ from reviewd.home import Home
 from reviewd.records.change import Change
 from reviewd.records.review import Depth, Review
 from reviewd.rounds import targets
-from reviewd.rounds.analysis import is_of
+from reviewd.rounds.analysis import covers
 from reviewd.rounds.fetching import ChangeOrigin
 
 AskForBase = Callable[[list[BranchBase]], BranchBase]
@@ -69,6 +69,6 @@ def change_in_clone(
 
 def needs_deeper_review(latest: Review | None, change: Change, wanted: Depth | None) -> bool:
     """Returns whether this head has been reviewed, but at a lesser depth than is wanted."""
-    if not (wanted and latest and latest.reviewed and is_of(latest, change)):
+    if not (wanted and latest and latest.reviewed and covers(latest, change)):
         return False
     return list(Depth).index(latest.depth) < list(Depth).index(wanted)

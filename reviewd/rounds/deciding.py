@@ -244,7 +244,7 @@ class DecisionRecorder:
             self._log(self._decision(action).but(finding=before.id, before=before, after=after))
 
     def _suggestion(self, finding: Finding, text: str) -> Suggestion:
-        lines = replaceable_lines(finding, self.change_store.listing(self.review.round).files)
+        lines = replaceable_lines(finding, self.change_store.stored_code(self.review.round).files)
         if not lines:
             reason = "It takes lines on the new side of one hunk, in a UTF-8 text file, and without a masked secret."
             raise Misuse("A comment on these lines cannot have a suggestion.", fix=reason)
@@ -259,7 +259,7 @@ class DecisionRecorder:
             self._queue.mark_read(self.review.key, unseen=self.state.new_replies, replies=by_others)
 
     def _line_texts(self, path: str, first: int, last: int, side: Side) -> list[str]:
-        listing = self.change_store.listing(self.review.round)
+        listing = self.change_store.stored_code(self.review.round)
         # The old side of the author's latest edits has the line numbers of an earlier head, so it is not searched.
         files = [*listing.files, *listing.since] if side is Side.NEW else listing.files
         for file in files:

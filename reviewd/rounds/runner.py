@@ -24,7 +24,7 @@ from reviewd.records.outcome import Fault
 from reviewd.records.review import Depth, Review, ReviewStatus
 from reviewd.records.usage import Conversation
 from reviewd.rounds import briefing
-from reviewd.rounds.analysis import RoundAnalysis, is_of
+from reviewd.rounds.analysis import RoundAnalysis, covers
 from reviewd.rounds.fetching import ChangeOrigin, again_if_damaged, fetch, fetch_related, is_target_rewritten
 from reviewd.rounds.ownership import with_ownership
 from reviewd.rounds.running import RoundSandbox
@@ -61,23 +61,29 @@ class RoundRunner:
         self.artifacts = Artifacts(home)
 
     def map(
-        self, change: Change, origin: ChangeOrigin, why: str, *, watch: RoundCallbacks | None = None, run: bool = False
+        self,
+        change: Change,
+        origin: ChangeOrigin,
+        why: str,
+        *,
+        callbacks: RoundCallbacks | None = None,
+        run: bool = False,
     ) -> Review:
         """Stores a round with diagrams and no review, for the reason `why`. A reviewed round stays as it is.
 
         With `run`, its tests and checks are run too, if its repository has a sandbox.
         """
         change_store = self.artifacts[change.key]
-        watch = watch or RoundCallbacks()
-        with change_store.working(watch.waiting):
+        callbacks = callbacks or RoundCallbacks()
+        with change_store.making_round(callbacks.waiting):
             latest = change_store.readable_latest()
             run = run and bool(self.settings.sandbox)
-            if latest and is_of(latest, change) and (latest.reviewed or (latest.gaps == [why] and not run)):
+            if latest and covers(latest, change) and (latest.reviewed or (latest.gaps == [why] and not run)):
                 return latest
             analysis, mapped = self._analyse(change, origin)
             if run:
                 with RoundSandbox(self.settings, analysis, origin) as sandbox:
-                    mapped = sandbox.with_runs(mapped, watch.step, watch.check)
+                    mapped = sandbox.with_runs(mapped, callbacks.step, callbacks.check)
             if change.state is ChangeState.OPEN or not analysis.against_reviewed:
                 return self._store(analysis, mapped.but(gaps=[why]))
 
@@ -100,29 +106,31 @@ class RoundRunner:
         *,
         depth: Depth | None = None,
         again: bool = False,
-        watch: RoundCallbacks | None = None,
+        callbacks: RoundCallbacks | None = None,
     ) -> Review:
         """Reviews the change's head. One that has been reviewed is not paid for twice, unless `again` is set."""
         change_store = self.artifacts[change.key]
-        watch = watch or RoundCallbacks()
-        with change_store.working(watch.waiting):
+        callbacks = callbacks or RoundCallbacks()
+        with change_store.making_round(callbacks.waiting):
             latest = change_store.readable_latest()
             if latest and not again and self._still_applies(latest, change, origin):
                 return latest
-            watch.step("mapping")
+            callbacks.step("mapping")
             analysis, mapped = self._analyse(change, origin)
             comparison = analysis.against_reviewed
             if comparison and comparison.delta.empty and not again:
                 with RoundSandbox(self.settings, analysis, origin) as sandbox:
-                    carried = analysis.carrier(comparison).review(sandbox.with_runs(mapped, watch.step, watch.check))
-                return self._store(analysis, carried.but(superseded_by=watch.newer_head()))
+                    carried = analysis.carrier(comparison).review(
+                        sandbox.with_runs(mapped, callbacks.step, callbacks.check)
+                    )
+                return self._store(analysis, carried.but(superseded_by=callbacks.newer_head()))
             mapped = mapped.but(depth=depth or self.settings.review.depth, same_family=team.same_family)
             if again and mapped.delta:
                 mapped = mapped.but(delta=mapped.delta.but(whole="a whole new review was asked for"))
-            if watch.preview:
+            if callbacks.preview:
                 self._store(analysis, mapped.but(gaps=[UNDER_WAY]))
             with RoundSandbox(self.settings, analysis, origin) as sandbox:
-                return self._review(analysis, mapped, origin, team, watch, sandbox)
+                return self._review(analysis, mapped, origin, team, callbacks, sandbox)
 
     def ask(
         self,
@@ -167,17 +175,17 @@ class RoundRunner:
         change_store.decide(decision)
         return decision
 
-    def resources(self, key: str, watch: RoundCallbacks, steps: Path | None = None) -> RoundResources:
+    def resources(self, key: str, callbacks: RoundCallbacks, steps: Path | None = None) -> RoundResources:
         ledger = Ledger(self.home, self.clock)
 
         def allowance(role: str, share: float) -> Allowance:
-            return Allowance(ledger, self.settings.budget, key=key, role=role, share=share, check=watch.check)
+            return Allowance(ledger, self.settings.budget, key=key, role=role, share=share, check=callbacks.check)
 
-        return RoundResources(allowance, steps, watch.step, watch.drafted)
+        return RoundResources(allowance, steps, callbacks.step, callbacks.drafted)
 
     def _still_applies(self, review: Review, change: Change, origin: ChangeOrigin) -> bool:
         """Returns whether models reviewed this round, and the change has the same diff as then."""
-        if not (review.reviewed and is_of(review, change)):
+        if not (review.reviewed and covers(review, change)):
             return False
         return not again_if_damaged(lambda: is_target_rewritten(self.home, review, change, origin.refs(change)))
 
@@ -197,18 +205,18 @@ class RoundRunner:
         mapped: Review,
         origin: ChangeOrigin,
         team: Team,
-        watch: RoundCallbacks,
+        callbacks: RoundCallbacks,
         sandbox: RoundSandbox,
     ) -> Review:
         engine = None
         try:
-            mapped = sandbox.with_runs(mapped, watch.step, watch.check)
-            if mapped.runs and watch.preview:
+            mapped = sandbox.with_runs(mapped, callbacks.step, callbacks.check)
+            if mapped.runs and callbacks.preview:
                 self._store(analysis, mapped.but(gaps=[UNDER_WAY]))
             team.require()
             briefed_at = self.clock()
             brief = sandbox.added_to(briefing.brief(analysis, mapped, origin, self.settings), mapped)
-            engine = ReviewEngine(brief, team, self.resources(mapped.key, watch, analysis.change_store.steps))
+            engine = ReviewEngine(brief, team, self.resources(mapped.key, callbacks, analysis.change_store.steps))
             review = engine.review(mapped.but(briefed_at=briefed_at, notes=mapped.notes + brief.guidance.notes))
         except Cancelled:
             self._store(analysis, mapped.but(gaps=["Its review was stopped before it finished."]))
@@ -219,7 +227,9 @@ class RoundRunner:
             passes = [paid for paid in engine.passes if paid.usage.tokens] if engine else []
             self._store(analysis, mapped.but(status=status, gaps=[str(fault)], passes=passes))
             raise
-        review = review.but(superseded_by=watch.newer_head(), talk_instead=self._should_talk_instead(analysis, review))
+        review = review.but(
+            superseded_by=callbacks.newer_head(), talk_instead=self._should_talk_instead(analysis, review)
+        )
         conversations = {
             role: session.conversation for role, session in engine.sessions.items() if session.conversation
         }
@@ -240,7 +250,7 @@ class RoundRunner:
         self, analysis: RoundAnalysis, review: Review, conversations: Mapping[str, Conversation] | None = None
     ) -> Review:
         review = review.but(finished_at=self.clock())
-        listing = analysis.listing(review)
+        listing = analysis.stored_code(review)
         threads = analysis.change_store.threads_on(review, listing)
         page = pages.render(review, listing, self.home.cache, analysis.workspace, threads)
-        return analysis.change_store.file(review, listing, page, conversations or {})
+        return analysis.change_store.store_round(review, listing, page, conversations or {})

@@ -27,7 +27,7 @@ class UnreadableWorkflow(Exception):
     """A workflow could not be parsed. The message gives the reason."""
 
 
-class Access(IntEnum):
+class PermissionLevel(IntEnum):
     """A level of permission, ordered from least to most."""
 
     NONE = 0
@@ -45,7 +45,7 @@ class Mention(NamedTuple):
 class Grant(NamedTuple):
     """The access that a job has to one scope, and the line that grants it."""
 
-    access: Access
+    access: PermissionLevel
     line: int
 
 
@@ -158,7 +158,7 @@ def _permissions(node: Node | None) -> dict[str, Grant] | None:
     grants = {}
     for scope, level in levels.items():
         name = _text(level).removesuffix("-all").upper()
-        grants[scope] = Grant(Access.__members__.get(name, Access.NONE), _line(level))
+        grants[scope] = Grant(PermissionLevel.__members__.get(name, PermissionLevel.NONE), _line(level))
     return grants
 
 

@@ -12,9 +12,9 @@ from reviewd.signals.audit import WorkflowVersions, audit
 from reviewd.signals.names import SignalName
 from reviewd.signals.workflow import (
     EVERY_SCOPE,
-    Access,
     Grant,
     Mention,
+    PermissionLevel,
     UnreadableWorkflow,
     Workflow,
     WorkflowJob,
@@ -132,13 +132,13 @@ def _permissions(before: list[WorkflowJob], job: WorkflowJob, name: str) -> _Rep
             yield SignalName.WIDER_PERMISSIONS, grant.line, f"Gives {grant.access.name.lower()} access to {scope}."
 
 
-def _existing_access(permissions: dict[str, Grant] | None, scope: str) -> Access:
+def _existing_access(permissions: dict[str, Grant] | None, scope: str) -> PermissionLevel:
     """Returns the access to `scope` that a job can be given without a signal.
 
     Read access where no limit was set is a narrowing, and read access to `contents` only allows the checkout.
     """
     if permissions is None:
-        return Access.READ
+        return PermissionLevel.READ
     grant = permissions.get(scope) or permissions.get(EVERY_SCOPE)
-    granted = grant.access if grant else Access.NONE
-    return max(granted, Access.READ) if scope == "contents" else granted
+    granted = grant.access if grant else PermissionLevel.NONE
+    return max(granted, PermissionLevel.READ) if scope == "contents" else granted

@@ -20,7 +20,7 @@ def repair(context: StageContext) -> Iterator[str]:
                 yield _start_afresh(context, item, change_store)
             elif held and not has_page(change_store, item.round):
                 review = change_store.review(item.round)
-                page = pages.render(review, change_store.listing(item.round), context.home.cache)
+                page = pages.render(review, change_store.stored_code(item.round), context.home.cache)
                 write_atomically(change_store.page(item.round), page)
                 yield f"The page of {item.key} has been drawn again."
 

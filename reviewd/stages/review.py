@@ -114,7 +114,7 @@ class _Attempt:
                 newer_head=lambda: self._newer_head(forge),
             )
             review = self._context.rounds.review(
-                change, forge, team, watch=callbacks, again=self._repeats_partial_round()
+                change, forge, team, callbacks=callbacks, again=self._repeats_partial_round()
             )
             return review, change, replies
 

@@ -39,7 +39,7 @@ class ThinRounds:
         known = {"key": change.key, "base": "", "head": change.head, "change": change, "files": [], "map": ChangeMap()}
         record = Review(round=1, status=ReviewStatus.COMPLETE, finished_at=self._context.clock(), **known)
         append_line(self._context.home.data / "worked", change.key)
-        return change_store.file(record, StoredCode(files=[]), "", {})
+        return change_store.store_round(record, StoredCode(files=[]), "", {})
 
 
 class Thin(StageContext):

@@ -14,7 +14,9 @@ def filed(home, key):
     change = a_change(key=key)
     fields = {"round": 1, "base": "a", "head": "b", "status": ReviewStatus.MAP_ONLY, "finished_at": NOON}
     change_store = Artifacts(home)[key]
-    change_store.file(Review(key=key, change=change, files=[], map=ChangeMap(), **fields), StoredCode(files=[]), "", {})
+    change_store.store_round(
+        Review(key=key, change=change, files=[], map=ChangeMap(), **fields), StoredCode(files=[]), "", {}
+    )
     return change_store
 
 

@@ -26,8 +26,8 @@ def test_review_says_that_it_waits_for_another_process(shop, monkeypatch):
     said = []
     has_spoken = threading.Event()
     monkeypatch.setattr(reviewing, "progress", lambda text: said.append(text) or has_spoken.set())
-    review = threading.Thread(target=shop.review, kwargs={"watch": reviewing.PROGRESS})
-    with shop.change_store.working():
+    review = threading.Thread(target=shop.review, kwargs={"callbacks": reviewing.PROGRESS})
+    with shop.change_store.making_round():
         review.start()
         assert has_spoken.wait(30)
         assert said == [reviewing.WAITING]

@@ -100,7 +100,7 @@ def test_waiting_for_a_retry_ends_when_the_round_is_no_longer_wanted(shop, waits
     steps = []
     shop.answer(OVERLOADED)
     with pytest.raises(Cancelled):
-        shop.review(watch=RoundCallbacks(check=check, step=steps.append))
+        shop.review(callbacks=RoundCallbacks(check=check, step=steps.append))
     assert (sum(waits), steps[-1]) == (21, "waiting for qwen-reviewer")
 
 

@@ -37,7 +37,7 @@ HERE = Path(__file__).parent
 
 READERS = {
     "artifacts/*/*/review.json": lambda home, path: ChangeStore(path.parents[1]).review(int(path.parent.name)),
-    "artifacts/*/*/listing.json": lambda home, path: ChangeStore(path.parents[1]).listing(int(path.parent.name)),
+    "artifacts/*/*/listing.json": lambda home, path: ChangeStore(path.parents[1]).stored_code(int(path.parent.name)),
     "artifacts/*/2/conversations/reviewer-*": lambda home, path: ChangeStore(path.parents[2]).conversation(
         2, "reviewer"
     ),

@@ -35,7 +35,7 @@ class Reviewed:
         lines = [DiffLine("+", None, number, text) for number, text in enumerate(code.split("\n"), 1)]
         diff = FileDiff(path="shop/cart.py", status=FileStatus.ADDED, hunks=[Hunk(lines=lines)])
         self.change_store = Artifacts(home)[change.key]
-        self.change_store.file(review, StoredCode(files=[diff]), "", {})
+        self.change_store.store_round(review, StoredCode(files=[diff]), "", {})
 
     def decide(self, action, before=None, after=None, **fields):
         about = before or after

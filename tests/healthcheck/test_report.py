@@ -199,7 +199,7 @@ def test_the_figures_are_of_the_last_week(records, home, clock):
         records.reviewed(number, waited)
         ledger.reserve(Usage(usd=1.5), Settings().budget, key="", role="reviewer")
     change_store = records.context.artifacts[a_change(2).key]
-    change_store.file(a_round(2, round=1), StoredCode(files=[]), "", {})
+    change_store.store_round(a_round(2, round=1), StoredCode(files=[]), "", {})
     for name, action in [("F1", Action.KEEP), ("F2", Action.EDIT), ("F3", Action.DROP), ("P1", Action.ADD)]:
         change_store.decide(Decision(at=clock(), round=1, action=action, finding=name))
     assert dict(in_words(records.report().figures)) == {

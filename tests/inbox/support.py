@@ -57,7 +57,7 @@ class Served:
     def file(self, review, listing=None, *, queued=True):
         """Store a round, as the daemon would, and return the address of its page."""
         change_store = self.context.artifacts[review.key]
-        change_store.file(review, listing or StoredCode(files=FILES), "The page as a file.", {})
+        change_store.store_round(review, listing or StoredCode(files=FILES), "The page as a file.", {})
         if queued:
             item = self.context.queue.get(review.key) or moves.found(review.change, self.context.clock())
             item = item.but(change=review.change)

@@ -5,7 +5,7 @@ import pytest
 
 from reviewd.errors import Cause, Failure, Pause
 from reviewd.outcomes import Outcomes
-from reviewd.outcomes.heartbeat import Gap, Heartbeat
+from reviewd.outcomes.heartbeat import Downtime, Heartbeat
 from reviewd.records.outcome import Fault, Outcome, SourceResult, Stage
 from tests.support import NOON
 
@@ -91,6 +91,6 @@ def test_sleep_and_time_switched_off_are_gaps(home, clock):
     clock.advance(hours=3)
     Heartbeat(home, clock).beat()
     assert heartbeat.last().gaps == [
-        Gap(start=NOON + timedelta(minutes=2), end=woke, asleep=True),
-        Gap(start=woke, end=clock(), asleep=False),
+        Downtime(start=NOON + timedelta(minutes=2), end=woke, asleep=True),
+        Downtime(start=woke, end=clock(), asleep=False),
     ]

@@ -28,7 +28,7 @@ def tones(diagram):
 def test_the_whole_system_is_drawn_with_the_changed_components_lit():
     diagram = what_it_touches(change(["~a", "b"], ["a>b"], others=["c"]))
     assert tones(diagram) == {"a": "changed", "b": "quiet-part", "c": "quiet-part"}
-    assert diagram.caption == "1 of 3 components, and no new dependency."
+    assert diagram.caption == "1 of 3 components, and no new import between components."
 
 
 def test_in_a_large_system_only_the_groups_with_something_lit_are_open():

@@ -58,7 +58,7 @@ class Desk:
         review = a_review(self.change, findings, len(self.change_store.rounds()) + 1, **fields)
         base = self.shop.clone.git("merge-base", "main", review.head)
         files = Workspace(Git(self.shop.clone.path), base, review.head, lambda path, text: text).files
-        self.change_store.file(review, StoredCode(files=files), "", {})
+        self.change_store.store_round(review, StoredCode(files=files), "", {})
 
     def decide(self, action, **fields):
         self.change_store.decide(

@@ -131,7 +131,7 @@ def test_a_merged_change_gets_a_comment_and_an_endless_text_gets_a_message(previ
 def test_a_local_branch_gets_markdown(home, files):
     change = CHANGE.but(number=None, repo=CHANGE.repo.but(forge=ForgeKind.LOCAL))
     change_store = Artifacts(home)[change.key]
-    change_store.file(a_review(change, [finding("F1")]), StoredCode(files=files), "", {})
+    change_store.store_round(a_review(change, [finding("F1")]), StoredCode(files=files), "", {})
     change_store.decide(decision(Action.CALL, call=Call.COMMENT))
     shown = Poster(home, []).preview(change.key)
     assert ("Copy the Markdown" in shown.obstacle, "Is F1 right?" in shown.markdown) == (True, True)

@@ -212,11 +212,11 @@ def test_a_lost_edit_is_shown_as_the_old_patch_beside_the_new(reviewed):
 def test_a_map_only_page_keeps_its_number_and_a_round_is_filed_once(shop):
     mapped = shop.rounds.map(shop.target.change, shop, "No model is set.")
     assert (mapped.status, mapped.gaps, mapped.recommendation) == (ReviewStatus.MAP_ONLY, ["No model is set."], None)
-    review = shop.review(watch=RoundCallbacks(newer_head=lambda: "f" * 40))
+    review = shop.review(callbacks=RoundCallbacks(newer_head=lambda: "f" * 40))
     assert (review.round, review.superseded_by, shop.change_store.steps.exists()) == (1, "f" * 40, False)
     assert shop.rounds.map(shop.target.change, shop, "Another reason.") == review
     with pytest.raises(Failure, match="already been stored"):
-        shop.change_store.file(mapped, shop.change_store.listing(1), "", {})
+        shop.change_store.store_round(mapped, shop.change_store.stored_code(1), "", {})
 
 
 def test_a_cancelled_round_stops_spending(shop):
@@ -225,7 +225,7 @@ def test_a_cancelled_round_stops_spending(shop):
             raise Cancelled
 
     with pytest.raises(Cancelled):
-        shop.review(watch=RoundCallbacks(check=check))
+        shop.review(callbacks=RoundCallbacks(check=check))
     assert (len(shop.server.requests), shop.change_store.latest().status) == (1, ReviewStatus.MAP_ONLY)
 
 

@@ -8,12 +8,12 @@ from reviewd.agents.answers import Json
 from reviewd.agents.api import errors
 from reviewd.agents.api.caching import with_cache_mark, with_cache_marks
 from reviewd.agents.api.chat_stream import assemble_completion
-from reviewd.agents.api.interface import ModelReply, ReplyProgress, StopReason, ToolCall, ToolOutput, Transcript
+from reviewd.agents.api.interface import ModelReply, ReplyEnding, ReplyProgress, ToolCall, ToolOutput, Transcript
 from reviewd.agents.api.openai_sdk import OpenAIServer, read_usage
 from reviewd.agents.faults import fault
 from reviewd.errors import Cause
 
-_STOP_REASONS = {"length": StopReason.CUT_OFF, "error": StopReason.GARBLED}
+_STOP_REASONS = {"length": ReplyEnding.CUT_OFF, "error": ReplyEnding.GARBLED}
 # Some servers want a model's reasoning back beside its calls; others refuse any field that they do not know.
 _REASONING_FIELDS = ("reasoning_content", "reasoning_details")
 _FILLER = {"role": "assistant", "content": "Understood."}
@@ -96,7 +96,7 @@ def _reply(completion: Json) -> ModelReply:
     if choice.get("finish_reason") in ("content_filter", "refusal"):
         refusal = "category `content_filter`"
     return ModelReply(
-        stop=StopReason.DECLINED if refusal else _STOP_REASONS.get(choice.get("finish_reason"), StopReason.FINISHED),
+        stop=ReplyEnding.DECLINED if refusal else _STOP_REASONS.get(choice.get("finish_reason"), ReplyEnding.FINISHED),
         items=[item],
         text=str(refusal or item["content"]),
         calls=[

@@ -45,7 +45,7 @@ class ToolOutput:
     text: str
 
 
-class StopReason(StrEnum):
+class ReplyEnding(StrEnum):
     FINISHED = "finished"
     CUT_OFF = "cut_off"
     GARBLED = "garbled"
@@ -53,7 +53,7 @@ class StopReason(StrEnum):
 
 
 class ModelReply(Record):
-    stop: StopReason
+    stop: ReplyEnding
     items: list[Json]
     text: str
     """The reply's prose. If it was declined, the provider's reason instead."""

@@ -11,7 +11,7 @@ from reviewd.agents.api.billing import BilledApi
 from reviewd.agents.api.interface import (
     ModelApi,
     ModelReply,
-    StopReason,
+    ReplyEnding,
     ToolCall,
     ToolDeclaration,
     ToolOutput,
@@ -33,8 +33,8 @@ _ENDING = "End this task with `{}`. Nothing that you write outside that call is 
 _LAST_TURN = "There is no room to read any more. Call `{}` now with what you have, and say what you could not check."
 _NO_ROOM = "Not shown: there is no room for it."
 _DISCARDED = {
-    StopReason.CUT_OFF: "The reply was cut off at the length limit, and none of it was kept. It must be shorter.",
-    StopReason.GARBLED: "The reply was not valid JSON for its tool, and none of it was kept.",
+    ReplyEnding.CUT_OFF: "The reply was cut off at the length limit, and none of it was kept. It must be shorter.",
+    ReplyEnding.GARBLED: "The reply was not valid JSON for its tool, and none of it was kept.",
 }
 # What a model's tool call looks like if its server passes it on as text.
 _UNPARSED_CALL = re.compile(
@@ -124,7 +124,7 @@ class ToolLoop(Generic[A]):
                 break
             except BudgetTaken:
                 continue
-        if reply.stop is StopReason.DECLINED:
+        if reply.stop is ReplyEnding.DECLINED:
             raise fault(self._endpoint, Cause.DECLINED, reply.text)
         usage = reply.usage
         cached = usage.input_tokens if usage.cache_read_tokens or usage.cache_write_tokens else 0
@@ -171,9 +171,9 @@ class ToolLoop(Generic[A]):
     def _handle(self, reply: ModelReply) -> A | None:
         """Prepares our next turn, and returns the answer if the reply holds one."""
         stop = reply.stop
-        if stop is StopReason.FINISHED and not all(_has_json_arguments(call) for call in reply.calls):
-            stop = StopReason.GARBLED
-        if stop is not StopReason.FINISHED:
+        if stop is ReplyEnding.FINISHED and not all(_has_json_arguments(call) for call in reply.calls):
+            stop = ReplyEnding.GARBLED
+        if stop is not ReplyEnding.FINISHED:
             self._text = self._correction(_DISCARDED[stop])
             return None
         if reply.calls or reply.text.strip():

@@ -14,8 +14,8 @@ from reviewd.agents.api.interface import (
     CatalogueEntry,
     CloudLogin,
     ModelReply,
+    ReplyEnding,
     ReplyProgress,
-    StopReason,
     ToolCall,
     ToolOutput,
     Transcript,
@@ -26,10 +26,10 @@ from reviewd.records.usage import Usage
 Client = anthropic.Anthropic | anthropic.AnthropicBedrock | anthropic.AnthropicVertex
 
 _STOP_REASONS = {
-    "max_tokens": StopReason.CUT_OFF,
-    "model_context_window_exceeded": StopReason.CUT_OFF,
-    "schema_enforcement_failed": StopReason.GARBLED,
-    "refusal": StopReason.DECLINED,
+    "max_tokens": ReplyEnding.CUT_OFF,
+    "model_context_window_exceeded": ReplyEnding.CUT_OFF,
+    "schema_enforcement_failed": ReplyEnding.GARBLED,
+    "refusal": ReplyEnding.DECLINED,
 }
 
 
@@ -139,12 +139,12 @@ def _reply(message: Json) -> ModelReply:
             calls.append(ToolCall(id=block["id"], name=block["name"], arguments=arguments))
             with suppress(ValueError):  # The loop discards a reply whose arguments are not JSON.
                 block["input"] = from_json(arguments)
-    stop = _STOP_REASONS.get(message["stop_reason"], StopReason.FINISHED)
+    stop = _STOP_REASONS.get(message["stop_reason"], ReplyEnding.FINISHED)
     prose = "".join(block["text"] for block in blocks if block["type"] == "text")
     return ModelReply(
         stop=stop,
         items=[{"role": "assistant", "content": blocks}],
-        text=_refusal_reason(message) if stop is StopReason.DECLINED else prose,
+        text=_refusal_reason(message) if stop is ReplyEnding.DECLINED else prose,
         calls=calls,
         usage=_usage(message["usage"]),
     )

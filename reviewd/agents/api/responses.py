@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from reviewd.agents.answers import Json
 from reviewd.agents.api import errors
-from reviewd.agents.api.interface import ModelReply, ReplyProgress, StopReason, ToolCall, ToolOutput, Transcript
+from reviewd.agents.api.interface import ModelReply, ReplyEnding, ReplyProgress, ToolCall, ToolOutput, Transcript
 from reviewd.agents.api.openai_sdk import OpenAIServer, read_usage
 
 _LAST_EVENTS = ("response.completed", "response.incomplete")
@@ -63,9 +63,9 @@ def _reply(response: Json) -> ModelReply:
     if (response.get("incomplete_details") or {}).get("reason") == "content_filter":
         refusal = "category `content_filter`"
     is_finished = response.get("status") in ("completed", None)
-    stop = StopReason.FINISHED if is_finished else StopReason.CUT_OFF
+    stop = ReplyEnding.FINISHED if is_finished else ReplyEnding.CUT_OFF
     return ModelReply(
-        stop=StopReason.DECLINED if refusal else stop,
+        stop=ReplyEnding.DECLINED if refusal else stop,
         items=items,
         text=refusal or " ".join(part.get("text") or "" for part in parts),
         calls=[

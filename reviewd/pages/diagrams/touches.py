@@ -219,7 +219,7 @@ def _caption(
     if any(link.new_cycle for link in links):
         clauses.append("there is a new cycle, in violet")
     if not any(clauses) and change_map.system and not change_map.unparsed_paths:
-        extent += ", and no new dependency"
+        extent += ", and no new import between components"
 
     sentences = [
         sentence([extent]),

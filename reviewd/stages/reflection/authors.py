@@ -48,7 +48,7 @@ class AuthorText:
             yield from (review.change.title, review.change.description, review.change.branch)
             for finding in (*review.findings, *review.set_aside):
                 yield from (finding.quote, *(evidence.quote for evidence in finding.evidence))
-            for file in change_store.listing(number).files:
+            for file in change_store.stored_code(number).files:
                 yield file.path
                 yield "\n".join(line.text for line in file.lines() if line.mark == "+")
 
