@@ -16,6 +16,7 @@ from reviewd.forges.clone import Clone
 from reviewd.git.mirror import ChangeRefs, Remote
 from reviewd.records.change import Change, ChangeState, Repo
 from reviewd.records.outcome import Fault, Stage
+from reviewd.stages import rewrites
 from reviewd.stages.context import StageContext
 from reviewd.storage import locked
 
@@ -43,12 +44,16 @@ def fetch(context: StageContext, repo: Repo) -> BranchHistory:
     """Brings a repository's history up to date. A failure is stored with it, for the atlas to show."""
     with locked(atlas_folder(context.home, repo) / "fetching"):
         history = BranchHistory(context.home, repo)
+        last_rewrite = history.state.rewritten_at
         try:
             with closing(forges.serving(repo, context.settings.sources)) as forge:
                 remote, revision = forge.default_branch(repo)
                 history.fetch(remote, revision, context.clock())
         except Failure as failure:
             history.note_failure(str(failure), context.clock())
+    if history.state.rewritten_at != last_rewrite:
+        # A force-push changes no open change's head, so discovery does not see it.
+        rewrites.queue_new_rounds(context, repo)
     return history
 
 
