@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -5,10 +6,12 @@ from pathlib import Path
 import pytest
 
 from reviewd import agents, config
+from reviewd.agents.api import http
 from reviewd.agents.families import family_of
 from reviewd.config import Settings
 from reviewd.errors import Cause, Misuse
 from tests.agents.tasks import a_task, critic
+from tests.standins.models import Raw
 
 LOCAL = {"provider": "openai-compatible", "base_url": "http://127.0.0.1:1/v1", "model": "qwen3"}
 
@@ -139,6 +142,15 @@ def test_many_teams_share_one_connection(server, provider):
     for _ in range(5):
         critic(server, provider).run(a_task())
     assert len(server.connections) == 1
+
+
+def test_a_body_that_stays_open_after_its_last_event_holds_nothing_up(server, monkeypatch):
+    monkeypatch.setattr(http, "_SECONDS_FOR_END", 0.01)
+    call = {"id": "1", "function": {"name": "submit_review", "arguments": '{"purpose": "Done.", "findings": []}'}}
+    event = json.dumps({"choices": [{"delta": {"tool_calls": [call]}, "finish_reason": "tool_calls"}]})
+    body = f"data: {event}\n\ndata: [DONE]\n\n"
+    server.script = lambda request: Raw(body, content_type="text/event-stream", endless=True)
+    assert critic(server).run(a_task()).answer.purpose == "Done."
 
 
 def test_choosing_models_imports_no_sdk(both_keys):

@@ -112,7 +112,8 @@ class ModelServer:
         self.key = None
         """If set, any other key is refused."""
         self.billing = Billing()
-        self.connections = set()
+        self.connections = []
+        """All that were ever accepted."""
         self.closing = threading.Event()
         self._crashes = []
 
@@ -225,10 +226,9 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def handle(self):
-        self.server.stand_in.connections.add(self.connection)
+        self.server.stand_in.connections.append(self.connection)
         with suppress(OSError):  # The client gave up, or was killed.
             super().handle()
-        self.server.stand_in.connections.discard(self.connection)
 
     def do_GET(self):
         _, found, model = urlsplit(self.path).path.partition("/v1/models/")
