@@ -205,7 +205,8 @@ def test_a_pass_in_which_nothing_has_changed_runs_no_git_command_for_a_branch(st
             station.discover()
         return run.call_count
 
-    with_one_branch = commands_of_a_quiet_pass()
+    open_branch(repo, "second")  # From two branches on, one command finds those that stand on another.
+    with_two_branches = commands_of_a_quiet_pass()
     open_branch(repo, "stale")
     repo.git("branch", "merged")
-    assert commands_of_a_quiet_pass() == with_one_branch
+    assert commands_of_a_quiet_pass() == with_two_branches
