@@ -29,13 +29,13 @@ class ThinRounds:
     def __init__(self, context):
         self._context = context
 
-    def review(self, change, forge, team, *, watch, again):
+    def review(self, change, forge, team, *, callbacks, again):
         change_store = self._context.artifacts[change.key]
         if latest := change_store.latest():
             return latest
         for step in ("drafting", "critiquing"):
-            watch.step(step)
-            watch.check()
+            callbacks.step(step)
+            callbacks.check()
         known = {"key": change.key, "base": "", "head": change.head, "change": change, "files": [], "map": ChangeMap()}
         record = Review(round=1, status=ReviewStatus.COMPLETE, finished_at=self._context.clock(), **known)
         append_line(self._context.home.data / "worked", change.key)
