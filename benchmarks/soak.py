@@ -4,12 +4,14 @@
 
 This process plays GitHub and the models on loopback, over real git repositories. The daemon runs in a child process,
 with its own threads, slots, SDK and git. Its clock is moved on an hour whenever it has nothing left to do, and by a
-night after ten. Pull requests open, are pushed to, merge and close at random. Faults start at random and last a few
-hours. The child is killed at random moments of its work, but not in the middle half of the run, over which its memory
-and file handles are compared. After two calm days the forge is compared with the board and the artifacts.
+night after ten. Pull requests open, get pushes and comments, merge and close at random. Each changes a function, its
+test, a route, a setting and a table. The last repository's tests run in the sandbox, which needs bubblewrap. Each
+morning this process decides on three reviews and posts them. Faults start at random and last a few hours. The child is
+killed at random moments of its work, but not in the middle half of the run, over which its memory and file handles are
+compared. After two calm days the forge is compared with the board, the artifacts and the atlas.
 
-A whole round costs half a second of CPU. In `--thin` of the repositories, rounds probe the models and are filed, but
-use no git, parser or call to a model; discovery, the queue and health treat them like any other.
+In `--thin` of the repositories, rounds probe the models and are filed, but use no git, parser or call to a model;
+discovery, the queue, the atlas and health treat them like any other.
 
 Idle is the real `reviewd up` with its inbox, on the home that the month has left and with the default schedule: its CPU
 time over a quiet spell, git's included, plus that of one discovery and checkup for each half hour. Linux only.
@@ -28,102 +30,36 @@ from collections import Counter
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 import tomlkit
 
-from reviewd import healthcheck
-from reviewd.artifacts.integrity import has_page
-from reviewd.clock import now
+from benchmarks.soak_audit import audit, audit_contents
+from benchmarks.soak_world import CALM_DAYS, HOURS_AWAKE, World
 from reviewd.config.started import settings_of
+from reviewd.errors import Failure
 from reviewd.home import Home
+from reviewd.posting import Poster
 from reviewd.queue import QueueDamaged
-from reviewd.records.outcome import Stage
+from reviewd.records.change import Call
+from reviewd.rounds.deciding import DecisionRecorder
 from reviewd.stages.context import StageContext
 from tests.acceptance.harness import RealDaemon
 from tests.standins import github, models
-from tests.standins.forge_server import READ_TOKEN, Pull, git
+from tests.standins.forge_server import READ_TOKEN, WRITE_TOKEN
 from tests.standins.workstation import configure
 
 PATIENCE = 600
-HOURS_AWAKE = 10
-CALM_DAYS = 2
-FAULT_CHANCE, KILL_CHANCE, PUSH_CHANCE = 0.15, 0.4, 0.15
+FAULT_CHANCE = 0.15
+KILL_CHANCE = 0.4
+POSTS_A_DAY = 3
 
 
-class World:
-    """The forge, its pull requests' lives, and the models."""
-
-    def __init__(self, folder, options, server, chance):
-        self.forge, self.models, self.chance = github.GitHubServer(folder / "forge"), server, chance
-        self.forge._http.handle_error = lambda *_: None  # A daemon that is killed leaves in the middle of an answer.
-        self.offset = -timedelta(days=options.days + CALM_DAYS)
-        self.names = [f"alice/{'thin' if n < options.thin else 'shop'}{n}" for n in range(options.repos)]
-        each = -(-options.pulls // options.repos)
-        self.heads = {name: self._repository(name, each) for name in self.names}
-        self.unopened = chance.sample(self.names * each, options.pulls)
-        self.open = []
-        self.drafts = 0
-        self._reading = random.Random(0)
-        server.script = self._script
-
-    def clock(self):
-        return now() + self.offset
-
-    def pulls(self):
-        return [pull for name in self.names for pull in self.forge.repos[name].values()]
-
-    def key(self, pull):
-        return f"{self.forge.url.partition('://')[2]}/{pull.repo}#{pull.number}"
-
-    def live(self, hours_left):
-        """One hour. A pull request stays open for about a working day."""
-        stamp = self.clock().isoformat()
-        for pull in list(self.open):
-            if self.chance.random() < 1 / HOURS_AWAKE:
-                self.open.remove(pull)
-                pull.closed_at = stamp
-                pull.state, pull.landed_as = ("merged", pull.head) if self.chance.random() < 0.9 else ("closed", None)
-            elif len(pull.pushes) == 1 and self.chance.random() < PUSH_CHANCE / HOURS_AWAKE:
-                self._push(pull, stamp)
-        for _ in range(round(len(self.unopened) / hours_left)):
-            pulls = self.forge.repos[name := self.unopened.pop()]
-            number = len(pulls) + 1
-            pulls[number] = Pull(name, number, branch=f"topic-{number}", base=self.heads[name][0], created_at=stamp)
-            self._push(pulls[number], stamp)
-            self.open.append(pulls[number])
-        self.forge.requests.clear()
-        self.models.requests.clear()
-
-    def _push(self, pull, stamp):
-        pull.head = self.heads[pull.repo][2 * pull.number - 1 + len(pull.pushes)]
-        pull.pushes.append((stamp, pull.head))
-        ref = self.forge.bare(pull.repo) / f"refs/pull/{pull.number}/head"
-        ref.parent.mkdir(parents=True, exist_ok=True)
-        ref.write_text(f"{pull.head}\n")
-
-    def _repository(self, name, pulls):
-        """The ids of its first commit, and of two heads for each pull request."""
-        self.forge.invent(name)
-        (bare := self.forge.bare(name)).mkdir(parents=True)
-        git(bare, "init", "-q", "--bare", "-b", "main", "--template=")
-        stream = ""
-        for index in range(2 * pulls + 1):
-            code = f"def total(prices):\n    return sum(prices) + {index}\n"
-            parent = f"from :{1 if index % 2 else index}\n" if index else ""
-            stream += f"commit refs/{'unopened' if index else 'heads'}/main\nmark :{index + 1}\n"
-            stream += f"committer alice <alice@example.invalid> 1700000000 +0000\ndata 4\nWork\n{parent}"
-            stream += f"M 644 inline cart.py\ndata {len(code)}\n{code}\nget-mark :{index + 1}\n"
-        command = ["git", "fast-import", "--quiet", "--force"]
-        return subprocess.run(
-            command, cwd=bare, input=stream, text=True, capture_output=True, check=True
-        ).stdout.split()
-
-    def _script(self, request):
-        if request.submit == "submit_review" and not request.results and self._reading.random() < 0.7:
-            return models.Call("read", path="cart.py")
-        self.drafts += request.submit == "submit_review"
-        return None
+class Sample(NamedTuple):
+    mib: int
+    thousand_objects: int
+    handles: int
 
 
 class Child:
@@ -140,7 +76,9 @@ class Child:
         """False if it was killed before it had finished."""
         print(self._world.offset.total_seconds(), file=self.process.stdin, flush=True)
         if select.select([self.process.stdout], [], [], kill_after or PATIENCE)[0]:
-            assert self.process.stdout.readline(), "The daemon has died."
+            answer = self.process.stdout.readline()
+            assert answer, "The daemon has died."
+            self.objects = int(answer)
             return True
         self.process.kill()
         self.process.communicate()
@@ -175,7 +113,7 @@ def faults(world, home, child):
         "overloaded": lambda: answering(server.critic, models.OVERLOADED),
         "requests refused": lambda: answering(server.reviewer, models.BAD_REQUEST),
         "forge down": lambda: fault(lambda: forge.fail("POST", "", 503, times=10**6), forge.faults.clear),
-        "token revoked": lambda: fault(forge.tokens.clear, lambda: forge.tokens.add(READ_TOKEN)),
+        "token revoked": lambda: fault(forge.tokens.clear, lambda: forge.tokens.update([READ_TOKEN, WRITE_TOKEN])),
         "queue emptied": lambda: fault(lambda: queue.write_text("")),
         "queue cut short": lambda: fault(lambda: queue.write_bytes(queue.read_bytes()[:300])),
         "queue's folder deleted": lambda: fault(lambda: shutil.rmtree(home.queue)),
@@ -192,6 +130,7 @@ class Month:
         self.child = Child(world)
         self.faults = faults(world, home, self.child)
         self.happened = Counter()
+        self.posts = Counter()
         self.samples = []
         self._holding = ExitStack()
         self._fault, self._hours_left = None, 0
@@ -200,11 +139,15 @@ class Month:
         self.child.work()
         for day in range(self.days + CALM_DAYS):
             self.world.offset += timedelta(hours=24 - HOURS_AWAKE)
-            self._retry_the_parked()
+            with suppress(QueueDamaged):
+                self._retry_the_parked()
+                self._post_reviews()
             for hour in range(HOURS_AWAKE):
                 self._hour(day, hour)
-            self.samples.append(sample := (self.child.process.memory_info().rss / 2**20, self.child.process.num_fds()))
-            print(f"day {day + 1}: {self.world.drafts} drafts, {sample[0]:.0f} MiB, {sample[1]} handles", flush=True)
+            process = self.child.process
+            sample = Sample(process.memory_info().rss >> 20, self.child.objects // 1000, process.num_fds())
+            self.samples.append(sample)
+            print(f"day {day + 1}: {self.world.drafts} drafts, {sample}", flush=True)
 
     def unkilled(self, day):
         return self.days // 4 <= day < self.days - self.days // 4
@@ -237,35 +180,32 @@ class Month:
         self._holding.enter_context(self.faults[self._fault]())
 
     def _retry_the_parked(self):
-        """The one thing that the person does, as health tells them to."""
-        with suppress(QueueDamaged):
-            for item in self.context.queue.items():
-                if item.state == "parked":
-                    self.happened["parked and retried"] += 1
-                    self.context.queue.retry(item.key)
+        """As health tells the person to."""
+        for item in self.context.queue.items():
+            if item.state == "parked":
+                self.happened["parked and retried"] += 1
+                self.context.queue.retry(item.key)
 
+    def _post_reviews(self):
+        ready = [item.key for item in self.context.queue.items() if item.state == "ready"]
+        unposted = [key for key in ready if key not in self.posts and "thin" not in key]
+        for key in unposted[:POSTS_A_DAY]:
+            try:
+                self._post(key)
+            except Failure:
+                self.happened["posts refused"] += 1
 
-def audit(world, context):
-    """What is wrong, by kind."""
-    items = {item.key: item for item in context.queue.items()}
-    wrong = {"lost": [], "doubled": [], "stuck": [key for key, item in items.items() if item.state != "ready"]}
-    reviewed = Counter()
-    for pull in world.pulls():
-        change_store = context.artifacts[key := world.key(pull)]
-        rounds = [change_store.review(round) for round in change_store.rounds()]
-        heads = [each.head for each in rounds if each.reviewed]
-        reviewed["thin" if "thin" in pull.repo else "whole"] += len(heads)
-        shown = bool(rounds) and rounds[-1].head == pull.head and has_page(change_store, rounds[-1].round)
-        kept = {"open": key in items and shown and pull.head in heads, "merged": shown and change_store.closed()}
-        wrong["lost"] += [] if kept.get(pull.state, True) else [key]
-        wrong["doubled"] += [key] if len(set(heads)) < len(heads) else []
-        wrong["stuck"] += [key] if pull.state != "open" and key in items else []
-    faults = (outcome.fault for stage in Stage for outcome in context.outcomes.read(stage) if outcome.fault)
-    wrong["unexpected errors"] = sorted({fault.message for fault in faults if "Unexpected" in fault.message})
-    report = healthcheck.report(context.home, context.settings, context.clock)
-    wrong["unhealthy"] = [str(check) for check in report.checks if check.status != "healthy"]
-    print(f"{len(world.pulls())} pull requests, {len(items)} open; rounds: {dict(reviewed)}; drafts: {world.drafts}")
-    return wrong
+    def _post(self, key):
+        context = self.context
+        person = DecisionRecorder(context.home, context.artifacts[key], clock=context.clock)
+        person.read()
+        for finding in person.state.standing:
+            person.keep(finding.id)
+        person.call(Call.COMMENT, "Please explain the fee.")
+        poster = Poster(context.home, context.settings.sources, context.clock)
+        poster.post(key, poster.preview(key).digest)
+        self.posts[key] += 1
+        self.happened["posts"] += 1
 
 
 def idle(home, seconds):
@@ -294,18 +234,22 @@ def idle(home, seconds):
 def soak(folder, options, server):
     home = Home.locate().create()
     world = World(folder, options, server, random.Random(options.seed))
-    source = {"forge": "github", "url": world.forge.url, "repos": world.names, "token_env": "SHOP_READ_TOKEN"}
-    tables = server.toml(), tomlkit.dumps({"sources": [source]})
+    source = {"forge": "github", "url": world.forge.url, "repos": world.names}
+    source |= {"token_env": "SHOP_READ_TOKEN", "write_token_env": "SHOP_WRITE_TOKEN"}
+    sandbox = {"repo": world.sandboxed, "test": f"{sys.executable} -m pytest", "read": [sys.prefix, sys.base_prefix]}
+    tables = server.toml(), tomlkit.dumps({"sources": [source], "sandbox": [sandbox]})
     configure(home, *tables, every="50m")
     month = Month(world, home, options.days)
     month.run()
-    wrong = audit(world, month.context)
+    wrong = audit(world, month.context) | audit_contents(world, month.context, month.posts)
     month.child.process.communicate("")
     print(", ".join(f"{name}: {count}" for name, count in sorted(month.happened.items())))
     for kind, found in wrong.items():
         print(f"{kind}: {len(found)}", *found[:5])
-    memory, handles = zip(*(each for day, each in enumerate(month.samples) if month.unkilled(day)), strict=True)
-    print(f"one process for {len(memory)} days, MiB each day:", *(f"{each:.0f}" for each in memory))
+    samples = [sample for day, sample in enumerate(month.samples) if month.unkilled(day)]
+    memory, objects, handles = zip(*samples, strict=True)
+    print(f"one process for {len(memory)} days, MiB each day:", *memory)
+    print("thousands of Python objects each day:", *objects)
     print(f"handles: {min(handles)} to {max(handles)}; CPU of the soak: {sum(os.times()[:4]) / 60:.1f} min")
     if options.idle:
         configure(home, *tables)
@@ -322,7 +266,8 @@ def main():
     with tempfile.TemporaryDirectory() as scratch, models.ModelServer() as server:
         folder, path = options.keep or Path(scratch), os.environ["PATH"]
         os.environ.clear()
-        os.environ.update(PATH=path, HOME=scratch, REVIEWD_HOME=str(folder / "home"), SHOP_READ_TOKEN=READ_TOKEN)
+        os.environ.update(PATH=path, HOME=scratch, REVIEWD_HOME=str(folder / "home"))
+        os.environ.update(SHOP_READ_TOKEN=READ_TOKEN, SHOP_WRITE_TOKEN=WRITE_TOKEN)
         github.SCHEMA = folder / "no-schema"  # Validating every query would take longer than the daemon's work.
         sys.exit(not soak(folder, options, server))
 

@@ -1,6 +1,7 @@
 """The daemon of `benchmarks.soak`, on a clock that its parent sets.
 
-Each line of input is the clock's offset in seconds. It answers with an empty line once it has nothing left to do.
+Each line of input is the clock's offset in seconds. Once it has nothing left to do, it answers with the number of
+blocks that Python has allocated, which is about the number of its objects.
 """
 
 import sys
@@ -70,11 +71,11 @@ def main():
 
     with Heartbeat(home, clock).alone():
         daemon = Daemon(Mixed(home, settings_of(home), clock))
-        print(flush=True)
+        print(sys.getallocatedblocks(), flush=True)
         for line in sys.stdin:
             offset = timedelta(seconds=float(line))
             settle(daemon)
-            print(flush=True)
+            print(sys.getallocatedblocks(), flush=True)
         daemon.stop(0)
 
 
