@@ -97,16 +97,19 @@ def test_vertex_uses_the_default_credentials_and_their_project(server, environme
     ("model", "variable", "path"),
     [
         ("claude-fable-5-2", "ANTHROPIC_FOUNDRY_API_KEY", "/anthropic/v1/messages"),
-        ("gpt-6.3-astra", "AZURE_OPENAI_API_KEY", "/openai/responses?api-version="),
+        ("gpt-6.3-astra", "AZURE_OPENAI_API_KEY", "/openai/v1/responses?api-version=v1"),
+        ("grok-4", "AZURE_OPENAI_API_KEY", "/openai/deployments/grok-4/chat/completions?api-version=2025"),
     ],
 )
 def test_azure_logs_in_with_its_command_or_sends_a_key(server, environment, programs, model, variable, path):
     token = {"accessToken": "dummy-entra", "expires_on": 4102444800}
-    (programs / "az").write_text(f"#!/bin/sh\necho '{json.dumps(token)}'\n")
+    (programs / "az").write_text(f"#!/bin/sh\necho $@ >{programs}/asked\necho '{json.dumps(token)}'\n")
     (programs / "az").chmod(0o755)
     environment({"ANTHROPIC_API_KEY": "not-for-azure", "OPENAI_API_KEY": "not-for-azure"})
     with_login = read_and_submit(server, "azure", model, base_url=server.url)
     assert with_login["authorization"] == "Bearer dummy-entra"
+    audience = "https://ai.azure.com" if "claude" in model else "https://cognitiveservices.azure.com"
+    assert audience in (programs / "asked").read_text()
     environment({variable: "dummy-key"})
     with_key = read_and_submit(server, "azure", model, base_url=f"{server.url}/openai/v1")
     assert with_key["api-key"] == "dummy-key"

@@ -18,9 +18,10 @@ _SDK_VARIABLES = (
     *("ANTHROPIC_FOUNDRY_API_KEY", "ANTHROPIC_FOUNDRY_RESOURCE", "ANTHROPIC_FOUNDRY_BASE_URL"),
     *("AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN", "AZURE_OPENAI_ENDPOINT", "OPENAI_API_VERSION"),
 )
-_SCOPE = "https://cognitiveservices.azure.com/.default"
-_API_VERSION = "2025-04-01-preview"
-"""The last dated version, and one that has the Responses API. OPENAI_API_VERSION overrides it."""
+_FOUNDRY_SCOPE = "https://ai.azure.com/.default"
+_OPENAI_SCOPE = "https://cognitiveservices.azure.com/.default"
+_DATED_VERSION = "2025-04-01-preview"
+"""The last version of the API that has a route for each deployment. OPENAI_API_VERSION overrides it."""
 
 
 def _open_api(endpoint: ModelEndpoint) -> ModelApi:
@@ -37,7 +38,7 @@ def _open_claude(endpoint: ModelEndpoint) -> ModelApi:
     usual = read_key("ANTHROPIC_FOUNDRY_BASE_URL") or (name and f"https://{name}.services.ai.azure.com")
     resource = _resource(endpoint, usual, "ANTHROPIC_FOUNDRY_RESOURCE")
     key = endpoint.key or read_key("ANTHROPIC_FOUNDRY_API_KEY")
-    login = _login(endpoint, key, "ANTHROPIC_FOUNDRY_API_KEY")
+    login = _login(endpoint, key, "ANTHROPIC_FOUNDRY_API_KEY", _FOUNDRY_SCOPE)
     base_url = f"{resource}/anthropic"
     if key:
         client = AnthropicFoundry(base_url=base_url, api_key=key, max_retries=0, http_client=shared_client())
@@ -58,16 +59,18 @@ def _open_other(endpoint: ModelEndpoint) -> ModelApi:
 
     resource = _resource(endpoint, read_key("AZURE_OPENAI_ENDPOINT"), "AZURE_OPENAI_ENDPOINT")
     key = endpoint.key or read_key("AZURE_OPENAI_API_KEY")
-    login = _login(endpoint, key or read_key("AZURE_OPENAI_AD_TOKEN"), "AZURE_OPENAI_API_KEY")
+    login = _login(endpoint, key or read_key("AZURE_OPENAI_AD_TOKEN"), "AZURE_OPENAI_API_KEY", _OPENAI_SCOPE)
+    # Only the v1 API gets new features of Responses. For Chat Completions, this client uses the deployment's route.
+    is_gpt = endpoint.model.family == "gpt"
     client = AzureOpenAI(
-        azure_endpoint=resource,
-        api_version=read_key("OPENAI_API_VERSION") or _API_VERSION,
+        base_url=f"{resource}/openai/v1" if is_gpt else f"{resource}/openai",
+        api_version="v1" if is_gpt else read_key("OPENAI_API_VERSION") or _DATED_VERSION,
         api_key=key or None,
         azure_ad_token_provider=None if key else login.token,
         max_retries=0,
         http_client=shared_client(),
     )
-    api = ResponsesApi if endpoint.model.family == "gpt" else ChatCompletionsApi
+    api = ResponsesApi if is_gpt else ChatCompletionsApi
     # Azure's catalogue lists models, while `model` names a deployment.
     return api(endpoint, client, login, headers=omitting_openai_account(), has_catalogue=False)
 
@@ -80,7 +83,7 @@ def _resource(endpoint: ModelEndpoint, usual: str, variable: str) -> str:
     return re.sub(r"(?<!/)/(openai|anthropic)(/.*)?$", "", address.rstrip("/"))
 
 
-def _login(endpoint: ModelEndpoint, secret: str, key_variable: str) -> TokenLogin:
+def _login(endpoint: ModelEndpoint, secret: str, key_variable: str, scope: str) -> TokenLogin:
     """Without a key or a token, logs in with Microsoft Entra."""
     advice = f"Run `az login`, or put a valid key in {key_variable}."
     if secret:
@@ -89,7 +92,7 @@ def _login(endpoint: ModelEndpoint, secret: str, key_variable: str) -> TokenLogi
         from azure.core import exceptions
         from azure.identity import DefaultAzureCredential, get_bearer_token_provider
 
-    fetch_token = get_bearer_token_provider(DefaultAzureCredential(), _SCOPE)
+    fetch_token = get_bearer_token_provider(DefaultAzureCredential(), scope)
     return TokenLogin(endpoint, advice, fetch_token, (exceptions.AzureError,), (exceptions.ServiceRequestError,))
 
 
