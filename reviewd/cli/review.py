@@ -30,7 +30,7 @@ def review(
     everything: Annotated[bool, Option("--all", help="Review the whole repository, as of TARGET or HEAD.")] = False,
     uncommitted: Annotated[bool, Option("--uncommitted", help="Include staged, unstaged and untracked work.")] = False,
     depth: Annotated[Depth | None, Option(case_sensitive=False, help="Which specialists to call.")] = None,
-    again: Annotated[bool, Option("--again", help="Review a head that has been reviewed already.")] = False,
+    again: Annotated[bool, Option("--again", help="Review or map a head once more.")] = False,
     fail_on: Annotated[
         Severity | None, Option(case_sensitive=False, help="Exit 3 if a finding is at least this severe.")
     ] = None,
@@ -55,7 +55,7 @@ def review(
     chosen = open_change(home, settings, target, repo, ask_for_base, everything=everything, uncommitted=uncommitted)
     with chosen as (change, origin):
         if map_only:
-            raise typer.Exit(command.map(change, origin))
+            raise typer.Exit(command.map(change, origin, again))
         raise typer.Exit(command.review(change, origin, depth, again, fail_on))
 
 

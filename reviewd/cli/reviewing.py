@@ -52,10 +52,11 @@ class ReviewCommand:
     settings: Settings
     delivery: OutputOptions
 
-    def map(self, change: Change, origin: ChangeOrigin) -> int:
+    def map(self, change: Change, origin: ChangeOrigin, again: bool) -> int:
         _announce(change)
         rounds = RoundRunner(self.home, self.settings)
-        self.delivery.deliver(rounds.map(change, origin, "Only its map was asked for.", callbacks=PROGRESS, run=True))
+        mapped = rounds.map(change, origin, "Only its map was asked for.", callbacks=PROGRESS, run=True, again=again)
+        self.delivery.deliver(mapped)
         return 0
 
     def review(

@@ -36,6 +36,9 @@ MAX_FUNCTION_CHARS_IN_DELTA = 3_000
 RETRY_WAITS = (1, 2, 4, 8, 15, 30, 60, 60, 60, 60)
 """Seconds, five minutes in all. After that the round pauses, and its next attempt goes on from the last turn."""
 
+WHOLE_CAP = 1.0
+"""The share of a pass that may spend all of a round's cap."""
+
 
 class Checkpoint(Record):
     """One task of a pass, finished or under way."""

@@ -4,7 +4,7 @@ from reviewd.agents.interface import Team
 from reviewd.engine import critic, drafting, lead
 from reviewd.engine.brief import Brief
 from reviewd.engine.conclusion import conclude
-from reviewd.engine.passes import PassSession, RoundResources, diff_room
+from reviewd.engine.passes import WHOLE_CAP, PassSession, RoundResources, diff_room
 from reviewd.records.review import Pass, Review
 
 # The shares of the round's cap that are held for these passes, whatever the others spend.
@@ -29,7 +29,7 @@ class ReviewEngine:
         self.sessions: dict[str, PassSession] = {}
         for role in floors:
             agent = team.critic if role == critic.ROLE else team.reviewer
-            self.sessions[role] = PassSession(role, agent, 1, brief, resources, self.budget)
+            self.sessions[role] = PassSession(role, agent, WHOLE_CAP, brief, resources, self.budget)
 
     def review(self, mapped: Review) -> Review:
         """Returns the finished record of a round that so far has only its map."""

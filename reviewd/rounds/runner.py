@@ -13,7 +13,7 @@ from reviewd.config import Settings
 from reviewd.engine import followup
 from reviewd.engine.brief import Brief
 from reviewd.engine.draft import DraftReview
-from reviewd.engine.passes import PassSession, RoundResources
+from reviewd.engine.passes import WHOLE_CAP, PassSession, RoundResources
 from reviewd.engine.review import ReviewEngine
 from reviewd.errors import Cancelled, Cause, Misuse
 from reviewd.home import Home
@@ -68,17 +68,20 @@ class RoundRunner:
         *,
         callbacks: RoundCallbacks | None = None,
         run: bool = False,
+        again: bool = False,
     ) -> Review:
         """Stores a round with diagrams and no review, for the reason `why`. A reviewed round stays as it is.
 
-        With `run`, its tests and checks are run too, if its repository has a sandbox.
+        With `run`, its tests and checks are run too, if its repository has a sandbox. With `again`, a stored map
+        is computed anew.
         """
         change_store = self.artifacts[change.key]
         callbacks = callbacks or RoundCallbacks()
         with change_store.making_round(callbacks.waiting):
             latest = change_store.readable_latest()
             run = run and bool(self.settings.sandbox)
-            if latest and covers(latest, change) and (latest.reviewed or (latest.gaps == [why] and not run)):
+            is_mapped = latest and latest.gaps == [why] and not (run or again)
+            if latest and covers(latest, change) and (latest.reviewed or is_mapped):
                 return latest
             analysis, mapped = self._analyse(change, origin)
             if run:
@@ -156,7 +159,8 @@ class RoundRunner:
         # Questions extend one conversation, so they take turns. They do not wait for a round that is being made.
         with locked(change_store.folder / ".asking"):
             brief = briefing.recall(self.home, self.settings, review, self.clock())
-            session = PassSession(briefing.FOLLOW_UP, team.reviewer, 1, brief, self.resources(key, RoundCallbacks()))
+            resources = self.resources(key, RoundCallbacks())
+            session = PassSession(briefing.FOLLOW_UP, team.reviewer, WHOLE_CAP, brief, resources)
             session.conversation = briefing.conversation(change_store, review)
             answer = followup.answer(question, finding, session)
             assert session.conversation

@@ -1,4 +1,4 @@
-"""The real daemon and the real SDKs, from an open pull request to a page, and off the board again."""
+"""The real daemon and the real SDKs, from an open pull request to a page, and out of the queue again."""
 
 import threading
 from pathlib import Path
@@ -30,7 +30,7 @@ def test_pull_requests_are_reviewed_three_at_a_time_shown_and_leave_when_merged(
         assert all(drafting.acquire(timeout=90) for _ in range(3))
         assert sorted(daemon.states().values()) == ["running"] * 3 + ["waiting"]
 
-        # No slot is free, and yet the board moves and every change has its diagrams.
+        # No slot is free, and yet the queue moves and every change has its diagrams.
         draft = shop.open({"later.py": CODE}, draft=True)
         assert daemon.discover().summary == "5 open, 1 new"
         assert daemon[f"#{draft}"].why == "A draft"

@@ -113,3 +113,11 @@ def test_a_shallow_detached_checkout_gets_its_history_from_the_remote(shop, tmp_
         monkeypatch.setenv("GITHUB_BASE_REF", "main")
     review = record(shop, *(["origin/main...HEAD"] if named_by == "argument" else []), at=ci)
     assert (paths(review), (ci / ".git/shallow").exists()) == (["last.txt", "notes.txt", REFUNDS], True)
+
+
+def test_a_map_is_computed_once_unless_it_is_asked_for_again(shop):
+    first = record(shop)
+    assert record(shop)["finished_at"] == first["finished_at"]
+    again = record(shop, "--again")
+    assert again["finished_at"] > first["finished_at"]
+    assert again["round"] == first["round"]
