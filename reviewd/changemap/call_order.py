@@ -33,9 +33,12 @@ def _calls(index: CodeIndex, version: SymbolVersion | None) -> Iterator[CallSite
     file = version.main.file
     lines = file.snapshot.blobs.content(file).split(b"\n")
     own_sites = [site for site in file.facts.sites if site.symbol == version.main.number]
-    for site in sorted(own_sites, key=lambda site: site.line):
+    calls = []
+    for site in own_sites:
         if site.kind is EdgeKind.CALL and (call := _call_at(index, file, site)):
-            yield call.but(is_decorator=lines[site.line - 1].lstrip().startswith(b"@"))
+            calls += [(line, call) for line in (site.line, *site.later_lines)]
+    for line, call in sorted(calls, key=lambda placed: placed[0]):
+        yield call.but(line=line, is_decorator=lines[line - 1].lstrip().startswith(b"@"))
 
 
 def _call_at(index: CodeIndex, file: SourceFile, site: Site) -> CallSite | None:

@@ -113,6 +113,8 @@ class Site(NamedTuple):
     line: int
     entry: str | None = None
     """Set where the site makes its target an entry point, as a table of routes does."""
+    later_lines: tuple[int, ...] = ()
+    """Where the same symbol makes the same call again."""
 
 
 class Import(NamedTuple):

@@ -9,6 +9,8 @@ from reviewd.changemap.promotion import promote
 from reviewd.changemap.syntax import parse_tree
 from reviewd.records.changemap import EdgeKind, NodeKind
 
+MAX_REPEATED_CALLS = 100
+
 _NODE_KINDS = {kind.value: kind for kind in NodeKind}
 _EDGE_KINDS = {kind.value: kind for kind in EdgeKind}
 
@@ -23,16 +25,19 @@ def parse(language: Language, suffix: str, code: bytes, promoted: Collection[str
 
 
 def _without_repeats(sites: list[Site]) -> list[Site]:
-    """Keeps the first of the sites at which one symbol uses one expression."""
-    first: dict[tuple[int, Expr, str | None], Site] = {}
+    """Keeps the first of the sites at which one symbol uses one expression, with the lines of the later calls."""
+    firsts: dict[tuple[int, Expr, str | None], Site] = {}
     for site in sites:
-        first.setdefault((site.symbol, site.expr, site.entry), site)
-    return list(first.values())
+        key = (site.symbol, site.expr, site.entry)
+        first = firsts.setdefault(key, site)
+        if first is not site and site.kind is EdgeKind.CALL and len(first.later_lines) < MAX_REPEATED_CALLS:
+            firsts[key] = first._replace(later_lines=(*first.later_lines, site.line))
+    return list(firsts.values())
 
 
 def pack_facts(facts: FileFacts) -> Any:
     symbols = [(name, kind.value, *rest) for name, kind, *rest in facts.symbols]
-    sites = [(symbol, kind.value, expr, line, entry) for symbol, kind, expr, line, entry in facts.sites]
+    sites = [(symbol, kind.value, *rest) for symbol, kind, *rest in facts.sites]
     imports = [tuple(imported) for imported in facts.imports]
     return symbols, sites, imports, *facts[3:]
 
@@ -41,7 +46,7 @@ def unpack_facts(packed: Any) -> FileFacts:
     symbols, sites, imports, *others = packed
     return FileFacts(
         [Symbol(name, _NODE_KINDS[kind], *rest) for name, kind, *rest in symbols],
-        [Site(symbol, _EDGE_KINDS[kind], expr, line, entry) for symbol, kind, expr, line, entry in sites],
+        [Site(symbol, _EDGE_KINDS[kind], expr, line, entry, later) for symbol, kind, expr, line, entry, later in sites],
         list(map(Import._make, imports)),
         *others,
     )

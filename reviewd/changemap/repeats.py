@@ -1,7 +1,7 @@
 """Finds the replacements that a change repeats on many lines, such as a new name for an old one."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
@@ -19,17 +19,21 @@ _TOKEN = re.compile(r"\d+(?:\.\d+)+|\w+|\s+|.")
 def find_repeated_edits(diffs: Sequence[FileDiff]) -> list[RepeatedEdit]:
     """Returns the most frequent replacements, each counted on the lines where it is the only edit."""
     counts: Counter[tuple[str, str]] = Counter()
+    paths: dict[tuple[str, str], set[str]] = defaultdict(set)
     first_places: dict[tuple[str, str], tuple[str, int]] = {}
     for diff in diffs:
         for removed, added in _line_pairs(diff):
             if replacement := only_replacement(removed.text, added.text):
                 counts[replacement] += 1
+                paths[replacement].add(diff.path)
                 first_places.setdefault(replacement, (diff.path, added.new or 1))
     repeats = []
     for (old, new), lines in counts.most_common(MAX_REPEATS):
         path, line = first_places[old, new]
         if lines >= MIN_LINES:
-            repeats.append(RepeatedEdit(old=old, new=new, lines=lines, path=path, line=line))
+            repeats.append(
+                RepeatedEdit(old=old, new=new, lines=lines, files=len(paths[old, new]), path=path, line=line)
+            )
     return repeats
 
 
@@ -53,6 +57,9 @@ def only_replacement(old_line: str, new_line: str) -> tuple[str, str] | None:
             return differing.pop()
     start = _shared_length(old_tokens, new_tokens)
     end = _shared_length(old_tokens[start:][::-1], new_tokens[start:][::-1])
+    if (start + end == len(old_tokens)) != (start + end == len(new_tokens)):
+        # Text that is only inserted or only deleted is stated with the word before it.
+        start = max((index for index in range(start) if old_tokens[index][0].isalnum()), default=start)
     old = "".join(old_tokens[start : len(old_tokens) - end]).strip()
     new = "".join(new_tokens[start : len(new_tokens) - end]).strip()
     shares_text = start + end > 0

@@ -27,7 +27,8 @@ MAX_SNIPPET_LINE = 1_000
 """A longer line is cut in a snippet. The diff has all of it."""
 
 _INDENT = re.compile(r"\A((?:<[^>]*>)*)([ \t]*)")
-_COMMENT = re.compile(r'\s*<i class="c">[^<]*</i>')
+_COMMENT = re.compile(r'(\s*<i class="c">[^<]*</i>)+')
+_MARK = re.compile("</?mark>")
 _KINDS = {"+": "added", "-": "removed", " ": "context"}
 
 
@@ -53,7 +54,7 @@ class DiffRow:
 
     @property
     def is_comment(self) -> bool:
-        return bool(_COMMENT.fullmatch(self.html))
+        return bool(_COMMENT.fullmatch(_MARK.sub("", self.html).rstrip()))
 
     def number(self, side: Side) -> int | None:
         return self.new if side is Side.NEW else self.old

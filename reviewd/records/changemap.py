@@ -177,6 +177,8 @@ class RepeatedEdit(Record):
     old: str
     new: str
     lines: int
+    files: int = 0
+    """How many files those lines are in. Zero in a round that was stored without this count."""
     path: str
     line: int
 

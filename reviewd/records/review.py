@@ -96,6 +96,9 @@ class SinceLastRead(Record):
 
     delta: Delta
     map: ChangeMap
+    files: list[FileSummary] = []
+    contracts: list[Contract] = []
+    not_examined: list[NotExamined] = []
 
 
 class Overlap(Record):

@@ -37,6 +37,8 @@ class Comparison:
     before: Workspace
     delta: AuthorDelta
     map: ChangeMap
+    contract_index: ContractIndex | None
+    """None if the author has edited nothing."""
 
     @property
     def record(self) -> Delta:
@@ -155,18 +157,7 @@ class RoundAnalysis:
             notes=[*map(_damage_note, self._damaged_rounds), *(self.map.system.problems if self.map.system else [])],
             change=self.change,
             finished_at=at,
-            files=[
-                FileSummary(
-                    path=file.path,
-                    old_path=file.old_path,
-                    status=file.status,
-                    added=file.added,
-                    removed=file.removed,
-                    fingerprint=file.fingerprint,
-                    skipped=self.skipped.get(file.path),
-                )
-                for file in self.workspace.files
-            ],
+            files=self._summaries(self.workspace),
             map=self.map,
             chapters=self._chapters(),
             contracts=self.contracts,
@@ -174,7 +165,7 @@ class RoundAnalysis:
             not_examined=self.contract_index.not_examined,
             signals=self.signals,
             delta=self.against_reviewed.record if self.against_reviewed else None,
-            since=SinceLastRead(delta=since.record, map=since.map) if since else None,
+            since=self._since_last_read(since) if since else None,
         )
 
     def stored_code(self, review: Review) -> StoredCode:
@@ -186,6 +177,30 @@ class RoundAnalysis:
             excerpts=self._excerpts(review),
         )
 
+    def _summaries(self, workspace: Workspace) -> list[FileSummary]:
+        return [
+            FileSummary(
+                path=file.path,
+                old_path=file.old_path,
+                status=file.status,
+                added=file.added,
+                removed=file.removed,
+                fingerprint=file.fingerprint,
+                skipped=self.skipped.get(file.path),
+            )
+            for file in workspace.files
+        ]
+
+    def _since_last_read(self, since: Comparison) -> SinceLastRead:
+        index = since.contract_index
+        return SinceLastRead(
+            delta=since.record,
+            map=since.map,
+            files=self._summaries(since.delta.workspace),
+            contracts=find_contracts(index) if index else [],
+            not_examined=index.not_examined if index else [],
+        )
+
     def _chapters(self) -> list[Chapter]:
         chapters = find_chapters(self.workspace.files, self.map, self.skipped)
         return with_earlier_titles(chapters, self.against_reviewed.review.chapters if self.against_reviewed else [])
@@ -193,15 +208,16 @@ class RoundAnalysis:
     def _compare(self, earlier: Review) -> Comparison:
         before = Workspace(self.workspace.git, earlier.base, earlier.head, self.workspace.redact)
         delta = author_delta(before, self.workspace, retargeted=earlier.change.target != self.change.target)
-        graph = self._map_delta(delta.workspace) if delta.workspace.files else ChangeMap()
-        return Comparison(earlier, before, delta, graph)
+        graph, index = self._map_delta(delta.workspace) if delta.workspace.files else (ChangeMap(), None)
+        return Comparison(earlier, before, delta, graph, index)
 
-    def _map_delta(self, delta: Workspace) -> ChangeMap:
+    def _map_delta(self, delta: Workspace) -> tuple[ChangeMap, ContractIndex]:
         # The delta may touch files that neither end of the change has. Its system file is still the change's.
         paths = {**delta.tree(Side.OLD).entries, **delta.tree(Side.NEW).entries}
         system = RepositorySystem(self.home, self.change.repo, self.workspace.tree(Side.OLD), paths)
         index = CodeIndex(delta, self.home.cache, system.components)
-        return system.added_to(map_with_contracts(ContractIndex(index, self.home.cache)), index)
+        contract_index = ContractIndex(index, self.home.cache)
+        return system.added_to(map_with_contracts(contract_index), index), contract_index
 
     def _excerpts(self, review: Review) -> list[Excerpt]:
         """Returns the code of each box in the diagrams, and the code around each finding."""

@@ -28,3 +28,17 @@ def test_a_replacement_counts_only_where_it_is_the_only_edit(mapped):
     after = before.replace("old", "new").replace("+ 1", "+ 2")
     [edit] = mapped({"a.py": before}, {"a.py": after}).repeated_edits
     assert (edit.old, edit.new, edit.lines, edit.line) == ("old", "new", 3, 1)
+
+
+def test_a_second_call_of_one_function_is_listed(mapped):
+    pay = IMPORTS + "def pay():\n    check()\n    save()\n    check()\n"
+    [order] = mapped({"store.py": STORE, "pay.py": pay}, {"pay.py": pay.replace("    check()\n", "", 1)}).call_orders
+    assert [(call.name, call.line) for call in order.before] == [("check", 5), ("save", 6), ("check", 7)]
+    assert [call.name for call in order.after] == ["save", "check"]
+
+
+def test_inserted_text_is_a_replacement_of_the_word_before_it(mapped):
+    before = {f"{name}.txt": f"use example/server/{name}\n" for name in "abc"}
+    after = {path: text.replace("server/", "server/v2/") for path, text in before.items()}
+    [edit] = mapped(before, after).repeated_edits
+    assert (edit.old, edit.new, edit.lines, edit.files) == ("server/", "server/v2/", 3, 3)

@@ -148,6 +148,18 @@ def test_a_ruby_constant_is_sought_in_the_enclosing_module_first(edges):
     assert edges(files) == {"app/jobs/admin/sync.rb::Admin.Sync.run -> app/models/admin/user.rb::Admin.User"}
 
 
+def test_a_ruby_modules_function_is_called_on_the_module_or_on_what_includes_it(edges):
+    files = {
+        "lib/pdf.rb": "module Pdf\n  module_function\n  def merge\n    load\n  end\n  def load\n  end\nend\n",
+        "lib/job.rb": "class Job\n  include Pdf\n  def run\n    Pdf.merge\n    load\n  end\nend\n",
+    }
+    assert edges(files) >= {
+        "lib/job.rb::Job.run -> lib/pdf.rb::Pdf.merge",
+        "lib/job.rb::Job.run -> lib/pdf.rb::Pdf.load",
+        "lib/pdf.rb::Pdf.merge -> lib/pdf.rb::Pdf.load",
+    }
+
+
 def test_a_framework_namespace_and_a_system_header_make_no_dependency(indexed):
     files = {
         "shop/Setup.cs": "namespace Microsoft.Extensions.DependencyInjection;\nclass Setup { }\n",

@@ -81,3 +81,8 @@ def test_a_field_that_becomes_a_getter_does_not_go(api):
     before = "export class Socket {\n  state: number\n}\n"
     after = "export class Socket {\n  get state(): number {\n    return 1\n  }\n}\n"
     assert [contract.name for contract in api("ts", before, after) if contract.parts_removed] == []
+
+
+def test_a_ruby_module_that_is_opened_again_is_not_new(contracts):
+    new = {"app/api/tools.rb": "module Api\n  class Tools\n  end\nend\n"}
+    assert [each.name for each in contracts({"app/use.rb": "Api::Tools.new\n"}, new)] == ["Api.Tools"]

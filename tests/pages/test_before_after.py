@@ -78,32 +78,60 @@ def test_a_rename_is_stated_once_in_place_of_its_edits():
     review = a_review(map=ChangeMap(nodes=[node("~a")], repeated_edits=[repeat]))
     diagram = before_and_after(review.but(files=[FileSummary(path="app/core.py", status="modified", added=16)]))
     assert rows(diagram) == {"repeated": ["dialog_id → chat_id is the only edit in 15 of the 16 added lines"]}
-    assert not diagram.edits
+    assert diagram.replacements == {("dialog_id", "chat_id")}
+
+
+def long_edit(name):
+    return node(name, added=60)
 
 
 def test_calls_are_shown_in_their_order_without_logging():
     order = call_order("pay", "check Logger.info charge record", "record check enqueue")
-    assert sides(compare(["~pay"], orders=[order]).comparisons[0]) == [
+    assert sides(compare([long_edit("~pay")], orders=[order]).comparisons[0]) == [
         "check -charge ~record",
         "~record check +enqueue",
     ]
 
 
+def test_a_call_is_moved_only_if_it_is_made_as_often_as_before():
+    order = call_order("pay", "fail check fail charge record", "check charge record fail")
+    assert sides(compare([long_edit("~pay")], orders=[order]).comparisons[0]) == [
+        "-fail check -fail charge record",
+        "check charge record +fail",
+    ]
+
+
+def test_a_change_that_fits_is_shown_as_its_edits_and_not_as_calls():
+    diagram = compare([node("~pay", added=20)], orders=[call_order("pay", "check charge log", "charge check send")])
+    assert (diagram.comparisons, [edited.name for edited in diagram.edits]) == ([], ["pay"])
+
+
+def test_a_template_that_holds_more_than_any_function_comes_second_and_prose_last():
+    nodes = ["~a", "~b", file_node("~README.md", added=90), file_node("~page.html", added=40)]
+    assert [edited.name for edited in compare(nodes).edits] == ["a", "page.html", "b", "README.md"]
+
+
+def test_a_long_parameter_is_matched_by_its_name_and_not_by_its_modifiers():
+    old = "private readonly endpoint: {host?: string; port?: number; pathname?: string}"
+    changed = contract("api", "Client", "changed", parts_removed=[old], parts_added=["private url: string"])
+    assert rows(compare([], contracts=[changed]))["API"][1].endswith("… + private url: string")
+
+
 def test_a_call_that_moves_into_a_new_function_is_not_lost():
     orders = [call_order("pay", "check charge", "prepare charge"), call_order("prepare", after="check")]
-    [comparison] = compare(["~pay", "+prepare"], ["+pay>prepare"], orders).comparisons
+    [comparison] = compare([long_edit("~pay"), "+prepare"], ["+pay>prepare"], orders).comparisons
     assert sides(comparison) == ["check charge", "+prepare check charge"]
     assert comparison.pairs[1].after.is_nested
 
 
 def test_many_unchanged_calls_do_not_hide_a_lost_one():
     kept = " ".join(f"step{n}" for n in range(30))
-    [comparison] = compare(["~run"], orders=[call_order("run", f"{kept} check", kept)]).comparisons
+    [comparison] = compare([long_edit("~run")], orders=[call_order("run", f"{kept} check", kept)]).comparisons
     assert sides(comparison)[0] == "step0 28 unchanged calls step29 -check"
 
 
 def test_the_same_calls_give_the_edit():
-    diagram = compare(["~total"], orders=[call_order("total", "round", "round")])
+    diagram = compare([long_edit("~total")], orders=[call_order("total", "round", "round")])
     assert (diagram.comparisons, [edited.name for edited in diagram.edits]) == ([], ["total"])
 
 

@@ -173,12 +173,6 @@ def test_a_finding_off_the_diff_shows_its_excerpt_or_else_its_quote():
     assert "quoted()" in text
 
 
-def test_where_calls_are_the_same_the_edited_code_is_shown_before_its_comments():
-    files = [diff("app/core.py", " def total():\n-    return 1\n" + "+    # Because.\n" * 20 + "+    return 2")]
-    text = page_of(a_review(files, map=ChangeMap(nodes=[node("~total", end_line=22)])), StoredCode(files=files)).text
-    assert "2return 1 22return 2 ⋯20 more lines" in text
-
-
 def test_files_without_text_say_why():
     files = [FileDiff(path="b.png", old_path="a.png", status="renamed", opaque="binary", note="now executable")]
     assert "b.png renamed from a.png now executable binary" in page_of(a_review(files), StoredCode(files=files)).text

@@ -2,8 +2,8 @@ from itertools import pairwise
 
 from reviewd.pages.diagrams.flow import Lane
 from reviewd.pages.diagrams.where import where_it_sits
-from reviewd.records.changemap import EdgeKind, EdgeOrigin, Mark, NodeKind, PartlyRead
-from reviewd.records.review import Captions
+from reviewd.records.changemap import ChangeMap, EdgeKind, EdgeOrigin, Mark, NodeKind, PartlyRead, RepeatedEdit
+from reviewd.records.review import Captions, FileSummary
 from tests.pages.samples import MAP, a_review, call_order, contracts_review, edge, file_node, node, review_of
 
 
@@ -237,3 +237,41 @@ def test_every_new_use_between_two_boxes_has_an_arrow():
 def test_a_changed_test_function_is_not_denied():
     diagram = draw([file_node("~coverage.out", added=900), node("~test_a", "tests/test_a.py", test=True)])
     assert diagram.caption.endswith("No changed function was found outside tests.")
+
+
+def test_says_how_much_the_boxes_hold_if_much_is_outside_them():
+    files = [file_node(f"~views{n}/page.html", added=10) for n in range(10)]
+    assert draw(["~pay", *files]).caption.endswith("The boxes hold 32 of the 102 edited lines outside tests.")
+    assert "hold" not in draw(["~pay", files[0]]).caption
+
+
+def test_a_replacement_across_many_files_is_not_drawn_as_the_few_functions_that_have_it():
+    nodes = ["~info", *(file_node(f"~part{n}/a.go") for n in range(30))]
+    repeat = RepeatedEdit(old="server/", new="server/v2/", lines=60, path="part0/a.go", line=1)
+    review = a_review(map=ChangeMap(nodes=review_of(nodes).map.nodes, repeated_edits=[repeat]))
+    diagram = where_it_sits(review.but(files=[FileSummary(path="part0/a.go", status="modified", added=62)]))
+    assert diagram.is_one_line
+    assert diagram.caption.endswith("Most of the change replaces `server/` with `server/v2/`.")
+
+
+def test_unjoined_boxes_of_an_outlined_language_come_with_a_warning():
+    nodes = [node("~pay", "app/pay.rb"), node("~charge", "app/charge.rb")]
+    partly_read = [PartlyRead(path=each.path, coverage="outlined") for each in nodes]
+    apart = ChangeMap(nodes=nodes, partly_read=partly_read)
+    assert where_it_sits(a_review(map=apart)).notes == [
+        "**Arrows may be missing:** not every call in `.rb` files is followed."
+    ]
+    assert where_it_sits(a_review(map=apart.but(edges=[edge("pay>charge")]))).notes == []
+
+
+def test_a_large_file_is_not_hidden_in_its_folder_and_a_folder_names_its_largest_files():
+    small = [node(f"+f{n}_{m}", f"app/part{n}/file{m}.py", added=20 + m) for n in range(6) for m in range(6)]
+    diagram = draw([*small, *(node(f"+run{n}", "app/part0/manager.py", added=50) for n in range(3))])
+    details = {box.label: box.details for box in diagram.loose_boxes}
+    assert "manager.py" in details
+    assert details["6 files in part1/"][:2] == ["file5.py", "file4.py"]
+
+
+def test_a_module_that_only_wraps_a_new_class_has_no_box():
+    diagram = draw([node("+Api", kind=NodeKind.TYPE), "+Api.run", "~other"])
+    assert {box.label for box in diagram.loose_boxes} == {"Api.run", "other"}

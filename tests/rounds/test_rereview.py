@@ -4,6 +4,7 @@ import pytest
 
 from reviewd import agents
 from reviewd.errors import Cancelled, Failure
+from reviewd.pages.diagrams import of_delta
 from reviewd.records.change import Call, Comment, Thread
 from reviewd.records.decision import Action, DropReason
 from reviewd.records.finding import Finding, SetAsideReason, Verdict
@@ -170,6 +171,16 @@ def test_the_page_shows_what_changed_since_the_round_last_read(reviewed):
     assert (review.delta.files, review.since.delta.files) == (["notes.txt"], ["notes.txt", REFUNDS])
     assert (review.since.delta.round, review.talk_instead) == (2, True)
     assert not reviewed.change_store.review(3).talk_instead
+
+
+def test_the_pictures_since_the_round_last_read_have_its_contracts_and_no_earlier_ones(reviewed):
+    reviewed.repo.commit({"requirements.txt": "flask==3.0\n"})
+    reviewed.review()
+    reviewed.decide(Action.READ)
+    reviewed.repo.commit({"requirements.txt": "flask==3.0\nredis==5.0\n"})
+    review = reviewed.review()
+    assert [contract.name for contract in review.since.contracts] == ["redis"]
+    assert of_delta(review).before_after.caption == "1 package is added."
 
 
 def test_changed_guidance_is_appended_and_the_system_prompt_stays(reviewed):

@@ -67,13 +67,16 @@ class RubyReader(OutlineReader):
         return super().add_call(callee[:-1] if creates_object else callee, node, arguments)
 
     def own_object(self) -> Expr:
-        in_instance_method = self.scope.local and self.facts.symbols[self.scope.symbol].on_class is False
+        in_instance_method = self.scope.local and self.facts.symbols[self.scope.symbol].on_class is not True
         return then(self.scope.type, INSTANCE) if in_instance_method else self.scope.type
 
     def symbol_details(self, capture: Capture) -> dict[str, Any]:
         if capture.role != "function":
             return {}
         block = capture.node.parent and capture.node.parent.parent
+        # After `module_function` or `extend self`, a module's method is called both on it and on objects.
+        if block is not None and block.type == "module" and capture.node.type == "method":
+            return {}
         in_singleton_class = block is not None and block.type == "singleton_class"
         return {"on_class": capture.node.type == "singleton_method" or in_singleton_class}
 

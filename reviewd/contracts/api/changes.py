@@ -28,7 +28,7 @@ _MIGRATION = re.compile(r"(^|/)((migrations|migrate|alembic)/|migration/.*\d{3})
 
 
 def find_api_changes(index: ContractIndex) -> Iterator[Contract]:
-    edits = declaration_edits(index)
+    edits = [edit for edit in declaration_edits(index) if not _is_namespace(edit.new or edit.old)]
     # The members of a type that comes, goes or is renamed are part of that type's entry.
     whole = {each.id for edit in edits if _is_whole(edit) for each in (edit.old, edit.new) if each}
     for edit in edits:
@@ -38,6 +38,15 @@ def find_api_changes(index: ContractIndex) -> Iterator[Contract]:
         contract = _contract(edit)
         if contract and any(_is_public(index, each) for each in versions):
             yield contract.but(node=index.code.at_head(versions[-1]).id)
+
+
+def _is_namespace(definition: Definition | None) -> bool:
+    """Whether it is a Ruby module that this file only opens again, to put a class into it."""
+    if definition is None or definition.file.suffix != ".rb":
+        return False
+    file, symbol = definition.file, definition.symbol
+    is_named_after_it = PurePosixPath(file.path).stem.replace("_", "") == symbol.bare.lower()
+    return not is_named_after_it and any(name.startswith(f"{symbol.name}.") for name in file.types)
 
 
 def _is_whole(edit: DeclarationEdit) -> bool:

@@ -26,6 +26,8 @@ class NamedBy(Enum):
     """A member of a client or context object: `prisma.order`, `_context.Orders`."""
     REPOSITORY = auto()
     """A Spring Data interface, which names the model in its own file."""
+    INHERITED_METHOD = auto()
+    """`OrderService.update_by_id`, if that class says `model = Order` and inherits a method that uses `cls.model`."""
 
 
 class TableQuery(NamedTuple):
@@ -56,6 +58,7 @@ _PATTERNS = {
         (NamedBy.MODEL, rf"\b{_CLASS}\.(?:{_PYTHON_METHODS})\b(?=\s*[.()])"),
         (NamedBy.MODEL, rf"\b(?:query|select|select_from|insert|update|delete|join|get_\w+_or_404)\(\s*{_CLASS}\b"),
         (NamedBy.MODEL, rf"\b\w*(?:session|db)\.get\(\s*{_CLASS}\b"),
+        (NamedBy.INHERITED_METHOD, r"\b(?P<name>[A-Z]\w*(?:Service|Repository|Repo|DAO|Dao|Store)\.[a-z]\w*)\("),
     ],
     r"\.[cm]?[jt]sx?$": [
         (NamedBy.ACCESSOR, rf"\b\w*(?i:prisma|db|tx|client|trx)\s*\.(?P<name>\w+)\s*\.(?:{_PRISMA_METHODS})\("),

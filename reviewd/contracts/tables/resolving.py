@@ -14,6 +14,8 @@ from reviewd.records.diff import Side
 
 # These name a model without importing it, so it is found by its name alone.
 _WITHOUT_IMPORTS = (".rb", ".cs")
+_MODEL_ATTRIBUTE = re.compile(r"(?m)^[ \t]+model = ([\w.]+)\s*$")
+_MODEL_USE = re.compile(r"\b(?:cls|self)\.model\b")
 _REPOSITORY_MODEL = re.compile(r"\binterface\s+\w+\s+extends\s+[\w.]*Repository<\s*(\w+)\s*,")
 
 
@@ -32,12 +34,24 @@ class QueryResolver:
         if path.endswith(".go"):
             return _only(table for model, table in self._models(path, side) if _go_name(model, path) == query.name)
 
+        if query.named_by is NamedBy.INHERITED_METHOD:
+            return self._table_of_service(query.name, path, side)
+
         definition = self._definition(query.name, path, side)
         if definition and query.named_by is NamedBy.REPOSITORY:
             repository = definition.file
             model_name = _REPOSITORY_MODEL.search(repository.snapshot.text(repository.path))
             definition = self._definition(model_name[1], repository.path, side) if model_name else None
         return self._table_of(definition, side) if definition else None
+
+    def _table_of_service(self, name: str, path: str, side: Side) -> Table | None:
+        service = self._definition(name.partition(".")[0], path, side)
+        model_name = _MODEL_ATTRIBUTE.search(_source_of(service)) if service else None
+        method = self._definition(name, path, side) if model_name else None
+        if not (service and model_name and method) or method.symbol.owner == service.symbol.name:
+            return None
+        model = self._definition(model_name[1], service.file.path, side)
+        return self._table_of(model, side) if model and _MODEL_USE.search(_source_of(method)) else None
 
     def _definition(self, name: str, path: str, side: Side) -> Definition | None:
         file = self._index.commit(side).snapshot.files.get(path)
@@ -57,6 +71,11 @@ class QueryResolver:
         frameworks = [framework for framework in MODEL_FRAMEWORKS if path.endswith(framework.named_in)]
         tables = [table for framework in frameworks for table in self._catalog.models(framework, side).values()]
         return [(model, table) for table in tables for model in table.models]
+
+
+def _source_of(definition: Definition) -> str:
+    lines = definition.file.snapshot.text(definition.file.path).split("\n")
+    return "\n".join(lines[definition.symbol.line - 1 : definition.symbol.end_line])
 
 
 def _go_name(model: ModelClass, path: str) -> str:

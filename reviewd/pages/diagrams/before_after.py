@@ -1,15 +1,23 @@
 """Builds "Before and after" in the form that fits: contracts, moves, the reviewer's steps, calls or edits."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from reviewd.pages.diagrams.calls import CallComparer
 from reviewd.pages.diagrams.contracts import KIND_NAMES, contract_groups, signature_fact, whole_tables, without_doubles
 from reviewd.pages.diagrams.entries import find_main_function, rank_by_reach
 from reviewd.pages.diagrams.facts import Fact, FactGroup, StepComparison, WholeTable
 from reviewd.pages.diagrams.graph import MapGraph, is_test, lines
-from reviewd.pages.diagrams.moves import is_mostly_repeated, move_facts, repeated_facts, whole_file_facts
+from reviewd.pages.diagrams.moves import (
+    is_mostly_repeated,
+    move_facts,
+    repeated_facts,
+    stated_repeats,
+    whole_file_facts,
+)
 from reviewd.pages.diagrams.noise import is_noise
 from reviewd.pages.diagrams.picture import Diagram
 from reviewd.pages.diagrams.places import CodePlace
@@ -21,10 +29,15 @@ from reviewd.records.review import Review
 
 TITLE = "Before and after"
 GENERATED_LINES = 600
-MAX_SECTIONS = 3
-"""How many functions have their calls or their edit shown, if there is nothing else to show."""
-ROWS_PER_SECTION = 5
-"""This many rows of facts take the room of one such function."""
+PANEL_ROWS = 40
+"""About how many rows the facts, the calls and the edits have together."""
+MIN_EDIT_ROWS = 14
+"""The edits have this many rows even beside many facts, unless those fill the panel."""
+ROWS_PER_TABLE = 6
+ROWS_PER_COMPARISON = 20
+"""A function's calls are compared for each so many free rows. They take about half of them."""
+
+_PROSE = re.compile(r"(?i)\.(mdx?|rst|txt|adoc|po|svg)$|(^|/)(docs?|locales?|i18n|translations|messages)/")
 
 
 @dataclass(frozen=True)
@@ -33,7 +46,10 @@ class BeforeAfterDiagram(Diagram):
     groups: Sequence[FactGroup] = ()
     comparisons: Sequence[StepComparison] = ()
     edits: Sequence[Node] = ()
-    """The symbols or files whose longest edit is shown."""
+    """The edited symbols and files, the most important first. The page shows as many as fit in `edit_rows`."""
+    edit_rows: int = 0
+    replacements: Collection[tuple[str, str]] = ()
+    """The old and the new text of the repeated edits that are stated as facts, and so need no example."""
 
     @property
     def is_one_line(self) -> bool:
@@ -54,13 +70,16 @@ def before_and_after(review: Review) -> BeforeAfterDiagram:
     repeats = FactGroup("repeated", list(repeated_facts(review)))
     signatures = FactGroup("signature", _signature_facts(graph, review.contracts))
     groups = [group for group in (*contract_groups(review), moves, files, repeats, signatures) if group.facts]
-    rows = ROWS_PER_SECTION * len(tables) + sum(group.open_lines for group in groups)
-    room = max(MAX_SECTIONS - (rows + 2) // ROWS_PER_SECTION, 0)
+    room = PANEL_ROWS - ROWS_PER_TABLE * len(tables) - sum(group.open_lines + 1 for group in groups)
 
     if steps := compare_steps(review):
         comparisons, edits = [steps], list[Node]()
     else:
-        comparisons, edits = _code_sections(graph, review, room)
+        edits = _edited_nodes(graph, review)
+        # Calls show no conditions or arguments, so they are shown only if there is no room for all the edits.
+        needs_summary = lines(*edits) > room and not is_mostly_repeated(review)
+        comparisons = _call_comparisons(graph, review, max(room // ROWS_PER_COMPARISON, 0) if needs_summary else 0)
+    comparison_rows = sum(len(comparison.pairs) + 2 for comparison in comparisons)
 
     clauses = [_contracts_clause(review.contracts), "code moves" if moves.facts else ""]
     if is_mostly_repeated(review):
@@ -74,27 +93,34 @@ def before_and_after(review: Review) -> BeforeAfterDiagram:
         groups=groups,
         comparisons=comparisons,
         edits=edits,
+        edit_rows=max(room - comparison_rows, MIN_EDIT_ROWS) if room > 0 else 0,
+        replacements={(edit.old, edit.new) for edit in stated_repeats(review)},
     )
 
 
-def _code_sections(graph: MapGraph, review: Review, room: int) -> tuple[list[StepComparison], list[Node]]:
-    """Returns the calls of the main changed functions where they differ, and the nodes whose edit is shown."""
+def _call_comparisons(graph: MapGraph, review: Review, limit: int) -> list[StepComparison]:
+    """Returns the calls of the main changed functions, where they differ."""
     comparer = CallComparer(graph, review)
-    comparisons: list[StepComparison] = []
-    edits: list[Node] = []
-    compared = []
-    for node in [*_main_symbols(graph), *_main_files(graph, review)]:
-        if len(comparisons) + len(edits) == room:
-            break
-        if node.id in comparer.nested_ids:
-            continue
-        if comparison := comparer.compare(node):
-            comparisons.append(comparison)
-            compared.append(node)
-        elif not is_mostly_repeated(review):
-            edits.append(node)
-    # Calls show no conditions or arguments, so room that is left goes to the edits behind them.
-    return comparisons, compared[: room - len(comparisons) - len(edits)] + edits
+    nodes = (node for node in _main_symbols(graph)[: limit + 1] if node.id not in comparer.nested_ids)
+    return list(islice(filter(None, map(comparer.compare, nodes)), limit))
+
+
+def _edited_nodes(graph: MapGraph, review: Review) -> list[Node]:
+    """Returns all that is edited outside tests and generated files, the most important first."""
+    skipped = {file.path for file in review.files if file.skipped}
+    main_symbols = _main_symbols(graph)
+    files = _edited_files(graph, review)
+    # A file without symbols, such as a template, may hold more of the change than any function does.
+    with_symbols = {node.path for node in graph.touched if node.kind is not NodeKind.FILE}
+    largest = max(map(lines, main_symbols), default=0)
+    large_files = [
+        node
+        for node in files
+        if node.path not in with_symbols and largest < lines(node) <= GENERATED_LINES and not _PROSE.search(node.path)
+    ]
+    test_code = [node for node in graph.touched if node.kind is NodeKind.FUNCTION and not graph.changed]
+    ordered = (*main_symbols[:1], *large_files[:1], *main_symbols, *graph.changed, *files, *test_code)
+    return list({node.id: node for node in ordered if node.path not in skipped and lines(node)}.values())
 
 
 def _signature_facts(graph: MapGraph, contracts: Sequence[Contract]) -> list[Fact]:
@@ -117,24 +143,18 @@ def _main_symbols(graph: MapGraph) -> list[Node]:
     return _without_namesakes([node for node in code if node.id not in surplus])
 
 
-def _main_files(graph: MapGraph, review: Review) -> list[Node]:
-    """Returns the files without changed symbols, the most edited first, unless something else describes the edit.
-
-    If no other function changes, those of tests follow.
-    """
-    described = {node.path for node in graph.changed} | {file.path for file in review.files if file.skipped}
+def _edited_files(graph: MapGraph, review: Review) -> list[Node]:
+    """Returns the files with edits outside any symbol, the most edited first, unless their packages say it all."""
     packages = Counter(contract.path for contract in review.contracts if contract.kind is ContractKind.PACKAGE)
     files = []
     for node in graph.touched:
         # What else changes in a go.mod are indirect requirements.
         has_only_packages = packages[node.path] >= max(node.added, 1) or (packages and node.path.endswith("go.mod"))
         is_shown = node.change is not Mark.REMOVED and (graph.is_about_tests or not is_test(node))
-        if node.kind is NodeKind.FILE and is_shown and not has_only_packages and node.path not in described:
+        if node.kind is NodeKind.FILE and is_shown and not has_only_packages:
             files.append(node)
     # An edit of many hundred lines to a file without code is mostly generated, so it comes last.
-    files.sort(key=lambda node: (lines(node) > GENERATED_LINES, -lines(node)))
-    test_code = [node for node in graph.touched if node.kind is NodeKind.FUNCTION and not graph.changed]
-    return [*filter(lines, files), *test_code]
+    return sorted(files, key=lambda node: (lines(node) > GENERATED_LINES, bool(_PROSE.search(node.path)), -lines(node)))
 
 
 def _without_namesakes(nodes: Sequence[Node]) -> list[Node]:
@@ -169,9 +189,9 @@ def _code_caption(comparisons: Sequence[StepComparison], edits: Sequence[Node]) 
     if comparisons and not comparisons[0].are_calls:
         return "The steps of the logic that changes."
     if comparisons:
-        return "The main edits, with the calls in order where they differ."
+        return "The calls that differ, and the main edits."
     if edits:
-        return "The main edit, from its start." if len(edits) == 1 else "The main edits, from their start."
+        return "The edit." if len(edits) == 1 else "The edits, the main one first."
     return ""
 
 

@@ -1,5 +1,6 @@
 """Writes the text of each box: its name, its route, its file and the size of its edit."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from posixpath import basename, commonpath, dirname
@@ -17,6 +18,7 @@ from reviewd.records.diff import FileStatus
 from reviewd.records.review import Review
 
 MAX_COLUMNS = 4
+MAX_FILE_NAMES = 2
 _GENERIC_NAMES = ("index", "__init__", "mod", "route", "page")
 
 CONTRACT_MARKS = {ContractChange.ADDED: Mark.ADDED, ContractChange.REMOVED: Mark.REMOVED}
@@ -167,10 +169,19 @@ def _details(group: NodeGroup, all_paths: Sequence[str]) -> list[str]:
     elif is_named_after_path:
         where = dirname(where).removesuffix("/…") or basename(dirname(path))
         where = f"in {where}" if where else ""
+    if group.kind is GroupKind.FOLDER:
+        return [*_largest_files(members), f"{where} {size(*edits(members))}".strip()]
     amount = ""
     if group.kind in (GroupKind.TYPE, GroupKind.FILE) and not is_way_in(members[0]):
         amount = count(len(members), "symbol")
     return list(filter(None, [where, f"{amount} {size(*edits(members))}".strip()]))
+
+
+def _largest_files(members: Sequence[Node]) -> list[str]:
+    sizes: Counter[str] = Counter()
+    for node in members:
+        sizes[basename(node.path)] += node.added + node.removed
+    return [name for name, _ in sizes.most_common(MAX_FILE_NAMES)]
 
 
 def _alarm(uses: Sequence[LeftBehind]) -> str:

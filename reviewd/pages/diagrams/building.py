@@ -46,10 +46,10 @@ def of_delta(review: Review) -> Diagrams | None:
     """Returns the panels of what changed since the round that the person last read, if anything did."""
     if review.since is None or not review.since.map.nodes:
         return None
-    # All but the map describes the whole change.
-    delta = review.but(
-        map=review.since.map, steps=[], files=[], contracts=[], left_behind=[], not_examined=[], captions=Captions()
-    )
+    since = review.since
+    delta = review.but(map=since.map, files=since.files, contracts=since.contracts, not_examined=since.not_examined)
+    # The steps, the captions and the code that is left behind describe the whole change.
+    delta = delta.but(steps=[], left_behind=[], captions=Captions())
     return of_change(delta)
 
 

@@ -59,7 +59,8 @@ class CallComparer:
             is_on_this_side_only = callee and callee.change is (Mark.ADDED if side is Side.NEW else Mark.REMOVED)
             if callee and is_on_this_side_only and callee.id not in self.nested_ids:
                 self.nested_ids.add(callee.id)
-                for position, nested in enumerate(self._own_calls(callee, side)):
+                distinct = {nested.key: nested for nested in self._own_calls(callee, side)}
+                for position, nested in enumerate(distinct.values()):
                     if nested.key in other_keys or (side is Side.NEW and position < MAX_NESTED):
                         expanded.append(nested._replace(is_nested=True))
         return expanded

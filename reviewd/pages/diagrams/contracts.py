@@ -30,6 +30,7 @@ KIND_NAMES = {
     ContractKind.PACKAGE: "package",
 }
 
+_MODIFIERS = ("private", "protected", "public", "readonly", "static", "final")
 _PARAMETER = re.compile(r"\{[^}]*\}")
 
 # What may break other code comes first.
@@ -198,7 +199,8 @@ def _parts(removed: Sequence[str], added: Sequence[str]) -> list[Span]:
 
 
 def _part_name(part: str) -> str:
-    return re.split(r"[: ]", part, maxsplit=1)[0]
+    words = (word for word in re.split(r"[: ]", part) if word not in _MODIFIERS)
+    return next(words, part)
 
 
 def _limited(spans: list[Span]) -> list[Span]:

@@ -1,5 +1,6 @@
 """The parts of "Before and after": rows of facts, tables, and steps side by side."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -100,8 +101,9 @@ def align(before: Sequence[ComparedStep], after: Sequence[ComparedStep]) -> Iter
     """Yields the steps side by side, marked as added, removed or moved where the two sides differ."""
     matcher = SequenceMatcher(None, [step.key for step in before], [step.key for step in after], autojunk=False)
     runs = [(tag, before[a:b], after[c:d]) for tag, a, b, c, d in matcher.get_opcodes()]
-    gone = {step.key for tag, steps, _ in runs if tag != "equal" for step in steps}
-    moved = {step.key for tag, _, steps in runs if tag != "equal" for step in steps} & gone
+    gone = Counter(step.key for tag, steps, _ in runs if tag != "equal" for step in steps)
+    come = Counter(step.key for tag, _, steps in runs if tag != "equal" for step in steps)
+    moved = {key for key in gone if gone[key] == come[key]}
     for tag, old_steps, new_steps in runs:
         if tag != "equal":
             old_steps = [_marked(step, Mark.REMOVED, moved) for step in old_steps]

@@ -36,6 +36,7 @@ class MapGraph:
         for edge in self.edges:
             self.into[edge.target].append(edge)
             self.out[edge.source].append(edge)
+        self._owners = {(node.path, node.name.rpartition(".")[0]) for node in self.touched}
         self.changed = sorted(filter(self._is_changed_code, self.nodes.values()), key=self.weight, reverse=True)
         """The changed symbols, and the files whose top level calls differently. The most important come first."""
 
@@ -123,6 +124,8 @@ class MapGraph:
         if not is_changed(node) or node.kind is NodeKind.TABLE:
             return False
         edges = self.into[node.id] + self.out[node.id]
+        if node.kind is NodeKind.TYPE and (node.path, node.name) in self._owners and _is_bare_declaration(node):
+            return any(edge.source != node.id for edge in edges)
         is_rewired = any(edge.change is not Mark.UNCHANGED and self.passes_control(edge) for edge in edges)
         return node.kind is not NodeKind.FILE or is_rewired or any(map(is_cited, edges))
 
@@ -161,6 +164,11 @@ def lines(*nodes: Node) -> int:
 def common_mark(marks: Iterable[Mark], otherwise: Mark) -> Mark:
     distinct = set(marks)
     return distinct.pop() if len(distinct) == 1 else otherwise
+
+
+def _is_bare_declaration(node: Node) -> bool:
+    """Whether a type comes or goes with no lines but its first and its last, as a module around a class does."""
+    return node.change is not Mark.CHANGED and lines(node) <= 2
 
 
 def _is_about_tests(touched: Sequence[Node]) -> bool:

@@ -11,6 +11,8 @@ from reviewd.records.changemap import Mark, Node, NodeKind
 
 MIN_COVERAGE = 0.65
 """The share of the edited lines that the largest groups have to hold."""
+LARGE_FILE_SHARE = 0.1
+"""A file with this share of the edited lines is not grouped with its folder."""
 MIN_NAMESAKES = 3
 MAX_NEW_TYPES = 3
 """A new file with more types than this is one box."""
@@ -53,7 +55,7 @@ def group_changed(nodes: Sequence[Node], room: int, kept_apart: Collection[str])
     if len(rest) <= room:
         return list(map(alone, rest))
     keys = _GroupKeys(nodes)
-    for key in (keys.by_new_code, keys.by_type, keys.by_file, by_folder):
+    for key in (keys.by_new_code, keys.by_type, keys.by_file, keys.by_large_file_or_folder):
         groups = group_by(rest, key)
         sizes = sorted((lines(*group.members) for group in groups), reverse=True)
         if sum(sizes[:room]) >= MIN_COVERAGE * sum(sizes):
@@ -96,6 +98,10 @@ class _GroupKeys:
         self._marks_in_file: dict[str, set[Mark]] = defaultdict(set)
         for node in nodes:
             self._marks_in_file[node.path].add(node.change)
+        self._lines_in_file: Counter[str] = Counter()
+        for node in nodes:
+            self._lines_in_file[node.path] += lines(node)
+        self._large_file_lines = LARGE_FILE_SHARE * lines(*nodes)
         self._marks = {(node.path, node.name): node.change for node in nodes}
         self._owners = {(node.path, _outermost_name(node)) for node in nodes if "." in node.name}
         self._types_in_file = Counter(path for path, _ in self._owners)
@@ -121,6 +127,9 @@ class _GroupKeys:
 
     def by_file(self, node: Node) -> GroupKey:
         return self._unless_namesake(node, by_path(node))
+
+    def by_large_file_or_folder(self, node: Node) -> GroupKey:
+        return by_path(node) if self._lines_in_file[node.path] >= self._large_file_lines else by_folder(node)
 
     def _unless_namesake(self, node: Node, key: GroupKey) -> GroupKey:
         finer = self.by_new_code(node)

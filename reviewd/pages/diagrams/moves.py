@@ -8,7 +8,7 @@ from reviewd.pages.diagrams.facts import Fact
 from reviewd.pages.diagrams.graph import MapGraph, is_test, lines
 from reviewd.pages.diagrams.places import CodePlace, place_of
 from reviewd.pages.diagrams.spans import Span, SpanTone, replaced, signed
-from reviewd.pages.words import count
+from reviewd.pages.words import code, count, series
 from reviewd.records.changemap import Mark, NodeKind, RepeatedEdit, SymbolMove
 from reviewd.records.review import FileSummary, Review
 
@@ -91,13 +91,23 @@ def whole_file_facts(graph: MapGraph) -> Iterator[Fact]:
         yield Fact(shown + rest, [Span(f"{folder}/")])
 
 
+def stated_repeats(review: Review) -> list[RepeatedEdit]:
+    return [edit for edit in _repeats(review) if edit.lines >= MIN_REPEATED_SHARE * _added_lines(review)]
+
+
 def repeated_facts(review: Review) -> Iterator[Fact]:
     added = _added_lines(review)
-    for edit in _repeats(review):
-        if edit.lines >= MIN_REPEATED_SHARE * added:
-            share = f"{edit.lines:,} of the {count(added, 'added line')}" if added else count(edit.lines, "line")
-            line = replaced(edit.old, edit.new, CodePlace(edit.path, edit.line))
-            yield Fact([*line, Span(f"is the only edit in {share}")])
+    for edit in stated_repeats(review):
+        share = f"{edit.lines:,} of the {count(added, 'added line')}" if added else count(edit.lines, "line")
+        files = f", in {edit.files:,} files" if edit.files > 1 else ""
+        line = replaced(edit.old, edit.new, CodePlace(edit.path, edit.line))
+        yield Fact([*line, Span(f"is the only edit in {share}{files}")])
+
+
+def describe_repeats(review: Review) -> str:
+    """Returns a sentence for a change that is mostly one replacement or a few, and nothing for any other."""
+    replacements = series(f"{code(edit.old)} with {code(edit.new)}" for edit in stated_repeats(review))
+    return f"Most of the change replaces {replacements}." if is_mostly_repeated(review) else ""
 
 
 def is_mostly_repeated(review: Review) -> bool:

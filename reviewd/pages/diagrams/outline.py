@@ -82,7 +82,7 @@ def _before_after_items(diagram: BeforeAfterDiagram) -> Iterator[OutlineItem]:
         yield from _side("Before", [pair.before for pair in comparison.pairs if pair.before], comparison)
         yield from _side("After", [pair.after for pair in comparison.pairs if pair.after], comparison)
     if diagram.edits:
-        yield OutlineItem(1, f"edited: {series(code(node.name) for node in diagram.edits)}")
+        yield OutlineItem(1, f"edited: {names((node.name for node in diagram.edits), MAX_LISTED)}")
 
 
 def _side(title: str, steps: Sequence[ComparedStep], comparison: StepComparison) -> Iterator[OutlineItem]:

@@ -1,8 +1,9 @@
 """Builds "Where it sits": the flows from a client or an entry point, through the changed code, to the data."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from posixpath import dirname
+from posixpath import dirname, splitext
 
 from reviewd.changemap.graphs import Graph
 from reviewd.pages.diagrams.arrows import ArrowSelection
@@ -11,6 +12,7 @@ from reviewd.pages.diagrams.flow import Flow, FlowBox, Lane
 from reviewd.pages.diagrams.graph import MAIN, PUBLIC_API, MapGraph, is_changed, is_test, lines
 from reviewd.pages.diagrams.groups import NodeGroup, alone, by_folder, by_path, group_by
 from reviewd.pages.diagrams.lanes import split_into_flows
+from reviewd.pages.diagrams.moves import describe_repeats
 from reviewd.pages.diagrams.picture import Diagram
 from reviewd.pages.diagrams.places import CodePlace, ListedPlace, PlaceList, list_node, list_nodes, place_of
 from reviewd.pages.diagrams.selection import BoxSelection
@@ -21,6 +23,10 @@ from reviewd.records.review import Review
 
 TITLE = "Where it sits"
 MAX_LOOSE_BOXES = 4
+MAJOR_SHARE = 0.7
+"""If the boxes hold less of the edited lines, the caption says how much they hold."""
+MINOR_SHARE = 0.25
+"""If they hold less of a change that repeats one edit, they are an arbitrary sample, and none is drawn."""
 
 
 @dataclass(frozen=True)
@@ -64,17 +70,33 @@ def where_it_sits(review: Review) -> WhereDiagram:
     flows.sort(key=lambda flow: _flow_rank(flow, groups), reverse=True)
     loose_boxes = boxes[len(in_flows) :]
 
-    caption = _caption(graph, selection, flows, loose_boxes, groups)
+    drawn_lines = lines(*(node for group in groups.values() for node in group.members))
+    all_lines = _edited_lines(graph, review)
+    repeats = describe_repeats(review)
+    if repeats and drawn_lines < MINOR_SHARE * all_lines and not any(box.alarm for box in boxes):
+        return WhereDiagram(TITLE, f"In {_files(graph)}. {repeats}")
+
+    is_partial = drawn_lines < MAJOR_SHARE * all_lines
+    caption = _caption(graph, selection, flows, loose_boxes, groups, is_partial=is_partial)
+    if is_partial and drawn_lines:
+        caption += f" The boxes hold {drawn_lines:,} of the {count(all_lines, 'edited line')} outside tests."
     undrawn = [listed for listed in _undrawn(graph, selection, arrows, other_code) if listed.items]
     is_lone_symbol = len(boxes) == 1 and not (boxes[0].is_folded or boxes[0].entry or boxes[0].alarm)
     return WhereDiagram(
         TITLE,
         caption,
-        notes=list(_untested(graph)),
+        notes=[*_unfollowed_calls(review, groups, len(flows) + len(loose_boxes)), *_untested(graph)],
         flows=flows,
         loose_boxes=[] if is_lone_symbol else loose_boxes,
         undrawn=undrawn,
     )
+
+
+def _edited_lines(graph: MapGraph, review: Review) -> int:
+    """Returns how many lines are edited outside generated files, and outside tests unless the change is about them."""
+    skipped = {file.path for file in review.files if file.skipped}
+    nodes = (node for node in graph.touched if graph.is_about_tests or not is_test(node))
+    return lines(*(node for node in nodes if node.path not in skipped))
 
 
 def _flow_rank(flow: Flow, groups: dict[str, NodeGroup]) -> tuple[bool, int]:
@@ -130,18 +152,31 @@ def _undrawn(
     yield PlaceList(count(len(items), "test file"), items)
 
 
+def _unfollowed_calls(review: Review, groups: dict[str, NodeGroup], pieces: int) -> Iterator[str]:
+    """Warns if the picture is in several pieces, and calls that would join them may have been missed."""
+    partly_read = {file.path for file in review.map.partly_read}
+    paths = (group.members[0].path for group in groups.values())
+    suffixes = [splitext(path)[1] for path in paths if path in partly_read]
+    if suffixes and pieces > 1:
+        yield f"**Arrows may be missing:** not every call in {names(suffixes)} files is followed."
+
+
 def _untested(graph: MapGraph) -> Iterator[str]:
     untested = [node.name for node in graph.changed if node.tested is False and node.change is not Mark.REMOVED]
     if untested:
         yield f"**No test calls** {names(untested, 4)}."
 
 
-def _caption_without_code(graph: MapGraph, review: Review) -> str:
+def _files(graph: MapGraph) -> str:
     paths = list(dict.fromkeys(node.path for node in graph.touched))
     if len(paths) <= 2:
-        where = names(paths)
-    else:
-        where = f"{len(paths):,} files in {names((f'{dirname(path)}/' for path in paths), 2, 'folder')}"
+        return names(paths)
+    folders = Counter(f"{dirname(path)}/" for path in paths)
+    return f"{len(paths):,} files in {names((folder for folder, _ in folders.most_common()), 2, 'folder')}"
+
+
+def _caption_without_code(graph: MapGraph, review: Review) -> str:
+    where = _files(graph)
     if review.map.unparsed_paths:
         return f"In {where}. Its code was not read."
     has_test_code = any(node.kind is not NodeKind.FILE for node in graph.touched)
@@ -154,6 +189,8 @@ def _caption(
     flows: Sequence[Flow],
     loose: Sequence[FlowBox],
     groups: dict[str, NodeGroup],
+    *,
+    is_partial: bool,
 ) -> str:
     """Returns a caption that names nothing but boxes of the picture."""
     boxes = [box for flow in flows for box in flow.boxes] + list(loose)
@@ -164,9 +201,7 @@ def _caption(
     tables = [box.label for box in changed if box.columns is not None]
     code_boxes = [box for box in changed if box.columns is None]
     subjects = [f"the table{'s' * (len(tables) > 1)} {names(tables)}" if tables else "", _largest(code_boxes)]
-    boxed_paths = {node.path for box in boxes for node in groups[box.id].members}
-    is_small_part = 2 * len(boxed_paths) < len({node.path for node in graph.touched if not is_test(node)})
-    opening = "Part of the change is" if is_small_part else "The change is"
+    opening = "Part of the change is" if is_partial else "The change is"
     sentences = [f"{opening} to {', and to '.join(filter(None, subjects))}."]
     if flows:
         # A sentence that names some of many entry points would be read as naming all.

@@ -128,3 +128,20 @@ def test_a_migration_alone_shows_the_code_that_uses_its_table(linked):
     assert data_edges(change_map) == {("store.py::rows", "table:orders", "unchanged")}
     [table] = [node for node in change_map.nodes if node.kind == "table"]
     assert (table.change, [column.name for column in table.columns]) == ("changed", ["id"])
+
+
+def test_a_method_that_a_service_inherits_queries_the_services_model(linked):
+    services = """
+from models import Order
+class Base:
+    def save(cls):
+        cls.model.update()
+    def describe(cls):
+        pass
+class OrderService(Base):
+    model = Order
+"""
+    before = {"models.py": "from peewee import *\nclass Order(Model):\n    id = IntegerField()\n", "base.py": services}
+    views = "from base import OrderService\ndef pay(): OrderService.save()\ndef about(): OrderService.describe()\n"
+
+    assert data_edges(linked(before, {"views.py": views})) == {("views.py::pay", "table:order", "added")}

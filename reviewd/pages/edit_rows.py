@@ -1,0 +1,119 @@
+"""Says of each edited row of a file which symbol it belongs to, and whether it tells a reader anything."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from enum import Enum
+
+from reviewd.changemap.repeats import only_replacement
+from reviewd.pages.code import DiffRow, ShownFile
+from reviewd.records.changemap import Mark, Node, NodeKind
+
+MAX_COMPARED_ROWS = 400
+
+_IMPORT = re.compile(
+    r"\s*(import\b|from \S+ import\b|} from [\"']|(pub )?use \S+(::.*|;)$|using [\w. =]+;|#include\b"
+    r"|require(_relative)? [\"']|package [\w.]+;?$)"
+)
+_GO_IMPORT = re.compile(r'\s*([\w.]+ )?"[^" ]+"$')
+_WORD = re.compile(r"(\w+)")
+_LAYOUT = re.compile(r"\s+|,(?=\s*[)\]}])")
+
+
+class Omission(Enum):
+    """Why an edited row is left out. The value completes "3 lines"."""
+
+    NO_ROOM = "not shown"
+    REPEATED = "with the repeated edit above"
+    RENAMED = "with only a name replaced"
+    MOVED_IN = "moved from elsewhere"
+    MOVED_OUT = "moved elsewhere"
+    LAYOUT = "indented or wrapped anew"
+    COMMENT = "of comments"
+    IMPORT = "of imports"
+
+
+def rows_by_node(file: ShownFile, nodes: Sequence[Node]) -> dict[str, list[DiffRow]]:
+    """Gives each edited row that is not blank to the innermost of the file's changed nodes around it."""
+    symbols = [node for node in nodes if node.kind is not NodeKind.FILE]
+    symbols.sort(key=lambda node: node.end_line - node.line, reverse=True)
+    at_base = _by_line([node for node in symbols if node.change is Mark.REMOVED])
+    at_head = _by_line([node for node in symbols if node.change is not Mark.REMOVED])
+    whole_file = next((node for node in nodes if node.kind is NodeKind.FILE), None)
+    owned = defaultdict(list)
+    position = 0
+    for row in file.rows:
+        position = row.new or position
+        if row.kind == "context" or not row.text.strip():
+            continue
+        owner = at_head.get(row.new) if row.new else at_base.get(row.line) or _losing_node(row, position, at_head)
+        if owner := owner or whole_file:
+            owned[owner.id].append(row)
+    return owned
+
+
+def _by_line(nodes: Sequence[Node]) -> dict[int, Node]:
+    return {line: node for node in nodes for line in range(node.line, node.end_line + 1)}
+
+
+def _losing_node(row: DiffRow, position: int, at_head: dict[int, Node]) -> Node | None:
+    """Returns the edited symbol that a removed row was in. `position` is the last line before it at the head."""
+    partner = row.edit.partner.number if row.edit and row.edit.partner else 0
+    around = (at_head.get(line) for line in (partner, position, position + 1))
+    return next((node for node in around if node and node.change is Mark.CHANGED and node.removed), None)
+
+
+def find_omissions(rows: Sequence[DiffRow], node: Node) -> dict[DiffRow, Omission]:
+    """Returns the rows of a node's edit that do not alter what its code does, as far as their text shows."""
+    omitted = dict.fromkeys(_laid_out_anew(rows[:MAX_COMPARED_ROWS]), Omission.LAYOUT)
+    for row in rows[:MAX_COMPARED_ROWS]:
+        if row.edit and row.edit.is_only_moved:
+            omitted[row] = Omission.MOVED_IN if row.new else Omission.MOVED_OUT
+        elif node.kind is NodeKind.FILE and _is_import(row.text, node.path):
+            omitted[row] = Omission.IMPORT
+        elif row.is_comment:
+            omitted[row] = Omission.COMMENT
+    return omitted
+
+
+def _is_import(text: str, path: str) -> bool:
+    return bool(_IMPORT.match(text) or (path.endswith(".go") and _GO_IMPORT.match(text)))
+
+
+def _laid_out_anew(rows: Sequence[DiffRow]) -> Iterator[DiffRow]:
+    """Yields the rows that differ from their partner only in indentation, or all of them if only line breaks differ."""
+    sides = {kind: [row.text for row in rows if row.kind == kind] for kind in ("removed", "added")}
+    is_rewrapped = len(sides["removed"]) != len(sides["added"])
+    if is_rewrapped and len({_LAYOUT.sub("", "".join(texts)) for texts in sides.values()}) == 1:
+        yield from rows
+    for row in rows:
+        if row.edit and row.edit.partner and row.edit.partner.text.strip() == row.text.strip():
+            yield row
+
+
+def only_replaces(row: DiffRow, replacements: Collection[tuple[str, str]]) -> bool:
+    """Whether one of these replacements is all that differs between a row and its partner."""
+    texts = _old_and_new(row)
+    return bool(replacements and texts) and only_replacement(*texts) in replacements
+
+
+def _old_and_new(row: DiffRow) -> tuple[str, ...]:
+    if not (row.edit and row.edit.partner):
+        return ()
+    return (row.edit.partner.text, row.text) if row.new else (row.text, row.edit.partner.text)
+
+
+def find_renamed(rows: Sequence[DiffRow]) -> list[DiffRow]:
+    """Returns the rows that differ from their partner only by words that other rows of the edit replace alike."""
+    replacements = {row: _replaced_words(row) for row in rows}
+    counts = Counter(pair for row, pairs in replacements.items() if row.new for pair in pairs)
+    return [row for row, pairs in replacements.items() if pairs and all(counts[pair] > 1 for pair in pairs)]
+
+
+def _replaced_words(row: DiffRow) -> set[tuple[str, str]]:
+    """Returns each old and new word, if nothing else differs between a row and its partner."""
+    old, new = (_WORD.split(text.strip()) for text in _old_and_new(row) or ("", ""))
+    if old[::2] != new[::2]:
+        return set()
+    pairs = {pair for pair in zip(old[1::2], new[1::2], strict=True) if pair[0] != pair[1]}
+    return pairs if all(word.isidentifier() for pair in pairs for word in pair) else set()

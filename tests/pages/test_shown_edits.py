@@ -1,0 +1,72 @@
+"""The edits in "Before and after": which rows are shown, and what is said of the others."""
+
+from reviewd.pages.diffs import RoundDiffs
+from reviewd.records.changemap import ChangeMap, RepeatedEdit
+from reviewd.records.diff import StoredCode
+from tests.pages.samples import a_review, diff, file_node, node
+
+
+def select(files, nodes, **map_fields):
+    review = a_review(files, map=ChangeMap(nodes=nodes, **map_fields))
+    return RoundDiffs(review, StoredCode(files=files)).pictures.whole.edits
+
+
+def texts(edit):
+    """Each shown row, and what is said in place of the others."""
+    signs = {"added": "+", "removed": "-", "context": ""}
+    rows = ([*(signs[row.kind] + row.text.strip() for row in part.rows), part.omitted] for part in edit.parts)
+    return [text for part in rows for text in part if text]
+
+
+def test_code_is_shown_under_the_line_that_opens_its_block_and_comments_are_counted():
+    files = [diff("app/core.py", " def total():\n-    return 1\n" + "+    # Because.\n" * 20 + "+    return 2")]
+    [edit] = select(files, [node("~total", end_line=22, added=21, removed=1)]).shown
+    assert texts(edit) == ["def total():", "-return 1", "20 lines of comments", "+return 2"]
+
+
+def test_a_long_edit_is_not_cut_to_the_part_that_only_renames():
+    renames = "".join(f"-    f{n}(user, old)\n+    f{n}(sent, stored)\n     keep()\n" for n in range(30))
+    files = [diff("app/core.py", f" def update():\n{renames}-    save(copy())\n+    save(stored, merge=True)")]
+    [edit] = select(files, [node("~update", end_line=62, added=31, removed=31)]).shown
+    assert texts(edit) == ["60 lines with only a name replaced", "-save(copy())", "+save(stored, merge=True)"]
+
+
+def test_every_edited_line_is_shown_or_counted():
+    files = [diff(f"{name}.txt", "\n".join(f"+{name} {n}" for n in range(50))) for name in "abcde"]
+    edits = select(files, [file_node(f"~{name}.txt", added=50) for name in "abcde"])
+    shown_lines = sum(len(part.rows) for edit in edits.shown for part in edit.parts)
+    assert (shown_lines + edits.unshown_lines, edits.total_lines) == (250, 250)
+    assert [each.path for each in (*(edit.node for edit in edits.shown), *edits.unshown)] == [
+        file.path for file in files
+    ]
+    assert texts(edits.shown[0])[-1].endswith("lines not shown")
+
+
+def test_a_replacement_that_is_stated_leaves_room_for_the_line_that_differs():
+    files = [diff(f"{name}.txt", f"-use old.{name}\n+use new.{name}") for name in "abcd"]
+    files.append(diff("e.txt", "-limit 1\n+limit 2"))
+    repeat = RepeatedEdit(old="old", new="new", lines=4, path="a.txt", line=1)
+    edits = select(files, [file_node(f"~{file.path}") for file in files], repeated_edits=[repeat])
+    assert [texts(edit) for edit in edits.shown] == [["-limit 1", "+limit 2"]]
+    assert edits.other_omissions == "8 lines with the repeated edit above"
+
+
+def test_a_line_is_shown_once_under_the_innermost_symbol():
+    files = [diff("app/core.py", "+import os\n+class Job:\n+    retries = 3\n+    def run(self):\n+        pass")]
+    nodes = [
+        node("+Job.run", line=4, end_line=5),
+        node("+Job", line=2, end_line=5, kind="type", added=3),
+        file_node("+app/core.py"),
+    ]
+    edits = select(files, nodes)
+    assert {edit.node.name: texts(edit) for edit in edits.shown} == {
+        "Job.run": ["+def run(self):", "+pass"],
+        "Job": ["+class Job:", "+retries = 3"],
+    }
+    assert edits.other_omissions == "1 line of imports"
+
+
+def test_a_change_of_comments_alone_is_shown():
+    files = [diff("app/core.py", "-# Teh limit.\n+# The limit.")]
+    edits = select(files, [file_node("~app/core.py")])
+    assert ([texts(edit) for edit in edits.shown], edits.other_omissions) == ([["-# Teh limit.", "+# The limit."]], "")
