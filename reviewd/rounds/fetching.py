@@ -40,9 +40,13 @@ def again_if_damaged(work: Callable[[], T]) -> T:
 def fetch(home: Home, change: Change, refs: ChangeRefs) -> Workspace:
     """Returns the change from its merge base, with both commits pinned. Without a target, every file counts as new."""
     mirror = Mirror.of(home.repos, refs.remote.url)
-    start = fetch_target(mirror, change, refs) if change.target else None
-    if not mirror.commit(private_ref(change.key, change.head)):
-        _fetch_commit(mirror, refs.head_remote or refs.remote, refs.head, private_ref(change.key, "tip"), change.head)
+    has_head = mirror.commit(private_ref(change.key, change.head))
+    start = None if has_head else _fetch_head_and_target(mirror, change, refs)
+    if start is None:
+        start = fetch_target(mirror, change, refs) if change.target else None
+        if not has_head:
+            remote = refs.head_remote or refs.remote
+            _fetch_commit(mirror, remote, refs.head, private_ref(change.key, "tip"), change.head)
     base = mirror.base_of(start, change.head) if start else mirror.empty_commit()
     mirror.pin(change.key, base, change.head)
     return Workspace(mirror, base, change.head, redact)
@@ -58,13 +62,30 @@ def is_target_rewritten(home: Home, review: Review, change: Change, refs: Change
 
 def fetch_target(mirror: Mirror, change: Change, refs: ChangeRefs) -> str:
     """Fetches what the change is compared with, and returns its ref or its commit."""
-    ref = private_ref(change.repo.key, slug(change.target))
+    ref = _target_ref(change)
     if change.fork_point:
         if not mirror.commit(change.fork_point):
             _fetch_commit(mirror, refs.remote, refs.target, ref, change.fork_point)
         return change.fork_point
     mirror.fetch(refs.remote, {refs.target: ref})
     return ref
+
+
+def _fetch_head_and_target(mirror: Mirror, change: Change, refs: ChangeRefs) -> str | None:
+    """Fetches both with one command and returns the target's ref, or returns None if each needs a fetch of its own."""
+    if not change.target or change.fork_point or refs.head_remote or refs.head == refs.target:
+        return None
+    try:
+        mirror.fetch(refs.remote, {refs.target: _target_ref(change), refs.head: private_ref(change.key, "tip")})
+    except Failure as failure:
+        if failure.cause is not Cause.GIT:
+            raise
+        return None
+    return _target_ref(change) if mirror.commit(change.head) else None
+
+
+def _target_ref(change: Change) -> str:
+    return private_ref(change.repo.key, slug(change.target))
 
 
 def _fetch_commit(mirror: Mirror, remote: Remote, remote_ref: str, local_ref: str, commit: str) -> None:
