@@ -47,6 +47,8 @@ REVIEWD = Path(sys.executable).with_name("reviewd")
 class Cost(NamedTuple):
     seconds: float
     mib: float = 0
+    cpu: float = 0
+    """Seconds, with those of its children."""
 
 
 def answer(request):
@@ -63,7 +65,7 @@ def once(command: list, environment: dict[str, str], ok: tuple[int, ...]) -> Cos
         seconds, process.returncode = time.perf_counter() - started, os.waitstatus_to_exitcode(status)
         output.seek(0)
         assert process.returncode in ok, output.read().decode()
-    return Cost(seconds, usage.ru_maxrss / 1024)
+    return Cost(seconds, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
 
 
 class Bench:
