@@ -1,6 +1,7 @@
 """A repository's components and boundaries, with their stored places."""
 
 from collections.abc import Collection
+from contextlib import closing
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -9,6 +10,7 @@ from reviewd.atlas.boundaries import Boundaries
 from reviewd.atlas.layout import StoredLayout
 from reviewd.atlas.system_file import SystemFile, find_source
 from reviewd.changemap import CodeIndex
+from reviewd.changemap.cache import ParseCache
 from reviewd.changemap.components import Components
 from reviewd.changemap.flow import join_some
 from reviewd.errors import Misuse
@@ -38,9 +40,9 @@ class RepositorySystem:
             problems.append(f"{error} Its components were not used, and no boundary was checked.")
 
         folder = atlas_folder(home, repo)
-        with locked(folder):
+        with locked(folder), closing(ParseCache(home.cache)) as cache:
             stored = _read_layout(folder / "layout.json")
-            self.components = Components(paths, system_file.components, stored.splits)
+            self.components = Components(paths, system_file.components, stored.splits, cache)
             layout = stored.fitted(self.components)
             if layout != stored:
                 write_atomically(folder / "layout.json", layout.model_dump_json())
@@ -50,8 +52,7 @@ class RepositorySystem:
     @classmethod
     def of_change(cls, home: Home, repo: Repo, workspace: Workspace) -> "RepositorySystem":
         """The system file is the base's, so that a change cannot lift the boundary that it crosses."""
-        base, head = workspace.tree(Side.OLD), workspace.tree(Side.NEW)
-        return cls(home, repo, base, {**base.entries, **head.entries})
+        return cls(home, repo, workspace.tree(Side.OLD), workspace.paths)
 
     def added_to(self, change_map: ChangeMap, index: CodeIndex) -> ChangeMap:
         """Returns a change's map with the system's map in it, and the boundaries that the change crosses."""

@@ -7,6 +7,8 @@ from posixpath import basename, commonpath, dirname, splitext
 
 from pathspec import PathSpec
 
+from reviewd.changemap.batches import digest
+from reviewd.changemap.cache import ParseCache
 from reviewd.changemap.folders import UNINFORMATIVE_NAMES, split_folders
 from reviewd.changemap.language import parents
 from reviewd.changemap.languages import is_code, language_of
@@ -34,15 +36,18 @@ class Components:
         paths: Collection[str],
         named: Mapping[str, Sequence[str]] | None = None,
         splits: Mapping[str, FolderSplit] | None = None,
+        cache: ParseCache | None = None,
     ) -> None:
         self._paths = paths
         self._named = {name: PathSpec.from_lines("gitignore", lines) for name, lines in (named or {}).items()}
-        self.splits = split_folders(paths, splits or {})
+        self.splits = split_folders(paths, splits or {}, cache)
+        self._patterns = named or {}
+        self._by_folder: dict[str, tuple[str, bool]] = {}
         self._keys: dict[str, str] = {}
         self.files: dict[str, list[str]] = {}
         """The files of each component, by its key."""
         for path in paths:
-            self.files.setdefault(self.of(path), []).append(path)
+            self.files.setdefault(self.of(path) if named else self._key_of_file(path), []).append(path)
         self._names = self._choose_names()
 
     def of(self, path: str) -> str:
@@ -54,19 +59,13 @@ class Components:
 
     def by_folder(self, path: str) -> str:
         """Returns the key of the component that would hold this file or folder if none were named."""
-        is_file = path in self._paths
-        folders = parents(path) if is_file else [path, *parents(path)]
-        outer = ""
-        for folder in reversed(folders[:-1]):
-            if folder not in self.splits and self._split_of(outer) is Split.FOLDERS:
-                break  # It is too minor to be a component.
-            if self._split_of(folder) is Split.WHOLE:
-                return folder
-            outer = folder
-        if is_file and self._split_of(outer) is Split.FILES and _is_module(path):
-            return path
-        # `core/src/index.ts` belongs with `core/package.json`.
-        return _without_uninformative_end(outer) or outer
+        return self._key_of_file(path) if path in self._paths else self._place_of(path)[0]
+
+    @cached_property
+    def digest(self) -> str:
+        """A digest of all that decides which component a path belongs to."""
+        splits = [f"{folder} {decision.split}" for folder, decision in self.splits.items()]
+        return digest([*splits, repr(self._patterns), *(self._paths if self._named else ())])
 
     def name(self, key: str) -> str:
         """Returns a component's name, which no other component has."""
@@ -116,6 +115,27 @@ class Components:
             if not self.is_named(key) and not any(is_code(path) and is_product(path) for path in self.files[key]):
                 groups[key] = SUPPORT_GROUP
         return groups
+
+    def _key_of_file(self, path: str) -> str:
+        key, is_split_into_files = self._place_of(path.rpartition("/")[0])
+        return path if is_split_into_files and _is_module(path) else key
+
+    def _place_of(self, folder: str) -> tuple[str, bool]:
+        """Returns the key of a folder's component, and whether each module in it is a component by itself."""
+        if folder not in self._by_folder:
+            self._by_folder[folder] = self._find_place(folder)
+        return self._by_folder[folder]
+
+    def _find_place(self, innermost: str) -> tuple[str, bool]:
+        outer = ""
+        for folder in filter(None, reversed([innermost, *parents(innermost)])):
+            if folder not in self.splits and self._split_of(outer) is Split.FOLDERS:
+                break  # It is too minor to be a component.
+            if self._split_of(folder) is Split.WHOLE:
+                return folder, False
+            outer = folder
+        # `core/src/index.ts` belongs with `core/package.json`.
+        return _without_uninformative_end(outer) or outer, self._split_of(outer) is Split.FILES
 
     def _divided_folder_around(self, path: str) -> str:
         folder = next(folder for folder in [path, *parents(path)] if self._split_of(folder) is not Split.WHOLE)

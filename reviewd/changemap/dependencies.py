@@ -1,17 +1,17 @@
 """Finds which components import which, and what a change does to that."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from posixpath import dirname
 
 from reviewd.changemap.components import Components, group_label
-from reviewd.changemap.facts import Import
 from reviewd.changemap.graphs import Graph
-from reviewd.changemap.imports import ImportsByPath, resolve_base_imports, resolve_file_imports, resolve_imports
+from reviewd.changemap.imports import ChangeImports, ResolvedImports, layout_digest, resolve_file_imports
+from reviewd.changemap.language import Language
 from reviewd.changemap.languages import language_of
 from reviewd.changemap.paths import is_vendored
-from reviewd.changemap.snapshot import Snapshot
+from reviewd.changemap.snapshot import Snapshot, SourceFile
 from reviewd.records.changemap import Component, Dependency, Mark
 from reviewd.records.diff import FileDiff, Side
 
@@ -39,28 +39,43 @@ def imports_before_and_after(
     before: dict[Pair, ComponentImports] = {}
     after: dict[Pair, ComponentImports] = {}
     for language in dict.fromkeys(filter(None, (language_of(diff.path) for diff in diffs))):
-        at_head = resolve_imports(head, language)
-        _add_imports(before, resolve_base_imports(base, language, at_head, diffs), components)
-        _add_imports(after, at_head, components)
+        imports = ChangeImports(base, language, diffs)
+        _add_imports(after, head, language, imports.at_head, components)
+        _add_imports(before, base, language, imports.at_base, components)
     return before, after
 
 
-def _add_imports(found: dict[Pair, ComponentImports], imports: ImportsByPath, components: Components) -> None:
-    for path, resolved in imports.items():
-        source = components.of(path)
-        for imported, paths in resolved:
-            for target in set(map(components.of, paths)):
-                if target != source:
-                    _count(found, (source, target), path, imported)
+def _add_imports(
+    found: dict[Pair, ComponentImports],
+    snapshot: Snapshot,
+    language: Language,
+    resolve: Callable[[SourceFile], ResolvedImports],
+    components: Components,
+) -> None:
+    def count_in_batch(files: Iterable[SourceFile]) -> dict[Pair, tuple[str, int, int, bool]]:
+        counted: dict[Pair, ComponentImports] = {}
+        for file in files:
+            source = components.of(file.path)
+            for imported, paths in resolve(file):
+                for target in set(map(components.of, paths)) - {source}:
+                    _count(counted, (source, target), file.path, imported.line, 1, imported.types_only)
+        return {pair: (each.path, each.line, each.count, each.types_only) for pair, each in counted.items()}
+
+    name = f"imports {layout_digest(snapshot, language)} {components.digest}"
+    for in_batch in snapshot.summaries(name, language, count_in_batch):
+        for pair, counted in in_batch.items():
+            _count(found, pair, *counted)
 
 
-def _count(found: dict[Pair, ComponentImports], pair: Pair, path: str, imported: Import) -> None:
-    imports = found.setdefault(pair, ComponentImports(path, imported.line))
-    if imports.types_only and not imported.types_only:
+def _count(found: dict[Pair, ComponentImports], pair: Pair, path: str, line: int, count: int, types_only: bool) -> None:
+    if pair not in found:
+        found[pair] = ComponentImports(path, line)
+    imports = found[pair]
+    if imports.types_only and not types_only:
         imports.path = path
-        imports.line = imported.line
+        imports.line = line
         imports.types_only = False
-    imports.count += 1
+    imports.count += count
 
 
 def compare_imports(
@@ -94,14 +109,18 @@ def _imports_within_components(
     snapshot: Snapshot, folders: Collection[str], components: Components
 ) -> dict[Pair, ComponentImports]:
     found: dict[Pair, ComponentImports] = {}
-    for folder in sorted(folders):
-        own_paths = (path for path in snapshot.folders.get(folder, ()) if not is_vendored(path))
-        for file in filter(None, map(snapshot.files.get, own_paths)):
-            for imported, paths in resolve_file_imports(file):
-                for path in paths:
-                    target = path if path in snapshot.folders else dirname(path)
-                    if target != folder and components.of(path) == components.of(file.path):
-                        _count(found, (folder, target), file.path, imported)
+    own_paths = (
+        path for folder in sorted(folders) for path in snapshot.folders.get(folder, ()) if not is_vendored(path)
+    )
+    files = list(filter(None, map(snapshot.files.get, own_paths)))
+    snapshot.blobs.skims(files)  # Loads them at once, and not file by file.
+    for file in files:
+        folder = dirname(file.path)
+        for imported, paths in resolve_file_imports(file):
+            for path in paths:
+                target = path if path in snapshot.folders else dirname(path)
+                if target != folder and components.of(path) == components.of(file.path):
+                    _count(found, (folder, target), file.path, imported.line, 1, imported.types_only)
     return found
 
 

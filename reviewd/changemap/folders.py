@@ -1,11 +1,15 @@
 """Decides which folders of a repository are divided into components, from their paths alone."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
 from posixpath import basename, dirname, splitext
 
+from reviewd.changemap.batches import Batch, BatchResults, in_batches
+from reviewd.changemap.cache import ParseCache
 from reviewd.changemap.language import parents
-from reviewd.changemap.languages import is_code, language_of
+from reviewd.changemap.languages import is_code
+from reviewd.changemap.languages.registry import language_of_suffix
 from reviewd.changemap.paths import is_product, is_test, is_vendored
 from reviewd.records.system import FolderSplit, Split
 
@@ -30,13 +34,15 @@ _ENOUGH_SUBFOLDERS = 8
 _MOST_FILE_COMPONENTS = 40
 
 
-def split_folders(paths: Collection[str], earlier: Mapping[str, FolderSplit]) -> dict[str, FolderSplit]:
+def split_folders(
+    paths: Collection[str], earlier: Mapping[str, FolderSplit], cache: ParseCache | None = None
+) -> dict[str, FolderSplit]:
     """Returns how the root, and each source folder in a divided folder, is divided. A minor folder is left out.
 
     An earlier decision stands, so that one more file cannot regroup the map. Only a whole folder that has
     since doubled in size is considered again.
     """
-    sizes = _FolderSizes(paths)
+    sizes = _FolderSizes(list(paths), cache)
     splits = {"": FolderSplit(split=Split.FILES, files=sizes.source[""]), **earlier}
     for folder in sorted(filter(None, sizes.source)):
         outer = splits.get(dirname(folder))
@@ -54,19 +60,22 @@ def split_folders(paths: Collection[str], earlier: Mapping[str, FolderSplit]) ->
 class _FolderSizes:
     """What each folder holds, at any depth."""
 
-    def __init__(self, paths: Collection[str]) -> None:
-        source = [path for path in paths if is_code(path) and not is_test(path) and not is_vendored(path)]
-        product = [path for path in source if is_product(path)]
-        self.source = Counter(folder for path in source for folder in parents(path))
+    def __init__(self, paths: list[str], cache: ParseCache | None) -> None:
+        counted = BatchResults(cache).get("sizes", in_batches(paths, paths), lambda batches: map(_count_files, batches))
+        source = [count for counts, _, _ in counted for count in counts.items()]
+        self._product_by_suffix = [count for _, counts, _ in counted for count in counts.items()]
+        product = [(folder, count) for (folder, _), count in self._product_by_suffix]
+        self.source = _totals(source)
         """Counts examples and tools too, unlike `_product`."""
-        self._product = Counter(folder for path in product for folder in parents(path))
-        self._loose_files = Counter(map(dirname, product))
+        self._product = _totals(product)
+        self._loose_files: Counter[str] = Counter()
+        for folder, count in product:
+            self._loose_files[folder] += count
         self._subfolders = Counter(dirname(folder) for folder in self.source if folder)
         self._product_subfolders = Counter(dirname(folder) for folder in self._product if folder)
-        self._packages = {dirname(path) for path in paths if f"/{path}".endswith(_MANIFESTS)}
+        self._packages = {package for _, _, packages in counted for package in packages}
         product_packages = [package for package in self._packages if package and self._product[package]]
         self._packages_below = Counter(folder for package in product_packages for folder in parents(package))
-        self._dominant = _dominant_folders(product)
 
     def choose_split(self, folder: str, outer: Split) -> Split:
         if folder in self._packages and self._is_large_package(folder):
@@ -106,10 +115,29 @@ class _FolderSizes:
         is_named_so = basename(folder) in UNINFORMATIVE_NAMES and 2 * self.source[folder] > self.source[dirname(folder)]
         return self._subfolders[folder] > 0 and (holds_nearly_all or is_named_so)
 
+    @cached_property
+    def _dominant(self) -> set[str]:
+        """The folders with most of some language's files, so that a small back end is divided too."""
+        by_kind: dict[object, list[tuple[str, int]]] = {}
+        for (folder, suffix), count in self._product_by_suffix:
+            by_kind.setdefault(language_of_suffix(suffix.lower()) or suffix, []).append((folder, count))
+        fewest = max(_SMALL, self._product[""] // 20)
+        totals = map(_totals, by_kind.values())
+        return {folder for sizes in totals for folder, size in sizes.items() if size > fewest and 2 * size > sizes[""]}
 
-def _dominant_folders(code: list[str]) -> set[str]:
-    """Returns the folders with most of some language's files, so that a small back end is divided too."""
-    kinds = {path: language_of(path) or splitext(path)[1] for path in code}
-    sizes = Counter((kinds[path], folder) for path in code for folder in parents(path))
-    fewest = max(_SMALL, len(code) // 20)
-    return {folder for (kind, folder), size in sizes.items() if size > fewest and 2 * size > sizes[kind, ""]}
+
+def _count_files(batch: Batch) -> tuple[dict[str, int], dict[tuple[str, str], int], list[str]]:
+    """Returns the number of source files by folder, that of product files by folder and suffix, and the packages."""
+    source = [path for path in batch.paths if is_code(path) and not is_test(path) and not is_vendored(path)]
+    product = Counter((dirname(path), splitext(path)[1]) for path in source if is_product(path))
+    packages = [dirname(path) for path in batch.paths if f"/{path}".endswith(_MANIFESTS)]
+    return dict(Counter(map(dirname, source))), dict(product), packages
+
+
+def _totals(counts: Iterable[tuple[str, int]]) -> Counter[str]:
+    """Adds each folder's count to itself and to the folders around it."""
+    totals: Counter[str] = Counter()
+    for folder, count in counts:
+        for outer in {folder, *parents(folder)}:
+            totals[outer] += count
+    return totals

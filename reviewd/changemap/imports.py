@@ -1,7 +1,8 @@
-"""Resolves the imports of every file in a commit to the files and folders that they lead to."""
+"""Resolves the imports of files to the files and folders that they lead to."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
+from reviewd.changemap.batches import digest
 from reviewd.changemap.facts import Import
 from reviewd.changemap.language import Language
 from reviewd.changemap.snapshot import Snapshot, SourceFile
@@ -9,11 +10,6 @@ from reviewd.records.diff import FileDiff, FileStatus
 
 ResolvedImports = list[tuple[Import, Sequence[str]]]
 """Each of a file's imports that stays within the repository, with the paths that it leads to."""
-ImportsByPath = Mapping[str, ResolvedImports]
-
-
-def resolve_imports(snapshot: Snapshot, language: Language) -> ImportsByPath:
-    return {file.path: resolve_file_imports(file) for file in snapshot.skims(language)}
 
 
 def resolve_file_imports(file: SourceFile) -> ResolvedImports:
@@ -26,21 +22,34 @@ def resolve_file_imports(file: SourceFile) -> ResolvedImports:
     return resolved
 
 
-def resolve_base_imports(
-    base: Snapshot, language: Language, at_head: ImportsByPath, diffs: Sequence[FileDiff]
-) -> ImportsByPath:
-    """Resolves the base's imports, taking from the head all that the change cannot have affected."""
-    if any(_may_redirect_imports(diff, language) for diff in diffs):
-        return resolve_imports(base, language)
-    changed = {diff.path for diff in diffs}
-    adds_files = any(diff.status is FileStatus.ADDED for diff in diffs)
-    at_base = {}
-    for path, resolved in at_head.items():
-        if path not in changed and not (adds_files and _leads_to_new_path(resolved, base)):
-            at_base[path] = resolved
-        elif file := base.files.get(path):
-            at_base[path] = resolve_file_imports(file)
-    return at_base
+class ChangeImports:
+    """Resolves one language's imports at both commits of a change."""
+
+    def __init__(self, base: Snapshot, language: Language, diffs: Sequence[FileDiff]) -> None:
+        self._base = base
+        self._changed = {diff.path for diff in diffs}
+        self._adds_files = any(diff.status is FileStatus.ADDED for diff in diffs)
+        self._redirects = any(_may_redirect_imports(diff, language) for diff in diffs)
+        self._at_head: dict[str, ResolvedImports] = {}
+
+    def at_head(self, file: SourceFile) -> ResolvedImports:
+        self._at_head[file.path] = resolve_file_imports(file)
+        return self._at_head[file.path]
+
+    def at_base(self, file: SourceFile) -> ResolvedImports:
+        """Returns what `at_head` has found for the file, if the change cannot have affected that."""
+        resolved = None if self._redirects or file.path in self._changed else self._at_head.get(file.path)
+        if resolved is None or (self._adds_files and _leads_to_new_path(resolved, self._base)):
+            return resolve_file_imports(file)
+        return resolved
+
+
+def layout_digest(snapshot: Snapshot, language: Language) -> str:
+    """Returns a digest of all that decides where a file's imports lead, apart from the file itself."""
+    rows = snapshot.paths.rows
+    if not language.layout_files:
+        return digest(rows.values())
+    return digest([row if path.endswith(language.layout_files) else path for path, row in rows.items()])
 
 
 def _may_redirect_imports(diff: FileDiff, language: Language) -> bool:

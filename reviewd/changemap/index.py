@@ -86,7 +86,7 @@ class CodeIndex:
 
     @cached_property
     def components(self) -> Components:
-        return self._components or Components({**self.base.paths, **self.head.paths})
+        return self._components or Components(self.workspace.paths)
 
     @cached_property
     def parsed_diffs(self) -> list[FileDiff]:

@@ -6,7 +6,7 @@ from typing import Any
 from reviewd.changemap.facts import Expr, FileFacts, Import, Site, Symbol
 from reviewd.changemap.language import Language
 from reviewd.changemap.promotion import promote
-from reviewd.changemap.syntax import parse_tree
+from reviewd.changemap.syntax import KeptTrees, parse_tree
 from reviewd.records.changemap import EdgeKind, NodeKind
 
 MAX_REPEATED_CALLS = 100
@@ -15,9 +15,11 @@ _NODE_KINDS = {kind.value: kind for kind in NodeKind}
 _EDGE_KINDS = {kind.value: kind for kind in EdgeKind}
 
 
-def parse(language: Language, suffix: str, code: bytes, promoted: Collection[str] = ()) -> FileFacts:
+def parse(
+    language: Language, suffix: str, code: bytes, promoted: Collection[str] = (), trees: KeptTrees | None = None
+) -> FileFacts:
     """Returns the facts of some code. Fields and locals with the `promoted` qualified names become symbols."""
-    parsed = parse_tree(language, suffix, code)
+    parsed = trees.parse(language, suffix, code) if trees else parse_tree(language, suffix, code)
     facts = language.reader(parsed.source).read(parsed.tree)
     if promoted:
         facts = promote(facts, parsed, language, promoted)

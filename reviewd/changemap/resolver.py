@@ -200,8 +200,9 @@ class Resolver:
         layout = module.snapshot.layout(module.language)
         files = [file for path in layout.sources(module.path, name) if (file := module.snapshot.files.get(path))]
         if len(files) > 1:
-            module.snapshot.skims(module.language)  # Loads them all at once, and not file by file.
-            files = [file for file in files if file.language is module.language and file.mentions(name)]
+            files = [file for file in files if file.language is module.language]
+            module.snapshot.load_skims(files)
+            files = [file for file in files if file.mentions(name)]
         for file in files:
             if EXPORTS in file.facts.members:
                 return self.member(Shape(file, EXPORTS), name, call)

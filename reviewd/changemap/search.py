@@ -105,7 +105,9 @@ class UsageSearch:
         blobs = self._snapshot.blobs
         limit = blobs.bytes_parsed + budget
         unread = set()
-        for file in _interleave(*candidates.values()):
+        in_turn = _interleave(*candidates.values())
+        blobs.expect(in_turn)
+        for file in in_turn:
             if blobs.bytes_parsed < limit or blobs.is_parsed(file):
                 yield file
             else:

@@ -1,5 +1,6 @@
 """Skims a file for its words and imports. That is far cheaper than parsing it, and shows which files to parse."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -51,6 +52,15 @@ def skim(language: Language, suffix: str, content: bytes, *, test: bool) -> Skim
         return Skim(len(content), words, [], "")
     facts = parsing.parse(language, suffix, language.preamble + statements)
     return Skim(len(content), words, facts.imports, facts.namespace)
+
+
+def words_in_any(skims: Iterable[Skim]) -> dict[int, bytes]:
+    """Returns the words of several files, in the form that a skim has for one."""
+    words: dict[int, list[bytes]] = {}
+    for skimmed in skims:
+        for length, joined in skimmed.words.items():
+            words.setdefault(length, []).append(joined)
+    return {length: b" ".join(set(b" ".join(parts).split())) for length, parts in words.items()}
 
 
 def _split_imports(language: Language, source: bytes) -> tuple[bytes, bytes]:

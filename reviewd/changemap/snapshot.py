@@ -1,23 +1,27 @@
 """The source files of one commit, read and parsed only when something asks for them."""
 
 from bisect import bisect_left
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from posixpath import dirname
+from typing import TypeVar
 
 from reviewd.changemap import parsing
+from reviewd.changemap.batches import Batch, BatchResults, in_batches
 from reviewd.changemap.cache import ParseCache
 from reviewd.changemap.facts import FILE, SHAPE, SYMBOL, Expr, FileFacts
 from reviewd.changemap.language import Language, Layout
 from reviewd.changemap.languages import language_of, suffix_of
-from reviewd.changemap.languages.registry import is_suffix_of, language_of_suffix
+from reviewd.changemap.languages.registry import is_suffix_of, language_of_suffix, name_of
 from reviewd.changemap.paths import is_test, is_vendored
-from reviewd.changemap.skims import Skim, skim, word_of
-from reviewd.changemap.syntax import code_in
+from reviewd.changemap.skims import Skim, skim, word_of, words_in_any
+from reviewd.changemap.syntax import KeptTrees, code_in
 from reviewd.git.contents import BlobReader
 from reviewd.git.text import as_utf8
-from reviewd.git.tree import SYMLINK, Tree, TreeEntry
+from reviewd.git.tree import SYMLINK, Tree, TreeEntries
 from reviewd.records.changemap import NodeKind
+
+Result = TypeVar("Result")
 
 FILE_COST = 500
 """What opening one more file costs, in bytes of source."""
@@ -33,6 +37,9 @@ class ParsedBlobs:
         self._cache = cache
         self._facts: dict[str, FileFacts] = {}
         self._skims: dict[str, Skim] = {}
+        self._expected: list[SourceFile] = []
+        self.trees = KeptTrees()
+        self.by_batch = BatchResults(cache)
         self.bytes_parsed = 0
         """How much source has been turned into facts. Cached files count too, so that a change has only one map."""
 
@@ -53,7 +60,8 @@ class ParsedBlobs:
         if stored := self._cache.load([key]):
             facts = parsing.unpack_facts(stored[key])
         else:
-            facts = parsing.parse(file.language, file.suffix, code_in(file.suffix, self.content(file)), promoted)
+            code = code_in(file.suffix, self.content(file))
+            facts = parsing.parse(file.language, file.suffix, code, promoted, self.trees)
             self._cache.add(key, parsing.pack_facts(facts))
         self._facts[key] = facts
         return facts
@@ -70,11 +78,21 @@ class ParsedBlobs:
                 self._cache.add(file.key, self._skims[file.key].pack())
         return [self._skims[file.key] for file in files]
 
+    def expect(self, files: Iterable["SourceFile"]) -> None:
+        """Notes which files will probably be parsed next, and in which order."""
+        self._expected = list(files)
+
     def content(self, file: "SourceFile") -> bytes:
-        """Reads a file together with its neighbours: running git costs more than parsing, and they are often next."""
+        """Reads a file together with those that are likely to be next: running git costs more than parsing."""
         if file.blob not in self._contents:
-            self.contents(file.snapshot.blobs_near(file))
+            self.contents(self._expected_from(file) or file.snapshot.blobs_near(file))
         return self.contents([file.blob])[0]
+
+    def _expected_from(self, file: "SourceFile") -> list[str]:
+        if file not in self._expected:
+            return []
+        following = self._expected[self._expected.index(file) :]
+        return [other.blob for other in following[:_READ_TOGETHER] if not self.is_parsed(other)]
 
 
 class SourceFile:
@@ -159,12 +177,14 @@ class Snapshot:
         self.blobs = blobs
         self.files = SourceFiles(self)
         self._layouts: dict[Language, Layout] = {}
-        self._skims: dict[Language, dict[SourceFile, Skim]] = {}
+        self._batches: dict[Language, list[Batch]] = {}
+        self._words: dict[Language, list[dict[int, bytes]]] = {}
+        self._skims: dict[str, dict[SourceFile, Skim]] = {}
         self._namespaces: dict[Language, dict[str, list[str]]] = {}
         self._mentioning: dict[tuple[Language, str], list[SourceFile]] = {}
 
     @property
-    def paths(self) -> Mapping[str, TreeEntry]:
+    def paths(self) -> TreeEntries:
         return self.tree.entries
 
     @cached_property
@@ -180,23 +200,23 @@ class Snapshot:
         return folders
 
     @cached_property
+    def batches(self) -> list[Batch]:
+        """All the files, in batches whose keys stand for their paths and contents."""
+        return in_batches(list(self.paths.rows), list(self.paths.rows.values()))
+
+    @cached_property
     def paths_by_suffix(self) -> Mapping[str, Sequence[str]]:
         """The repository's own files: neither links nor vendored code."""
         paths: dict[str, list[str]] = {}
-        for path, entry in self.paths.items():
-            if entry.mode != SYMLINK and not is_vendored(path):
-                paths.setdefault(suffix_of(path), []).append(path)
+        for in_batch in self._suffixes_by_batch:
+            for suffix, own_paths in in_batch.items():
+                paths.setdefault(suffix, []).extend(own_paths)
         return paths
 
     @cached_property
     def languages(self) -> list[Language]:
         languages = (language_of_suffix(suffix) for suffix in self.paths_by_suffix)
         return list(dict.fromkeys(language for language in languages if language))
-
-    def paths_in(self, language: Language) -> list[str]:
-        """Returns the sorted paths of the repository's own files in a language."""
-        suffixes = [suffix for suffix in self.paths_by_suffix if is_suffix_of(suffix, language)]
-        return sorted(path for suffix in suffixes for path in self.paths_by_suffix[suffix])
 
     def texts_named(self, name: str) -> Mapping[str, str]:
         """Returns the path and text of each file with this name, such as `go.mod`."""
@@ -213,20 +233,31 @@ class Snapshot:
         return self._layouts[language]
 
     def skims(self, language: Language) -> Mapping[SourceFile, Skim]:
-        if language not in self._skims:
-            files = [self.files[path] for path in self.paths_in(language)]
-            for file, skimmed in zip(files, self.blobs.skims(files), strict=True):
-                file.skim = skimmed
-            self._skims[language] = {file: file.skim for file in files}
-        return self._skims[language]
+        """Returns the skim of every file in a language. Its cost follows the size of the repository."""
+        by_batch = self._skims_in(self._batches_in(language))
+        return {file: skimmed for skims in by_batch for file, skimmed in skims.items()}
+
+    def load_skims(self, files: Sequence[SourceFile]) -> None:
+        """Loads these files' skims at once, and not file by file."""
+        for language in dict.fromkeys(file.language for file in files):
+            self._words_in(language)  # With an empty cache, this reads all the files with few git processes.
+        self.blobs.skims(files)
+
+    def summaries(
+        self, name: str, language: Language, summarise: Callable[[Mapping[SourceFile, Skim]], Result]
+    ) -> list[Result]:
+        """Returns a cached result for each batch of a language's files. See `BatchResults.get` for `name`."""
+        return self.blobs.by_batch.get(
+            name, self._batches_in(language), lambda batches: map(summarise, self._skims_in(batches))
+        )
 
     def namespaces(self, language: Language) -> Mapping[str, Sequence[str]]:
         """Returns the paths of the files that declare each namespace. Tests are left out."""
         if language not in self._namespaces:
             paths: dict[str, list[str]] = {}
-            for file, skimmed in self.skims(language).items():
-                if skimmed.namespace:
-                    paths.setdefault(skimmed.namespace, []).append(file.path)
+            for declared in self.summaries("namespaces", language, _namespaces_by_path):
+                for path, namespace in declared.items():
+                    paths.setdefault(namespace, []).append(path)
             self._namespaces[language] = paths
         return self._namespaces[language]
 
@@ -235,9 +266,15 @@ class Snapshot:
         if (language, name) not in self._mentioning:
             word = word_of(name)
             length = len(word)
-            # This is `Skim.mentions`, written out: it runs for every file, and the call would double its cost.
-            files = [file for file, skimmed in self.skims(language).items() if word in skimmed.words.get(length, b"")]
-            self._mentioning[language, name] = files
+            indexed = zip(self._batches_in(language), self._words_in(language), strict=True)
+            batches = [batch for batch, words in indexed if word in words.get(length, b"")]
+            # This is `Skim.mentions`, written out: it runs for many files, and the call would double its cost.
+            self._mentioning[language, name] = [
+                file
+                for skims in self._skims_in(batches)
+                for file, skimmed in skims.items()
+                if word in skimmed.words.get(length, b"")
+            ]
         return self._mentioning[language, name]
 
     def blobs_near(self, file: SourceFile) -> list[str]:
@@ -246,7 +283,47 @@ class Snapshot:
         start = bisect_left(paths, file.path) // _READ_TOGETHER * _READ_TOGETHER
         return [self.paths[path].blob for path in paths[start : start + _READ_TOGETHER]]
 
+    @cached_property
+    def _suffixes_by_batch(self) -> list[dict[str, list[str]]]:
+        return self.blobs.by_batch.get("suffixes", self.batches, lambda batches: map(self._own_by_suffix, batches))
+
+    def _own_by_suffix(self, batch: Batch) -> dict[str, list[str]]:
+        paths: dict[str, list[str]] = {}
+        for path in batch.paths:
+            if self.paths[path].mode != SYMLINK and not is_vendored(path):
+                paths.setdefault(suffix_of(path), []).append(path)
+        return paths
+
+    def _batches_in(self, language: Language) -> list[Batch]:
+        """Returns the batches that have the repository's own files in a language, each with only those."""
+        if language not in self._batches:
+            suffixes = [suffix for suffix in self.paths_by_suffix if is_suffix_of(suffix, language)]
+            self._batches[language] = [
+                Batch(f"{batch.key} {name_of(language)}", paths)
+                for batch, by_suffix in zip(self.batches, self._suffixes_by_batch, strict=True)
+                if (paths := sorted(path for suffix in suffixes for path in by_suffix.get(suffix, ())))
+            ]
+        return self._batches[language]
+
+    def _words_in(self, language: Language) -> list[dict[int, bytes]]:
+        if language not in self._words:
+            self._words[language] = self.summaries("words", language, lambda skims: words_in_any(skims.values()))
+        return self._words[language]
+
+    def _skims_in(self, batches: Sequence[Batch]) -> list[dict[SourceFile, Skim]]:
+        unloaded = {
+            batch.key: [self.files[path] for path in batch.paths] for batch in batches if batch.key not in self._skims
+        }
+        self.blobs.skims([file for files in unloaded.values() for file in files])
+        for key, files in unloaded.items():
+            self._skims[key] = dict(zip(files, self.blobs.skims(files), strict=True))
+        return [self._skims[batch.key] for batch in batches]
+
     def _texts(self, paths: Iterable[str]) -> dict[str, str]:
         blobs = {path: self.paths[path].blob for path in paths}
         contents = self.blobs.contents(list(blobs.values()))
         return {path: content.decode("utf-8-sig", "replace") for path, content in zip(blobs, contents, strict=True)}
+
+
+def _namespaces_by_path(skims: Mapping[SourceFile, Skim]) -> dict[str, str]:
+    return {file.path: skimmed.namespace for file, skimmed in skims.items() if skimmed.namespace}

@@ -13,6 +13,9 @@ from reviewd.changemap.languages import language_of, suffix_of
 MARKUP_SUFFIXES = (".vue", ".svelte")
 """Files of markup. Only the code in their `<script>` elements is parsed."""
 
+KEPT_SOURCE_BYTES = 1_000_000
+"""How much source `KeptTrees` holds the trees of. A tree takes some thirty times the memory of its source."""
+
 # What is never closed runs to the end, so that no text is scanned twice.
 _COMMENT_OR_SCRIPT = re.compile(
     rb"""(?xs) <!-- .*? (?: --> | \Z )
@@ -36,13 +39,31 @@ class SyntaxTree(NamedTuple):
         return self.tree.language
 
 
-def syntax_tree(path: str, content: bytes) -> SyntaxTree | None:
+class KeptTrees:
+    """Keeps the first trees that a round parses. Those are of the changed files, which several readers need in turn."""
+
+    def __init__(self) -> None:
+        self._trees: dict[tuple[str, bytes], SyntaxTree] = {}
+        self._room = KEPT_SOURCE_BYTES
+
+    def parse(self, language: Language, suffix: str, source: bytes) -> SyntaxTree:
+        if (suffix, source) in self._trees:
+            return self._trees[suffix, source]
+        tree = parse_tree(language, suffix, source)
+        if len(source) <= self._room:
+            self._room -= len(source)
+            self._trees[suffix, source] = tree
+        return tree
+
+
+def syntax_tree(path: str, content: bytes, trees: KeptTrees | None = None) -> SyntaxTree | None:
     """Parses a file with the grammar that its suffix selects. Returns None if there is no grammar for it."""
     language = language_of(path)
     if language is None:
         return None
     suffix = suffix_of(path)
-    return parse_tree(language, suffix, code_in(suffix, content))
+    parse = trees.parse if trees else parse_tree
+    return parse(language, suffix, code_in(suffix, content))
 
 
 def code_in(suffix: str, content: bytes) -> bytes:

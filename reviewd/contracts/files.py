@@ -3,12 +3,13 @@
 import hashlib
 import re
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from reviewd.changemap.batches import Batch
 from reviewd.changemap.cache import ParseCache
 from reviewd.changemap.paths import is_test, is_vendored
 from reviewd.changemap.snapshot import Snapshot
@@ -68,13 +69,14 @@ class ResultCache:
             stored = self._disk.load(unknown)
             self._results |= {key: unpack(value) if value else _EMPTY for key, value in stored.items()}
 
+        trees = snapshot.blobs.trees
         unread = [path for path, key in keys.items() if key not in self._results]
         for start in range(0, len(unread), _FILES_PER_READ):
             batch = unread[start : start + _FILES_PER_READ]
             contents = snapshot.blobs.contents([entries[path].blob for path in batch])
             for path, content in zip(batch, contents, strict=True):
                 is_withheld = not content and entries[path].blob not in _EMPTY_BLOBS
-                result = _NOT_TEXT if is_withheld else _read(reader, SourceText(path, content))
+                result = _NOT_TEXT if is_withheld else _read(reader, SourceText(path, content, trees))
                 self._results[keys[path]] = result
                 self._disk.add(keys[path], None if result == _EMPTY else pack(result))
         return {path: self._results[key] for path, key in keys.items()}
@@ -95,10 +97,7 @@ class CommitFiles:
 
     def read(self, reader: FileReader[Fact], paths: Iterable[str] | None = None) -> dict[str, Sequence[Fact]]:
         """Returns the facts of each file that has any: among `paths`, or else in the whole commit."""
-        entries = self.snapshot.paths
-        selected = reader.select(entries if paths is None else paths)
-        present = [path for path in selected if path in entries and entries[path].mode != SYMLINK]
-        results = self._cache.results(reader, self.snapshot, present)
+        results = self._results(reader, self._paths_with_results(reader) if paths is None else paths)
         for path, result in results.items():
             if result.failure or result.syntax_errors:
                 self.problems[reader.name, path] = result
@@ -111,12 +110,29 @@ class CommitFiles:
         """Returns these files of the commit. Each is read and parsed at most once."""
         unread = [path for path in paths if path not in self._sources]
         contents = self.snapshot.blobs.contents([self.snapshot.paths[path].blob for path in unread])
-        self._sources |= {path: SourceText(path, content) for path, content in zip(unread, contents, strict=True)}
+        for path, content in zip(unread, contents, strict=True):
+            self._sources[path] = SourceText(path, content, self.snapshot.blobs.trees)
         return [self._sources[path] for path in paths]
 
     def facts(self, *readers: FileReader[Fact]) -> list[Fact]:
         """Returns all that these readers find in the whole commit, by reader and then by path."""
         return [fact for reader in readers for facts in self.read(reader).values() for fact in facts]
+
+    def _results(self, reader: FileReader[Any], paths: Iterable[str]) -> dict[str, FileResult]:
+        entries = self.snapshot.paths
+        present = [path for path in reader.select(paths) if path in entries and entries[path].mode != SYMLINK]
+        return self._cache.results(reader, self.snapshot, present)
+
+    def _paths_with_results(self, reader: FileReader[Any]) -> list[str]:
+        """Returns the files of the whole commit in which a reader finds a fact or a problem."""
+
+        def search(batches: list[Batch]) -> Iterator[list[str]]:
+            results = self._results(reader, [path for batch in batches for path in batch.paths])
+            for batch in batches:
+                yield [path for path in batch.paths if results.get(path, _EMPTY) != _EMPTY]
+
+        found = self.snapshot.blobs.by_batch.get(f"{_code_version()} {reader.name}", self.snapshot.batches, search)
+        return [path for paths in found for path in paths]
 
 
 def describe_failure(error: Exception) -> str:

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 import tree_sitter
 from tree_sitter import Node
 
-from reviewd.changemap.syntax import SyntaxTree, syntax_tree
+from reviewd.changemap.syntax import KeptTrees, SyntaxTree, syntax_tree
 
 
 class UnreadableFile(Exception):
@@ -17,7 +17,8 @@ class UnreadableFile(Exception):
 class SourceText:
     """A file's path and content. It is parsed on the first use of `root` or `matches`."""
 
-    def __init__(self, path: str, content: bytes) -> None:
+    def __init__(self, path: str, content: bytes, trees: KeptTrees | None = None) -> None:
+        self._trees = trees
         self.path = path
         self.content = content.removeprefix(codecs.BOM_UTF8)
         self.syntax_errors = 0
@@ -43,7 +44,7 @@ class SourceText:
 
     @cached_property
     def _tree(self) -> SyntaxTree:
-        tree = syntax_tree(self.path, self.content)
+        tree = syntax_tree(self.path, self.content, self._trees)
         if tree is None:
             raise UnreadableFile("there is no grammar for this kind of file")
         self.syntax_errors = _count_errors(tree.root)

@@ -1,6 +1,6 @@
 """The one source of a change's text, for the models' tools, the verifier, pages and exports alike."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import islice
@@ -26,7 +26,8 @@ class Workspace:
         self.head = head
         self.redact = redact
         self.contents = BlobReader(git)
-        self._trees = {Side.OLD: Tree(git, base, self.contents), Side.NEW: Tree(git, head, self.contents)}
+        old_tree = Tree(git, base, self.contents)
+        self._trees = {Side.OLD: old_tree, Side.NEW: Tree(git, head, self.contents, similar=old_tree)}
         self._lines: dict[tuple[Side, str], Sequence[str] | None] = {}
         self._converted: set[tuple[Side, str]] = set()
         """The loaded files whose lines are not their stored bytes: notebooks, and other encodings than UTF-8."""
@@ -34,6 +35,11 @@ class Workspace:
 
     def tree(self, side: Side = Side.NEW) -> Tree:
         return self._trees[side]
+
+    @cached_property
+    def paths(self) -> Collection[str]:
+        """The paths of the files that either commit has."""
+        return (self.tree(Side.OLD).entries.rows | self.tree(Side.NEW).entries.rows).keys()
 
     @cached_property
     def files(self) -> list[FileDiff]:

@@ -213,8 +213,7 @@ class RoundAnalysis:
 
     def _map_delta(self, delta: Workspace) -> tuple[ChangeMap, ContractIndex]:
         # The delta may touch files that neither end of the change has. Its system file is still the change's.
-        paths = {**delta.tree(Side.OLD).entries, **delta.tree(Side.NEW).entries}
-        system = RepositorySystem(self.home, self.change.repo, self.workspace.tree(Side.OLD), paths)
+        system = RepositorySystem(self.home, self.change.repo, self.workspace.tree(Side.OLD), delta.paths)
         index = CodeIndex(delta, self.home.cache, system.components)
         contract_index = ContractIndex(index, self.home.cache)
         return system.added_to(map_with_contracts(contract_index), index), contract_index

@@ -59,6 +59,10 @@ def is_suffix_of(suffix: str, language: Language) -> bool:
     return _loaded.get(_MODULES.get(suffix, "")) is language
 
 
+def name_of(language: Language) -> str:
+    return next(module for module, loaded in _loaded.items() if loaded is language)
+
+
 def outlined_suffixes() -> set[str]:
     """Returns the suffixes of the outlined languages, without loading them: each has a query file with its name."""
     folder = Path(__file__).parent

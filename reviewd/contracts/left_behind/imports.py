@@ -87,7 +87,7 @@ class _ImportChecker:
     def _imports_changed_module(self, file: SourceFile) -> bool:
         """Reads only the skim. A module counts if it is changed, or is a package's or a folder's front for one."""
         layout = self._base.layout(file.language)
-        for imported in self._head.skims(file.language)[file].imports:
+        for imported in file.skim.imports:
             for path in layout.imported_paths(imported, file.path):
                 folder = dirname(path) if splitext(basename(path))[0] in ("index", "mod", "lib") else path
                 if any(changed.startswith(folder) for changed in self._index.changed_paths):

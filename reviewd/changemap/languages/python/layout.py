@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from posixpath import basename, dirname, join, split
+from posixpath import basename, dirname, join
 
 from reviewd.changemap.facts import Import
 from reviewd.changemap.language import Files, Language, Layout, parents
@@ -28,7 +28,14 @@ class PythonLayout(Layout):
         return self._modules[key]
 
     def submodule(self, module: str, name: str) -> str | None:
-        return self._children.get((module, name))
+        """A package wins over a file, a file over a stub or a plain folder."""
+        path = f"{module}/{name}" if module else name
+        if path in self._packages:
+            return path
+        for file in (f"{path}.py", f"{path}.pyi"):
+            if file in self.files.paths:
+                return file
+        return path if path in self._code_folders else None
 
     def imported_paths(self, imported: Import, importer: str) -> Sequence[str]:
         """A folder without `__init__.py` has no names of its own, so importing it alone means an installed package."""
@@ -77,12 +84,10 @@ class PythonLayout(Layout):
         return {folder for folder in self.files.folders if join(folder, "__init__.py") in self.files.paths}
 
     @cached_property
-    def _children(self) -> dict[tuple[str, str], str]:
-        """The module for each folder and name. A package wins over a file, a file over a stub or a plain folder."""
-        stubs, files = ([path for path in self.files.paths if path.endswith(suffix)] for suffix in (".pyi", ".py"))
-        folders = {folder for path in files for folder in parents(path) if folder}
-        modules = (*folders, *stubs, *files, *self._packages)
-        return {split(module.removesuffix(".pyi").removesuffix(".py")): module for module in modules}
+    def _code_folders(self) -> set[str]:
+        """The folders with Python files, at any depth."""
+        direct = [folder for folder, paths in self.files.folders.items() if any(path.endswith(".py") for path in paths)]
+        return {outer for folder in direct for outer in (folder, *parents(folder)) if outer}
 
     def _in_package(self, folder: str) -> bool:
         return any(outer in self._packages for outer in (folder, *parents(folder)) if outer)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import TypeVar
 
 from pydantic import BaseModel, Field, JsonValue, ValidationError
@@ -59,6 +60,8 @@ class TsConfig(BaseModel):
 
 def parsed(model: type[M], text: str) -> M:
     """Parses JSON that may have comments and trailing commas. A faulty file gives the defaults."""
+    with suppress(ValidationError):  # Most have neither, and removing them is slow.
+        return model.model_validate_json(text)
     try:
         return model.model_validate_json(_LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text)))
     except ValidationError:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from reviewd.changemap.reader import line_of
@@ -27,6 +26,9 @@ def _read(source: SourceText) -> Iterator[PackageEntry]:
 
 
 def _entry(text: str, path: str, line: int) -> Iterator[PackageEntry]:
+    # Importing this takes longer than reading a manifest, and few changes touch one.
+    from packaging.requirements import InvalidRequirement, Requirement
+
     try:
         requirement = Requirement(text.strip())
     except InvalidRequirement:
