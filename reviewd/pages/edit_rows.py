@@ -4,7 +4,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from enum import Enum
+from itertools import groupby
 
+from reviewd.changemap.languages import is_code
 from reviewd.changemap.repeats import only_replacement
 from reviewd.pages.code import DiffRow, ShownFile
 from reviewd.records.changemap import Mark, Node, NodeKind
@@ -12,10 +14,12 @@ from reviewd.records.changemap import Mark, Node, NodeKind
 MAX_COMPARED_ROWS = 400
 
 _IMPORT = re.compile(
-    r"\s*(import\b|from \S+ import\b|} from [\"']|(pub )?use \S+(::.*|;)$|using [\w. =]+;|#include\b"
+    r"\s*(import\b|from \S+ import\b|} from [\"']|(pub )?(use \S+(::.*|;)|mod \w+;)$|using [\w. =]+;|#include\b"
     r"|require(_relative)? [\"']|package [\w.]+;?$)"
 )
-_GO_IMPORT = re.compile(r'\s*([\w.]+ )?"[^" ]+"$')
+_IMPORT_END = re.compile(r"} from [\"']")
+_GO_IMPORT = re.compile(r'\t([\w.]+ )?"[^" ]+"$')
+_LISTED_NAME = re.compile(r'\s+(type )?\w+( as \w+)?,?$|\t([\w.]+ )?"[^" ]+"$|\)$')
 _WORD = re.compile(r"(\w+)")
 _LAYOUT = re.compile(r"\s+|,(?=\s*[)\]}])")
 
@@ -47,8 +51,8 @@ def rows_by_node(file: ShownFile, nodes: Sequence[Node]) -> dict[str, list[DiffR
         if row.kind == "context" or not row.text.strip():
             continue
         owner = at_head.get(row.new) if row.new else at_base.get(row.line) or _losing_node(row, position, at_head)
-        if owner := owner or whole_file:
-            owned[owner.id].append(row)
+        owner = owner or whole_file or min(nodes, key=lambda node: abs(node.line - row.line))
+        owned[owner.id].append(row)
     return owned
 
 
@@ -63,21 +67,37 @@ def _losing_node(row: DiffRow, position: int, at_head: dict[int, Node]) -> Node 
     return next((node for node in around if node and node.change is Mark.CHANGED and node.removed), None)
 
 
-def find_omissions(rows: Sequence[DiffRow], node: Node) -> dict[DiffRow, Omission]:
+def find_omissions(rows: Sequence[DiffRow], imports: Collection[DiffRow]) -> dict[DiffRow, Omission]:
     """Returns the rows of a node's edit that do not alter what its code does, as far as their text shows."""
     omitted = dict.fromkeys(_laid_out_anew(rows[:MAX_COMPARED_ROWS]), Omission.LAYOUT)
     for row in rows[:MAX_COMPARED_ROWS]:
-        if row.edit and row.edit.is_only_moved:
-            omitted[row] = Omission.MOVED_IN if row.new else Omission.MOVED_OUT
-        elif node.kind is NodeKind.FILE and _is_import(row.text, node.path):
+        if row in imports:
             omitted[row] = Omission.IMPORT
+        elif row.edit and row.edit.is_only_moved:
+            omitted[row] = Omission.MOVED_IN if row.new else Omission.MOVED_OUT
         elif row.is_comment:
             omitted[row] = Omission.COMMENT
     return omitted
 
 
-def _is_import(text: str, path: str) -> bool:
-    return bool(_IMPORT.match(text) or (path.endswith(".go") and _GO_IMPORT.match(text)))
+def find_imports(file: ShownFile) -> set[DiffRow]:
+    """Returns the rows of import statements. A statement of several lines is known by its first line or its last."""
+    if not is_code(file.diff.path):
+        return set()
+    imports = set()
+    for section in file.sections:
+        for is_listed, group in groupby(enumerate(section.rows), lambda pair: bool(_LISTED_NAME.match(pair[1].text))):
+            indexes, rows = zip(*group, strict=True)
+            around = section.rows[max(indexes[0] - 1, 0) : indexes[-1] + 2]
+            if not is_listed:
+                imports.update(row for row in rows if _IMPORT.match(row.text))
+            elif _IMPORT.match(around[0].text) or _IMPORT_END.match(around[-1].text) or _is_go_imports(rows, file):
+                imports.update(rows)
+    return imports
+
+
+def _is_go_imports(rows: Sequence[DiffRow], file: ShownFile) -> bool:
+    return file.diff.path.endswith(".go") and any(_GO_IMPORT.match(row.text) for row in rows)
 
 
 def _laid_out_anew(rows: Sequence[DiffRow]) -> Iterator[DiffRow]:

@@ -9,13 +9,15 @@ from reviewd.pages.code import MAX_SNIPPET_LINE, DiffRow, ShownFile, dedented
 from reviewd.pages.diagrams.before_after import BeforeAfterDiagram
 from reviewd.pages.diagrams.graph import is_changed, lines
 from reviewd.pages.diagrams.places import CodePlace, place_of
-from reviewd.pages.edit_rows import Omission, find_omissions, find_renamed, only_replaces, rows_by_node
+from reviewd.pages.edit_rows import Omission, find_imports, find_omissions, find_renamed, only_replaces, rows_by_node
 from reviewd.pages.edits import Repeat
 from reviewd.pages.words import count, series
 from reviewd.records.changemap import Node, NodeKind
 
 MIN_ROWS = 12
 """An edit is not cut to fewer rows than this."""
+SHORT_EDIT = 6
+"""The room is shared among up to three edits that have more lines than this."""
 SPARE_ROWS = 4
 """An edit may exceed its room by this many rows, if it is then shown whole."""
 HEADING_ROWS = 2
@@ -50,7 +52,7 @@ class EditSelection:
         self._stated = diagram.replacements
         self._file = file
         self._nodes_in = defaultdict(list)
-        for node in map_nodes:
+        for node in {node.id: node for node in (*map_nodes, *candidates)}.values():
             if is_changed(node) and node.kind is not NodeKind.TABLE and not node.repo:
                 self._nodes_in[node.path].append(node)
         self._rows_in: dict[str, dict[str, list[DiffRow]]] = {}
@@ -62,7 +64,8 @@ class EditSelection:
         """The nodes for which there is no room."""
         self.total_lines = lines(*candidates)
 
-        share = max(room // min(sum(lines(node) > MIN_ROWS for node in candidates) or 1, 3), MIN_ROWS)
+        rivals = sum(lines(node) > SHORT_EDIT for node in candidates) if self.total_lines > room else 1
+        share = max(room // min(rivals or 1, 3), MIN_ROWS)
         for number, node in enumerate(candidates):
             if room > 0 and number < MAX_EXAMINED_NODES:
                 room -= self._take(node, min(share, room))
@@ -117,7 +120,9 @@ class EditSelection:
     def _omitted(self, rows: Sequence[DiffRow], node: Node) -> dict[DiffRow, Omission]:
         repeated = [row for row in rows if _repeat_of(row) in self._shown_repeats or only_replaces(row, self._stated)]
         omitted = dict.fromkeys(repeated, Omission.REPEATED)
-        return omitted | find_omissions([row for row in rows if row not in omitted], node)
+        file = self._file(node.path)
+        imports = find_imports(file) if file and node.kind is NodeKind.FILE else ()
+        return omitted | find_omissions([row for row in rows if row not in omitted], imports)
 
     def _rows_of(self, node: Node) -> list[DiffRow]:
         if node.path not in self._rows_in:
@@ -161,7 +166,6 @@ def _longest_runs(all_rows: Sequence[DiffRow], telling: Collection[DiffRow], roo
 def _parts(file: ShownFile, chosen: set[DiffRow], omitted: Mapping[DiffRow, Omission]) -> list[EditPart]:
     """Returns the chosen rows with the context that joins them, parted wherever something is left out."""
     shown = {row for section in file.sections for row in _with_context(section.rows, chosen, omitted)}
-    snippet_rows = iter(dedented([row for row in file.rows if row in shown]))
     parts: list[tuple[list[DiffRow], Counter[Omission]]] = [([], Counter())]
     for section in file.sections:
         is_parted = True
@@ -169,11 +173,11 @@ def _parts(file: ShownFile, chosen: set[DiffRow], omitted: Mapping[DiffRow, Omis
             if row in shown:
                 if is_parted:
                     parts.append(([], Counter()))
-                parts[-1][0].append(next(snippet_rows))
+                parts[-1][0].append(row)
             elif row in omitted:
                 parts[-1][1][omitted[row]] += 1
             is_parted = row not in shown and (is_parted or bool(row.text.strip()))
-    return [EditPart(rows, _describe(counts)) for rows, counts in parts if rows or counts]
+    return [EditPart(dedented(rows), _describe(counts)) for rows, counts in parts if rows or counts]
 
 
 def _with_context(rows: Sequence[DiffRow], chosen: set[DiffRow], omitted: Collection[DiffRow]) -> Iterator[DiffRow]:

@@ -127,7 +127,7 @@ def test_a_call_that_moves_into_a_new_function_is_not_lost():
 def test_many_unchanged_calls_do_not_hide_a_lost_one():
     kept = " ".join(f"step{n}" for n in range(30))
     [comparison] = compare([long_edit("~run")], orders=[call_order("run", f"{kept} check", kept)]).comparisons
-    assert sides(comparison)[0] == "step0 28 unchanged calls step29 -check"
+    assert sides(comparison)[0] == "30 unchanged calls -check"
 
 
 def test_the_same_calls_give_the_edit():
@@ -157,3 +157,13 @@ def test_a_manifest_whose_edit_is_more_than_its_packages_is_shown_too():
 def test_whole_files_are_listed_by_folder():
     diagram = compare([file_node("-old/a.less", removed=90), file_node("-old/b.less"), file_node("+new/c.css")])
     assert rows(diagram) == {"file": ["− a.less − b.less", "+ c.css"]}
+
+
+def test_the_caption_says_if_tests_are_edited_too():
+    assert compare(["~pay"]).caption == "The edit."
+    assert compare(["~pay", node("~test_pay", test=True)]).caption == "The edit outside tests."
+
+
+def test_calls_of_a_types_own_methods_are_shown_without_its_name():
+    order = call_order("Job.run", "Job.load Store.save", "Store.save")
+    assert sides(compare([long_edit("~Job.run")], orders=[order]).comparisons[0])[0] == "-load Store.save"

@@ -70,3 +70,12 @@ def test_a_change_of_comments_alone_is_shown():
     files = [diff("app/core.py", "-# Teh limit.\n+# The limit.")]
     edits = select(files, [file_node("~app/core.py")])
     assert ([texts(edit) for edit in edits.shown], edits.other_omissions) == ([["-# Teh limit.", "+# The limit."]], "")
+
+
+def test_markup_beside_a_changed_function_is_shown_and_a_list_of_imports_is_not():
+    text = '+<p v-if="isInvite"/>\n import {\n+  invite,\n } from "./api"\n function run() {\n+  invite()\n }'
+    edits = select([diff("app/form.vue", text)], [node("~run", "app/form.vue", line=5, added=1)])
+    assert [(edit.node.name, texts(edit)) for edit in edits.shown] == [
+        ("run", ["function run() {", "+invite()"]),
+        ("form.vue", ['+<p v-if="isInvite"/>', "1 line of imports"]),
+    ]

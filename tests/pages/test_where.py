@@ -275,3 +275,34 @@ def test_a_large_file_is_not_hidden_in_its_folder_and_a_folder_names_its_largest
 def test_a_module_that_only_wraps_a_new_class_has_no_box():
     diagram = draw([node("+Api", kind=NodeKind.TYPE), "+Api.run", "~other"])
     assert {box.label for box in diagram.loose_boxes} == {"Api.run", "other"}
+
+
+def test_a_changed_box_stands_apart_only_if_no_call_joins_it():
+    steps = [node(f"~step{n}", added=20) for n in range(7)]
+    diagram = draw([*steps, "+tiny", "+apart"], [*(f"step0>step{n}" for n in range(1, 7)), "+step1>tiny"])
+    assert "step1>tiny" in arrows(diagram)
+    assert [box.label for box in diagram.loose_boxes] == ["apart"]
+
+
+def test_a_vue_files_markup_has_a_box_and_its_methods_are_named_after_the_file():
+    change_map = ChangeMap(
+        nodes=[node("~default.methods.submit", "app/form.vue")],
+        partly_read=[PartlyRead(path="app/form.vue", coverage="scripts_only")],
+    )
+    files = [FileSummary(path="app/form.vue", status="modified", added=9)]
+    diagram = where_it_sits(a_review(map=change_map).but(files=files))
+    assert [box.label for box in diagram.loose_boxes] == ["form.submit", "form.vue"]
+
+
+def test_a_table_behind_one_of_many_old_calls_is_not_drawn():
+    callees = [f"step{n}" for n in range(9)]
+    nodes = ["~main", *callees, node("feeds", kind=NodeKind.TABLE)]
+    query = edge("step0>feeds", kind=EdgeKind.DATA)
+    assert "feeds" in boxes(draw(nodes, ["main>step0", query]))
+    assert "feeds" not in boxes(draw(nodes, [*(f"main>{name}" for name in callees), query]))
+
+
+def test_a_call_that_gets_no_arrow_in_a_full_picture_is_mentioned(monkeypatch):
+    monkeypatch.setattr("reviewd.pages.diagrams.selection.MAX_BOXES", 2)
+    diagram = draw([node("~a", added=30), node("~b", added=20), "~c"], ["a>b", "b>c"])
+    assert diagram.notes == ["**Arrows are left out** between other boxes and `c`."]

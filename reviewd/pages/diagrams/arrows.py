@@ -43,6 +43,8 @@ class ArrowSelection:
             if len(self.drawn) < limit and arrow.mark is not Mark.REMOVED:
                 self._add(arrow)
         self._remove_shortcuts()
+        self.attached = {box_id for pair in self.drawn for box_id in pair}
+        """The boxes that have an arrow."""
         self.undrawn = [arrow for arrow in direct if (arrow.source, arrow.target) not in self.drawn]
         """The direct calls between boxes that have no arrow."""
 

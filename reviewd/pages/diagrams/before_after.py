@@ -8,7 +8,7 @@ from itertools import islice
 
 from reviewd.pages.diagrams.calls import CallComparer
 from reviewd.pages.diagrams.contracts import KIND_NAMES, contract_groups, signature_fact, whole_tables, without_doubles
-from reviewd.pages.diagrams.entries import find_main_function, rank_by_reach
+from reviewd.pages.diagrams.entries import find_main_function
 from reviewd.pages.diagrams.facts import Fact, FactGroup, StepComparison, WholeTable
 from reviewd.pages.diagrams.graph import MapGraph, is_test, lines
 from reviewd.pages.diagrams.moves import (
@@ -21,15 +21,16 @@ from reviewd.pages.diagrams.moves import (
 from reviewd.pages.diagrams.noise import is_noise
 from reviewd.pages.diagrams.picture import Diagram
 from reviewd.pages.diagrams.places import CodePlace
+from reviewd.pages.diagrams.remainders import remainder_nodes
 from reviewd.pages.diagrams.steps import compare_steps, refuted_steps
 from reviewd.pages.words import count, names, sentence, series
-from reviewd.records.changemap import Mark, Node, NodeKind
+from reviewd.records.changemap import Coverage, Mark, Node, NodeKind
 from reviewd.records.contract import Contract, ContractChange, ContractKind
 from reviewd.records.review import Review
 
 TITLE = "Before and after"
 GENERATED_LINES = 600
-PANEL_ROWS = 40
+PANEL_ROWS = 38
 """About how many rows the facts, the calls and the edits have together."""
 MIN_EDIT_ROWS = 14
 """The edits have this many rows even beside many facts, unless those fill the panel."""
@@ -84,7 +85,7 @@ def before_and_after(review: Review) -> BeforeAfterDiagram:
     clauses = [_contracts_clause(review.contracts), "code moves" if moves.facts else ""]
     if is_mostly_repeated(review):
         clauses.append("most lines repeat one edit" if len(repeats.facts) == 1 else "most lines repeat a few edits")
-    caption = sentence(clauses) or _code_caption(comparisons, edits) or _other_caption(review, groups)
+    caption = sentence(clauses) or _code_caption(graph, comparisons, edits) or _other_caption(review, groups)
     return BeforeAfterDiagram(
         TITLE,
         caption,
@@ -112,6 +113,7 @@ def _edited_nodes(graph: MapGraph, review: Review) -> list[Node]:
     files = _edited_files(graph, review)
     # A file without symbols, such as a template, may hold more of the change than any function does.
     with_symbols = {node.path for node in graph.touched if node.kind is not NodeKind.FILE}
+    with_symbols -= {file.path for file in review.map.partly_read if file.coverage is Coverage.SCRIPTS_ONLY}
     largest = max(map(lines, main_symbols), default=0)
     large_files = [
         node
@@ -134,20 +136,17 @@ def _main_symbols(graph: MapGraph) -> list[Node]:
     """Returns the changed symbols, first those whose edit says the most."""
     code = [node for node in graph.changed if not is_noise(node)] or graph.changed
     main_function = find_main_function(graph)
-    # Code that existed has a before and an after, so it precedes new code of up to eight times its size.
-    code = sorted(code, key=lambda node: graph.weight(node) + 3 * (node.change is Mark.CHANGED), reverse=True)
-    code.sort(key=lambda node: node is not main_function)
-    # Of the functions that come or go whole, only the one that leads to most of the others is shown.
-    whole = [node for node in code if node.change is not Mark.CHANGED and node.kind is NodeKind.FUNCTION]
-    surplus = {node.id for node in whole} - {node.id for node in rank_by_reach(graph, whole)[:1]}
-    return _without_namesakes([node for node in code if node.id not in surplus])
+    # Code that existed has a before and an after, and what is added matters more than what is removed.
+    bonus = {Mark.CHANGED: 1, Mark.REMOVED: -1}
+    code = sorted(code, key=lambda node: graph.weight(node) + bonus.get(node.change, 0), reverse=True)
+    return sorted(code, key=lambda node: node is not main_function)
 
 
 def _edited_files(graph: MapGraph, review: Review) -> list[Node]:
     """Returns the files with edits outside any symbol, the most edited first, unless their packages say it all."""
     packages = Counter(contract.path for contract in review.contracts if contract.kind is ContractKind.PACKAGE)
     files = []
-    for node in graph.touched:
+    for node in (*graph.touched, *remainder_nodes(review)):
         # What else changes in a go.mod are indirect requirements.
         has_only_packages = packages[node.path] >= max(node.added, 1) or (packages and node.path.endswith("go.mod"))
         is_shown = node.change is not Mark.REMOVED and (graph.is_about_tests or not is_test(node))
@@ -155,15 +154,6 @@ def _edited_files(graph: MapGraph, review: Review) -> list[Node]:
             files.append(node)
     # An edit of many hundred lines to a file without code is mostly generated, so it comes last.
     return sorted(files, key=lambda node: (lines(node) > GENERATED_LINES, bool(_PROSE.search(node.path)), -lines(node)))
-
-
-def _without_namesakes(nodes: Sequence[Node]) -> list[Node]:
-    """Keeps the first of the methods that share a name, since their edits tend to be alike."""
-    firsts: dict[str, Node] = {}
-    for node in nodes:
-        owner, _, name = node.name.rpartition(".")
-        firsts.setdefault(name if owner and node.kind is NodeKind.FUNCTION else node.id, node)
-    return list(firsts.values())
 
 
 def _contracts_clause(contracts: Sequence[Contract]) -> str:
@@ -185,13 +175,14 @@ def _noun(kind: ContractKind) -> str:
     return "public symbol" if kind is ContractKind.API else KIND_NAMES[kind]
 
 
-def _code_caption(comparisons: Sequence[StepComparison], edits: Sequence[Node]) -> str:
+def _code_caption(graph: MapGraph, comparisons: Sequence[StepComparison], edits: Sequence[Node]) -> str:
     if comparisons and not comparisons[0].are_calls:
         return "The steps of the logic that changes."
     if comparisons:
         return "The calls that differ, and the main edits."
     if edits:
-        return "The edit." if len(edits) == 1 else "The edits, the main one first."
+        scope = " outside tests" if any(map(is_test, graph.touched)) and not any(map(is_test, edits)) else ""
+        return f"The edit{scope}." if len(edits) == 1 else f"The edits{scope}, the main one first."
     return ""
 
 

@@ -15,7 +15,8 @@ from reviewd.records.review import Review
 
 MAX_PAIRS = 10
 MAX_NESTED = 3
-SHORT_EDIT = 8
+SHORT_EDIT = 12
+"""An edit of this many lines says more than a list of calls, and takes no more room."""
 
 
 class CallComparer:
@@ -28,17 +29,11 @@ class CallComparer:
     def compare(self, node: Node) -> StepComparison | None:
         """Returns None if the function's calls, logging apart, do not differ enough to be worth showing."""
         before, after = self._own_calls(node, Side.OLD), self._own_calls(node, Side.NEW)
-        if [call.key for call in before] == [call.key for call in after]:
+        if lines(node) <= SHORT_EDIT or [call.key for call in before] == [call.key for call in after]:
             return None
-        nested_before = set(self.nested_ids)
         if node.change is Mark.CHANGED:
             before, after = self._with_nested(before, after, Side.OLD), self._with_nested(after, before, Side.NEW)
         pairs = list(align(before, after))
-        differing = [step for pair in pairs for step in pair if step and step.mark is not Mark.UNCHANGED]
-        # A short edit says more than a list of one or two calls, or than a difference in calls to a library.
-        if lines(node) <= SHORT_EDIT and (len(pairs) < 3 or not any(step.target for step in differing)):
-            self.nested_ids = nested_before
-            return None
         if len(pairs) > MAX_PAIRS:
             pairs = list(_with_unchanged_folded(pairs))
         if len(pairs) > MAX_PAIRS + 1:
@@ -59,10 +54,10 @@ class CallComparer:
             is_on_this_side_only = callee and callee.change is (Mark.ADDED if side is Side.NEW else Mark.REMOVED)
             if callee and is_on_this_side_only and callee.id not in self.nested_ids:
                 self.nested_ids.add(callee.id)
-                distinct = {nested.key: nested for nested in self._own_calls(callee, side)}
-                for position, nested in enumerate(distinct.values()):
-                    if nested.key in other_keys or (side is Side.NEW and position < MAX_NESTED):
-                        expanded.append(nested._replace(is_nested=True))
+                nested_calls = enumerate(self._own_calls(callee, side))
+                shown = MAX_NESTED if side is Side.NEW else 0
+                kept = (nested for position, nested in nested_calls if nested.key in other_keys or position < shown)
+                expanded += [next(run)._replace(is_nested=True) for _, run in groupby(kept, lambda call: call.key)]
         return expanded
 
     def _own_calls(self, node: Node, side: Side) -> list[ComparedStep]:
@@ -71,9 +66,10 @@ class CallComparer:
         if order is None:
             return []
         path = node.old_id.partition("::")[0] if node.old_id and side is Side.OLD else node.path
+        own_prefix = f"{node.name.rpartition('.')[0]}."
         calls = [
             ComparedStep(
-                f"@{call.name}" if call.is_decorator else call.name,
+                f"@{call.name}" if call.is_decorator else call.name.removeprefix(own_prefix),
                 place=CodePlace(path, call.line, node.name, side),
                 target=call.target,
             )
@@ -84,11 +80,11 @@ class CallComparer:
 
 
 def _with_unchanged_folded(pairs: Sequence[StepPair]) -> Iterator[StepPair]:
-    """Keeps the first and the last of each long run of unchanged calls."""
+    """Replaces each run of unchanged calls with its count."""
     for is_unchanged, group in groupby(pairs, lambda pair: all(step and step.mark is Mark.UNCHANGED for step in pair)):
         run = list(group)
-        if is_unchanged and len(run) > 3:
-            run = [run[0], _folded(run[1:-1], "unchanged"), run[-1]]
+        if is_unchanged and len(run) > 1:
+            run = [_folded(run, "unchanged")]
         yield from run
 
 

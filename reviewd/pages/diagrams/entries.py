@@ -35,12 +35,7 @@ def find_main_function(graph: MapGraph) -> Node | None:
     """
     edited = (node for node in graph.changed if node.change is Mark.CHANGED and node.kind is NodeKind.FUNCTION)
     candidates = [node for node in edited if any(_is_new_call(graph, edge) for edge in graph.out[node.id])]
-    return next(iter(rank_by_reach(graph, candidates)), None)
-
-
-def rank_by_reach(graph: MapGraph, changed: Sequence[Node]) -> list[Node]:
-    """Returns these changed nodes, the one that leads to the most of the change first."""
-    return [entry.node for entry in _ranked(graph, changed, graph.changed)]
+    return next((entry.node for entry in _ranked(graph, candidates, graph.changed)), None)
 
 
 def _ranked(graph: MapGraph, candidates: Sequence[Node], subjects: Sequence[Node]) -> list[EntryPoint]:

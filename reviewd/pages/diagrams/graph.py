@@ -15,6 +15,7 @@ MAX_STEPS = 7
 """Paths are followed for this many edges."""
 
 _MOCK = re.compile(r"(^|/)(mocks?/|mock_[^/]*$|[^/]*_mock\.\w+$)|\.stories\.")
+_DEFAULT_EXPORT_MEMBER = re.compile(r"default\.(?:methods\.|computed\.)?(.+)")
 
 Path = list[Edge]
 
@@ -51,7 +52,8 @@ class MapGraph:
     def passes_control(self, edge: Edge) -> bool:
         """Whether an edge is a call, a request, a query or a callback, and not the mere use of a type or a value."""
         if edge.kind is EdgeKind.REFERENCE and not is_cited(edge):
-            return self.nodes[edge.target].kind is NodeKind.FUNCTION
+            source, target = self.nodes[edge.source], self.nodes[edge.target]
+            return target.kind is NodeKind.FUNCTION and source.kind is not NodeKind.TYPE
         return edge.kind is not EdgeKind.INHERIT
 
     def is_interface(self, node: Node) -> bool:
@@ -125,7 +127,7 @@ class MapGraph:
             return False
         edges = self.into[node.id] + self.out[node.id]
         if node.kind is NodeKind.TYPE and (node.path, node.name) in self._owners and _is_bare_declaration(node):
-            return any(edge.source != node.id for edge in edges)
+            return bool(self.into[node.id])
         is_rewired = any(edge.change is not Mark.UNCHANGED and self.passes_control(edge) for edge in edges)
         return node.kind is not NodeKind.FILE or is_rewired or any(map(is_cited, edges))
 
@@ -178,8 +180,12 @@ def _is_about_tests(touched: Sequence[Node]) -> bool:
 
 
 def _with_readable_name(node: Node) -> Node:
-    """A default export is named after its file."""
-    return node.but(name=f"{splitext(basename(node.path))[0]}.default") if node.name == "default" else node
+    """A default export is named after its file, and so are its members."""
+    stem = splitext(basename(node.path))[0]
+    if node.name == "default":
+        return node.but(name=f"{stem}.default")
+    member = _DEFAULT_EXPORT_MEMBER.fullmatch(node.name)
+    return node.but(name=f"{stem}.{member[1]}") if member else node
 
 
 def _one_per_pair(edges: Iterable[Edge]) -> list[Edge]:

@@ -7,7 +7,7 @@ from posixpath import dirname
 
 from reviewd.changemap.paths import is_product
 from reviewd.pages.diagrams.entries import find_main_function, rank_entry_points
-from reviewd.pages.diagrams.graph import MapGraph, exists_at_head, is_changed, is_cited, is_way_in, lines
+from reviewd.pages.diagrams.graph import MapGraph, Path, exists_at_head, is_changed, is_cited, is_way_in, lines
 from reviewd.pages.diagrams.groups import NodeGroup, alone, by_path, group_by, group_changed
 from reviewd.pages.diagrams.noise import SMALL_HELPER_LINES, is_helper, is_noise
 from reviewd.pages.diagrams.services import is_service
@@ -113,7 +113,7 @@ class BoxSelection:
         users = [nodes[id_] for id_ in dict.fromkeys(place.node or "" for place in places)]
         groups = list(map(alone, users)) if len(users) <= MAX_OF_A_KIND else group_by(users, by_path)
         for group in groups[:MAX_OF_A_KIND]:
-            self._take(group)
+            self.take(group)
         owners = (place.owner_node for place in places if place.node in self.group_of)
         self._take_nodes((nodes[id_] for id_ in owners if id_ in nodes), MAX_OF_A_KIND)
 
@@ -138,10 +138,10 @@ class BoxSelection:
         """Of many changed routes, no single one is the main one: they are grouped like other changed code."""
         changed_ways_in = sum(map(is_way_in, self.subjects))
         if self.entry_points and changed_ways_in <= MAX_OF_A_KIND:
-            self._take(alone(self.entry_points[0].node))
+            self.take(alone(self.entry_points[0].node))
         main_function = find_main_function(self._graph)
         if main_function and main_function in self.subjects and not is_way_in(main_function):
-            self._take(alone(main_function))
+            self.take(alone(main_function))
 
     def _take_changed(self) -> None:
         """Takes the most important groups, and prefers those that are joined to what has been taken."""
@@ -159,7 +159,7 @@ class BoxSelection:
             appeals = [
                 weights[group.id] + NEAR_BONUS * any(node.id in near for node in group.members) for group in groups
             ]
-            self._take(groups.pop(appeals.index(max(appeals))))
+            self.take(groups.pop(appeals.index(max(appeals))))
 
     def _near_ids(self) -> set[str]:
         """Returns the nodes that the boxes lead to, and their direct users."""
@@ -181,10 +181,15 @@ class BoxSelection:
         # Beside a changed table, those that merely serve a check of permissions or a join would distract.
         if not self._tables:
             steps = MAX_STEPS_TO_TABLE if len(self.subjects) <= MAX_CHANGED else 1
-            near = (path[-1] for path in ranked if len(path) <= steps or path[0].change is Mark.ADDED)
+            near = (path[-1] for path in ranked if self._is_near(path, steps))
             self._take_nodes(
                 (self._graph.nodes[edge.target] for edge in near if edge.kind is EdgeKind.DATA), MAX_OF_A_KIND
             )
+
+    def _is_near(self, path: Path, steps: int) -> bool:
+        """Whether a path is new, or is short and does not start with one of a function's many old calls."""
+        is_one_of_many = len(path) > 1 and len(self._graph.out[path[0].source]) > MAX_OLD_CALLEES
+        return path[0].change is Mark.ADDED or (len(path) <= steps and not is_one_of_many)
 
     def _take_more_entry_points(self) -> None:
         """Takes the routes and commands that reach a box which none reaches yet, and others while there is room."""
@@ -199,7 +204,7 @@ class BoxSelection:
                 reached = {self.group_of[id_].id for other in drawn for id_ in other.paths if id_ in self.group_of}
                 own = {self.group_of[id_].id for id_ in subjects & entry.paths.keys() if id_ in self.group_of}
                 if own - reached or (not must_reach_more and len(self.groups) < SMALL_PICTURE):
-                    self._take(alone(entry.node))
+                    self.take(alone(entry.node))
 
     def _take_users_of_tables(self) -> None:
         for table in self._tables:
@@ -267,9 +272,10 @@ class BoxSelection:
         """Gives a box each to the first `limit` of the nodes that have none."""
         new = {node.id: node for node in nodes if node.id not in self.group_of}
         for node in list(new.values())[: max(limit, 0)]:
-            self._take(alone(node))
+            self.take(alone(node))
 
-    def _take(self, group: NodeGroup) -> None:
+    def take(self, group: NodeGroup) -> None:
+        """Gives a group a box, unless the picture is full."""
         if len(self.groups) < MAX_BOXES and group.id not in self.group_of:
             self.groups.append(group)
             self.group_of |= {node.id: group for node in group.members}

@@ -1,9 +1,10 @@
 """Builds "Where it sits": the flows from a client or an entry point, through the changed code, to the data."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from posixpath import dirname, splitext
+from typing import NamedTuple
 
 from reviewd.changemap.graphs import Graph
 from reviewd.pages.diagrams.arrows import ArrowSelection
@@ -15,10 +16,11 @@ from reviewd.pages.diagrams.lanes import split_into_flows
 from reviewd.pages.diagrams.moves import describe_repeats
 from reviewd.pages.diagrams.picture import Diagram
 from reviewd.pages.diagrams.places import CodePlace, ListedPlace, PlaceList, list_node, list_nodes, place_of
+from reviewd.pages.diagrams.remainders import remainder_nodes
 from reviewd.pages.diagrams.selection import BoxSelection
 from reviewd.pages.diagrams.services import with_services
 from reviewd.pages.words import code, count, names, series
-from reviewd.records.changemap import Mark, Node, NodeKind
+from reviewd.records.changemap import Coverage, Mark, Node, NodeKind
 from reviewd.records.review import Review
 
 TITLE = "Where it sits"
@@ -52,18 +54,26 @@ class WhereDiagram(Diagram):
         yield from self.undrawn
 
 
+class _Parts(NamedTuple):
+    """The groups that have a box, and the changed nodes that have none."""
+
+    arrows: ArrowSelection
+    in_flows: list[NodeGroup]
+    loose: list[NodeGroup]
+    other_code: list[Node]
+
+
 def where_it_sits(review: Review) -> WhereDiagram:
-    graph = MapGraph(with_services(review.map))
+    with_markup = [file.path for file in review.map.partly_read if file.coverage is Coverage.SCRIPTS_ONLY]
+    markup = [node for node in remainder_nodes(review) if node.path in with_markup]
+    graph = MapGraph(with_services(review.map.but(nodes=[*review.map.nodes, *markup])))
     if not graph.touched:
         return WhereDiagram(TITLE, "The map has no changed file.")
     selection = BoxSelection(graph, review)
     if not selection.groups:
         return WhereDiagram(TITLE, _caption_without_code(graph, review))
 
-    arrows = ArrowSelection(graph, selection.group_of, review.left_behind)
-    attached = {box_id for pair in arrows.drawn for box_id in pair}
-    in_flows = [group for group in selection.groups if group.id in attached]
-    loose, other_code = _loose_groups(graph, selection, attached, review)
+    arrows, in_flows, loose, other_code = _arrange(graph, selection, review, markup)
     boxes = make_boxes(graph, review, in_flows + loose)
     flows = split_into_flows(boxes, list(arrows.drawn.values()), graph.nodes)
     groups = {group.id: group for group in in_flows + loose}
@@ -80,16 +90,31 @@ def where_it_sits(review: Review) -> WhereDiagram:
     caption = _caption(graph, selection, flows, loose_boxes, groups, is_partial=is_partial)
     if is_partial and drawn_lines:
         caption += f" The boxes hold {drawn_lines:,} of the {count(all_lines, 'edited line')} outside tests."
-    undrawn = [listed for listed in _undrawn(graph, selection, arrows, other_code) if listed.items]
+    unjoined = [box.label for box in loose_boxes if _has_call_with(graph, groups[box.id], groups.values())]
+    is_in_pieces = len(flows) + len(loose_boxes) > 1
     is_lone_symbol = len(boxes) == 1 and not (boxes[0].is_folded or boxes[0].entry or boxes[0].alarm)
     return WhereDiagram(
         TITLE,
         caption,
-        notes=[*_unfollowed_calls(review, groups, len(flows) + len(loose_boxes)), *_untested(graph)],
+        notes=[*(_missing_arrows(review, groups, unjoined) if is_in_pieces else ()), *_untested(graph)],
         flows=flows,
         loose_boxes=[] if is_lone_symbol else loose_boxes,
-        undrawn=undrawn,
+        undrawn=[listed for listed in _undrawn(graph, selection, arrows, other_code) if listed.items],
     )
+
+
+def _arrange(graph: MapGraph, selection: BoxSelection, review: Review, markup: Sequence[Node]) -> _Parts:
+    arrows = ArrowSelection(graph, selection.group_of, review.left_behind)
+    loose, other_code = _loose_groups(graph, selection, arrows.attached, review, markup)
+    # A box that stands apart reads as unrelated, so it joins a flow if a call joins it and there is room.
+    unchosen = (group for group in loose if group.id not in selection.group_of)
+    if joinable := [group for group in unchosen if _has_call_with(graph, group, [*selection.groups, *loose])]:
+        for group in joinable:
+            selection.take(group)
+        arrows = ArrowSelection(graph, selection.group_of, review.left_behind)
+    in_flows = [group for group in selection.groups if group.id in arrows.attached]
+    apart = {group.id: group for group in (*filter(selection.is_essential, selection.groups), *loose)}
+    return _Parts(arrows, in_flows, [group for group in apart.values() if group.id not in arrows.attached], other_code)
 
 
 def _edited_lines(graph: MapGraph, review: Review) -> int:
@@ -104,13 +129,13 @@ def _flow_rank(flow: Flow, groups: dict[str, NodeGroup]) -> tuple[bool, int]:
 
 
 def _loose_groups(
-    graph: MapGraph, selection: BoxSelection, attached: set[str], review: Review
+    graph: MapGraph, selection: BoxSelection, attached: set[str], review: Review, markup: Sequence[Node]
 ) -> tuple[list[NodeGroup], list[Node]]:
     """Returns the groups that show what is in no flow, and the changed nodes for which there is no box at all."""
     chosen = [group for group in selection.groups if group.id not in attached and selection.is_essential(group)]
     mapped_paths = {node.path for node in graph.touched if node.kind is not NodeKind.FILE}
     files = [node for node in graph.nodes.values() if is_changed(node) and node.path not in mapped_paths]
-    candidates = {node.id: node for node in (*selection.subjects, *files) if node.id not in selection.group_of}
+    candidates = {node.id: node for node in (*selection.subjects, *files, *markup) if node.id not in selection.group_of}
     skipped = {file.path for file in review.files if file.skipped}
     rest = [node for node in candidates.values() if node.path not in skipped]
     room = max(MAX_LOOSE_BOXES - len(chosen), 1)
@@ -122,8 +147,15 @@ def _loose_groups(
     shown = chosen + groups[:room]
     shown_ids = {node.id for group in shown for node in group.members} | selection.group_of.keys()
     tables = [node for node in graph.touched if node.kind is NodeKind.TABLE]
-    others = {node.id: node for node in (*tables, *graph.changed, *files) if node.id not in shown_ids}
+    others = {node.id: node for node in (*tables, *graph.changed, *files, *markup) if node.id not in shown_ids}
     return shown, list(others.values())
+
+
+def _has_call_with(graph: MapGraph, group: NodeGroup, groups: Iterable[NodeGroup]) -> bool:
+    """Whether a group calls another of the groups, or is called by one."""
+    edges = (edge for node in group.members for edge in (*graph.into[node.id], *graph.out[node.id]))
+    ends = {end for edge in edges if graph.passes_control(edge) for end in (edge.source, edge.target)}
+    return any(node.id in ends for other in groups if other.id != group.id for node in other.members)
 
 
 def _undrawn(
@@ -152,12 +184,14 @@ def _undrawn(
     yield PlaceList(count(len(items), "test file"), items)
 
 
-def _unfollowed_calls(review: Review, groups: dict[str, NodeGroup], pieces: int) -> Iterator[str]:
-    """Warns if the picture is in several pieces, and calls that would join them may have been missed."""
+def _missing_arrows(review: Review, groups: dict[str, NodeGroup], unjoined: Sequence[str]) -> Iterator[str]:
+    """Warns of the calls that may join a picture which is in several pieces."""
+    if unjoined:
+        yield f"**Arrows are left out** between other boxes and {names(unjoined)}."
     partly_read = {file.path for file in review.map.partly_read}
     paths = (group.members[0].path for group in groups.values())
     suffixes = [splitext(path)[1] for path in paths if path in partly_read]
-    if suffixes and pieces > 1:
+    if suffixes:
         yield f"**Arrows may be missing:** not every call in {names(suffixes)} files is followed."
 
 

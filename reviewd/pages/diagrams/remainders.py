@@ -1,0 +1,38 @@
+"""Gives a node to the edited lines that no symbol of their file holds: imports, top-level code, a Vue file's markup."""
+
+from collections import defaultdict
+from posixpath import basename
+
+from reviewd.pages.diagrams.graph import edits, is_changed
+from reviewd.records.changemap import Mark, Node, NodeKind
+from reviewd.records.review import Review
+
+
+def remainder_nodes(review: Review) -> list[Node]:
+    """Returns a node for each such file, unless the map has one for it."""
+    by_path = defaultdict(list)
+    for node in review.map.nodes:
+        if is_changed(node) and node.kind is not NodeKind.TABLE and not node.repo:
+            by_path[node.path].append(node)
+    remainders = []
+    for file in review.files:
+        symbols = by_path[file.path]
+        if not symbols or any(node.kind is NodeKind.FILE for node in symbols):
+            continue
+        added, removed = edits(symbols)
+        remainder = Node(
+            id=file.path,
+            path=file.path,
+            name=basename(file.path),
+            line=1,
+            end_line=1,
+            change=Mark.CHANGED,
+            kind=NodeKind.FILE,
+            component=symbols[0].component,
+            test=all(node.test for node in symbols),
+            added=max(file.added - added, 0),
+            removed=max(file.removed - removed, 0),
+        )
+        if remainder.added or remainder.removed:
+            remainders.append(remainder)
+    return remainders
