@@ -84,7 +84,7 @@ def find_imports(file: ShownFile) -> set[DiffRow]:
     """Returns the rows of import statements. A statement of several lines is known by its first line or its last."""
     if not is_code(file.diff.path):
         return set()
-    imports = set()
+    imports: set[DiffRow] = set()
     for section in file.sections:
         for is_listed, group in groupby(enumerate(section.rows), lambda pair: bool(_LISTED_NAME.match(pair[1].text))):
             indexes, rows = zip(*group, strict=True)

@@ -86,3 +86,13 @@ def test_a_field_that_becomes_a_getter_does_not_go(api):
 def test_a_ruby_module_that_is_opened_again_is_not_new(contracts):
     new = {"app/api/tools.rb": "module Api\n  class Tools\n  end\nend\n"}
     assert [each.name for each in contracts({"app/use.rb": "Api::Tools.new\n"}, new)] == ["Api.Tools"]
+
+
+def test_a_ruby_class_with_a_qualified_name_has_its_base(api):
+    [contract] = api("rb", "class Shop::Order < Base\nend\n", "class Shop::Order < Admin::Base\nend\n")
+    assert (contract.parts_removed, contract.parts_added) == (["extends Base"], ["extends Admin::Base"])
+
+
+def test_an_assignment_to_a_part_of_a_field_is_no_field(api):
+    order = "class Order:\n    total = Field()\n"
+    assert api("py", order + "    total.widget['class'] = 'wide'\n", order) == []

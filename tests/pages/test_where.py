@@ -304,5 +304,30 @@ def test_a_table_behind_one_of_many_old_calls_is_not_drawn():
 
 def test_a_call_that_gets_no_arrow_in_a_full_picture_is_mentioned(monkeypatch):
     monkeypatch.setattr("reviewd.pages.diagrams.selection.MAX_BOXES", 2)
-    diagram = draw([node("~a", added=30), node("~b", added=20), "~c"], ["a>b", "b>c"])
+    diagram = draw([node("~a", added=30, entry="main"), node("~b", added=20), "~c"], ["a>b", "b>c"])
     assert diagram.notes == ["**Arrows are left out** between other boxes and `c`."]
+
+
+def test_a_function_that_stands_apart_is_said_to_have_no_caller_only_if_that_is_certain():
+    route = node("~show", entry="GET /a")
+    assert draw([route, "+Asset.name"]).notes == [
+        "**Arrows may be missing:** no caller of `Asset.name` was found, but there may be one."
+    ]
+    assert draw([route, node("+Asset.name", callers_complete=True)]).notes == []
+
+
+def test_the_users_of_a_type_that_is_used_everywhere_are_counted_and_not_drawn():
+    routes = [node(f"show{n}", entry=f"GET /{n}") for n in range(20)]
+    diagram = draw([node("~User", kind=NodeKind.TYPE), *routes], [f"show{n}>User" for n in range(20)])
+    assert (diagram.flows, list(undrawn(diagram))) == ([], ["20 more callers"])
+
+
+def test_new_functions_in_old_files_do_not_make_their_folder_new():
+    new = [node(f"+f{n}_{m}", f"app/part{n}/file{m}.py", added=20) for n in range(6) for m in range(6)]
+    assert {box.mark for box in draw(new).loose_boxes} == {Mark.CHANGED}
+
+
+def test_a_changed_table_stands_for_its_migration():
+    table = node("~orders", "app/models.py", kind=NodeKind.TABLE, added=0)
+    migration = node("+Migration", "app/migrations/0002_total.py", kind=NodeKind.TYPE, added=12)
+    assert draw([table, migration]).caption.startswith("The change is to the table `orders`.")

@@ -73,7 +73,8 @@ def find_declaration(source: SourceText, symbol: Symbol) -> Node | None:
             if name and name.parent and text_of(name) == symbol.bare and not _is_in_annotation(name):
                 is_a_type_use = name.parent.child_by_field_name("name") not in (None, name)
                 if not is_a_type_use:
-                    return name.parent
+                    # Ruby's `class Admin::Users` has a qualified name.
+                    return name.parent.parent if name.parent.type == "scope_resolution" else name.parent
     return None
 
 
@@ -165,6 +166,8 @@ def _fields(container: Node) -> Iterator[Node]:
     for child in _children(container):
         is_enum_member = container.type == "enum_body" and child.type == "property_identifier"
         is_accessor = child.type == "call" and field_text(child, "method").startswith("attr_")
+        if child.type == "assignment" and re.search(r"[.\[]", field_text(child, "left")):
+            continue  # It sets a part of something else, and declares nothing.
         if _FIELDS.fullmatch(child.type) or is_enum_member or is_accessor:
             yield child
         elif child.type in _PARAMETER_LISTS and container.type == "record_declaration":

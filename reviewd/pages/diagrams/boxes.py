@@ -73,15 +73,13 @@ class _BoxWriter:
         return replace(box, alarm=_alarm(uses), target=target)
 
     def _mark(self, group: NodeGroup) -> Mark:
-        """A type or a file is added or removed only if it is so itself, and not if only its edited members are."""
+        """A group is added or removed only if its type or its files are, and not if only its edited members are."""
         mark = common_mark((node.change for node in group.members), Mark.CHANGED)
-        first = group.members[0]
-        is_whole_file = any(
-            file.path == first.path and file.status in (FileStatus.ADDED, FileStatus.DELETED)
-            for file in self._review.files
-        )
+        statuses = (FileStatus.ADDED, FileStatus.DELETED)
+        whole_files = {file.path for file in self._review.files if file.status in statuses}
+        are_whole_files = all(node.path in whole_files or node.kind is NodeKind.FILE for node in group.members)
         is_whole_type = any(node.name == group.name for node in group.members)
-        is_part = group.kind in (GroupKind.TYPE, GroupKind.FILE) and not (is_whole_file or is_whole_type)
+        is_part = group.kind is not GroupKind.METHOD_NAME and not (are_whole_files or is_whole_type)
         return Mark.CHANGED if is_part and mark is not Mark.UNCHANGED else mark
 
     def _target(self, group: NodeGroup) -> CodePlace | PlaceList:

@@ -33,6 +33,9 @@ class CallComparer:
             return None
         if node.change is Mark.CHANGED:
             before, after = self._with_nested(before, after, Side.OLD), self._with_nested(after, before, Side.NEW)
+        else:
+            # With only one side there is nothing to compare, and a call that is made again says nothing new.
+            before, after = _distinct(before), _distinct(after)
         pairs = list(align(before, after))
         if len(pairs) > MAX_PAIRS:
             pairs = list(_with_unchanged_folded(pairs))
@@ -77,6 +80,13 @@ class CallComparer:
             if not is_noisy_call(call)
         ]
         return [next(run) for _, run in groupby(calls, lambda call: call.key)]
+
+
+def _distinct(calls: Sequence[ComparedStep]) -> list[ComparedStep]:
+    firsts: dict[str, ComparedStep] = {}
+    for call in calls:
+        firsts.setdefault(call.key, call)
+    return list(firsts.values())
 
 
 def _with_unchanged_folded(pairs: Sequence[StepPair]) -> Iterator[StepPair]:

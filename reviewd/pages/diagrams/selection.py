@@ -1,7 +1,7 @@
 """Chooses the boxes of "Where it sits": the main changed code, then what leads to it and what it leads to."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from math import log2
 from posixpath import dirname
 
@@ -22,6 +22,7 @@ MAX_OF_A_KIND = 3
 """The most entry points, tables, clients, callers or callees that are drawn."""
 MAX_STEPS_TO_TABLE = 2
 MAX_OLD_CALLEES = 8
+MAX_USERS_OF_TYPE = 12
 SMALL_PICTURE = 7
 """Unchanged callers and callees are added only until the picture has this many boxes."""
 NEAR_BONUS = 2.5
@@ -45,7 +46,7 @@ class BoxSelection:
         self._tables.sort(key=lambda table: -len(graph.into[table.id]))
         self.subjects = self._find_subjects()
         """The code that the change is about, the most important first."""
-        self.entry_points = rank_entry_points(graph, self.subjects or self._tables)
+        self.entry_points = rank_entry_points(graph, self._traced(self.subjects) or self._tables)
 
         self._take_left_behind()
         self._take_reviewers_choice()
@@ -74,6 +75,10 @@ class BoxSelection:
         edges = (edge for node in self.subjects for edge in self._graph.out[node.id] if edge.kind is EdgeKind.DATA)
         tables = (self._graph.nodes[id_] for id_ in dict.fromkeys(edge.target for edge in edges))
         return [table for table in tables if table.id not in self.group_of and not is_changed(table)]
+
+    def table_declarations(self) -> list[Node]:
+        """Returns the models and migrations for which the boxes of changed tables stand."""
+        return [node for node in self._graph.changed if self._declares_table(node) and node.id not in self.group_of]
 
     def is_essential(self, group: NodeGroup) -> bool:
         """Whether a group is to be shown even if no arrow joins it to another."""
@@ -266,7 +271,15 @@ class BoxSelection:
         self._take_nodes(callees, min(SMALL_PICTURE - len(self.groups), 2))
 
     def _drawn_subjects(self) -> list[Node]:
-        return [node for node in self.subjects if node.id in self.group_of]
+        return [node for node in self._traced(self.subjects) if node.id in self.group_of]
+
+    def _traced(self, nodes: Sequence[Node]) -> list[Node]:
+        """Leaves out the edited types that much code uses: a few of their users would be an arbitrary sample."""
+        return [
+            node
+            for node in nodes
+            if node.kind is not NodeKind.TYPE or len(self._graph.into[node.id]) <= MAX_USERS_OF_TYPE
+        ]
 
     def _take_nodes(self, nodes: Iterable[Node], limit: int) -> None:
         """Gives a box each to the first `limit` of the nodes that have none."""

@@ -10,7 +10,7 @@ from reviewd.changemap.graphs import Graph
 from reviewd.pages.diagrams.arrows import ArrowSelection
 from reviewd.pages.diagrams.boxes import make_boxes
 from reviewd.pages.diagrams.flow import Flow, FlowBox, Lane
-from reviewd.pages.diagrams.graph import MAIN, PUBLIC_API, MapGraph, is_changed, is_test, lines
+from reviewd.pages.diagrams.graph import MAIN, PUBLIC_API, MapGraph, is_changed, is_test, is_way_in, lines
 from reviewd.pages.diagrams.groups import NodeGroup, alone, by_folder, by_path, group_by
 from reviewd.pages.diagrams.lanes import split_into_flows
 from reviewd.pages.diagrams.moves import describe_repeats
@@ -80,7 +80,7 @@ def where_it_sits(review: Review) -> WhereDiagram:
     flows.sort(key=lambda flow: _flow_rank(flow, groups), reverse=True)
     loose_boxes = boxes[len(in_flows) :]
 
-    drawn_lines = lines(*(node for group in groups.values() for node in group.members))
+    drawn_lines = lines(*(node for group in groups.values() for node in group.members), *selection.table_declarations())
     all_lines = _edited_lines(graph, review)
     repeats = describe_repeats(review)
     if repeats and drawn_lines < MINOR_SHARE * all_lines and not any(box.alarm for box in boxes):
@@ -96,7 +96,7 @@ def where_it_sits(review: Review) -> WhereDiagram:
     return WhereDiagram(
         TITLE,
         caption,
-        notes=[*(_missing_arrows(review, groups, unjoined) if is_in_pieces else ()), *_untested(graph)],
+        notes=[*(_missing_arrows(graph, review, groups, unjoined) if is_in_pieces else ()), *_untested(graph)],
         flows=flows,
         loose_boxes=[] if is_lone_symbol else loose_boxes,
         undrawn=[listed for listed in _undrawn(graph, selection, arrows, other_code) if listed.items],
@@ -184,7 +184,9 @@ def _undrawn(
     yield PlaceList(count(len(items), "test file"), items)
 
 
-def _missing_arrows(review: Review, groups: dict[str, NodeGroup], unjoined: Sequence[str]) -> Iterator[str]:
+def _missing_arrows(
+    graph: MapGraph, review: Review, groups: dict[str, NodeGroup], unjoined: Sequence[str]
+) -> Iterator[str]:
     """Warns of the calls that may join a picture which is in several pieces."""
     if unjoined:
         yield f"**Arrows are left out** between other boxes and {names(unjoined)}."
@@ -193,6 +195,15 @@ def _missing_arrows(review: Review, groups: dict[str, NodeGroup], unjoined: Sequ
     suffixes = [splitext(path)[1] for path in paths if path in partly_read]
     if suffixes:
         yield f"**Arrows may be missing:** not every call in {names(suffixes)} files is followed."
+    elif uncalled := [group.name for group in groups.values() if _may_have_unknown_caller(graph, group)]:
+        yield f"**Arrows may be missing:** no caller of {names(uncalled)} was found, but there may be one."
+
+
+def _may_have_unknown_caller(graph: MapGraph, group: NodeGroup) -> bool:
+    node, *others = group.members
+    is_edited_function = node.kind is NodeKind.FUNCTION and node.change in (Mark.ADDED, Mark.CHANGED)
+    is_explained = graph.into[node.id] or node.callers_complete or is_way_in(node) or is_test(node)
+    return is_edited_function and not others and not is_explained
 
 
 def _untested(graph: MapGraph) -> Iterator[str]:
