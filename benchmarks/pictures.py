@@ -73,15 +73,17 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--without", nargs="*", default=[], help="commits that have been seen before")
     parser.add_argument("--commits", nargs="*", default=[])
-    parser.add_argument("--dark", action="store_true")
+    parser.add_argument("--dark", action="store_true", help="take a dark screenshot too")
     options = parser.parse_args()
     folder = options.folder.resolve()
     commits = [Commit(Path(clone), revision) for clone, revision in (one.rsplit(":", 1) for one in options.commits)]
     commits += [commit for clone in options.draw for commit in draw(clone, options.seed, options.without)]
-    with browser() as chromium, tab(chromium, dark=options.dark) as page:
+    with browser() as chromium, tab(chromium) as page:
         for commit in commits:
             page.goto(make_page(commit, folder).as_uri())
-            page.locator("#diagrams").screenshot(path=folder / f"{commit.name}{'-dark' * options.dark}.png")
+            for scheme in ("light", "dark") if options.dark else ("light",):
+                page.emulate_media(color_scheme=scheme)
+                page.locator("#diagrams").screenshot(path=folder / f"{commit.name}-{scheme}.png")
             print(f"{commit.clone}:{commit.revision}", flush=True)
 
 

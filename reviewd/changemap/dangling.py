@@ -22,10 +22,12 @@ def find_dangling(former: Link, source: Definition, resolver: Resolver) -> Link 
     for site in new_file.facts.sites:
         if site.symbol != source.number or new_file.spelling(site.expr[:length]) != spelling:
             continue
-        values = resolver.trace(new_file, site.expr[:length])
+        # One spelling has fewer steps outside the type or the inline module that the code has left.
+        steps = site.expr[:length]
+        values = resolver.trace(new_file, steps)
         # If not even the first step resolves, the imported name or its whole module is missing.
         root_is_missing = not values and _is_missing_root(former, resolver)
-        member_is_missing = len(values) == length - 1 > 0 and _has_known_members(values[-1], resolver)
+        member_is_missing = len(values) == len(steps) - 1 > 0 and _has_known_members(values[-1], resolver)
         if root_is_missing or member_is_missing:
             return former._replace(source=source, line=site.line)
     return None

@@ -184,10 +184,10 @@ class ShownExcerpt(NamedTuple):
         return rows
 
 
-def dedented(rows: Sequence[DiffRow]) -> list[DiffRow]:
-    """Returns rows for a snippet: without the indentation that they share, and with very long lines cut."""
+def dedented(rows: Sequence[DiffRow], depth: int | None = None) -> list[DiffRow]:
+    """Returns rows for a snippet: without their shared indentation, or `depth` of it, and with long lines cut."""
     indents = (len(row.text) - len(row.text.lstrip(" \t")) for row in rows if row.text.strip())
-    depth = min(indents, default=0)
+    depth = min(indents, default=0) if depth is None else depth
 
     def render(row: DiffRow) -> Markup:
         is_long = len(row.text) > MAX_SNIPPET_LINE

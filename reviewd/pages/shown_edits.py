@@ -25,6 +25,9 @@ ROW_CHARACTERS = 68
 MAX_BRIDGED_ROWS = 2
 """This many rows between two shown ones are shown too, since saying that they are left out would take a row."""
 MAX_EXAMINED_NODES = 100
+MAX_NAMED_REPEATS = 2
+MAX_INDENT = 12
+"""A part that would be indented further than this starts at the margin."""
 
 FindFile = Callable[[str], ShownFile | None]
 
@@ -114,7 +117,9 @@ class EditSelection:
         parts = _parts(file, chosen, omitted) if file else []
         repeats = dict.fromkeys(repeat for row in telling if row in chosen and (repeat := _repeat_of(row)))
         self._shown_repeats.update(repeats)
-        self.shown.append(ShownEdit(node, place_of(node), parts, list(repeats)))
+        is_stated = any(only_replaces(row, self._stated) for row in chosen)
+        widespread = [repeat for repeat in repeats if repeat.files > 1 and not is_stated]
+        self.shown.append(ShownEdit(node, place_of(node), parts, widespread[:MAX_NAMED_REPEATS]))
         return HEADING_ROWS + sum(_height(part.rows) + bool(part.omitted) for part in parts)
 
     def _omitted(self, rows: Sequence[DiffRow], node: Node) -> dict[DiffRow, Omission]:
@@ -177,7 +182,10 @@ def _parts(file: ShownFile, chosen: set[DiffRow], omitted: Mapping[DiffRow, Omis
             elif row in omitted:
                 parts[-1][1][omitted[row]] += 1
             is_parted = row not in shown and (is_parted or bool(row.text.strip()))
-    return [EditPart(dedented(rows), _describe(counts)) for rows, counts in parts if rows or counts]
+    depths = [min(map(_indent, rows)) for rows, _ in parts if rows]
+    is_deep = bool(depths) and max(depths) - min(depths) > MAX_INDENT
+    depth = None if is_deep else min(depths, default=0)
+    return [EditPart(dedented(rows, depth), _describe(counts)) for rows, counts in parts if rows or counts]
 
 
 def _with_context(rows: Sequence[DiffRow], chosen: set[DiffRow], omitted: Collection[DiffRow]) -> Iterator[DiffRow]:

@@ -42,3 +42,11 @@ def test_inserted_text_is_a_replacement_of_the_word_before_it(mapped):
     after = {path: text.replace("server/", "server/v2/") for path, text in before.items()}
     [edit] = mapped(before, after).repeated_edits
     assert (edit.old, edit.new, edit.lines, edit.files) == ("server/", "server/v2/", 3, 3)
+
+
+def test_code_that_leaves_an_inline_module_together_still_finds_its_type(mapped):
+    code = "pub struct Reply {\n    path: u8,\n}\npub fn insert() -> Reply {\n    Reply { path: 1 }\n}\n"
+    before = {"Cargo.toml": '[package]\nname = "a"\n', "src/lib.rs": f"mod json {{\n{code}}}\n"}
+    found = mapped(before, {"src/lib.rs": "mod api;\n", "src/api.rs": code})
+    assert [move.name for move in found.moves] == ["Reply", "insert"]
+    assert "src/lib.rs::json.Reply" not in {edge.target for edge in found.edges if edge.change != "removed"}

@@ -167,3 +167,18 @@ def test_the_caption_says_if_tests_are_edited_too():
 def test_calls_of_a_types_own_methods_are_shown_without_its_name():
     order = call_order("Job.run", "Job.load Store.save", "Store.save")
     assert sides(compare([long_edit("~Job.run")], orders=[order]).comparisons[0])[0] == "-load Store.save"
+
+
+def test_what_lies_beyond_the_cut_of_a_long_parameter_neither_comes_nor_goes():
+    old = "options: {isShared: boolean; url: string; size: number; ma…"
+    new = "options: {isShared: boolean; size: number; mail: boolean; x…"
+    changed = contract("api", "show", "changed", parts_removed=[old], parts_added=[new])
+    assert rows(compare([], contracts=[changed]))["API"] == ["show", "− options: … url: string"]
+
+
+def test_a_packages_new_version_is_not_stated_again_as_a_repeated_edit():
+    repeat = RepeatedEdit(old="1.0", new="1.1", lines=9, path="package.json", line=1)
+    bump = contract("package", "next", "changed", before="1.0", after="1.1")
+    assert list(rows(before_and_after(a_review(map=ChangeMap(repeated_edits=[repeat]), contracts=[bump])))) == [
+        "package"
+    ]

@@ -4,7 +4,7 @@ from reviewd.pages.diagrams.flow import Lane
 from reviewd.pages.diagrams.where import where_it_sits
 from reviewd.records.changemap import ChangeMap, EdgeKind, EdgeOrigin, Mark, NodeKind, PartlyRead, RepeatedEdit
 from reviewd.records.review import Captions, FileSummary
-from tests.pages.samples import MAP, a_review, call_order, contracts_review, edge, file_node, node, review_of
+from tests.pages.samples import MAP, a_review, call_order, contract, contracts_review, edge, file_node, node, review_of
 
 
 def draw(*arguments, **fields):
@@ -331,3 +331,16 @@ def test_a_changed_table_stands_for_its_migration():
     table = node("~orders", "app/models.py", kind=NodeKind.TABLE, added=0)
     migration = node("+Migration", "app/migrations/0002_total.py", kind=NodeKind.TYPE, added=12)
     assert draw([table, migration]).caption.startswith("The change is to the table `orders`.")
+
+
+def test_a_renamed_function_has_no_new_calls():
+    rename = contract("api", "save", "renamed", old_name="sav", node="save")
+    diagram = draw(["~pay", "+save", "-sav"], ["+pay>save", "-pay>sav"], contracts=[rename])
+    assert {name: arrow.mark for name, arrow in arrows(diagram).items()} == {"pay>save": Mark.UNCHANGED}
+
+
+def test_a_few_of_the_many_routes_that_a_client_has_always_used_are_not_drawn():
+    routes = [node(f"get{n}", entry=f"GET /{n}") for n in range(5)]
+    requests = [edge(f"Page>get{n}", kind=EdgeKind.HTTP) for n in range(5)]
+    assert set(boxes(draw(["~Page", *routes], requests[:2]))) == {"Page", "get0", "get1"}
+    assert draw(["~Page", *routes], requests).flows == []

@@ -30,6 +30,8 @@ from reviewd.records.review import Review
 
 TITLE = "Before and after"
 GENERATED_LINES = 600
+PACKAGE_SHARE = 0.8
+"""A manifest's edit is not shown if its packages account for this share of its added lines."""
 PANEL_ROWS = 38
 """About how many rows the facts, the calls and the edits have together."""
 MIN_EDIT_ROWS = 14
@@ -148,7 +150,9 @@ def _edited_files(graph: MapGraph, review: Review) -> list[Node]:
     files = []
     for node in (*graph.touched, *remainder_nodes(review)):
         # What else changes in a go.mod are indirect requirements.
-        has_only_packages = packages[node.path] >= max(node.added, 1) or (packages and node.path.endswith("go.mod"))
+        has_only_packages = packages[node.path] >= max(PACKAGE_SHARE * node.added, 1) or (
+            packages and node.path.endswith("go.mod")
+        )
         is_shown = node.change is not Mark.REMOVED and (graph.is_about_tests or not is_test(node))
         if node.kind is NodeKind.FILE and is_shown and not has_only_packages:
             files.append(node)

@@ -101,8 +101,16 @@ def signature_fact(node: Node) -> Fact:
 def _differing_pieces(old: str, new: str) -> tuple[list[str], list[str]]:
     """Splits two declarations at their brackets and commas. Returns the pieces that go, and those that come."""
     before, after = ([piece.strip(" :*/") for piece in re.split(r"[(),;{}]", text)] for text in (old, new))
+    if old.endswith("…") or new.endswith("…"):
+        # What follows the last piece that both have may lie beyond the cut in the other.
+        shared = set(before) & set(after) - {""}
+        before, after = _until_last(before, shared), _until_last(after, shared)
     removed = [piece for piece in before if piece and piece not in after]
     return removed, [piece for piece in after if piece and piece not in before]
+
+
+def _until_last(pieces: list[str], wanted: set[str]) -> list[str]:
+    return pieces[: max((index for index, piece in enumerate(pieces) if piece in wanted), default=0)]
 
 
 def _plain_fact(contracts: Sequence[Contract]) -> Fact:
@@ -191,6 +199,7 @@ def _parts(removed: Sequence[str], added: Sequence[str]) -> list[Span]:
         new_part = next((part for part in added if _part_name(part) == name), "")
         if new_part and max(len(old), len(new_part)) > MAX_PART_LENGTH:
             gone_pieces, new_pieces = _differing_pieces(old, new_part)
+            new_pieces = new_pieces or ([] if gone_pieces else ["changed"])
             removed = [*(part for part in removed if part != old), *(f"{name}: … {piece}" for piece in gone_pieces)]
             added = [*(part for part in added if part != new_part), *(f"{name}: … {piece}" for piece in new_pieces)]
     gone = [signed(Mark.REMOVED, _shortened(part)) for part in removed]

@@ -178,8 +178,8 @@ class BoxSelection:
         paths = self._graph.paths_from(node.id for node in self._drawn_subjects())
         ranked = sorted(filter(None, paths.values()), key=lambda path: (path[-1].change is not Mark.ADDED, len(path)))
         requests = [path for path in ranked if path[-1].kind is EdgeKind.HTTP]
-        # If a route changes too, the others that its client has always used would distract.
-        if any(map(is_way_in, self.subjects)):
+        # The routes that a client has always used would distract if a route changes too, or if they are many.
+        if any(map(is_way_in, self.subjects)) or len(requests) > MAX_OF_A_KIND:
             requests = [path for path in requests if any(edge.change is Mark.ADDED for edge in path)]
         self._take_nodes((self._graph.nodes[path[-1].target] for path in requests), MAX_OF_A_KIND)
         self._take_nodes(filter(is_service, (self._graph.nodes[path[-1].target] for path in ranked)), MAX_OF_A_KIND)

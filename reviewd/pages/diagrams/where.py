@@ -13,7 +13,7 @@ from reviewd.pages.diagrams.flow import Flow, FlowBox, Lane
 from reviewd.pages.diagrams.graph import MAIN, PUBLIC_API, MapGraph, is_changed, is_test, is_way_in, lines
 from reviewd.pages.diagrams.groups import NodeGroup, alone, by_folder, by_path, group_by
 from reviewd.pages.diagrams.lanes import split_into_flows
-from reviewd.pages.diagrams.moves import describe_repeats
+from reviewd.pages.diagrams.moves import describe_repeats, with_renames
 from reviewd.pages.diagrams.picture import Diagram
 from reviewd.pages.diagrams.places import CodePlace, ListedPlace, PlaceList, list_node, list_nodes, place_of
 from reviewd.pages.diagrams.remainders import remainder_nodes
@@ -66,7 +66,7 @@ class _Parts(NamedTuple):
 def where_it_sits(review: Review) -> WhereDiagram:
     with_markup = [file.path for file in review.map.partly_read if file.coverage is Coverage.SCRIPTS_ONLY]
     markup = [node for node in remainder_nodes(review) if node.path in with_markup]
-    graph = MapGraph(with_services(review.map.but(nodes=[*review.map.nodes, *markup])))
+    graph = MapGraph(with_services(with_renames(review).but(nodes=[*review.map.nodes, *markup])))
     if not graph.touched:
         return WhereDiagram(TITLE, "The map has no changed file.")
     selection = BoxSelection(graph, review)
