@@ -171,3 +171,11 @@ def test_a_manifest_that_replaces_an_unread_one_is_not_examined(contract_index, 
 
     assert [each.name for each in find_contracts(index)] == ["x.org/tax"]
     assert [(each.path, each.subject) for each in index.not_examined] == [(unread, "packages")]
+
+
+def test_a_script_with_inline_metadata_is_a_project_of_its_own(contracts):
+    script = '#!/usr/bin/env python\n# /// script\n# dependencies = [\n#   "money>=1",\n# ]\n# ///\nimport money\n'
+
+    [package] = contracts({"requirements.txt": "money>=1", "report.py": "import money"}, {"report.py": script})
+
+    assert (package.change, package.name, package.path, package.line) == ("added", "money", "report.py", 4)

@@ -18,6 +18,7 @@ from reviewd.records.diff import Side
 
 ECOSYSTEMS: tuple[tuple[FileReader[Any], ...], ...] = (
     (python.MANIFESTS,),
+    (python.SCRIPTS,),
     (npm.MANIFESTS,),
     (go.MANIFESTS,),
     (cargo.MANIFESTS,),
@@ -27,7 +28,7 @@ ECOSYSTEMS: tuple[tuple[FileReader[Any], ...], ...] = (
 )
 """The readers for each registry. A package that moves between the manifests of one registry has not changed."""
 
-_PROGRAM = re.compile(r"(?:\.py|Gemfile|\.gemspec|\.gradle|\.kts)$")
+_PROGRAM = re.compile(r"(?:setup\.py|Gemfile|\.gemspec|\.gradle|\.kts)$")
 _GO_MAJOR_SUFFIX = re.compile(r"(?<=\w)(?:/v\d+|(?<=[a-z])\.v\d+)$")
 
 _ByManifest = dict[str, dict[str, ResolvedPackage]]

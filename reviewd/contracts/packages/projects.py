@@ -19,7 +19,12 @@ _UNREAD_MANIFESTS = {
 
 
 def project_of(manifest: str) -> str:
-    """Returns the manifest's folder, or for a file in a `requirements` folder, the folder that holds that one."""
+    """Returns the manifest's folder, or for a file in a `requirements` folder, the folder that holds that one.
+
+    A script with inline metadata is a project by itself.
+    """
+    if manifest.endswith(".py") and basename(manifest) != "setup.py":
+        return manifest
     return dirname(_REQUIREMENTS_FOLDER.sub("/", manifest)).strip("/")
 
 

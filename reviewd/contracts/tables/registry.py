@@ -13,6 +13,7 @@ from reviewd.contracts.tables.frameworks import (
     entity_framework,
     gorm,
     jpa,
+    knex,
     peewee,
     prisma,
     rails,
@@ -57,6 +58,7 @@ MIGRATION_READERS: tuple[FileReader[MigrationFact], ...] = (
     django.MIGRATIONS,
     alembic.MIGRATIONS,
     peewee.MIGRATIONS,
+    knex.MIGRATIONS,
     rails.MIGRATIONS,
     entity_framework.MIGRATIONS,
 )

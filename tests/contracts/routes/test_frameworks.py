@@ -244,6 +244,19 @@ def test_mounting_from_a_table_changes_nothing(changes, loop):
     assert changes(EXPRESS, {"app.js": f"const app = express();\n{table}\n{loop}\n"}) == set()
 
 
+@pytest.mark.parametrize(
+    "lookup",
+    ['config.getOrThrow("app.http.prefix", { infer: true })', 'config.get<string>("API_PREFIX", "api")'],
+)
+def test_nests_global_prefix_comes_from_its_configuration(changes, lookup):
+    files = NEST | {
+        "main.ts": NEST["main.ts"].replace('"api"', lookup),
+        "app.config.ts": 'export default registerAs<App>("app", () => ({ http: { prefix: process.env.P || "api" } }))',
+    }
+
+    assert changes({}, files) == {"added GET /api/v1/cats/{id}", "added POST /api/v2/cats"}
+
+
 def test_the_names_of_a_loop_come_from_one_row(changes):
     rows = '[(settings.API, items.router), ("/other", other)]'
     loop = f"for prefix, router in {rows}:\n    app.include_router(router, prefix=prefix)"

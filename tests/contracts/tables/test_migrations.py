@@ -77,6 +77,17 @@ def downgrade():
             'migrate(migrator.drop_column("orders", "note"), migrator.add_column("orders", "paid", BooleanField()))'
         },
     ),
+    "knex": (
+        {
+            "migrations/1.js": 'exports.up = (knex) => knex.schema.createTable("orders", (t) => {\n'
+            ' t.increments(); t.integer("total").notNullable(); t.text("note"); t.index("total") })'
+        },
+        {
+            "migrations/2.js": 'exports.up = (knex) => knex.schema.table("orders", t => t.renameColumn("total", "cents"))'
+            '\n.alterTable("orders", function (t) {\n t.dropColumn("note")\n t.boolean("paid").defaultTo(false) })\n'
+            'exports.down = (knex) => knex.schema.table("orders", (t) => t.dropColumn("paid"))'
+        },
+    ),
     "rails": (
         {"db/migrate/1_a.rb": "def change\n create_table :orders do |t|\n t.integer :total\n t.text :note\n end\nend"},
         {

@@ -1,4 +1,4 @@
-"""Python: pyproject.toml, Pipfile, requirements files, setup.py and setup.cfg."""
+"""Python: pyproject.toml, Pipfile, requirements files, setup.py, setup.cfg and scripts' inline metadata."""
 
 import configparser
 import re
@@ -15,6 +15,7 @@ from reviewd.contracts.syntax import SourceText, UnreadableFile, text_of
 
 _PATHS = r"(?:^|/)(?:pyproject\.toml|Pipfile|setup\.(?:py|cfg)|(?:[^/]*requirements[^/]*|requirements/.+)\.(?:txt|in))$"
 _REQUIREMENT_AND_NOTES = re.compile(r"^([A-Za-z0-9](?:.*\\\r?\n)*.*)((?:\n[ \t]+#.*)*)", re.MULTILINE)
+_INLINE_METADATA = r"(?m)^# /// script\r?\n((?:#.*\n)+?)# ///\r?$"
 
 
 def _read(source: SourceText) -> Iterator[PackageEntry]:
@@ -99,4 +100,13 @@ def _read_setup_config(source: SourceText) -> Iterator[PackageEntry]:
                 yield from _entry(text, source.path, line)
 
 
+def _read_inline_metadata(source: SourceText) -> Iterator[PackageEntry]:
+    """Reads the TOML that PEP 723 puts in a script's comment."""
+    for block in re.findall(_INLINE_METADATA, source.text)[:1]:
+        metadata = SourceText(source.path, re.sub(r"(?m)^# ?", "", block).encode())
+        for text in parse_toml(metadata).get("dependencies", ()):
+            yield from _entry(text, source.path, line_naming(source, text.split(";")[0], "# /// script"))
+
+
 MANIFESTS = FileReader("python packages", _PATHS, _read)
+SCRIPTS = FileReader("python scripts", r"\.py$", _read_inline_metadata, rb"(?m)^# /// script")

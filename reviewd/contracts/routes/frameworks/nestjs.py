@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from reviewd.changemap.reader import line_of
+from reviewd.contracts.calls import call_of
 from reviewd.contracts.files import FileReader
 from reviewd.contracts.routes.facts import Fact, Mount, Prefix, Route
 from reviewd.contracts.routes.languages.javascript import PATHS, VERBS, JavaScriptEvaluator, evaluator_for
@@ -14,11 +15,15 @@ from reviewd.contracts.syntax import SourceText, text_of
 _PROJECT_FILES = ("package.json", "tsconfig.app.json")
 _APPLICATION = Shared("nest application", _PROJECT_FILES)
 
-_MARKER = rb"@\w*Controller\(|controllers:|setGlobalPrefix|enableVersioning|RouterModule\.register"
+_MARKER = rb"@\w*Controller\(|controllers:|setGlobalPrefix|enableVersioning|RouterModule\.register|registerAs\b"
 _DECORATORS = "(decorator (call_expression function: (identifier) @name) @call) @decorator"
 _SETUP = """
 (call_expression function: (member_expression object: (_) @receiver property: (_) @method)
   (#any-of? @method "setGlobalPrefix" "enableVersioning" "register")) @call
+"""
+_CONFIGURATION = """
+(call_expression function: (identifier) @name (#eq? @name "registerAs")
+  arguments: (arguments . (string) @namespace . (_) @factory))
 """
 
 
@@ -47,6 +52,9 @@ def read_routes(source: SourceText) -> Iterator[Fact]:
 
     for match in source.matches(_SETUP):
         yield from _setup(script, match)
+    for match in source.matches(_CONFIGURATION):
+        for result in source.matches(script.RETURNS, within=match["factory"]):
+            yield from _configured_values(script, text_of(match["namespace"])[1:-1], result["value"])
 
 
 def _decorated(decorator: Node) -> Node:
@@ -82,12 +90,36 @@ def _setup(script: JavaScriptEvaluator, match: dict[str, Node]) -> Iterator[Fact
     method, first = text_of(match["method"]), script.arguments(match["call"]).get(0)
     options = script.properties(first)
     if method == "setGlobalPrefix":
-        yield Mount(None, script.value(first), _APPLICATION)
+        yield from _global_prefix(script, first)
     elif method == "enableVersioning" and ("type" not in options or text_of(options["type"]).endswith("URI")):
         defaults = [_version_segment(script, version) for version in script.elements(options.get("defaultVersion"))]
         yield from (Prefix(_APPLICATION, f"[version={default}]") for default in defaults or [""])
     elif text_of(match["receiver"]) == "RouterModule":
         yield from _module_paths(script, "", first)
+
+
+def _global_prefix(script: JavaScriptEvaluator, prefix: Node | None) -> Iterator[Mount]:
+    lookup = call_of(script.assigned(prefix))
+    if lookup and lookup.name in ("get", "getOrThrow") and (key := lookup.string(0)):
+        yield Mount(_configured(key), "", _APPLICATION)
+        yield Mount(None, script.value(lookup.argument(1)), _configured(key), fallback=True)
+    else:
+        yield Mount(None, script.value(prefix), _APPLICATION)
+
+
+def _configured(key: str) -> Shared:
+    """Returns a key of `ConfigService`, as a router whose prefix is the key's value."""
+    return Shared(f"nest configuration {key}", _PROJECT_FILES)
+
+
+def _configured_values(script: JavaScriptEvaluator, key: str, value: Node) -> Iterator[Mount]:
+    while value.type == "parenthesized_expression":
+        value = value.named_children[0]
+    if value.type != "object":
+        yield Mount(None, script.value(value), _configured(key))
+        return
+    for name, inner in script.properties(value).items():
+        yield from _configured_values(script, f"{key}.{name}", inner)
 
 
 def _module_paths(script: JavaScriptEvaluator, outer: Value, entries: Node | None) -> Iterator[Mount]:

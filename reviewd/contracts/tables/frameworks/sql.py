@@ -38,7 +38,7 @@ def _read_file(source: SourceText) -> Iterator[MigrationFact]:
 
 def _read_strings(source: SourceText) -> Iterator[MigrationFact]:
     for string in strings_holding(source, _MARKER.decode()):
-        if not _is_downgrade(string.node):
+        if not is_downgrade(string.node):
             yield from _steps(string.text, source.path, string.line)
 
 
@@ -49,24 +49,24 @@ def _steps(sql: str, path: str, line: int) -> Iterator[MigrationFact]:
     return read_ddl(sql, path, line)
 
 
-def _is_downgrade(string: Node) -> bool:
-    """Whether the string is in a function, variable or argument that undoes a migration or empties the database."""
-    inner = string
-    for outer in ancestors(string):
+def is_downgrade(node: Node) -> bool:
+    """Whether a string or a call is in a function, variable or argument that undoes a migration or empties the database."""
+    inner = node
+    for outer in ancestors(node):
         call = call_of(outer)
-        if call and call.name == "RunSQL" and any(_holds(each, string) for each in call.arguments[1:]):
+        if call and call.name == "RunSQL" and any(_holds(each, node) for each in call.arguments[1:]):
             return True
         if call and call.name == "down":
             return True
         if call and _GO_REGISTRATION.fullmatch(call.name) and len(call.arguments) > 1:
             last = call.arguments[-1]
             if last.type == "func_literal" and call.arguments[-2].type != "interpreted_string_literal":
-                return _holds(last, string)
+                return _holds(last, node)
         if outer.type in _GO_DECLARATIONS and _GO_DOWNGRADE.fullmatch(text_of(outer.named_children[0])):
             return True
         if outer.type.startswith(_NAMED_SCOPES) or outer.type == "singleton_method":
             label = field_text(outer, "name") or text_of(outer.named_children[0])
-            if inner != outer.named_children[0] and _DOWNGRADE.match(label):
+            if inner != outer.named_children[0] and _DOWNGRADE.match(label.rpartition("exports.")[2]):
                 return True
         inner = outer
     return False
