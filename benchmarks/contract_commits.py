@@ -2,10 +2,11 @@
 
     python -m benchmarks.contract_commits CLONES owner/name...
 
-It looks at the last 600 commits that are no merges, are not by a bot, and edit at most 250 lines outside lock files and
-generated files. It prints the latest ones whose edited lines look like routes (2), a schema (2), an environment variable
-(1) or a dependency (1). Many of those only edit such a line, so it adds the latest others that change the number of
-lines that look like routes (2) or dependencies (1). Tests are not searched. It uses none of reviewd's readers.
+It looks at the last 600 commits that are no merges, are not by a bot, and edit at most 250 lines outside lock files
+and generated files. It prints the latest ones whose edited lines look like routes (2), a schema (2), an environment
+variable (1) or a dependency (1). Many of those only edit such a line, so it adds the latest others that change the
+number of lines that look like routes (2) or dependencies (1). Tests are not searched. It uses none of reviewd's
+readers.
 """
 
 import argparse
@@ -19,7 +20,10 @@ LATEST = 600
 MOST_LINES = 250
 
 _CODE = r"\.(?:py|[cm]?[jt]sx?|go|java|kt|rb|cs|rs|sql|prisma)$"
-_MANIFEST = r"(?:package\.json|go\.mod|Cargo\.toml|pom\.xml|\.gradle(?:\.kts)?|Gemfile|proj|\.props|pyproject\.toml|requirements.*\.txt)$"
+_MANIFEST = r"""(?x)
+    (?: package\.json | go\.mod | Cargo\.toml | pom\.xml | \.gradle(?:\.kts)? | Gemfile | proj | \.props
+      | pyproject\.toml | requirements.*\.txt )$
+"""
 _ROUTE = r"""(?x)
     \.(?i:get|post|put|patch|delete|route|use|group|handle|handlefunc|mount|nest|scope|resource)\(\s*["'`](?:[A-Z]+\ )?/
   | @(?:Get|Post|Put|Patch|Delete|Request)(?:Mapping\b|\() | \[(?:Http(?:Get|Post|Put|Patch|Delete)|Route)\b
@@ -32,7 +36,10 @@ _SCHEMA = r"""(?x)
   | migrations\.(?:\w+Field|\w+Model)\( | \bColumn\( | gorm:" | migrationBuilder\. | \b(?:pg|sqlite|mysql)Table\(
   | migrator\. | =\ (?:Char|Text|Integer|Boolean|DateTime|JSON|Float)Field\(
 """
-_SETTING = r"""(?i)process\.env\.|getenv\(|os\.environ|LookupEnv\(|\bENV(?:\[|\.fetch)|env::var|\benv(?:\.\w+)?\(["']|\benv\s*[=:]\s*["']|GetEnvironmentVariable"""
+_SETTING = r"""(?xi)
+    process\.env\. | getenv\( | os\.environ | LookupEnv\( | \bENV(?:\[|\.fetch) | env::var | GetEnvironmentVariable
+  | \benv(?:\.\w+)?\(["'] | \benv\s*[=:]\s*["']
+"""
 _PACKAGE = r"\d\.\d|\bgem |<artifactId>|PackageReference|mplementation"
 
 

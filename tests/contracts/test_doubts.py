@@ -177,3 +177,12 @@ mod tests {
 """
     before, after = ({"src/main.rs": server.replace("VERB", verb)} for verb in ("get", "post"))
     assert outcome(before, after) == ({"removed GET /delete", "added POST /delete"}, False)
+
+
+def test_a_new_route_with_a_computed_path_is_not_examined(outcome):
+    server = """package main
+import "net/http"
+func hash() (string, error) { if failed { return "", err }; return digest(), nil }
+func main() { version, _ := hash(); http.HandleFunc("GET /static/"+version+"/app.css", serve) }
+"""
+    assert outcome({}, {"main.go": server}) == (set(), True)

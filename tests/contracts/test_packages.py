@@ -179,3 +179,25 @@ def test_a_script_with_inline_metadata_is_a_project_of_its_own(contracts):
     [package] = contracts({"requirements.txt": "money>=1", "report.py": "import money"}, {"report.py": script})
 
     assert (package.change, package.name, package.path, package.line) == ("added", "money", "report.py", 4)
+
+
+def test_a_gem_from_git_changes_with_its_commit(contracts):
+    lock = "GIT\n  revision: @\n  specs:\n    money (1.0)\n\nGEM\n  specs:\n    tax (2.0)\n"
+    files = {"Gemfile": 'gem "money", github: "a/money"\ngem "tax"', "Gemfile.lock": lock}
+
+    found = contracts(at("a" * 40, files), at("b" * 40, files))
+
+    assert summary(found) == [("changed", "money", "1.0 aaaaaaa", "1.0 bbbbbbb", None)]
+
+
+def test_a_url_may_be_followed_by_a_marker(contracts):
+    found = contracts({}, {"requirements.txt": "money @ https://example.com/money.whl; os_name == 'nt'"})
+
+    assert summary(found) == [("added", "money", None, "https://example.com/money.whl", None)]
+
+
+def test_a_package_that_an_unreadable_manifest_of_the_project_names_is_not_examined(contract_index):
+    index = contract_index({"requirements.txt": "money==1\nnot a requirement"}, {"requirements-dev.txt": "money\ntax"})
+
+    assert [each.name for each in find_contracts(index)] == ["tax"]
+    assert [each.path for each in index.not_examined] == ["requirements.txt"]

@@ -9,6 +9,7 @@ b = f"{os.environ.get('PY_IN_STRING')}" if "PY_TESTED" in os.environ else None
 os.environ["WRITTEN"] = "1"  # os.getenv("IN_A_COMMENT")
 help = "call os.getenv('IN_A_STRING')"
 NOT_A_VARIABLE = "SOME_VALUE"
+role = socket.environ.get("OF_A_REQUEST") or environ["HTTP_REMOTE_ROLE"]
 """,
     "settings.py": """
 class Settings(BaseSettings):
@@ -20,6 +21,8 @@ class Settings(BaseSettings):
 const { TS_TAKEN, TS_RENAMED: renamed, TS_DEFAULT = "1" } = process.env;
 const a = `${process.env.TS_MEMBER}` + import.meta.env["TS_INDEX"] + Deno.env.get("TS_DENO");
 process.env.WRITTEN = "1";
+const schema = { port: { env: "TS_CONVICT" } }, stage = { env: "PRODUCTION" };
+const PROXY_ENV_VARS = ["TS_LISTED"], proxies = PROXY_ENV_VARS.map((name) => process.env[name]);
 """,
     "env.ts": "const env = z.object({ TS_SCHEMA: z.string() }).parse(process.env);",
     "a.go": """
@@ -34,6 +37,7 @@ func g() { for _, line := range os.Environ() { switch key { case "GO_CASE": } } 
     "a.rb": 'a = ENV["RUBY_INDEX"] || ENV.fetch("RUBY_FETCH")',
     "config/database.yml": 'url: <%= ENV["RUBY_ERB"] %>',
     "A.cs": 'class A { string a = Environment.GetEnvironmentVariable("CS_CALL"); }',
+    "B.cs": 'class B { void M() { project.WithEnvironment("WRITTEN", "1"); } }',
     "a.kt": 'val a = System.getenv("KOTLIN_CALL")',
     "a.php": '<?php $a = getenv("PHP_CALL");',
     "a.swift": 'let a = ProcessInfo.processInfo.environment["SWIFT_INDEX"]',
@@ -43,7 +47,7 @@ func g() { for _, line := range os.Environ() { switch key { case "GO_CASE": } } 
 }
 NAMES = """
 PY_CONSTANT PY_INDEX PY_LIBRARY PY_HELPER PY_IN_STRING PY_TESTED PY_FIELD PY_ALIAS TS_TAKEN TS_RENAMED TS_DEFAULT
-TS_MEMBER TS_INDEX TS_DENO TS_SCHEMA
+TS_MEMBER TS_INDEX TS_DENO TS_SCHEMA TS_CONVICT TS_LISTED
 GO_TAG GO_CALL GO_CASE JAVA_VALUE JAVA_CALL SPRING_URL RUST_CALL RUBY_INDEX RUBY_FETCH
 RUBY_ERB CS_CALL KOTLIN_CALL PHP_CALL SWIFT_INDEX C_CALL VUE_MEMBER
 """

@@ -11,7 +11,7 @@ from reviewd.contracts.files import FileReader
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.packages.ecosystems import bundler, cargo, go, gradle, maven, npm, nuget, python
 from reviewd.contracts.packages.manifests import PackageEntry
-from reviewd.contracts.packages.projects import project_of, unread_counterpart
+from reviewd.contracts.packages.projects import failed_counterpart, project_of, unread_counterpart
 from reviewd.contracts.packages.versions import ResolvedPackage, is_new_major_version, resolve_versions
 from reviewd.records.contract import Contract, ContractChange, ContractKind, ContractNote
 from reviewd.records.diff import Side
@@ -97,6 +97,8 @@ def _doubt(
     other_side = Side.OLD if new else Side.NEW
     if unread := unread_counterpart(index, package.entry.path, other_side):
         return Doubt(unread, "this kind of manifest is not read, so its packages cannot be compared")
+    if failed := failed_counterpart(index.commit(other_side), readers, package.entry):
+        return Doubt(failed, f"it names `{name}`, and cannot be read")
 
     programs = {path for reader in readers for path in reader.select(index.changed_paths) if _PROGRAM.search(path)}
     facts = [

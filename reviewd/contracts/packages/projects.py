@@ -1,10 +1,14 @@
 """Says which manifests describe one project."""
 
 import re
+from collections.abc import Iterable
 from posixpath import basename, dirname
+from typing import Any
 
 from reviewd.contracts.doubts import opposite
+from reviewd.contracts.files import CommitFiles, FileReader
 from reviewd.contracts.index import ContractIndex
+from reviewd.contracts.packages.manifests import PackageEntry
 from reviewd.records.diff import Side
 
 _REQUIREMENTS_FOLDER = re.compile(r"(?:^|/)requirements/(?=.*\.(?:txt|in)$).*")
@@ -36,5 +40,15 @@ def unread_counterpart(index: ContractIndex, manifest: str, side: Side) -> str |
     for path in index.changed_paths:
         is_unread = any(re.fullmatch(f"{folder}(?:{pattern})", path) for pattern in patterns)
         if is_unread and path in own_paths and path not in other_paths:
+            return path
+    return None
+
+
+def failed_counterpart(commit: CommitFiles, readers: Iterable[FileReader[Any]], package: PackageEntry) -> str | None:
+    """Returns a manifest of the package's project that has its name, and that its reader gave up on."""
+    names = {reader.name for reader in readers}
+    for (reader_name, path), result in commit.problems.items():
+        is_counterpart = reader_name in names and project_of(path) == project_of(package.path)
+        if result.failure and is_counterpart and package.name.lower() in commit.source(path).text.lower():
             return path
     return None

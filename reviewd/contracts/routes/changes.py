@@ -8,7 +8,7 @@ from reviewd.changemap.values import Definition
 from reviewd.contracts.compare import Declaration, contract_of
 from reviewd.contracts.doubts import Doubt, opposite
 from reviewd.contracts.index import ContractIndex
-from reviewd.contracts.routes.doubts import RouteDoubts
+from reviewd.contracts.routes.doubts import RouteDoubts, unnamed_route_changes
 from reviewd.contracts.routes.handlers import handler_of
 from reviewd.contracts.routes.paths import without_parameter_names
 from reviewd.contracts.routes.stacks import STACKS, Stack
@@ -50,6 +50,7 @@ def _compare(index: ContractIndex) -> Iterator[RouteChange | Doubt]:
     for stack in STACKS:
         if index.is_touched(*stack.frameworks) or _may_change_prefix(index, stack):
             routes = {side: _by_url(index.computed(stack.routes, side).routes) for side in Side}
+            yield from unnamed_route_changes(index, stack)
             for side in Side:
                 doubts = RouteDoubts(index, stack, side)
                 for url, route in routes[side].items():

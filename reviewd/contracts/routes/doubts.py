@@ -1,7 +1,8 @@
 """Tells a route that comes or goes from one that the other commit has in a form which is not understood."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from functools import cached_property
 
 from reviewd.contracts.doubts import Doubt, EditedLine, edited_lines, opposite, path_at
@@ -127,6 +128,14 @@ class RouteDoubts:
 
     def _text(self, side: Side, path: str, line: int) -> bytes:
         return self._index.commit(side).source(path).lines[line - 1].strip()
+
+
+def unnamed_route_changes(index: ContractIndex, stack: Stack) -> Iterator[Doubt]:
+    """Yields each file that gains or loses routes whose path is computed."""
+    before, after = (index.computed(stack.routes, side).computed_routes for side in (Side.OLD, Side.NEW))
+    counts = Counter(route.path for route in after)
+    counts.subtract(path_at(index, Side.NEW, route.path) for route in before)
+    yield from (Doubt(path, _UNKNOWN_REGISTRATION) for path, count in counts.items() if count)
 
 
 def _one_ends_with_other(first: str, second: str) -> bool:

@@ -18,9 +18,13 @@ _QUOTED = rf"""["'`](?P<name>{_ANY_NAME})["'`]"""
 _QUOTED_UPPER = rf"""["'`](?P<name>{_UPPER_NAME})["'`]"""
 _QUOTED_OR_CONSTANT = rf"""(?:{_QUOTED}|(?:\w+(?:\.|::))?(?P<constant>\w+)(?=\s*[,)\]]))"""
 _NOT_ASSIGNED = r"(?!\s*=[^=>~])"
+# A request's WSGI `environ` is no part of the process's environment.
+_ENVIRON = (
+    r"""(?:(?<=os\.)|(?<![\w.]))environ(?!(?:\.get\(|\[)\s*["'](?:HTTP_(?!PROXY)|REMOTE_ADDR|REQUEST_|PATH_INFO))"""
+)
 # A project's own helper, or a library's: `get_env_bool("DEBUG")`, `env.int("PORT")`, `envOr("HOST", ...)`.
 _HELPER = (
-    r"\b(?!\w*(?i:set_?env|put_?env|del_?env|stub_?env|remove|envelope))(?<!\)\.)"
+    r"\b(?!\w*(?i:(?:set|put|del|stub|with|add)_?env|remove|envelope|environ\.))(?<!\)\.)"
     r"(?:\w*(?:Env|ENV|_env|[gG]etenv)\w*|env\w*)(?:\.(?!set|put|pop|del|insert|remove|push|append|add)\w+)?"
     rf"(?:<\w+>)?\(\s*{_QUOTED_UPPER}(?=\s*[,)])"
 )
@@ -29,6 +33,7 @@ _NAMING_CONSTANT = (
     r"\b(?:(?:env|Env)[A-Z]\w*|ENV_\w+|\w+(?:Env|_ENV)(?:Var|_VAR|Key|_KEY|Name|_NAME)?)"
     rf"(?:\s*:\s*&?\w+)?\s*=\s*(?=.[A-Z0-9]+_){_QUOTED_UPPER}"
 )
+_NAMING_LIST = r"\b\w*(?i:env_?(?:var(?:iable)?s|keys|names))\b[^=\n]*=\s*[\[(](?P<items>[^\])]*)"
 # A file that takes the whole environment names the variables in another way: as a switch's cases, or a schema's keys.
 _WHOLE_ENVIRONMENT = {
     r"\bos\.Environ\(\)": rf"\bcase\s+{_QUOTED_UPPER}",
@@ -39,8 +44,8 @@ _WHOLE_ENVIRONMENT = {
 
 _PATTERNS = {
     "py": [
-        rf"\b(?:getenv|environ\.get|environ\.setdefault)\(\s*(?:key=)?{_QUOTED_OR_CONSTANT}(?=\s*[,)])",
-        rf"(?<!del os\.)(?<!request\.)\benviron\[\s*{_QUOTED_OR_CONSTANT}\s*\]{_NOT_ASSIGNED}",
+        rf"(?:\bgetenv|{_ENVIRON}\.(?:get|setdefault))\(\s*(?:key=)?{_QUOTED_OR_CONSTANT}(?=\s*[,)])",
+        rf"(?<!del os\.){_ENVIRON}\[\s*{_QUOTED_OR_CONSTANT}\s*\]{_NOT_ASSIGNED}",
         rf"{_QUOTED}\s+(?:not\s+)?in\s+os\.environ\b",
         rf"\benvvar\s*=\s*{_QUOTED_UPPER}",
         rf"(?<![\w.])config\(\s*{_QUOTED_UPPER}",
@@ -50,6 +55,8 @@ _PATTERNS = {
         rf"(?<!delete )\b(?:process|import\.meta|Bun)\.env(?:\?\.)?\[\s*{_QUOTED_OR_CONSTANT}\s*\]{_NOT_ASSIGNED}",
         rf"(?<!delete process\.)(?<!delete )\benv\??\.(?P<name>{_UPPER_NAME})\b{_NOT_ASSIGNED}",
         rf"\bconfig(?:Service)?\.get(?:OrThrow)?(?:<[^>]+>)?\(\s*{_QUOTED_UPPER}",
+        # convict's and figue's schemas. The same key may also name a stage.
+        rf"\benv:\s*(?!.(?:PROD|DEV|TEST|STAG|LOCAL|QA|UAT|SANDBOX|LIVE)[A-Z]*\b){_QUOTED_UPPER}",
     ],
     "go": [
         rf"\b(?:Getenv|LookupEnv)\(\s*{_QUOTED_OR_CONSTANT}(?=\s*\))",
@@ -122,7 +129,11 @@ def _read_code(source: SourceText) -> Iterator[VariableRead]:
 
 
 def _indirect_reads(source: SourceText, computed_reads: list[SourceMatch]) -> Iterator[VariableRead]:
-    """Yields the calls of functions that read the variable which they are given."""
+    """Yields the items of lists that are named for holding variables, and the calls of helpers that read one."""
+    for listed in code_matches(source, _NAMING_LIST):
+        yield from (
+            VariableRead(name, source.path, listed.line) for name in re.findall(_QUOTED, listed.groups["items"])
+        )
     helpers = set()
     for read in computed_reads:
         for outer in ancestors(read.node):

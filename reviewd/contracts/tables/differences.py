@@ -107,9 +107,16 @@ def _compare_columns(old_table: Table, new_table: Table, renames: Renames) -> It
     is_comparable = old_table.complete == new_table.complete
     for key, old in old_table.columns.items():
         new = new_table.columns.get(key) or added.pop(renames.column(old_table, old), None)
-        is_altered = new is not None and (key not in new_table.columns or (is_comparable and new.detail != old.detail))
+        is_altered = new is not None and (key not in new_table.columns or (is_comparable and _differ(old, new)))
         if is_altered or (new is None and (is_comparable or new_table.complete)):
             yield SchemaDifference(old_table, new_table, old, new)
     if is_comparable or old_table.complete:
         for new in added.values():
             yield SchemaDifference(old_table, new_table, None, new)
+
+
+def _differ(old: TableColumn, new: TableColumn) -> bool:
+    # A model's foreign key may state no type, and then has that of the column it refers to.
+    if old.attribute and new.attribute and not (old.type and new.type):
+        old = replace(old, type=new.type)
+    return old.detail != new.detail

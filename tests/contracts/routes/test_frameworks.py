@@ -237,6 +237,7 @@ def test_routes_have_their_whole_path(changes, files, expected):
         "table.forEach((entry) => app.use(entry.path, entry.router))",
         "table.forEach(({ path, router }) => app.use(path, router))",
         "for (const { path, router } of table) app.use(path, router)",
+        'for (const [path, router] of new Map([["/api", require("./routes")]])) app.use(path, router)',
     ],
 )
 def test_mounting_from_a_table_changes_nothing(changes, loop):
@@ -312,3 +313,17 @@ def test_a_group_that_no_known_call_supplies_has_an_unknown_prefix(contracts):
 def test_a_prefix_is_found_through_a_declared_result(changes):
     config = FASTAPI["app/config.py"].replace("settings = Settings()", "def load() -> Settings: ...\nsettings = load()")
     assert changes(FASTAPI, {"app/config.py": config}) == set()
+
+
+def test_django_imports_from_the_folder_of_its_manage_script(changes):
+    files = {f"server/{path}": "" for path in ("__init__.py", "manage.py", "site/__init__.py", "shop/__init__.py")}
+    files["server/site/urls.py"] = 'urlpatterns = [path("v1/", include("shop.urls"))]'
+    files["server/shop/urls.py"] = 'urlpatterns = [path("orders", orders)]'
+
+    assert changes({}, files) == {"added ANY /v1/orders"}
+
+
+def test_an_annotation_that_is_named_after_a_mapping_counts_as_one(changes):
+    controller = '@RestController class A { @AnonymousDeleteMapping("/logout") void logout() {} }'
+
+    assert changes({}, {"A.java": controller}) == {"added DELETE /logout"}

@@ -83,7 +83,7 @@ def downgrade():
             ' t.increments(); t.integer("total").notNullable(); t.text("note"); t.index("total") })'
         },
         {
-            "migrations/2.js": 'exports.up = (knex) => knex.schema.table("orders", t => t.renameColumn("total", "cents"))'
+            "migrations/2.js": 'exports.up = (k) => k.schema.table("orders", t => t.renameColumn("total", "cents"))'
             '\n.alterTable("orders", function (t) {\n t.dropColumn("note")\n t.boolean("paid").defaultTo(false) })\n'
             'exports.down = (knex) => knex.schema.table("orders", (t) => t.dropColumn("paid"))'
         },

@@ -242,3 +242,21 @@ def test_a_model_that_changes_without_a_migration_is_marked(contracts):
 
     assert summary(found) == [("added", None, "Order.note", None), ("added", None, "Order.paid", "no migration")]
     assert [(each.path, each.line) for each in found] == [("schema.prisma", 3), ("schema.prisma", 4)]
+
+
+def test_a_move_to_mapped_columns_shows_only_what_differs(contracts):
+    model = 'class Order(Base):\n    __tablename__ = "orders"\n    %s\n    %s\n    %s\n'
+    before = model % (
+        "id = Column(Integer, primary_key=True)",
+        'buyer = Column(String(8), ForeignKey("users.name"), nullable=False)',
+        "paid = Column(Boolean)",
+    )
+    after = model % (
+        "id: Mapped[int] = mapped_column(primary_key=True)",
+        'buyer: Mapped[str] = mapped_column(ForeignKey("users.name"))',
+        "paid: Mapped[bool] = mapped_column()",
+    )
+
+    [column] = contracts({"models.py": before}, {"models.py": after})
+
+    assert (column.name, column.before, column.after) == ("orders.paid", "Boolean", "Boolean not null")

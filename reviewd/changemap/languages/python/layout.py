@@ -61,7 +61,7 @@ class PythonLayout(Layout):
     def _absolute(self, specifier: str, folder: str) -> str | None:
         """Tries the folders that may be on the path: those around the importer, the usual ones, another project's."""
         if folder not in self._roots:
-            around = [root for root in (folder, *parents(folder)) if not self._in_package(root)]
+            around = [root for root in (folder, *parents(folder)) if self._may_be_on_path(root)]
             self._roots[folder] = [*dict.fromkeys([*around, *(join(root, "src") for root in around), "lib"])]
         projects = self._projects.get(specifier.partition(".")[0], [])
         roots = self._roots[folder] + (projects if len(projects) == 1 else [])
@@ -88,6 +88,10 @@ class PythonLayout(Layout):
         """The folders with Python files, at any depth."""
         direct = [folder for folder, paths in self.files.folders.items() if any(path.endswith(".py") for path in paths)]
         return {outer for folder in direct for outer in (folder, *parents(folder)) if outer}
+
+    def _may_be_on_path(self, folder: str) -> bool:
+        """Django's `manage.py` puts its folder on the path, even if that has an `__init__.py`."""
+        return not self._in_package(folder) or join(folder, "manage.py") in self.files.paths
 
     def _in_package(self, folder: str) -> bool:
         return any(outer in self._packages for outer in (folder, *parents(folder)) if outer)

@@ -31,7 +31,7 @@ def _entry(text: str, path: str, line: int) -> Iterator[PackageEntry]:
     from packaging.requirements import InvalidRequirement, Requirement
 
     try:
-        requirement = Requirement(text.strip())
+        requirement = Requirement(text.strip().replace("; ", " ; "))  # pip needs no space between a URL and its marker.
     except InvalidRequirement:
         raise UnreadableFile(f"line {line} is not a valid requirement") from None
     lower_bounds_first = sorted(map(str, requirement.specifier), key=lambda clause: (clause[0] in "<!", clause))

@@ -12,7 +12,8 @@ from reviewd.contracts.routes.languages.java import PATHS, JavaEvaluator
 from reviewd.contracts.routes.values import Binding, Concat, FirstOf, Member, Value
 from reviewd.contracts.syntax import SourceText, field_text, text_of
 
-_MAPPING = re.compile(r"(Get|Post|Put|Patch|Delete|Request)Mapping")
+_MAPPING = re.compile(r"\w*?(Get|Post|Put|Patch|Delete|\bRequest)Mapping")
+"""A project's own annotation, such as `@AnonymousGetMapping`, is taken to wrap the one that it is named after."""
 _PROPERTY = re.compile(r"\$\{[^{}:]*(?::([^{}]*))?\}")
 _CLASS_PATH = "class mapping"
 """The name under which a class's `@RequestMapping` is bound, so that its subclasses inherit it."""
@@ -72,5 +73,5 @@ def _arguments(annotation: Node) -> Mapping[str, Node]:
 
 
 READER = FileReader(
-    "spring", PATHS, read_routes, rb"@(?:Get|Post|Put|Patch|Delete|Request)Mapping|@(?:Rest)?Controller\b"
+    "spring", PATHS, read_routes, rb"@\w*(?:Get|Post|Put|Patch|Delete|Request)Mapping|@(?:Rest)?Controller\b"
 )

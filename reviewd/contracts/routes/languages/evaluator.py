@@ -38,6 +38,8 @@ class Evaluator:
     BLOCKS: ClassVar[frozenset[str]] = frozenset()
     """The other nodes that a variable may be local to."""
     LISTS: ClassVar[frozenset[str]] = frozenset()
+    ROW_PATTERN: ClassVar[str] = ""
+    """The node that takes a loop's item apart by position."""
     WRAPPERS: ClassVar[frozenset[str]] = frozenset()
     """The nodes that have the value of their first child, such as parentheses."""
 
@@ -152,6 +154,10 @@ class Evaluator:
     def item(self, loop: Node, iterated: Node | None) -> Value:
         """Returns the value of a loop's variable. It is known only if the loop goes over a literal list."""
         items = self.elements(iterated)
+        if (pattern := loop.parent) and pattern.type == self.ROW_PATTERN:
+            # The names of `for prefix, router in ...` share one choice, so that they come from the same row.
+            names, rows = child_nodes(pattern), map(self.elements, items)
+            return self.choice(pattern, [row[names.index(loop)] for row in rows if len(row) == len(names)])
         return None if items == [iterated] else self.choice(loop, items)
 
     def formatted(self, texts: list[str], arguments: Iterable[Value]) -> Value:

@@ -53,7 +53,8 @@ class GoEvaluator(Evaluator):
     (import_spec !name path: (_) @imported)
     """
     CALLS = "(call_expression) @call"
-    RETURNS = "(return_statement (expression_list . (_) @value))"
+    # An empty string is what a function returns with an error.
+    RETURNS = r"""(return_statement (expression_list . (_) @value) (#not-eq? @value "\"\""))"""
     FUNCTIONS = frozenset({"function_declaration", "method_declaration", "func_literal"})
     BLOCKS = frozenset({"block", "for_statement", "function_type", "interface_type"})
     WRAPPERS = frozenset({"parenthesized_expression", "pointer_type", "literal_element", "generic_type"})

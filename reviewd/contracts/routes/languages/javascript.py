@@ -52,6 +52,7 @@ _DECLARATIONS = """
 (class_declaration name: (_) @definition)
 (arrow_function parameter: (_) @parameter)
 (for_in_statement left: (identifier) @item right: (_) @value)
+(for_in_statement left: (array_pattern (identifier) @item) right: (_) @value)
 (for_in_statement left: (object_pattern (shorthand_property_identifier_pattern) @imported) right: (_) @value)
 (import_clause (identifier) @imported)
 (namespace_import (identifier) @imported)
@@ -79,6 +80,7 @@ class JavaScriptEvaluator(Evaluator):
     CLASSES = frozenset({"class_declaration", "abstract_class_declaration", "class"})
     BLOCKS = frozenset({"statement_block", "for_in_statement"})
     LISTS = frozenset({"array"})
+    ROW_PATTERN = "array_pattern"
     WRAPPERS = frozenset(
         {
             *("parenthesized_expression", "await_expression", "template_substitution"),
@@ -94,6 +96,12 @@ class JavaScriptEvaluator(Evaluator):
             value = entry.child_by_field_name("value") or entry
             found[_key(entry.child_by_field_name("key") or entry)] = value
         return found
+
+    def elements(self, node: Node | None) -> list[Node]:
+        literal = self.assigned(node)
+        if literal and field_text(literal, "constructor") in ("Map", "Set"):
+            return super().elements(self.arguments(literal).get(0))
+        return super().elements(node)
 
     def bindings(self) -> Iterator[Binding]:
         members = [binding for match in self.source.matches(self.MEMBERS) for binding in self._members(match)]

@@ -61,6 +61,7 @@ class PythonEvaluator(Evaluator):
     FUNCTIONS = frozenset({"function_definition", "lambda"})
     CLASSES = frozenset({"class_definition"})
     LISTS = frozenset({"list", "tuple", "set"})
+    ROW_PATTERN = "pattern_list"
     WRAPPERS = frozenset({"parenthesized_expression", "await", "interpolation", "list_splat"})
 
     def arguments(self, call: Node) -> Mapping[int | str, Node]:
@@ -103,15 +104,6 @@ class PythonEvaluator(Evaluator):
         ]
         position = sum(other.end_byte <= name.start_byte and text_of(other) not in ("self", "cls") for other in earlier)
         return Parameter(self.site(function), position, text_of(name), fallback)
-
-    def item(self, loop: Node, iterated: Node | None) -> Value:
-        pattern = loop.parent
-        if pattern is None or pattern.type != "pattern_list":
-            return super().item(loop, iterated)
-        # The names of `for prefix, router in ...` share one choice, so that they come from the same row.
-        names = child_nodes(pattern)
-        rows = [self.elements(row) for row in self.elements(iterated)]
-        return self.choice(pattern, [row[names.index(loop)] for row in rows if len(row) == len(names)])
 
     def on_string(self, node: Node) -> Value:
         pieces = node.named_children[1:-1]

@@ -50,7 +50,7 @@ def _steps(sql: str, path: str, line: int) -> Iterator[MigrationFact]:
 
 
 def is_downgrade(node: Node) -> bool:
-    """Whether a string or a call is in a function, variable or argument that undoes a migration or empties the database."""
+    """Whether a node is in a function, variable or argument that undoes a migration or empties the database."""
     inner = node
     for outer in ancestors(node):
         call = call_of(outer)

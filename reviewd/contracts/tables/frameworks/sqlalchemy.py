@@ -15,6 +15,19 @@ from reviewd.contracts.tables.schema import Inheritance, ModelClass, ModelDeclar
 
 _COLUMN_CALLS = ("Column", "mapped_column")
 _OPTIONAL = re.compile(r"Optional\[(.*)\]|(.*?)\s*\|\s*None|None\s*\|\s*(.*)", re.DOTALL)
+_TYPES_OF_ANNOTATIONS = {
+    "bool": "Boolean",
+    "bytes": "LargeBinary",
+    "date": "Date",
+    "datetime": "DateTime",
+    "Decimal": "Numeric",
+    "float": "Float",
+    "int": "Integer",
+    "str": "String",
+    "time": "Time",
+    "timedelta": "Interval",
+    "UUID": "Uuid",
+}
 
 
 def column_of(call: CallSyntax, path: str, attribute: str = "") -> TableColumn:
@@ -103,13 +116,16 @@ def _with_annotation(column: TableColumn, annotation: str, call: CallSyntax | No
     """Returns the column with the type and the nullability that its call leaves to its annotation."""
     annotation = annotation.strip().strip("\"'")
     optional = _OPTIONAL.fullmatch(annotation)
-    type_ = next(filter(None, optional.groups())) if optional else annotation
+    annotated = next(filter(None, optional.groups())) if optional else annotation
+    type_ = _TYPES_OF_ANNOTATIONS.get(annotated.strip("\"'").rpartition(".")[2], annotated)
     nullable = optional is not None
     if call:
         length = text_of(call.options.get("max_length"))
         type_ = type_text(call.options.get("sa_type")) or (f"{type_}({length})" if length else type_)
         stated = call.flag("nullable")
         nullable = (nullable and not call.flag("primary_key")) if stated is None else stated
+        if any("ForeignKey" in text_of(each) for each in call.arguments):
+            type_ = ""  # It has the type of the column that it refers to.
     return replace(column, type=column.type or type_, nullable=nullable)
 
 
