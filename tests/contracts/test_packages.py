@@ -201,3 +201,11 @@ def test_a_package_that_an_unreadable_manifest_of_the_project_names_is_not_exami
 
     assert [each.name for each in find_contracts(index)] == ["tax"]
     assert [each.path for each in index.not_examined] == ["requirements.txt"]
+
+
+def test_a_whole_manifest_brings_or_takes_only_packages_that_no_other_has(contracts):
+    money, tools = "require x.org/money v1.0.0", "require x.org/money v1.0.0\nrequire x.org/lint v1.0.0"
+
+    found = contracts({"go.mod": money, "tools/go.mod": tools}, {"tools/go.mod": None})
+
+    assert summary(found) == [("removed", "x.org/lint", "v1.0.0", None, None)]

@@ -31,6 +31,8 @@ type Config struct { Port int `env:"GO_TAG"` }
 func f() { os.Getenv("GO_CALL"); os.Setenv("WRITTEN", "1") }
 func g() { for _, line := range os.Environ() { switch key { case "GO_CASE": } } }
 """,
+    "b.go": 'package a\ntype B struct { Port int `env:"TAG"` }\nvar _ = env.Parse(&b, env.Options{Prefix: "GO_OWN_"})',
+    "b.ts": 'const a = this.configService\n  .get<string>("TS_NEST")',
     "A.java": 'class A { @Value("${JAVA_VALUE:1}") int a; String b = System.getenv("JAVA_CALL"); }',
     "application.properties": "url=${SPRING_URL:x}/${other.property}\n# ${IN_A_COMMENT}",
     "a.rs": 'fn f() { std::env::var("RUST_CALL"); env::set_var("WRITTEN", "1"); }',
@@ -47,7 +49,7 @@ func g() { for _, line := range os.Environ() { switch key { case "GO_CASE": } } 
 }
 NAMES = """
 PY_CONSTANT PY_INDEX PY_LIBRARY PY_HELPER PY_IN_STRING PY_TESTED PY_FIELD PY_ALIAS TS_TAKEN TS_RENAMED TS_DEFAULT
-TS_MEMBER TS_INDEX TS_DENO TS_SCHEMA TS_CONVICT TS_LISTED
+TS_MEMBER TS_INDEX TS_DENO TS_SCHEMA TS_CONVICT TS_LISTED TS_NEST GO_OWN_TAG
 GO_TAG GO_CALL GO_CASE JAVA_VALUE JAVA_CALL SPRING_URL RUST_CALL RUBY_INDEX RUBY_FETCH
 RUBY_ERB CS_CALL KOTLIN_CALL PHP_CALL SWIFT_INDEX C_CALL VUE_MEMBER
 """

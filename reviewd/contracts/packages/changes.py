@@ -42,6 +42,8 @@ def find_package_changes(index: ContractIndex) -> Iterator[Contract | Doubt]:
             for key in after | before:
                 contracts = []
                 for old, new in _differences(before.get(key, {}), after.get(key, {})):
+                    if _follows_its_manifest(index, old, new) and key in before and key in after:
+                        continue
                     if doubt := _doubt(index, readers, old, new):
                         yield doubt
                     else:
@@ -81,6 +83,13 @@ def _differences(
         old_projects, new_projects = set(map(project_of, before)), set(map(project_of, after))
         yield from ((package, None) for package in dropped if project_of(package.entry.path) not in new_projects)
         yield from ((None, package) for package in added if project_of(package.entry.path) not in old_projects)
+
+
+def _follows_its_manifest(index: ContractIndex, old: ResolvedPackage | None, new: ResolvedPackage | None) -> bool:
+    """Whether a package comes with a new manifest, or goes with a deleted one."""
+    if old and not new:
+        return old.entry.path not in index.head.snapshot.paths
+    return new is not None and not old and new.entry.path not in index.base.snapshot.paths
 
 
 def _doubt(

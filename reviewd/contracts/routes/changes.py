@@ -9,6 +9,7 @@ from reviewd.contracts.compare import Declaration, contract_of
 from reviewd.contracts.doubts import Doubt, opposite
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.routes.doubts import RouteDoubts, unnamed_route_changes
+from reviewd.contracts.routes.facts import ANY
 from reviewd.contracts.routes.handlers import handler_of
 from reviewd.contracts.routes.paths import without_parameter_names
 from reviewd.contracts.routes.stacks import STACKS, Stack
@@ -54,8 +55,14 @@ def _compare(index: ContractIndex) -> Iterator[RouteChange | Doubt]:
             for side in Side:
                 doubts = RouteDoubts(index, stack, side)
                 for url, route in routes[side].items():
-                    if url not in routes[opposite(side)]:
+                    if url not in routes[opposite(side)] and not _is_widened(url, routes):
                         yield doubts.about(route) or RouteChange(route, side, handler_of(index, stack, side, route))
+
+
+def _is_widened(url: str, routes: dict[Side, dict[str, WholeRoute]]) -> bool:
+    """Whether an old route is still served, by a new one that takes any method."""
+    any_method = f"{ANY} {url.partition(' ')[2]}"
+    return url in routes[Side.OLD] and any_method in routes[Side.NEW] and any_method not in routes[Side.OLD]
 
 
 def _may_change_prefix(index: ContractIndex, stack: Stack) -> bool:

@@ -54,7 +54,7 @@ _PATTERNS = {
         rf"(?<!delete )\b(?:process|import\.meta|Bun)\.env\??\.(?P<name>{_ANY_NAME})\b(?!\(){_NOT_ASSIGNED}",
         rf"(?<!delete )\b(?:process|import\.meta|Bun)\.env(?:\?\.)?\[\s*{_QUOTED_OR_CONSTANT}\s*\]{_NOT_ASSIGNED}",
         rf"(?<!delete process\.)(?<!delete )\benv\??\.(?P<name>{_UPPER_NAME})\b{_NOT_ASSIGNED}",
-        rf"\bconfig(?:Service)?\.get(?:OrThrow)?(?:<[^>]+>)?\(\s*{_QUOTED_UPPER}",
+        rf"\bconfig(?:Service)?\s*\.get(?:OrThrow)?(?:<[^>]+>)?\(\s*{_QUOTED_UPPER}",
         # convict's and figue's schemas. The same key may also name a stage.
         rf"\benv:\s*(?!.(?:PROD|DEV|TEST|STAG|LOCAL|QA|UAT|SANDBOX|LIVE)[A-Z]*\b){_QUOTED_UPPER}",
     ],
@@ -96,6 +96,7 @@ _COMPUTED_READ = (
 # These stand in strings, or in files that have no syntax tree.
 _PLACEHOLDER = rf"\$\{{(?P<name>{_UPPER_NAME})[:}}]"
 _ERB = rf"<%.*?\bENV(?:\[|\.fetch\(?)\s*{_QUOTED}"
+_GO_TAG_PREFIX = r'\.Options\{[^}]*\bPrefix:\s*"(\w+)"'
 _TEXT_PATTERNS = {
     r"\.go$": rf'`[^`\n]*\b(?:env|envconfig):"(?P<name>{_UPPER_NAME})[",]',
     r"\.(?:java|kt)$": rf'@Value\(\s*"\\?{_PLACEHOLDER}',
@@ -179,9 +180,12 @@ def _read_computed(source: SourceText) -> Iterator[str]:
 def _read_text(source: SourceText) -> Iterator[VariableRead]:
     patterns = [pattern for paths, pattern in _TEXT_PATTERNS.items() if re.search(paths, source.path)]
     for pattern in (pattern for pattern in patterns if re.search(pattern, source.text)):
+        prefixes = set(re.findall(_GO_TAG_PREFIX, source.text))
+        prefix = prefixes.pop() if len(prefixes) == 1 else ""
         for number, line in enumerate(source.text.split("\n"), 1):
             if not line.lstrip().startswith(("#", "//", "*")):
-                yield from (VariableRead(match["name"], source.path, number) for match in re.finditer(pattern, line))
+                names = (prefix + match["name"] for match in re.finditer(pattern, line))
+                yield from (VariableRead(name, source.path, number) for name in names)
 
 
 CODE_READS = FileReader(

@@ -327,3 +327,9 @@ def test_an_annotation_that_is_named_after_a_mapping_counts_as_one(changes):
     controller = '@RestController class A { @AnonymousDeleteMapping("/logout") void logout() {} }'
 
     assert changes({}, {"A.java": controller}) == {"added DELETE /logout"}
+
+
+def test_a_route_that_starts_to_take_any_method_is_not_removed(changes):
+    before, after = ({"app.js": f'const app = express();\napp.{verb}("/me", me);'} for verb in ("get", "all"))
+
+    assert changes(before, after) == {"added ANY /me"}

@@ -77,6 +77,14 @@ def downgrade():
             'migrate(migrator.drop_column("orders", "note"), migrator.add_column("orders", "paid", BooleanField()))'
         },
     ),
+    "peewee-migrate": (
+        {"README": ""},
+        {
+            "migrations/2.py": 'def migrate(migrator):\n migrator.rename_field("orders", "total", "cents")\n'
+            ' migrator.remove_fields("orders", "note")\n migrator.add_fields("orders", paid=pw.BooleanField())\n'
+            'def rollback(migrator):\n migrator.remove_fields("orders", "paid")'
+        },
+    ),
     "knex": (
         {
             "migrations/1.js": 'exports.up = (knex) => knex.schema.createTable("orders", (t) => {\n'

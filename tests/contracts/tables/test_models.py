@@ -260,3 +260,9 @@ def test_a_move_to_mapped_columns_shows_only_what_differs(contracts):
     [column] = contracts({"models.py": before}, {"models.py": after})
 
     assert (column.name, column.before, column.after) == ("orders.paid", "Boolean", "Boolean not null")
+
+
+def test_a_serialized_field_keeps_its_column_when_its_go_type_changes(contracts):
+    model = 'package shop\ntype Order struct {\n gorm.Model\n Address %s `gorm:"serializer:json"`\n}\n'
+
+    assert contracts({"order.go": model % "Address"}, {"order.go": model % "postal.Address"}) == []

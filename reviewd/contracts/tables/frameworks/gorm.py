@@ -59,7 +59,8 @@ def _columns(field: Node, path: str) -> Iterator[TableColumn]:
     is_relation = bool(tags.keys() & _RELATION_TAGS) or (go_type.startswith("[]") and not is_stored_list)
     if "-" in tags or is_relation or _is_embedded(field):
         return
-    type_ = tags.get("type") or go_type.lstrip("*")
+    # A serializer stores any Go type in the same kind of column.
+    type_ = tags.get("type") or tags.get("serializer") or go_type.lstrip("*")
     default = tags.get("default", "")
     for name in map(text_of, field.children_by_field_name("name")):
         if name[0].isupper():

@@ -16,6 +16,7 @@ from reviewd.contracts.tables.steps import (
     CreateTable,
     DropColumn,
     DropTable,
+    MigrationFact,
     MigrationStep,
     RenameColumn,
     RenameTable,
@@ -29,7 +30,7 @@ _TYPES = {
 _TIMESTAMPS = ("created_at", "updated_at")
 
 
-def _read_migration(source: SourceText) -> Iterator[MigrationStep]:
+def _read_migration(source: SourceText) -> Iterator[MigrationFact]:
     for call in calls_in(source.root):
         if _is_on_schema(call) and (table := call.string(0)) and not is_downgrade(call.node):
             yield from _table_steps(call, table, source.path)

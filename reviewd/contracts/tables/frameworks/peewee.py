@@ -1,4 +1,4 @@
-"""peewee's models, and migrations made with playhouse's migrator or with functions that wrap it."""
+"""peewee's models, and migrations made with peewee-migrate, playhouse's migrator, or functions that wrap it."""
 
 import re
 from collections.abc import Iterator
@@ -59,8 +59,28 @@ def _read_migrations(source: SourceText) -> Iterator[MigrationFact]:
     for call in calls_in(source.root):
         operation = _OPERATION.search(call.name)
         passes_migrator = any("migrator" in text_of(each) for each in (call.receiver, call.argument(0)))
-        if operation and passes_migrator and not _is_rollback(call):
+        if not passes_migrator or _is_rollback(call):
+            continue
+        if operation:
             yield from _steps(operation[1], call, source.path)
+        elif table := call.string(0):
+            yield from _field_steps(call, table, source.path)
+
+
+def _field_steps(call: CallSyntax, table: str, path: str) -> Iterator[MigrationFact]:
+    """Reads peewee-migrate's operations, which name a model's fields."""
+    place = (table, path, call.line)
+    columns = filter(None, (_column(name, call_of(value), path) for name, value in call.options.items()))
+    names = [name for name in map(string_of, call.arguments[1:]) if name]
+    match call.name:
+        case "add_fields":
+            yield from (AddColumn(*place, column) for column in columns)
+        case "change_fields":
+            yield from (AlterColumn(*place, column) for column in columns)
+        case "remove_fields":
+            yield from (DropColumn(*place, name) for name in names)
+        case "rename_field" if len(names) == 2:
+            yield RenameColumn(*place, names[0], names[1])
 
 
 def _is_rollback(call: CallSyntax) -> bool:
