@@ -59,6 +59,7 @@ def decide(
     reason: Annotated[str | None, Option(help="For drop: wrong, nit or out-of-scope.")] = None,
     title: Annotated[str | None, Option(help="For edit: the first line, or the question of fit.")] = None,
     body: Annotated[str | None, Option(help="For edit: the explanation.")] = None,
+    assumption: Annotated[str | None, Option(help="For edit: what it assumes. An empty text removes that.")] = None,
     fix: Annotated[str | None, Option(help="For edit: the suggested fix.")] = None,
     severity: Annotated[Severity | None, Option(case_sensitive=False, help="For regrade and add.")] = None,
     old: Annotated[bool, Option("--old", help="For add: the line is a removed one, by its old number.")] = False,
@@ -67,7 +68,7 @@ def decide(
     """Keep, edit or drop findings, add your own, and make your call. Nothing is posted."""
     from reviewd.cli.verbs import DecideArguments, DecideCommand
 
-    arguments = DecideArguments(verb, subjects or [], message, reason, title, body, fix, severity, old)
+    arguments = DecideArguments(verb, subjects or [], message, reason, title, body, assumption, fix, severity, old)
     DecideCommand(*open_settings(), key, round).run(arguments)
 
 

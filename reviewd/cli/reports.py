@@ -11,9 +11,11 @@ from reviewd.errors import Cause, Misuse
 from reviewd.outcomes.role_log import append_roles
 from reviewd.pages import markdown
 from reviewd.pages.labels import TALK_INSTEAD, cost, label, notices
+from reviewd.pages.run_results import ResultTone, run_results, subjects
 from reviewd.records.finding import Finding, Severity, Signal
 from reviewd.records.left_behind import by_file
 from reviewd.records.review import Review, ReviewStatus
+from reviewd.records.runs import Runs
 from reviewd.records.state import ReviewState
 from reviewd.signals.names import SignalName
 
@@ -77,6 +79,8 @@ def summarise(review: Review, state: ReviewState | None) -> None:
             say(f"    {place.line}: {place.text}")
     for paragraph in filter(None, [*notices(review), review.purpose, review.fit and review.fit.question]):
         say(f"\n{paragraph}")
+    if review.runs:
+        _runs(review.runs)
     if signals := [signal for signal in review.signals if signal.check != SignalName.LEFT_BEHIND]:
         say("\nMachine checks:\n" + "\n".join(map(_signal, signals)))
     if review.earlier:
@@ -92,6 +96,14 @@ def summarise(review: Review, state: ReviewState | None) -> None:
     say(f"\n{review.page}")
 
 
+def _runs(runs: Runs) -> None:
+    say("\nWhen it was run:")
+    for result in run_results(runs):
+        say(f"    {result.text}", color={ResultTone.BAD: "red", ResultTone.DOUBT: "yellow"}.get(result.tone))
+        for subject in subjects(result):
+            say(f"        {subject}")
+
+
 def _signal(signal: Signal) -> str:
     place = f"{signal.path}:{signal.line}" if signal.line and signal.path else signal.path or "description"
     line = f"    {place}  {signal.message}"
@@ -102,6 +114,8 @@ def _signal(signal: Signal) -> str:
 
 def _finding(finding: Finding) -> None:
     grade = f", {finding.grade}" if finding.grade else ""
+    if finding.proof and finding.proof.reproduced:
+        grade += ", reproduced"
     say(f"\n{finding.id}  {finding.severity}{grade}  {finding.path}:{finding.line}", color=_COLORS[finding.severity])
     say(f"    {finding.title}", bold=True)
     if finding.not_worth_sending:

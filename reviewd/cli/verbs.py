@@ -35,6 +35,7 @@ class DecideArguments:
     reason: str | None
     title: str | None
     body: str | None
+    assumption: str | None
     fix: str | None
     severity: str | None
     old: bool
@@ -113,7 +114,9 @@ class DecideCommand:
         say(f"Dropped {name}.")
 
     def edit(self, arguments: DecideArguments, name: str) -> None:
-        self.recorder.edit(name, title=arguments.title, body=arguments.body, fix=arguments.fix)
+        self.recorder.edit(
+            name, title=arguments.title, body=arguments.body, assumption=arguments.assumption, fix=arguments.fix
+        )
         say(f"Edited {name}.")
 
     def regrade(self, arguments: DecideArguments, name: str) -> None:
@@ -230,7 +233,10 @@ _VERBS = {
     "keep": _Verb(DecideCommand.keep, _SOME, "keep FINDING…"),
     "drop": _Verb(DecideCommand.drop, _SOME, "drop FINDING… [--reason REASON] [-m NOTE]", takes=_MESSAGE | {"reason"}),
     "edit": _Verb(
-        DecideCommand.edit, _ONE, "edit FINDING --title|--body|--fix TEXT", frozenset({"title", "body", "fix"})
+        DecideCommand.edit,
+        _ONE,
+        "edit FINDING --title|--body|--assumption|--fix TEXT",
+        frozenset({"title", "body", "assumption", "fix"}),
     ),
     "regrade": _Verb(DecideCommand.regrade, _SOME, "regrade FINDING… --severity SEVERITY", _SEVERITY),
     "attach": _Verb(DecideCommand.attach, _SOME, "attach FINDING…"),

@@ -30,6 +30,7 @@ class ActionForm(Record):
     finding: str = ""
     title: str | None = None
     body: str | None = None
+    assumption: str | None = None
     fix: str | None = None
     severity: Severity = Severity.SUGGESTION
     reason: DropReason | Literal[""] = ""
@@ -57,11 +58,11 @@ class QuestionForm(Record):
 
 
 def _edit(recorder: DecisionRecorder, form: ActionForm) -> None:
-    """The form of a model's finding has three parts, and that of the person's own comment has one text."""
+    """The form of a model's finding has several parts, and that of the person's own comment has one text."""
     if "text" in form.model_fields_set and (form.title, form.body, form.fix) == (None, None, None):
         recorder.retype(form.finding, form.text)
     else:
-        recorder.edit(form.finding, title=form.title, body=form.body, fix=form.fix)
+        recorder.edit(form.finding, title=form.title, body=form.body, assumption=form.assumption, fix=form.fix)
 
 
 def _add(recorder: DecisionRecorder, form: ActionForm) -> None:

@@ -10,6 +10,7 @@ from reviewd.pages import diagrams
 from reviewd.pages.diagrams.outline import outline
 from reviewd.pages.labels import TALK_INSTEAD, cost, label, notices
 from reviewd.pages.prose import MAX_CHARACTERS, is_web
+from reviewd.pages.run_results import run_results, subjects
 from reviewd.pages.text import legible, plain
 from reviewd.pages.words import code, count, fenced, size
 from reviewd.records.background import ForgeLink
@@ -22,6 +23,7 @@ def render(review: Review) -> str:
     pre_existing = [finding for finding in review.set_aside if finding.reason is SetAsideReason.PRE_EXISTING]
     set_aside = [finding for finding in review.set_aside if finding not in pre_existing]
     sections = {
+        "When it was run": [_runs(review)],
         "Does it fit?": _fit(review),
         "Earlier findings": map(_earlier, review.earlier),
         "Findings": _findings(review),
@@ -69,6 +71,14 @@ def _left_behind(review: Review) -> Iterator[str]:
         yield fenced("\n".join(f"{place.line}: {plain(place.text)}" for place in file.shown))
 
 
+def _runs(review: Review) -> str:
+    items = []
+    for result in run_results(review.runs) if review.runs else ():
+        items.append(f"- {_line(result.text)}")
+        items += [f"  - {code(subject)}" for subject in subjects(result)]
+    return "\n".join(items)
+
+
 def _fit(review: Review) -> Iterator[str]:
     if fit := review.fit:
         yield f"**{label(fit.verdict)}.**" + (f" {label(fit.grade)}." if fit.grade else "")
@@ -93,6 +103,8 @@ def _findings(review: Review) -> Iterator[str]:
     for finding in review.findings:
         facts = [_place(finding), label(finding.grade) if finding.grade else "", _literal(finding.rule or "")]
         facts.append(f"already raised by {code(finding.raised_by)}" if finding.raised_by else "")
+        if finding.proof and finding.proof.reproduced:
+            facts.append("reproduced in the sandbox")
         if finding.also_found_by:
             facts.append(f"found independently by {_literal(', '.join(finding.also_found_by))}")
         if finding.not_worth_sending:

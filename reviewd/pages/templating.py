@@ -16,6 +16,7 @@ from markupsafe import Markup
 from reviewd.pages import labels, prose, text, words
 from reviewd.pages.agent_task import agent_task
 from reviewd.pages.folding import blocks_of, row_classes
+from reviewd.pages.run_results import line_range, run_results
 from reviewd.records.left_behind import by_file
 
 
@@ -64,6 +65,7 @@ def environment(*packages: str, compiled: Path | None = None) -> Environment:
     jinja.filters["by_file"] = by_file
     jinja.globals["agent_task"] = agent_task
     jinja.globals |= {"blocks_of": blocks_of, "row_classes": row_classes}
+    jinja.globals |= {"run_results": run_results, "line_range": line_range}
     jinja.filters["checksum"] = _checksum
     jinja.tests["web"] = prose.is_web
     jinja.globals |= {"asset": asset}

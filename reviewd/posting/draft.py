@@ -63,7 +63,8 @@ class OutgoingReview:
         by_model = self._written_by_model(finding)
         title = " ".join(finding.title.split())
         heading = defuse(f"{_severity_label(finding)} {title}", by_model)
-        return paragraphs(heading, defuse(finding.body, by_model), self._fix(finding))
+        assumption = defuse(f"**Assumes:** {finding.assumption}", by_model) if finding.assumption else ""
+        return paragraphs(heading, defuse(finding.body, by_model), assumption, self._fix(finding))
 
     def _fix(self, finding: Finding) -> str:
         fix = fix_without_suggestion(finding).strip()
@@ -83,7 +84,8 @@ class OutgoingReview:
         judgment = self.state.judgments.get(finding.id)
         if not (judgment and judgment.rewrite and judgment.original):
             return None
-        return "\n".join([judgment.original.title, judgment.original.body, judgment.original.fix])
+        original = judgment.original
+        return "\n".join([original.title, original.body, original.assumption, original.fix])
 
 
 def paragraphs(*texts: str) -> str:

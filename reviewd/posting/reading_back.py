@@ -121,7 +121,7 @@ class _Comparison:
         if _normalise(finding.body or finding.title) in _normalise(comment.body):
             return kept
         title, body = _title_and_body(thread)
-        return kept.but(action=Action.EDIT, after=finding.but(title=title, body=body, fix=""))
+        return kept.but(action=Action.EDIT, after=finding.but(title=title, body=body, assumption="", fix=""))
 
     def _added(self, id: str, thread: Thread) -> Decision:
         path, number = thread.path or "", thread.line or 1

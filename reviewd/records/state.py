@@ -68,7 +68,12 @@ class Judgment:
         if not edited:
             return finding
         return finding.but(
-            title=edited.title, body=edited.body, fix=edited.fix, suggestion=edited.suggestion, severity=edited.severity
+            title=edited.title,
+            body=edited.body,
+            assumption=edited.assumption,
+            fix=edited.fix,
+            suggestion=edited.suggestion,
+            severity=edited.severity,
         )
 
 

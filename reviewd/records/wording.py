@@ -30,7 +30,9 @@ def digest_of_text(text: str) -> str:
 def digest_of_finding(finding: Finding) -> str:
     """Returns a hash of the severity and the words. The place is left out, because a push moves it."""
     suggested = [finding.suggestion.text] if finding.suggestion else []
-    return digest_of_text(json.dumps([finding.severity, finding.title, finding.body, finding.fix, *suggested]))
+    assumed = [f"Assumes: {finding.assumption}"] if finding.assumption else []
+    words = [finding.title, finding.body, finding.fix, *suggested, *assumed]
+    return digest_of_text(json.dumps([finding.severity, *words]))
 
 
 def trim_blank_lines(text: str) -> str:

@@ -3,10 +3,12 @@
 from collections.abc import Container, Iterable, Sequence
 from typing import TypeVar
 
+from reviewd.engine.conclusion import recommend
 from reviewd.engine.verify import aside
 from reviewd.git.remap import Remap
 from reviewd.git.workspace import Workspace
-from reviewd.records.change import Thread
+from reviewd.records.background import Background
+from reviewd.records.change import Call, Thread
 from reviewd.records.changemap import ChangeMap, EdgeOrigin, Mark
 from reviewd.records.diff import Side
 from reviewd.records.finding import (
@@ -91,7 +93,7 @@ class Carrier:
             gaps=previous.gaps,
             briefed_at=previous.briefed_at,
             linked_issues=previous.linked_issues,
-            failing_checks=previous.failing_checks,
+            failing_checks=previous.failing_checks if previous.head == mapped.head else [],
             depth=previous.depth,
             same_family=previous.same_family,
             files=[_with_coverage(file, files_before.get(file.path)) for file in mapped.files],
@@ -215,6 +217,16 @@ class Carrier:
             if moved and moved.exact:
                 kept.append(quote.but(path=moved.path, line=moved.line))
         return kept
+
+
+def with_present_checks(carried: Review, background: Background) -> Review:
+    """Gives a carried round the CI results of its own head. If its tests now fail, it no longer recommends approval."""
+    carried = carried.but(failing_checks=[check.link for check in background.failing_checks])
+    now_fails = carried.runs and (carried.runs.broken or carried.runs.newly_failing_checks)
+    if not (now_fails and carried.recommendation is Call.APPROVE):
+        return carried
+    call, rationale = recommend(carried)
+    return carried.but(recommendation=call, rationale=rationale, case_against="")
 
 
 def as_finding(finding: Finding) -> Finding:

@@ -107,12 +107,20 @@ class DecisionRecorder:
     def drop(self, id: str, reason: DropReason | None = None, note: str = "") -> None:
         self._log(self._decision_on(id, Action.DROP).but(reason=reason, text=_cleaned(note).strip()))
 
-    def edit(self, id: str, *, title: str | None = None, body: str | None = None, fix: str | None = None) -> None:
+    def edit(
+        self,
+        id: str,
+        *,
+        title: str | None = None,
+        body: str | None = None,
+        assumption: str | None = None,
+        fix: str | None = None,
+    ) -> None:
         """Changes the parts that are given. The title of `fit` is its question."""
         if title is not None and not title.strip():
             raise Misuse("The first line cannot be empty.", fix="To leave it out, drop it.")
         if id.lower() == FIT:
-            if title is None or body is not None or fix is not None:
+            if title is None or (body, assumption, fix) != (None, None, None):
                 raise Misuse("The question of fit is one line, with no body and no fix.")
             self._log(self._decision_on(id, Action.EDIT).but(text=_cleaned(title).strip()))
             return
@@ -120,6 +128,7 @@ class DecisionRecorder:
         after = before.but(
             title=before.title if title is None else _cleaned(title).strip(),
             body=before.body if body is None else _cleaned(body),
+            assumption=before.assumption if assumption is None else _cleaned(assumption).strip(),
             fix=before.fix if fix is None else _cleaned(fix),
         )
         self._rewrite(Action.EDIT, before, after)

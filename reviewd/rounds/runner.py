@@ -25,6 +25,8 @@ from reviewd.records.review import Depth, Review, ReviewStatus
 from reviewd.records.usage import Conversation
 from reviewd.rounds import briefing
 from reviewd.rounds.analysis import RoundAnalysis, covers
+from reviewd.rounds.background import prepare
+from reviewd.rounds.carrying import with_present_checks
 from reviewd.rounds.fetching import ChangeOrigin, again_if_damaged, fetch, fetch_related, is_target_rewritten
 from reviewd.rounds.ownership import with_ownership
 from reviewd.rounds.running import RoundSandbox
@@ -123,9 +125,9 @@ class RoundRunner:
             comparison = analysis.against_reviewed
             if comparison and comparison.delta.empty and not again:
                 with RoundSandbox(self.settings, analysis, origin) as sandbox:
-                    carried = analysis.carrier(comparison).review(
-                        sandbox.with_runs(mapped, callbacks.step, callbacks.check)
-                    )
+                    mapped = sandbox.with_runs(mapped, callbacks.step, callbacks.check)
+                carried = analysis.carrier(comparison).review(mapped)
+                carried = with_present_checks(carried, prepare(origin.background(change)))
                 return self._store(analysis, carried.but(superseded_by=callbacks.newer_head()))
             mapped = mapped.but(depth=depth or self.settings.review.depth, same_family=team.same_family)
             if again and mapped.delta:

@@ -106,6 +106,16 @@ def test_the_person_may_mention_and_command_and_a_model_may_not(preview):
     ]
 
 
+def test_what_a_finding_assumes_is_posted_unless_the_person_removes_it(preview):
+    assumed = finding("F1", body="It is lost.", assumption="@carol's queue does not retry.")
+    assert (
+        preview(assumed).comments[0].body.endswith("It is lost.\n\n**Assumes:** @\u200bcarol's queue does not retry.")
+    )
+    checked = decision(Action.EDIT, finding="F1", before=assumed, after=assumed.but(assumption=""))
+    assert preview(assumed, decided=[checked]).comments[0].body.endswith("It is lost.")
+    assert preview(assumed, decided=[checked]).digest != preview(assumed).digest
+
+
 def test_a_settled_finding_is_answered_once_and_only_in_a_thread_of_the_persons(preview):
     def replies(*kinds, by_person=True):
         sent = [SentText(id="F1", kind=kind, round=n + 1, digest="abc", sequence=n) for n, kind in enumerate(kinds)]

@@ -5,11 +5,14 @@ import pytest
 from reviewd import agents
 from reviewd.errors import Cancelled, Failure
 from reviewd.pages.diagrams import of_delta
+from reviewd.records.background import Background, FailingCheck
 from reviewd.records.change import Call, Comment, Thread
 from reviewd.records.decision import Action, DropReason
 from reviewd.records.finding import Finding, SetAsideReason, Verdict
 from reviewd.records.review import ReviewStatus
+from reviewd.records.runs import CaseResult, Runs
 from reviewd.rounds import RoundCallbacks
+from reviewd.rounds.carrying import with_present_checks
 from tests.shop import BEFORE, REFUNDS, finding, graded, quote, verdict
 from tests.standins.models import TOO_LONG, Submit
 
@@ -68,6 +71,24 @@ def test_a_pure_rebase_carries_the_review_over_without_a_model(reviewed):
     reviewed.push(RECORD, GUARDED)
     reviewed.review()
     assert "### F1: blocking at shop/refunds.py:13" in reviewed.requests()[0].prompts[1]
+
+
+def test_a_carried_round_has_the_failing_checks_of_its_own_head(shop):
+    shop.background_on_forge = Background(failing_checks=[FailingCheck(name="lint")])
+    assert [check.name for check in shop.review().failing_checks] == ["lint"]
+    for number, failing in enumerate((["types"], [])):
+        shop.background_on_forge = Background(failing_checks=[FailingCheck(name=name) for name in failing])
+        shop.rebase_over({"upstream.py": f"x = {number}\n"})
+        review = shop.review()
+        assert (review.carried_from, [check.name for check in review.failing_checks]) == (1, failing)
+
+
+def test_a_carried_approval_is_not_recommended_once_a_test_fails_with_the_change(shop):
+    approved = shop.review().but(recommendation=Call.APPROVE)
+    assert with_present_checks(approved, Background()).recommendation is Call.APPROVE
+    broken = Runs(tests=[CaseResult(id="test_refund", base="passed", head="failed", confirmed=True)])
+    carried = with_present_checks(approved.but(runs=broken), Background())
+    assert (carried.recommendation, "tests or checks fail" in carried.rationale) == (Call.COMMENT, True)
 
 
 @pytest.mark.parametrize("evidence", [[], [quote(text="undo(order)")], [quote()]])
