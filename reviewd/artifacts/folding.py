@@ -235,7 +235,8 @@ class _Fold:
         def marked(part: Part, id: str) -> Part:
             return replace(part, delivery=Delivery.UNCONFIRMED) if id in unconfirmed_ids else part
 
-        place = partial(place_thread, diff_at=self.history.diff_at, head=self.review.head)
+        has_same_base = partial(self.history.has_round, self.review.base)
+        place = partial(place_thread, diff_at=self.history.diff_at, head=self.review.head, has_same_base=has_same_base)
         placed = ThreadTotals(log.decisions).threads(
             threads or StoredThreads(), place, self.review.round, unconfirmed_ids
         )

@@ -27,6 +27,10 @@ class RoundHistory:
                 return self.diff(number)
         return []
 
+    def has_round(self, base: str, head: str) -> bool:
+        reviews = map(self.review, reversed(self.numbers))
+        return any(review and (review.base, review.head) == (base, head) for review in reviews)
+
     def origin(self, round: int) -> int:
         """Returns the round whose review this round carries over, or else the round itself."""
         review = self.review(round)

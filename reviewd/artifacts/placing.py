@@ -49,6 +49,28 @@ def follow_line(finding: Finding, before: Sequence[FileDiff], after: Sequence[Fi
     return finding.but(path=new_file.path, line=line, end_line=end_line), Placement.EXACT
 
 
+def follow_untouched_line(path: str, line: int, before: Sequence[FileDiff], after: Sequence[FileDiff]) -> int | None:
+    """Returns the new number of a line that neither diff edits, or None. Both diffs must have the same base."""
+    old_file = _file_named(before, path)
+    new_file = _file_named(after, path)
+    if not (old_file and new_file) or old_file.opaque or new_file.opaque or old_file.old_path != new_file.old_path:
+        return None
+    at_base = _on_other_side(old_file, Side.NEW, line)
+    return _on_other_side(new_file, Side.OLD, at_base) if at_base else None
+
+
+def _on_other_side(file: FileDiff, side: Side, line: int) -> int | None:
+    """Returns the number that an unchanged line has on the other side of a diff. None for a changed line."""
+    own_changes = file.changed(side)
+    if line in own_changes:
+        return None
+    other_line = line - sum(changed < line for changed in own_changes)
+    for changed in sorted(file.changed(Side.OLD if side is Side.NEW else Side.NEW)):
+        if changed <= other_line:
+            other_line += 1
+    return other_line
+
+
 def _aligned_index(old: list[str], new: list[str], index: int) -> int | None:
     """Returns where line `index` of `old` is in `new`: unchanged, moved, or else edited in place."""
     opcodes = SequenceMatcher(None, old, new, autojunk=len(old) > 2000).get_opcodes()

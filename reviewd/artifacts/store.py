@@ -14,6 +14,7 @@ A round exists once its `review.json` does, so that file is written last.
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -130,7 +131,8 @@ class ChangeStore:
             return listing.files if head == review.head else history.diff_at(head)
 
         stored = self.threads() or StoredThreads()
-        return [place_thread(thread, diff_at, review.head) for thread in stored.threads]
+        has_same_base = partial(history.has_round, review.base)
+        return [place_thread(thread, diff_at, review.head, has_same_base) for thread in stored.threads]
 
     def stored_code(self, round: int) -> StoredCode:
         return _read(StoredCode, self._round_folder(round) / "listing.json")

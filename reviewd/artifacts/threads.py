@@ -90,8 +90,14 @@ class ThreadTotals:
         )
 
 
-def place_thread(thread: Thread, diff_at: Callable[[str], Sequence[FileDiff]], head: str) -> PlacedThread:
-    """Finds a thread's line at `head`. `diff_at` returns the change's diff at a commit, if one is stored."""
+def place_thread(
+    thread: Thread, diff_at: Callable[[str], Sequence[FileDiff]], head: str, has_same_base: Callable[[str], bool]
+) -> PlacedThread:
+    """Finds a thread's line at `head`.
+
+    `diff_at` returns the change's diff at a commit, if one is stored. `has_same_base` says whether that diff starts
+    from the same commit as the one at `head`.
+    """
     origin = thread.origin
     if not thread.path or not origin:
         return PlacedThread(thread, thread.path, None)
@@ -111,6 +117,10 @@ def place_thread(thread: Thread, diff_at: Callable[[str], Sequence[FileDiff]], h
     diff_then = diff_at(origin.commit)
     if thread.side is Side.NEW and _blobs(diff_then, thread.path) & _blobs(diff, thread.path):
         return PlacedThread(thread, thread.path, origin.line)
+    if thread.side is Side.NEW and has_same_base(origin.commit):
+        line = placing.follow_untouched_line(thread.path, origin.line, diff_then, diff)
+        if line:
+            return PlacedThread(thread, thread.path, line)
     if placing.line_text(diff_then, as_written) is None:
         # Only the line's text is known. An empty one would match any blank line.
         if not origin.quote.strip():

@@ -102,7 +102,7 @@ def _with_coverage(file: FileSummary, passes: Sequence[Pass], readers: Set[str],
         return file.but(shown_to=shown_to)
     is_legible = brief.diffs[file.path].is_legible
     why = "it did not fit, and the reviewer did not open it" if is_legible else "it has lines too long to show"
-    return file.but(shown_to=shown_to, skipped=why)
+    return file.but(shown_to=shown_to, skipped=why, missed=True)
 
 
 def _gaps(passes: Sequence[Pass], readers: Set[str], brief: Brief) -> Iterator[str]:

@@ -91,6 +91,10 @@ class RoundView:
             return threads
         return [PlacedThread(Thread(id=CONVERSATION, comments=[]), None, None), *threads]
 
+    def has_thread_on_line(self, finding: Finding) -> bool:
+        """Returns whether the diff shows the thread that posting the finding started."""
+        return any(placed.line and placed.thread.finding == finding.id for placed in self.state.threads)
+
     def body_with_proof(self, finding: Finding) -> str | None:
         return body_with_proof(finding)
 

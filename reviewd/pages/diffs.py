@@ -45,6 +45,12 @@ class ShownConflict(NamedTuple):
     after: ShownFile | None
     differing_lines: int
 
+    @property
+    def first_difference(self) -> str | None:
+        """The anchor of the first marked line, in the new patch if that has one."""
+        rows = (row for file in (self.after, self.before) if file for row in file.rows)
+        return next((row.anchor for row in rows if row.edit and row.edit.differs), None)
+
 
 class ShownDiff:
     """The whole change, or the author's edits since an earlier round. Its files' anchors start with `prefix`."""

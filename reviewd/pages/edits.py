@@ -32,6 +32,8 @@ class Edit:
     counterpart: "Edit | None" = None
     """The same line at the other end of the move."""
     is_only_moved: bool = False
+    lost_above: Sequence["Edit"] = ()
+    """In a moved block: the lines that stood directly above it, and that were edited or left out on the way."""
     repeat: "Repeat | None" = None
     """The repeated edit that is all that happened to it."""
     is_example: bool = False
@@ -68,6 +70,11 @@ class Move:
     @property
     def edited_lines(self) -> int:
         return max(sum(not edit.is_only_moved for edit in side) for side in (self.removed, self.added))
+
+    def reindented(self, old: Edit) -> str:
+        """Returns the text of a removed line as the move would have indented it."""
+        before, after = (side[0].text.removesuffix(side[0].text.lstrip()) for side in (self.removed, self.added))
+        return after + old.text.removeprefix(before) if old.text.startswith(before) else old.text
 
 
 @dataclass(eq=False)

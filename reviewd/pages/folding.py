@@ -101,6 +101,10 @@ def _fold_repeats(rows: Sequence[DiffRow]) -> Iterator[RowBlock]:
         start += len(stretch)
 
 
+def _is_plainly_moved(row: DiffRow) -> bool:
+    return bool(row.edit and row.edit.is_only_moved and not row.edit.lost_above)
+
+
 def _fold_moves(rows: Sequence[DiffRow]) -> Iterator[RowBlock]:
     """Folds moved lines where they were. Where they now are, it folds the middle of a long stretch without edits."""
     for (move, kind), group in groupby(rows, lambda row: (row.edit and row.edit.move, row.kind)):
@@ -109,7 +113,7 @@ def _fold_moves(rows: Sequence[DiffRow]) -> Iterator[RowBlock]:
             continue
         if kind == "added":
             yield RowBlock((), move=move)
-        for is_only_moved, same in groupby(group, lambda row: bool(row.edit and row.edit.is_only_moved)):
+        for is_only_moved, same in groupby(group, _is_plainly_moved):
             stretch = list(same)
             if is_only_moved and kind == "removed" and len(stretch) >= CONTEXT_ROWS:
                 yield RowBlock(stretch, is_folded=True, move=move)

@@ -98,4 +98,16 @@ def _mark_move(removed: list[Edit], added: list[Edit], same: Sequence[tuple[int,
             is_shifted_alike = new.indent - old.indent == shift or not new.text.strip()
             old.is_only_moved = new.is_only_moved = old.text.strip() == new.text.strip() and is_shifted_alike
         next_old, next_new = old_index + 1, new_index + 1
+    _mark_lost_lines(move)
     return move
+
+
+def _mark_lost_lines(move: Move) -> None:
+    """Attaches each line that did not arrive as it was to the line that took its place, or else to the next one."""
+    lost = []
+    for old in move.removed:
+        if old.text.strip() and not old.is_only_moved:
+            lost.append(old)
+        if old.counterpart and lost:
+            old.counterpart.lost_above = lost
+            lost = []

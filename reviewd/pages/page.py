@@ -91,11 +91,11 @@ class ReviewPage:
         return [finding for finding in findings if diff.is_whole or finding.side is Side.NEW]
 
     def starts_open(self, diff: ShownDiff, file: ShownFile) -> bool:
-        """A file starts closed if it is long, was not reviewed or has only repeated edits, unless it has a finding."""
+        """A file starts closed if it is long, needs no review or has only repeated edits, unless it has a finding."""
         if file.diff.path in self._findings_by_file or len(diff.files) == 1:
             return True
         summary = self.summaries.get(file.diff.path)
-        is_skipped = summary is not None and summary.skipped is not None
+        is_skipped = summary is not None and summary.skipped is not None and not summary.missed
         return not (is_skipped or file.row_count > LONG_FILE_ROWS or diff.savings(file).note)
 
     def listed(self, files: Sequence[ShownFile]) -> list[ShownFile]:

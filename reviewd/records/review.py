@@ -34,6 +34,8 @@ class FileSummary(Record):
     fingerprint: str = ""
     skipped: str | None = None
     """Why the file was not reviewed."""
+    missed: bool = False
+    """It should have been reviewed, unlike a generated file, but no model that writes findings saw all of it."""
     shown_to: list[str] = []
     """The passes that were really shown all of its diff."""
     owned: bool | None = None

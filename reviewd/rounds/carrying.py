@@ -236,6 +236,6 @@ def as_finding(finding: Finding) -> Finding:
 
 def _with_coverage(file: FileSummary, before: FileSummary | None) -> FileSummary:
     if before:
-        return file.but(skipped=before.skipped, shown_to=before.shown_to)
+        return file.but(skipped=before.skipped, missed=before.missed, shown_to=before.shown_to)
     has_edits = file.added or file.removed or file.skipped
     return file if has_edits else file.but(skipped="its text is unchanged, and no model has seen it")

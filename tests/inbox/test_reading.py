@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from reviewd.records.diff import Side
 from reviewd.records.finding import Evidence
 from tests.inbox.reading_support import BEFORE, CART, MirroredChange
-from tests.inbox.support import press
+from tests.inbox.support import a_round, press
 from tests.pages.samples import a_finding
 
 REFRESH = """import(document.querySelector("[src$='/inbox.js']").src.replace("inbox.js", "live.js"))
@@ -56,6 +56,14 @@ def test_any_two_rounds_are_compared_although_none_was_read(shop, served):
     assert served.get(f"{address}?since=3").status_code == 400
 
 
+def test_a_file_that_no_model_got_to_see_starts_open_and_a_generated_one_closed(served):
+    review = a_round()
+    first, second, *rest = review.files
+    files = [first.but(skipped="it did not fit", missed=True), second.but(skipped="generated"), *rest]
+    text = served.get(served.file(review.but(files=files, findings=[]))).text
+    assert (f'data-path="{first.path}" open' in text, f'data-path="{second.path}" open' in text) == (True, False)
+
+
 def open_page(page, served, address):
     page.goto(served.link.replace("/?", f"{address}?"))
 
@@ -73,12 +81,15 @@ def test_context_evidence_and_definitions_open_in_place_and_back_returns(page, s
 
     page.locator("#F1 .evidence .place").press("Enter")
     expect(page.locator("#F1 .lookup")).to_contain_text("def rate")
+    assert page.locator("#F1 .lookup .cited").bounding_box()["height"] == 20
     top_before = page.locator("#F1").bounding_box()["y"]
     page.locator("#F1 .tags .place").press("Enter")
     expect(line(page, 35)).to_be_in_viewport()
     expect(line(page, 35).locator("+ tr .in-place")).to_be_visible()
     press(page, "f")
     expect(line(page, 4)).to_contain_text("def total")
+    expect(line(page, 8)).to_be_in_viewport()
+    expect(line(page, 35)).to_be_in_viewport()
     expect(line(page, 3)).to_have_count(0)
     press(page, "l")
     expect(page.locator("#diff .lookup")).to_contain_text("return 20")
@@ -118,11 +129,12 @@ def test_files_load_when_they_are_needed_and_the_rail_filters_and_counts(page, s
     last = page.locator('[data-path="data/part19.txt"]')
     expect(last.locator("tr")).to_have_count(0)
     press(page, "t")
+    expect(page.get_by_label("Filter files")).to_be_in_viewport()
     page.keyboard.type("part19")
     expect(page.locator(".rail output")).to_have_text("1 of 21 match")
     press(page, "Enter")
     expect(last.get_by_text("row 19 0", exact=True)).to_be_in_viewport()
-    last.locator(".tick").click()
+    press(page, "x")
     press(page, "t Escape")
     expect(page.locator(".rail output")).to_have_text("1 of 21 read")
     expect(last.locator("tr")).to_have_count(300)
@@ -140,3 +152,37 @@ def test_hidden_whitespace_is_counted_and_a_line_opens_on_the_forge(page, served
     page.evaluate("window.open = (address) => { document.title = address }; 0")
     file.get_by_role("button", name="On the forge").click()
     expect(page).to_have_title(f"https://forge.test/acme/shop/blob/{shop.review.head}/shop/tax.py#L1")
+
+
+@pytest.mark.long
+def test_the_rail_counts_a_files_findings_and_the_diff_has_their_text_until_they_are_dropped(page, served, shop):
+    finding = a_finding(path="shop/cart.py", line=35, body="The rate is a percentage.")
+    open_page(page, served, shop.first_round({"NOTES": "one\n"}, findings=[finding]))
+    expect(page.locator(".rail-file:has(.notes-count) .name")).to_have_text(["cart.py"])
+    expect(page.locator(".in-place")).to_contain_text("The rate is a percentage.")
+    page.locator("#F1 h3").click()
+    press(page, "d n")
+    expect(page.locator(".in-place.dropped")).to_have_count(1)
+    expect(page.locator(".notes-count")).to_have_count(0)
+
+
+@pytest.mark.long
+def test_the_preview_names_text_that_is_not_saved_and_a_second_tab_lets_go_of_it(page, served, shop):
+    address = shop.first_round()
+    open_page(page, served, address)
+    line(page, 35).locator("th").last.click()
+    page.keyboard.type("Is this rounded?")
+    other_tab = page.context.new_page()
+    other_tab.goto(served.origin + address)
+    expect(other_tab.locator(".composing textarea").first).to_have_value("Is this rounded?")
+
+    press(page, "Escape Shift+A")
+    expect(page.locator("#call [aria-pressed=true]")).to_contain_text("Approve")
+    page.goto(f"{served.origin}{address}/post")
+    expect(page.locator("#unsaved-warning li")).to_have_text(["Is this rounded?"])
+    press(page, "s")
+    expect(page.locator(".composing textarea").first).to_be_focused()
+    press(page, "Control+Enter")
+    expect(page.locator("#P1")).to_contain_text("Is this rounded?")
+    other_tab.evaluate(REFRESH)
+    expect(other_tab.locator(".composing")).to_have_count(0)

@@ -43,6 +43,14 @@ def test_moved_code_shows_only_its_edit():
     assert FUNCTION[0] not in [text for _, text in unfolded(shown.file("a.py"))]
 
 
+def test_a_line_that_is_edited_or_lost_in_a_move_is_shown_at_the_new_place_and_never_folded():
+    steps = [f"    ledger.step_{number}(order)" for number in range(40)]
+    moved = [line.replace("step_3(", "skip_3(") for line in steps if "step_20" not in line]
+    shown = read(diff("a.py", marked("-", steps)), diff("b.py", marked("+", moved)))
+    rows = [row for block in blocks_of(shown.file("b.py")) if not block.is_folded for row in block.rows]
+    assert [(row.line, old.text) for row in rows for old in row.edit.lost_above] == [(4, steps[3]), (21, steps[20])]
+
+
 def test_a_moved_line_that_is_indented_unlike_the_others_is_an_edit():
     moved = [f"    {line}" for line in FUNCTION[:-1]] + [FUNCTION[-1]]
     shown = read(diff("a.py", marked("-", FUNCTION)), diff("b.py", marked("+", moved)))

@@ -91,6 +91,16 @@ def test_a_thread_on_a_head_without_a_round_is_found_by_its_text_until_the_line_
     assert (desk.thread(QUESTION).line, desk.thread(QUESTION).is_outdated) == (None, True)
 
 
+@pytest.mark.parametrize("kind", ["github", GITEA])
+def test_a_thread_on_a_line_outside_the_diff_follows_it(shop, desk):
+    desk.file()
+    shop.comment(desk.number, QUESTION, "refund.py", 38)
+    push_lines_above(shop, desk, 4)
+    desk.file()
+    desk.read_threads()
+    assert (desk.thread(QUESTION).line, desk.thread(QUESTION).is_outdated) == (42, False)
+
+
 @on_github
 def test_a_reply_stays_new_until_it_is_seen_and_a_draft_outlives_its_thread(shop, desk, asked):
     desk.recorder().read()

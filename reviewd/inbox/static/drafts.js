@@ -33,8 +33,12 @@ export function forget(form) {
   restoredFrom.delete(form);
 }
 
+// The form shows another tab's text, untouched, and that tab has since saved or cancelled it.
+const isSettledElsewhere = (form) => foundAtLoad.has(restoredFrom.get(form)) && !localStorage.getItem(restoredFrom.get(form));
+
 // Fills forms from their drafts. `findForm` returns the form for a draft, or null if this page has none.
 export function restore(findForm) {
+  for (const form of [...document.forms].filter(isSettledElsewhere)) form.reset();
   const shown = new Set([...document.forms].map((form) => restoredFrom.get(form)));
   for (const draft of storedDrafts().filter(({ key }) => !shown.has(key))) {
     const form = findForm(draft);
@@ -46,9 +50,9 @@ export function restore(findForm) {
   }
 }
 
-// Returns this page's drafts, and then those of the same change's earlier rounds, newest first.
-export function storedDrafts() {
-  const [, change, currentRound] = here.match(ROUND_ADDRESS) ?? [];
+// Returns a page's drafts, and then those of the same change's earlier rounds, newest first.
+export function storedDrafts(page = here) {
+  const [, change, currentRound] = page.match(ROUND_ADDRESS) ?? [];
   const drafts = [];
   const own = Object.keys(sessionStorage).map((key) => [key, sessionStorage.getItem(key)]);
   const takenOver = [...foundAtLoad].map((key) => [key, localStorage.getItem(key)]);
@@ -56,7 +60,7 @@ export function storedDrafts() {
     const [, address, id] = key.match(KEY) ?? [];
     const [, itsChange, round] = address?.match(ROUND_ADDRESS) ?? [];
     const isOfEarlierRound = change && itsChange === change && Number(round) < Number(currentRound);
-    if (value && (address === here || isOfEarlierRound)) {
+    if (value && (address === page || isOfEarlierRound)) {
       drafts.push({ key, address, id, round: Number(round), fields: JSON.parse(value) });
     }
   }
@@ -74,7 +78,13 @@ function fill(form, draft) {
   if (form.matches(".editor")) form.classList.add("open");
   form.hidden = false;
   const origin = draft.address === here ? "" : ` in round ${draft.round}`;
-  tell({ message: `What you had typed${origin}, and not saved, is back.` });
+  tell({ message: `What you had typed${origin}, and not saved, is back.`, show: () => showUnsaved(form) });
+}
+
+export function showUnsaved(form) {
+  for (let closed; (closed = form.closest("details:not([open])")); ) closed.open = true;
+  form.querySelector("textarea, input:not([type=hidden])")?.focus({ preventScroll: true });
+  form.scrollIntoView({ block: "center" });
 }
 
 // Stores a form's draft under this page, unless the form still saves to the round in which it was started.

@@ -1,7 +1,7 @@
 // The one script that every screen loads.
 
 import { formForDraft } from "./comments.js";
-import { restore, storedDrafts } from "./drafts.js";
+import { restore, showUnsaved, storedDrafts } from "./drafts.js";
 import { open } from "./forms.js";
 import { commands } from "./keys.js";
 import { readingCommands, showLine } from "./page.js";
@@ -41,8 +41,23 @@ async function showLinesOfDrafts() {
   await Promise.all(places.map(({ fields }) => showLine(fields.path, fields.side, fields.line)));
 }
 
+// The server does not know of text that is still in its form, so a preview would leave it out without a word.
+function warnOfUnsavedText() {
+  const warning = document.getElementById("unsaved-warning");
+  if (!warning) return;
+  const typed = storedDrafts(warning.dataset.round).map(({ id, fields }) => (id.startsWith("ask-") ? "" : textOfDraft(fields)));
+  const texts = [...new Set(typed)].filter(Boolean);
+  warning.querySelector("ul").replaceChildren(...texts.map((text) => Object.assign(document.createElement("li"), { textContent: text })));
+  warning.hidden = !texts.length;
+}
+
+const textOfDraft = (fields) => (fields.text || fields.title || fields.summary || fields.suggestion || "").trim().slice(0, 200);
+
 if (document.getElementById("reading")) Object.assign(commands, readingCommands);
 showLinesOfDrafts().then(() => {
   document.addEventListener("refreshed", restoreBrowserState);
   restoreBrowserState();
+  const unsaved = location.hash === "#unsaved" && document.querySelector("form.dirty");
+  if (unsaved) showUnsaved(unsaved);
 });
+warnOfUnsavedText();

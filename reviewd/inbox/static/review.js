@@ -4,6 +4,7 @@ import { formUnder, LINES, linesBetween } from "./comments.js";
 import { current, inSight, move, select } from "./cursor.js";
 import { follow, open, post } from "./forms.js";
 import { commands } from "./keys.js";
+import { fileInView, loadFile } from "./page.js";
 
 // Scrolling past the diff on the way to the buttons does not count as opening it.
 const LEAST_TIME_ON_DIFF_MS = 1500;
@@ -65,13 +66,24 @@ const onLine = () => current()?.matches(LINES) ?? false;
 // In a file, the first press picks a line and the second comments on it.
 function comment() {
   if (onLine() && inSight(current())) return compose(current());
-  const file = [current(), ...document.querySelectorAll(".file")].find((item) => item?.matches(".file") && inSight(item));
-  if (!file) return false;
+  const file = fileInView();
+  return file ? pickLine(file) : false;
+}
+
+async function pickLine(file) {
   file.open = true;
+  if (!file.querySelector(".diff[data-ready]")) await loadFile(file);
   const lines = linesOf(file);
   const seen = lines.filter(inSight);
-  const best = seen.find((row) => row.matches(":target")) ?? seen.find((row) => !row.matches(".context"));
+  const best = [":target", ".added", ".removed"].map((kind) => seen.find((row) => row.matches(kind))).find(Boolean);
   select(best ?? seen[0] ?? lines[0], { scroll: true });
+}
+
+// A file that only starts at the foot of the screen is not the one being read.
+function tickFileInView() {
+  const file = fileInView();
+  const isBeingRead = file && (file.contains(current()) || file.getBoundingClientRect().top < innerHeight / 2);
+  if (isBeingRead) file.querySelector(".tick")?.click();
 }
 
 function step(by) {
@@ -101,12 +113,6 @@ function afterTick(file, read) {
   select(file, { scroll: true });
   if (read) move(1);
   if (read && current().matches(".file:has(.tick[aria-pressed=false])")) current().open = true;
-}
-
-function strikeDropped() {
-  for (const copy of document.querySelectorAll(".in-place")) {
-    copy.classList.toggle("dropped", !!document.getElementById(copy.dataset.finding)?.querySelector(".dropped"));
-  }
 }
 
 // If a round's review arrives while its diagrams are open, the round is reported as read again.
@@ -143,7 +149,7 @@ if (main.dataset.decide) {
     ArrowUp: () => onLine() && step(-1),
     Enter: () => (onLine() ? comment() : toggle()),
     Escape: () => (rangeStart ? clearRange() : onLine() && select(current().closest(".file"))),
-    x: () => onLine() && current().closest(".file").querySelector(".tick").click(),
+    x: tickFileInView,
     m: toCall,
   });
   addEventListener("keydown", onShiftArrow, { capture: true });
@@ -151,10 +157,8 @@ if (main.dataset.decide) {
   for (const name of ["submit", "reset"]) addEventListener(name, clearRange);
   addEventListener("click", afterAction);
   addEventListener("click", ({ target }) => target.matches("th") && target.parentNode.matches(LINES) && compose(target.parentNode));
-  for (const update of [strikeDropped, reportRead]) {
-    document.addEventListener("refreshed", update);
-    update();
-  }
+  document.addEventListener("refreshed", reportRead);
+  reportRead();
   for (const tick of document.querySelectorAll(".tick[aria-pressed=true]")) tick.closest(".file").open = false;
   watchDiff();
 }

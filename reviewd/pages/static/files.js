@@ -42,7 +42,7 @@ async function askInbox(path, query) {
 }
 
 // Returns a file's table, ready to use, or nothing if it cannot be had.
-async function loadFile(file) {
+export async function loadFile(file) {
   const body = bodyOf(file);
   if (body && !tableOf(file) && round().address) {
     if (!loads.has(body)) loads.set(body, fetchRows(file).finally(() => loads.delete(body)));

@@ -39,8 +39,11 @@ function layOut(table) {
     if (row.matches(".removed")) {
       order = highest += 2;
       orderOfRemoved.set(line, order);
+    } else if (row.matches(".was")) {
+      order = highest += 2;
     } else if (row.matches(".added")) {
-      order = onRight = orderOfRemoved.get(replaces) ?? onRight | 1;
+      const isBesideOldText = row.previousElementSibling?.matches(".was");
+      order = onRight = orderOfRemoved.get(replaces) ?? (isBesideOldText ? highest : onRight | 1);
     } else if (line || row.matches(".gap, .fold, .arrival")) {
       order = onRight = highest += 2;
     } else {

@@ -18,6 +18,7 @@ function toggleReadOffline(file) {
 function updateRails() {
   for (const tick of document.querySelectorAll("[data-does=read]")) tick.ariaPressed = String(Boolean(recall(readKey(tick))));
   const readFiles = new Set([...document.querySelectorAll(".tick[aria-pressed=true]")].map((tick) => tick.closest(".file")));
+  const cards = Map.groupBy(document.querySelectorAll(".in-place:not(.dropped), .line-card > .thread"), (card) => card.closest(".file"));
   for (const rail of document.querySelectorAll(".rail")) {
     const entries = entriesOf(rail);
     const words = rail.querySelector("input").value.toLowerCase().split(" ").filter(Boolean);
@@ -29,6 +30,7 @@ function updateRails() {
       entry.toggleAttribute("hidden", !isMatch);
       file.toggleAttribute("hidden", !isMatch);
       entry.classList.toggle("read", readFiles.has(file));
+      countCards(entry, cards.get(file) ?? []);
       entry.title ||= file.dataset.path;
       read += readFiles.has(file);
       matching += isMatch;
@@ -39,6 +41,15 @@ function updateRails() {
     }
     rail.querySelector("output").value = words.length ? `${matching} of ${entries.length} match` : `${read} of ${entries.length} read`;
   }
+}
+
+// Shows how many findings, comments and threads a file has, in the colour of the most severe.
+function countCards(entry, cards) {
+  entry.querySelector(".notes-count")?.remove();
+  if (!cards.length) return;
+  const severity = ["blocking", "warning"].find((name) => cards.some((card) => card.classList.contains(name))) ?? "";
+  const properties = { className: `notes-count ${severity}`, title: "Findings, comments and threads" };
+  entry.querySelector(".name").after(element("span", properties, cards.filter((card) => !card.matches("#diff .has-thread")).length));
 }
 
 function clearFilters() {
@@ -52,6 +63,10 @@ function markFileInView() {
   if (!entry || entry.ariaCurrent) return;
   document.querySelector(".rail-file[aria-current]")?.removeAttribute("aria-current");
   entry.ariaCurrent = "true";
+  scrollRailTo(entry);
+}
+
+function scrollRailTo(entry) {
   const list = entry.closest(".rail-list");
   const distance = entry.getBoundingClientRect().top - list.getBoundingClientRect().top;
   if (distance < 0 || distance > list.clientHeight - 40) list.scrollTop += distance - list.clientHeight / 3;
@@ -74,6 +89,10 @@ function startRails() {
     if (reader.getBoundingClientRect().top < 0) reader.scrollIntoView();
   });
   addEventListener("keydown", (event) => event.target.matches(".rail input") && pressInFilter(event));
+  addEventListener("focusin", ({ target }) => {
+    const entry = target.matches(".rail input") && target.closest(".rail").querySelector("[aria-current]");
+    if (entry) scrollRailTo(entry);
+  });
   // In a narrow window the list covers the diff for as long as it has the focus.
   addEventListener("click", ({ target }) => target.closest?.(".rail a")?.blur());
 }

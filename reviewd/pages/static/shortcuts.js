@@ -25,7 +25,7 @@ function firstBelow(items, height) {
   return low;
 }
 
-function fileInView() {
+export function fileInView() {
   const picked = pickedRow()?.closest(".file") ?? document.activeElement.closest(".reader .file");
   if (picked && isOnScreen(picked)) return picked;
   const files = shownFiles();
@@ -61,6 +61,22 @@ function nearestGap(row, step) {
   return row;
 }
 
+// Runs an expansion, and scrolls to the lines that it adds, as far as `row` can stay on the screen.
+async function showingNewLines(row, expand) {
+  const table = row.closest("table");
+  const before = new Set(rowsOf(table));
+  const top = row.getBoundingClientRect().top;
+  await expand();
+  scrollToPlace({ id: row.id, top });
+  const added = rowsOf(table).filter((other) => other.dataset.line && !before.has(other));
+  if (!added.length) return;
+  const [highest, lowest] = [HEADER_PIXELS + 40, innerHeight - 80];
+  const hiddenAbove = highest - added[0].getBoundingClientRect().top;
+  const hiddenBelow = added.at(-1).getBoundingClientRect().bottom - lowest;
+  if (hiddenAbove > 0) scrollBy(0, -Math.min(hiddenAbove, Math.max(lowest - top, 0)));
+  else if (hiddenBelow > 0) scrollBy(0, Math.min(hiddenBelow, Math.max(top - highest, 0)));
+}
+
 async function expandFrom(row, direction) {
   const gap = nearestGap(row, direction === "above" ? "previousElementSibling" : "nextElementSibling");
   if (gap) await expandGap(gap, direction);
@@ -70,9 +86,7 @@ async function expandFrom(row, direction) {
 async function expandFunction(row, table) {
   const place = placeOfRow(row);
   const lines = functionAt(table, Number(place.lineAtHead ?? place.line));
-  const top = row.getBoundingClientRect().top;
   await (lines ? expandLines(table, ...lines) : Promise.all([expandFrom(row, "above"), expandFrom(row, "below")]));
-  scrollToPlace({ id: row.id, top });
 }
 
 // On a picked line, each press opens or closes its lookups. Otherwise the first name on the screen is looked up.
@@ -103,8 +117,15 @@ const shownChapters = () => [...document.querySelectorAll(".chapter:not([hidden]
 
 function focusFilter() {
   const rail = fileInView()?.closest(".reader").querySelector(".rail") ?? document.querySelector("#diff .rail");
-  rail?.querySelector("input").select();
-  rail?.querySelector("input").focus();
+  const filter = rail?.querySelector("input");
+  if (!filter) return;
+  if (!fileInView() || filter.getBoundingClientRect().top > innerHeight / 2) {
+    rememberPlace();
+    history.pushState(null, "");
+    rail.closest("section").scrollIntoView();
+  }
+  filter.focus();
+  filter.select();
 }
 
 // The inbox adds these to its own keys.
@@ -114,9 +135,9 @@ export const readingCommands = {
   "{": () => stepTo(shownChapters(), -1),
   "}": () => stepTo(shownChapters(), 1),
   t: focusFilter,
-  "-": onRow((row) => expandFrom(row, "above")),
-  "=": onRow((row) => expandFrom(row, "below")),
-  f: onRow(expandFunction),
+  "-": onRow((row) => showingNewLines(row, () => expandFrom(row, "above"))),
+  "=": onRow((row) => showingNewLines(row, () => expandFrom(row, "below"))),
+  f: onRow((row, table) => showingNewLines(row, () => expandFunction(row, table))),
   F: onRow((row) => expandWholeFile(row.closest(".file"))),
   l: onRow(lookUp),
   U: onRow((row, table) => toggleFolds(table)),
