@@ -186,3 +186,17 @@ def test_the_preview_names_text_that_is_not_saved_and_a_second_tab_lets_go_of_it
     expect(page.locator("#P1")).to_contain_text("Is this rounded?")
     other_tab.evaluate(REFRESH)
     expect(other_tab.locator(".composing")).to_have_count(0)
+
+
+@pytest.mark.long
+def test_a_suggestion_is_offered_only_within_a_hunk_and_can_be_taken_back(page, served, shop):
+    edited = CART.replace("cart.untaxed", "cart.sum").replace("cart.step(2)", "cart.skip(2)")
+    open_page(page, served, shop.push({"shop/cart.py": edited}))
+    line(page, 7).locator("th").last.click()
+    page.get_by_role("button", name="Suggest a change").click()
+    page.get_by_role("button", name="Remove the suggestion").click()
+    expect(page.get_by_label("The new text of these lines")).to_have_value("")
+    line(page, 35).locator("th").last.click(modifiers=["Shift"])
+    across_the_gap = page.locator("form", has_text="Your comment on lines 7 to 35")
+    expect(across_the_gap.locator("[data-suggests]")).to_be_hidden()
+    expect(across_the_gap).to_be_visible()

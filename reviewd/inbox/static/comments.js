@@ -20,8 +20,15 @@ export function formUnder(line, span = 0) {
     form.elements.start_line.value = number - span;
     form.querySelector(".field > span").textContent = `Your comment on lines ${number - span} to ${number}`;
   }
-  form.querySelector("[data-suggests]").hidden = side === "old";
+  form.querySelector("[data-suggests]").hidden = !canTakeSuggestion(line, form.elements.start_line.value || number);
   return form;
+}
+
+// A forge takes a suggestion only for lines on the new side of one hunk.
+function canTakeSuggestion(line, first) {
+  const { side, line: last } = line.dataset;
+  const rows = linesBetween(line, first, last).filter((row) => !row.matches(".expanded"));
+  return side === "new" && rows.length === last - first + 1;
 }
 
 // Returns the rows on one side of a line's file, from one line number to another.
@@ -30,17 +37,33 @@ export function linesBetween(line, one, other) {
   return rows.filter(({ dataset }) => Math.min(one, other) <= dataset.line && dataset.line <= Math.max(one, other));
 }
 
+function showSuggestion(form, isShown) {
+  form.querySelector(".suggesting").hidden = !isShown;
+  form.querySelector("[data-suggests]").textContent = isShown ? "Remove the suggestion" : "Suggest a change";
+  if (isShown) form.querySelector("[data-suggests]").hidden = false;
+}
+
+function removeSuggestion(form) {
+  form.elements.suggestion.value = "";
+  showSuggestion(form, false);
+  form.elements.text.dispatchEvent(new Event("input", { bubbles: true }));
+}
+
 // Opens the field for a suggestion, with the lines that it would replace.
 function startSuggestion(form) {
   const { suggestion, start_line: first, line: last } = form.elements;
   const line = document.getElementById(form.getAttribute("id").replace(/^on-/, ""));
   const rows = line ? linesBetween(line, first.value || last.value, last.value) : [];
   suggestion.value ||= rows.map((row) => row.querySelector("td").textContent.replace(/\n$/, "")).join("\n");
-  form.querySelector(".suggesting").hidden = false;
+  showSuggestion(form, true);
   suggestion.focus();
 }
 
-addEventListener("click", ({ target }) => target.matches("[data-suggests]") && startSuggestion(target.form));
+addEventListener("click", ({ target }) => {
+  if (!target.matches("[data-suggests]")) return;
+  if (target.form.querySelector(".suggesting").hidden) startSuggestion(target.form);
+  else removeSuggestion(target.form);
+});
 
 // Returns the form that a stored draft belongs in, or null if this page has none.
 export function formForDraft(draft) {
@@ -49,7 +72,7 @@ export function formForDraft(draft) {
   const line = isOfThisPage ? document.getElementById(draft.id.replace(/^on-/, "")) : sameLine(draft.fields);
   const span = draft.fields.start_line ? draft.fields.line - draft.fields.start_line : 0;
   const form = line?.matches(LINES) ? formUnder(line, span) : formWithoutLine(draft);
-  form.querySelector(".suggesting").hidden = !draft.fields.suggestion;
+  showSuggestion(form, Boolean(draft.fields.suggestion));
   return form;
 }
 
@@ -67,6 +90,7 @@ function formWithoutLine({ key, address, id, round, fields }) {
   const form = row.querySelector("form");
   form.setAttribute("action", `${address}/decide`);
   form.dataset.draftKey = key;
+  form.querySelector("[data-suggests]").hidden = true;
   const notice = document.createElement("p");
   notice.textContent = `You started this comment on ${path}:${line} in round ${round}, and that line has since changed or moved. Once it is saved, its card shows where it goes.`;
   const oldLine = Object.assign(document.createElement("pre"), { className: "quote", textContent: quote });

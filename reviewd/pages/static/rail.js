@@ -82,6 +82,8 @@ function pressInFilter({ key, target }) {
 
 function startRails() {
   addEventListener("scroll", markFileInView);
+  // A file has its real height only once it is near the screen.
+  new ResizeObserver(markFileInView).observe(document.body);
   addEventListener("input", ({ target }) => {
     if (!target.matches(".rail input")) return;
     updateRails();
