@@ -9,8 +9,8 @@ from reviewd.changemap.resolver import Resolver
 from reviewd.changemap.values import Definition
 from reviewd.records.changemap import NodeKind
 
-_INTERFACE = re.compile(rb"\binterface\s*\{\s*[^\s}]")
-"""Most files with that word only have the type `interface{}`."""
+_INTERFACE = re.compile(rb"interface(?<!\winterface)\s*\{\s*[^\s}]")
+"""Most files with that word only have the type `interface{}`. A leading `\\b` would be far slower."""
 _MAX_FILES_READ = 60
 _MAX_FILES = 12
 _MAX_INTERFACES = 4
