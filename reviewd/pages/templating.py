@@ -59,6 +59,7 @@ def environment(*packages: str, compiled: Path | None = None) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        optimized=False,  # Folding constants takes a fifth of the time of compiling, and these templates have few.
     )
     jinja.filters |= {"prose": prose.block, "inline": prose.inline, "ticked": prose.ticked, "plain": text.plain}
     jinja.filters |= {"label": labels.label, "cost": labels.cost, "counted": words.count}
