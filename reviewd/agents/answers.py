@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -19,10 +20,11 @@ _DESCRIBED_KEYWORDS = (
 _EXPECTED_A_CONTAINER = {"list_type", "model_type", "dict_type"}
 
 
+@lru_cache(maxsize=64)
 def strict_schema(kind: type[BaseModel]) -> Json:
     """Returns a schema without references, whose objects are closed and require every property.
 
-    `kind` may not be recursive.
+    `kind` may not be recursive. Callers share the result, and must not change it.
     """
     schema = kind.model_json_schema()
     schema.pop("description", None)

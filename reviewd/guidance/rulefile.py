@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby
 from typing import Annotated
 
@@ -70,6 +71,7 @@ class RuleFile:
         return self.front.enabled and bool(self.document.text)
 
 
+@lru_cache(maxsize=256)
 def parse(name: str, text: str) -> RuleFile:
     """Parses a file. Faulty front matter raises `Misuse`, so that a rule never silently fails to apply."""
     if len(text.encode()) > MAX_BYTES:
