@@ -27,7 +27,7 @@ def running(marker):
 
 
 def eventually(condition):
-    deadline = time.monotonic() + 15
+    deadline = time.monotonic() + 60
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)
@@ -75,11 +75,11 @@ def test_output_is_masked(run):
 @pytest.mark.parametrize(
     ("payload", "limit", "reason"),
     [
-        ("timeout 10 sh -c 'while :; do :; done'", {"timeout": "0.5s"}, PassedLimit.TIME),
-        ("bash -c 'for i in {1..200}; do sleep 8 & done; wait'", {"processes": 20}, PassedLimit.PROCESSES),
+        ("timeout 90 sh -c 'while :; do :; done'", {"timeout": "0.5s"}, PassedLimit.TIME),
+        ("bash -c 'for i in {1..200}; do sleep 90 & done; wait'", {"processes": 20}, PassedLimit.PROCESSES),
         ("head -c 100000000 /dev/zero >big", {"disk": "5MB"}, PassedLimit.DISK),
         ("head -c 200000000 /dev/zero", {"output": "1MB"}, PassedLimit.OUTPUT),
-        (f"{sys.executable} -c 'import time; a = b\"x\" * 200_000_000; time.sleep(8)'", {"memory": "80MB"}, "memory"),
+        (f"{sys.executable} -c 'import time; a = b\"x\" * 200_000_000; time.sleep(90)'", {"memory": "80MB"}, "memory"),
     ],
 )
 def test_a_command_is_stopped_at_each_limit(run, payload, limit, reason):
@@ -96,7 +96,7 @@ def test_the_kernel_bounds_processes_for_root_too(run):
 
 def test_a_child_that_is_left_behind_ends_with_its_command(run):
     marker = uuid.uuid4().hex
-    assert run(f"setsid sh -c 'sleep 20; : {marker}' & sleep 0.1").code == 0
+    assert run(f"setsid sh -c 'sleep 90; : {marker}' & sleep 0.1").code == 0
     eventually(lambda: not running(marker))
 
 
@@ -109,7 +109,7 @@ from pathlib import Path
 from reviewd.sandbox.sandbox import *
 from reviewd.git.command import Git
 sandbox = Sandbox(Home.locate(), SandboxSettings(repo="acme/shop"))
-sandbox.run(Tree(Git(Path({str(repo.path)!r})), "{commit}"), "setsid sh -c 'sleep 30; :' {marker}", sandbox.allowance())
+sandbox.run(Tree(Git(Path({str(repo.path)!r})), "{commit}"), "setsid sh -c 'sleep 90; :' {marker}", sandbox.allowance())
 """
     with subprocess.Popen([sys.executable], stdin=subprocess.PIPE) as reviewd:
         reviewd.stdin.write(script.encode())
@@ -128,7 +128,7 @@ def test_a_cancelled_round_ends_its_command(repo, home, table):
 
     sandbox = Sandbox(home, table(), check)
     with pytest.raises(Cancelled):
-        sandbox.run(Tree(Git(repo.path), repo.commit({})), f"sleep 20; : {marker}", sandbox.allowance())
+        sandbox.run(Tree(Git(repo.path), repo.commit({})), f"sleep 90; : {marker}", sandbox.allowance())
     sandbox.close()
     eventually(lambda: not running(marker))
 

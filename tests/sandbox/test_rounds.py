@@ -134,7 +134,7 @@ def test_another_runner_writes_the_standard_reports(shop, table):
 
 @pytest.mark.long
 def test_a_test_that_hangs_neither_fails_the_review_nor_looks_like_a_pass(shop, table):
-    shop.settings = {"sandbox": [table(test="sleep 20", timeout="0.3s")]}
+    shop.settings = {"sandbox": [table(test="sleep 90", timeout="0.3s")]}
     shop.answer()
     review = shop.review()
     assert review.status is ReviewStatus.COMPLETE
