@@ -85,11 +85,11 @@ def test_a_models_own_mistakes_with_a_tool_do_not(shop):
     assert shop.review().status is ReviewStatus.COMPLETE
 
 
-@pytest.mark.parametrize("rounds", [12, pytest.param(40, marks=pytest.mark.long)])
-def test_a_rereviews_input_does_not_grow_without_end(shop, rounds):
+@pytest.mark.long
+def test_a_rereviews_input_does_not_grow_without_end(shop):
     """Each push fixes the last round's finding, and gets a new one."""
     sizes = []
-    for number in range(1, rounds + 1):
+    for number in range(1, 41):
         shop.push(f"note {number}\n", f"note {number} edited\n", "notes.txt")
         place = {"line": number, "text": f"note {number} edited", "path": "notes.txt"}
         fixes = [

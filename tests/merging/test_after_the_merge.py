@@ -10,6 +10,8 @@ from reviewd.merging.journal import OperatorAction
 from tests.standins.github_controls import WorkflowRun
 from tests.standins.models import Submit
 
+pytestmark = pytest.mark.long
+
 TYPO = {"total.txt": "total = smu(prices)\n"}
 LOG = "Collecting\n\x1b[31mtotal.txt:1: undefined name smu\x1b[0m\n##[error]Exit code 1.\nCleaning up\n"
 WORKFLOW = "on: push\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - run: pytest\n"
@@ -130,10 +132,11 @@ def test_two_merges_make_one_deployment_once_ci_passes_and_it_sees_no_key(scenar
 
 
 @pytest.mark.parametrize(
-    ("command", "why"), [("echo No room; exit 7", "exited with 7"), ("sleep 60", "outran deploy_timeout")]
+    ("command", "timeout", "why"),
+    [("echo No room; exit 7", "1m", "exited with 7"), ("sleep 60", "0.1s", "outran deploy_timeout")],
 )
-def test_a_failed_deployment_is_told_and_not_repeated(scenario, command, why):
-    scenario.configure(deploy_command=command, deploy_on_green=False, deploy_timeout="1s")
+def test_a_failed_deployment_is_told_and_not_repeated(scenario, command, timeout, why):
+    scenario.configure(deploy_command=command, deploy_on_green=False, deploy_timeout=timeout)
     scenario.merged(TYPO)
     assert why in scenario.lines[-1]
     assert scenario.operate() == ""

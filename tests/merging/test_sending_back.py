@@ -3,6 +3,7 @@ import pytest
 from reviewd.merging.journal import OperatorAction
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("grade", "severity"), [("plausible", "blocking"), ("confirmed", "warning")])
 def test_only_a_confirmed_blocking_finding_goes_to_the_author(scenario, shop, grade, severity):
     scenario.finds("tax.txt", "rate = -1", grade, severity)
@@ -11,6 +12,7 @@ def test_only_a_confirmed_blocking_finding_goes_to_the_author(scenario, shop, gr
     assert not shop.server.writes()
 
 
+@pytest.mark.long
 def test_it_goes_back_only_for_new_defects_and_at_most_three_times(scenario, shop):
     scenario.finds("0.txt", "rate = 0")
     number = scenario.open({"0.txt": "rate = 0\n"})
