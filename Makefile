@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q -n auto --dist worksteal
 
+# Without bytecode, each worker and each process that a test starts would compile everything again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test test-long lint reference install
 
 run: .venv/.runtime

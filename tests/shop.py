@@ -62,6 +62,7 @@ class Shop:
         self.background_on_forge = Background()
         self.settings = {}
         self.models = {}
+        self._targets = {}
         repo.prepare(_start_shop)
 
     def answer(self, draft=None, critique=None, correction=None, other=None, own_view=None):
@@ -89,7 +90,11 @@ class Shop:
 
     @property
     def target(self):
-        return targets.between(Clone.at(self.repo.path), "main", "topic")
+        """Describing the change takes a dozen git commands, so it is done again only if a branch has moved."""
+        tips = self.repo.git("rev-parse", "main", "topic")
+        if tips not in self._targets:
+            self._targets[tips] = targets.between(Clone.at(self.repo.path), "main", "topic")
+        return self._targets[tips]
 
     @property
     def change_store(self):

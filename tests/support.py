@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -37,6 +38,23 @@ class FakeClock:
 _prepared = {}
 
 
+def _as_bytes(content):
+    return content if isinstance(content, bytes) else dedent(content).lstrip("\n").encode()
+
+
+def _as_import(files, mark, parent=""):
+    """A commit on `main` in the language of `git fast-import`, and the request for its id."""
+    stream = f"commit refs/heads/main\nmark {mark}\ncommitter alice <alice@example.invalid> now\n".encode()
+    stream += f"data 16\nChange something\n{parent}".encode()
+    for name, content in files.items():
+        if content is None:
+            stream += b"D %s\n" % os.fsencode(name)
+        else:
+            data = _as_bytes(content)
+            stream += b"M 644 inline %s\ndata %d\n%s\n" % (os.fsencode(name), len(data), data)
+    return stream + f"\nget-mark {mark}\n".encode()
+
+
 def _init(repo):
     repo.git("init", "-q", "-b", "main", "--template=")
 
@@ -59,9 +77,9 @@ class Repository:
         atexit.register(copy.cleanup)
         shutil.copytree(self.path, copy.name, dirs_exist_ok=True)
 
-    def git(self, *args, check=True):
+    def git(self, *args, check=True, stdin=None):
         options = configured("user.name=alice", "user.email=alice@example.invalid", "maintenance.auto=false")
-        done = subprocess.run(["git", *options, *args], cwd=self.path, capture_output=True, check=False)
+        done = subprocess.run(["git", *options, *args], cwd=self.path, input=stdin, capture_output=True, check=False)
         assert done.returncode == 0 or not check, done.stderr
         return done.stdout.decode(errors="replace").strip()
 
@@ -73,13 +91,13 @@ class Repository:
             if content is None:
                 path.unlink()
             else:
-                path.write_bytes(content if isinstance(content, bytes) else dedent(content).lstrip("\n").encode())
+                path.write_bytes(_as_bytes(content))
 
     def commit(self, files, message="Change something"):
         self.write(files)
         self.git("add", "-A")
-        self.git("commit", "-q", "--allow-empty", "-m", message)
-        return self.git("rev-parse", "HEAD")
+        summary = self.git("-c", "core.abbrev=no", "commit", "--allow-empty", "-m", message)
+        return re.search(r" ([0-9a-f]{40,64})\] ", summary)[1]
 
     def branch(self, name, start="HEAD"):
         self.git("checkout", "-q", "-b", name, start)
@@ -90,6 +108,17 @@ class Repository:
     def workspace(self, before, after, redact=lambda path, text: text):
         """Commit `before`, then `after` on top of it, and compare the two."""
         return Workspace(Git(self.path), self.commit(before), self.commit(after), redact)
+
+    def imported(self, before, after, redact=lambda path, text: text):
+        """Like `workspace`, but leaves an empty working tree empty, and then takes one git command instead of four."""
+        if any(path.name != ".git" for path in self.path.iterdir()):
+            return self.workspace(before, after, redact)
+        parent = "from refs/heads/main^0\n" if (self.path / ".git/refs/heads/main").exists() else ""
+        stream = _as_import(before, ":1", parent) + _as_import(after, ":2")
+        # Left in their pack, the objects need no second process to unpack them.
+        command = (*configured("fastimport.unpackLimit=0", "core.fsync=none"), "fast-import", "--date-format=now")
+        base, head = self.git(*command, "--quiet", stdin=stream).split()
+        return Workspace(Git(self.path), base, head, redact)
 
 
 def a_change(number=1, **fields):

@@ -7,7 +7,7 @@ from reviewd.contracts import ContractIndex, map_with_contracts
 @pytest.fixture
 def indexed(repo, home):
     """The index of a change from the files `before` to those with `after` written over them."""
-    return lambda before, after, **options: CodeIndex(repo.workspace(before, after, **options), home.cache)
+    return lambda before, after, **options: CodeIndex(repo.imported(before, after, **options), home.cache)
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from reviewd.contracts import ContractIndex, find_contracts, map_with_contracts
 @pytest.fixture
 def contract_index(repo, home):
     """The index of a change from the files `before` to those with `after` written over them."""
-    return lambda before, after: ContractIndex(CodeIndex(repo.workspace(before, after), home.cache), home.cache)
+    return lambda before, after: ContractIndex(CodeIndex(repo.imported(before, after), home.cache), home.cache)
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from jinja2 import ChoiceLoader, DictLoader
 
 from reviewd import pages
 from reviewd.changemap import CodeIndex, map_change
-from reviewd.pages import prose
+from reviewd.pages import prose, templating
 from reviewd.pages.page import ReviewPage
 from reviewd.pages.templating import environment
 from reviewd.records.changemap import ChangeMap
@@ -214,11 +214,15 @@ def test_a_server_can_add_controls_reword_findings_and_withhold_the_recommendati
     assert not re.search("What undoes|The queue retries|Request changes|can drift|every night", text)
 
 
-def test_compiled_templates_give_the_same_page_and_their_folder_may_be_missing(tmp_path):
-    review = a_review()
-    assert pages.render(review, StoredCode(files=[]), tmp_path / "missing") == pages.render(
-        review, StoredCode(files=[])
-    )
+def test_compiled_templates_give_the_same_page_and_their_folder_may_be_missing(home, monkeypatch):
+    def page(cache):
+        return pages.render(a_review(), StoredCode(files=[]), cache)
+
+    expected = page(None)
+    monkeypatch.setattr(templating, "environment", environment.__wrapped__)  # As in a new process each time.
+    assert page(home.cache / "missing") == page(home.cache) == expected
+    assert list(home.cache.glob("template-*"))
+    assert page(home.cache) == expected
 
 
 def test_a_real_change_goes_from_git_to_linked_boxes(repo, home):
