@@ -12,6 +12,7 @@ MIN_LINES = 3
 MAX_REPEATS = 3
 MAX_LINE_LENGTH = 400
 MAX_TEXT_LENGTH = 60
+MIN_ANCHOR_LETTERS = 3
 
 _TOKEN = re.compile(r"\d+(?:\.\d+)+|\w+|\s+|.")
 
@@ -58,13 +59,21 @@ def only_replacement(old_line: str, new_line: str) -> tuple[str, str] | None:
     start = _shared_length(old_tokens, new_tokens)
     end = _shared_length(old_tokens[start:][::-1], new_tokens[start:][::-1])
     if (start + end == len(old_tokens)) != (start + end == len(new_tokens)):
-        # Text that is only inserted or only deleted is stated with the word before it.
-        start = max((index for index in range(start) if old_tokens[index][0].isalnum()), default=start)
+        start = _anchor(old_tokens, start)
     old = "".join(old_tokens[start : len(old_tokens) - end]).strip()
     new = "".join(new_tokens[start : len(new_tokens) - end]).strip()
     shares_text = start + end > 0
     is_short = max(len(old), len(new)) <= MAX_TEXT_LENGTH
     return (old, new) if old and new and shares_text and is_short else None
+
+
+def _anchor(tokens: Sequence[str], position: int) -> int:
+    """Returns the start of the word before a position. Text that is only inserted or deleted is stated with it."""
+    letters = 0
+    while position and letters < MIN_ANCHOR_LETTERS:
+        position -= 1
+        letters += sum(map(str.isalnum, tokens[position]))
+    return position
 
 
 def _shared_length(one: Sequence[str], other: Sequence[str]) -> int:

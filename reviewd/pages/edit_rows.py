@@ -20,6 +20,8 @@ _IMPORT = re.compile(
 _IMPORT_END = re.compile(r"} from [\"']")
 _GO_IMPORT = re.compile(r'\t([\w.]+ )?"[^" ]+"$')
 _LISTED_NAME = re.compile(r'\s+(type )?\w+( as \w+)?,?$|\t([\w.]+ )?"[^" ]+"$|\)$')
+_COMMENT_START = re.compile(r"\s*(#|/[/*]|\*|--|<!--|[\"']{3})")
+_CODE = re.compile(r"[={}\[\]]|\w\(|^\s*(return|raise|if|else|pass|break|continue)\b")
 _WORD = re.compile(r"(\w+)")
 _LAYOUT = re.compile(r"\s+|,(?=\s*[)\]}])")
 
@@ -28,6 +30,7 @@ class Omission(Enum):
     """Why an edited row is left out. The value completes "3 lines"."""
 
     NO_ROOM = "not shown"
+    ELSEWHERE = "removed in another place"
     REPEATED = "with the repeated edit above"
     RENAMED = "with only a name replaced"
     MOVED_IN = "moved from elsewhere"
@@ -38,7 +41,7 @@ class Omission(Enum):
 
 
 def rows_by_node(file: ShownFile, nodes: Sequence[Node]) -> dict[str, list[DiffRow]]:
-    """Gives each edited row that is not blank to the innermost of the file's changed nodes around it."""
+    """Gives each edited row to the innermost of the file's changed nodes around it."""
     symbols = [node for node in nodes if node.kind is not NodeKind.FILE]
     symbols.sort(key=lambda node: node.end_line - node.line, reverse=True)
     at_base = _by_line([node for node in symbols if node.change is Mark.REMOVED])
@@ -48,7 +51,7 @@ def rows_by_node(file: ShownFile, nodes: Sequence[Node]) -> dict[str, list[DiffR
     position = 0
     for row in file.rows:
         position = row.new or position
-        if row.kind == "context" or not row.text.strip():
+        if row.kind == "context":
             continue
         owner = at_head.get(row.new) if row.new else at_base.get(row.line) or _losing_node(row, position, at_head)
         owner = owner or whole_file or min(nodes, key=lambda node: abs(node.line - row.line))
@@ -70,14 +73,21 @@ def _losing_node(row: DiffRow, position: int, at_head: dict[int, Node]) -> Node 
 def find_omissions(rows: Sequence[DiffRow], imports: Collection[DiffRow]) -> dict[DiffRow, Omission]:
     """Returns the rows of a node's edit that do not alter what its code does, as far as their text shows."""
     omitted = dict.fromkeys(_laid_out_anew(rows[:MAX_COMPARED_ROWS]), Omission.LAYOUT)
+    # Lines that move within one function change the order of its steps, so they are shown.
+    own_edits = {row.edit for row in rows}
     for row in rows[:MAX_COMPARED_ROWS]:
         if row in imports:
             omitted[row] = Omission.IMPORT
-        elif row.edit and row.edit.is_only_moved:
+        elif row.edit and row.edit.is_only_moved and row.edit.counterpart not in own_edits:
             omitted[row] = Omission.MOVED_IN if row.new else Omission.MOVED_OUT
-        elif row.is_comment:
+        elif _is_comment(row):
             omitted[row] = Omission.COMMENT
     return omitted
+
+
+def _is_comment(row: DiffRow) -> bool:
+    """A hunk that starts inside a docstring is coloured the wrong way round, so the text must agree with the colour."""
+    return bool(_COMMENT_START.match(row.text) or not _CODE.search(row.text)) and row.is_comment
 
 
 def find_imports(file: ShownFile) -> set[DiffRow]:

@@ -70,7 +70,7 @@ class EditSelection:
         rivals = sum(lines(node) > SHORT_EDIT for node in candidates) if self.total_lines > room else 1
         share = max(room // min(rivals or 1, 3), MIN_ROWS)
         for number, node in enumerate(candidates):
-            if room > 0 and number < MAX_EXAMINED_NODES:
+            if room > 0 and not self.unshown and number < MAX_EXAMINED_NODES:
                 room -= self._take(node, min(share, room))
             else:
                 self.unshown.append(node)
@@ -96,7 +96,7 @@ class EditSelection:
             return 0
         if room < min(MIN_ROWS, _height(row for row in rows if row not in omitted) - SPARE_ROWS):
             self.unshown.append(node)
-            return 1
+            return 0
         return self._show(node, rows, omitted, room)
 
     def _take_anyway(self, node: Node) -> None:
@@ -115,6 +115,8 @@ class EditSelection:
         omitted |= {row: Omission.NO_ROOM for row in telling if row not in chosen}
         self._cut_lines += len(telling) - len(chosen)
         parts = _parts(file, chosen, omitted) if file else []
+        if parts and (elsewhere := self._removed_elsewhere(node)):
+            parts.append(EditPart([], _describe({Omission.ELSEWHERE: elsewhere})))
         repeats = dict.fromkeys(repeat for row in telling if row in chosen and (repeat := _repeat_of(row)))
         self._shown_repeats.update(repeats)
         is_stated = any(only_replaces(row, self._stated) for row in chosen)
@@ -133,7 +135,12 @@ class EditSelection:
         if node.path not in self._rows_in:
             file = self._file(node.path)
             self._rows_in[node.path] = rows_by_node(file, self._nodes_in[node.path]) if file else {}
-        return self._rows_in[node.path].get(node.id, [])
+        return [row for row in self._rows_in[node.path].get(node.id, []) if row.text.strip()]
+
+    def _removed_elsewhere(self, node: Node) -> int:
+        """Returns how many of a symbol's removed lines are not at its place, as when it has moved."""
+        rows = self._rows_in[node.path].get(node.id, [])
+        return 0 if node.kind is NodeKind.FILE else max(node.removed - sum(row.kind == "removed" for row in rows), 0)
 
 
 def _repeat_of(row: DiffRow) -> Repeat | None:

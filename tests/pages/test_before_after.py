@@ -182,3 +182,9 @@ def test_a_packages_new_version_is_not_stated_again_as_a_repeated_edit():
     assert list(rows(before_and_after(a_review(map=ChangeMap(repeated_edits=[repeat]), contracts=[bump])))) == [
         "package"
     ]
+
+
+def test_a_method_that_is_edited_in_many_types_comes_before_a_larger_single_edit():
+    commits = [node(f"~Store{n}.commit", added=10) for n in range(8)]
+    diagram = compare([node("~track", added=30), *commits])
+    assert [edited.name for edited in diagram.edits[:2]] == ["Store0.commit", "track"]

@@ -79,3 +79,22 @@ def test_markup_beside_a_changed_function_is_shown_and_a_list_of_imports_is_not(
         ("run", ["function run() {", "+invite()"]),
         ("form.vue", ['+<p v-if="isInvite"/>', "1 line of imports"]),
     ]
+
+
+def test_steps_that_change_places_within_a_function_are_shown():
+    steps = ["    check_the_permission()", "    check_the_balance()", "    check_the_address()"]
+    text = "\n".join([" def pay():", *(f"-{step}" for step in steps), "     charge()", *(f"+{step}" for step in steps)])
+    [edit] = select([diff("app/core.py", text)], [node("~pay", end_line=5, added=3, removed=3)]).shown
+    assert [text[0] for text in texts(edit)] == list("d---c+++")
+
+
+def test_code_after_the_end_of_a_docstring_is_not_taken_for_a_comment():
+    text = '     More words.\n     """\n-    code = 302\n+    code = 303\n     """Next.'
+    nodes = [node("~send", line=20, end_line=30, added=1, removed=1), file_node("~b.txt")]
+    edits = select([diff("app/core.py", text, start=22), diff("b.txt", "+more")], nodes)
+    assert texts(edits.shown[0]) == ["-code = 302", "+code = 303"]
+
+
+def test_a_function_that_has_moved_says_that_its_old_lines_are_elsewhere():
+    [edit] = select([diff("app/core.py", "+def pay():\n+    charge()")], [node("~pay", removed=5)]).shown
+    assert texts(edit)[-1] == "5 lines removed in another place"

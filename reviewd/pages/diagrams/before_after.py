@@ -5,12 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from math import log2
 
 from reviewd.pages.diagrams.calls import CallComparer
 from reviewd.pages.diagrams.contracts import KIND_NAMES, contract_groups, signature_fact, whole_tables, without_doubles
 from reviewd.pages.diagrams.entries import find_main_function
 from reviewd.pages.diagrams.facts import Fact, FactGroup, StepComparison, WholeTable
 from reviewd.pages.diagrams.graph import MapGraph, is_test, lines
+from reviewd.pages.diagrams.groups import MIN_NAMESAKES
 from reviewd.pages.diagrams.moves import (
     is_mostly_repeated,
     move_facts,
@@ -104,7 +106,7 @@ def before_and_after(review: Review) -> BeforeAfterDiagram:
 def _call_comparisons(graph: MapGraph, review: Review, limit: int) -> list[StepComparison]:
     """Returns the calls of the main changed functions, where they differ."""
     comparer = CallComparer(graph, review)
-    nodes = (node for node in _main_symbols(graph)[: limit + 1] if node.id not in comparer.nested_ids)
+    nodes = (node for node in _main_symbols(graph)[: limit + 1] if node.change is Mark.CHANGED)
     return list(islice(filter(None, map(comparer.compare, nodes)), limit))
 
 
@@ -140,7 +142,16 @@ def _main_symbols(graph: MapGraph) -> list[Node]:
     main_function = find_main_function(graph)
     # Code that existed has a before and an after, and what is added matters more than what is removed.
     bonus = {Mark.CHANGED: 1, Mark.REMOVED: -1}
-    code = sorted(code, key=lambda node: graph.weight(node) + bonus.get(node.change, 0), reverse=True)
+    weights = {node.id: graph.weight(node) + bonus.get(node.change, 0) for node in code}
+    # A method that is edited in many types is a large part of the change, and one of them shows how.
+    namesakes = defaultdict(list)
+    for node in code:
+        if node.change is Mark.CHANGED and node.kind is NodeKind.FUNCTION and "." in node.name:
+            namesakes[node.name.rpartition(".")[2]].append(node)
+    for first, *others in namesakes.values():
+        if len(others) + 1 >= MIN_NAMESAKES:
+            weights[first.id] += log2(1 + len(others))
+    code = sorted(code, key=lambda node: weights[node.id], reverse=True)
     return sorted(code, key=lambda node: node is not main_function)
 
 

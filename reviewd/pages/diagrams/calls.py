@@ -31,11 +31,7 @@ class CallComparer:
         before, after = self._own_calls(node, Side.OLD), self._own_calls(node, Side.NEW)
         if lines(node) <= SHORT_EDIT or [call.key for call in before] == [call.key for call in after]:
             return None
-        if node.change is Mark.CHANGED:
-            before, after = self._with_nested(before, after, Side.OLD), self._with_nested(after, before, Side.NEW)
-        else:
-            # With only one side there is nothing to compare, and a call that is made again says nothing new.
-            before, after = _distinct(before), _distinct(after)
+        before, after = self._with_nested(before, after, Side.OLD), self._with_nested(after, before, Side.NEW)
         pairs = list(align(before, after))
         if len(pairs) > MAX_PAIRS:
             pairs = list(_with_unchanged_folded(pairs))
@@ -80,13 +76,6 @@ class CallComparer:
             if not is_noisy_call(call)
         ]
         return [next(run) for _, run in groupby(calls, lambda call: call.key)]
-
-
-def _distinct(calls: Sequence[ComparedStep]) -> list[ComparedStep]:
-    firsts: dict[str, ComparedStep] = {}
-    for call in calls:
-        firsts.setdefault(call.key, call)
-    return list(firsts.values())
 
 
 def _with_unchanged_folded(pairs: Sequence[StepPair]) -> Iterator[StepPair]:

@@ -7,10 +7,11 @@ from posixpath import dirname, splitext
 from typing import NamedTuple
 
 from reviewd.changemap.graphs import Graph
+from reviewd.changemap.paths import is_product
 from reviewd.pages.diagrams.arrows import ArrowSelection
 from reviewd.pages.diagrams.boxes import make_boxes
 from reviewd.pages.diagrams.flow import Flow, FlowBox, Lane
-from reviewd.pages.diagrams.graph import MAIN, PUBLIC_API, MapGraph, is_changed, is_test, is_way_in, lines
+from reviewd.pages.diagrams.graph import MAIN, PUBLIC_API, MapGraph, is_changed, is_test, lines
 from reviewd.pages.diagrams.groups import NodeGroup, alone, by_folder, by_path, group_by
 from reviewd.pages.diagrams.lanes import split_into_flows
 from reviewd.pages.diagrams.moves import describe_repeats, with_renames
@@ -107,7 +108,7 @@ def _arrange(graph: MapGraph, selection: BoxSelection, review: Review, markup: S
     arrows = ArrowSelection(graph, selection.group_of, review.left_behind)
     loose, other_code = _loose_groups(graph, selection, arrows.attached, review, markup)
     # A box that stands apart reads as unrelated, so it joins a flow if a call joins it and there is room.
-    unchosen = (group for group in loose if group.id not in selection.group_of)
+    unchosen = (group for group in loose if group.id not in selection.group_of and is_product(group.members[0].path))
     if joinable := [group for group in unchosen if _has_call_with(graph, group, [*selection.groups, *loose])]:
         for group in joinable:
             selection.take(group)
@@ -202,7 +203,7 @@ def _missing_arrows(
 def _may_have_unknown_caller(graph: MapGraph, group: NodeGroup) -> bool:
     node, *others = group.members
     is_edited_function = node.kind is NodeKind.FUNCTION and node.change in (Mark.ADDED, Mark.CHANGED)
-    is_explained = graph.into[node.id] or node.callers_complete or is_way_in(node) or is_test(node)
+    is_explained = graph.into[node.id] or node.callers_complete or node.entry or is_test(node)
     return is_edited_function and not others and not is_explained
 
 
