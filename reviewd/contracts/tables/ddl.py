@@ -96,11 +96,17 @@ class _Statement:
         if self._masked.lstrip().startswith("("):
             if self._masked.count("(") > self._masked.count(")"):
                 raise UnreadableFile(f"the CREATE TABLE on line {self._line} has no closing bracket")
-            items = self._items(self._masked.index("(") + 1)
-            columns = (self._column(text, line) for text, line in items if not _NOT_A_COLUMN.match(text))
-            yield CreateTable(self._table, self._path, self._line, tuple(filter(None, columns)), if_missing=conditional)
+            yield CreateTable(self._table, self._path, self._line, tuple(self._columns()), if_missing=conditional)
         elif re.match(r"(?i)\s+(AS|LIKE|USING|ENGINE)\b", self._masked):
             yield CreateTable(self._table, self._path, self._line, complete=False, if_missing=conditional)
+
+    def _columns(self) -> Iterator[TableColumn]:
+        items = list(self._items(self._masked.index("(") + 1))
+        key = re.search(r"(?i)PRIMARY\s+KEY\s*\(([^)]*)", self._masked)
+        key_names = {_unquoted(name).lower() for name in re.findall(_NAME, key[1])} if key else set()
+        for text, line in items:
+            if not _NOT_A_COLUMN.match(text) and (column := self._column(text, line)):
+                yield replace(column, nullable=False) if column.name.lower() in key_names else column
 
     def _alter(self, text: str, line: int) -> Iterator[MigrationStep]:
         action = _ACTION.match(text)

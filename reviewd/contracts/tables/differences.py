@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from reviewd.contracts.tables.schema import Schema, Table, TableColumn
 from reviewd.contracts.tables.steps import MigrationStep, RenameColumn, RenameTable, SetSqlName, find_column
 
+_SYNONYMS = {"integer": "int", "int4": "int", "int8": "bigint", "int2": "smallint", "bool": "boolean"}
+
 
 @dataclass(frozen=True)
 class SchemaDifference:
@@ -119,4 +121,5 @@ def _differ(old: TableColumn, new: TableColumn) -> bool:
     # A model's foreign key may state no type, and then has that of the column it refers to.
     if old.attribute and new.attribute and not (old.type and new.type):
         old = replace(old, type=new.type)
-    return old.detail != new.detail
+    old_type, new_type = (_SYNONYMS.get(each.type, each.type) for each in (old, new))
+    return replace(old, type=old_type).detail != replace(new, type=new_type).detail

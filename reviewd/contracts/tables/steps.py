@@ -70,8 +70,11 @@ class AddColumn(MigrationStep):
     column: TableColumn
 
     def apply(self, schema: Schema) -> None:
+        """Leaves a column that exists as it is: a migration for older databases may add what newer ones start with."""
         if table := find_table(schema, self.table):
-            table.put(self.column)
+            existing = table.columns.get(self.column.name.lower())
+            if not (existing and existing.type):
+                table.put(self.column)
 
 
 @dataclass(frozen=True)

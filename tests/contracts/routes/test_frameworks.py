@@ -333,3 +333,16 @@ def test_a_route_that_starts_to_take_any_method_is_not_removed(changes):
     before, after = ({"app.js": f'const app = express();\napp.{verb}("/me", me);'} for verb in ("get", "all"))
 
     assert changes(before, after) == {"added ANY /me"}
+
+
+def test_routegroup_mounts_a_function_under_a_prefix(changes):
+    server = """package main
+func routes(router *routegroup.Bundle) {
+    router.Mount("/download").Route(func(r *routegroup.Bundle) { r.HandleFunc("GET /spam", spam) })
+}
+"""
+    assert changes({}, {"main.go": server}) == {"added GET /download/spam"}
+
+
+def test_aspnets_map_takes_any_method(changes):
+    assert changes({}, {"Program.cs": 'app.Map("/error", () => Results.Problem());'}) == {"added ANY /error"}

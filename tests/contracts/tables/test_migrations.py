@@ -211,3 +211,15 @@ def test_a_go_migrations_downgrade_is_not_replayed(contracts, downgrade):
     assert [(each.change, each.name) for each in contracts({}, {"migrate/1_orders.go": migration})] == [
         ("added", "orders")
     ]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        INITIAL.replace("id INT PRIMARY KEY, total INT", "id INTEGER, total INTEGER, PRIMARY KEY (id)"),
+        f"{INITIAL} ALTER TABLE orders ADD COLUMN IF NOT EXISTS note TEXT DEFAULT '';",
+        f'{INITIAL} CREATE TEMP TABLE "copy" (id INT); DROP TABLE "copy";',
+    ],
+)
+def test_another_script_for_the_same_schema_changes_nothing(contracts, script):
+    assert contracts({"schema.sql": INITIAL}, {"schema.sql": script}) == []

@@ -17,7 +17,7 @@ _MAP_CALLS = """
 (invocation_expression function: (member_access_expression expression: (_) @receiver name: (identifier) @method)
   (#match? @method "^(Map|Add|Register|Use)")) @call
 """
-_MARKER = rb"\[(?:Http[A-Z]|Route\()|class \w+Controller\b|\.Map(?:Get|Post|Put|Patch|Delete|Methods|Group)\("
+_MARKER = rb"\[(?:Http[A-Z]|Route\()|class \w+Controller\b|\.Map(?:Get|Post|Put|Patch|Delete|Methods|Group|)\("
 _CLASS_ROUTE = "class route"
 """The name under which a class's `[Route]` is bound, so that its subclasses inherit it."""
 _UNNAMED_ACTIONS = "actions without a template"
@@ -123,6 +123,8 @@ def _mapped(csharp: CSharpEvaluator, match: dict[str, Node]) -> Iterator[Fact]:
         yield Mount(None, _group_prefix(csharp, owner), csharp.site(owner))
     elif re.fullmatch(f"Map{_VERB}", name) and len(arguments) > 1:
         yield Route(router, name[3:], arguments[0], arguments[-1], line)
+    elif name == "Map" and len(arguments) == 2 and text_of(nodes[0]).startswith('"/'):
+        yield Route(router, ANY, arguments[0], arguments[1], line)
     elif name == "MapMethods" and len(arguments) > 2:
         yield from (
             Route(router, csharp.value(verb), arguments[0], arguments[2], line) for verb in csharp.elements(nodes[1])

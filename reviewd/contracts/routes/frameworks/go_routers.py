@@ -52,13 +52,14 @@ def _group(go: GoEvaluator, name: str, node: Node) -> Iterator[Fact]:
     if not isinstance(call, CallValue) or not isinstance(call.callee, Member) or not call.arguments:
         return
     router, arguments = call.callee.owner, list(call.arguments.values())
-    if name == "Mount":
+    if name == "Mount" and len(arguments) > 1:
         # It is a router, or a struct that embeds one as its `http.Handler`.
         children = (*unwrapped(arguments[-1]), Member(arguments[-1], "Handler"))
         yield from (Mount(router, arguments[0], child) for child in children)
         return
     # chi passes the new router to a function, and its Group has no prefix.
-    has_prefix = name != "Group" or b"go-chi/chi" not in go.source.content
+    # routegroup's Mount has only a prefix, and its Route only a function.
+    has_prefix = len(arguments) > 1 if name == "Route" else name != "Group" or b"go-chi/chi" not in go.source.content
     yield Mount(router, arguments[0] if has_prefix else "", call)
     if name == "Route" or not has_prefix:
         yield Invocation(CallValue(arguments[-1], {0: call}, call.site))

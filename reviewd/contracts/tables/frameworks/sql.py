@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from tree_sitter import Node
 
@@ -13,6 +14,7 @@ from reviewd.contracts.tables.strings import SOURCE_PATHS, strings_holding
 
 _MARKER = rb"(?i)(?:create|alter|drop|rename)\s+(?:\w+\s+){0,2}table\s"
 _DOWN_FILE = r"(?:.*[/._-])?(?:down|rollback|undo|revert)(?:\.sql$|/)|(?:.*/)?U[\d._]+__"
+_TEMPORARY_TABLE = re.compile(r"""(?i)CREATE\s+TEMP(?:ORARY)?\s+TABLE\s+(?:IF NOT EXISTS\s+)?[\\"`]*(\w+)""")
 _SECTION = re.compile(
     r"^(?:--|#)[ -]*(?:\+goose |\+migrate |migrate:|!|//@)?(up|down|undo)s?\b[ \t]*(?:\w+)?\s*$", re.I | re.M
 )
@@ -30,23 +32,29 @@ def _read_file(source: SourceText) -> Iterator[MigrationFact]:
     # The text before the first heading is part of the upgrade.
     before, *sections = _SECTION.split(source.text)
     headings = list(_SECTION.finditer(source.text))
-    yield from _steps(before, source.path, 1)
+    yield from _steps(before, source, 1)
     for heading, text in zip(headings, sections[1::2], strict=True):
         if heading[1].lower() == "up":
-            yield from _steps(text, source.path, source.text.count("\n", 0, heading.end()) + 1)
+            yield from _steps(text, source, source.text.count("\n", 0, heading.end()) + 1)
 
 
 def _read_strings(source: SourceText) -> Iterator[MigrationFact]:
     for string in strings_holding(source, _MARKER.decode()):
         if not is_downgrade(string.node):
-            yield from _steps(string.text, source.path, string.line)
+            yield from _steps(string.text, source, string.line)
 
 
-def _steps(sql: str, path: str, line: int) -> Iterator[MigrationFact]:
+def _steps(sql: str, source: SourceText, line: int) -> Iterator[MigrationFact]:
     # Importing sqlglot takes 0.19 s of CPU, and most changes have no SQL.
     from reviewd.contracts.tables.ddl import read_ddl
 
-    return read_ddl(sql, path, line)
+    temporary = _temporary_tables(source.text)
+    return (step for step in read_ddl(sql, source.path, line) if step.table.lower() not in temporary)
+
+
+@lru_cache(maxsize=1)
+def _temporary_tables(text: str) -> set[str]:
+    return {name.lower() for name in _TEMPORARY_TABLE.findall(text)}
 
 
 def is_downgrade(node: Node) -> bool:
