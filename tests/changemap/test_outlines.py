@@ -185,3 +185,22 @@ def test_the_scripts_of_a_component_are_read_as_typescript(mapped, suffix):
     assert [(link.source, link.target, link.line) for link in found.dependencies] == [("web", "shop", 4)]
     assert [file.coverage for file in found.partly_read] == ["scripts_only"]
     assert [node.tested for node in found.nodes if node.change == "added"] == [None]
+
+
+def test_a_cpp_class_keeps_its_methods_despite_macros(mapped):
+    header = """class SHOP_EXPORT Till {
+ public:
+  Till(int limit) :
+#if !defined(NDEBUG)
+      limit_(limit),
+#endif
+      sum_(0) {}
+  int total() const { return 1; }
+ private:
+  int sum_ GUARDED_BY(mutex_);
+};
+int tax() { return 1; }
+"""
+    change_map = mapped({"till.h": header}, {"till.h": header.replace("return 1", "return 2")})
+
+    assert {node.name for node in change_map.nodes if node.change == "changed"} == {"Till.total", "tax"}

@@ -96,3 +96,9 @@ def test_a_ruby_class_with_a_qualified_name_has_its_base(api):
 def test_an_assignment_to_a_part_of_a_field_is_no_field(api):
     order = "class Order:\n    total = Field()\n"
     assert api("py", order + "    total.widget['class'] = 'wide'\n", order) == []
+
+
+def test_a_kotlin_parameter_keeps_its_default_and_modifiers(api):
+    [total] = api("kt", "fun total(a: Int = 1) {}\n", "fun total(a: Int = 2, vararg rest: Int) {}\n")
+
+    assert (total.before, total.after) == ("a: Int = 1", "a: Int = 2, vararg rest: Int")

@@ -17,6 +17,13 @@ _SKIM = rb"""(?x)
       /\* [\s\S]*? (?: \*/ | \Z ) (?P<prose>) | // .* | " (?: [^"\\\n]++ | \\. )*+ "
     | \n [ \t]*+ (?P<keep> \# [ \t]*+ include [ \t]*+ (?: "[^"\n]++" | <[^>\n]++> ) )
 """
+_PREPROCESSED = re.compile(
+    rb"""(?mx)
+      ^ [ \t]*+ \# [ \t]*+ (?: (?P<definition> define ) | if | el | endif ) (?: \\\r?\n | [^\n] )*+
+    | \b [A-Z][A-Z0-9_]*? _ (?: EXPORT | API ) \b (?= [ \t]++ \w )
+    | \b [A-Z_]*? (?: GUARDED_BY | LOCKS_REQUIRED | LOCKS_EXCLUDED | LOCK_FUNCTION ) \( [^()\n]*+ \)
+    """
+)
 _SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx")
 
 
@@ -70,11 +77,17 @@ class CLayout(Layout):
         return paths
 
 
+def _respell(source: bytes) -> bytes:
+    """Blanks `#if` lines and the usual macros that annotate a declaration. The grammar cannot place them."""
+    return _PREPROCESSED.sub(lambda match: match[0] if match["definition"] else re.sub(rb"\S", b" ", match[0]), source)
+
+
 LANGUAGE = Language(
     grammar=lambda suffix: tree_sitter_c.language() if suffix == ".c" else tree_sitter_cpp.language(),
     reader=CReader,
     layout=CLayout,
     skim=re.compile(_SKIM),
+    respell=_respell,
     outlined=True,
     constructors=(CONSTRUCTOR,),
     folder_modules=True,

@@ -5,6 +5,7 @@ The grammars name these alike, so one reader serves every language.
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -91,8 +92,11 @@ def _function_parts(declaration: Node) -> Iterator[Part]:
     if any(text_of(child) == "async" for child in function.children):
         yield Part("async", "async", line_of(function))
     loose = [child for child in declaration.named_children if child.type == "parameter"]  # Swift has no list.
-    for parameter in _children(parameters) or loose:
-        yield from _parameter_parts(parameter)
+    if parameters and parameters.type == "function_value_parameters":
+        yield from _kotlin_parameters(parameters)
+    else:
+        for parameter in _children(parameters) or loose:
+            yield from _parameter_parts(parameter)
     if result := next(filter(None, map(function.child_by_field_name, _RESULT_FIELDS)), None):
         yield Part("returns", _shorten(f"returns {text_of(result).lstrip(': ')}"), line_of(result))
 
@@ -104,6 +108,16 @@ def _parameter_list(declaration: Node) -> Node | None:
     value = declaration.child_by_field_name("value")
     candidates = descendants(value) if value else declaration.named_children
     return next((node for node in candidates if node.type in _PARAMETER_LISTS), None)
+
+
+def _kotlin_parameters(parameters: Node) -> Iterator[Part]:
+    """Kotlin's grammar puts a parameter's modifiers and its default beside it, so the commas divide the list."""
+    for is_separator, group in groupby(parameters.children, lambda child: child.type in ("(", ",", ")")):
+        nodes = [node for node in group if not _NOISE.search(node.type)]
+        if not is_separator and (parameter := next((node for node in nodes if node.type == "parameter"), None)):
+            yield Part(
+                _name_of(parameter), _shorten(" ".join(" ".join(map(text_of, nodes)).split())), line_of(parameter)
+            )
 
 
 def _parameter_parts(parameter: Node) -> Iterator[Part]:
