@@ -31,14 +31,12 @@ def _calls(index: CodeIndex, version: SymbolVersion | None) -> Iterator[CallSite
     if version is None:
         return
     file = version.main.file
-    lines = file.snapshot.blobs.content(file).split(b"\n")
-    own_sites = [site for site in file.facts.sites if site.symbol == version.main.number]
     calls = []
-    for site in own_sites:
+    for site in file.lookup.sites_in([version.main.number]):
         if site.kind is EdgeKind.CALL and (call := _call_at(index, file, site)):
             calls += [(line, call) for line in (site.line, *site.later_lines)]
     for line, call in sorted(calls, key=lambda placed: placed[0]):
-        yield call.but(line=line, is_decorator=lines[line - 1].lstrip().startswith(b"@"))
+        yield call.but(line=line, is_decorator=file.lines[line - 1].lstrip().startswith(b"@"))
 
 
 def _call_at(index: CodeIndex, file: SourceFile, site: Site) -> CallSite | None:

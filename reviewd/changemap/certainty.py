@@ -34,7 +34,6 @@ class Certainty:
         self._snapshot = snapshot
         self._resolver = resolver
         self._in_unread_files: dict[str, bool] = {}
-        self._lines: dict[SourceFile, list[bytes]] = {}
         self._sites: dict[SourceFile, dict[str, list[Site]]] = {}
         self._members: dict[SourceFile, dict[bytes, list[tuple[int, bool]]]] = {}
         self._is_dynamic: dict[SourceFile, bool] = {}
@@ -59,7 +58,7 @@ class Certainty:
         symbol = definition.symbol
         if symbol.private or symbol.bare in definition.file.language.implicit_methods:
             return True
-        if _REGISTERING_DECORATOR.match(self._lines_of(definition.file)[symbol.line - 1]):
+        if _REGISTERING_DECORATOR.match(definition.file.lines[symbol.line - 1]):
             return True
         owner = self._resolver.owner(definition)
         ancestors = self._resolver.lineage(owner) if owner else ()
@@ -113,7 +112,7 @@ class Certainty:
         """
         if file not in self._members:
             uses: dict[bytes, list[tuple[int, bool]]] = {}
-            for number, line in enumerate(self._lines_of(file), 1):
+            for number, line in enumerate(file.lines, 1):
                 if not _COMMENT_LINE.match(line):
                     for quote, word in _MEMBER_OR_STRING.findall(line):
                         uses.setdefault(word, []).append((number, bool(quote)))
@@ -127,11 +126,6 @@ class Certainty:
                 for step in site.expr:
                     self._sites[file].setdefault(step, []).append(site)
         return self._sites[file].get(name, ())
-
-    def _lines_of(self, file: SourceFile) -> list[bytes]:
-        if file not in self._lines:
-            self._lines[file] = self._snapshot.blobs.content(file).split(b"\n")
-        return self._lines[file]
 
     def _search_unread_files(self, names: set[str]) -> None:
         """Notes which of the names occur in templates, settings, or code whose calls are not all followed."""

@@ -40,15 +40,16 @@ def _with_same_signature(method: Definition) -> Iterator[Definition]:
     contents = home.snapshot.blobs.contents([file.blob for file in files])
     declaring = [file for file, content in zip(files, contents, strict=True) if _INTERFACE.search(content)]
     for file in declaring[:_MAX_FILES]:
-        for number, other in enumerate(file.facts.symbols):
-            if other.method_types == symbol.method_types and other.bare == symbol.bare:
+        for number in file.lookup.interface_members(symbol.bare):
+            if file.facts.symbols[number].method_types == symbol.method_types:
                 yield Definition(file, number)
 
 
 def _satisfies(resolver: Resolver, type_: Definition, interface: Definition) -> bool:
     for embedded in resolver.lineage(interface):
-        for required in embedded.file.facts.symbols:
-            if required.kind is NodeKind.FUNCTION and required.owner == embedded.symbol.name:
+        for number in embedded.file.lookup.symbols_in(embedded.symbol.name):
+            required = embedded.file.facts.symbols[number]
+            if required.kind is NodeKind.FUNCTION:
                 found = resolver.member(type_, required.bare, CALLED)
                 if not isinstance(found, Definition) or found.symbol.method_types != required.method_types:
                     return False

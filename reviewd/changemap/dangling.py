@@ -19,8 +19,8 @@ def find_dangling(former: Link, source: Definition, resolver: Resolver) -> Link 
         return None
     length = len(former.named)
     spelling = old_file.spelling(former.named)
-    for site in new_file.facts.sites:
-        if site.symbol != source.number or new_file.spelling(site.expr[:length]) != spelling:
+    for site in new_file.lookup.sites_in([source.number]):
+        if new_file.spelling(site.expr[:length]) != spelling:
             continue
         # One spelling has fewer steps outside the type or the inline module that the code has left.
         steps = site.expr[:length]

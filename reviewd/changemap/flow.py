@@ -1,7 +1,7 @@
 """Builds the graph of the symbols that a change touches, what they use, and the ways in which they are reached."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby
+from itertools import groupby, islice
 
 from reviewd.changemap.certainty import Certainty
 from reviewd.changemap.dangling import find_dangling
@@ -26,6 +26,8 @@ CLIMB_WIDTH = 12
 """How many callers each step follows."""
 MAX_TRACED = 1000
 """Changed symbols past this number get no edges."""
+MAX_SYMBOLS = 5000
+"""Changed symbols past this number get no node, unless an edge leads to them."""
 
 EdgeKey = tuple[str, str, EdgeKind]
 RouteLookup = Callable[[Definition], str | None]
@@ -51,8 +53,9 @@ class FlowBuilder:
 
         changed = sorted(filter(_deserves_node, index.edits), key=lambda edit: edit.definition.test)
         self._changed = {edit.definition.id: edit for edit in changed}
-        self._definitions = {id_: edit.definition for id_, edit in self._changed.items()}
-        self._functions = {id_ for id_, edit in self._changed.items() if _is_product_function(edit)}
+        self._listed = dict(islice(self._changed.items(), MAX_SYMBOLS))
+        self._definitions = {id_: edit.definition for id_, edit in self._listed.items()}
+        self._functions = {id_ for id_, edit in self._listed.items() if _is_product_function(edit)}
         self._traced = changed[:MAX_TRACED]
         self._focus = {version.main.id for edit in changed for version in (edit.old, edit.new) if version}
 
@@ -66,13 +69,13 @@ class FlowBuilder:
             self.edges(), self._definitions, entries, self._fully_searched(), self._search, self._certainty
         )
         tested = verdicts.tested(self._functions)
-        complete = verdicts.with_all_callers(id_ for id_, edit in self._changed.items() if edit.new)
+        complete = verdicts.with_all_callers(id_ for id_, edit in self._listed.items() if edit.new)
         nodes = [
             self._node(definition).but(tested=tested.get(id_), callers_complete=id_ in complete)
             for id_, definition in self._definitions.items()
         ]
         nodes += [self._index.old_place_node(definition) for definition in self._old_places.values()]
-        covered = {edit.diff.path for edit in self._changed.values()} | self._definitions.keys()
+        covered = {edit.diff.path for edit in self._listed.values()} | self._definitions.keys()
         other_files = [diff.path for diff in self._index.workspace.files if diff.path not in covered]
         return nodes + [self._index.file_node(path) for path in other_files]
 
@@ -81,6 +84,8 @@ class FlowBuilder:
 
     def limits(self) -> Iterator[str]:
         """Yields a sentence for each limit that the search reached."""
+        if len(self._listed) < len(self._changed):
+            yield f"The map has the first {MAX_SYMBOLS:,} of the {len(self._changed):,} changed symbols."
         if untraced := len(self._changed) - len(self._traced):
             yield f"Calls were followed for {MAX_TRACED:,} changed symbols, and not for the other {untraced:,}."
         cut_short = [symbol.symbol.name for id_, symbol in self._search.cut_short.items() if id_ in self._changed]

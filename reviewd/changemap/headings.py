@@ -21,26 +21,31 @@ def with_headings(files: Iterable[FileDiff], change_map: ChangeMap) -> list[File
     for file in files:
         if language_of(file.path) and file.path not in unparsed:
             in_file = [node for path in {file.path, file.old_path} for node in symbols.get(path or "", ())]
-            hunks = [hunk.but(context=_heading(hunk, in_file)) for hunk in file.hunks]
+            by_line = SymbolsByLine(in_file)
+            hunks = [hunk.but(context=_heading(by_line.edited_in(hunk))) for hunk in file.hunks]
             headed.append(file.but(hunks=hunks))
         else:
             headed.append(file)
     return headed
 
 
-def _heading(hunk: Hunk, symbols: Sequence[Node]) -> str:
-    names = list(dict.fromkeys(node.name for node in edited_symbols(hunk, symbols)))
+class SymbolsByLine:
+    """The changed symbols among one file's nodes."""
+
+    def __init__(self, symbols: Sequence[Node]) -> None:
+        self._removed = _by_line(node for node in symbols if node.change is Mark.REMOVED)
+        self._present = _by_line(node for node in symbols if node.change in (Mark.ADDED, Mark.CHANGED))
+
+    def edited_in(self, hunk: Hunk) -> list[Node]:
+        """Returns the innermost symbol of each added or removed line, without repeats."""
+        nodes = _symbols_of_lines(hunk, self._removed, self._present)
+        return list({node.id: node for node in nodes if node}.values())
+
+
+def _heading(edited: Sequence[Node]) -> str:
+    names = list(dict.fromkeys(node.name for node in edited))
     more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
     return ", ".join(names[:MOST_NAMED]) + more
-
-
-def edited_symbols(hunk: Hunk, symbols: Sequence[Node]) -> list[Node]:
-    """Returns the innermost symbol of each added or removed line, without repeats. `symbols` are the file's nodes."""
-    old_numbers = [line.old for line in hunk.lines if line.old]
-    new_numbers = [line.new for line in hunk.lines if line.new]
-    removed = _by_line((node for node in symbols if node.change is Mark.REMOVED), old_numbers)
-    present = _by_line((node for node in symbols if node.change in (Mark.ADDED, Mark.CHANGED)), new_numbers)
-    return list({node.id: node for node in _symbols_of_lines(hunk, removed, present) if node}.values())
 
 
 def _symbols_of_lines(hunk: Hunk, removed: dict[int, Node], present: dict[int, Node]) -> Iterator[Node | None]:
@@ -55,13 +60,9 @@ def _symbols_of_lines(hunk: Hunk, removed: dict[int, Node], present: dict[int, N
             yield removed.get(line.old or 0) or next((node for node in neighbours if node and node.removed), None)
 
 
-def _by_line(symbols: Iterable[Node], numbers: Sequence[int]) -> dict[int, Node]:
-    """Returns the innermost symbol at each of these consecutive line numbers."""
-    if not numbers:
-        return {}
-    first, last = numbers[0], numbers[-1]
-    overlapping = [node for node in symbols if node.line <= last and first <= node.end_line]
+def _by_line(symbols: Iterable[Node]) -> dict[int, Node]:
+    """Returns the innermost symbol at each line."""
     innermost: dict[int, Node] = {}
-    for node in sorted(overlapping, key=lambda node: node.line - node.end_line):
-        innermost |= dict.fromkeys(range(max(node.line, first), min(node.end_line, last) + 1), node)
+    for node in sorted(symbols, key=lambda node: node.line - node.end_line):
+        innermost |= dict.fromkeys(range(node.line, node.end_line + 1), node)
     return innermost

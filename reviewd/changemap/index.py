@@ -4,7 +4,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import accumulate
 from pathlib import Path
 from posixpath import basename
 
@@ -25,7 +24,8 @@ from reviewd.records.changemap import Edge, EdgeKind, Mark, Node, NodeKind
 from reviewd.records.diff import FileDiff, FileStatus, Side
 
 MAX_CHANGED_BYTES = 6_000_000
-"""Once the changed source files come to this much, the others are mapped as wholes."""
+MAX_CHANGED_LINES = 60_000
+"""Changed source files that do not fit into both of these limits are mapped as wholes."""
 
 PUBLIC = "public API"
 
@@ -94,8 +94,15 @@ class CodeIndex:
         diffs = [diff for diff in self.workspace.files if is_source(diff)]
         diffs.sort(key=lambda diff: (not diff.hunks, not is_product(diff.path)))
         sizes = self.workspace.contents.sizes(diff.blob for diff in diffs)
-        totals = accumulate(sizes[diff.blob] + FILE_COST for diff in diffs)
-        return [diff for diff, total in zip(diffs, totals, strict=True) if total <= MAX_CHANGED_BYTES]
+        parsed = []
+        bytes_left, lines_left = MAX_CHANGED_BYTES, MAX_CHANGED_LINES
+        for diff in diffs:
+            size, lines = sizes[diff.blob] + FILE_COST, diff.added + diff.removed
+            if size <= bytes_left and lines <= lines_left:
+                parsed.append(diff)
+                bytes_left -= size
+                lines_left -= lines
+        return parsed
 
     @cached_property
     def edits(self) -> list[SymbolEdit]:

@@ -1,6 +1,6 @@
 """Turns the sites in a file into links between symbols."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from reviewd.changemap.conformance import implemented_methods
@@ -30,11 +30,10 @@ class Linker:
     def __init__(self, resolver: Resolver) -> None:
         self.resolver = resolver
 
-    def out_of(self, file: SourceFile, symbols: Container[int], focus: Container[str]) -> Iterator[Link]:
+    def out_of(self, file: SourceFile, symbols: Iterable[int], focus: Container[str]) -> Iterator[Link]:
         """Yields the links from the symbols with these indexes."""
-        for site in file.facts.sites:
-            if site.symbol in symbols:
-                yield from self.at(file, site, focus)
+        for site in file.lookup.sites_in(symbols):
+            yield from self.at(file, site, focus)
 
     def at(self, file: SourceFile, site: Site, focus: Container[str]) -> Iterator[Link]:
         """Yields the link to a site's target, and to each variable or getter that is read on the way to it."""
@@ -98,8 +97,9 @@ def _has_overload_like(base: Definition, method: Definition) -> bool:
     own_types = method.symbol.parameter_types
     if not own_types and not base.symbol.arity:
         return True
-    for overload in base.file.facts.symbols:
-        if overload.name == base.symbol.name and len(overload.parameter_types) == len(own_types):
+    for number in base.file.lookup.symbols_named(base.symbol.name):
+        overload = base.file.facts.symbols[number]
+        if len(overload.parameter_types) == len(own_types):
             pairs = zip(overload.parameter_types, own_types, strict=True)
             if all(declared in ("", own) for declared, own in pairs):
                 return True

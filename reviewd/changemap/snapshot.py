@@ -9,7 +9,8 @@ from typing import TypeVar
 from reviewd.changemap import parsing
 from reviewd.changemap.batches import Batch, BatchResults, in_batches
 from reviewd.changemap.cache import ParseCache
-from reviewd.changemap.facts import FILE, SHAPE, SYMBOL, Expr, FileFacts
+from reviewd.changemap.fact_lookup import FactLookup
+from reviewd.changemap.facts import SHAPE, SYMBOL, Expr, FileFacts
 from reviewd.changemap.language import Language, Layout
 from reviewd.changemap.languages import language_of, suffix_of
 from reviewd.changemap.languages.registry import is_suffix_of, language_of_suffix, name_of
@@ -114,7 +115,7 @@ class SourceFile:
     def promote(self, names: Collection[str]) -> None:
         """Reads the file again, making symbols of the fields and locals with these qualified names."""
         self.facts = self.snapshot.blobs.facts(self, names)
-        self.__dict__.pop("_symbols_by_line", None)
+        self.__dict__.pop("lookup", None)
 
     @cached_property
     def types(self) -> Mapping[str, int]:
@@ -140,11 +141,16 @@ class SourceFile:
 
     def symbol_at(self, line: int) -> int:
         """Returns the index of the innermost symbol at a line, or FILE."""
-        return self._symbols_by_line[line] if 0 < line < len(self._symbols_by_line) else FILE
+        return self.lookup.symbol_at(line)
 
     @cached_property
-    def _symbols_by_line(self) -> list[int]:
-        return self.facts.symbols_by_line()
+    def lookup(self) -> FactLookup:
+        return FactLookup(self.facts)
+
+    @cached_property
+    def lines(self) -> Sequence[bytes]:
+        """Its lines in UTF-8, unredacted."""
+        return self.snapshot.blobs.content(self).split(b"\n")
 
 
 class SourceFiles(Mapping[str, SourceFile]):

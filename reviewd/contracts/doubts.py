@@ -20,6 +20,11 @@ class Doubt(NamedTuple):
     reason: str
 
 
+MAX_DIFFERENCES = 1000
+"""How many contracts of one kind are examined."""
+TOO_MANY = Doubt("", f"only the first {MAX_DIFFERENCES:,} differences were examined")
+
+
 class EditedLine(NamedTuple):
     path: str
     number: int

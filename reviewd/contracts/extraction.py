@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import islice
 
 from reviewd.changemap import map_change
 from reviewd.changemap.values import Definition
-from reviewd.contracts.doubts import Doubt, opposite, path_at
+from reviewd.contracts.doubts import MAX_DIFFERENCES, TOO_MANY, Doubt, opposite, path_at
 from reviewd.contracts.extractors import EXTRACTORS, Extractor
 from reviewd.contracts.files import FileResult, describe_failure
 from reviewd.contracts.index import ContractIndex
@@ -48,7 +49,9 @@ def map_with_contracts(index: ContractIndex) -> ChangeMap:
 def _find(index: ContractIndex, extractor: Extractor) -> list[Contract]:
     index.base.problems.clear()
     index.head.problems.clear()
-    results = list(extractor.find(index))
+    results = list(islice(extractor.find(index), MAX_DIFFERENCES + 1))
+    if len(results) > MAX_DIFFERENCES:
+        results[-1] = TOO_MANY
     found = [each for each in results if isinstance(each, Contract)]
     for doubt in (each for each in results if isinstance(each, Doubt)):
         path, reason = path_at(index, Side.NEW, doubt.path), index.workspace.redact(doubt.path, doubt.reason)

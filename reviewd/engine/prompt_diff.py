@@ -6,10 +6,10 @@ from itertools import pairwise
 from typing import Self
 
 from reviewd.agents.prompting import one_line
-from reviewd.changemap.headings import MOST_NAMED, edited_symbols
+from reviewd.changemap.headings import MOST_NAMED, SymbolsByLine
 from reviewd.engine.hunks import with_one_line_of_context, with_whole_functions
 from reviewd.records.changemap import Mark, Node, NodeKind
-from reviewd.records.diff import Conflict, FileDiff, Hunk, Side
+from reviewd.records.diff import Conflict, FileDiff, Side
 
 MAX_LINE = 4000
 CUT = " [the rest of this line is not shown]"
@@ -127,18 +127,19 @@ def share_out(diffs: Iterable[PromptDiff], room: int, readers: int) -> list[list
 
 
 def _rows(file: FileDiff, symbols: Sequence[Node] = (), sides: Collection[Side] = tuple(Side)) -> Iterator[str]:
-    """Yields the file's rows, with line numbers on `sides`."""
+    """Yields the file's rows, with line numbers on `sides`. An unparsed file's hunks have git's headings."""
+    is_parsed = any(node.kind is not NodeKind.FILE for node in symbols)
+    by_line = SymbolsByLine(symbols)
     for hunk in file.hunks:
-        yield f"@@ {_hunk_heading(hunk, symbols)}".rstrip()
+        heading = _hunk_heading(by_line.edited_in(hunk)) if is_parsed else hunk.context
+        yield f"@@ {heading}".rstrip()
         for line in hunk.lines:
             side = Side.OLD if line.mark == "-" else Side.NEW
             yield numbered(line.number(side) if side in sides else None, line.mark, line.text)
 
 
-def _hunk_heading(hunk: Hunk, symbols: Sequence[Node]) -> str:
-    """Names the functions that a hunk edits, with the lines that each spans. An unparsed file has git's guess."""
-    if all(node.kind is NodeKind.FILE for node in symbols):
-        return hunk.context
-    functions = [node for node in edited_symbols(hunk, symbols) if node.kind is NodeKind.FUNCTION]
+def _hunk_heading(edited: Sequence[Node]) -> str:
+    """Names the functions that a hunk edits, with the lines that each spans."""
+    functions = [node for node in edited if node.kind is NodeKind.FUNCTION]
     present = [node for node in functions if node.change is not Mark.REMOVED][:MOST_NAMED]
     return one_line("; ".join(f"in {node.name}, lines {node.line}-{node.end_line}" for node in present))

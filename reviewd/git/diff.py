@@ -15,14 +15,17 @@ from reviewd.git.text import UTF8, FileText, Redact, placeholder_kind, read_text
 from reviewd.git.tree import SUBMODULE, SYMLINK
 from reviewd.records.diff import FileDiff, FileStatus
 
-MAX_FILES = 20_000
-MAX_TEXT_BYTES = 256 * 1024 * 1024
-MAX_LINES = 1_000_000
+MAX_FILES = 10_000
+MAX_TEXT_BYTES = 128 * 1024 * 1024
+"""For both versions of all changed files."""
+MAX_LINES = 300_000
+MAX_DIFF_BYTES = 20 * 1024 * 1024
+LARGE_FILE_BYTES = 512 * 1024
+"""A larger file is compared by patience, since the histogram algorithm takes the square of the number of edits."""
 
 _STATUSES = {"A": FileStatus.ADDED, "D": FileStatus.DELETED, "R": FileStatus.RENAMED}
 _MODES = {"100644": "an ordinary file", "100755": "executable", SYMLINK: "a symbolic link", SUBMODULE: "a submodule"}
 _ABSENT = "000000"
-_DIFF_TREE = ("-c", f"core.bigFileThreshold={MAX_FILE_BYTES}", "diff-tree", "-r", "-M", "-l2000", "--no-ext-diff")
 _BLOB_IDS = re.compile(rb"(?m)^index (\w+)\.\.(\w+)")
 
 
@@ -48,7 +51,7 @@ class _Version(NamedTuple):
 
 def changed_pairs(git: Git, base: str, head: str) -> list[RawDiffRow]:
     """Returns which files differ, without their text. That is cheap however far apart the commits are."""
-    fields = iter(git.run(*_DIFF_TREE, "--raw", "-z", base, head).split(b"\0")[:-1])
+    fields = iter(_diff_tree(git, MAX_FILE_BYTES, "--raw", "-z", base, head).split(b"\0")[:-1])
     rows = []
     for field in fields:
         old_mode, new_mode, old_blob, new_blob, status = field.decode().lstrip(":").split()
@@ -65,8 +68,8 @@ def compare(git: Git, blobs: BlobReader, base: str, head: str, redact: Redact) -
     _refuse_over(len(rows), MAX_FILES, "files")
     limits = {blob: size_limit(row.new_path) for row in rows for blob in (row.old_blob, row.new_blob)}
     sizes = {blob: size for blob, size in blobs.sizes(limits).items() if size <= limits[blob]}
-    _refuse_over(sum(sizes.values()), MAX_TEXT_BYTES, "bytes")
-    patches = _patches(git, base, head)
+    _refuse_over(sum(sizes.values()), MAX_TEXT_BYTES, "bytes in its changed files")
+    patches = _patches(git, base, head, {blob for blob, size in sizes.items() if size > LARGE_FILE_BYTES})
     contents = blobs.read(sizes, limit=MAX_TEXT_BYTES)
     return [_file_diff(row, patches.get((row.old_blob, row.new_blob)), contents, redact) for row in rows]
 
@@ -77,10 +80,24 @@ def _refuse_over(count: int, limit: int, unit: str) -> None:
         raise Failure(message, fix="Check its base, or review it in parts.", cause=Cause.TOO_LARGE)
 
 
-def _patches(git: Git, base: str, head: str) -> dict[tuple[str, str], bytes]:
+def _diff_tree(git: Git, largest_file: int, *arguments: str) -> bytes:
+    threshold = f"core.bigFileThreshold={largest_file}"
+    return git.run("-c", threshold, "diff-tree", "-r", "-M", "-l2000", "--no-ext-diff", *arguments)
+
+
+def _patches(git: Git, base: str, head: str, large_blobs: set[str]) -> dict[tuple[str, str], bytes]:
     """Returns each file's patch by the ids of its old and new blob, so that no quoted file name has to be parsed."""
-    output = git.run(*_DIFF_TREE, "--patch", "--histogram", "--full-index", "--ignore-cr-at-eol", base, head)
-    _refuse_over(output.count(b"\n"), MAX_LINES, "lines")
+    arguments = ("--patch", "--full-index", "--ignore-cr-at-eol", base, head)
+    patches = _split_patches(_diff_tree(git, LARGE_FILE_BYTES, "--histogram", *arguments))
+    if large_blobs:
+        by_patience = _split_patches(_diff_tree(git, MAX_FILE_BYTES, "--patience", *arguments))
+        patches |= {blobs: patch for blobs, patch in by_patience.items() if not large_blobs.isdisjoint(blobs)}
+    return patches
+
+
+def _split_patches(output: bytes) -> dict[tuple[str, str], bytes]:
+    _refuse_over(output.count(b"\n"), MAX_LINES, "lines of diff")
+    _refuse_over(len(output), MAX_DIFF_BYTES, "bytes of diff")
     patches = {}
     for patch in re.split(rb"(?m)^diff --git .*\n", output)[1:]:
         if ids := _BLOB_IDS.search(patch):

@@ -19,7 +19,7 @@ def parse_hunks(patch: bytes, old_lines: Sequence[str], new_lines: Sequence[str]
         match = _HUNK_HEADER.match(header)
         assert match, header
         old, new = int(match[1]), int(match[2])
-        context = _enclosing_definition(match[3], old_lines[: max(old - 1, 0)])
+        context = _enclosing_definition(match[3], old_lines, old)
         lines = []
         for row in rows:
             if row.startswith(b"+"):
@@ -83,7 +83,8 @@ def _consecutive_runs(lines: list[DiffLine]) -> Iterator[list[DiffLine]]:
     yield run
 
 
-def _enclosing_definition(guess: bytes, lines_above: Sequence[str]) -> str:
-    """Git's guess is unmasked text, so it is used only if the masked file has the same line."""
+def _enclosing_definition(guess: bytes, lines: Sequence[str], start: int) -> str:
+    """Git's guess is unmasked text, so it is used only if the masked file has the same line above `start`."""
     text = guess.decode(errors="replace").strip()
-    return text if text and any(line.startswith(text) for line in reversed(lines_above)) else ""
+    above = (lines[index] for index in reversed(range(start - 1)))
+    return text if text and any(line.startswith(text) for line in above) else ""

@@ -1,10 +1,11 @@
 """Turns diffs and excerpts into rows that a page can show and link to. A row is highlighted when it is first shown."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import compress, groupby
+from itertools import groupby
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -96,6 +97,15 @@ class DiffSection:
         return spans
 
 
+class _EditedRun(NamedTuple):
+    """Consecutive edited rows, as seen from one side. With no row on that side, it counts as at the line before it."""
+
+    first: int
+    last: int
+    own_side: list[DiffRow]
+    other_side: list[DiffRow]
+
+
 class ShownFile:
     """One file's diff on a page. `anchor` is its id there, and the start of its rows' ids."""
 
@@ -108,6 +118,7 @@ class ShownFile:
         self.row_count = sum(len(hunk.lines) for hunk in diff.hunks)
         self.not_run: set[int] = set()
         """The added lines that no test executed."""
+        self._edited_runs: dict[Side, list[_EditedRun]] = {}
 
     @cached_property
     def hunks(self) -> list[HunkParts]:
@@ -142,19 +153,15 @@ class ShownFile:
 
     def edits_within(self, side: Side, first: int, last: int) -> Iterator[list[DiffRow]]:
         """Yields each run of edited rows that lies between two lines, also one that has no line on this side."""
-        for section in self.sections:
-            previous_line = first
-            for is_edited, group in groupby(section.rows, lambda row: row.kind != "context"):
-                run = list(group)
-                own_side = [row for row in run if row.number(side)]
-                is_inside = [first <= (row.number(side) or 0) <= last for row in own_side]
-                if is_edited and (any(is_inside) if own_side else first <= previous_line <= last):
-                    other_side = [row for row in run if not row.number(side)]
-                    if len(other_side) == len(own_side):
-                        other_side = list(compress(other_side, is_inside))
-                    yield sorted([*compress(own_side, is_inside), *other_side], key=lambda row: row.kind == "added")
-                if own_side:
-                    previous_line = own_side[-1].number(side) or previous_line
+        if side not in self._edited_runs:
+            self._edited_runs[side] = list(_edited_runs(self.sections, side))
+        runs = self._edited_runs[side]
+        start = bisect_left(runs, first, key=lambda run: run.last)
+        end = bisect_right(runs, last, key=lambda run: run.first)
+        for run in runs[start:end]:
+            inside = slice(max(first - run.first, 0), last - run.first + 1)
+            other_side = run.other_side[inside] if len(run.other_side) == len(run.own_side) else run.other_side
+            yield run.own_side[inside] + other_side if side is Side.OLD else other_side + run.own_side[inside]
 
     @cached_property
     def _places(self) -> dict[tuple[Side, int | None], tuple[DiffSection, int]]:
@@ -195,6 +202,19 @@ def dedented(rows: Sequence[DiffRow], depth: int | None = None) -> list[DiffRow]
         return Markup(_INDENT.sub(lambda match: match[1] + match[2][depth:], str(html)))
 
     return [replace(row, render=partial(render, row)) for row in rows]
+
+
+def _edited_runs(sections: Sequence[DiffSection], side: Side) -> Iterator[_EditedRun]:
+    previous_line = 1
+    for section in sections:
+        for is_edited, group in groupby(section.rows, lambda row: row.kind != "context"):
+            rows = list(group)
+            numbers = [number for row in rows if (number := row.number(side))] or [previous_line]
+            previous_line = numbers[-1]
+            if is_edited:
+                own_side = [row for row in rows if row.number(side)]
+                other_side = [row for row in rows if not row.number(side)]
+                yield _EditedRun(numbers[0], numbers[-1], own_side, other_side)
 
 
 def _in_shown_order(run: EditRun) -> Iterator[Edit]:

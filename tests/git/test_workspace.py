@@ -90,11 +90,31 @@ def test_attributes_in_a_change_cannot_hide_its_code(repo, home):
     assert workspace.search("evil") == [("a.py", 1, "evil()")]
 
 
-def test_a_change_past_the_limit_is_refused(repo, monkeypatch):
-    monkeypatch.setattr(diff, "MAX_FILES", 1)
-    with pytest.raises(Failure, match="2 files, and the limit is 1") as refusal:
-        _ = repo.workspace({}, {"a": "1", "b": "2"}).files
+@pytest.mark.parametrize(
+    ("limit", "size"),
+    [
+        ("MAX_FILES", "2 files"),
+        ("MAX_TEXT_BYTES", "4 bytes in its changed files"),
+        ("MAX_LINES", "14 lines of diff"),
+        ("MAX_DIFF_BYTES", r"\d+ bytes of diff"),
+    ],
+)
+def test_a_change_past_a_limit_is_refused_before_any_file_is_read(repo, monkeypatch, limit, size):
+    monkeypatch.setattr(diff, limit, 1)
+    workspace = repo.workspace({}, {"a": "1\n", "b": "2\n"})
+    with pytest.raises(Failure, match=f"{size}, and the limit is 1") as refusal:
+        _ = workspace.files
     assert refusal.value.cause is Cause.TOO_LARGE
+    assert not any(entry.blob in workspace.contents for entry in workspace.tree().entries.values())
+
+
+def test_a_large_file_has_its_diff_like_a_small_one(repo, monkeypatch):
+    monkeypatch.setattr(diff, "LARGE_FILE_BYTES", 20)
+    long = "a line that is long enough\n"
+    before = {"grows": "x\n", "large": f"{long}1\n", "shrinks": f"x\n{long}", "small": "1\n"}
+    after = {"grows": f"x\n{long}", "large": f"{long}2\n", "shrinks": "x\n", "small": "2\n"}
+    counts = [(file.added, file.removed) for file in repo.workspace(before, after).files]
+    assert counts == [(1, 0), (1, 1), (0, 1), (1, 1)]
 
 
 def test_a_pinned_head_outlives_a_force_push(repo, home):

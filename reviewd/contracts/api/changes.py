@@ -9,11 +9,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
 from reviewd.changemap.facts import EXPORTS
+from reviewd.changemap.flow import MAX_SYMBOLS
 from reviewd.changemap.index import PUBLIC
 from reviewd.changemap.values import Definition
 from reviewd.contracts.api.edits import DeclarationEdit, declaration_edits
 from reviewd.contracts.api.parts import MAX_PART_LENGTH, Part, find_declaration
 from reviewd.contracts.compare import Declaration, contract_of
+from reviewd.contracts.doubts import Doubt
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.routes.handlers import routes_of
 from reviewd.contracts.syntax import SourceText, text_of
@@ -27,8 +29,11 @@ _LEADING_ANNOTATIONS = re.compile(r"^(\[.*?\]\s+|@\w+(\(.*?\))?\s+)+")
 _MIGRATION = re.compile(r"(^|/)((migrations|migrate|alembic)/|migration/.*\d{3})", re.IGNORECASE)
 
 
-def find_api_changes(index: ContractIndex) -> Iterator[Contract]:
-    edits = [edit for edit in declaration_edits(index) if not _is_namespace(edit.new or edit.old)]
+def find_api_changes(index: ContractIndex) -> Iterator[Contract | Doubt]:
+    compared = declaration_edits(index)
+    if len(compared) == MAX_SYMBOLS:
+        yield Doubt("", f"only the first {MAX_SYMBOLS:,} changed symbols were compared")
+    edits = [edit for edit in compared if not _is_namespace(edit.new or edit.old)]
     # The members of a type that comes, goes or is renamed are part of that type's entry.
     whole = {each.id for edit in edits if _is_whole(edit) for each in (edit.old, edit.new) if each}
     for edit in edits:
@@ -78,7 +83,7 @@ def _contract(edit: DeclarationEdit) -> Contract | None:
 
 def _unless_method(parts: Sequence[Part], other_parts: Sequence[Part], other: Definition) -> list[Part]:
     """Leaves out the fields that are a method or a getter at the other commit, since they neither come nor go."""
-    members = (symbol for symbol in other.file.facts.symbols if symbol.owner == other.symbol.name)
+    members = (other.file.facts.symbols[number] for number in other.file.lookup.symbols_in(other.symbol.name))
     methods = {symbol.bare for symbol in members if symbol.kind is NodeKind.FUNCTION}
     methods -= {part.name for part in other_parts}
     return [part for part in parts if not (part.is_field and part.name in methods)]
@@ -162,10 +167,5 @@ def _is_in_public_signature(index: ContractIndex, type_: Definition) -> bool:
     if type_.symbol.kind is not NodeKind.TYPE:
         return False
     word = re.compile(rf"\b{re.escape(type_.symbol.name)}\b")
-    return any(
-        symbol.kind is NodeKind.FUNCTION
-        and not symbol.owner
-        and word.search(symbol.signature)
-        and _is_public(index, Definition(type_.file, number))
-        for number, symbol in enumerate(type_.file.facts.symbols)
-    )
+    functions = (Definition(type_.file, number) for number in type_.file.lookup.functions_naming(type_.symbol.bare))
+    return any(word.search(function.symbol.signature) and _is_public(index, function) for function in functions)

@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import islice
 from typing import NamedTuple
 
 from reviewd.changemap.edits import SymbolEdit, SymbolVersion
 from reviewd.changemap.facts import FILE
+from reviewd.changemap.flow import MAX_SYMBOLS
 from reviewd.changemap.values import Definition
 from reviewd.contracts.api.parts import Part, parts_of
 from reviewd.contracts.index import ContractIndex
@@ -33,7 +35,7 @@ class DeclarationEdit(NamedTuple):
 
 
 def declaration_edits(index: ContractIndex) -> list[DeclarationEdit]:
-    """Returns one for each symbol that is added, removed, renamed or edited."""
+    """Returns one for each symbol that is added, removed, renamed or edited, up to `MAX_SYMBOLS`."""
     edits = [edit for edit in index.code.edits if edit.definition.number != FILE]
     # A type's own lines are unchanged if a property, which is a symbol of its own, comes or goes.
     owners = {(edit.diff.path, edit.definition.symbol.owner) for edit in edits if edit.mark is not Mark.UNCHANGED}
@@ -42,7 +44,7 @@ def declaration_edits(index: ContractIndex) -> list[DeclarationEdit]:
         for edit in edits
         if edit.mark is not Mark.UNCHANGED or (edit.diff.path, edit.definition.symbol.name) in owners
     ]
-    return [_with_parts(index, old, new) for old, new in _pairs(edited)]
+    return [_with_parts(index, old, new) for old, new in islice(_pairs(edited), MAX_SYMBOLS)]
 
 
 def _pairs(edits: list[SymbolEdit]) -> Iterator[tuple[SymbolVersion | None, SymbolVersion | None]]:
@@ -76,7 +78,11 @@ def _is_renamed(old: SymbolVersion, new: SymbolVersion) -> bool:
     is_same_signature = before.signature and before.signature.replace(before.bare, after.bare) == after.signature
     if is_same_signature and "," in before.signature and _similarity(before.bare, after.bare) >= _NAME_SIMILARITY:
         return True
-    lines = [line.replace(before.bare.encode(), after.bare.encode()) for line in old.text]
+    old_name, new_name = before.bare.encode(), after.bare.encode()
+    lines = [line.replace(old_name, new_name) for line in old.text]
+    new_lines = set(new.text)
+    if 2 * sum(line in new_lines for line in lines) < _RENAME_SIMILARITY * (len(lines) + len(new.text)):
+        return False  # Too few lines are shared, in whatever order. That is much cheaper to see.
     return _similarity(lines, new.text) >= _RENAME_SIMILARITY
 
 

@@ -40,6 +40,7 @@ _NOISE = re.compile(
 _HIDDEN = re.compile(r"\b(private|fileprivate|internal)\b")
 _MODIFIERS = re.compile(r"^((public|protected|pub|readonly|final|virtual|override)\s+)+")
 _DANGLING_END = re.compile(r"(=>|[\s;,=])+$")
+_WORD_CHARACTER = re.compile(rb"[\w$]")
 _NAME = re.compile(r"[#\w$]+")
 
 
@@ -67,16 +68,26 @@ def parts_of(source: SourceText, symbol: Symbol) -> list[Part]:
 def find_declaration(source: SourceText, symbol: Symbol) -> Node | None:
     """Returns the syntax node that declares a symbol."""
     lines = source.lines[symbol.line - 1 : symbol.end_line]
-    word = re.compile(rb"(?<![\w$])%b(?![\w$])" % re.escape(symbol.bare.encode()))
+    bare = symbol.bare.encode()
     for row, line in enumerate(lines, symbol.line - 1):
-        for match in word.finditer(line):
-            name = source.root.descendant_for_point_range((row, match.start()), (row, match.end()))
+        for start in _starts_of_word(bare, line):
+            name = source.root.descendant_for_point_range((row, start), (row, start + len(bare)))
             if name and name.parent and text_of(name) == symbol.bare and not _is_in_annotation(name):
                 is_a_type_use = name.parent.child_by_field_name("name") not in (None, name)
                 if not is_a_type_use:
                     # Ruby's `class Admin::Users` has a qualified name.
                     return name.parent.parent if name.parent.type == "scope_resolution" else name.parent
     return None
+
+
+def _starts_of_word(word: bytes, line: bytes) -> Iterator[int]:
+    """Compiling a pattern for each symbol would take longer than all the rest of the search."""
+    start = line.find(word)
+    while start >= 0:
+        neighbours = line[start - 1 : start] + line[start + len(word) :][:1]
+        if not _WORD_CHARACTER.search(neighbours):
+            yield start
+        start = line.find(word, start + 1)
 
 
 def _is_in_annotation(node: Node) -> bool:

@@ -1,6 +1,7 @@
 """Gathers the left-behind lines of a change from the map, from its imports, and from a search for each old name."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from reviewd.changemap.paths import is_test
@@ -63,9 +64,9 @@ def _old_names(index: ContractIndex, contracts: Sequence[Contract]) -> list[OldN
     names: list[OldName] = []
     for source in _SOURCES:
         with failure_listed(index, SUBJECT):
-            names += source(index, contracts)
+            names += islice(source(index, contracts), MAX_NAMES + 1 - len(names))
     if len(names) > MAX_NAMES:
-        reason = f"only the first {MAX_NAMES} of {len(names):,} names were searched for"
+        reason = f"only the first {MAX_NAMES} names were searched for"
         index.not_examined.append(NotExamined(path="", subject=SUBJECT, reason=reason))
     return names[:MAX_NAMES]
 

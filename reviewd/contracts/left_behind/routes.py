@@ -127,6 +127,8 @@ def _url_pattern(url_path: str) -> str:
 
 def _covers(route_path: str, url_path: str) -> bool:
     """Whether a route answers every request for a path, which may have parameters itself."""
+    if "{" not in route_path:
+        return route_path.strip("/") == url_path.strip("/")
     own, asked = route_path.strip("/").split("/"), url_path.strip("/").split("/")
     return len(own) == len(asked) and all("{" in mine or mine == other for mine, other in zip(own, asked, strict=True))
 

@@ -52,15 +52,11 @@ def _old_column_names(index: ContractIndex, catalog: TableCatalog, contract: Con
     new_column = table.columns.get((new_name or "").lower())
     attribute = (column and column.attribute) or name
     if not _is_still_declared(index, table, attribute):
-        rivals = {name for other in tables.values() if other is not table for name in _names(other)}
-        names = {*_names(old_table), *_names(table)}
-        owner = MemberOwner(names, rivals - names, _holders(index, table, rivals - names), by_likeness=True)
+        names = old_table.names | table.names
+        rivals = catalog.names_at_head - names
+        owner = MemberOwner(names, rivals, _holders(index, table, rivals), by_likeness=True)
         find_uses = partial(member_uses, name=attribute, owner=owner)
         yield old_name(attribute, find_uses=find_uses, new_name=(new_column and new_column.attribute) or new_name)
-
-
-def _names(table: Table) -> list[str]:
-    return [table.name, *(model.name for model in table.models)]
 
 
 def _is_still_declared(index: ContractIndex, table: Table, attribute: str) -> bool:

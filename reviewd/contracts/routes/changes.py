@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from reviewd.changemap.values import Definition
 from reviewd.contracts.compare import Declaration, contract_of
-from reviewd.contracts.doubts import Doubt, opposite
+from reviewd.contracts.doubts import MAX_DIFFERENCES, Doubt, opposite
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.routes.doubts import RouteDoubts, unnamed_route_changes
 from reviewd.contracts.routes.facts import ANY
@@ -43,7 +44,7 @@ def find_routes(index: ContractIndex) -> Iterator[Contract | Doubt]:
 
 def changed_routes(index: ContractIndex) -> list[RouteChange]:
     """Returns the routes that are certainly added or removed."""
-    return [change for change in _compare(index) if isinstance(change, RouteChange)]
+    return [change for change in islice(_compare(index), MAX_DIFFERENCES) if isinstance(change, RouteChange)]
 
 
 def _compare(index: ContractIndex) -> Iterator[RouteChange | Doubt]:

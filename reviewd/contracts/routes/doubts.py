@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from reviewd.contracts.doubts import Doubt, EditedLine, edited_lines, opposite, path_at
@@ -34,7 +34,7 @@ class RouteDoubts:
         self._other_table = index.computed(stack.routes, self._other_side)
 
     def about(self, route: WholeRoute) -> Doubt | None:
-        for other in self._other_table.routes:
+        for other in self._ending_like(route):
             if self._may_have_same_url(route, other) and self._is_same_registration(route, other):
                 return Doubt(route.path, _UNKNOWN_MOUNT)
         for other in self._other_table.computed_routes:
@@ -43,6 +43,19 @@ class RouteDoubts:
         if line := self._unread_registration(route):
             return Doubt(line.path, _UNKNOWN_REGISTRATION)
         return None
+
+    def _ending_like(self, route: WholeRoute) -> Sequence[WholeRoute]:
+        """Returns the other commit's routes whose own path may end with this one's, or be its end."""
+        if ending := _last_segment(route):
+            return [*self._by_last_segment.get(ending, ()), *self._by_last_segment.get("", ())]
+        return self._other_table.routes
+
+    @cached_property
+    def _by_last_segment(self) -> dict[str, list[WholeRoute]]:
+        routes = defaultdict(list)
+        for route in self._other_table.routes:
+            routes[_last_segment(route)].append(route)
+        return routes
 
     def _may_have_same_url(self, route: WholeRoute, other: WholeRoute) -> bool:
         """Whether the two differ only in parts that one of them does not know."""
@@ -136,6 +149,10 @@ def unnamed_route_changes(index: ContractIndex, stack: Stack) -> Iterator[Doubt]
     counts = Counter(route.path for route in after)
     counts.subtract(path_at(index, Side.NEW, route.path) for route in before)
     yield from (Doubt(path, _UNKNOWN_REGISTRATION) for path, count in counts.items() if count)
+
+
+def _last_segment(route: WholeRoute) -> str:
+    return _comparable(route.own_path).rpartition("/")[2]
 
 
 def _one_ends_with_other(first: str, second: str) -> bool:

@@ -29,7 +29,7 @@ def _only_registers(definition: Definition, route: WholeRoute) -> bool:
     file, symbol = definition.file, definition.symbol
     if file.path != route.path or not symbol.line < route.line <= symbol.end_line:
         return False
-    lines_before = file.snapshot.text(file.path).split("\n")[symbol.line - 1 : route.line - 1]
+    lines_before = (line.decode(errors="replace") for line in file.lines[symbol.line - 1 : route.line - 1])
     declaration = re.compile(rf"^(?!\s*[@\[#]).*\b{re.escape(symbol.bare)}\s*[(<=]")
     return symbol.kind is NodeKind.FUNCTION and any(map(declaration.search, lines_before))
 
@@ -39,13 +39,13 @@ def routes_of(index: ContractIndex, definition: Definition) -> list[WholeRoute]:
     file, symbol = definition.file, definition.symbol
     if definition.number == FILE or definition.test:
         return []
-    numbers = {definition.number}
+    numbers = [definition.number]
     if symbol.kind is NodeKind.FUNCTION and symbol.bare.upper() in METHODS and symbol.owner in file.types:
-        numbers.add(file.types[symbol.owner])
+        numbers.insert(0, file.types[symbol.owner])
     side = Side.NEW if file.snapshot is index.code.head else Side.OLD
     tables = [index.computed(stack.routes, side) for stack in STACKS if stack.bindings.select([file.path])]
-    handled = [entry for table in tables for entry in table.by_handler_file.get(file.path, ())]
-    own = [route for line, route in handled if file.symbol_at(line) in numbers]
+    handled = (table.by_handler(file) for table in tables)
+    own = [route for by_symbol in handled for number in numbers for route in by_symbol.get(number, ())]
     return [route for route in own if not _only_registers(definition, route)]
 
 

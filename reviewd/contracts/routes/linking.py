@@ -169,8 +169,9 @@ class _RouteLinker:
         file = self._index.commit(side).snapshot.files.get(node.path)
         if file is None:
             return None
-        numbers = (number for number, symbol in enumerate(file.facts.symbols) if symbol.line == node.line)
-        return next((found for number in numbers if (found := Definition(file, number)).id == node.id), None)
+        name = node.id.removeprefix(f"{node.path}::")
+        overloads = (Definition(file, number) for number in file.lookup.symbols_named(name))
+        return next((overload for overload in overloads if overload.symbol.line == node.line), None)
 
     def _with_entry(self, node: Node) -> Node:
         definition = self._definitions.get(node.id)

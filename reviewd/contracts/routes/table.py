@@ -7,6 +7,8 @@ from functools import cached_property, partial
 from itertools import product
 from typing import NamedTuple
 
+from reviewd.changemap.fact_lookup import FactLookup
+from reviewd.changemap.snapshot import SourceFile
 from reviewd.contracts.routes.facts import ANY, METHODS, Mount, Prefix, Route, RouteGenerator
 from reviewd.contracts.routes.paths import fill_tokens, join_paths, normalize_path
 from reviewd.contracts.routes.resolver import GAP, MAX_ALTERNATIVES, Place, ValueResolver
@@ -61,6 +63,7 @@ class RouteTable:
 
     def __init__(self, resolver: ValueResolver) -> None:
         self.resolver = resolver
+        self._by_handler: dict[FactLookup, dict[int, list[WholeRoute]]] = {}
         self._own_prefixes: dict[Place, list[str]] = defaultdict(list)
         self._parents: dict[Place, list[_Parent]] = defaultdict(list)
         self._parents_of_callers: dict[Place, list[_Parent]] = defaultdict(list)
@@ -100,6 +103,14 @@ class RouteTable:
             if place and place.call_line and value is route.handler and isinstance(value, Member):
                 return place.path, place.call_line
         return None
+
+    def by_handler(self, file: SourceFile) -> dict[int, list[WholeRoute]]:
+        """Returns the routes that a file handles, by the index of the handler's symbol."""
+        if file.lookup not in self._by_handler:
+            routes = self._by_handler[file.lookup] = defaultdict(list)
+            for line, route in self.by_handler_file.get(file.path, ()):
+                routes[file.symbol_at(line)].append(route)
+        return self._by_handler[file.lookup]
 
     @cached_property
     def by_handler_file(self) -> dict[str, list[tuple[int, WholeRoute]]]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from reviewd.contracts.compare import Declaration, contract_of
-from reviewd.contracts.doubts import Doubt
+from reviewd.contracts.doubts import MAX_DIFFERENCES, TOO_MANY, Doubt
 from reviewd.contracts.files import CommitFiles
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.settings.doubts import SettingDoubts
@@ -23,19 +23,22 @@ def find_setting_changes(index: ContractIndex) -> Iterator[Contract | Doubt]:
     # A settings class need not spell its variables out, so all of them are read.
     before |= _fields(index, Side.OLD)
     after |= _fields(index, Side.NEW)
-    differing = before.keys() ^ after.keys()
+    differing = [name for name in after | before if (name in before) != (name in after)]
     if not differing:
         return
-    unchanged_paths = set(files_holding(index, _READERS, differing)) - set(index.changed_paths)
+    names = differing[:MAX_DIFFERENCES]
+    unchanged_paths = set(files_holding(index, _READERS, names)) - set(index.changed_paths)
     elsewhere = _reads(index.head, unchanged_paths)
-    at_base, at_head = SettingDoubts(index, Side.OLD), SettingDoubts(index, Side.NEW)
-    for name, read in (after | before).items():
-        if name in differing and name not in elsewhere:
-            declaration = Declaration(ContractKind.SETTING, name, read.path, read.line)
-            if name in after:
-                yield at_base.about(name) or contract_of(None, declaration)
-            else:
-                yield at_head.about(name) or contract_of(declaration, None)
+    at_base, at_head = SettingDoubts(index, Side.OLD, names), SettingDoubts(index, Side.NEW, names)
+    for name in (name for name in names if name not in elsewhere):
+        read = after.get(name) or before[name]
+        declaration = Declaration(ContractKind.SETTING, name, read.path, read.line)
+        if name in after:
+            yield at_base.about(name) or contract_of(None, declaration)
+        else:
+            yield at_head.about(name) or contract_of(declaration, None)
+    if len(names) < len(differing):
+        yield TOO_MANY
 
 
 def _fields(index: ContractIndex, side: Side) -> dict[str, VariableRead]:

@@ -1,7 +1,8 @@
 """Tells a variable that is not read from one that may be read under a computed name, or by an unknown helper."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 from posixpath import splitext
 
@@ -9,10 +10,12 @@ from reviewd.contracts.calls import source_matches
 from reviewd.contracts.doubts import Doubt, edited_lines, opposite
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.settings.reads import CODE_READS, COMPUTED_READS
+from reviewd.contracts.syntax import SourceText
 from reviewd.contracts.word_search import files_holding
 from reviewd.records.diff import Side
 
 _CONFIGURATION_SUFFIXES = (".ini", ".cfg", ".conf", ".toml", ".json", ".yaml", ".yml", ".properties")
+_QUOTED_WORD = re.compile(r"""["'`]([^"'`\s]+)(?=["'`])""")
 _WORDS_OF_READS = (
     "GetEnvironmentVariable",
     "getenv",
@@ -28,21 +31,26 @@ _WORDS_OF_READS = (
 
 
 class SettingDoubts:
-    """Judges the variables of which the commit at `side` has no known read."""
+    """Judges those of the variables in `names` of which the commit at `side` has no known read."""
 
-    def __init__(self, index: ContractIndex, side: Side) -> None:
+    def __init__(self, index: ContractIndex, side: Side, names: Sequence[str]) -> None:
         self._index = index
         self._side = side
+        self._names = names
         self._commit = index.commit(side)
 
     def about(self, name: str) -> Doubt | None:
-        path = self._edit_that_quotes(name) or self._new_computed_read_of(name) or self._list_that_quotes(name)
+        path = self._quoting_edits.get(name) or self._new_computed_read_of(name) or self._list_that_quotes(name)
         return Doubt(path, "it may read environment variables in a way that is not understood") if path else None
 
-    def _edit_that_quotes(self, name: str) -> str | None:
-        """Returns the file whose edit passes the name to something that may be a helper."""
-        lines = edited_lines(self._index, self._side, set(CODE_READS.select(self._index.changed_paths)))
-        return next((line.path for line in lines if re.search(_quoted(name), line.text)), None)
+    @cached_property
+    def _quoting_edits(self) -> dict[str, str]:
+        """For each quoted word, the first file whose edit passes it to something that may be a helper."""
+        paths: dict[str, str] = {}
+        for line in edited_lines(self._index, self._side, set(CODE_READS.select(self._index.changed_paths))):
+            for word in _QUOTED_WORD.findall(line.text):
+                paths.setdefault(word, line.path)
+        return paths
 
     def _new_computed_read_of(self, name: str) -> str | None:
         """Returns a file that reads computed names at this commit alone, if a changed file has this name as a key."""
@@ -58,11 +66,20 @@ class SettingDoubts:
 
     def _list_that_quotes(self, name: str) -> str | None:
         """Returns a file that has the name as a string, if some code in its language reads computed names."""
-        for source in self._commit.sources(files_holding(self._index, [CODE_READS], [name], self._side)):
+        for source in self._quoting_files.get(name, ()):
             is_quoted = any("comment" not in match.node.type for match in source_matches(source, _quoted(name)))
             if is_quoted and splitext(source.path)[1] in self._suffixes_with_computed_reads:
                 return source.path
         return None
+
+    @cached_property
+    def _quoting_files(self) -> dict[str, list[SourceText]]:
+        """The files that have one of the names, by each word that they quote."""
+        files = defaultdict(list)
+        for source in self._commit.sources(files_holding(self._index, [CODE_READS], self._names, self._side)):
+            for word in set(_QUOTED_WORD.findall(source.text)):
+                files[word].append(source)
+        return files
 
     @cached_property
     def _new_computed_reads(self) -> list[str]:

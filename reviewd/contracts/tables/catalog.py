@@ -46,3 +46,8 @@ class TableCatalog:
                     merged[key] = replace(described, models=[*(known.models if known else ()), *table.models])
             self._tables[side] = merged
         return self._tables[side]
+
+    @cached_property
+    def names_at_head(self) -> set[str]:
+        """The names of all tables and of their models."""
+        return {name for table in self.tables(Side.NEW).values() for name in table.names}

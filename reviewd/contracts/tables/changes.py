@@ -1,9 +1,10 @@
 """Finds what a change does to tables and columns, as contracts."""
 
+from itertools import islice
 from typing import Any
 
 from reviewd.contracts.compare import Declaration, contract_of
-from reviewd.contracts.doubts import Doubt
+from reviewd.contracts.doubts import MAX_DIFFERENCES, TOO_MANY, Doubt
 from reviewd.contracts.files import FileReader
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.tables.catalog import TableCatalog
@@ -25,13 +26,16 @@ def find_table_changes(index: ContractIndex) -> list[Contract | Doubt]:
     catalog = TableCatalog(index)
     reconciler = SchemaReconciler(index, catalog, frameworks)
     contracts = []
-    for difference, note in sorted(reconciler.differences(), key=lambda pair: pair[0].table.name.lower()):
+    all_differences = reconciler.differences()
+    differences = list(islice(all_differences, MAX_DIFFERENCES))
+    for difference, note in sorted(differences, key=lambda pair: pair[0].table.name.lower()):
         if difference.column:
             contract = _column_contract(difference)
         else:
             contract = _table_contract(difference, catalog, index.workspace.redact)
         contracts.append(contract.but(note=note, node=table_node_id(difference.table.name)))
-    return [*contracts, *reconciler.doubts]
+    left_out = [TOO_MANY] if next(all_differences, None) else []
+    return [*contracts, *reconciler.doubts, *left_out]
 
 
 def table_node_id(name: str) -> str:

@@ -68,6 +68,9 @@ class Renames:
     tables: dict[str, str] = field(default_factory=dict)
     """Renames that no step states, by the old name in lower case."""
 
+    def __post_init__(self) -> None:
+        self.steps = [step for step in self.steps if isinstance(step, RenameTable | SetSqlName | RenameColumn)]
+
     def table(self, old: Table) -> str:
         key = old.name.lower()
         for step in self.steps:

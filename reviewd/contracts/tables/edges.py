@@ -8,7 +8,6 @@ from typing import NamedTuple
 from reviewd.changemap.graphs import Graph
 from reviewd.changemap.index import edge_of
 from reviewd.changemap.links import Link
-from reviewd.changemap.values import Definition
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.tables.catalog import TableCatalog
 from reviewd.contracts.tables.changes import column_records, find_table_changes, table_node_id
@@ -24,7 +23,9 @@ MAX_CALLEES = 40
 """How many unchanged functions that the change calls are followed one call further, in search of a query."""
 MAX_USER_FILES = 20
 """How many files are searched for the users of a changed table that no function on the map queries."""
+MAX_SEARCHED_TABLES = 50
 
+_TOO_MANY_TABLES = f"Unchanged code was searched for queries of only {MAX_SEARCHED_TABLES} of the changed tables."
 _TABLE_MARKS = {ContractChange.ADDED: Mark.ADDED, ContractChange.REMOVED: Mark.REMOVED}
 
 
@@ -64,21 +65,24 @@ class _TableLinker:
         paths = dict.fromkeys(node.path for node in self._nodes.values())
         after = {use.key: use for use in self._uses(paths, Side.NEW) if self._is_shown(use)}
         before = {use.key: use for use in self._uses(self._index.changed_paths, Side.OLD) if self._is_shown(use)}
-        for table in changed_tables:
-            if all(used != table for _, used in after):
-                after |= {use.key: use for use in self._users_of(table)}
+        used = {table for _, table in after}
+        unused = [table for table in changed_tables if table not in used]
+        for table in unused[:MAX_SEARCHED_TABLES]:
+            after |= {use.key: use for use in self._users_of(table)}
+        limits = [_TOO_MANY_TABLES] if len(unused) > MAX_SEARCHED_TABLES else []
         for key, use in after.items():
             is_edited = use.node.change is not Mark.UNCHANGED
             self._add_use(use, Mark.ADDED if is_edited and key not in before else Mark.UNCHANGED)
         for key, use in before.items():
-            if key not in after and use.node.change is not Mark.UNCHANGED and use.table.name.lower() in self._known:
+            if key not in after and use.node.change is not Mark.UNCHANGED and self._can_have_node(use.table):
                 self._add_use(use, Mark.REMOVED)
-        return self._map.but(nodes=[*self._nodes.values(), *self._tables.values()], edges=self._edges)
+        nodes = [*self._nodes.values(), *self._tables.values()]
+        return self._map.but(nodes=nodes, edges=self._edges, limits=self._map.limits + limits)
 
-    @property
-    def _known(self) -> set[str]:
-        """The tables that can have a node. One that is renamed has it under its new name only."""
-        return self._tables.keys() | self._catalog.tables(Side.NEW).keys()
+    def _can_have_node(self, table: Table) -> bool:
+        """A table that is renamed has one under its new name only."""
+        key = table.name.lower()
+        return key in self._tables or key in self._catalog.tables(Side.NEW)
 
     def _reached_from_change(self) -> set[str]:
         changed = [id_ for id_, node in self._nodes.items() if node.change is not Mark.UNCHANGED]
@@ -117,7 +121,7 @@ class _TableLinker:
         file = self._index.code.head.files.get(node.path)
         if file is None or node.kind is not NodeKind.FUNCTION:
             return []
-        numbers = {number for number in range(len(file.facts.symbols)) if Definition(file, number).id == node.id}
+        numbers = file.lookup.symbols_named(node.id.removeprefix(f"{node.path}::"))
         return [link for link in self._index.code.linker.out_of(file, numbers, ()) if link.kind is EdgeKind.CALL]
 
     def _users_of(self, name: str) -> list[_TableUse]:
@@ -157,7 +161,7 @@ class _TableLinker:
             end_line=table.line,
             change=change,
             kind=NodeKind.TABLE,
-            component=self._index.code.file_node(table.path).component,
+            component=self._index.code.components.name_of(table.path),
             columns=tuple(column_records(table, self._index.workspace.redact)),
         )
 

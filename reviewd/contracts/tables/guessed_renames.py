@@ -1,5 +1,6 @@
 """Recognises renames that no migration states."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,17 +12,21 @@ _FEWEST_TELLING_COLUMNS = 3
 
 def guess_table_renames(before: Schema, after: Schema) -> dict[str, str]:
     """Pairs each table that goes with the one that comes, if that has the same class or the same columns."""
-    added = {key: table for key, table in after.items() if key not in before}
+    by_class: dict[str, set[str]] = defaultdict(set)
+    by_columns: dict[frozenset[str], set[str]] = defaultdict(set)
+    for key in after.keys() - before.keys():
+        by_columns[frozenset(after[key].columns)].add(key)
+        for model in after[key].models:
+            by_class[model.name].add(key)
     renames = {}
     for old_key, old in before.items():
         if old_key in after:
             continue
-        classes = {model.name for model in old.models}
-        candidates = [key for key, new in added.items() if classes & {model.name for model in new.models}]
+        candidates = {key for model in old.models for key in by_class[model.name]}
         if not candidates and len(old.columns) >= _FEWEST_TELLING_COLUMNS:
-            candidates = [key for key, new in added.items() if old.columns.keys() == new.columns.keys()]
+            candidates = by_columns[frozenset(old.columns)]
         if len(candidates) == 1:
-            renames[old_key] = candidates[0]
+            renames[old_key] = min(candidates)
     return renames
 
 

@@ -5,11 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import cached_property
 from posixpath import dirname
 
 from reviewd.changemap.graphs import Graph
 from reviewd.contracts.files import CommitFiles
 from reviewd.contracts.index import ContractIndex
+from reviewd.contracts.tables.differences import loose_name
 from reviewd.contracts.tables.models import with_join_tables
 from reviewd.contracts.tables.registry import MIGRATION_READERS
 from reviewd.contracts.tables.schema import Schema, Table, TableColumn
@@ -22,7 +24,6 @@ from reviewd.contracts.tables.steps import (
     RenameColumn,
     RenameTable,
     find_column,
-    find_table,
 )
 
 _MIGRATION_PATH = re.compile(r"migrat|alembic|/versions/|\.sql$", re.IGNORECASE)
@@ -45,6 +46,14 @@ class MigrationHistory:
     """The folder has no steps at the base."""
     is_rewritten: bool
     """Old files are squashed, deleted or restored, which changes no database."""
+
+    def touches(self, table: Table) -> bool:
+        """Whether one of the new steps is about this table."""
+        return loose_name(table.name) in self._touched_names
+
+    @cached_property
+    def _touched_names(self) -> set[str]:
+        return {loose_name(step.table) for step in self.new_steps}
 
 
 def migration_histories(index: ContractIndex) -> list[MigrationHistory]:
@@ -140,7 +149,7 @@ def _replay(start: Schema, steps: Iterable[MigrationStep]) -> tuple[Schema, list
     schema = deepcopy(start)
     named_steps = []
     for step in steps:
-        table = find_table(schema, step.table)
+        table = schema.get(step.table.lower())
         named_steps.append(replace(step, table=table.name) if table else step)
         step.apply(schema)
     return with_join_tables(schema), named_steps

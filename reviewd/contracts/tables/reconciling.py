@@ -8,13 +8,12 @@ from collections.abc import Iterator, Sequence
 from reviewd.contracts.doubts import Doubt
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.tables.catalog import TableCatalog
-from reviewd.contracts.tables.differences import Renames, SchemaDifference, compare_schemas, loose_name
+from reviewd.contracts.tables.differences import Renames, SchemaDifference, compare_schemas
 from reviewd.contracts.tables.doubts import doubt_about_deleted_sql, doubt_about_model
 from reviewd.contracts.tables.guessed_renames import guess_column_renames, guess_table_renames
 from reviewd.contracts.tables.history import MigrationHistory
 from reviewd.contracts.tables.registry import MODEL_FRAMEWORKS, ModelFramework
 from reviewd.contracts.tables.schema import Schema
-from reviewd.contracts.tables.steps import MigrationStep
 from reviewd.records.contract import ContractNote
 from reviewd.records.diff import Side
 
@@ -40,7 +39,7 @@ class SchemaReconciler:
             for difference in fresh:
                 if self._changes_database(difference, history):
                     stated |= difference.keys
-                    is_deleted_sql = difference.new_table is None and not _touches(history.new_steps, difference)
+                    is_deleted_sql = difference.new_table is None and not history.touches(difference.table)
                     if is_deleted_sql and (doubt := doubt_about_deleted_sql(self._index, difference)):
                         self.doubts.append(doubt)
                     else:
@@ -66,7 +65,7 @@ class SchemaReconciler:
             return not difference.keys.isdisjoint(self._in_models_by_key)
         if difference.new is None:
             # Deleting an old migration removes nothing from a database.
-            is_dropped = _touches(history.new_steps, difference)
+            is_dropped = history.touches(difference.table)
             return is_dropped or not self._is_declared_elsewhere(difference, Side.NEW, history)
         if difference.old is None and history.is_new:
             # The first migrations for a database, or those for one more dialect, create what was there.
@@ -116,7 +115,8 @@ class SchemaReconciler:
         """Whether migrations are how this table gets changed, and none of the change's does it."""
         # A migration that touches the table may alter it in a way that is not understood.
         column_comes_or_goes = difference.column is not None and not (difference.old and difference.new)
-        if _touches(self._new_steps, difference) and not column_comes_or_goes:
+        is_touched = any(history.touches(difference.table) for history in self._catalog.histories)
+        if is_touched and not column_comes_or_goes:
             return False
         migrated = {key: table for schema in self._catalog.migrated_schemas(Side.NEW) for key, table in schema.items()}
         if known := migrated.get((difference.old_table or difference.table).name.lower()):
@@ -139,7 +139,3 @@ def _in_history(history: MigrationHistory) -> Iterator[SchemaDifference]:
 def _with_columns(schema: Schema) -> Schema:
     """Leaves out the tables of which only the owning class is known, as with a Rails model."""
     return {key: table for key, table in schema.items() if table.columns}
-
-
-def _touches(steps: Sequence[MigrationStep], difference: SchemaDifference) -> bool:
-    return any(loose_name(step.table) == loose_name(difference.table.name) for step in steps)

@@ -61,6 +61,11 @@ class Table:
     unread_bases: frozenset[str] = frozenset()
     """Its model's base classes from outside the repository, which may give it more columns."""
 
+    @property
+    def names(self) -> set[str]:
+        """Its own name, and those of its models."""
+        return {self.name, *(model.name for model in self.models)}
+
     def put(self, column: TableColumn) -> None:
         self.columns[column.name.lower()] = column
 

@@ -27,7 +27,7 @@ CONTRACT_MARKS = {ContractChange.ADDED: Mark.ADDED, ContractChange.REMOVED: Mark
 def make_boxes(graph: MapGraph, review: Review, groups: Sequence[NodeGroup]) -> list[FlowBox]:
     """Returns a box for each group. Files of one name are shown with a folder in which they differ."""
     writer = _BoxWriter(graph, review)
-    paths = list(map(_path, groups))
+    paths = list(dict.fromkeys(map(_path, groups)))
     return [writer.box(group, paths) for group in groups]
 
 

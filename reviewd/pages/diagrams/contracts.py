@@ -72,7 +72,7 @@ def contract_groups(review: Review) -> Iterator[FactGroup]:
     listed.sort(key=lambda contract: (not _has_warning(contract), _keeps_access(contract), _change_rank(contract)))
     for kind, label in KIND_NAMES.items():
         contracts = [contract for contract in listed if contract.kind is kind]
-        paths = [contract.path for contract in contracts]
+        paths = list(dict.fromkeys(contract.path for contract in contracts))
         row_key, make_fact = _ROW_MAKERS.get(kind, (id, _plain_fact))
         facts = []
         for same in _grouped(contracts, row_key):

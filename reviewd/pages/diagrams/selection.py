@@ -6,7 +6,7 @@ from math import log2
 from posixpath import dirname
 
 from reviewd.changemap.paths import is_product
-from reviewd.pages.diagrams.entries import find_main_function, rank_entry_points
+from reviewd.pages.diagrams.entries import EntryPoint, find_main_function, rank_entry_points
 from reviewd.pages.diagrams.graph import MapGraph, Path, exists_at_head, is_changed, is_cited, is_way_in, lines
 from reviewd.pages.diagrams.groups import NodeGroup, alone, by_path, group_by, group_changed
 from reviewd.pages.diagrams.noise import SMALL_HELPER_LINES, is_helper, is_noise
@@ -201,15 +201,26 @@ class BoxSelection:
         # Every route that reads a changed table reaches it, so those count only if no changed code is drawn.
         subjects = {node.id for node in self._drawn_subjects() or self._tables}
         ways_in = [entry for entry in self.entry_points if is_way_in(entry.node) and subjects & entry.paths.keys()]
+        drawn, reached = self._drawn_and_reached(ways_in)
         for must_reach_more in (True, False):
             for entry in ways_in:
-                drawn = [other for other in ways_in if other.node.id in self.group_of]
-                if len({self.group_of[other.node.id].id for other in drawn}) >= MAX_OF_A_KIND:
+                if len(drawn) >= MAX_OF_A_KIND:
                     return
-                reached = {self.group_of[id_].id for other in drawn for id_ in other.paths if id_ in self.group_of}
-                own = {self.group_of[id_].id for id_ in subjects & entry.paths.keys() if id_ in self.group_of}
+                own = self._boxes_of(subjects & entry.paths.keys())
                 if own - reached or (not must_reach_more and len(self.groups) < SMALL_PICTURE):
+                    boxes_before = len(self.groups)
                     self.take(alone(entry.node))
+                    if len(self.groups) > boxes_before:
+                        drawn, reached = self._drawn_and_reached(ways_in)
+
+    def _drawn_and_reached(self, entries: Sequence[EntryPoint]) -> tuple[set[str], set[str]]:
+        """Returns the boxes that hold one of these entry points, and the boxes that those lead to."""
+        drawn = [entry for entry in entries if entry.node.id in self.group_of]
+        reached = (id_ for entry in drawn for id_ in entry.paths)
+        return self._boxes_of(entry.node.id for entry in drawn), self._boxes_of(reached)
+
+    def _boxes_of(self, node_ids: Iterable[str]) -> set[str]:
+        return {self.group_of[id_].id for id_ in node_ids if id_ in self.group_of}
 
     def _take_users_of_tables(self) -> None:
         for table in self._tables:

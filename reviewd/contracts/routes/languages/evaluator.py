@@ -99,8 +99,9 @@ class Evaluator:
     def with_invocations(self, facts: Iterable[Fact], is_router: Callable[[Parameter], bool]) -> list[Fact]:
         """Adds the calls that pass on one of the facts' routers, or that supply a parameter which the facts use."""
         found = list(facts)
-        routers = [router for fact in found for router in _routers_of(fact) if router]
-        functions = self._functions_with_used_parameters.copy()
+        # Values are not hashable, but the routes of one router share one object.
+        routers = {id(router): router for fact in found for router in _routers_of(fact) if router}.values()
+        functions = list(dict.fromkeys(self._functions_with_used_parameters))
 
         def carries_router(argument: Value) -> bool:
             return argument in routers or (isinstance(argument, Parameter) and is_router(argument))
