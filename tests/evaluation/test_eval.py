@@ -23,6 +23,7 @@ def precisions(scores):
     return {arm["arm"]: arm["by_place"]["precision"]["value"] for arm in scores["arms"]}
 
 
+@pytest.mark.long
 def test_every_planted_bug_is_on_a_line_that_its_last_push_changes(tmp_path):
     cases = planted.cases()
     assert (sum(len(case.labels) for case in cases), sum(not case.labels for case in cases)) == (17, 6)
@@ -35,6 +36,7 @@ def test_every_planted_bug_is_on_a_line_that_its_last_push_changes(tmp_path):
         assert case.name not in f"{last.change.repo.name} {last.change.label} {last.change.title}"
 
 
+@pytest.mark.long
 def test_a_run_stops_at_its_budget_and_resumes_without_paying_twice(shop):
     code, scores = evaluate(shop, "--limit", 2, "--budget", 0.0001)
     assert (code, scores["scored"], len(shop.server.requests)) == (1, 0, 1)
@@ -44,6 +46,7 @@ def test_a_run_stops_at_its_budget_and_resumes_without_paying_twice(shop):
     assert not shop.home.artifacts.exists()
 
 
+@pytest.mark.long
 def test_two_critics_judge_one_draft_of_a_past_decision(shop):
     drafted = [finding(), finding("Is note 30 right?", path="notes.txt", line=30, text="note 30")]
     shop.answer({"findings": drafted})

@@ -18,6 +18,7 @@ def gate(shop, *args, test="echo 3 passed"):
     return CliRunner().invoke(app, ["gate", *args, "--repo", str(shop.repo.path / "shop")], catch_exceptions=False)
 
 
+@pytest.mark.long
 def test_from_a_rejected_commit_through_its_fix_to_ok(shop):
     nothing = gate(shop, "check")
     assert (nothing.exit_code, "reviewd gate test" in nothing.stdout, "reviewd gate review" in nothing.stdout) == (

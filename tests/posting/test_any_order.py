@@ -153,10 +153,9 @@ class Day:
         assert self.desk.thread("Why round here?").line == 5 + self.lines_above
 
 
-@pytest.mark.parametrize(
-    "kind", ["github", *(pytest.param(kind, marks=pytest.mark.long) for kind in ("gitlab", "azure"))]
-)
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(1, 4))])
+@pytest.mark.long
+@pytest.mark.parametrize("kind", ["github", "gitlab", "azure"])
+@pytest.mark.parametrize("seed", range(4))
 def test_no_text_is_lost_nothing_is_sent_twice_and_sent_is_what_the_forge_has(shop, desk, monkeypatch, kind, seed):
     day = Day(shop, desk, monkeypatch, f"{kind} {seed}")
     steps = [day.push, day.rebase, day.add, day.edit, day.drop, day.summarise, day.post, day.crash_in_post]

@@ -10,6 +10,8 @@ from reviewd.stages import housekeeping, recovery, tracking
 from tests.standins.github import GitHubProject
 from tests.standins.workstation import CODE, Workstation
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture
 def shop(tmp_path, monkeypatch):

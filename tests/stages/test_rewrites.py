@@ -4,6 +4,7 @@ from reviewd.stages import atlas, housekeeping
 from tests.standins.workstation import open_branch
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("stage", [atlas, housekeeping])
 def test_a_rewritten_target_gets_a_new_round_and_one_that_only_grew_does_not(station, repo, stage):
     start = repo.git("rev-parse", "main")

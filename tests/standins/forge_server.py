@@ -13,6 +13,7 @@ import subprocess
 import threading
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import lru_cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from pathlib import Path
@@ -142,6 +143,12 @@ def git(folder, *args):
     ).stdout.strip()
 
 
+@lru_cache
+def _file_at(folder, commit_id, path):
+    command = ["git", "show", f"{commit_id}:{path}"]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False).stdout
+
+
 def route(method, pattern):
     def mark(handler):
         handler.route = (method, re.compile(pattern))
@@ -222,10 +229,7 @@ class ForgeServer:
         return hunks
 
     def lines(self, pull, commit, path):
-        shown = subprocess.run(
-            ["git", "show", f"{commit}:{path}"], cwd=self.bare(pull.repo), capture_output=True, text=True, check=False
-        )
-        return shown.stdout.split("\n")
+        return _file_at(self.bare(pull.repo), commit, path).split("\n")
 
     def land(self, pull, tree=None):
         bare = self.bare(pull.repo)
