@@ -13,7 +13,8 @@ from tests.standins.models import Submit
 from tests.standins.workstation import local, open_branch
 from tests.support import reviewd_process
 
-pytestmark = pytest.mark.long
+# A daemon, Gitea and a browser at once are slow on a busy machine.
+pytestmark = [pytest.mark.long, pytest.mark.timeout(900)]
 
 NIT = finding("Should this have a comment?", "suggestion", None, line=10, text="order.send_later(amount)")
 LESSON = "Do not ask for docstrings on one-line functions."

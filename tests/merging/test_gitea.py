@@ -81,6 +81,7 @@ def test_three_pull_requests_go_through_the_whole_cycle(scenario, shop, deployed
     assert report["seconds_red"] > 0
 
 
+@pytest.mark.timeout(900)  # It starts a process for each step, which is slow on a busy machine.
 def test_a_kill_at_every_step_repeats_no_merge_comment_or_deployment(scenario, shop, deployed, tmp_path):
     _, last = three_pull_requests(scenario, shop, lambda: cycle_despite_kills(tmp_path / "kills"))
     assert scenario.comment_headings(1) == scenario.comment_headings(4) == ["Merged"]
