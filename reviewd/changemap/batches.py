@@ -43,13 +43,18 @@ class BatchResults:
         self._known: dict[str, Any] = {}
 
     def get(
-        self, name: str, batches: Sequence[Batch], compute: Callable[[list[Batch]], Iterable[Result]]
+        self,
+        name: str,
+        batches: Sequence[Batch],
+        compute: Callable[[list[Batch]], Iterable[Result]],
+        contexts: Sequence[str] = (),
     ) -> list[Result]:
         """Returns each batch's result. `compute` is given all the batches that have none, and returns one for each.
 
-        `name` has to stand for the computation, and for all that it depends on beyond a batch's key.
+        `name` has to stand for the computation, and for all that it depends on beyond a batch's key and context.
         """
-        by_key = {f"{name} {batch.key}": batch for batch in batches}
+        in_context = zip(batches, contexts or [""] * len(batches), strict=True)
+        by_key = {f"{name} {batch.key} {context}": batch for batch, context in in_context}
         if self._cache:
             self._known |= self._cache.load([key for key in by_key if key not in self._known])
         if missing := {key: batch for key, batch in by_key.items() if key not in self._known}:

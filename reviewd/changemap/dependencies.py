@@ -7,7 +7,7 @@ from posixpath import dirname
 
 from reviewd.changemap.components import Components, group_label
 from reviewd.changemap.graphs import Graph
-from reviewd.changemap.imports import ChangeImports, ResolvedImports, layout_digest, resolve_file_imports
+from reviewd.changemap.imports import ChangeImports, ResolvedImports, import_contexts, resolve_file_imports
 from reviewd.changemap.language import Language
 from reviewd.changemap.languages import language_of
 from reviewd.changemap.paths import is_vendored
@@ -61,8 +61,8 @@ def _add_imports(
                     _count(counted, (source, target), file.path, imported.line, 1, imported.types_only)
         return {pair: (each.path, each.line, each.count, each.types_only) for pair, each in counted.items()}
 
-    name = f"imports {layout_digest(snapshot, language)} {components.digest}"
-    for in_batch in snapshot.summaries(name, language, count_in_batch):
+    contexts = import_contexts(snapshot, language)
+    for in_batch in snapshot.summaries(f"imports {components.digest}", language, count_in_batch, contexts):
         for pair, counted in in_batch.items():
             _count(found, pair, *counted)
 

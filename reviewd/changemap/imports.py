@@ -1,10 +1,14 @@
 """Resolves the imports of files to the files and folders that they lead to."""
 
-from collections.abc import Sequence
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 from reviewd.changemap.batches import digest
 from reviewd.changemap.facts import Import
-from reviewd.changemap.language import Language
+from reviewd.changemap.language import Language, parents
+from reviewd.changemap.languages import suffix_of
+from reviewd.changemap.skims import Skim
 from reviewd.changemap.snapshot import Snapshot, SourceFile
 from reviewd.records.diff import FileDiff, FileStatus
 
@@ -44,12 +48,40 @@ class ChangeImports:
         return resolved
 
 
-def layout_digest(snapshot: Snapshot, language: Language) -> str:
-    """Returns a digest of all that decides where a file's imports lead, apart from the file itself."""
+def import_contexts(snapshot: Snapshot, language: Language) -> list[str]:
+    """Returns for each batch of a language's files a digest of what decides, outside it, where its imports lead."""
     rows = snapshot.paths.rows
-    if not language.layout_files:
-        return digest(rows.values())
-    return digest([row if path.endswith(language.layout_files) else path for path, row in rows.items()])
+    layout_files = digest([row for path, row in rows.items() if path.endswith(language.layout_files or "")])
+    spelled = snapshot.summaries("imported names", language, _imported_names)
+    if not language.imports_spell_targets:
+        return [digest([layout_files, *rows])] * len(spelled)
+    targets = _targets_by_name(snapshot)
+    return [digest([layout_files, *filter(None, map(targets.get, names))]) for names in spelled]
+
+
+def _imported_names(skims: Mapping[SourceFile, Skim]) -> list[str]:
+    imports = (imported for skimmed in skims.values() for imported in skimmed.imports)
+    return sorted({name for each in imports for name in (*re.split("[./]", each.specifier), *each.names)})
+
+
+def _targets_by_name(snapshot: Snapshot) -> dict[str, str]:
+    """Describes the files and folders that have each name. A folder's kinds of file decide whether it is a module."""
+    targets: defaultdict[str, list[str]] = defaultdict(list)
+    suffixes: defaultdict[str, set[str]] = defaultdict(set)
+    for folder, paths in snapshot.folders.items():
+        for path in paths:
+            targets[_stem(path)].append(path)
+        own_suffixes = set(map(suffix_of, paths))
+        for outer in (folder, *parents(folder)):
+            suffixes[outer] |= own_suffixes
+    for folder in filter(None, suffixes):
+        targets[_stem(folder)].append(f"{folder}/{sorted(suffixes[folder])}")
+    # A common name stands in the context of many batches, so a long list is shortened here, once.
+    return {name: digest(paths) if len(paths) > 1 else paths[0] for name, paths in targets.items()}
+
+
+def _stem(path: str) -> str:
+    return path.rpartition("/")[2].partition(".")[0]
 
 
 def _may_redirect_imports(diff: FileDiff, language: Language) -> bool:

@@ -124,6 +124,8 @@ class Language:
 
     If there are none, any file is taken to be able to.
     """
+    imports_spell_targets: bool = False
+    """Apart from `layout_files`, only a file or folder whose name an import spells can alter where it leads."""
     preamble: bytes = b""
     """What has to stand before the statements that `skim` keeps, for them to be read as code."""
     respell: Callable[[bytes], bytes] = bytes

@@ -250,12 +250,18 @@ class Snapshot:
         self.blobs.skims(files)
 
     def summaries(
-        self, name: str, language: Language, summarise: Callable[[Mapping[SourceFile, Skim]], Result]
+        self,
+        name: str,
+        language: Language,
+        summarise: Callable[[Mapping[SourceFile, Skim]], Result],
+        contexts: Sequence[str] = (),
     ) -> list[Result]:
-        """Returns a cached result for each batch of a language's files. See `BatchResults.get` for `name`."""
-        return self.blobs.by_batch.get(
-            name, self._batches_in(language), lambda batches: map(summarise, self._skims_in(batches))
-        )
+        """Returns a cached result for each batch of a language's files. See `BatchResults.get` for `name`.
+
+        `contexts` may have a digest for each batch, of what else its result depends on.
+        """
+        batches = self._batches_in(language)
+        return self.blobs.by_batch.get(name, batches, lambda some: map(summarise, self._skims_in(some)), contexts)
 
     def namespaces(self, language: Language) -> Mapping[str, Sequence[str]]:
         """Returns the paths of the files that declare each namespace. Tests are left out."""

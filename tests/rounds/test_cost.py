@@ -15,11 +15,13 @@ from tests.support import Repository, a_change
 
 ORDERS = {
     "shop/__init__.py": "",
+    "tools/deep/notes.md": "",
     "shop/orders/prices.py": "def price(order):\n    return 1\n",
     "shop/web/views.py": """
         from flask import Flask
         from shop.orders.prices import price
         from shop.tax import rates
+        import tools.deep
 
         app = Flask(__name__)
 
@@ -75,7 +77,7 @@ def test_the_work_of_a_small_change_does_not_grow_with_the_repository(tmp_path, 
     for size in (20, 200):
         repo, cache = Repository(tmp_path / f"repo{size}"), tmp_path / f"cache{size}"
         analyse(repo.workspace(ORDERS | bystanders(size), EDIT), cache)
-        workspace = repo.workspace({}, OTHER_EDIT)
+        workspace = repo.workspace({"shop/orders/new.py": "import os\n"}, OTHER_EDIT)
         work.clear()
         analyse(workspace, cache)
         counted.append(work.copy())
@@ -90,14 +92,15 @@ def test_the_work_of_a_small_change_does_not_grow_with_the_repository(tmp_path, 
     [
         {"shop/tax/rates.py": "RATE = 1\n"},
         {"shop/stock/item0.py": None},
+        {"tools/deep/er/build.py": ""},
         {"shop/stock/item7.py": "from shop.orders.prices import price\n\ndef count7():\n    return price(7)\n"},
         {"shop/stock/item7.py": ORDERS["shop/web/views.py"].replace("/price", "/stock")},
     ],
-    ids=["an import gets a target", "a target goes", "a new caller", "a new route"],
+    ids=["an import gets a target", "a target goes", "a folder becomes a module", "a new caller", "a new route"],
 )
 def test_a_cache_from_an_earlier_commit_changes_no_result(repo, tmp_path, in_between):
     analyse(repo.workspace(ORDERS | bystanders(20), EDIT), tmp_path / "warm")
-    later = repo.workspace(in_between, OTHER_EDIT)
+    later = repo.workspace(in_between, OTHER_EDIT | {"shop/web/more.py": "", "shop/stock/more.py": ""})
     assert analyse(later, tmp_path / "warm") == analyse(later, tmp_path / "cold")
 
 
@@ -112,6 +115,15 @@ def test_an_edited_manifest_redirects_the_cached_imports_of_other_files(repo, tm
     second, _ = analyse(repo.workspace(config("new"), {"app/other.ts": "let b;\n"}), tmp_path)
     assert [dependency.target for dependency in first.dependencies] == ["old"]
     assert [dependency.target for dependency in second.dependencies] == ["new"]
+
+
+def test_a_new_go_package_becomes_the_target_of_cached_imports(repo, tmp_path):
+    sources = {"go.mod": "module shop\n", "web/a.go": 'package web\n\nimport "shop/tax.v2"\n'}
+    sources |= {f"web/notes/{number}.md": "" for number in range(20)}
+    first, _ = analyse(repo.workspace(sources, {"web/z.go": "package web\n"}), tmp_path)
+    second, _ = analyse(repo.workspace({"tax.v2/a.go": "package tax\n"}, {"web/z.go": "package web\n\n"}), tmp_path)
+    assert first.dependencies == []
+    assert [dependency.target for dependency in second.dependencies] == ["tax.v2"]
 
 
 def test_a_new_file_leaves_the_other_batches_alone():

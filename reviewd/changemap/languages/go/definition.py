@@ -21,6 +21,7 @@ LANGUAGE = Language(
     reader=GoReader,
     layout=GoLayout,
     skim=re.compile(_SKIM),
+    imports_spell_targets=True,
     layout_files=("go.mod",),
     dynamic=re.compile(rb"\.MethodByName\("),
     bindings=frozenset({"field_declaration"}),

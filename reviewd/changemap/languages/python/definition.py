@@ -28,6 +28,7 @@ LANGUAGE = Language(
     reader=PythonReader,
     layout=PythonLayout,
     skim=re.compile(_SKIM),
+    imports_spell_targets=True,
     layout_files=("__init__.py",),
     dynamic=re.compile(_DYNAMIC),
     bindings=frozenset({"assignment"}),
