@@ -127,7 +127,9 @@ function watchDiff() {
   let timeOnDiff = 0;
   const timer = setInterval(() => {
     const tables = document.hidden ? [] : [...document.querySelectorAll(".file[open] .diff")];
-    const boxes = tables.map((table) => table.getBoundingClientRect());
+    // Measuring a table far from the screen would make the browser lay it out.
+    const laidOut = tables.filter((table) => table.checkVisibility({ contentVisibilityAuto: true }));
+    const boxes = laidOut.map((table) => table.getBoundingClientRect());
     const seen = boxes.some(({ top, bottom }) => top < innerHeight * 0.6 && bottom > innerHeight * 0.25);
     const call = document.getElementById("call");
     // The page may be too short to scroll the call to the top.
