@@ -82,6 +82,7 @@ def test_what_does_not_fit_is_listed_and_the_review_is_partial(shop):
     shop.repo.commit({"big.py": BIG, "a.zip": b"PK\0"})
     review = shop.review()
     assert {file.path: file.skipped for file in review.files if file.skipped}.keys() == {"big.py", "a.zip"}
+    assert [file.path for file in review.files if file.missed] == ["big.py"]
     assert (review.status, review.recommendation) == (ReviewStatus.PARTIAL, Recommended.COMMENT)
     assert "- big.py (added; +800 -0)" in shop.requests()[0].prompt
 
