@@ -200,3 +200,20 @@ def test_a_suggestion_is_offered_only_within_a_hunk_and_can_be_taken_back(page, 
     across_the_gap = page.locator("form", has_text="Your comment on lines 7 to 35")
     expect(across_the_gap.locator("[data-suggests]")).to_be_hidden()
     expect(across_the_gap).to_be_visible()
+
+
+@pytest.mark.long
+def test_side_by_side_a_line_that_was_edited_in_a_move_stands_beside_its_old_text(page, served, shop):
+    steps = "".join(f"    step{number} = cart.step({number})\n" for number in range(10))
+    moved = {
+        "shop/cart.py": CART.replace(steps, ""),
+        "shop/tax.py": BEFORE["shop/tax.py"] + steps.replace("(5)", "(0)"),
+    }
+    open_page(page, served, shop.push(moved))
+    line(page, 8, "shop/tax.py").scroll_into_view_if_needed()
+    press(page, "Shift+L")
+    expect(page.locator("#diff .was")).to_have_text("step5 = cart.step(5)")
+    rows = [page.locator("#diff .was"), *(line(page, number, "shop/tax.py") for number in (7, 8, 9))]
+    old, above, new, below = (row.bounding_box() for row in rows)
+    assert above["y"] < old["y"] == new["y"] < below["y"]
+    assert old["x"] + old["width"] <= new["x"] + 1
