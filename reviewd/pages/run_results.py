@@ -19,7 +19,7 @@ class ResultTone(StrEnum):
 
 
 @dataclass(frozen=True)
-class RunResult:
+class RunStatement:
     """One statement about a run, with the tests, lines or output that it is about. Names in `text` are in backticks."""
 
     tone: ResultTone
@@ -38,12 +38,12 @@ class RunResult:
         return self.needs_attention and entries <= MAX_OPEN_ENTRIES
 
 
-def run_results(runs: Runs) -> list[RunResult]:
-    results = [RunResult(ResultTone.DOUBT, problem.message, output=problem.output) for problem in runs.problems]
+def run_results(runs: Runs) -> list[RunStatement]:
+    results = [RunStatement(ResultTone.DOUBT, problem.message, output=problem.output) for problem in runs.problems]
     if runs.old_dependencies:
         manifests = names(map(plain, runs.old_dependencies))
         text = f"It ran with the old dependencies: its edits to {manifests} were not installed."
-        results.append(RunResult(ResultTone.DOUBT, text))
+        results.append(RunStatement(ResultTone.DOUBT, text))
     results += [*_failures(runs), *_totals(runs), *_new_tests(runs), *_coverage(runs)]
     return results + [_check(check, runs) for check in runs.checks if check.head is not CaseOutcome.ERROR]
 
@@ -53,7 +53,7 @@ def line_range(lines: range) -> str:
     return f"{lines[0]}–{lines[-1]}" if len(lines) > 1 else str(lines[0])
 
 
-def subjects(result: RunResult, limit: int = 10) -> list[str]:
+def subjects(result: RunStatement, limit: int = 10) -> list[str]:
     """Returns the tests or the lines of a result that needs attention, for text that cannot be unfolded."""
     if not result.needs_attention:
         return []
@@ -63,12 +63,14 @@ def subjects(result: RunResult, limit: int = 10) -> list[str]:
     return [*map(plain, listed[:limit]), *rest]
 
 
-def _group(tone: ResultTone, tests: Sequence[CaseResult], noun: str, singular: str, plural: str) -> Iterator[RunResult]:
+def _group(
+    tone: ResultTone, tests: Sequence[CaseResult], noun: str, singular: str, plural: str
+) -> Iterator[RunStatement]:
     if tests:
-        yield RunResult(tone, f"{count(len(tests), noun)} {singular if len(tests) == 1 else plural}", tests)
+        yield RunStatement(tone, f"{count(len(tests), noun)} {singular if len(tests) == 1 else plural}", tests)
 
 
-def _failures(runs: Runs) -> Iterator[RunResult]:
+def _failures(runs: Runs) -> Iterator[RunStatement]:
     old = [test for test in runs.other_failures if test.base and test.base.is_failure]
     unexplained = [test for test in runs.other_failures if not (test.base and test.base.is_failure)]
     cause_unknown = "failed, and it is not known whether the change is the cause"
@@ -86,19 +88,19 @@ def _failures(runs: Runs) -> Iterator[RunResult]:
         yield from _group(tone, tests, "test", singular, plural)
 
 
-def _totals(runs: Runs) -> Iterator[RunResult]:
+def _totals(runs: Runs) -> Iterator[RunStatement]:
     passed = sum(test.head is CaseOutcome.PASSED for test in runs.tests)
     skipped = sum(test.head is CaseOutcome.SKIPPED for test in runs.tests)
     and_skipped = f", and {skipped:,} {_was(skipped)} skipped" if skipped else ""
     if passed:
         is_clean = passed + skipped == len(runs.tests) and not runs.problems
         text = f"{passed:,} of {count(len(runs.tests), 'test')} passed{and_skipped}"
-        yield RunResult(ResultTone.GOOD if is_clean else ResultTone.NEUTRAL, text)
+        yield RunStatement(ResultTone.GOOD if is_clean else ResultTone.NEUTRAL, text)
     elif skipped:
-        yield RunResult(ResultTone.DOUBT, f"No test passed{and_skipped}")
+        yield RunStatement(ResultTone.DOUBT, f"No test passed{and_skipped}")
 
 
-def _new_tests(runs: Runs) -> Iterator[RunResult]:
+def _new_tests(runs: Runs) -> Iterator[RunStatement]:
     passing = runs.new_tests(CaseOutcome.PASSED)
     failing = runs.new_tests(CaseOutcome.FAILED)
     not_run = runs.new_tests(None) + runs.new_tests(CaseOutcome.SKIPPED)
@@ -113,16 +115,16 @@ def _new_tests(runs: Runs) -> Iterator[RunResult]:
         yield from _group(tone, tests, "new test", singular, plural)
 
 
-def _coverage(runs: Runs) -> Iterator[RunResult]:
+def _coverage(runs: Runs) -> Iterator[RunStatement]:
     if not_run := len(runs.not_run):
         text = f"{count(not_run, 'added line')} {_was(not_run)} not run by these tests"
-        yield RunResult(ResultTone.DOUBT, text, lines=runs.not_run_ranges)
+        yield RunStatement(ResultTone.DOUBT, text, lines=runs.not_run_ranges)
     elif measured := len(runs.measured):
         text = f"Every added line of code ran, in the {count(measured, 'file')} that {_was(measured)} measured"
-        yield RunResult(ResultTone.GOOD, text)
+        yield RunStatement(ResultTone.GOOD, text)
 
 
-def _check(check: CheckResult, runs: Runs) -> RunResult:
+def _check(check: CheckResult, runs: Runs) -> RunStatement:
     if check.head is CaseOutcome.PASSED:
         tone, outcome = ResultTone.GOOD, "passes"
     else:
@@ -130,7 +132,7 @@ def _check(check: CheckResult, runs: Runs) -> RunResult:
         at_base = {CaseOutcome.PASSED: ", and passed at the base", CaseOutcome.FAILED: ", and did at the base too"}
         outcome = "fails" + (at_base.get(check.base, "") if check.base else "")
     new_output = ", with new output" if check.new else ""
-    return RunResult(tone, f"`{plain(check.command)}` {outcome}{new_output}", output="\n".join(check.new))
+    return RunStatement(tone, f"`{plain(check.command)}` {outcome}{new_output}", output="\n".join(check.new))
 
 
 def _was(number: int) -> str:
