@@ -19,7 +19,7 @@ def test_what_the_diff_has_read_is_not_read_again(repo, runs):
     assert len(workspace.files) == 1
     runs.clear()
     assert (workspace.lines("a", Side.OLD), workspace.tree().read(["a"])) == (["old"], {"a": b"new\n"})
-    assert {args[0] for args in runs} == {"ls-tree"}
+    assert {args[0] for args in runs} == {"ls-tree", "diff-tree"}  # They list the two commits' files.
 
 
 def test_only_so_much_is_kept_and_all_is_answered(repo, monkeypatch):
