@@ -6,7 +6,7 @@ from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from reviewd.pages.code import MAX_SNIPPET_LINE, DiffRow, ShownFile, dedented
-from reviewd.pages.diagrams.before_after import BeforeAfterDiagram
+from reviewd.pages.diagrams.before_after import GENERATED_LINES, BeforeAfterDiagram
 from reviewd.pages.diagrams.graph import is_changed, lines
 from reviewd.pages.diagrams.places import CodePlace, place_of
 from reviewd.pages.edit_rows import Omission, find_imports, find_omissions, find_renamed, only_replaces, rows_by_node
@@ -70,7 +70,8 @@ class EditSelection:
         rivals = sum(lines(node) > SHORT_EDIT for node in candidates) if self.total_lines > room else 1
         share = max(room // min(rivals or 1, 3), MIN_ROWS)
         for number, node in enumerate(candidates):
-            if room > 0 and not self.unshown and number < MAX_EXAMINED_NODES:
+            is_bulk = self.shown and node.kind is NodeKind.FILE and lines(node) > GENERATED_LINES
+            if room > 0 and not self.unshown and not is_bulk and number < MAX_EXAMINED_NODES:
                 room -= self._take(node, min(share, room))
             else:
                 self.unshown.append(node)
@@ -110,6 +111,8 @@ class EditSelection:
         all_rows = file.rows if file else []
         if _height(row for row in rows if row not in omitted) > room + SPARE_ROWS:
             omitted |= dict.fromkeys(find_renamed([row for row in rows if row not in omitted]), Omission.RENAMED)
+        elif sum(reason is Omission.COMMENT for reason in omitted.values()) <= MAX_BRIDGED_ROWS:
+            omitted = {row: reason for row, reason in omitted.items() if reason is not Omission.COMMENT}
         telling = [row for row in rows if row not in omitted]
         chosen = set(telling) if _height(telling) <= room + SPARE_ROWS else _longest_runs(all_rows, set(telling), room)
         omitted |= {row: Omission.NO_ROOM for row in telling if row not in chosen}

@@ -188,3 +188,20 @@ def test_a_method_that_is_edited_in_many_types_comes_before_a_larger_single_edit
     commits = [node(f"~Store{n}.commit", added=10) for n in range(8)]
     diagram = compare([node("~track", added=30), *commits])
     assert [edited.name for edited in diagram.edits[:2]] == ["Store0.commit", "track"]
+
+
+def test_a_call_is_not_lost_when_the_call_between_it_and_its_repeat_goes():
+    order = call_order("find", "push check push", "push push")
+    [comparison] = compare([long_edit("~find")], orders=[order]).comparisons
+    assert sides(comparison) == ["push -check push", "push push"]
+
+
+def test_the_caption_of_contracts_says_if_there_is_more():
+    removal = contract("package", "ehcache", "removed", path="build.gradle")
+    diagram = compare([file_node("~build.gradle", added=6)], contracts=[removal])
+    assert diagram.caption == "1 package is removed; the main edits follow."
+
+
+def test_a_workflow_named_after_tests_is_shown():
+    files = [file_node(f"~.github/workflows/{name}.yml", test=name == "tests") for name in ("build", "tests")]
+    assert len(compare([*files, "~pay"]).edits) == 3

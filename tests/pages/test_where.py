@@ -344,3 +344,33 @@ def test_a_few_of_the_many_routes_that_a_client_has_always_used_are_not_drawn():
     requests = [edge(f"Page>get{n}", kind=EdgeKind.HTTP) for n in range(5)]
     assert set(boxes(draw(["~Page", *routes], requests[:2]))) == {"Page", "get0", "get1"}
     assert draw(["~Page", *routes], requests).flows == []
+
+
+def test_a_function_whose_body_stays_under_a_new_name_is_one_changed_box():
+    nodes = [node("-serve", end_line=9), node("+fallback", end_line=9, added=1), "~run", node("+other", added=3)]
+    diagram = draw(nodes, ["-run>serve", "+run>fallback", "+run>other"])
+    assert {label: box.mark for label, box in boxes(diagram).items()} == {
+        "run": Mark.CHANGED,
+        "fallback": Mark.CHANGED,
+        "other": Mark.ADDED,
+    }
+    assert (boxes(diagram)["fallback"].details[0], arrows(diagram)["run>fallback"].mark) == ("was serve", "unchanged")
+
+
+def test_another_subclasss_user_does_not_reach_the_change_through_their_base():
+    base = [node(name, "app/worker.py") for name in ("Worker.run", "Worker.process")]
+    jobs = [node(f"{name}_job", f"app/{name}.py", entry=f"job {name}") for name in ("mail", "sms")]
+    calls = ["mail_job>Worker.run", "sms_job>Worker.run", "Worker.run>Worker.process"]
+    dispatch = edge("Worker.process>Mail.process", kind=EdgeKind.DISPATCH)
+    diagram = draw([*base, *jobs, node("~Mail.process", "app/mail.py")], [*calls, dispatch])
+    assert {"mail_job", "sms_job"} & set(boxes(diagram)) == {"mail_job"}
+
+
+def test_a_long_way_through_an_interface_is_not_certain():
+    nodes = [node("main", entry="main"), "a", "Store.save", "Disk.save", "b", "~write"]
+    calls = ["main>a", "a>Store.save", edge("Store.save>Disk.save", kind=EdgeKind.DISPATCH), "Disk.save>b", "b>write"]
+    assert arrows(draw(nodes, calls))["main>b"].label == "maybe, via 2 more"
+
+
+def test_a_route_is_not_said_to_have_no_caller():
+    assert draw([node("~create", entry="POST /a")]).caption == "The change is to `create`."

@@ -154,7 +154,8 @@ class ArrowSelection:
         if len(path) > 1:
             skipped = len(_steps(path)) - 1
             way = f"via {skipped} more" if skipped else "via interface"
-            return f"{request}, {way}" if request else way
+            is_dispatched = skipped and any(edge.kind is EdgeKind.DISPATCH for edge in path)
+            return ", ".join(filter(None, [request, "maybe" if is_dispatched else "", way]))
         edge = path[0]
         if is_cited(edge):
             return edge.label or ""

@@ -32,6 +32,7 @@ from reviewd.records.review import Review
 
 TITLE = "Before and after"
 GENERATED_LINES = 600
+"""A longer edit to a file without symbols is mostly generated."""
 PACKAGE_SHARE = 0.8
 """A manifest's edit is not shown if its packages account for this share of its added lines."""
 PANEL_ROWS = 38
@@ -89,6 +90,8 @@ def before_and_after(review: Review) -> BeforeAfterDiagram:
     clauses = [_contracts_clause(review.contracts), "code moves" if moves.facts else ""]
     if is_mostly_repeated(review):
         clauses.append("most lines repeat one edit" if len(repeats.facts) == 1 else "most lines repeat a few edits")
+    elif any(clauses) and edits and room > 0:
+        clauses.append("the main edits follow")
     caption = sentence(clauses) or _code_caption(graph, comparisons, edits) or _other_caption(review, groups)
     return BeforeAfterDiagram(
         TITLE,
@@ -167,7 +170,6 @@ def _edited_files(graph: MapGraph, review: Review) -> list[Node]:
         is_shown = node.change is not Mark.REMOVED and (graph.is_about_tests or not is_test(node))
         if node.kind is NodeKind.FILE and is_shown and not has_only_packages:
             files.append(node)
-    # An edit of many hundred lines to a file without code is mostly generated, so it comes last.
     return sorted(files, key=lambda node: (lines(node) > GENERATED_LINES, bool(_PROSE.search(node.path)), -lines(node)))
 
 

@@ -18,6 +18,8 @@ from reviewd.records.diff import FileStatus
 from reviewd.records.review import Review
 
 MAX_COLUMNS = 4
+MAX_NAME_LENGTH = 48
+"""A longer name keeps only its last owner."""
 MAX_FILE_NAMES = 2
 _GENERIC_NAMES = ("index", "__init__", "mod", "route", "page")
 
@@ -62,15 +64,20 @@ class _BoxWriter:
             entry=_entry(group),
             details=_details(group, all_paths),
         )
-        renames = (contract for contract in self._review.contracts if contract.node == group.id and contract.old_name)
-        if not box.is_folded and (rename := next(renames, None)):
-            box = replace(box, mark=Mark.CHANGED, details=[f"was {rename.old_name}", *box.details[:1]])
+        if not box.is_folded and (old_name := self._old_name(first)):
+            box = replace(box, mark=Mark.CHANGED, details=[f"was {old_name}", *box.details[:1]])
         member_ids = {node.id for node in group.members}
         uses = [use for use in self._review.left_behind if use.node in member_ids]
         if not uses:
             return box
         target = box.target if box.is_folded else place_of(first, uses[0].line)
         return replace(box, alarm=_alarm(uses), target=target)
+
+    def _old_name(self, node: Node) -> str | None:
+        names = (contract.old_name for contract in self._review.contracts if contract.node == node.id)
+        before = (node.old_id or "").rpartition("::")[2]
+        is_renamed = before and before.rpartition(".")[2] != node.name.rpartition(".")[2] and before != "default"
+        return next(filter(None, names), before if is_renamed else None)
 
     def _mark(self, group: NodeGroup) -> Mark:
         """A group is added or removed only if its type or its files are, and not if only its edited members are."""
@@ -134,7 +141,8 @@ def _label(group: NodeGroup) -> str:
     if group.kind is GroupKind.FOLDER:
         files = count(len({node.path for node in group.members}), "file")
         return f"{files} in {basename(group.name)}/" if group.name else f"{files} at the root"
-    return group.name
+    is_long_symbol = len(group.name) > MAX_NAME_LENGTH and group.members[0].kind is not NodeKind.FILE
+    return ".".join(group.name.split(".")[-2:]) if is_long_symbol and " " not in group.name else group.name
 
 
 def _path(group: NodeGroup) -> str:

@@ -32,7 +32,8 @@ class CallComparer:
         if lines(node) <= SHORT_EDIT or [call.key for call in before] == [call.key for call in after]:
             return None
         before, after = self._with_nested(before, after, Side.OLD), self._with_nested(after, before, Side.NEW)
-        pairs = list(align(before, after))
+        # Rows that are alike are merged only now: before the alignment, that would make a call seem to come or go.
+        pairs = [next(run) for _, run in groupby(align(before, after), _row_key)]
         if len(pairs) > MAX_PAIRS:
             pairs = list(_with_unchanged_folded(pairs))
         if len(pairs) > MAX_PAIRS + 1:
@@ -56,17 +57,17 @@ class CallComparer:
                 nested_calls = enumerate(self._own_calls(callee, side))
                 shown = MAX_NESTED if side is Side.NEW else 0
                 kept = (nested for position, nested in nested_calls if nested.key in other_keys or position < shown)
-                expanded += [next(run)._replace(is_nested=True) for _, run in groupby(kept, lambda call: call.key)]
+                expanded += [nested._replace(is_nested=True) for nested in kept]
         return expanded
 
     def _own_calls(self, node: Node, side: Side) -> list[ComparedStep]:
-        """Returns a function's calls without logging. Several in a row of one function count as one."""
+        """Returns a function's calls without logging."""
         order = self._orders.get(node.id)
         if order is None:
             return []
         path = node.old_id.partition("::")[0] if node.old_id and side is Side.OLD else node.path
         own_prefix = f"{node.name.rpartition('.')[0]}."
-        calls = [
+        return [
             ComparedStep(
                 f"@{call.name}" if call.is_decorator else call.name.removeprefix(own_prefix),
                 place=CodePlace(path, call.line, node.name, side),
@@ -75,7 +76,10 @@ class CallComparer:
             for call in (order.after if side is Side.NEW else order.before)
             if not is_noisy_call(call)
         ]
-        return [next(run) for _, run in groupby(calls, lambda call: call.key)]
+
+
+def _row_key(pair: StepPair) -> list[tuple[str, Mark] | None]:
+    return [(step.key, step.mark) if step else None for step in pair]
 
 
 def _with_unchanged_folded(pairs: Sequence[StepPair]) -> Iterator[StepPair]:

@@ -31,7 +31,7 @@ class MapGraph:
         self.is_about_tests = _is_about_tests(self.touched)
         self.nodes = {node.id: _with_readable_name(node) for node in self._relevant(change_map.nodes)}
         edges = _one_per_pair(filter(self._is_relevant_edge, change_map.edges))
-        self.edges = self._without_unlikely_callers(edges)
+        self.edges = self._without_users_of_siblings(self._without_unlikely_callers(edges))
         self.into: dict[str, list[Edge]] = defaultdict(list)
         self.out: dict[str, list[Edge]] = defaultdict(list)
         for edge in self.edges:
@@ -122,6 +122,29 @@ class MapGraph:
             if edge.target not in decided or is_named_alike(edge) or is_changed(self.nodes[edge.source])
         ]
 
+    def _without_users_of_siblings(self, edges: Sequence[Edge]) -> list[Edge]:
+        """Where a base class calls its own abstract method, keeps its callers in the subclass's file, if any are there.
+
+        Every worker's loop calls `Worker.run`, but only the one beside `MailWorker` reaches `MailWorker.process`.
+        """
+        owner = {id_: (node.path, node.name.rpartition(".")[0]) for id_, node in self.nodes.items()}
+        self_called = {edge.target for edge in edges if owner[edge.source] == owner[edge.target]}
+        homes = defaultdict(set)
+        for edge in edges:
+            if edge.kind is EdgeKind.DISPATCH and edge.source in self_called:
+                homes[owner[edge.source]].add(self.nodes[edge.target].path)
+
+        def is_at_home(edge: Edge) -> bool:
+            return self.nodes[edge.source].path in homes.get(owner[edge.target], ())
+
+        decided = {edge.target for edge in edges if is_at_home(edge)}
+
+        def is_foreign(edge: Edge) -> bool:
+            is_inside = is_at_home(edge) or owner[edge.source] == owner[edge.target]
+            return edge.target in decided and not is_inside and not is_changed(self.nodes[edge.target])
+
+        return [edge for edge in edges if not is_foreign(edge)]
+
     def _is_changed_code(self, node: Node) -> bool:
         if not is_changed(node) or node.kind is NodeKind.TABLE:
             return False
@@ -137,7 +160,8 @@ def is_changed(node: Node) -> bool:
 
 
 def is_test(node: Node) -> bool:
-    return node.test or bool(_MOCK.search(node.path))
+    """A workflow that runs the tests is not one of them, whatever its name."""
+    return (node.test or bool(_MOCK.search(node.path))) and not node.path.startswith(".github/workflows/")
 
 
 def is_cited(edge: Edge) -> bool:

@@ -9,7 +9,7 @@ from reviewd.pages.diagrams.graph import MapGraph, is_test, lines
 from reviewd.pages.diagrams.places import CodePlace, place_of
 from reviewd.pages.diagrams.spans import Span, SpanTone, replaced, signed
 from reviewd.pages.words import code, count, series
-from reviewd.records.changemap import ChangeMap, Edge, Mark, NodeKind, RepeatedEdit, SymbolMove
+from reviewd.records.changemap import Mark, NodeKind, RepeatedEdit, SymbolMove
 from reviewd.records.contract import ContractKind
 from reviewd.records.review import FileSummary, Review
 
@@ -20,21 +20,6 @@ MOSTLY_REPEATED = 0.7
 """If repeated edits account for this share of the added lines, no single edit is shown."""
 MIN_REPEATED_SHARE = 0.1
 """A replacement is mentioned if it accounts for this share of the added lines."""
-
-
-def with_renames(review: Review) -> ChangeMap:
-    """Returns the map in which a call is not new if the same call was made under a symbol's old name."""
-    renames = {(one.path, one.old_name): one.node for one in review.contracts if one.old_name and one.node}
-    removed = (node for node in review.map.nodes if node.change is Mark.REMOVED)
-    new_ids = {node.id: renames.get((node.path, node.name)) or node.id for node in removed}
-    gone = (edge for edge in review.map.edges if edge.change is Mark.REMOVED)
-    former = {(*(new_ids.get(end, end) for end in (edge.source, edge.target)), edge.kind) for edge in gone}
-
-    def marked(edge: Edge) -> Edge:
-        is_old = edge.change is Mark.ADDED and (edge.source, edge.target, edge.kind) in former
-        return edge.but(change=Mark.UNCHANGED) if is_old else edge
-
-    return review.map.but(edges=list(map(marked, review.map.edges))) if renames else review.map
 
 
 def move_facts(review: Review) -> list[Fact]:

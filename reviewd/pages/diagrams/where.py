@@ -14,10 +14,11 @@ from reviewd.pages.diagrams.flow import Flow, FlowBox, Lane
 from reviewd.pages.diagrams.graph import MAIN, PUBLIC_API, MapGraph, is_changed, is_test, lines
 from reviewd.pages.diagrams.groups import NodeGroup, alone, by_folder, by_path, group_by
 from reviewd.pages.diagrams.lanes import split_into_flows
-from reviewd.pages.diagrams.moves import describe_repeats, with_renames
+from reviewd.pages.diagrams.moves import describe_repeats
 from reviewd.pages.diagrams.picture import Diagram
 from reviewd.pages.diagrams.places import CodePlace, ListedPlace, PlaceList, list_node, list_nodes, place_of
 from reviewd.pages.diagrams.remainders import remainder_nodes
+from reviewd.pages.diagrams.renames import with_renames
 from reviewd.pages.diagrams.selection import BoxSelection
 from reviewd.pages.diagrams.services import with_services
 from reviewd.pages.words import code, count, names, series
@@ -67,7 +68,8 @@ class _Parts(NamedTuple):
 def where_it_sits(review: Review) -> WhereDiagram:
     with_markup = [file.path for file in review.map.partly_read if file.coverage is Coverage.SCRIPTS_ONLY]
     markup = [node for node in remainder_nodes(review) if node.path in with_markup]
-    graph = MapGraph(with_services(with_renames(review).but(nodes=[*review.map.nodes, *markup])))
+    change_map = with_renames(review)
+    graph = MapGraph(with_services(change_map.but(nodes=[*change_map.nodes, *markup])))
     if not graph.touched:
         return WhereDiagram(TITLE, "The map has no changed file.")
     selection = BoxSelection(graph, review)
@@ -253,7 +255,7 @@ def _caption(
         # A sentence that names some of many entry points would be read as naming all.
         has_all_entries = len(flows) == 1 and not selection.undrawn_entry_points()
         sentences.append(_describe_flow(graph, flows[0]) if has_all_entries else "")
-    elif len(changed) == 1:
+    elif len(changed) == 1 and not changed[0].entry and not selection.undrawn_uses():
         is_certain = all(node.callers_complete for node in groups[changed[0].id].members)
         sentences.append("Nothing else in the repository calls it." if is_certain else "No caller was found.")
     if stale := [box.label for box in boxes if box.alarm]:

@@ -1,0 +1,59 @@
+"""Joins the two nodes of a renamed symbol, which the map has as one that is removed and one that is added."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from reviewd.pages.diagrams.graph import lines
+from reviewd.records.changemap import ChangeMap, Edge, Mark, Node, NodeKind
+from reviewd.records.review import Review
+
+MIN_KEPT_LINES = 2
+
+
+def with_renames(review: Review) -> ChangeMap:
+    """Returns the map in which a renamed symbol is changed, and its calls are new only if they were not made before."""
+    public = {(one.path, one.old_name): one.node for one in review.contracts if one.old_name and one.node}
+    removed = (node for node in review.map.nodes if node.change is Mark.REMOVED)
+    new_ids = {node.id: new_id for node in removed if (new_id := public.get((node.path, node.name)))}
+    # The old node of a symbol that has left code behind is what that code's arrow leads to.
+    kept = {*new_ids, *(use.owner_node for use in review.left_behind)}
+    old_nodes = {new.id: old for old, new in _with_same_body(review.map.nodes) if old.id not in kept}
+    dropped = {old.id: new_id for new_id, old in old_nodes.items()}
+    if not new_ids and not dropped:
+        return review.map
+
+    def joined(node: Node) -> Node:
+        old = old_nodes.get(node.id)
+        return node.but(change=Mark.CHANGED, old_id=old.id, removed=old.removed) if old else node
+
+    nodes = [joined(node) for node in review.map.nodes if node.id not in dropped]
+    return review.map.but(nodes=nodes, edges=_with_old_calls(review.map.edges, new_ids | dropped))
+
+
+def _with_same_body(nodes: Sequence[Node]) -> list[tuple[Node, Node]]:
+    """Returns each removed and added symbol of one file in which the diff leaves the same lines, and most of them."""
+    by_file = defaultdict(list)
+    for node in nodes:
+        if node.change in (Mark.ADDED, Mark.REMOVED) and node.kind in (NodeKind.FUNCTION, NodeKind.TYPE):
+            by_file[node.path, node.change].append(node)
+    alike: dict[tuple[str, NodeKind, int], list[Node]] = defaultdict(list)
+    for (path, _), symbols in by_file.items():
+        owners = {node.name.rpartition(".")[0] for node in symbols if node.kind is NodeKind.FUNCTION}
+        for node in symbols:
+            kept_lines = node.end_line - node.line + 1 - lines(node)
+            # The lines of a member are not counted as its owner's, so they would seem to be kept.
+            if lines(node) and kept_lines >= max(lines(node), MIN_KEPT_LINES) and node.name not in owners:
+                alike[path, node.kind, kept_lines].append(node)
+    pairs = (sorted(same, key=lambda node: node.change is Mark.ADDED) for same in alike.values() if len(same) == 2)
+    return [(old, new) for old, new in pairs if old.change is not new.change]
+
+
+def _with_old_calls(edges: Sequence[Edge], new_ids: Mapping[str, str]) -> list[Edge]:
+    gone = (edge for edge in edges if edge.change is Mark.REMOVED)
+    former = {(*(new_ids.get(end, end) for end in (edge.source, edge.target)), edge.kind) for edge in gone}
+
+    def marked(edge: Edge) -> Edge:
+        is_old = edge.change is Mark.ADDED and (edge.source, edge.target, edge.kind) in former
+        return edge.but(change=Mark.UNCHANGED) if is_old else edge
+
+    return list(map(marked, edges))
