@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from enum import Enum
 from itertools import groupby
 
@@ -10,12 +10,13 @@ from reviewd.changemap.languages import is_code
 from reviewd.changemap.repeats import only_replacement
 from reviewd.pages.code import DiffRow, ShownFile
 from reviewd.records.changemap import Mark, Node, NodeKind
+from reviewd.records.diff import FileStatus
 
 MAX_COMPARED_ROWS = 400
 
 _IMPORT = re.compile(
     r"\s*(import\b|from \S+ import\b|} from [\"']|(pub )?(use \S+(::.*|;)|mod \w+;)$|using [\w. =]+;|#include\b"
-    r"|require(_relative)? [\"']|package [\w.]+;?$)"
+    r"|require(_relative)? [\"'])"
 )
 _IMPORT_END = re.compile(r"} from [\"']")
 _GO_IMPORT = re.compile(r'\t([\w.]+ )?"[^" ]+"$')
@@ -72,7 +73,7 @@ def _losing_node(row: DiffRow, position: int, at_head: dict[int, Node]) -> Node 
 
 def find_omissions(rows: Sequence[DiffRow], imports: Collection[DiffRow]) -> dict[DiffRow, Omission]:
     """Returns the rows of a node's edit that do not alter what its code does, as far as their text shows."""
-    omitted = dict.fromkeys(_laid_out_anew(rows[:MAX_COMPARED_ROWS]), Omission.LAYOUT)
+    omitted = dict.fromkeys(filter(_is_indented_anew, rows[:MAX_COMPARED_ROWS]), Omission.LAYOUT)
     # Lines that move within one function change the order of its steps, so they are shown.
     own_edits = {row.edit for row in rows}
     for row in rows[:MAX_COMPARED_ROWS]:
@@ -100,25 +101,32 @@ def find_imports(file: ShownFile) -> set[DiffRow]:
             indexes, rows = zip(*group, strict=True)
             around = section.rows[max(indexes[0] - 1, 0) : indexes[-1] + 2]
             if not is_listed:
-                imports.update(row for row in rows if _IMPORT.match(row.text))
+                imports.update(row for row in rows if _IMPORT.match(row.text) or _is_first_package_line(row, file))
             elif _IMPORT.match(around[0].text) or _IMPORT_END.match(around[-1].text) or _is_go_imports(rows, file):
                 imports.update(rows)
     return imports
+
+
+def _is_first_package_line(row: DiffRow, file: ShownFile) -> bool:
+    """A new file's package follows from its path. In an old file, another package is news."""
+    return row.text.startswith("package ") and file.diff.status is FileStatus.ADDED
 
 
 def _is_go_imports(rows: Sequence[DiffRow], file: ShownFile) -> bool:
     return file.diff.path.endswith(".go") and any(_GO_IMPORT.match(row.text) for row in rows)
 
 
-def _laid_out_anew(rows: Sequence[DiffRow]) -> Iterator[DiffRow]:
-    """Yields the rows that differ from their partner only in indentation, or all of them if only line breaks differ."""
-    sides = {kind: [row.text for row in rows if row.kind == kind] for kind in ("removed", "added")}
-    is_rewrapped = len(sides["removed"]) != len(sides["added"])
-    if is_rewrapped and len({_LAYOUT.sub("", "".join(texts)) for texts in sides.values()}) == 1:
-        yield from rows
-    for row in rows:
-        if row.edit and row.edit.partner and row.edit.partner.text.strip() == row.text.strip():
-            yield row
+def is_only_laid_out_anew(rows: Sequence[DiffRow], file: ShownFile) -> bool:
+    """Whether the text from a node's first edited row to its last differs in nothing but whitespace."""
+    own, all_rows = set(rows), file.rows
+    span = all_rows[all_rows.index(rows[0]) : all_rows.index(rows[-1]) + 1]
+    span = [row for row in span if row.kind == "context" or row in own]
+    sides = ([row.text for row in span if row.kind != other_side] for other_side in ("removed", "added"))
+    return len({_LAYOUT.sub("", "".join(texts)) for texts in sides}) == 1
+
+
+def _is_indented_anew(row: DiffRow) -> bool:
+    return bool(row.edit and row.edit.partner and row.edit.partner.text.strip() == row.text.strip())
 
 
 def only_replaces(row: DiffRow, replacements: Collection[tuple[str, str]]) -> bool:

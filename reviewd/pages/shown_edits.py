@@ -9,7 +9,15 @@ from reviewd.pages.code import MAX_SNIPPET_LINE, DiffRow, ShownFile, dedented
 from reviewd.pages.diagrams.before_after import GENERATED_LINES, BeforeAfterDiagram
 from reviewd.pages.diagrams.graph import is_changed, lines
 from reviewd.pages.diagrams.places import CodePlace, place_of
-from reviewd.pages.edit_rows import Omission, find_imports, find_omissions, find_renamed, only_replaces, rows_by_node
+from reviewd.pages.edit_rows import (
+    Omission,
+    find_imports,
+    find_omissions,
+    find_renamed,
+    is_only_laid_out_anew,
+    only_replaces,
+    rows_by_node,
+)
 from reviewd.pages.edits import Repeat
 from reviewd.pages.words import count, series
 from reviewd.records.changemap import Node, NodeKind
@@ -28,6 +36,8 @@ MAX_EXAMINED_NODES = 100
 MAX_NAMED_REPEATS = 2
 MAX_INDENT = 12
 """A part that would be indented further than this starts at the margin."""
+
+_INDENTED_LANGUAGES = (".py", ".yml", ".yaml")
 
 FindFile = Callable[[str], ShownFile | None]
 
@@ -62,6 +72,8 @@ class EditSelection:
         self._shown_repeats: set[Repeat] = set()
         self._omissions: Counter[Omission] = Counter()
         self._cut_lines = 0
+        self.is_example = False
+        """No row tells anything new, so one edit is shown as an example, and `other_omissions` covers all."""
         self.shown: list[ShownEdit] = []
         self.unshown: list[Node] = []
         """The nodes for which there is no room."""
@@ -103,7 +115,7 @@ class EditSelection:
     def _take_anyway(self, node: Node) -> None:
         """Shows the first edit of a change that has only comments, imports, moves or no text at all."""
         rows = self._rows_of(node)
-        self._omissions -= Counter(self._omitted(rows, node).values())
+        self.is_example = True
         self._show(node, rows, {}, MIN_ROWS)
 
     def _show(self, node: Node, rows: Sequence[DiffRow], omitted: dict[DiffRow, Omission], room: int) -> int:
@@ -131,8 +143,16 @@ class EditSelection:
         repeated = [row for row in rows if _repeat_of(row) in self._shown_repeats or only_replaces(row, self._stated)]
         omitted = dict.fromkeys(repeated, Omission.REPEATED)
         file = self._file(node.path)
-        imports = find_imports(file) if file and node.kind is NodeKind.FILE else ()
-        return omitted | find_omissions([row for row in rows if row not in omitted], imports)
+        if not (file and rows):
+            return {}
+        imports = find_imports(file) if node.kind is NodeKind.FILE else ()
+        omitted |= find_omissions([row for row in rows if row not in omitted], imports)
+        if not node.path.endswith(_INDENTED_LANGUAGES):
+            return dict.fromkeys(rows, Omission.LAYOUT) if is_only_laid_out_anew(rows, file) else omitted
+        # Where indentation is syntax and nothing else changes, it is the edit.
+        if len(omitted) == len(rows):
+            return {row: reason for row, reason in omitted.items() if reason is not Omission.LAYOUT}
+        return omitted
 
     def _rows_of(self, node: Node) -> list[DiffRow]:
         if node.path not in self._rows_in:

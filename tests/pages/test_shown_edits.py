@@ -69,7 +69,8 @@ def test_a_line_is_shown_once_under_the_innermost_symbol():
 def test_a_change_of_comments_alone_is_shown():
     files = [diff("app/core.py", "-# Teh limit.\n+# The limit.")]
     edits = select(files, [file_node("~app/core.py")])
-    assert ([texts(edit) for edit in edits.shown], edits.other_omissions) == ([["-# Teh limit.", "+# The limit."]], "")
+    assert [texts(edit) for edit in edits.shown] == [["-# Teh limit.", "+# The limit."]]
+    assert (edits.is_example, edits.other_omissions) == (True, "2 lines of comments")
 
 
 def test_markup_beside_a_changed_function_is_shown_and_a_list_of_imports_is_not():
@@ -98,3 +99,21 @@ def test_code_after_the_end_of_a_docstring_is_not_taken_for_a_comment():
 def test_a_function_that_has_moved_says_that_its_old_lines_are_elsewhere():
     [edit] = select([diff("app/core.py", "+def pay():\n+    charge()")], [node("~pay", removed=5)]).shown
     assert texts(edit)[-1] == "5 lines removed in another place"
+
+
+def test_new_indentation_is_known_as_such_however_the_diff_pairs_its_lines():
+    text = " def slug\n-      end\n-      break\n     end\n+    break\n+  end"
+    edits = select([diff("app/story.rb", text)], [node("~slug", "app/story.rb", end_line=4, removed=2)])
+    assert (edits.is_example, edits.other_omissions) == (True, "4 lines indented or wrapped anew")
+
+
+def test_in_python_new_indentation_alone_is_an_edit():
+    files = [diff("app/core.py", " if paid:\n-    ship()\n+ship()"), diff("b.txt", "+more")]
+    edits = select(files, [node("~run", added=1, removed=1), file_node("~b.txt")])
+    assert texts(edits.shown[0]) == ["if paid:", "-ship()", "+ship()"]
+
+
+def test_a_files_new_package_is_shown():
+    files = [diff("Visit.java", "-package app.visit;\n+package app.owner;"), diff("b.txt", "+more")]
+    edits = select(files, [file_node("~Visit.java"), file_node("~b.txt")])
+    assert [edit.node.name for edit in edits.shown] == ["Visit.java", "b.txt"]

@@ -374,3 +374,18 @@ def test_a_long_way_through_an_interface_is_not_certain():
 
 def test_a_route_is_not_said_to_have_no_caller():
     assert draw([node("~create", entry="POST /a")]).caption == "The change is to `create`."
+
+
+def test_every_drawn_caller_through_an_interface_has_its_arrow():
+    calls = ["serve>header", "serve>query", "header>Users.get", "query>Users.get"]
+    nodes = [node("serve", entry="GET /"), "header", "query", "Users.get", "~Store.get"]
+    diagram = draw(nodes, [*calls, edge("Users.get>Store.get", kind=EdgeKind.DISPATCH)])
+    assert {"header>Store.get", "query>Store.get"} <= arrows(diagram).keys()
+
+
+def test_a_changed_page_is_not_joined_to_another_route_while_its_own_request_is_unknown():
+    routes = [node("list", entry="GET /shares"), node("remove", entry="DELETE /shares")]
+    nodes = [node("~Shares", "web/shares.tsx"), *routes, "~load"]
+    diagram = draw(nodes, ["list>load", edge("Shares>remove", kind=EdgeKind.HTTP)])
+    assert set(boxes(diagram)) == {"list", "load"}
+    assert diagram.notes == ["**Arrows may be missing:** no request for `GET /shares` was found, but there may be one."]

@@ -50,9 +50,10 @@ def routes_of(index: ContractIndex, definition: Definition) -> list[WholeRoute]:
 
 
 def entry_of(index: ContractIndex, definition: Definition) -> str | None:
-    """Returns the first route that a symbol handles, with all its methods there: `GET|POST /orders`."""
+    """Returns the shortest route that a symbol handles, with all its methods there: `GET|POST /orders`."""
     routes = routes_of(index, definition)
     if not routes:
         return None
-    methods = dict.fromkeys(route.method for route in routes if route.url_path == routes[0].url_path)
-    return f"{'|'.join(methods)} {routes[0].url_path}"
+    url_path = min((route.url_path for route in routes), key=lambda path: (path.count("/"), "." in path))
+    methods = dict.fromkeys(route.method for route in routes if route.url_path == url_path)
+    return f"{'|'.join(methods)} {url_path}"

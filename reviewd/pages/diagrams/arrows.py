@@ -39,14 +39,17 @@ class ArrowSelection:
                 self._add(self._arrow(pair, paths))
         limit = len(self.drawn) + SPARE_ARROWS
         direct = [self._arrow(pair, paths) for pair, paths in candidates if self._is_direct(paths[0])]
-        for arrow in direct:
-            if len(self.drawn) < limit and arrow.mark is not Mark.REMOVED:
+        indirect = [self._arrow(pair, paths) for pair, paths in candidates if self._leads_to_change(paths[0])]
+        for arrow in direct + indirect:
+            is_wanted = arrow in direct or not self._is_implied(arrow)
+            if len(self.drawn) < limit and arrow.mark is not Mark.REMOVED and is_wanted:
                 self._add(arrow)
         self._remove_shortcuts()
         self.attached = {box_id for pair in self.drawn for box_id in pair}
         """The boxes that have an arrow."""
         self.undrawn = [arrow for arrow in direct if (arrow.source, arrow.target) not in self.drawn]
-        """The direct calls between boxes that have no arrow."""
+        """The direct calls between boxes that have no arrow, and the longer ways to changed code that none implies."""
+        self.undrawn += [arrow for arrow in indirect if not self._is_implied(arrow)]
 
     def _find_reached(self) -> dict[str, set[str]]:
         """Returns, for each box, the boxes that any of its members leads to in the code."""
@@ -87,6 +90,12 @@ class ArrowSelection:
     def _is_direct(self, path: Path) -> bool:
         """Whether a path is one call, or one new use of a type or a value."""
         return len(path) == 1 and (self._graph.passes_control(path[0]) or path[0].change is Mark.ADDED)
+
+    def _leads_to_change(self, path: Path) -> bool:
+        return len(path) > 1 and is_changed(self._graph.nodes[path[-1].target])
+
+    def _is_implied(self, arrow: FlowArrow) -> bool:
+        return arrow.target in Graph(self.drawn).reachable_from([arrow.source])
 
     def _rank(self, paths: Sequence[Path]) -> tuple[int, ...]:
         """Orders pairs of boxes by their best path, the most wanted first."""

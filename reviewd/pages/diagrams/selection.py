@@ -7,7 +7,7 @@ from posixpath import dirname
 
 from reviewd.changemap.paths import is_product
 from reviewd.pages.diagrams.entries import EntryPoint, find_main_function, rank_entry_points
-from reviewd.pages.diagrams.graph import MapGraph, Path, exists_at_head, is_changed, is_cited, is_way_in, lines
+from reviewd.pages.diagrams.graph import MAIN, MapGraph, Path, exists_at_head, is_changed, is_cited, is_way_in, lines
 from reviewd.pages.diagrams.groups import NodeGroup, alone, by_path, group_by, group_changed
 from reviewd.pages.diagrams.noise import SMALL_HELPER_LINES, is_helper, is_noise
 from reviewd.pages.diagrams.services import is_service
@@ -178,8 +178,9 @@ class BoxSelection:
         paths = self._graph.paths_from(node.id for node in self._drawn_subjects())
         ranked = sorted(filter(None, paths.values()), key=lambda path: (path[-1].change is not Mark.ADDED, len(path)))
         requests = [path for path in ranked if path[-1].kind is EdgeKind.HTTP]
-        # The routes that a client has always used would distract if a route changes too, or if they are many.
-        if any(map(is_way_in, self.subjects)) or len(requests) > MAX_OF_A_KIND:
+        # The routes that a client has always used would distract if they are many, or if others lead to the change.
+        serving = {entry.node.id for entry in self.entry_points if is_way_in(entry.node) and entry.node.entry != MAIN}
+        if serving or any(map(is_way_in, self.subjects)) or len(requests) > MAX_OF_A_KIND:
             requests = [path for path in requests if any(edge.change is Mark.ADDED for edge in path)]
         self._take_nodes((self._graph.nodes[path[-1].target] for path in requests), MAX_OF_A_KIND)
         self._take_nodes(filter(is_service, (self._graph.nodes[path[-1].target] for path in ranked)), MAX_OF_A_KIND)

@@ -1,9 +1,9 @@
 """Builds "Where it sits": the flows from a client or an entry point, through the changed code, to the data."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from posixpath import dirname, splitext
+from posixpath import dirname
 from typing import NamedTuple
 
 from reviewd.changemap.graphs import Graph
@@ -14,6 +14,7 @@ from reviewd.pages.diagrams.flow import Flow, FlowBox, Lane
 from reviewd.pages.diagrams.graph import MAIN, PUBLIC_API, MapGraph, is_changed, is_test, lines
 from reviewd.pages.diagrams.groups import NodeGroup, alone, by_folder, by_path, group_by
 from reviewd.pages.diagrams.lanes import split_into_flows
+from reviewd.pages.diagrams.missing_arrows import has_call_with, missing_arrows
 from reviewd.pages.diagrams.moves import describe_repeats
 from reviewd.pages.diagrams.picture import Diagram
 from reviewd.pages.diagrams.places import CodePlace, ListedPlace, PlaceList, list_node, list_nodes, place_of
@@ -93,13 +94,13 @@ def where_it_sits(review: Review) -> WhereDiagram:
     caption = _caption(graph, selection, flows, loose_boxes, groups, is_partial=is_partial)
     if is_partial and drawn_lines:
         caption += f" The boxes hold {drawn_lines:,} of the {count(all_lines, 'edited line')} outside tests."
-    unjoined = [box.label for box in loose_boxes if _has_call_with(graph, groups[box.id], groups.values())]
+    unjoined = [box.label for box in loose_boxes if has_call_with(graph, groups[box.id], groups.values())]
     is_in_pieces = len(flows) + len(loose_boxes) > 1
     is_lone_symbol = len(boxes) == 1 and not (boxes[0].is_folded or boxes[0].entry or boxes[0].alarm)
     return WhereDiagram(
         TITLE,
         caption,
-        notes=[*(_missing_arrows(graph, review, groups, unjoined) if is_in_pieces else ()), *_untested(graph)],
+        notes=[*(missing_arrows(graph, review, groups, unjoined) if is_in_pieces else ()), *_untested(graph)],
         flows=flows,
         loose_boxes=[] if is_lone_symbol else loose_boxes,
         undrawn=[listed for listed in _undrawn(graph, selection, arrows, other_code) if listed.items],
@@ -111,7 +112,7 @@ def _arrange(graph: MapGraph, selection: BoxSelection, review: Review, markup: S
     loose, other_code = _loose_groups(graph, selection, arrows.attached, review, markup)
     # A box that stands apart reads as unrelated, so it joins a flow if a call joins it and there is room.
     unchosen = (group for group in loose if group.id not in selection.group_of and is_product(group.members[0].path))
-    if joinable := [group for group in unchosen if _has_call_with(graph, group, [*selection.groups, *loose])]:
+    if joinable := [group for group in unchosen if has_call_with(graph, group, [*selection.groups, *loose])]:
         for group in joinable:
             selection.take(group)
         arrows = ArrowSelection(graph, selection.group_of, review.left_behind)
@@ -154,13 +155,6 @@ def _loose_groups(
     return shown, list(others.values())
 
 
-def _has_call_with(graph: MapGraph, group: NodeGroup, groups: Iterable[NodeGroup]) -> bool:
-    """Whether a group calls another of the groups, or is called by one."""
-    edges = (edge for node in group.members for edge in (*graph.into[node.id], *graph.out[node.id]))
-    ends = {end for edge in edges if graph.passes_control(edge) for end in (edge.source, edge.target)}
-    return any(node.id in ends for other in groups if other.id != group.id for node in other.members)
-
-
 def _undrawn(
     graph: MapGraph, selection: BoxSelection, arrows: ArrowSelection, other_code: Sequence[Node]
 ) -> Iterator[PlaceList]:
@@ -185,28 +179,6 @@ def _undrawn(
     tests = {node.path: node for node in graph.touched if is_test(node) and not graph.is_about_tests}
     items = tuple(ListedPlace(path, CodePlace(path, 1, is_edit=True), Mark.CHANGED) for path in tests)
     yield PlaceList(count(len(items), "test file"), items)
-
-
-def _missing_arrows(
-    graph: MapGraph, review: Review, groups: dict[str, NodeGroup], unjoined: Sequence[str]
-) -> Iterator[str]:
-    """Warns of the calls that may join a picture which is in several pieces."""
-    if unjoined:
-        yield f"**Arrows are left out** between other boxes and {names(unjoined)}."
-    partly_read = {file.path for file in review.map.partly_read}
-    paths = (group.members[0].path for group in groups.values())
-    suffixes = [splitext(path)[1] for path in paths if path in partly_read]
-    if suffixes:
-        yield f"**Arrows may be missing:** not every call in {names(suffixes)} files is followed."
-    elif uncalled := [group.name for group in groups.values() if _may_have_unknown_caller(graph, group)]:
-        yield f"**Arrows may be missing:** no caller of {names(uncalled)} was found, but there may be one."
-
-
-def _may_have_unknown_caller(graph: MapGraph, group: NodeGroup) -> bool:
-    node, *others = group.members
-    is_edited_function = node.kind is NodeKind.FUNCTION and node.change in (Mark.ADDED, Mark.CHANGED)
-    is_explained = graph.into[node.id] or node.callers_complete or node.entry or is_test(node)
-    return is_edited_function and not others and not is_explained
 
 
 def _untested(graph: MapGraph) -> Iterator[str]:

@@ -73,6 +73,12 @@ def test_an_action_of_a_controller_is_an_entry_point(linked):
     assert (node.name, node.entry, node.tested) == ("NotesController.update", "PATCH|PUT /notes/{id}", None)
 
 
+def test_a_handler_of_several_routes_is_known_by_the_shortest(linked):
+    source = "import flask\napp = flask.Flask('a')\n@app.get('/old/c/a')\n@app.get('/c')\ndef show():\n    1\n"
+    change_map = linked({"app.py": source}, {"app.py": source.replace("1", "2")})
+    assert [node.entry for node in change_map.nodes if node.entry] == ["GET /c"]
+
+
 def test_the_function_that_registers_a_closure_is_not_its_handler(linked):
     source = """package main
 import "net/http"
