@@ -81,7 +81,7 @@ def find_omissions(rows: Sequence[DiffRow], imports: Collection[DiffRow]) -> dic
             omitted[row] = Omission.IMPORT
         elif row.edit and row.edit.is_only_moved and row.edit.counterpart not in own_edits:
             omitted[row] = Omission.MOVED_IN if row.new else Omission.MOVED_OUT
-        elif _is_comment(row):
+        elif row not in omitted and _is_comment(row):
             omitted[row] = Omission.COMMENT
     return omitted
 
