@@ -102,11 +102,12 @@ class _Statement:
 
     def _columns(self) -> Iterator[TableColumn]:
         items = list(self._items(self._masked.index("(") + 1))
-        key = re.search(r"(?i)PRIMARY\s+KEY\s*\(([^)]*)", self._masked)
-        key_names = {_unquoted(name).lower() for name in re.findall(_NAME, key[1])} if key else set()
+        # A key of one column is the same wherever it is stated. In SQLite, the columns of a longer one may be null.
+        key = re.search(rf"(?i)PRIMARY\s+KEY\s*\(\s*({_NAME})\s*\)", self._masked)
+        key_name = _unquoted(key[1]).lower() if key else ""
         for text, line in items:
             if not _NOT_A_COLUMN.match(text) and (column := self._column(text, line)):
-                yield replace(column, nullable=False) if column.name.lower() in key_names else column
+                yield replace(column, nullable=False) if column.name.lower() == key_name else column
 
     def _alter(self, text: str, line: int) -> Iterator[MigrationStep]:
         action = _ACTION.match(text)

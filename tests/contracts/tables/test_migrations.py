@@ -223,3 +223,9 @@ def test_a_go_migrations_downgrade_is_not_replayed(contracts, downgrade):
 )
 def test_another_script_for_the_same_schema_changes_nothing(contracts, script):
     assert contracts({"schema.sql": INITIAL}, {"schema.sql": script}) == []
+
+
+def test_a_nullable_column_that_leaves_a_longer_key_is_unchanged(contracts):
+    table = "CREATE TABLE pages (hash TEXT NOT NULL, size INT NULL, PRIMARY KEY (%s));"
+
+    assert contracts({"schema.sql": table % "hash, size"}, {"schema.sql": table % "hash"}) == []
