@@ -55,7 +55,7 @@ SHAPES = {name: partial(shape, 50_000) for name, shape in ONE_FILE.items()} | {
     "many-files": partial(modules, MAX_FILES, MAX_LINES // MAX_FILES),
     "many-lines": partial(modules, 100, MAX_LINES // 100),
     "long-lines": partial(texts, 20, 8000, MAX_DIFF_BYTES),
-    "all-limits": partial(texts, MAX_FILES, 40, MAX_DIFF_BYTES * 83 // 100),
+    "all-limits": partial(texts, MAX_FILES, 56, MAX_DIFF_BYTES * 83 // 100),
     "large-files": partial(small_edits, MAX_TEXT_BYTES // MAX_FILE_BYTES // 2),
     "too-many-files": partial(modules, MAX_FILES + 1, 10),
     "too-many-lines": partial(modules, 100, MAX_LINES // 90),

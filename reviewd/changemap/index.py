@@ -23,7 +23,7 @@ from reviewd.git.workspace import Workspace
 from reviewd.records.changemap import Edge, EdgeKind, Mark, Node, NodeKind
 from reviewd.records.diff import FileDiff, FileStatus, Side
 
-MAX_CHANGED_BYTES = 6_000_000
+MAX_CHANGED_BYTES = 4_000_000
 MAX_CHANGED_LINES = 60_000
 """Changed source files that do not fit into both of these limits are mapped as wholes."""
 

@@ -18,7 +18,7 @@ from reviewd.records.diff import FileDiff, FileStatus
 MAX_FILES = 10_000
 MAX_TEXT_BYTES = 128 * 1024 * 1024
 """For both versions of all changed files."""
-MAX_LINES = 500_000
+MAX_LINES = 400_000
 MAX_DIFF_BYTES = 20 * 1024 * 1024
 LARGE_FILE_BYTES = 512 * 1024
 """A larger file is compared by patience, since the histogram algorithm takes the square of the number of edits."""
