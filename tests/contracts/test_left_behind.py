@@ -128,6 +128,14 @@ def test_a_setting_that_is_still_set_and_that_nothing_reads(left, script, count)
     assert left(files, {"a.py": "import os\nos.getenv('SHOP_KEY')\n"}) == ["compose.yml:2 SHOP_TOKEN"] * count
 
 
+@pytest.mark.parametrize(("package", "expected"), [("visit", []), ("owner", ["app/pet/Pet.java:2 app.visit.Visit"])])
+def test_a_java_file_that_moves_is_found_under_the_package_that_it_declares(left, package, expected):
+    visit = "package app.%s;\npublic class Visit {\n" + "".join(f"    int field{n};\n" for n in range(9)) + "}\n"
+    pet = "package app.pet;\nimport app.visit.Visit;\nclass Pet {}\n"
+    before = {"app/visit/Visit.java": visit % "visit", "app/pet/Pet.java": pet}
+    assert left(before, {"app/visit/Visit.java": None, "app/owner/Visit.java": visit % package}) == expected
+
+
 def test_a_dropped_package_that_is_still_imported(left):
     files = {
         "web/package.json": '{"dependencies": {"dayjs": "1"}}',

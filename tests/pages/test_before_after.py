@@ -205,3 +205,8 @@ def test_the_caption_of_contracts_says_if_there_is_more():
 def test_a_workflow_named_after_tests_is_shown():
     files = [file_node(f"~.github/workflows/{name}.yml", test=name == "tests") for name in ("build", "tests")]
     assert len(compare([*files, "~pay"]).edits) == 3
+
+
+def test_a_much_larger_edit_comes_before_the_function_that_calls_new_code():
+    nodes = [node("~save", added=30), "+validate", node("~login", added=35, removed=100)]
+    assert compare(nodes, ["+save>validate"]).edits[0].name == "login"

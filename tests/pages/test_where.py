@@ -389,3 +389,8 @@ def test_a_changed_page_is_not_joined_to_another_route_while_its_own_request_is_
     diagram = draw(nodes, ["list>load", edge("Shares>remove", kind=EdgeKind.HTTP)])
     assert set(boxes(diagram)) == {"list", "load"}
     assert diagram.notes == ["**Arrows may be missing:** no request for `GET /shares` was found, but there may be one."]
+
+
+def test_a_function_that_only_shares_its_shape_with_a_removed_one_is_new():
+    nodes = [node("-save_context", end_line=19, removed=9), node("+save_title", end_line=15, added=5)]
+    assert {box.mark for box in draw(nodes).loose_boxes} == {Mark.ADDED, Mark.REMOVED}

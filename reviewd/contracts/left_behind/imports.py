@@ -102,8 +102,17 @@ class _ImportChecker:
         is_listed = any(imported.name in offered_names(source) for source in files_of(module, imported.name))
         return is_listed or self._resolver.member(module, imported.name) is not None
 
+    def _keeps_its_package(self, imported: _ImportedName) -> bool:
+        """A Java file that moves to another folder is still found under the package that it declares."""
+        package, _, name = ".".join(filter(None, imported[:2])).rpartition(".")
+        moved = (diff.path for diff in self._index.workspace.files if diff.old_path)
+        texts = (self._head.text(path) for path in moved if basename(path) == f"{name}.java")
+        return any(f"package {package};" in text for text in texts)
+
     def _is_missing(self, file: SourceFile, imported: _ImportedName, *, existed: bool) -> bool:
         if self._exists(file, imported, self._head):
+            return False
+        if self._keeps_its_package(imported):
             return False
         if self._index.computed(GeneratedFiles, Side.NEW).may_include(imported.specifier):
             return False

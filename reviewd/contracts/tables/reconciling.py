@@ -14,6 +14,7 @@ from reviewd.contracts.tables.guessed_renames import guess_column_renames, guess
 from reviewd.contracts.tables.history import MigrationHistory
 from reviewd.contracts.tables.registry import MODEL_FRAMEWORKS, ModelFramework
 from reviewd.contracts.tables.schema import Schema
+from reviewd.contracts.word_search import files_holding
 from reviewd.records.contract import ContractNote
 from reviewd.records.diff import Side
 
@@ -113,6 +114,9 @@ class SchemaReconciler:
 
     def _lacks_migration(self, difference: SchemaDifference, framework: ModelFramework) -> bool:
         """Whether migrations are how this table gets changed, and none of the change's does it."""
+        is_addition = difference.old is None and framework.migrator
+        if is_addition and files_holding(self._index, [framework.reader], {framework.migrator}):
+            return False
         # A migration that touches the table may alter it in a way that is not understood.
         column_comes_or_goes = difference.column is not None and not (difference.old and difference.new)
         is_touched = any(history.touches(difference.table) for history in self._catalog.histories)

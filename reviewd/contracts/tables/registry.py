@@ -35,6 +35,8 @@ class ModelFramework:
     """The suffixes of the files that can query its models without importing them."""
     collect: Callable[[CommitFiles, Sequence[str]], list[ModelFact]] | None = None
     """Given the changed paths, picks the files to read where the reader's marker would let too many through."""
+    migrator: str = ""
+    """The function that adds a model's new tables and columns to the database without a migration."""
 
     def facts(self, commit: CommitFiles, changed_paths: Sequence[str]) -> list[ModelFact]:
         return self.collect(commit, changed_paths) if self.collect else commit.facts(self.reader)
@@ -46,7 +48,7 @@ MODEL_FRAMEWORKS = (
     ModelFramework(peewee.MODELS),
     ModelFramework(prisma.MODELS, _SCRIPTS),
     ModelFramework(drizzle.MODELS, _SCRIPTS),
-    ModelFramework(gorm.MODELS, (".go",)),
+    ModelFramework(gorm.MODELS, (".go",), migrator="AutoMigrate"),
     ModelFramework(jpa.MODELS),
     ModelFramework(rails.MODELS, (".rb",)),
     ModelFramework(entity_classes.MODELS, (".cs",), entity_classes.entity_facts),

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from math import log2
 
-from reviewd.pages.diagrams.calls import CallComparer
+from reviewd.pages.diagrams.calls import SHORT_EDIT, CallComparer
 from reviewd.pages.diagrams.contracts import KIND_NAMES, contract_groups, signature_fact, whole_tables, without_doubles
 from reviewd.pages.diagrams.entries import find_main_function
 from reviewd.pages.diagrams.facts import Fact, FactGroup, StepComparison, WholeTable
@@ -155,6 +155,10 @@ def _main_symbols(graph: MapGraph) -> list[Node]:
         if len(others) + 1 >= MIN_NAMESAKES:
             weights[first.id] += log2(1 + len(others))
     code = sorted(code, key=lambda node: weights[node.id], reverse=True)
+    # Where new code joins the old comes first, unless showing it would displace an edit several times its size.
+    largest = max((node for node in code if node.change is Mark.CHANGED), key=lines, default=None)
+    if largest and main_function and SHORT_EDIT < lines(main_function) < lines(largest) / 2:
+        main_function = largest
     return sorted(code, key=lambda node: node is not main_function)
 
 

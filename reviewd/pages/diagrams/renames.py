@@ -8,6 +8,7 @@ from reviewd.records.changemap import ChangeMap, Edge, Mark, Node, NodeKind
 from reviewd.records.review import Review
 
 MIN_KEPT_LINES = 2
+KEPT_PER_EDITED_LINE = 5
 
 
 def with_renames(review: Review) -> ChangeMap:
@@ -42,10 +43,15 @@ def _with_same_body(nodes: Sequence[Node]) -> list[tuple[Node, Node]]:
         for node in symbols:
             kept_lines = node.end_line - node.line + 1 - lines(node)
             # The lines of a member are not counted as its owner's, so they would seem to be kept.
-            if lines(node) and kept_lines >= max(lines(node), MIN_KEPT_LINES) and node.name not in owners:
+            if lines(node) and kept_lines >= _needed_lines(node) and node.name not in owners:
                 alike[path, node.kind, kept_lines].append(node)
     pairs = (sorted(same, key=lambda node: node.change is Mark.ADDED) for same in alike.values() if len(same) == 2)
     return [(old, new) for old, new in pairs if old.change is not new.change]
+
+
+def _needed_lines(node: Node) -> int:
+    """Two short functions of one shape share half their lines, so each edit besides the name needs several kept."""
+    return MIN_KEPT_LINES + KEPT_PER_EDITED_LINE * (lines(node) - 1)
 
 
 def _with_old_calls(edges: Sequence[Edge], new_ids: Mapping[str, str]) -> list[Edge]:

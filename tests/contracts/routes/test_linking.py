@@ -73,6 +73,13 @@ def test_an_action_of_a_controller_is_an_entry_point(linked):
     assert (node.name, node.entry, node.tested) == ("NotesController.update", "PATCH|PUT /notes/{id}", None)
 
 
+def test_a_route_without_a_controller_is_not_given_to_its_namesake_in_a_namespace(linked):
+    routes = "Rails.application.routes.draw do\n  resources :notes, only: :update\nend\n"
+    path, source = "app/controllers/api/notes_controller.rb", "class Api::NotesController\n def update\n 1\n end\nend\n"
+    change_map = linked({"config/routes.rb": routes, path: source}, {path: source.replace("1", "2")})
+    assert [node.entry for node in change_map.nodes if node.entry] == []
+
+
 def test_a_handler_of_several_routes_is_known_by_the_shortest(linked):
     source = "import flask\napp = flask.Flask('a')\n@app.get('/old/c/a')\n@app.get('/c')\ndef show():\n    1\n"
     change_map = linked({"app.py": source}, {"app.py": source.replace("1", "2")})

@@ -266,3 +266,15 @@ def test_a_serialized_field_keeps_its_column_when_its_go_type_changes(contracts)
     model = 'package shop\ntype Order struct {\n gorm.Model\n Address %s `gorm:"serializer:json"`\n}\n'
 
     assert contracts({"order.go": model % "Address"}, {"order.go": model % "postal.Address"}) == []
+
+
+@pytest.mark.parametrize(("call", "note"), [("AutoMigrate", None), ("First", "no migration")])
+def test_gorm_adds_a_column_itself_if_the_code_lets_it(contracts, call, note):
+    model = 'package app\ntype Order struct {\n\tID uint `gorm:"primaryKey"`\n%s}\n'
+    before = {
+        "db/migrations/001.sql": "CREATE TABLE orders (id INT);",
+        "migrations/run.go": f"package app\nfunc run(db *gorm.DB) {{ db.{call}(&Order{{}}) }}\n",
+        "order.go": model % "",
+    }
+    found = contracts(before, {"order.go": model % "\tTotal int\n"})
+    assert [each.note for each in found if each.kind == "column"] == [note]

@@ -202,7 +202,7 @@ def _variants(path: str) -> list[str]:
 
 def _handler(scope: _Scope, controller: str, action: str) -> Value:
     name = controller[1:] if controller.startswith("/") else _joined(scope.module, controller)
-    return Member(FileNamed(f"{name}_controller.rb"), action)
+    return Member(FileNamed(f"controllers/{name}_controller.rb"), action)
 
 
 def _first(options: Options, key: str, default: str = "") -> str:
