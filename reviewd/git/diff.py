@@ -15,7 +15,7 @@ from reviewd.git.text import UTF8, FileText, Redact, placeholder_kind, read_text
 from reviewd.git.tree import SUBMODULE, SYMLINK
 from reviewd.records.diff import FileDiff, FileStatus
 
-MAX_FILES = 10_000
+MAX_FILES = 5_000
 MAX_TEXT_BYTES = 128 * 1024 * 1024
 """For both versions of all changed files."""
 MAX_LINES = 400_000
