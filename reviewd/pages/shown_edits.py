@@ -183,17 +183,18 @@ def _first_rows(rows: list[DiffRow], room: int) -> list[DiffRow]:
 def _longest_runs(all_rows: Sequence[DiffRow], telling: Collection[DiffRow], room: int) -> set[DiffRow]:
     """Returns the longest runs of edits that fit.
 
-    Only the longest run may be cut: a removed line without its replacement would seem to be lost.
+    A removed line without its replacement would seem to be lost. So only the first run may be cut, and one that only
+    removes lines is shown only if none adds any.
     """
     groups = groupby(all_rows, lambda row: row.kind == "context")
     runs = [[row for row in run if row in telling] for is_context, run in groups if not is_context]
-    longest, *others = sorted(runs, key=len, reverse=True)
+    longest, *others = sorted(runs, key=lambda run: (any(row.new for row in run), len(run)), reverse=True)
     removed = [row for row in longest if row.kind == "removed"]
     added = [row for row in longest if row.kind == "added"]
     removed = _first_rows(removed, max(room // 3, room - _height(added)))
     chosen = {*removed, *_first_rows(added, room - _height(removed))}
     for run in others:
-        if _height(chosen) + _height(run) <= room:
+        if any(row.new for row in run) and _height(chosen) + _height(run) <= room:
             chosen.update(run)
     return chosen
 

@@ -102,3 +102,10 @@ def test_a_kotlin_parameter_keeps_its_default_and_modifiers(api):
     [total] = api("kt", "fun total(a: Int = 1) {}\n", "fun total(a: Int = 2, vararg rest: Int) {}\n")
 
     assert (total.before, total.after) == ("a: Int = 1", "a: Int = 2, vararg rest: Int")
+
+
+def test_a_class_attribute_that_is_now_set_on_the_instance_is_not_removed(api):
+    init = "    def __init__(self):\n        self.id = 1\n"
+    assert (
+        api("py", f"class Order:\n    paid = False\n{init}", f"class Order:\n{init}        self.paid = False\n") == []
+    )

@@ -117,3 +117,11 @@ def test_a_files_new_package_is_shown():
     files = [diff("Visit.java", "-package app.visit;\n+package app.owner;"), diff("b.txt", "+more")]
     edits = select(files, [file_node("~Visit.java"), file_node("~b.txt")])
     assert [edit.node.name for edit in edits.shown] == ["Visit.java", "b.txt"]
+
+
+def test_a_cut_edit_does_not_show_removed_lines_without_any_that_replace_them():
+    removed = "".join(f"-    old{n}()\n" for n in range(70))
+    added = "".join(f"+    new{n}()\n" for n in range(50))
+    files = [diff("app/core.py", f" def form():\n{removed}     keep()\n{added}     end()")]
+    [edit] = select(files, [node("~form", end_line=60, added=50, removed=70)]).shown
+    assert {text[0] for text in texts(edit)} & {"+", "-"} == {"+"}

@@ -25,6 +25,13 @@ def tones(diagram):
     return {shown.cell.name: shown.highlight.tone for shown in cells}
 
 
+def test_a_new_component_is_not_said_to_import_nothing():
+    system = SystemMap(groups=[])
+    for name, is_said in (("~tool", True), ("+tool", False)):
+        caption = what_it_touches(ChangeMap(components=[component(name)], system=system)).caption
+        assert ("no new import" in caption) == is_said
+
+
 def test_the_whole_system_is_drawn_with_the_changed_components_lit():
     diagram = what_it_touches(change(["~a", "b"], ["a>b"], others=["c"]))
     assert tones(diagram) == {"a": "changed", "b": "quiet-part", "c": "quiet-part"}

@@ -394,3 +394,15 @@ def test_a_changed_page_is_not_joined_to_another_route_while_its_own_request_is_
 def test_a_function_that_only_shares_its_shape_with_a_removed_one_is_new():
     nodes = [node("-save_context", end_line=19, removed=9), node("+save_title", end_line=15, added=5)]
     assert {box.mark for box in draw(nodes).loose_boxes} == {Mark.ADDED, Mark.REMOVED}
+
+
+def test_an_unedited_method_of_a_renamed_type_neither_comes_nor_goes():
+    nodes = ["~view", node("-AddForm.value", removed=0), node("+Form.value", added=0)]
+    diagram = draw(nodes, ["-view>AddForm.value", "+view>Form.value"])
+    assert diagram.caption.startswith("The change is to `view`.")
+
+
+def test_a_route_is_not_named_as_the_way_in_if_some_calls_were_not_followed():
+    review = review_of([node("bot", entry="POST /bot"), "~send"], ["bot>send"])
+    assert "The flow runs through" in where_it_sits(review).caption
+    assert "The flow runs through" not in where_it_sits(review.but(map=review.map.but(limits=["Cut short."]))).caption

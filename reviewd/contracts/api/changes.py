@@ -26,6 +26,7 @@ from reviewd.records.diff import Side
 _SHORTEST_NAME = 2
 """A single letter, such as a type variable, is in every file."""
 _LEADING_ANNOTATIONS = re.compile(r"^(\[.*?\]\s+|@\w+(\(.*?\))?\s+)+")
+_INSTANCE_ATTRIBUTE = re.compile(r"\bself\.(\w+)(?::[^=\n]+)? = ")
 _MIGRATION = re.compile(r"(^|/)((migrations|migrate|alembic)/|migration/.*\d{3})", re.IGNORECASE)
 
 
@@ -82,9 +83,12 @@ def _contract(edit: DeclarationEdit) -> Contract | None:
 
 
 def _unless_method(parts: Sequence[Part], other_parts: Sequence[Part], other: Definition) -> list[Part]:
-    """Leaves out the fields that are a method or a getter at the other commit, since they neither come nor go."""
+    """Leaves out fields that are a method, a getter or set on `self` at the other commit: they neither come nor go."""
     members = (other.file.facts.symbols[number] for number in other.file.lookup.symbols_in(other.symbol.name))
     methods = {symbol.bare for symbol in members if symbol.kind is NodeKind.FUNCTION}
+    if other.file.suffix == ".py":
+        lines = other.file.snapshot.text(other.file.path).split("\n")[other.symbol.line - 1 : other.symbol.end_line]
+        methods.update(_INSTANCE_ATTRIBUTE.findall("\n".join(lines)))
     methods -= {part.name for part in other_parts}
     return [part for part in parts if not (part.is_field and part.name in methods)]
 

@@ -25,7 +25,8 @@ def with_renames(review: Review) -> ChangeMap:
 
     def joined(node: Node) -> Node:
         old = old_nodes.get(node.id)
-        return node.but(change=Mark.CHANGED, old_id=old.id, removed=old.removed) if old else node
+        mark = Mark.CHANGED if lines(node) else Mark.UNCHANGED
+        return node.but(change=mark, old_id=old.id, removed=old.removed) if old else node
 
     nodes = [joined(node) for node in review.map.nodes if node.id not in dropped]
     return review.map.but(nodes=nodes, edges=_with_old_calls(review.map.edges, new_ids | dropped))
@@ -37,7 +38,7 @@ def _with_same_body(nodes: Sequence[Node]) -> list[tuple[Node, Node]]:
     for node in nodes:
         if node.change in (Mark.ADDED, Mark.REMOVED) and node.kind in (NodeKind.FUNCTION, NodeKind.TYPE):
             by_file[node.path, node.change].append(node)
-    alike: dict[tuple[str, NodeKind, int], list[Node]] = defaultdict(list)
+    alike: dict[tuple[str, str, int], list[Node]] = defaultdict(list)
     for (path, _), symbols in by_file.items():
         owners = {node.name.rpartition(".")[0] for node in symbols if node.kind is NodeKind.FUNCTION}
         for node in symbols:
@@ -45,6 +46,8 @@ def _with_same_body(nodes: Sequence[Node]) -> list[tuple[Node, Node]]:
             # The lines of a member are not counted as its owner's, so they would seem to be kept.
             if lines(node) and kept_lines >= _needed_lines(node) and node.name not in owners:
                 alike[path, node.kind, kept_lines].append(node)
+            elif not lines(node):  # Only its owner is renamed.
+                alike[path, node.name.rpartition(".")[2], kept_lines].append(node)
     pairs = (sorted(same, key=lambda node: node.change is Mark.ADDED) for same in alike.values() if len(same) == 2)
     return [(old, new) for old, new in pairs if old.change is not new.change]
 

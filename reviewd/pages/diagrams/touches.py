@@ -218,7 +218,9 @@ def _caption(
         clauses.append(_dependency_clause(pairs or inner_pairs, mark))
     if any(link.new_cycle for link in links):
         clauses.append("there is a new cycle, in violet")
-    if not any(clauses) and change_map.system and not change_map.unparsed_paths:
+    # A new component that imports nothing may use the others by their full paths, as Rust allows.
+    is_certain = not change_map.unparsed_paths and all(component.change is not Mark.ADDED for component in touched)
+    if not any(clauses) and change_map.system and is_certain:
         extent += ", and no new import between components"
 
     sentences = [

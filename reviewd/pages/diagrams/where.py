@@ -226,7 +226,7 @@ def _caption(
     if flows:
         # A sentence that names some of many entry points would be read as naming all.
         has_all_entries = len(flows) == 1 and not selection.undrawn_entry_points()
-        sentences.append(_describe_flow(graph, flows[0]) if has_all_entries else "")
+        sentences.append(_describe_flow(graph, flows[0]) if has_all_entries and not graph.is_cut_short else "")
     elif len(changed) == 1 and not changed[0].entry and not selection.undrawn_uses():
         is_certain = all(node.callers_complete for node in groups[changed[0].id].members)
         sentences.append("Nothing else in the repository calls it." if is_certain else "No caller was found.")
