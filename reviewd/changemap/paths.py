@@ -1,6 +1,7 @@
 """Classifies a file by its path alone."""
 
 import re
+from functools import lru_cache
 
 _TEST_WORD = re.compile(r"[tT]est|spec|mock|e2e|^t/")
 _TEST = re.compile(
@@ -29,6 +30,7 @@ def is_vendored(path: str) -> bool:
     return path.endswith(".min.js") or bool(_VENDORED.search(f"/{path}"))
 
 
+@lru_cache(8192)  # The search for users ranks each file once for every symbol that it may use.
 def is_product(path: str) -> bool:
     """Whether a file is part of the product: not a test, an example, a tool or vendored code."""
     # Below `src/main` come the names of Java's packages, such as com.example.
