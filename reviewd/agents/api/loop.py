@@ -255,7 +255,7 @@ def _run_tool(task: Task[Any], call: ToolCall) -> str:
 
 
 def _begin(task: Task[Any]) -> Transcript:
-    described = [(tool.name, tool.description, tool.arguments) for tool in task.tools]
+    described: list[tuple[str, str, type]] = [(tool.name, tool.description, tool.arguments) for tool in task.tools]
     described += [(tool.name, tool.description, tool.answer) for tool in (*task.later, task.submit)]
     declarations = {
         name: ToolDeclaration(name=name, description=description, parameters=strict_schema(kind))
