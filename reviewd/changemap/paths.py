@@ -12,6 +12,7 @@ _TEST = re.compile(
     r"|(^|/)mock_\w+\.go$|_mock\.go$"
     r"|[a-z0-9]Tests?\.\w+$"
 )
+_WORKFLOWS = (".github/workflows/", ".gitea/workflows/", ".forgejo/workflows/")
 _VENDORED = re.compile(r"/(node_modules|vendor|third_party|site-packages)/")
 _EXAMPLE_OR_TOOL = re.compile(
     r"(^|/)(docs?|examples?|samples?|playgrounds?|bench(es|marks?)?|scripts|fixtures)/"
@@ -22,7 +23,7 @@ _EXAMPLE_OR_TOOL = re.compile(
 
 def is_test(path: str) -> bool:
     # The first pattern is a quick filter: this runs for every path, and the second is slow.
-    return bool(_TEST_WORD.search(path) and _TEST.search(path))
+    return bool(_TEST_WORD.search(path) and _TEST.search(path)) and not path.startswith(_WORKFLOWS)
 
 
 def is_vendored(path: str) -> bool:

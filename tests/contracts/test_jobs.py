@@ -40,3 +40,10 @@ def test_comments_and_order_change_nothing(contracts):
     assert (
         contracts({PATH: WORKFLOW}, {PATH: "# CI" + WORKFLOW.replace("push, pull_request", "pull_request, push")}) == []
     )
+
+
+def test_a_workflow_that_is_named_like_a_test_is_read(contracts):
+    path = ".github/workflows/tests.yml"
+    [job] = contracts({path: WORKFLOW}, {path: WORKFLOW.replace("make test", "make check")})
+
+    assert job.name == "tests.yml: test"
