@@ -29,7 +29,7 @@ from tests.support import NOON, FakeClock
 def fill(served: Served, open: int, past: int) -> None:
     """Written directly, since the dossiers' own writes would sync 20,000 files to the disk."""
     sample, listing = full_review(), StoredCode(files=FILES).model_dump_json()
-    with served.context.queue.transaction() as board:
+    with served.context.queue.transaction() as transaction:
         for number in range(1, open + past + 1):
             at = NOON - timedelta(days=730) * max(number - open, 0) / past
             review = a_round(number, sample, finished_at=at)
@@ -38,7 +38,7 @@ def fill(served: Served, open: int, past: int) -> None:
             (folder / "1" / "review.json").write_text(review.model_dump_json())
             (folder / "1" / "listing.json").write_text(listing)
             if number <= open:
-                board.put(moves.reviewed(moves.found(review.change, at), review))
+                transaction.put(moves.reviewed(moves.found(review.change, at), review))
                 continue
             call = Decision(at=at, round=1, action="call", call="approve", recommendation=review.recommendation)
             (folder / "decisions.jsonl").write_text(f"{call.model_dump_json()}\n")

@@ -33,21 +33,21 @@ OBSERVATION = "Moves rounding from the API layer into RefundService, and also to
 
 
 def fill(queue, numbers):
-    with queue.transaction() as board:
+    with queue.transaction() as transaction:
         for number in numbers:
             url = f"https://forge.test/alice/shop/pulls/{number}"
             change = a_change(number, title=TITLE, url=url, labels=["payments", "bug"], comments=4, ci="passing")
-            item = moves.found(change, board.now)
+            item = moves.found(change, transaction.now)
             known = {"mapped": item.revision, "reviewed": item.revision, "round": 1, "replies": 3, "counted": 4}
-            board.put(item.but(observation=OBSERVATION, **known))
+            transaction.put(item.but(observation=OBSERVATION, **known))
 
 
 def pass_through(home, numbers):
     queue, artifacts = Queue(home), Artifacts(home)
     fill(queue, numbers)
-    with queue.transaction() as board:
+    with queue.transaction() as transaction:
         for number in numbers:
-            board.remove(a_change(number).key, archive=lambda item: artifacts[item.key].close(item.change))
+            transaction.remove(a_change(number).key, archive=lambda item: artifacts[item.key].close(item.change))
 
 
 def write_elsewhere(queue):

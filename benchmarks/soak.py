@@ -8,7 +8,7 @@ night after ten. Pull requests open, get pushes and comments, merge and close at
 test, a route, a setting and a table. The last repository's tests run in the sandbox, which needs bubblewrap. Each
 morning this process decides on three reviews and posts them. Faults start at random and last a few hours. The child is
 killed at random moments of its work, but not in the middle half of the run, over which its memory and file handles are
-compared. After two calm days the forge is compared with the board, the artifacts and the atlas.
+compared. After two calm days the forge is compared with the queue, the artifacts and the atlas.
 
 In `--thin` of the repositories, rounds probe the models and are filed, but use no git, parser or call to a model;
 discovery, the queue, the atlas and health treat them like any other.

@@ -19,7 +19,7 @@ from reviewd.config import Settings
 from reviewd.queue import QueueDamaged
 from reviewd.records.outcome import Stage
 from reviewd.stages.context import StageContext
-from tests.standins.workstation import Board, configure
+from tests.standins.workstation import QueueView, configure
 
 __all__ = ["RealDaemon", "configure", "until"]
 
@@ -37,7 +37,7 @@ def until(condition, explain=lambda: ""):
     raise AssertionError(f"It did not happen in time.\n{explain()}")
 
 
-class RealDaemon(Board):
+class RealDaemon(QueueView):
     def __init__(self, home, *arguments, cwd=None, browse=False):
         self.context = StageContext(home, Settings())
         self._command = [sys.executable, "-m", "reviewd", "up", "--port", "0", *map(str, arguments)]

@@ -21,9 +21,9 @@ def race(home, clock, repo):
     clone = Repo(forge=ForgeKind.LOCAL, host="local", name="shop", url=str(repo.path))
     with ModelServer() as models:
         station = Workstation(home, clock, models.toml())
-    with station.context.queue.transaction() as board:
+    with station.context.queue.transaction() as transaction:
         for number in range(1, 101):
-            board.put(moves.found(a_change(number, repo=clone), board.now))
+            transaction.put(moves.found(a_change(number, repo=clone), transaction.now))
 
     def race(*options):
         command = [sys.executable, "-m", "tests.acceptance.crashes", *options]

@@ -10,6 +10,8 @@ from reviewd.errors import Cause, Pause
 from tests.agents.tasks import a_task, model_named
 from tests.standins.models import Call, Error, ErrorInside, in_turn
 
+pytestmark = pytest.mark.long
+
 AWS = {"AWS_ACCESS_KEY_ID": "AKIDDUMMY", "AWS_SECRET_ACCESS_KEY": "dummy", "AWS_REGION": "eu-west-1"}
 CLAUDE_ON_BEDROCK = "global.anthropic.claude-opus-5-6"
 

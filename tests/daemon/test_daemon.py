@@ -11,6 +11,8 @@ from tests.standins.models import BAD_KEY
 from tests.standins.workstation import Workstation, local, no_room, open_branch
 from tests.support import Repository
 
+pytestmark = pytest.mark.long
+
 PERIODIC = [Stage.DISCOVERY, Stage.REVIEW, Stage.REFLECTION, Stage.HOUSEKEEPING]
 
 
@@ -65,7 +67,6 @@ def test_after_a_sleep_or_a_jump_of_the_clock_each_stage_runs_once(start, step, 
     assert step(daemon) == []
 
 
-@pytest.mark.long
 def test_after_a_gap_discovery_goes_first_and_diagrams_come_before_reviews(start, step, repo, reported, station):
     step(daemon := start())
     open_branch(repo, "fix")
@@ -92,7 +93,6 @@ def test_refresh_brings_a_discovery_forward(start, step, station):
     assert (step(daemon), step(daemon)) == ([Stage.DISCOVERY], [])
 
 
-@pytest.mark.long
 def test_new_settings_end_a_pause_at_once(start, step, station, repo, models):
     open_branch(repo, "fix")
     station.configure(local(repo))
@@ -103,7 +103,6 @@ def test_new_settings_end_a_pause_at_once(start, step, station, repo, models):
     assert station["fix"].state == "ready"
 
 
-@pytest.mark.long
 def test_a_restart_ends_a_pause_at_once(start, step, station, repo, models):
     open_branch(repo, "fix")
     models.faults[models.reviewer] = BAD_KEY
@@ -153,7 +152,6 @@ def test_damage_is_repaired_without_waiting_for_a_stage(start, step, station):
     assert station.context.queue.items() == []
 
 
-@pytest.mark.long
 def test_a_full_disk_makes_no_busy_loop_and_loses_nothing(start, step, station, repo, reported):
     step(daemon := start())
     open_branch(repo, "fix")

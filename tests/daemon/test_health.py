@@ -15,6 +15,8 @@ from tests.standins.models import NO_CREDIT
 from tests.standins.pager import desktop, paging
 from tests.standins.workstation import Workstation, local, no_room, open_branch
 
+pytestmark = pytest.mark.long
+
 FAILING, HEALTHY = "reviewd: health is failing", "reviewd: health is healthy"
 
 
@@ -60,7 +62,6 @@ def station(home, clock, repo, models, pager):
         yield Watched(home, clock, repo, models)
 
 
-@pytest.mark.long
 def test_a_quiet_healthy_week_raises_nothing(station, pager):
     for _ in range(7):
         for _ in range(2):
@@ -73,7 +74,6 @@ def test_a_quiet_healthy_week_raises_nothing(station, pager):
     assert [gap.end - gap.start for gap in station.report().gaps] == [timedelta(hours=22)] * 7
 
 
-@pytest.mark.long
 def test_a_model_retired_overnight_is_notified_once_and_so_is_the_recovery(
     station, pager, models, repo, tmp_path, monkeypatch
 ):
@@ -103,7 +103,6 @@ def test_a_moments_trouble_is_not_notified(station, pager, repo):
     assert pager.titles() == []
 
 
-@pytest.mark.long
 def test_a_second_trouble_is_news_and_the_end_of_one_of_two_is_not(station, pager, models, repo):
     models.faults[models.critic] = NO_CREDIT
     open_branch(repo, "fix")
@@ -148,7 +147,6 @@ def test_a_full_disk_is_notified_once_though_that_cannot_be_written_down(station
     assert pager.titles() == [HEALTHY]
 
 
-@pytest.mark.long
 def test_the_digest_comes_once_each_morning_without_secrets_or_recommendations(station, pager, repo):
     token = "ghp_" + "Zx81kQ7bWn3vLp0sYt6RfHd2MjCe94AuGi5o"
     repo.branch("fix", "main")

@@ -1,5 +1,7 @@
 """A source that hangs holds up no other."""
 
+import pytest
+
 from reviewd.daemon import Daemon, scheduler
 from reviewd.errors import Cause
 from reviewd.forges import connection
@@ -9,6 +11,8 @@ from reviewd.records.outcome import Stage
 from tests.acceptance.harness import until
 from tests.standins.slow_forge import SlowForge
 from tests.standins.workstation import Workstation, local, open_branch
+
+pytestmark = pytest.mark.long
 
 
 def test_branches_keep_arriving_while_a_forge_hangs(home, clock, repo, monkeypatch):

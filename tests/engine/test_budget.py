@@ -10,6 +10,8 @@ from tests.shop import REFUNDS
 from tests.standins.model_reading import ReadingModel, write_change
 from tests.standins.models import Call, CutOff, Error, Think
 
+pytestmark = pytest.mark.long
+
 OVERLOADED = Error(529, "Overloaded", retry_after=None)
 
 

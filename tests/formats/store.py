@@ -88,15 +88,15 @@ def test_store_the_operators_journal(home, clock, models, tmp_path, monkeypatch)
     shutil.copytree(home.operator, STORED / "operator")
 
 
-def decide(desk):
-    desk.read()
-    desk.open_diff()
-    desk.edit("F1", title="Who undoes this entry?")
-    desk.regrade("F1", Severity.WARNING)
-    desk.drop("F2", DropReason.NIT)
-    desk.add(REFUNDS, 10, Side.NEW, "Où est le contrôle ?")
-    desk.tick(REFUNDS)
-    desk.call(Call.REQUEST_CHANGES, "Nearly.")
+def decide(recorder):
+    recorder.read()
+    recorder.open_diff()
+    recorder.edit("F1", title="Who undoes this entry?")
+    recorder.regrade("F1", Severity.WARNING)
+    recorder.drop("F2", DropReason.NIT)
+    recorder.add(REFUNDS, 10, Side.NEW, "Où est le contrôle ?")
+    recorder.tick(REFUNDS)
+    recorder.call(Call.REQUEST_CHANGES, "Nearly.")
 
 
 def copy(home, scratch):

@@ -9,6 +9,8 @@ from reviewd.git.delta import author_delta
 from reviewd.git.mirror import Mirror
 from reviewd.git.workspace import Workspace
 
+pytestmark = pytest.mark.long
+
 
 class History:
     def __init__(self, repo, seed):

@@ -65,8 +65,8 @@ class Served:
         return f"/reviews/{change_store.folder.name}/{review.round}"
 
     def put(self, item):
-        with self.context.queue.transaction() as board:
-            board.put(item)
+        with self.context.queue.transaction() as transaction:
+            transaction.put(item)
 
     def queue(self, change, **fields):
         self.put(moves.found(change, self.context.clock()).but(**fields))

@@ -5,6 +5,8 @@ from reviewd.merging.proposals import LeftToAuthor
 from tests.merging.scenario import PRICES
 from tests.standins.models import OVERLOADED, Submit
 
+pytestmark = pytest.mark.long
+
 BOTH = "CITY = 'Oslo'\nROUNDING = 2\n"
 
 
@@ -17,7 +19,6 @@ def conflicted(scenario, shop):
     return number
 
 
-@pytest.mark.long
 def test_a_resolution_is_a_merge_commit_which_is_reviewed_before_it_merges(scenario, shop, conflicted, models):
     tip, models.requests[:] = scenario.tip(), []
     scenario.operate()
@@ -37,7 +38,6 @@ def resolution(text=BOTH, name="H1"):
     return {"submit_resolution": Submit(sure=True, reason="Both.", hunks=[{"id": name, "text": text}])}
 
 
-@pytest.mark.long
 @pytest.mark.parametrize(
     ("answers", "why"),
     [
@@ -58,7 +58,6 @@ def test_in_doubt_it_goes_to_the_author_and_is_not_paid_for_again(scenario, shop
     assert len(models.requests) == asked
 
 
-@pytest.mark.long
 def test_a_providers_outage_is_waited_out(scenario, conflicted, models):
     models.faults[models.critic] = OVERLOADED
     scenario.operate(fails=True)
@@ -75,7 +74,6 @@ def test_a_push_by_the_author_meanwhile_is_never_overwritten(scenario, shop, con
     assert (scenario.tip("topic-1"), shop.said(conflicted)) == (shop.head(conflicted), [])
 
 
-@pytest.mark.long
 @pytest.mark.parametrize(
     ("ours", "theirs", "why"),
     [

@@ -11,12 +11,13 @@ from tests.standins.forge_server import WRITE_TOKEN
 from tests.standins.models import CutOff, Submit
 from tests.standins.pager import paging
 
+pytestmark = pytest.mark.long
+
 NOTE = {"note.txt": "A line.\n"}
 KEY = "AKIA" + "QX7TZ3MB5VK2WD6R"
 MIGRATION = {"migrations/0002_drop.py": "drop_column('legacy')\n"}
 
 
-@pytest.mark.long
 def test_by_default_it_takes_the_persons_approval_of_this_head_and_passing_ci(scenario, shop, home, clock):
     scenario.configure(merge=None, wait_for_ci=None)
     number = scenario.open(NOTE)
@@ -40,7 +41,6 @@ def test_by_default_it_takes_the_persons_approval_of_this_head_and_passing_ci(sc
     assert (shop.state(number), scenario.read("note.txt")) == ("merged", "Another line.\n")
 
 
-@pytest.mark.long
 def test_the_oldest_goes_first_and_each_merge_is_marked_and_told(scenario, shop, monkeypatch):
     with paging(monkeypatch) as pager:
         scenario.configure("[notify]\nurls_env = ['PHONE']\n")
@@ -75,7 +75,6 @@ def test_not_even_an_approval_merges_a_secret_or_an_unjustified_risk(scenario, s
     assert not shop.server.writes()
 
 
-@pytest.mark.long
 def test_a_secret_that_a_later_commit_removed_merges_only_squashed(scenario, shop):
     number = scenario.open({"settings.py": f"AWS = '{KEY}'\n"})
     shop.push(number, {"settings.py": "AWS = None\n"})
@@ -123,7 +122,6 @@ def test_a_fork_or_a_change_of_rules_needs_the_person(scenario, shop, files, for
     assert shop.state(number) == "merged"
 
 
-@pytest.mark.long
 def test_a_request_for_changes_holds_a_passing_review_back(scenario, shop):
     number = scenario.open(NOTE)
     shop.review(number, "request_changes", "No", by="carol")
@@ -137,7 +135,6 @@ def test_a_request_for_changes_holds_a_passing_review_back(scenario, shop):
     assert not shop.server.writes()
 
 
-@pytest.mark.long
 def test_words_of_work_in_progress_put_it_back_to_draft_once(scenario, shop):
     number = scenario.open(NOTE)
     shop.pulls[number].body = "Do not merge yet."  # Edited after the review.
@@ -149,7 +146,6 @@ def test_words_of_work_in_progress_put_it_back_to_draft_once(scenario, shop):
     assert (shop.state(number), scenario.comment_headings(number)) == ("open", ["Back to draft"])
 
 
-@pytest.mark.long
 def test_another_target_or_a_rewritten_one_is_not_merged_into(scenario, shop):
     shop.commit({"other.txt": "A line.\n"}, "release")
     start = scenario.tip()
@@ -161,7 +157,6 @@ def test_another_target_or_a_rewritten_one_is_not_merged_into(scenario, shop):
     assert not shop.server.writes()
 
 
-@pytest.mark.long
 @pytest.mark.parametrize("approved_on", ["forge", "inbox"])
 def test_an_approval_does_not_cover_what_a_rewritten_target_adds(scenario, shop, home, clock, approved_on):
     def approve():
@@ -187,7 +182,6 @@ def test_an_approval_does_not_cover_what_a_rewritten_target_adds(scenario, shop,
     assert "You approved it." in scenario.operate()
 
 
-@pytest.mark.long
 def test_a_secret_that_one_push_adds_and_removes_is_raised_and_not_merged(scenario, shop):
     number = shop.open({"settings.py": f"AWS = '{KEY}'\n"} | NOTE)
     leaked = shop.head(number)
@@ -206,7 +200,6 @@ def test_source_that_nothing_has_read_is_not_merged(scenario, shop):
     assert not shop.server.writes()
 
 
-@pytest.mark.long
 def test_an_unexpected_tree_pauses_merging_and_deploying_until_the_person_resumes(scenario, shop, clock):
     scenario.configure(deploy_workflow="deploy.yml", deploy_on_green=False)
     first, second = shop.open(NOTE), shop.open({"second.txt": "A line.\n"})
@@ -222,7 +215,6 @@ def test_an_unexpected_tree_pauses_merging_and_deploying_until_the_person_resume
     assert (shop.state(second), shop.server.dispatched) == ("merged", [("deploy.yml", "refs/heads/main")])
 
 
-@pytest.mark.long
 def test_failing_health_pauses_everything_and_says_so_once(scenario, shop):
     number = scenario.open(NOTE)
     scenario.obstacle = "Health is failing. The critic is retired."
@@ -234,7 +226,6 @@ def test_failing_health_pauses_everything_and_says_so_once(scenario, shop):
     assert shop.state(number) == "merged"
 
 
-@pytest.mark.long
 def test_a_merge_or_a_comment_whose_answer_is_lost_is_not_sent_again(scenario, shop):
     number = scenario.open(NOTE)
     shop.server.fail("PUT", "/merge$", 502, after=True)
@@ -245,7 +236,6 @@ def test_a_merge_or_a_comment_whose_answer_is_lost_is_not_sent_again(scenario, s
     assert (len(scenario.journal.done(OperatorAction.MERGE)), scenario.comment_headings(number)) == (1, ["Merged"])
 
 
-@pytest.mark.long
 @pytest.mark.parametrize("lands", ["between cycles", "before the second request", "during the second request"])
 def test_a_merge_that_lands_after_its_request_was_given_up_is_still_the_operators(scenario, shop, monkeypatch, lands):
     scenario.configure(deploy_workflow="deploy.yml", deploy_on_green=False)
@@ -275,7 +265,6 @@ def test_a_merge_that_lands_after_its_request_was_given_up_is_still_the_operator
     assert shop.server.dispatched == [("deploy.yml", "refs/heads/main")]
 
 
-@pytest.mark.long
 def test_a_refusal_by_branch_protection_is_told_once_and_stops_no_other_merge(scenario, shop):
     first, second = shop.open(NOTE), shop.open({"second.txt": "A line.\n"})
     scenario.review()
@@ -289,7 +278,6 @@ def test_a_refusal_by_branch_protection_is_told_once_and_stops_no_other_merge(sc
     )
 
 
-@pytest.mark.long
 def test_a_dry_run_foresees_the_conflict_and_writes_nothing(scenario, shop, home, models, monkeypatch):
     scenario.configure(deploy_workflow="deploy.yml", deploy_on_green=False)
     for tax in (21, 22):

@@ -2,7 +2,7 @@ import pytest
 
 from reviewd.forges import client
 from reviewd.forges.github import writer as github
-from tests.posting.desk import BEFORE, Desk
+from tests.posting.support import BEFORE, Person
 from tests.standins.forges import project
 
 
@@ -19,6 +19,6 @@ def shop(kind, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def desk(shop, home):
-    with Desk(shop, home) as desk:
-        yield desk
+def person(shop, home):
+    with Person(shop, home) as person:
+        yield person

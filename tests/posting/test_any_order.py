@@ -15,7 +15,7 @@ from reviewd.records.change import Call
 from reviewd.records.diff import Side
 from reviewd.records.finding import EarlierFinding, Verdict
 from reviewd.records.state import Delivery
-from tests.posting.desk import AFTER, finding
+from tests.posting.support import AFTER, finding
 
 STEPS = 25
 WORD = re.compile(r"word\d+x")
@@ -28,8 +28,8 @@ class Killed(BaseException):
 class Day:
     """Each text is a word of its own, so that it can be counted on the forge."""
 
-    def __init__(self, shop, desk, monkeypatch, seed):
-        self.shop, self.desk, self.monkeypatch = shop, desk, monkeypatch
+    def __init__(self, shop, person, monkeypatch, seed):
+        self.shop, self.person, self.monkeypatch = shop, person, monkeypatch
         self.random = random.Random(seed)
         self.numbers = count(1)
         self.lines_above = 0
@@ -39,74 +39,74 @@ class Day:
         self.replies = set()
         """Those that were not replaced by another wording while they were unsent."""
         self.is_resolved = False
-        desk.file(finding("F1", title=self.words["F1"]))
-        shop.comment(desk.number, "Why round here?", "refund.py", 5)
-        desk.read_threads()
+        person.file(finding("F1", title=self.words["F1"]))
+        shop.comment(person.number, "Why round here?", "refund.py", 5)
+        person.read_threads()
 
     def new_word(self):
         return f"word{next(self.numbers)}x"
 
     def on_forge(self):
-        comments = [comment for thread in self.desk.forge.threads(self.desk.change) for comment in thread.comments]
+        comments = [comment for thread in self.person.forge.threads(self.person.change) for comment in thread.comments]
         return Counter(word for comment in comments for word in WORD.findall(comment.body))
 
     def push(self):
-        previous = self.desk.change_store.latest()
+        previous = self.person.change_store.latest()
         self.lines_above += 1
-        self.shop.push(self.desk.number, {"refund.py": "# Note\n" * self.lines_above + AFTER["refund.py"]})
+        self.shop.push(self.person.number, {"refund.py": "# Note\n" * self.lines_above + AFTER["refund.py"]})
         moved = previous.standing[0].but(line=5 + self.lines_above)
-        self.desk.file(earlier=[EarlierFinding(id="F1", verdict=Verdict.OPEN, finding=moved, raised_in=1)])
+        self.person.file(earlier=[EarlierFinding(id="F1", verdict=Verdict.OPEN, finding=moved, raised_in=1)])
 
     def rebase(self):
-        previous = self.desk.change_store.latest()
-        self.shop.push(self.desk.number, {"other.py": f"x = {next(self.numbers)}\n"})
+        previous = self.person.change_store.latest()
+        self.shop.push(self.person.number, {"other.py": f"x = {next(self.numbers)}\n"})
         origin = previous.carried_from or previous.round
-        self.desk.file(*previous.findings, earlier=previous.earlier, carried_from=origin)
+        self.person.file(*previous.findings, earlier=previous.earlier, carried_from=origin)
 
     def add(self):
         """In any round, as from a tab that was left open."""
-        recorder = self.desk.recorder(self.random.choice(self.desk.change_store.rounds()))
+        recorder = self.person.recorder(self.random.choice(self.person.change_store.rounds()))
         word = self.new_word()
         self.words[recorder.add("refund.py", recorder.finding("F1").line, Side.NEW, word).id] = word
 
     def edit(self):
         id = self.random.choice(sorted(self.words))
         self.words[id] = self.new_word()
-        self.desk.recorder().edit(id, title=self.words[id])
+        self.person.recorder().edit(id, title=self.words[id])
 
     def drop(self):
-        self.desk.recorder().drop(self.random.choice(sorted(self.words)))
+        self.person.recorder().drop(self.random.choice(sorted(self.words)))
 
     def reply(self):
         """In the colleague's thread or in the conversation, from any round."""
-        recorder = self.desk.recorder(self.random.choice(self.desk.change_store.rounds()))
-        name = self.random.choice([self.desk.thread("Why round here?").name, "conversation"])
+        recorder = self.person.recorder(self.random.choice(self.person.change_store.rounds()))
+        name = self.random.choice([self.person.thread("Why round here?").name, "conversation"])
         self.replies.discard(recorder.thread(name).reply)
         word = self.new_word()
         self.replies.add(word)
         recorder.reply(name, word)
 
     def resolve(self):
-        if self.desk.state.attempt:
+        if self.person.state.attempt:
             self.preview()
         self.is_resolved = not self.is_resolved
-        self.desk.recorder().resolve(self.desk.thread("Why round here?").name, resolved=self.is_resolved)
+        self.person.recorder().resolve(self.person.thread("Why round here?").name, resolved=self.is_resolved)
 
     def summarise(self):
         self.summary = self.new_word()
-        self.desk.recorder().call(self.random.choice(list(Call)), self.summary)
+        self.person.recorder().call(self.random.choice(list(Call)), self.summary)
 
     def preview(self):
-        recorder = self.desk.recorder()
+        recorder = self.person.recorder()
         if not recorder.state.due_in_threads:
             recorder.call(recorder.state.call or Call.COMMENT)
-        return self.desk.posting.preview(self.desk.key)
+        return self.person.posting.preview(self.person.key)
 
     def post(self):
         preview = self.preview()
         if not preview.obstacle:
-            self.desk.post(preview)
-            assert self.desk.post(preview).repeated
+            self.person.post(preview)
+            assert self.person.post(preview).repeated
 
     def crash_in_post(self):
         """Dies before or after one of the post's requests, or just before the post is logged."""
@@ -130,15 +130,15 @@ class Day:
         with self.monkeypatch.context() as patch, suppress(Killed, Failure):
             patch.setattr(ForgeClient, "request", dying_request)
             patch.setattr(ChangeStore, "finish_attempt", die)
-            self.desk.post(preview)
+            self.person.post(preview)
 
     def crash_in_save(self):
-        with self.desk.change_store.decisions_path.open("a") as log:
-            if log.tell() == 0 or self.desk.change_store.decisions_path.read_bytes().endswith(b"\n"):
+        with self.person.change_store.decisions_path.open("a") as log:
+            if log.tell() == 0 or self.person.change_store.decisions_path.read_bytes().endswith(b"\n"):
                 log.write('{"format":1,"at":"2026-01-01T00:00:00Z","round":1,"action":"drop","answer":"","ur')
 
     def check(self):
-        state, on_forge = self.desk.state, self.on_forge()
+        state, on_forge = self.person.state, self.on_forge()
         assert not state.damaged_lines
         assert max(on_forge.values(), default=1) == 1, "nothing is sent twice"
         assert {comment.id: comment.finding.title for comment in state.comments} == self.words, "no text is lost"
@@ -150,14 +150,14 @@ class Day:
         assert {comment.finding.line for comment in state.comments} == {5 + self.lines_above}
         assert self.replies <= on_forge.keys() | {thread.reply for thread in state.threads}, "no reply is lost"
         assert not any(thread.reply in on_forge for thread in state.threads if not thread.is_unconfirmed)
-        assert self.desk.thread("Why round here?").line == 5 + self.lines_above
+        assert self.person.thread("Why round here?").line == 5 + self.lines_above
 
 
 @pytest.mark.long
 @pytest.mark.parametrize("kind", ["github", "gitlab", "azure"])
 @pytest.mark.parametrize("seed", range(4))
-def test_no_text_is_lost_nothing_is_sent_twice_and_sent_is_what_the_forge_has(shop, desk, monkeypatch, kind, seed):
-    day = Day(shop, desk, monkeypatch, f"{kind} {seed}")
+def test_no_text_is_lost_nothing_is_sent_twice_and_sent_is_what_the_forge_has(shop, person, monkeypatch, kind, seed):
+    day = Day(shop, person, monkeypatch, f"{kind} {seed}")
     steps = [day.push, day.rebase, day.add, day.edit, day.drop, day.summarise, day.post, day.crash_in_post]
     for step in day.random.choices(
         [*steps, day.crash_in_save, day.reply, day.resolve], [2, 1, 3, 3, 1, 2, 2, 6, 1, 5, 2], k=STEPS
@@ -168,6 +168,6 @@ def test_no_text_is_lost_nothing_is_sent_twice_and_sent_is_what_the_forge_has(sh
     day.post()  # Without a call, this sends only the replies.
     day.post()
     day.check()
-    assert desk.state.due == []
-    assert desk.thread("Why round here?").thread.resolved == day.is_resolved
-    assert {day.words[finding.id] for finding in desk.state.findings} <= day.on_forge().keys()
+    assert person.state.due == []
+    assert person.thread("Why round here?").thread.resolved == day.is_resolved
+    assert {day.words[finding.id] for finding in person.state.findings} <= day.on_forge().keys()

@@ -20,7 +20,7 @@ from reviewd.records.change import Call, ChangeState, Comment, ForgeKind, Thread
 from reviewd.records.decision import FIT, Action, Decision, SentText
 from reviewd.records.diff import StoredCode
 from reviewd.records.finding import EarlierFinding, Fit, Verdict
-from tests.posting.desk import AFTER, BEFORE, a_review, finding
+from tests.posting.support import AFTER, BEFORE, a_review, finding
 from tests.support import NOON, Repository, a_change
 
 CHANGE = a_change(repo=a_change().repo.but(forge=ForgeKind.GITHUB))

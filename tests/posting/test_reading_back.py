@@ -6,7 +6,7 @@ from reviewd.clock import now
 from reviewd.records.change import Call
 from reviewd.records.decision import Action, Channel
 from reviewd.records.finding import EarlierFinding, Verdict
-from tests.posting.desk import finding
+from tests.posting.support import finding
 from tests.standins.forges import ALL
 
 on_github = pytest.mark.parametrize("kind", ["github"])
@@ -18,21 +18,21 @@ FAR = finding("F4", 15, title="Is the ledger written twice?")
 
 
 @pytest.mark.parametrize("kind", ALL)
-def test_a_review_written_on_the_forge_becomes_decisions_once(shop, desk):
-    desk.file(ROUNDING, CHECK, NAMING, FAR, finding("F5", folded=True))
+def test_a_review_written_on_the_forge_becomes_decisions_once(shop, person):
+    person.file(ROUNDING, CHECK, NAMING, FAR, finding("F5", folded=True))
     comments = [
         ("refund.py", 5, f"**Warning:** {ROUNDING.title}\r\n\r\n{ROUNDING.body}"),
         ("refund.py", 29, "Please keep the balance check.\n\nFinance needs it."),
         ("refund.py", 7, "This wants a test."),
     ]
-    shop.comment(desk.number, "A colleague's thought on rounding cents.", "refund.py", 4)
-    shop.review(desk.number, Call.REQUEST_CHANGES, f"Also: {FAR.title}", comments)
+    shop.comment(person.number, "A colleague's thought on rounding cents.", "refund.py", 4)
+    shop.review(person.number, Call.REQUEST_CHANGES, f"Also: {FAR.title}", comments)
     expected = [("keep", "F1"), ("edit", "F2"), ("add", "P1"), ("drop", "F3"), ("keep", "F4")]
-    assert desk.read_back() == [*expected, ("call", "request_changes"), ("post", "request_changes")]
-    assert desk.read_back() == []
+    assert person.read_back() == [*expected, ("call", "request_changes"), ("post", "request_changes")]
+    assert person.read_back() == []
 
-    assert {each.via for each in desk.change_store.decisions()} == {Channel.FORGE}
-    state = desk.change_store.state(1)
+    assert {each.via for each in person.change_store.decisions()} == {Channel.FORGE}
+    state = person.change_store.state(1)
     edited, added = state.comment("F2").finding, state.comment("P1").finding
     assert (edited.title, edited.body) == (
         "Please keep the balance check.",
@@ -40,50 +40,50 @@ def test_a_review_written_on_the_forge_becomes_decisions_once(shop, desk):
     )
     assert (added.quote, added.by) == ("step_7()", "person")
     assert state.current_call.recommendation is Call.COMMENT
-    again = desk.posting.preview(desk.key)
+    again = person.posting.preview(person.key)
     assert (again.comments, again.obstacle) == ([], "This review has already been posted.")
 
 
 @pytest.mark.parametrize("kind", ["github", "gitlab", "azure"])
-def test_a_review_belongs_to_the_round_of_its_head_and_later_rounds_reply_in_its_threads(shop, desk):
-    desk.file(ROUNDING)
-    shop.review(desk.number, Call.COMMENT, comments=[("refund.py", 5, "Rounding loses cents here.")])
-    shop.push(desk.number, {"other.py": "x = 1\n"})
-    shop.review(desk.number, Call.APPROVE)
-    assert desk.read_back() == [("edit", "F1"), ("call", "comment"), ("post", "comment")]
+def test_a_review_belongs_to_the_round_of_its_head_and_later_rounds_reply_in_its_threads(shop, person):
+    person.file(ROUNDING)
+    shop.review(person.number, Call.COMMENT, comments=[("refund.py", 5, "Rounding loses cents here.")])
+    shop.push(person.number, {"other.py": "x = 1\n"})
+    shop.review(person.number, Call.APPROVE)
+    assert person.read_back() == [("edit", "F1"), ("call", "comment"), ("post", "comment")]
 
-    desk.file(
+    person.file(
         CHECK,
         earlier=[EarlierFinding(id="F1", verdict=Verdict.OPEN, finding=ROUNDING, raised_in=1)],
         finished_at=now() + timedelta(hours=1),
     )
-    assert desk.read_back() == [("call", "approve"), ("post", "approve")], "they cannot have left out what came later"
-    assert [each.round for each in desk.posts()] == [1, 2]
-    assert [(reply.finding, reply.thread.line) for reply in desk.call(Call.COMMENT).replies] == [("F1", 5)]
+    assert person.read_back() == [("call", "approve"), ("post", "approve")], "they cannot have left out what came later"
+    assert [each.round for each in person.posts()] == [1, 2]
+    assert [(reply.finding, reply.thread.line) for reply in person.call(Call.COMMENT).replies] == [("F1", 5)]
 
 
 @pytest.mark.parametrize("kind", ["github", "gitlab"])
-def test_a_reply_or_a_passing_remark_is_no_review_and_a_further_comment_takes_back_no_call(shop, desk):
-    desk.file(ROUNDING)
-    shop.comment(desk.number, "I will look tomorrow.", by="bob")
-    shop.comment(desk.number, "Is this right?", "refund.py", 4)
-    shop.review(desk.number, Call.COMMENT, comments=[("refund.py", 4, "I think so.")])
-    assert desk.read_back() == []
-    desk.post(desk.call(Call.APPROVE))
-    shop.review(desk.number, Call.COMMENT, comments=[("refund.py", 8, "One more thing.")])
-    assert desk.read_back() == [("add", "P1"), ("post", "approve")]
-    assert desk.change_store.state(1).call is Call.APPROVE
+def test_a_reply_or_a_passing_remark_is_no_review_and_a_further_comment_takes_back_no_call(shop, person):
+    person.file(ROUNDING)
+    shop.comment(person.number, "I will look tomorrow.", by="bob")
+    shop.comment(person.number, "Is this right?", "refund.py", 4)
+    shop.review(person.number, Call.COMMENT, comments=[("refund.py", 4, "I think so.")])
+    assert person.read_back() == []
+    person.post(person.call(Call.APPROVE))
+    shop.review(person.number, Call.COMMENT, comments=[("refund.py", 8, "One more thing.")])
+    assert person.read_back() == [("add", "P1"), ("post", "approve")]
+    assert person.change_store.state(1).call is Call.APPROVE
 
 
 @on_github
-def test_what_was_decided_here_afterwards_stands(shop, desk):
-    desk.file(ROUNDING, CHECK)
-    shop.review(desk.number, Call.APPROVE)
+def test_what_was_decided_here_afterwards_stands(shop, person):
+    person.file(ROUNDING, CHECK)
+    shop.review(person.number, Call.APPROVE)
     later = now() + timedelta(minutes=1)
-    desk.decide(Action.KEEP, finding="F1", at=later)
-    desk.decide(Action.CALL, call=Call.REQUEST_CHANGES, at=later)
-    assert desk.read_back() == [("drop", "F2"), ("post", "approve")]
-    preview = desk.posting.preview(desk.key)
+    person.decide(Action.KEEP, finding="F1", at=later)
+    person.decide(Action.CALL, call=Call.REQUEST_CHANGES, at=later)
+    assert person.read_back() == [("drop", "F2"), ("post", "approve")]
+    preview = person.posting.preview(person.key)
     assert (preview.call, [each.finding for each in preview.comments], preview.obstacle) == (
         Call.REQUEST_CHANGES,
         ["F1"],
@@ -92,20 +92,20 @@ def test_what_was_decided_here_afterwards_stands(shop, desk):
 
 
 @on_github
-def test_pasting_the_markdown_keeps_every_finding(shop, desk):
-    desk.file(ROUNDING, CHECK.but(title="Is @alice's <b> safe?"))
-    shop.review(desk.number, Call.COMMENT, desk.call(Call.COMMENT).markdown)
-    assert desk.read_back() == [("keep", "F1"), ("keep", "F2"), ("call", "comment"), ("post", "comment")]
+def test_pasting_the_markdown_keeps_every_finding(shop, person):
+    person.file(ROUNDING, CHECK.but(title="Is @alice's <b> safe?"))
+    shop.review(person.number, Call.COMMENT, person.call(Call.COMMENT).markdown)
+    assert person.read_back() == [("keep", "F1"), ("keep", "F2"), ("call", "comment"), ("post", "comment")]
 
 
 @on_github
-def test_a_crash_half_way_repeats_nothing(shop, desk):
-    desk.file(ROUNDING, NAMING)
+def test_a_crash_half_way_repeats_nothing(shop, person):
+    person.file(ROUNDING, NAMING)
     shop.review(
-        desk.number, Call.APPROVE, comments=[("refund.py", 5, "Rounding loses cents."), ("refund.py", 2, "Typo.")]
+        person.number, Call.APPROVE, comments=[("refund.py", 5, "Rounding loses cents."), ("refund.py", 2, "Typo.")]
     )
-    whole, log = desk.read_back(), desk.change_store.folder / "decisions.jsonl"
+    whole, log = person.read_back(), person.change_store.folder / "decisions.jsonl"
     lines = log.read_text().splitlines(keepends=True)
     for written in range(len(whole) - 1):
         log.write_text("".join(lines[:written]))
-        assert desk.read_back() == whole[written:]
+        assert person.read_back() == whole[written:]

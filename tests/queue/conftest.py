@@ -11,10 +11,10 @@ def queue(home, clock):
 
 @pytest.fixture
 def add(queue):
-    """Puts a change on the board, and returns its key."""
+    """Puts a change in the queue, and returns its key."""
 
     def add(number, change=None, **fields):
-        with queue.transaction() as board:
-            return board.put(moves.found(a_change(number, **(change or {})), board.now).but(**fields)).key
+        with queue.transaction() as transaction:
+            return transaction.put(moves.found(a_change(number, **(change or {})), transaction.now).but(**fields)).key
 
     return add

@@ -59,13 +59,13 @@ def test_a_transaction_that_changes_nothing_writes_nothing(queue, add):
 
 def test_an_item_leaves_only_by_being_filed(queue, add):
     key, filed = add(1), []
-    with pytest.raises(Failure, match="would have lost"), queue.transaction() as board:
-        board.items.clear()
-    with pytest.raises(ZeroDivisionError), queue.transaction() as board:
-        board.remove(key, archive=lambda item: 1 / 0)
+    with pytest.raises(Failure, match="would have lost"), queue.transaction() as transaction:
+        transaction.items.clear()
+    with pytest.raises(ZeroDivisionError), queue.transaction() as transaction:
+        transaction.remove(key, archive=lambda item: 1 / 0)
     assert queue.get(key)
-    with queue.transaction() as board:
-        board.remove(key, archive=filed.append)
+    with queue.transaction() as transaction:
+        transaction.remove(key, archive=filed.append)
     assert ([item.key for item in filed], queue.items()) == ([key], [])
 
 
@@ -101,7 +101,7 @@ def test_damage_is_noticed_set_aside_and_undone(queue, add, damage):
         queue.items()
     with pytest.raises(QueueDamaged):
         add(3)
-    queue.store.restore(lambda board, snapshot: None)
+    queue.store.restore(lambda transaction, snapshot: None)
     assert sorted(item.key for item in queue.items()) == keys
     assert [path.read_bytes() for path in queue.store.folder.glob("damaged/*")] == ([] if left is None else [left])
 
@@ -118,13 +118,13 @@ def test_a_damaged_snapshot_is_passed_over(queue, add):
     add(2)
     queue.store.snapshots()[-1].write_text("{")
     queue.store.path.write_text("")
-    queue.store.restore(lambda board, snapshot: None)
+    queue.store.restore(lambda transaction, snapshot: None)
     assert [item.key for item in queue.items()] == [first]
 
 
 def test_a_sound_queue_is_not_restored(queue, add):
     queue.update(key := add(1), lambda item: item.but(observation="Newer than any snapshot"))
-    queue.store.restore(lambda board, snapshot: None)
+    queue.store.restore(lambda transaction, snapshot: None)
     assert queue.get(key).observation
 
 
@@ -138,4 +138,4 @@ def test_a_newer_format_is_not_taken_for_damage(queue, add):
     add(1)
     edit(queue.store.path, lambda tables: tables["about"]["1"].update(format=2))
     with pytest.raises(Failure, match="newer reviewd"):
-        queue.store.restore(lambda board, snapshot: None)
+        queue.store.restore(lambda transaction, snapshot: None)

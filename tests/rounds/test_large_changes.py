@@ -17,6 +17,8 @@ from reviewd.rounds import RoundRunner
 from reviewd.rounds.choosing import open_change
 from tests.standins.large_changes import ONE_FILE, create_repository, one_file
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture
 def mapped(home, tmp_path):

@@ -16,6 +16,8 @@ from tests.standins.forges import project
 from tests.standins.workstation import CODE, Workstation, local, open_branch, push
 from tests.support import NOON, a_change
 
+pytestmark = pytest.mark.long
+
 REVIEWED, PAGE, NOTHING = None, True, False
 
 

@@ -51,7 +51,7 @@ def no_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
-class Board:
+class QueueView:
     """Looks at a home's queue and artifacts. A change is named by any ending of its key."""
 
     context: StageContext
@@ -72,7 +72,7 @@ class Board:
         return self.context.outcomes.summary(stage).streak
 
 
-class Workstation(Board):
+class Workstation(QueueView):
     def __init__(self, home, clock, *tables, **discovery):
         self.home = home
         self.clock = clock

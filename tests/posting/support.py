@@ -35,7 +35,7 @@ def a_review(change, findings=(), round=1, **fields):
     return Review(round=round, change=change, findings=list(findings), **fixed, **defaults | fields)
 
 
-class Desk:
+class Person:
     def __init__(self, shop, home):
         self.shop, self.home = shop, home
         self.number = shop.open(AFTER)
