@@ -21,7 +21,7 @@ SUPPORT_GROUP = "/support"
 
 _NAMED = "/named/"
 """Starts the key of a component that the system file names. No path starts with a slash."""
-_GROUP_LABELS = {"": "Top level", SUPPORT_GROUP: "Tests, docs and tools"}
+_GROUP_LABELS = {"": "Top level", SUPPORT_GROUP: "Tests, docs and other files"}
 _FOLDER_FILES = {"__init__", "index", "mod", "lib"}
 
 

@@ -30,12 +30,14 @@ _LAYOUT = re.compile(r"\s+|,(?=\s*[)\]}])")
 class Omission(Enum):
     """Why an edited row is left out. The value completes "3 lines"."""
 
-    NO_ROOM = "not shown"
+    CUT_REMOVED = "removed (not shown)"
+    CUT_ADDED = "added (not shown)"
     ELSEWHERE = "removed in another place"
     REPEATED = "with the repeated edit above"
     RENAMED = "with only a name replaced"
     MOVED_IN = "moved from elsewhere"
     MOVED_OUT = "moved elsewhere"
+    REORDERED = "moved or indented"
     LAYOUT = "indented or wrapped anew"
     COMMENT = "of comments"
     IMPORT = "of imports"
@@ -139,6 +141,13 @@ def _old_and_new(row: DiffRow) -> tuple[str, ...]:
     if not (row.edit and row.edit.partner):
         return ()
     return (row.edit.partner.text, row.text) if row.new else (row.text, row.edit.partner.text)
+
+
+def find_reordered(rows: Sequence[DiffRow]) -> list[DiffRow]:
+    """Returns the rows whose text the edit removes as often as it adds it. Lone brackets match by chance."""
+    added = Counter(row.text.strip() for row in rows if row.new)
+    removed = Counter(row.text.strip() for row in rows if not row.new)
+    return [row for row in rows if added[row.text.strip()] == removed[row.text.strip()] and _WORD.search(row.text)]
 
 
 def find_renamed(rows: Sequence[DiffRow]) -> list[DiffRow]:

@@ -14,6 +14,7 @@ from reviewd.pages.edit_rows import (
     find_imports,
     find_omissions,
     find_renamed,
+    find_reordered,
     is_only_laid_out_anew,
     only_replaces,
     rows_by_node,
@@ -123,12 +124,15 @@ class EditSelection:
         all_rows = file.rows if file else []
         if _height(row for row in rows if row not in omitted) > room + SPARE_ROWS:
             omitted |= dict.fromkeys(find_renamed([row for row in rows if row not in omitted]), Omission.RENAMED)
+            # If only one end of a move were shown, its lines would seem to be lost or new.
+            omitted |= dict.fromkeys(find_reordered([row for row in rows if row not in omitted]), Omission.REORDERED)
         elif sum(reason is Omission.COMMENT for reason in omitted.values()) <= MAX_BRIDGED_ROWS:
             omitted = {row: reason for row, reason in omitted.items() if reason is not Omission.COMMENT}
         telling = [row for row in rows if row not in omitted]
         chosen = set(telling) if _height(telling) <= room + SPARE_ROWS else _longest_runs(all_rows, set(telling), room)
-        omitted |= {row: Omission.NO_ROOM for row in telling if row not in chosen}
-        self._cut_lines += len(telling) - len(chosen)
+        cut = [row for row in telling if row not in chosen]
+        omitted |= {row: Omission.CUT_ADDED if row.new else Omission.CUT_REMOVED for row in cut}
+        self._cut_lines += len(cut)
         parts = _parts(file, chosen, omitted) if file else []
         if parts and (elsewhere := self._removed_elsewhere(node)):
             parts.append(EditPart([], _describe({Omission.ELSEWHERE: elsewhere})))
@@ -201,7 +205,9 @@ def _longest_runs(all_rows: Sequence[DiffRow], telling: Collection[DiffRow], roo
 
 def _parts(file: ShownFile, chosen: set[DiffRow], omitted: Mapping[DiffRow, Omission]) -> list[EditPart]:
     """Returns the chosen rows with the context that joins them, parted wherever something is left out."""
-    shown = {row for section in file.sections for row in _with_context(section.rows, chosen, omitted)}
+    # One end of a moved or indented line would look like an edit.
+    may_bridge = {row for row, reason in omitted.items() if reason not in (Omission.REORDERED, Omission.LAYOUT)}
+    shown = {row for section in file.sections for row in _with_context(section.rows, chosen, may_bridge)}
     parts: list[tuple[list[DiffRow], Counter[Omission]]] = [([], Counter())]
     for section in file.sections:
         is_parted = True

@@ -2,7 +2,7 @@ from reviewd.pages.diagrams.before_after import before_and_after
 from reviewd.records.changemap import ChangeMap, RepeatedEdit, SymbolMove
 from reviewd.records.contract import JobAccess, NotExamined
 from reviewd.records.review import FileSummary
-from tests.pages.samples import a_review, call_order, contract, contracts_review, file_node, node, review_of
+from tests.pages.samples import a_review, call_order, contract, contracts_review, edge, file_node, node, review_of
 
 
 def compare(*arguments, **fields):
@@ -210,3 +210,33 @@ def test_a_workflow_named_after_tests_is_shown():
 def test_a_much_larger_edit_comes_before_the_function_that_calls_new_code():
     nodes = [node("~save", added=30), "+validate", node("~login", added=35, removed=100)]
     assert compare(nodes, ["+save>validate"]).edits[0].name == "login"
+
+
+def test_calls_that_move_into_two_new_functions_are_new_in_neither():
+    orders = [call_order("show", "title date", "small wide")]
+    orders += [call_order("small", after="date title"), call_order("wide", after="title date")]
+    [comparison] = compare([long_edit("~show"), "+small", "+wide"], ["+show>small", "+show>wide"], orders).comparisons
+    assert sides(comparison) == ["title date", "+small date title +wide title date"]
+
+
+def test_the_count_of_further_calls_includes_the_unchanged_ones():
+    kept = " ".join(f"kept{n}" for n in range(8))
+    new = " ".join(f"new{n}" for n in range(12))
+    [comparison] = compare([long_edit("~pay")], orders=[call_order("pay", kept, f"{new} {kept}")]).comparisons
+    assert [step.remark for step in comparison.pairs[-1]] == ["8 more calls", "10 more calls"]
+
+
+def test_a_coverage_report_is_not_the_main_edit():
+    diagram = compare([file_node("~coverage/coverage.out", added=300), file_node("~views/page.html")])
+    assert [edit.name for edit in diagram.edits] == ["page.html", "coverage.out"]
+
+
+def test_a_new_option_with_a_callback_comes_before_edited_functions():
+    nodes = [node("~load", added=20), node("+app_option", kind="value", added=12), "+set_app"]
+    assert compare(nodes, [edge("+app_option>set_app", kind="reference")]).edits[0].name == "app_option"
+
+
+def test_a_new_member_is_listed_once():
+    props = contract("api", "Props", "changed", parts_added=["onSave?: () => void"])
+    diagram = compare([], contracts=[props, contract("api", "Props.onSave")])
+    assert rows(diagram) == {"API": ["Props", "+ onSave?: () => void"]}

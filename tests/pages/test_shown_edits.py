@@ -39,7 +39,7 @@ def test_every_edited_line_is_shown_or_counted():
     assert [each.path for each in (*(edit.node for edit in edits.shown), *edits.unshown)] == [
         file.path for file in files
     ]
-    assert texts(edits.shown[0])[-1].endswith("lines not shown")
+    assert texts(edits.shown[0])[-1].endswith("lines added (not shown)")
 
 
 def test_a_replacement_that_is_stated_leaves_room_for_the_line_that_differs():
@@ -125,3 +125,11 @@ def test_a_cut_edit_does_not_show_removed_lines_without_any_that_replace_them():
     files = [diff("app/core.py", f" def form():\n{removed}     keep()\n{added}     end()")]
     [edit] = select(files, [node("~form", end_line=60, added=50, removed=70)]).shown
     assert {text[0] for text in texts(edit)} & {"+", "-"} == {"+"}
+
+
+def test_a_cut_edit_does_not_show_moved_lines_as_lost():
+    removed = "".join(f"-field {n}\n" for n in range(30))
+    added = "".join(f"+  field {n}\n" for n in range(30))
+    files = [diff("form.html", f"+if enabled\n{removed} kept\n{added}+end")]
+    [edit] = select(files, [file_node("~form.html", added=32, removed=30)]).shown
+    assert [text for text in texts(edit) if text[0] in "+-"] == ["+if enabled", "+end"]

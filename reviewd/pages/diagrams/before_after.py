@@ -43,7 +43,9 @@ ROWS_PER_TABLE = 6
 ROWS_PER_COMPARISON = 20
 """A function's calls are compared for each so many free rows. They take about half of them."""
 
-_PROSE = re.compile(r"(?i)\.(mdx?|rst|txt|adoc|po|svg)$|(^|/)(docs?|locales?|i18n|translations|messages)/")
+_PROSE_OR_OUTPUT = re.compile(
+    r"(?i)\.(mdx?|rst|txt|adoc|po|svg|out|log|snap|map)$|(^|/)(docs?|locales?|i18n|translations|messages|coverage)/"
+)
 
 
 @dataclass(frozen=True)
@@ -123,9 +125,7 @@ def _edited_nodes(graph: MapGraph, review: Review) -> list[Node]:
     with_symbols -= {file.path for file in review.map.partly_read if file.coverage is Coverage.SCRIPTS_ONLY}
     largest = max(map(lines, main_symbols), default=0)
     large_files = [
-        node
-        for node in files
-        if node.path not in with_symbols and largest < lines(node) <= GENERATED_LINES and not _PROSE.search(node.path)
+        node for node in files if node.path not in with_symbols and lines(node) > largest and not any(_file_rank(node))
     ]
     test_code = [node for node in graph.touched if node.kind is NodeKind.FUNCTION and not graph.changed]
     ordered = (*main_symbols[:1], *large_files[:1], *main_symbols, *graph.changed, *files, *test_code)
@@ -174,7 +174,12 @@ def _edited_files(graph: MapGraph, review: Review) -> list[Node]:
         is_shown = node.change is not Mark.REMOVED and (graph.is_about_tests or not is_test(node))
         if node.kind is NodeKind.FILE and is_shown and not has_only_packages:
             files.append(node)
-    return sorted(files, key=lambda node: (lines(node) > GENERATED_LINES, bool(_PROSE.search(node.path)), -lines(node)))
+    return sorted(files, key=lambda node: (_file_rank(node), -lines(node)))
+
+
+def _file_rank(node: Node) -> tuple[bool, bool]:
+    """Returns the reasons to show a file late: its edit is very long, or it is prose or a tool's output."""
+    return lines(node) > GENERATED_LINES, bool(_PROSE_OR_OUTPUT.search(node.path))
 
 
 def _contracts_clause(contracts: Sequence[Contract]) -> str:

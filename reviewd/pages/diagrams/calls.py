@@ -1,6 +1,6 @@
 """Sets a function's calls at the base beside its calls at the head, in their order."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 
 from reviewd.pages.diagrams.facts import ComparedStep, StepComparison, StepPair, align
@@ -35,9 +35,7 @@ class CallComparer:
         # Rows that are alike are merged only now: before the alignment, that would make a call seem to come or go.
         pairs = [next(run) for _, run in groupby(align(before, after), _row_key)]
         if len(pairs) > MAX_PAIRS:
-            pairs = list(_with_unchanged_folded(pairs))
-        if len(pairs) > MAX_PAIRS + 1:
-            pairs = [*pairs[:MAX_PAIRS], _folded(pairs[MAX_PAIRS:], "more")]
+            pairs = _shortened(pairs)
         return StepComparison(
             [signed(node.change, node.name, place_of(node)), Span("calls, in the order of its source")], pairs
         )
@@ -82,13 +80,17 @@ def _row_key(pair: StepPair) -> list[tuple[str, Mark] | None]:
     return [(step.key, step.mark) if step else None for step in pair]
 
 
-def _with_unchanged_folded(pairs: Sequence[StepPair]) -> Iterator[StepPair]:
-    """Replaces each run of unchanged calls with its count."""
+def _shortened(pairs: Sequence[StepPair]) -> list[StepPair]:
+    """Replaces each run of unchanged calls with its count, and likewise the calls for which there is no room."""
+    runs: list[list[StepPair]] = []
     for is_unchanged, group in groupby(pairs, lambda pair: all(step and step.mark is Mark.UNCHANGED for step in pair)):
         run = list(group)
-        if is_unchanged and len(run) > 1:
-            run = [_folded(run, "unchanged")]
-        yield from run
+        runs += [run] if is_unchanged else [[pair] for pair in run]
+    rows = [run[0] if len(run) == 1 else _folded(run, "unchanged") for run in runs]
+    if len(rows) <= MAX_PAIRS + 1:
+        return rows
+    rest = [pair for run in runs[MAX_PAIRS:] for pair in run]
+    return [*rows[:MAX_PAIRS], _folded(rest, "more")]
 
 
 def _folded(pairs: Sequence[StepPair], adjective: str) -> StepPair:

@@ -38,9 +38,19 @@ _CHANGE_ORDER = [ContractChange.REMOVED, ContractChange.RENAMED, ContractChange.
 
 
 def without_doubles(contracts: Sequence[Contract]) -> list[Contract]:
-    """Leaves out the model classes of changed tables, and routes that another server has under a known prefix."""
+    """Leaves out what another row says.
+
+    Those are the model classes of changed tables, the members that their type lists, and routes that another server
+    has under a known prefix.
+    """
     model_paths = {
         contract.path for contract in contracts if contract.kind in (ContractKind.TABLE, ContractKind.COLUMN)
+    }
+    listed_members = {
+        (contract.path, f"{contract.name}.{re.split(r'[?:( ]', part)[0]}")
+        for contract in contracts
+        if contract.change is ContractChange.CHANGED and contract.path not in model_paths
+        for part in contract.parts_added
     }
     routes = [contract for contract in contracts if contract.kind is ContractKind.ROUTE]
     whole_routes = [route for route in routes if route.note is not ContractNote.UNKNOWN_PREFIX]
@@ -48,6 +58,8 @@ def without_doubles(contracts: Sequence[Contract]) -> list[Contract]:
     def is_double(contract: Contract) -> bool:
         if contract.note is ContractNote.UNKNOWN_PREFIX:
             return any(_is_end_of(contract, route) for route in whole_routes)
+        if contract.change is ContractChange.ADDED and (contract.path, contract.name) in listed_members:
+            return True
         return contract.kind is ContractKind.API and contract.path in model_paths and "." not in contract.name
 
     return [contract for contract in contracts if not is_double(contract)]

@@ -103,15 +103,18 @@ def align(before: Sequence[ComparedStep], after: Sequence[ComparedStep]) -> Iter
     runs = [(tag, before[a:b], after[c:d]) for tag, a, b, c, d in matcher.get_opcodes()]
     gone = Counter(step.key for tag, steps, _ in runs if tag != "equal" for step in steps)
     come = Counter(step.key for tag, _, steps in runs if tag != "equal" for step in steps)
-    moved = {key for key in gone if gone[key] == come[key]}
+    on_both_sides = {step.key for step in before} & {step.key for step in after}
+    nested = {step.key for step in (*before, *after) if step.is_nested} & on_both_sides
+    moved = {key for key in gone & come if gone[key] == come[key] or key in nested}
     for tag, old_steps, new_steps in runs:
         if tag != "equal":
-            old_steps = [_marked(step, Mark.REMOVED, moved) for step in old_steps]
-            new_steps = [_marked(step, Mark.ADDED, moved) for step in new_steps]
+            old_steps = [_marked(step, Mark.REMOVED, moved, nested) for step in old_steps]
+            new_steps = [_marked(step, Mark.ADDED, moved, nested) for step in new_steps]
         yield from (StepPair(*pair) for pair in zip_longest(old_steps, new_steps))
 
 
-def _marked(step: ComparedStep, mark: Mark, moved: set[str]) -> ComparedStep:
+def _marked(step: ComparedStep, mark: Mark, moved: set[str], nested: set[str]) -> ComparedStep:
     if step.key in moved:
         return step._replace(mark=Mark.CHANGED, remark=", ".join(filter(None, ["moved", step.remark])))
-    return step._replace(mark=mark)
+    # A call that is extracted into two functions is aligned with only one of them, but is new in neither.
+    return step if step.is_nested and step.key in nested else step._replace(mark=mark)

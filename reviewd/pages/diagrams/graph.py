@@ -49,7 +49,15 @@ class MapGraph:
         rewired = sum(edge.change is not Mark.UNCHANGED for edge in edges)
         edited = min(lines(node), 8) if node.kind is NodeKind.FILE else lines(node)
         role = 2 * (node.kind is NodeKind.FUNCTION) + is_way_in(node) + 3 * is_product(node.path)
+        role += 5 * self._registers_new_callback(node)
         return log2(1 + edited) + log2(1 + rewired) / 2 + log2(1 + len(edges)) / 2 + role
+
+    def _registers_new_callback(self, node: Node) -> bool:
+        """Whether a node is a new value, such as a command-line option, that is the way into a new function."""
+        if node.kind is not NodeKind.VALUE or node.change is not Mark.ADDED:
+            return False
+        named = (self.nodes[edge.target] for edge in self.out[node.id] if edge.kind is EdgeKind.REFERENCE)
+        return any(target.kind is NodeKind.FUNCTION and target.change is Mark.ADDED for target in named)
 
     def passes_control(self, edge: Edge) -> bool:
         """Whether an edge is a call, a request, a query or a callback, and not the mere use of a type or a value."""
