@@ -6,9 +6,14 @@ from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from reviewd.changemap.certainty import Certainty
 from reviewd.changemap.facts import FILE
 from reviewd.changemap.graphs import Graph
+from reviewd.changemap.language import Language
+from reviewd.changemap.languages import language_of
+from reviewd.changemap.paths import is_test
 from reviewd.changemap.search import UsageSearch
 from reviewd.changemap.values import Definition
 from reviewd.records.changemap import Edge, Mark
+
+_TEST_SCRIPTS = (".json", ".yml", ".yaml", ".http", ".hurl", ".bru", ".feature", ".robot", ".sh")
 
 
 def reached_by_tests(edges: Iterable[Edge], definitions: Mapping[str, Definition]) -> set[str]:
@@ -36,6 +41,7 @@ class CallerVerdicts:
         self._searched = searched
         self._search = search
         self._certainty = certainty
+        self._unread_tests: dict[Language, bool] = {}
 
     def tested(self, functions: Collection[str]) -> dict[str, bool]:
         """Returns whether a test calls each function. Those that a test may reach unseen are left out."""
@@ -74,6 +80,17 @@ class CallerVerdicts:
             # A test has values in place of the route's parameters.
             names.append(re.sub(r"\{\w*\}", "", self._entries[id_].split()[-1]))
         snapshot, language = definition.file.snapshot, definition.file.language
-        if language.outlined:
+        is_run_from_outside = id_ in self._entries or definition.symbol.bare in language.constructors
+        if language.outlined or (is_run_from_outside and self._has_unread_tests(definition)):
             return True
         return any(file.test for name in names for file in snapshot.files_mentioning(language, name))
+
+    def _has_unread_tests(self, definition: Definition) -> bool:
+        """Whether there are tests in another language or in a format such as Postman's, which may run the program."""
+        file = definition.file
+        if file.language not in self._unread_tests:
+            tests = filter(is_test, file.snapshot.paths)
+            self._unread_tests[file.language] = any(
+                path.endswith(_TEST_SCRIPTS) or language_of(path) not in (None, file.language) for path in tests
+            )
+        return self._unread_tests[file.language]

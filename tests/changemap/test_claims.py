@@ -205,3 +205,11 @@ def test_a_hunk_is_headed_by_the_function_that_it_edits(indexed, old, new, headi
     index = indexed({"a.py": source}, {"a.py": source.replace(old, new)})
     [file] = with_headings(index.workspace.files, map_change(index))
     assert [hunk.context for hunk in file.hunks] == [heading]
+
+
+@pytest.mark.parametrize(
+    ("others", "tested"), [({}, False), ({"test/postman.json": "{}"}, None), ({"e2e/a.ts": "go()"}, None)]
+)
+def test_an_entry_point_gets_no_verdict_beside_tests_that_are_not_read(mapped, others, tested):
+    source = "package main\nfunc main() { println(%s) }\n"
+    assert node(mapped({"a.go": source % 1} | others, {"a.go": source % 2}), "main").tested is tested

@@ -109,3 +109,14 @@ def test_a_class_attribute_that_is_now_set_on_the_instance_is_not_removed(api):
     assert (
         api("py", f"class Order:\n    paid = False\n{init}", f"class Order:\n{init}        self.paid = False\n") == []
     )
+
+
+def test_a_callbacks_parameter_is_a_part_of_its_interface_and_not_a_result(api):
+    source = "export interface Order {\n  total: (%s) => void\n}\n"
+    [contract] = api("ts", source % "", source % "tax: number")
+    assert (contract.name, contract.parts_added) == ("Order", ["total: (tax: number) => void"])
+
+
+def test_an_implemented_interface_is_told_from_a_base_class(api):
+    [contract] = api("ts", "export class Order implements Sale {}\n", "export class Order extends Base {}\n")
+    assert (contract.parts_removed, contract.parts_added) == (["implements Sale"], ["extends Base"])

@@ -2,7 +2,7 @@ from reviewd.pages.diagrams.touches import what_it_touches
 from reviewd.records.changemap import ChangeMap, Edge, PartlyRead
 from reviewd.records.contract import LeftBehind
 from reviewd.records.system import MapCell, MapGroup, SystemMap
-from tests.pages.samples import MAP, component, dependency, file_node
+from tests.pages.samples import MAP, component, dependency, edge, file_node, node
 
 
 def group(row, names):
@@ -87,3 +87,9 @@ def test_a_component_that_is_left_behind_is_red_and_points_at_the_owner_of_the_n
     diagram = what_it_touches(change(["~db"], others=["channels"], nodes=[owner, reader]), [place])
     assert tones(diagram) == {"db": "changed", "channels": "alarm"}
     assert arrows(diagram) == {"channels>db": "alarm"}
+
+
+def test_no_new_import_is_not_claimed_beside_a_new_call_by_a_full_path():
+    fields = {"nodes": [node("~start", "a/x.rs"), node("+render", "b/y.rs")], "edges": [edge("+start>render")]}
+    assert "no new import" not in what_it_touches(change(["~a", "~b"], **fields)).caption
+    assert "no new import" in what_it_touches(change(["~a", "~b"], ["a>b"], **fields)).caption

@@ -406,3 +406,14 @@ def test_a_route_is_not_named_as_the_way_in_if_some_calls_were_not_followed():
     review = review_of([node("bot", entry="POST /bot"), "~send"], ["bot>send"])
     assert "The flow runs through" in where_it_sits(review).caption
     assert "The flow runs through" not in where_it_sits(review.but(map=review.map.but(limits=["Cut short."]))).caption
+
+
+def test_a_route_is_not_named_as_the_way_in_if_the_picture_has_another():
+    by_slug = node("by_slug", entry="GET /{slug}")
+    assert "The flow runs" not in draw([by_slug, node("~ping", entry="GET /ping")], ["by_slug>ping"]).caption
+    assert "The flow runs" not in draw([by_slug, "~on_mail", "+match"], ["+by_slug>match", "+on_mail>match"]).caption
+
+
+def test_a_symbol_whose_contract_is_changed_is_not_drawn_as_added():
+    diagram = draw(["~view", "+Form"], ["view>Form"], contracts=[contract("api", "Form", "changed", node="Form")])
+    assert boxes(diagram)["Form"].mark is Mark.CHANGED

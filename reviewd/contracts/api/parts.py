@@ -58,7 +58,8 @@ class Part(NamedTuple):
 def parts_of(source: SourceText, symbol: Symbol) -> list[Part]:
     """Returns the parts of a function or a type. A value has none."""
     declaration = find_declaration(source, symbol)
-    if declaration is None or symbol.kind is NodeKind.VALUE:
+    # A property whose type is a function is a part of its interface.
+    if declaration is None or symbol.kind is NodeKind.VALUE or declaration.type == "property_signature":
         return []
     if symbol.kind is NodeKind.FUNCTION:
         return list(_function_parts(declaration))
@@ -155,7 +156,9 @@ def _bases(declaration: Node) -> Iterator[Part]:
         if _BASE_LISTS.fullmatch(clause.type):
             for base in _children(clause):
                 text = re.sub(r"^(extends|implements) ", "", _text(base))
-                yield Part(f"extends {text}", f"extends {text}", line_of(base))
+                is_interface = base.type == "implements_clause" or clause.type == "super_interfaces"
+                keyword = "implements" if is_interface else "extends"
+                yield Part(f"extends {text}", f"{keyword} {text}", line_of(base))
 
 
 def _type_parts(declaration: Node, path: str) -> Iterator[Part]:

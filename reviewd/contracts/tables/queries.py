@@ -48,6 +48,8 @@ _PYTHON_METHODS = (
     "objects|query|select|create|insert|insert_many|update|delete|get|get_or_none|get_or_create|get_by_id|filter"
     "|replace|bulk_create|bulk_update|delete_by_id"
 )
+_PRISMA_CLIENT = r"\b\w*(?i:prisma|db|tx|client|trx)(?:\(\)\)?)?"
+"""A variable, `getPrisma()` or `(await getPrisma())`."""
 _PRISMA_METHODS = r"find(?:Many|First|Unique)\w*|(?:create|update|delete)(?:Many\w*)?|upsert|count|aggregate|groupBy"
 _RAILS_METHODS = (
     r"where|find\w*|create\w*|new|all|first|last|order|joins|includes|select|pluck|count|exists|update\w*|insert\w*"
@@ -61,7 +63,7 @@ _PATTERNS = {
         (NamedBy.INHERITED_METHOD, r"\b(?P<name>[A-Z]\w*(?:Service|Repository|Repo|DAO|Dao|Store)\.[a-z]\w*)\("),
     ],
     r"\.[cm]?[jt]sx?$": [
-        (NamedBy.ACCESSOR, rf"\b\w*(?i:prisma|db|tx|client|trx)\s*\.(?P<name>\w+)\s*\.(?:{_PRISMA_METHODS})\("),
+        (NamedBy.ACCESSOR, rf"{_PRISMA_CLIENT}\s*\.(?P<name>\w+)\s*\.(?:{_PRISMA_METHODS})\("),
         (
             NamedBy.MODEL,
             r"(?:\)|\b(?:db|tx|trx))\s*\.(?:from|insert|update|delete|\w+Join)\(\s*(?P<name>[\w.]+)\s*[,)]",

@@ -5,10 +5,13 @@ from collections.abc import Mapping, Sequence
 
 from reviewd.pages.diagrams.graph import lines
 from reviewd.records.changemap import ChangeMap, Edge, Mark, Node, NodeKind
+from reviewd.records.contract import ContractChange, ContractKind
 from reviewd.records.review import Review
 
 MIN_KEPT_LINES = 2
 KEPT_PER_EDITED_LINE = 5
+
+_CHANGED_API = (ContractKind.API, ContractChange.CHANGED)
 
 
 def with_renames(review: Review) -> ChangeMap:
@@ -20,11 +23,15 @@ def with_renames(review: Review) -> ChangeMap:
     kept = {*new_ids, *(use.owner_node for use in review.left_behind)}
     old_nodes = {new.id: old for old, new in _with_same_body(review.map.nodes) if old.id not in kept}
     dropped = {old.id: new_id for new_id, old in old_nodes.items()}
-    if not new_ids and not dropped:
+    # A public symbol that is edited much on its way to another file is added on the map, but its contract is changed.
+    existing = {one.node for one in review.contracts if (one.kind, one.change) == _CHANGED_API}
+    if not new_ids and not dropped and not existing:
         return review.map
 
     def joined(node: Node) -> Node:
         old = old_nodes.get(node.id)
+        if not old and node.id in existing and node.change is Mark.ADDED:
+            return node.but(change=Mark.CHANGED)
         mark = Mark.CHANGED if lines(node) else Mark.UNCHANGED
         return node.but(change=mark, old_id=old.id, removed=old.removed) if old else node
 

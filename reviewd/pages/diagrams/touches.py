@@ -220,7 +220,7 @@ def _caption(
         clauses.append("there is a new cycle, in violet")
     # A new component that imports nothing may use the others by their full paths, as Rust allows.
     is_certain = not change_map.unparsed_paths and all(component.change is not Mark.ADDED for component in touched)
-    if not any(clauses) and change_map.system and is_certain:
+    if not any(clauses) and change_map.system and is_certain and not _has_new_use_without_import(change_map):
         extent += ", and no new import between components"
 
     sentences = [
@@ -229,6 +229,15 @@ def _caption(
         f"Left behind: code in {names(stale)}." if stale else "",
     ]
     return " ".join(filter(None, sentences))
+
+
+def _has_new_use_without_import(change_map: ChangeMap) -> bool:
+    """Whether a new call joins two components that no import joins, as a call by a full path may."""
+    component_of = {node.id: node.component for node in change_map.nodes if not node.test}
+    imported = {(link.source, link.target) for link in change_map.dependencies}
+    calls = (edge for edge in change_map.edges if edge.change is Mark.ADDED and edge.kind is EdgeKind.CALL)
+    pairs = {(component_of.get(edge.source), component_of.get(edge.target)) for edge in calls}
+    return any(source and target and source != target for source, target in pairs - imported)
 
 
 def _dependency_clause(pairs: Sequence[tuple[str, str]], mark: Mark) -> str:

@@ -249,6 +249,9 @@ def _describe_flow(graph: MapGraph, flow: Flow) -> str:
     if not 0 < len(entries) <= 2 or any(box.is_folded for box in entries) or {MAIN, PUBLIC_API} & set(starts):
         return ""
     reached = arrows.reachable_from([box.id for box in entries])
+    has_other_entry = any(box.entry and box not in entries and box.lane is not Lane.CLIENT for box in flow.boxes)
+    if has_other_entry or any(box.lane is Lane.CODE and box.id in changed_ids - reached for box in flow.boxes):
+        return ""
     stores = [box for box in flow.boxes if box.lane is Lane.DATA and box.id in reached & changed_ids]
     ends = series(code(box.label) for box in stores)
     return f"The flow runs through {names(starts)}" + (f" to {ends}." if ends else ".")

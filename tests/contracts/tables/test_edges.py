@@ -28,6 +28,12 @@ QUERIES = {
         "export function load() { return prisma.lineItem.findMany(); }",
         "LineItem",
     ),
+    "prisma from a function": (
+        {"schema.prisma": "model LineItem {\n id Int\n}"},
+        "store.ts",
+        "export function load() { return getPrisma().lineItem.findMany(); }",
+        "LineItem",
+    ),
     "drizzle": (
         {"schema.ts": 'import "drizzle-orm/pg-core";\nexport const order = pgTable("orders", { id: serial() });'},
         "store.ts",

@@ -278,3 +278,16 @@ def test_gorm_adds_a_column_itself_if_the_code_lets_it(contracts, call, note):
     }
     found = contracts(before, {"order.go": model % "\tTotal int\n"})
     assert [each.note for each in found if each.kind == "column"] == [note]
+
+
+def test_a_model_named_like_a_library_type_removes_no_column(contracts):
+    item = 'package m\ntype Item struct {\n ID int `gorm:"primaryKey"`\n Total time.Duration\n}\n'
+    duration = 'package m\ntype Duration struct {\n ID int `gorm:"primaryKey"`\n}\n'
+    found = contracts({"m/item.go": item}, {"m/duration.go": duration})
+    assert [each.name for each in found if each.kind in ("table", "column")] == ["durations"]
+
+
+def test_a_rails_column_that_is_no_longer_unsigned_is_changed(contracts):
+    schema = 'create_table "names" do |t|\n  t.bigint "user_id"%s\nend\n'
+    found = contracts({"db/schema.rb": schema % ", unsigned: true"}, {"db/schema.rb": schema % ""})
+    assert [(each.name, each.before, each.after) for each in found] == [("names.user_id", "bigint unsigned", "bigint")]

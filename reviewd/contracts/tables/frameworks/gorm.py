@@ -18,6 +18,8 @@ _TABLE_NAME = """(method_declaration receiver: (_ (parameter_declaration type: (
                    body: (_ (_ (return_statement (expression_list (_) @table)))))"""
 _CONSTANT = "(const_spec name: (_) @name value: (expression_list (_) @value))"
 _GORM_MODEL = {"ID": "uint", "CreatedAt": "time.Time", "UpdatedAt": "time.Time", "DeletedAt": "gorm.DeletedAt"}
+_LIBRARY_TYPE = re.compile(r"\*?(time|sql|json|url|net|big|gorm|datatypes|uuid|decimal|null|pq|pgtype)\.")
+"""Such a type is no relation, even if a model has its name, as with `time.Duration`."""
 _RELATION_TAGS = {"foreignkey", "references", "many2many", "polymorphic"}
 
 
@@ -70,7 +72,7 @@ def _columns(field: Node, path: str) -> Iterator[TableColumn]:
                 nullable=not tags.keys() & {"not null", "primarykey", "primary_key"},
                 default=None if default.lower() == "null" else default,
                 attribute=name,
-                related="" if is_stored_list else _type_name(field),
+                related="" if is_stored_list or _LIBRARY_TYPE.match(go_type) else _type_name(field),
                 path=path,
                 line=line,
             )

@@ -129,9 +129,10 @@ def _columns_named(subject: str, call: CallSyntax, path: str) -> list[TableColum
 
 def _column(name: str, type_: str, call: CallSyntax, path: str) -> TableColumn:
     limit = text_of(call.options.get("limit"))
+    sized_type = f"{type_}({limit})" if limit else type_
     return TableColumn(
         name=name,
-        type=(f"{type_}({limit})" if limit else type_) + "[]" * bool(call.flag("array")),
+        type=sized_type + " unsigned" * bool(call.flag("unsigned")) + "[]" * bool(call.flag("array")),
         nullable=call.flag("null") is not False,
         default=_default(text_of(call.options["default"])) if "default" in call.options else None,
         path=path,
