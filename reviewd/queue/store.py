@@ -1,5 +1,6 @@
 """Reads and writes the queue's file, keeps snapshots of it, and restores it after damage."""
 
+import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -70,7 +71,7 @@ class QueueFile:
             self._write(contents, force_snapshot=queue.needs_snapshot)
 
     def restore(self, reconcile: Callable[[QueueTransaction, Path | None], None]) -> None:
-        """If the queue is damaged, moves it to `damaged/` and replaces it with the newest valid snapshot.
+        """If the queue is damaged, copies it to `damaged/` and replaces it with the newest valid snapshot.
 
         `reconcile` may edit that queue first. It gets the snapshot's path too, or None if there was no snapshot.
         """
@@ -81,7 +82,8 @@ class QueueFile:
             snapshot, queue = self._newest_valid_snapshot()
             reconcile(queue, snapshot)
             if self.path.exists():
-                self.path.replace(_next_in_series(self.folder / _DAMAGED, KEPT_DAMAGED))
+                # It is copied and not moved, or a reader would report for a moment that the queue is missing.
+                shutil.copyfile(self.path, _next_in_series(self.folder / _DAMAGED, KEPT_DAMAGED))
             self._write(queue.changed_contents() or queue.before, force_snapshot=True)
 
     def snapshots(self) -> list[Path]:

@@ -366,6 +366,7 @@ def the_queue_is_damaged(site, damage, words):
     before = site.daemon.streak(Stage.QUEUE).last_run
     damage(site.queue.store.path)
     site.daemon.until(lambda: site.daemon.streak(Stage.QUEUE).last_run != before)
+    site.daemon.until(site.queue.store.read)  # The repair is recorded before the queue is written.
     yield Red("queue", Cause.DAMAGED, words, run=False)
     site.run()
     site.run()
