@@ -39,6 +39,8 @@ MAX_INDENT = 12
 """A part that would be indented further than this starts at the margin."""
 
 _INDENTED_LANGUAGES = (".py", ".yml", ".yaml")
+_PAIRED = (Omission.REORDERED, Omission.LAYOUT, Omission.REPEATED, Omission.RENAMED)
+"""Such a row would seem to be lost or new if it were shown without the other of its pair."""
 
 FindFile = Callable[[str], ShownFile | None]
 
@@ -205,8 +207,7 @@ def _longest_runs(all_rows: Sequence[DiffRow], telling: Collection[DiffRow], roo
 
 def _parts(file: ShownFile, chosen: set[DiffRow], omitted: Mapping[DiffRow, Omission]) -> list[EditPart]:
     """Returns the chosen rows with the context that joins them, parted wherever something is left out."""
-    # One end of a moved or indented line would look like an edit.
-    may_bridge = {row for row, reason in omitted.items() if reason not in (Omission.REORDERED, Omission.LAYOUT)}
+    may_bridge = {row for row, reason in omitted.items() if reason not in _PAIRED}
     shown = {row for section in file.sections for row in _with_context(section.rows, chosen, may_bridge)}
     parts: list[tuple[list[DiffRow], Counter[Omission]]] = [([], Counter())]
     for section in file.sections:

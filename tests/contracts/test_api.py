@@ -120,3 +120,8 @@ def test_a_callbacks_parameter_is_a_part_of_its_interface_and_not_a_result(api):
 def test_an_implemented_interface_is_told_from_a_base_class(api):
     [contract] = api("ts", "export class Order implements Sale {}\n", "export class Order extends Base {}\n")
     assert (contract.parts_removed, contract.parts_added) == (["implements Sale"], ["extends Base"])
+
+
+def test_what_configures_the_wrapper_of_a_default_export_is_not_public(api):
+    source = "const total = (%s) => 1\nconst Chart = (%s) => 1\nexport default connect(total)(Chart)\n"
+    assert [contract.name for contract in api("ts", source % ("a", "a"), source % ("b", "b"))] == ["Chart"]

@@ -44,7 +44,7 @@ def test_a_bump_in_many_manifests_is_stated_once_and_their_text_is_not_shown():
     bumps = [contract("package", "grpc", "changed", before="v1", after="v1.2", path=path) for path in paths]
     diagram = compare([file_node(f"~{path}", added=20) for path in paths], contracts=bumps)
     assert rows(diagram) == {"package": ["grpc v1 → v1.2"]}
-    assert (diagram.caption, diagram.edits) == ("1 package is changed.", [])
+    assert (diagram.caption, diagram.edits) == ("1 directly required package is changed.", [])
 
 
 def test_a_job_shows_only_the_access_that_comes_or_goes():
@@ -199,7 +199,7 @@ def test_a_call_is_not_lost_when_the_call_between_it_and_its_repeat_goes():
 def test_the_caption_of_contracts_says_if_there_is_more():
     removal = contract("package", "ehcache", "removed", path="build.gradle")
     diagram = compare([file_node("~build.gradle", added=6)], contracts=[removal])
-    assert diagram.caption == "1 package is removed; the main edits follow."
+    assert diagram.caption == "1 directly required package is removed; the main edits follow."
 
 
 def test_a_workflow_named_after_tests_is_shown():
@@ -240,3 +240,22 @@ def test_a_new_member_is_listed_once():
     props = contract("api", "Props", "changed", parts_added=["onSave?: () => void"])
     diagram = compare([], contracts=[props, contract("api", "Props.onSave")])
     assert rows(diagram) == {"API": ["Props", "+ onSave?: () => void"]}
+
+
+def test_a_call_that_a_replaced_function_also_made_is_not_new():
+    orders = [call_order("login", "lost", "failed"), call_order("lost", "retry"), call_order("failed", after="retry")]
+    [comparison] = compare([long_edit("~login"), "-lost", "+failed"], orders=orders).comparisons
+    assert sides(comparison) == ["-lost retry", "+failed retry"]
+
+
+def test_a_packages_method_is_the_same_call_wherever_its_receiver_comes_from():
+    order = call_order("find", "parse Parse().Find@goquery", "Document.Find@goquery")
+    assert sides(compare([long_edit("~find")], orders=[order]).comparisons[0]) == [
+        "-parse Parse().Find",
+        "Document.Find",
+    ]
+
+
+def test_a_repeated_edit_of_spaces_is_not_stated():
+    repeat = RepeatedEdit(old=">=", new=" >= ", lines=9, path="setup.py", line=1)
+    assert rows(before_and_after(a_review(map=ChangeMap(repeated_edits=[repeat])))) == {}

@@ -93,3 +93,9 @@ def test_no_new_import_is_not_claimed_beside_a_new_call_by_a_full_path():
     fields = {"nodes": [node("~start", "a/x.rs"), node("+render", "b/y.rs")], "edges": [edge("+start>render")]}
     assert "no new import" not in what_it_touches(change(["~a", "~b"], **fields)).caption
     assert "no new import" in what_it_touches(change(["~a", "~b"], ["a>b"], **fields)).caption
+
+
+def test_the_number_of_dependencies_is_a_minimum_beside_a_new_component():
+    links = ["+a>d", "+b>d", "+c>d"]
+    assert "At least 3 dependencies are new" in what_it_touches(change(["~a", "~b", "~c", "+d"], links)).caption
+    assert ". 3 dependencies are new" in what_it_touches(change(["~a", "~b", "~c", "d"], links)).caption

@@ -417,3 +417,9 @@ def test_a_route_is_not_named_as_the_way_in_if_the_picture_has_another():
 def test_a_symbol_whose_contract_is_changed_is_not_drawn_as_added():
     diagram = draw(["~view", "+Form"], ["view>Form"], contracts=[contract("api", "Form", "changed", node="Form")])
     assert boxes(diagram)["Form"].mark is Mark.CHANGED
+
+
+def test_an_unedited_member_of_a_type_that_is_renamed_with_its_file_is_not_removed():
+    nodes = ["~view", node("-Old.retry", "app/old.ts", removed=0), node("+New.retry", "app/new.ts", added=0)]
+    files = [FileSummary(path="app/new.ts", old_path="app/old.ts", status="renamed")]
+    assert where_it_sits(review_of(nodes).but(files=files)).caption.startswith("The change is to `view`.")

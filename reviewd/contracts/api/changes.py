@@ -133,8 +133,9 @@ def _is_exported(index: ContractIndex, definition: Definition) -> bool:
     exports = definition.file.facts.members.get(EXPORTS)
     if exports is None or definition.symbol.name in exports:
         return True
-    # A default export may wrap the symbol, as in `export default memo(Chart)`.
-    default = rf"(export default|module\.exports =)[^{{;\n]*\b{re.escape(definition.symbol.name)}\b"
+    # A default export may wrap the symbol, as in `export default memo(Chart)`. In `connect(select)(Chart)`, the
+    # first argument only configures the wrapper.
+    default = rf"(export default|module\.exports =)[^{{;\n]*\b{re.escape(definition.symbol.name)}\b(?!.*\)\()"
     return bool(re.search(default, _source_of(index, definition).text))
 
 

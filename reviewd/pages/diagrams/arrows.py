@@ -171,7 +171,7 @@ class ArrowSelection:
         if edge.kind is EdgeKind.DISPATCH:
             return "implemented by"
         if edge.kind is EdgeKind.INHERIT:
-            return "extends"
+            return "inherits"
         return request if self._graph.passes_control(edge) else "uses"
 
 

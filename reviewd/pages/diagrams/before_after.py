@@ -198,7 +198,8 @@ def _contracts_clause(contracts: Sequence[Contract]) -> str:
 
 
 def _noun(kind: ContractKind) -> str:
-    return "public symbol" if kind is ContractKind.API else KIND_NAMES[kind]
+    nouns = {ContractKind.API: "public symbol", ContractKind.PACKAGE: "directly required package"}
+    return nouns.get(kind, KIND_NAMES[kind])
 
 
 def _code_caption(graph: MapGraph, comparisons: Sequence[StepComparison], edits: Sequence[Node]) -> str:

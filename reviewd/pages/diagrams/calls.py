@@ -44,19 +44,25 @@ class CallComparer:
         self, calls: Sequence[ComparedStep], other_calls: Sequence[ComparedStep], side: Side
     ) -> list[ComparedStep]:
         """Adds the calls of each callee that exists on this side only, so that extracting a function loses none."""
-        other_keys = {call.key for call in other_calls}
+        other_side = Side.OLD if side is Side.NEW else Side.NEW
+        callees = filter(None, (self._one_sided_callee(call, other_side) for call in other_calls))
+        indirect_calls = [call for callee in callees for call in self._own_calls(callee, other_side)]
+        other_keys = {call.key for call in (*other_calls, *indirect_calls)}
         expanded = []
         for call in calls:
             expanded.append(call)
-            callee = self._nodes.get(call.key)
-            is_on_this_side_only = callee and callee.change is (Mark.ADDED if side is Side.NEW else Mark.REMOVED)
-            if callee and is_on_this_side_only and callee.id not in self.nested_ids:
+            callee = self._one_sided_callee(call, side)
+            if callee and callee.id not in self.nested_ids:
                 self.nested_ids.add(callee.id)
                 nested_calls = enumerate(self._own_calls(callee, side))
                 shown = MAX_NESTED if side is Side.NEW else 0
                 kept = (nested for position, nested in nested_calls if nested.key in other_keys or position < shown)
                 expanded += [nested._replace(is_nested=True) for nested in kept]
         return expanded
+
+    def _one_sided_callee(self, call: ComparedStep, side: Side) -> Node | None:
+        callee = self._nodes.get(call.key)
+        return callee if callee and callee.change is (Mark.ADDED if side is Side.NEW else Mark.REMOVED) else None
 
     def _own_calls(self, node: Node, side: Side) -> list[ComparedStep]:
         """Returns a function's calls without logging."""
@@ -69,7 +75,8 @@ class CallComparer:
             ComparedStep(
                 f"@{call.name}" if call.is_decorator else call.name.removeprefix(own_prefix),
                 place=CodePlace(path, call.line, node.name, side),
-                target=call.target,
+                # A package's method is spelled after where its receiver comes from, and that may change.
+                target=call.target or f"{call.package}:{call.name.rpartition('.')[2]}",
             )
             for call in (order.after if side is Side.NEW else order.before)
             if not is_noisy_call(call)

@@ -116,11 +116,11 @@ def is_mostly_repeated(review: Review) -> bool:
 
 
 def _repeats(review: Review) -> list[RepeatedEdit]:
-    """Leaves out the edits in lock files and generated code, and new versions of packages."""
+    """Leaves out the edits in lock files and generated code, those of spaces alone, and new versions of packages."""
     versions = {(one.before, one.after) for one in review.contracts if one.kind is ContractKind.PACKAGE}
     skipped = {file.path for file in review.files if file.skipped}
     edits = (edit for edit in review.map.repeated_edits if (edit.old, edit.new) not in versions)
-    return [edit for edit in edits if edit.path not in skipped]
+    return [edit for edit in edits if edit.path not in skipped and edit.old.split() != edit.new.split()]
 
 
 def _added_lines(review: Review) -> int:

@@ -16,12 +16,15 @@ _CHANGED_API = (ContractKind.API, ContractChange.CHANGED)
 
 def with_renames(review: Review) -> ChangeMap:
     """Returns the map in which a renamed symbol is changed, and its calls are new only if they were not made before."""
+    new_paths = {file.old_path: file.path for file in review.files if file.old_path}
     public = {(one.path, one.old_name): one.node for one in review.contracts if one.old_name and one.node}
     removed = (node for node in review.map.nodes if node.change is Mark.REMOVED)
-    new_ids = {node.id: new_id for node in removed if (new_id := public.get((node.path, node.name)))}
+    new_ids = {
+        node.id: new_id for node in removed if (new_id := public.get((new_paths.get(node.path, node.path), node.name)))
+    }
     # The old node of a symbol that has left code behind is what that code's arrow leads to.
     kept = {*new_ids, *(use.owner_node for use in review.left_behind)}
-    old_nodes = {new.id: old for old, new in _with_same_body(review.map.nodes) if old.id not in kept}
+    old_nodes = {new.id: old for old, new in _with_same_body(review.map.nodes, new_paths) if old.id not in kept}
     dropped = {old.id: new_id for new_id, old in old_nodes.items()}
     # A public symbol that is edited much on its way to another file is added on the map, but its contract is changed.
     existing = {one.node for one in review.contracts if (one.kind, one.change) == _CHANGED_API}
@@ -39,12 +42,12 @@ def with_renames(review: Review) -> ChangeMap:
     return review.map.but(nodes=nodes, edges=_with_old_calls(review.map.edges, new_ids | dropped))
 
 
-def _with_same_body(nodes: Sequence[Node]) -> list[tuple[Node, Node]]:
+def _with_same_body(nodes: Sequence[Node], new_paths: Mapping[str, str]) -> list[tuple[Node, Node]]:
     """Returns each removed and added symbol of one file in which the diff leaves the same lines, and most of them."""
     by_file = defaultdict(list)
     for node in nodes:
         if node.change in (Mark.ADDED, Mark.REMOVED) and node.kind in (NodeKind.FUNCTION, NodeKind.TYPE):
-            by_file[node.path, node.change].append(node)
+            by_file[new_paths.get(node.path, node.path), node.change].append(node)
     alike: dict[tuple[str, str, int], list[Node]] = defaultdict(list)
     for (path, _), symbols in by_file.items():
         owners = {node.name.rpartition(".")[0] for node in symbols if node.kind is NodeKind.FUNCTION}

@@ -211,16 +211,17 @@ def _caption(
     if change_map.system:
         extent = f"{len(touched):,} of {count(total, 'component')}"
     links = _product_dependencies(change_map)
+    # A new component may use the others, or be used by them, by full paths and without an import, as Rust allows.
+    has_new_component = any(component.change is Mark.ADDED for component in touched)
+    is_certain = not (change_map.unparsed_paths or has_new_component or _has_new_use_without_import(change_map))
     clauses = []
     for mark in (Mark.ADDED, Mark.REMOVED):
         pairs = [(link.source, link.target) for link in links if link.change is mark]
         inner_pairs = [(found.source, found.target) for found in folder_imports if found.dependency.change is mark]
-        clauses.append(_dependency_clause(pairs or inner_pairs, mark))
+        clauses.append(_dependency_clause(pairs or inner_pairs, mark, is_certain=is_certain))
     if any(link.new_cycle for link in links):
         clauses.append("there is a new cycle, in violet")
-    # A new component that imports nothing may use the others by their full paths, as Rust allows.
-    is_certain = not change_map.unparsed_paths and all(component.change is not Mark.ADDED for component in touched)
-    if not any(clauses) and change_map.system and is_certain and not _has_new_use_without_import(change_map):
+    if not any(clauses) and change_map.system and is_certain:
         extent += ", and no new import between components"
 
     sentences = [
@@ -240,12 +241,13 @@ def _has_new_use_without_import(change_map: ChangeMap) -> bool:
     return any(source and target and source != target for source, target in pairs - imported)
 
 
-def _dependency_clause(pairs: Sequence[tuple[str, str]], mark: Mark) -> str:
+def _dependency_clause(pairs: Sequence[tuple[str, str]], mark: Mark, *, is_certain: bool) -> str:
     targets: dict[str, list[str]] = {}
     for source, target in pairs:
         targets.setdefault(source, []).append(target)
     if len(targets) > 2:
-        return f"{len(pairs):,} dependencies are {'new' if mark is Mark.ADDED else 'removed'}"
+        number = f"{len(pairs):,}" if is_certain else f"at least {len(pairs):,}"
+        return f"{number} dependencies are {'new' if mark is Mark.ADDED else 'removed'}"
     return series(f"{code(source)} {_VERBS[mark]} {names(imported, 2)}" for source, imported in targets.items())
 
 
