@@ -56,5 +56,4 @@ def entry_of(index: ContractIndex, definition: Definition) -> str | None:
         return None
     url_path = min((route.url_path for route in routes), key=lambda path: (path.count("/"), "." in path))
     methods = dict.fromkeys(route.method for route in routes if route.url_path == url_path)
-    is_whole = any(route.url_path == url_path and not route.has_unknown_prefix for route in routes)
-    return f"{'|'.join(methods)} {'' if is_whole else '/…'}{url_path}"
+    return f"{'|'.join(methods)} {url_path}"

@@ -109,9 +109,3 @@ def test_a_call_with_an_unknown_base_gets_no_edge_if_two_routes_fit(linked):
     views = "".join(f"@app.get('{url}')\ndef view{n}(): pass\n" for n, url in enumerate(("/tags", "/api/tags")))
     server = {"app.py": f"from flask import Flask\napp = Flask(1)\n{views}"}
     assert steps(linked(server, {"a.js": "function f(base) { fetch(`${base}tags/`) }\n"}), "http") == set()
-
-
-def test_an_entry_point_shows_that_its_prefix_is_unknown(linked):
-    source = 'app = Flask("a")\n@app.get(f"{find_prefix()}/files")\ndef files(): return %s\n'
-    change_map = linked({"app.py": source % 1}, {"app.py": source % 2})
-    assert [node.entry for node in change_map.nodes if node.name == "files"] == ["GET /…/files"]
