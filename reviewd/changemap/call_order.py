@@ -36,7 +36,9 @@ def _calls(index: CodeIndex, version: SymbolVersion | None) -> Iterator[CallSite
         if site.kind is EdgeKind.CALL and (call := _call_at(index, file, site)):
             calls += [(line, call) for line in (site.line, *site.later_lines)]
     for line, call in sorted(calls, key=lambda placed: placed[0]):
-        yield call.but(line=line, is_decorator=file.lines[line - 1].lstrip().startswith(b"@"))
+        # In Ruby, `@` starts an instance variable.
+        is_decorator = file.suffix != ".rb" and file.lines[line - 1].lstrip().startswith(b"@")
+        yield call.but(line=line, is_decorator=is_decorator)
 
 
 def _call_at(index: CodeIndex, file: SourceFile, site: Site) -> CallSite | None:

@@ -60,6 +60,9 @@ class Certainty:
             return True
         if _REGISTERING_DECORATOR.match(definition.file.lines[symbol.line - 1]):
             return True
+        facts = definition.file.facts
+        if symbol.owner in facts.extensions and facts.bases.get(symbol.owner):  # It implements a trait.
+            return True
         owner = self._resolver.owner(definition)
         ancestors = self._resolver.lineage(owner) if owner else ()
         has_dynamic_base = any(self._has_dynamic_code(ancestor.file) for ancestor in ancestors)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from posixpath import dirname
 
 from reviewd.changemap.components import Components, group_label
@@ -101,8 +102,18 @@ def folder_dependencies(
     return [
         _dependency(*pair, Mark.ADDED if pair in new else Mark.REMOVED, imports)
         for pair, imports in sorted({**old, **new}.items())
-        if (pair in old) != (pair in new)
+        if (pair in old) != (pair in new) and not _joins_subfolders(pair, base if pair in new else head, components)
     ]
+
+
+def _joins_subfolders(pair: Pair, snapshot: Snapshot, components: Components) -> bool:
+    """Whether an import joins two separate folders if their subfolders count as parts of them."""
+    source, target = map(PurePosixPath, pair)
+    if source.is_relative_to(target) or target.is_relative_to(source):
+        return False
+    folders = [folder for folder in snapshot.folders if f"{folder}/".startswith(f"{source}/")]
+    imported = (folder for _, folder in _imports_within_components(snapshot, folders, components))
+    return any(PurePosixPath(folder).is_relative_to(target) for folder in imported)
 
 
 def _imports_within_components(

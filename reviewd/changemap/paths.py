@@ -6,6 +6,7 @@ from functools import lru_cache
 _TEST_WORD = re.compile(r"[tT]est|spec|mock|e2e|^t/")
 _TEST = re.compile(
     r"(^|/)(tests?|Tests|__tests__|__mocks__|__fixtures__|testdata|e2e|[\w-]+[_-]tests|[\w.]+\.\w*Tests)/"
+    r"|(^|/)tests?[_-](e2e|integration|unit)/"
     r"|^(t|testing|spec)/"
     r"|(^|/)(test_[^/]*|tests?\.\w+|conftest\.py)$"
     r"|[._-](test|spec|test-d)\.\w+$"

@@ -37,7 +37,7 @@ class Omission(Enum):
     RENAMED = "with only a name replaced"
     MOVED_IN = "moved from elsewhere"
     MOVED_OUT = "moved elsewhere"
-    REORDERED = "moved or indented"
+    REORDERED = "moved or realigned"
     LAYOUT = "indented or wrapped anew"
     COMMENT = "of comments"
     IMPORT = "of imports"
@@ -144,10 +144,20 @@ def _old_and_new(row: DiffRow) -> tuple[str, ...]:
 
 
 def find_reordered(rows: Sequence[DiffRow]) -> list[DiffRow]:
-    """Returns the rows whose text the edit removes as often as it adds it. Lone brackets match by chance."""
-    added = Counter(row.text.strip() for row in rows if row.new)
-    removed = Counter(row.text.strip() for row in rows if not row.new)
-    return [row for row in rows if added[row.text.strip()] == removed[row.text.strip()] and _WORD.search(row.text)]
+    """Returns the rows whose text, spaces apart, the edit removes as often as it adds it.
+
+    Lone brackets match by chance, so they count only beside rows with words.
+    """
+    texts = {row: " ".join(row.text.split()) for row in rows}
+    added = Counter(texts[row] for row in rows if row.new)
+    removed = Counter(texts[row] for row in rows if not row.new)
+    kept = [row for row in rows if added[texts[row]] == removed[texts[row]] and has_word(row)]
+    brackets = [row for row in rows if not has_word(row) and added[texts[row]] and removed[texts[row]]]
+    return kept + brackets if kept else []
+
+
+def has_word(row: DiffRow) -> bool:
+    return bool(_WORD.search(row.text))
 
 
 def find_renamed(rows: Sequence[DiffRow]) -> list[DiffRow]:

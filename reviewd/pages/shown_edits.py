@@ -15,6 +15,7 @@ from reviewd.pages.edit_rows import (
     find_omissions,
     find_renamed,
     find_reordered,
+    has_word,
     is_only_laid_out_anew,
     only_replaces,
     rows_by_node,
@@ -192,7 +193,8 @@ def _longest_runs(all_rows: Sequence[DiffRow], telling: Collection[DiffRow], roo
     A removed line without its replacement would seem to be lost. So only the first run may be cut, and one that only
     removes lines is shown only if none adds any.
     """
-    groups = groupby(all_rows, lambda row: row.kind == "context")
+    # A bracket or a blank line that both sides share by chance does not end a run.
+    groups = groupby(filter(_is_edit_or_has_word, all_rows), lambda row: row.kind == "context")
     runs = [[row for row in run if row in telling] for is_context, run in groups if not is_context]
     longest, *others = sorted(runs, key=lambda run: (any(row.new for row in run), len(run)), reverse=True)
     removed = [row for row in longest if row.kind == "removed"]
@@ -203,6 +205,10 @@ def _longest_runs(all_rows: Sequence[DiffRow], telling: Collection[DiffRow], roo
         if any(row.new for row in run) and _height(chosen) + _height(run) <= room:
             chosen.update(run)
     return chosen
+
+
+def _is_edit_or_has_word(row: DiffRow) -> bool:
+    return row.kind != "context" or has_word(row)
 
 
 def _parts(file: ShownFile, chosen: set[DiffRow], omitted: Mapping[DiffRow, Omission]) -> list[EditPart]:

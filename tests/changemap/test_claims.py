@@ -213,3 +213,27 @@ def test_a_hunk_is_headed_by_the_function_that_it_edits(indexed, old, new, headi
 def test_an_entry_point_gets_no_verdict_beside_tests_that_are_not_read(mapped, others, tested):
     source = "package main\nfunc main() { println(%s) }\n"
     assert node(mapped({"a.go": source % 1} | others, {"a.go": source % 2}), "main").tested is tested
+
+
+def test_a_method_of_a_librarys_trait_gets_no_verdict(mapped):
+    source = "use axum::FromRef;\nuse std::sync::Arc;\nimpl FromRef for Arc {\n    fn from_ref() -> u8 { %s }\n}\n"
+    found = mapped({"Cargo.toml": '[package]\nname = "a"\n', "src/main.rs": source % 1}, {"src/main.rs": source % 2})
+    assert node(found, "Arc.from_ref").tested is None
+
+
+def test_an_import_is_not_new_if_subfolders_had_it(mapped):
+    before = {"go.mod": "module m\n", "api/auth/dto/a.go": 'package dto\nimport "m/api/user"\n'}
+    before |= {f"api/{name}/a.go": f"package {name}\n" for name in ("auth", "user", "mail")}
+    before |= {f"web{number}/b.go": "package web\n" for number in range(40)}
+    found = mapped(before, {"api/auth/a.go": 'package auth\nimport "m/api/user"\nimport "m/api/mail"\n'})
+    assert [(link.source, link.target) for link in found.folder_dependencies] == [("api/auth", "api/mail")]
+
+
+def test_a_folder_of_browser_tests_holds_tests(mapped):
+    assert node(mapped({"a.py": ""}, {"app/tests_e2e/helpers.py": "def open(): pass\n"}), "open").test
+
+
+def test_a_ruby_instance_variable_is_no_decorator(mapped):
+    source = "class Till\n  def load\n  end\n  def ring\n    @sum = %s\n  end\nend\n"
+    [order] = mapped({"till.rb": source % 1}, {"till.rb": source % "load()"}).call_orders
+    assert [call.is_decorator for call in order.after] == [False]

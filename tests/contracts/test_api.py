@@ -125,3 +125,9 @@ def test_an_implemented_interface_is_told_from_a_base_class(api):
 def test_what_configures_the_wrapper_of_a_default_export_is_not_public(api):
     source = "const total = (%s) => 1\nconst Chart = (%s) => 1\nexport default connect(total)(Chart)\n"
     assert [contract.name for contract in api("ts", source % ("a", "a"), source % ("b", "b"))] == ["Chart"]
+
+
+def test_a_field_that_moves_to_a_base_class_is_not_removed(api):
+    before = "class Base:\n    pass\nclass Order(Base):\n    secret = 1\n    old = 2\n"
+    after = "class Base:\n    secret = 1\nclass Order(Base):\n    pass\n"
+    assert [each.parts_removed for each in api("py", before, after) if each.name == "Order"] == [["old"]]

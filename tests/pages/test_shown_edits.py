@@ -133,3 +133,18 @@ def test_a_cut_edit_does_not_show_moved_lines_as_lost():
     files = [diff("form.html", f"+if enabled\n{removed} kept\n{added}+end")]
     [edit] = select(files, [file_node("~form.html", added=32, removed=30)]).shown
     assert [text for text in texts(edit) if text[0] in "+-"] == ["+if enabled", "+end"]
+
+
+def test_realigned_lines_do_not_displace_the_real_edit():
+    table = "".join(f"-| {n} | a |\n" for n in range(30)) + "".join(f"+| {n}    | a |\n" for n in range(30))
+    files = [diff("a.md", f"-old link\n+new link\n kept\n{table}")]
+    [edit] = select(files, [file_node("~a.md", added=31, removed=31)]).shown
+    assert texts(edit) == ["-old link", "+new link", "60 lines moved or realigned"]
+
+
+def test_a_shared_bracket_does_not_part_a_removed_line_from_its_replacement():
+    removed = "".join(f"-old{n}()\n" for n in range(60))
+    added = "".join(f"+new{n}()\n" for n in range(50))
+    files = [diff("a.go", f"{removed}+skip()\n }}\n{added}")]
+    [edit] = select(files, [file_node("~a.go", added=51, removed=60)]).shown
+    assert {"-old0()", "+new0()"} <= set(texts(edit))

@@ -41,7 +41,7 @@ def find_api_changes(index: ContractIndex) -> Iterator[Contract | Doubt]:
         versions = [each for each in (edit.old, edit.new) if each]
         if any(_is_part_of_type(each, whole) for each in versions):
             continue
-        contract = _contract(edit)
+        contract = _contract(index, edit)
         if contract and any(_is_public(index, each) for each in versions):
             yield contract.but(node=index.code.at_head(versions[-1]).id)
 
@@ -65,13 +65,15 @@ def _is_part_of_type(definition: Definition, whole: set[str]) -> bool:
     return is_field or (bool(symbol.owner) and f"{definition.file.path}::{symbol.owner}" in whole)
 
 
-def _contract(edit: DeclarationEdit) -> Contract | None:
+def _contract(index: ContractIndex, edit: DeclarationEdit) -> Contract | None:
     contract = contract_of(_declaration(edit.old), _declaration(edit.new))
     before, after = _shown(edit.old_parts), _shown(edit.new_parts)
     if not edit.old or not edit.new:
         return contract.but(parts_removed=before, parts_added=after)
-    removed = [text for text in _shown(_unless_method(edit.old_parts, edit.new_parts, edit.new)) if text not in after]
-    added = [text for text in _shown(_unless_method(edit.new_parts, edit.old_parts, edit.old)) if text not in before]
+    old_parts = _unless_kept(index, edit.old_parts, edit.new_parts, edit.new)
+    new_parts = _unless_kept(index, edit.new_parts, edit.old_parts, edit.old)
+    removed = [text for text in _shown(old_parts) if text not in after]
+    added = [text for text in _shown(new_parts) if text not in before]
     is_reordered = edit.new.symbol.kind is NodeKind.FUNCTION and before != after and "{" not in (contract.after or "")
     if removed or added:
         before, after = removed, added
@@ -82,13 +84,18 @@ def _contract(edit: DeclarationEdit) -> Contract | None:
     )
 
 
-def _unless_method(parts: Sequence[Part], other_parts: Sequence[Part], other: Definition) -> list[Part]:
-    """Leaves out fields that are a method, a getter or set on `self` at the other commit: they neither come nor go."""
+def _unless_kept(
+    index: ContractIndex, parts: Sequence[Part], other_parts: Sequence[Part], other: Definition
+) -> list[Part]:
+    """Leaves out fields that are a method, a getter, inherited or set on `self` at the other commit."""
     members = (other.file.facts.symbols[number] for number in other.file.lookup.symbols_in(other.symbol.name))
     methods = {symbol.bare for symbol in members if symbol.kind is NodeKind.FUNCTION}
     if other.file.suffix == ".py":
         lines = other.file.snapshot.text(other.file.path).split("\n")[other.symbol.line - 1 : other.symbol.end_line]
         methods.update(_INSTANCE_ATTRIBUTE.findall("\n".join(lines)))
+    if other.symbol.kind is NodeKind.TYPE:
+        for ancestor in index.code.linker.resolver.lineage(other)[1:]:
+            methods.update(ancestor.file.facts.members.get(ancestor.symbol.name, ()))
     methods -= {part.name for part in other_parts}
     return [part for part in parts if not (part.is_field and part.name in methods)]
 
