@@ -60,6 +60,8 @@ class Certainty:
             return True
         if _REGISTERING_DECORATOR.match(definition.file.lines[symbol.line - 1]):
             return True
+        if definition.file.suffix == ".go" and symbol.owner and symbol.bare[:1].isupper():
+            return True  # It may satisfy a library's interface.
         facts = definition.file.facts
         if symbol.owner in facts.extensions and facts.bases.get(symbol.owner):  # It implements a trait.
             return True

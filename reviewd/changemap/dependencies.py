@@ -107,11 +107,12 @@ def folder_dependencies(
 
 
 def _joins_subfolders(pair: Pair, snapshot: Snapshot, components: Components) -> bool:
-    """Whether an import joins two separate folders if their subfolders count as parts of them."""
+    """Whether an import joins two folders if their subfolders count as parts of them."""
     source, target = map(PurePosixPath, pair)
-    if source.is_relative_to(target) or target.is_relative_to(source):
+    if source.is_relative_to(target):
         return False
-    folders = [folder for folder in snapshot.folders if f"{folder}/".startswith(f"{source}/")]
+    inside = (folder for folder in snapshot.folders if f"{folder}/".startswith(f"{source}/"))
+    folders = [folder for folder in inside if not PurePosixPath(folder).is_relative_to(target)]
     imported = (folder for _, folder in _imports_within_components(snapshot, folders, components))
     return any(PurePosixPath(folder).is_relative_to(target) for folder in imported)
 

@@ -42,8 +42,13 @@ def _line_pairs(diff: FileDiff) -> Iterator[tuple[DiffLine, DiffLine]]:
     """Pairs each run of removed lines, in order, with the added lines that follow it."""
     runs = [list(run) for _, run in groupby(diff.lines(), lambda line: line.mark)]
     for removed, added in pairwise(runs):
-        if removed[0].mark == "-" and added[0].mark == "+":
+        if removed[0].mark == "-" and added[0].mark == "+" and not _is_wrapped_anew(removed, added):
             yield from zip(removed, added, strict=False)
+
+
+def _is_wrapped_anew(removed: Sequence[DiffLine], added: Sequence[DiffLine]) -> bool:
+    old, new = ("".join(word for line in run for word in line.text.split()) for run in (removed, added))
+    return old == new
 
 
 def only_replacement(old_line: str, new_line: str) -> tuple[str, str] | None:

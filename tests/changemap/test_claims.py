@@ -237,3 +237,20 @@ def test_a_ruby_instance_variable_is_no_decorator(mapped):
     source = "class Till\n  def load\n  end\n  def ring\n    @sum = %s\n  end\nend\n"
     [order] = mapped({"till.rb": source % 1}, {"till.rb": source % "load()"}).call_orders
     assert [call.is_decorator for call in order.after] == [False]
+
+
+def test_a_go_method_that_a_library_may_call_gets_no_verdict(mapped):
+    source = "package a\ntype Span struct{}\nfunc (Span) HashInclude() int { return %s }\n"
+    assert node(mapped({"a.go": source % 1}, {"a.go": source % 2}), "Span.HashInclude").tested is None
+
+
+def test_lines_that_are_only_joined_repeat_no_replacement(mapped):
+    wrapped = "".join(f"a{n} = Math.random()\n  .toString(36)\nkeep{n}()\n" for n in range(4))
+    assert mapped({"a.js": wrapped}, {"a.js": wrapped.replace("\n  .", ".")}).repeated_edits == []
+
+
+def test_a_folder_still_imports_what_one_of_its_subfolders_imports(mapped):
+    user = 'package ui\nimport "m/ui/parts"\n'
+    before = {"go.mod": "module m\n", "ui/a.go": user, "ui/menu/a.go": user, "ui/parts/a.go": "package parts\n"}
+    before |= {f"web{number}/b.go": "package web\n" for number in range(40)}
+    assert mapped(before, {"ui/a.go": "package ui\n"}).folder_dependencies == []

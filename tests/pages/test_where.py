@@ -423,3 +423,16 @@ def test_an_unedited_member_of_a_type_that_is_renamed_with_its_file_is_not_remov
     nodes = ["~view", node("-Old.retry", "app/old.ts", removed=0), node("+New.retry", "app/new.ts", added=0)]
     files = [FileSummary(path="app/new.ts", old_path="app/old.ts", status="renamed")]
     assert where_it_sits(review_of(nodes).but(files=files)).caption.startswith("The change is to `view`.")
+
+
+def test_a_request_is_not_new_because_its_helper_is_inlined():
+    nodes = ["~Form", "-load", "fetch", node("list", entry="GET /list")]
+    edges = ["-Form>load", "-load>fetch", "+Form>fetch", edge("fetch>list", kind=EdgeKind.HTTP)]
+    requests = [arrow for arrow in arrows(draw(nodes, edges)).values() if arrow.is_request]
+    assert [arrow.mark for arrow in requests] == [Mark.UNCHANGED]
+
+
+def test_a_route_is_not_named_as_the_way_in_if_some_callers_are_not_drawn():
+    callers = [f"caller{n}" for n in range(9)]
+    edges = [f"{name}>send" for name in ("bot", *callers)]
+    assert "The flow runs" not in draw([node("bot", entry="POST /bot"), "~send", *callers], edges).caption

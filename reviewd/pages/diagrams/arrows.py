@@ -148,15 +148,26 @@ class ArrowSelection:
         path = paths[0]
         first = path[0]
         marks = (other[0].change for other in paths if len(other) == len(path))
+        mark = common_mark(marks, Mark.UNCHANGED)
+        if mark is Mark.ADDED and self._was_used_before(pair[0], path[-1]):
+            mark = Mark.UNCHANGED
         caller = self._graph.nodes[first.target if first.kind is EdgeKind.DISPATCH else first.source]
         return FlowArrow(
             *pair,
             place_of(caller, first.line, Side.NEW if exists_at_head(first) else Side.OLD),
-            mark=common_mark(marks, Mark.UNCHANGED),
+            mark=mark,
             label=self._label(path),
             is_request=any(edge.kind is EdgeKind.HTTP for edge in path),
             is_cited=any(map(is_cited, path)),
         )
+
+    def _was_used_before(self, box_id: str, last: Edge) -> bool:
+        """Whether a box led to a table or a route at the base too, through code that is now extracted or inlined."""
+        if last.kind not in (EdgeKind.DATA, EdgeKind.HTTP):
+            return False
+        old_edges = (edge for edge in self._graph.edges if edge.change is not Mark.ADDED)
+        calls = Graph((edge.source, edge.target) for edge in old_edges if self._graph.passes_control(edge))
+        return last.target in calls.reachable_from([node.id for node in self._groups[box_id].members])
 
     def _label(self, path: Path) -> str:
         request = "HTTP" if any(edge.kind is EdgeKind.HTTP for edge in path) else ""

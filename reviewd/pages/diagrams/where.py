@@ -225,7 +225,7 @@ def _caption(
     sentences = [f"{opening} to {', and to '.join(filter(None, subjects))}."]
     if flows:
         # A sentence that names some of many entry points would be read as naming all.
-        has_all_entries = len(flows) == 1 and not selection.undrawn_entry_points()
+        has_all_entries = len(flows) == 1 and not selection.undrawn_entry_points() and not selection.undrawn_uses()
         sentences.append(_describe_flow(graph, flows[0]) if has_all_entries and not graph.is_cut_short else "")
     elif len(changed) == 1 and not changed[0].entry and not selection.undrawn_uses():
         is_certain = all(node.callers_complete for node in groups[changed[0].id].members)
