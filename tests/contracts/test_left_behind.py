@@ -2,7 +2,7 @@ import pytest
 
 from reviewd.changemap import CodeIndex, map_change
 from reviewd.contracts import ContractIndex, find_contracts, find_left_behind
-from reviewd.contracts.left_behind import finder
+from reviewd.contracts.left_behind import finder, imports
 
 MODELS = """from django.db import models
 class Channel(models.Model):
@@ -257,3 +257,16 @@ def test_a_class_that_loses_its_constructor_can_still_be_built(left):
 def test_a_rails_route_name(left, routes, count):
     files = {"config/routes.rb": "get '/mod/notes' => 'a#b', as: 'mod_notes'\n", "a.erb": "<%= mod_notes_path %>"}
     assert left(files, {"config/routes.rb": f"{routes}\n"}) == ["a.erb:1 mod_notes"] * count
+
+
+def test_a_dropped_import_is_looked_for_only_in_tests_that_name_its_module(contract_index):
+    files = {
+        "shop/__init__.py": "",
+        "shop/money.py": "def cents(): ...\n",
+        "shop/tax.py": "from shop.money import cents\n",
+        "tests/test_tax.py": "from shop.tax import cents\n",
+        "tests/test_money.py": "from shop.money import cents\n",
+    }
+    index = contract_index(files, {"shop/tax.py": "RATE = 1\n"})
+    assert [(place.path, place.name) for place in imports.broken_imports(index)] == [("tests/test_tax.py", "cents")]
+    assert "facts" not in vars(index.code.head.files["tests/test_money.py"])

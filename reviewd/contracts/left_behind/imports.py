@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from posixpath import basename, dirname, join, normpath, splitext
 from typing import NamedTuple
 
@@ -40,17 +41,10 @@ class _ImportChecker:
 
     def candidates(self) -> list[SourceFile]:
         """Returns the changed files, and those that mention a name or a module which a changed file had."""
-        changed: list[SourceFile] = []
-        importers: list[SourceFile] = []
-        for diff in self._index.code.parsed_diffs:
-            old = None if diff.status is FileStatus.ADDED else self._base.files.get(diff.path_on(Side.OLD))
-            if new := self._head.files.get(diff.path):
-                changed.append(new)
-            if old and not old.language.outlined:
-                for word in self._lost_words(old):
-                    importers += self._head.files_mentioning(old.language, word)
-        importers = sorted(set(importers) - set(changed), key=lambda file: (file.test, file.path))
-        near = [file for file in importers if file.test or self._imports_changed_module(file)]
+        changed = [file for diff in self._index.code.parsed_diffs if (file := self._head.files.get(diff.path))]
+        importers = {file for old, names in self._lost_names.items() for file in self._possible_importers(old, names)}
+        in_order = sorted(importers - set(changed), key=lambda file: (file.test, file.path))
+        near = [file for file in in_order if file.test or self._imports_changed_module(file)]
         return [file for file in (*changed, *near[:_MAX_IMPORTERS]) if not file.language.outlined]
 
     def broken_in(self, file: SourceFile) -> Iterator[LeftBehind]:
@@ -59,6 +53,9 @@ class _ImportChecker:
         earlier = {each[:2] for each in _imported_names(old_file)} if old_file else set()
         for imported in _imported_names(file):
             is_new = imported[:2] not in earlier
+            is_in_place = old_file is not None and old_file.path == file.path
+            if not is_new and is_in_place and not self._may_have_broken(file, imported):
+                continue
             existed = old_file is not None and self._exists(old_file, imported, self._base)
             if (existed or is_new) and self._is_missing(file, imported, existed=existed):
                 line = self._line_of(file, imported)
@@ -74,15 +71,34 @@ class _ImportChecker:
                         is_new_import=is_new and not existed,
                     )
 
-    def _lost_words(self, old: SourceFile) -> set[str]:
-        new = self._head.files.get(old.path)
-        lost = offered_names(old) - (offered_names(new) if new else set())
-        words = {old.layout.mention(old.path, name) for name in lost}
-        if new is None:
-            stem = splitext(basename(old.path))[0]
-            is_folder = stem in ("__init__", "index", "mod") or old.language.folder_modules
-            words.add(basename(dirname(old.path)) if is_folder else stem)
-        return words - {""}
+    @cached_property
+    def _lost_names(self) -> dict[SourceFile, set[str]]:
+        """The names that each changed file offered at the base, and does not at the head."""
+        lost = {}
+        for diff in self._index.code.parsed_diffs:
+            old = None if diff.status is FileStatus.ADDED else self._base.files.get(diff.path_on(Side.OLD))
+            if old and not old.language.outlined:
+                new = self._head.files.get(old.path)
+                lost[old] = offered_names(old) - offered_names(new) if new else offered_names(old) | {_module_word(old)}
+        return lost
+
+    def _possible_importers(self, old: SourceFile, lost_names: set[str]) -> Iterator[SourceFile]:
+        for name in lost_names:
+            word = old.layout.mention(old.path, name)
+            files = self._head.files_mentioning(old.language, word) if word else []
+            if _is_only_imported(old, name):
+                # Many tests take such a name from where it is defined. Parsing them all would find nothing.
+                naming_module = set(self._head.files_mentioning(old.language, _module_word(old)))
+                files = [file for file in files if not file.test or file in naming_module]
+            yield from files
+
+    def _may_have_broken(self, file: SourceFile, imported: _ImportedName) -> bool:
+        """Whether the change can bear on an import that the file had before. It parses no imported module."""
+        if not imported.name or any(imported.name in names for names in self._lost_names.values()):
+            return True
+        old_module = self._base.layout(file.language).module(imported.specifier, file.path)
+        module = file.layout.module(imported.specifier, file.path)
+        return module != old_module or module in self._index.changed_paths
 
     def _imports_changed_module(self, file: SourceFile) -> bool:
         """Reads only the skim. A module counts if it is changed, or is a package's or a folder's front for one."""
@@ -160,6 +176,21 @@ class _ImportChecker:
             return None
         found = self._resolver.member(Module(self._base, file.language, path), imported.name)
         return self._index.code.at_head(found).id if isinstance(found, Definition) else path
+
+
+def _module_word(file: SourceFile) -> str:
+    """Returns the word by which an import names a file: its own name, or that of the folder that it stands for."""
+    stem = splitext(basename(file.path))[0]
+    is_folder = stem in ("__init__", "index", "mod") or file.language.folder_modules
+    return basename(dirname(file.path)) if is_folder else stem
+
+
+def _is_only_imported(file: SourceFile, name: str) -> bool:
+    """Whether a Python module that is not a package's front has a name only because it imports it."""
+    if file.suffix != ".py" or basename(file.path) == "__init__.py":
+        return False
+    meanings = file.facts.members.get("", {}).get(name, [])
+    return bool(meanings) and all(expr and expr[0].startswith(MODULE) for expr in meanings)
 
 
 def _imported_names(file: SourceFile) -> list[_ImportedName]:
