@@ -192,8 +192,8 @@ class Month:
         for key in unposted[:POSTS_A_DAY]:
             try:
                 self._post(key)
-            except Failure:
-                self.happened["posts refused"] += 1
+            except Failure as failure:
+                self.happened[f"posts refused ({failure.message[:40]})"] += 1
 
     def _post(self, key):
         context = self.context
