@@ -33,8 +33,8 @@ class SymbolsByLine:
     """The changed symbols among one file's nodes."""
 
     def __init__(self, symbols: Sequence[Node]) -> None:
-        self._removed = _by_line(node for node in symbols if node.change is Mark.REMOVED)
-        self._present = _by_line(node for node in symbols if node.change in (Mark.ADDED, Mark.CHANGED))
+        self._removed = innermost_by_line(node for node in symbols if node.change is Mark.REMOVED)
+        self._present = innermost_by_line(node for node in symbols if node.change in (Mark.ADDED, Mark.CHANGED))
 
     def edited_in(self, hunk: Hunk) -> list[Node]:
         """Returns the innermost symbol of each added or removed line, without repeats."""
@@ -60,7 +60,7 @@ def _symbols_of_lines(hunk: Hunk, removed: dict[int, Node], present: dict[int, N
             yield removed.get(line.old or 0) or next((node for node in neighbours if node and node.removed), None)
 
 
-def _by_line(symbols: Iterable[Node]) -> dict[int, Node]:
+def innermost_by_line(symbols: Iterable[Node]) -> dict[int, Node]:
     """Returns the innermost symbol at each line."""
     innermost: dict[int, Node] = {}
     for node in sorted(symbols, key=lambda node: node.line - node.end_line):

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from enum import Enum
 from itertools import groupby
 
+from reviewd.changemap.headings import innermost_by_line
 from reviewd.changemap.languages import is_code
 from reviewd.changemap.repeats import only_replacement
 from reviewd.pages.code import DiffRow, ShownFile
@@ -46,9 +47,8 @@ class Omission(Enum):
 def rows_by_node(file: ShownFile, nodes: Sequence[Node]) -> dict[str, list[DiffRow]]:
     """Gives each edited row to the innermost of the file's changed nodes around it."""
     symbols = [node for node in nodes if node.kind is not NodeKind.FILE]
-    symbols.sort(key=lambda node: node.end_line - node.line, reverse=True)
-    at_base = _by_line([node for node in symbols if node.change is Mark.REMOVED])
-    at_head = _by_line([node for node in symbols if node.change is not Mark.REMOVED])
+    at_base = innermost_by_line(node for node in symbols if node.change is Mark.REMOVED)
+    at_head = innermost_by_line(node for node in symbols if node.change is not Mark.REMOVED)
     whole_file = next((node for node in nodes if node.kind is NodeKind.FILE), None)
     owned = defaultdict(list)
     position = 0
@@ -60,10 +60,6 @@ def rows_by_node(file: ShownFile, nodes: Sequence[Node]) -> dict[str, list[DiffR
         owner = owner or whole_file or min(nodes, key=lambda node: abs(node.line - row.line))
         owned[owner.id].append(row)
     return owned
-
-
-def _by_line(nodes: Sequence[Node]) -> dict[int, Node]:
-    return {line: node for node in nodes for line in range(node.line, node.end_line + 1)}
 
 
 def _losing_node(row: DiffRow, position: int, at_head: dict[int, Node]) -> Node | None:
