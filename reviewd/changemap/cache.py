@@ -9,6 +9,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from reviewd.git import build_output
+
 MAX_BYTES = 512 * 1024 * 1024
 """A cache that has grown past this starts afresh."""
 
@@ -78,4 +80,5 @@ class ParseCache:
 def _code_version() -> int:
     """Returns a checksum of this package's code and queries, so that an edited reader never meets stale results."""
     sources = sorted(path for pattern in ("*.py", "*.scm") for path in Path(__file__).parent.rglob(pattern))
+    sources.append(Path(build_output.__file__))  # It decides which files have code.
     return zlib.crc32(b"".join(source.read_bytes() for source in sources), marshal.version)

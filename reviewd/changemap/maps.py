@@ -12,7 +12,7 @@ from reviewd.changemap.dependencies import (
     unchanged_component,
 )
 from reviewd.changemap.flow import FlowBuilder, RouteLookup, join_some
-from reviewd.changemap.index import CodeIndex, is_source
+from reviewd.changemap.index import CodeIndex
 from reviewd.changemap.languages import is_code
 from reviewd.changemap.repeats import find_repeated_edits
 from reviewd.changemap.syntax import MARKUP_SUFFIXES
@@ -81,7 +81,7 @@ def _partly_read(index: CodeIndex) -> Iterator[PartlyRead]:
 def _coverage(index: CodeIndex, diff: FileDiff, *, is_parsed: bool) -> Coverage | None:
     """Returns how a changed source file falls short of being fully read, or None if it does not."""
     if not is_parsed:
-        return Coverage.OVER_LIMIT if is_source(diff) else Coverage.UNPARSED
+        return Coverage.OVER_LIMIT if diff.path in index.source_paths else Coverage.UNPARSED
     file = index.head.files.get(diff.path) or index.base.files.get(diff.path)
     if file is None:  # It is a symbolic link.
         return None

@@ -9,6 +9,7 @@ import tree_sitter
 
 from reviewd.changemap.language import Language
 from reviewd.changemap.languages import language_of, suffix_of
+from reviewd.git.build_output import is_minified
 
 MARKUP_SUFFIXES = (".vue", ".svelte")
 """Files of markup. Only the code in their `<script>` elements is parsed."""
@@ -67,7 +68,12 @@ def syntax_tree(path: str, content: bytes, trees: KeptTrees | None = None) -> Sy
 
 
 def code_in(suffix: str, content: bytes) -> bytes:
-    """Returns a file's code. In a file of markup, all but the scripts is replaced by spaces."""
+    """Returns a file's code. In a file of markup, all but the scripts is replaced by spaces.
+
+    A minified file has none: its names are a tool's, and all its symbols share a line.
+    """
+    if is_minified(suffix, content):
+        return b""
     source = content.removeprefix(codecs.BOM_UTF8)
     if suffix not in MARKUP_SUFFIXES:
         return source

@@ -141,7 +141,7 @@ class Coverage(StrEnum):
     OVER_LIMIT = "over_limit"
     """Too much source changed for it to be parsed."""
     UNPARSED = "unparsed"
-    """Its language has no grammar here, or it is vendored or too large to read."""
+    """Its language has no grammar here, or it is vendored, minified or too large to read."""
 
 
 class PartlyRead(Record):

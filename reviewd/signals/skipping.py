@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from reviewd.config.checks import CheckSettings
+from reviewd.git.build_output import kind_of_output
 from reviewd.git.text import as_utf8
 from reviewd.git.workspace import Workspace
 from reviewd.records.diff import FileDiff, FileStatus, Side
@@ -12,13 +13,14 @@ from reviewd.signals.patterns import Patterns
 from reviewd.signals.vendoring import VendoredCode
 
 VENDORED = "vendored"
+GENERATED = "generated"
 BUILT_IN = {
     "lock file": """
         *.lock *.lockfile *.lock.json *.lock.hcl package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum go.work.sum
         Package.resolved Cartfile.resolved pylock.toml pylock.*.toml conda-lock.yml
     """,
     VENDORED: "",  # `VendoredCode` decides, unless `.gitattributes` does.
-    "generated": """
+    GENERATED: """
         *.min.js *.min.mjs *.min.css *.js.map *.css.map *.pb.go *.pb.gw.go *.pb.cc *.pb.h *_pb2.py *_pb2.pyi
         *_pb2_grpc.py *_pb.js *_pb.d.ts zz_generated*.go *.generated.* *.gen.ts *.gen.go *.g.dart
         *.freezed.dart *.designer.cs *.snap .pnp.cjs
@@ -34,7 +36,7 @@ _ATTRIBUTE = re.compile(r"(?P<unset>[-!]?)linguist-(?P<why>generated|vendored)(?
 
 
 def skipped(workspace: Workspace, checks: CheckSettings) -> dict[str, str]:
-    """Returns the reason for each path that is not reviewed. Headers and attributes count only if the base has them."""
+    """Returns the reason for each path that is not reviewed. Content and attributes count only if the base has them."""
     configured = Patterns(checks.skip)
     attributes = list(_linguist_patterns(workspace))
     kinds = {
@@ -63,7 +65,7 @@ def skipped(workspace: Workspace, checks: CheckSettings) -> dict[str, str]:
 
     reasons = {file.path: file.opaque or reason_for_file(file) or _hidden_by_masks(file) for file in workspace.files}
     undecided = [file for file in workspace.files if not reasons[file.path] and configured.verdict(file.path) is None]
-    reasons |= dict.fromkeys(_marked_generated(workspace, undecided), "generated")
+    reasons |= dict(_generated_by_content(workspace, undecided))
     return {path: reason for path, reason in reasons.items() if reason}
 
 
@@ -74,14 +76,30 @@ def _hidden_by_masks(file: FileDiff) -> str | None:
     return "only masked secrets have changed" if file.hunks and old_lines == new_lines else None
 
 
-def _marked_generated(workspace: Workspace, files: list[FileDiff]) -> list[str]:
-    """Returns the paths that have a generated-code header, and either had it before or are new in `__generated__/`."""
+def _generated_by_content(workspace: Workspace, files: list[FileDiff]) -> Iterator[tuple[str, str]]:
+    """Yields (path, reason) for the files whose content shows them to be generated, at both commits.
+
+    An author could otherwise hide a file by adding a header, or by joining its lines.
+    """
     existing = [file for file in files if file.status is not FileStatus.ADDED]
     old = workspace.tree(Side.OLD).read(file.path_on(Side.OLD) for file in existing)
-    candidates = [file for file in existing if _has_header(old.get(file.path_on(Side.OLD), b""))]
-    candidates += [file for file in files if file.status is FileStatus.ADDED and "/__generated__/" in f"/{file.path}"]
-    new = workspace.tree().read(file.path for file in candidates)
-    return [file.path for file in candidates if file.status is FileStatus.DELETED or _has_header(new[file.path])]
+    expected = {}
+    for file in files:
+        if file.status is FileStatus.ADDED:
+            reason = GENERATED if "/__generated__/" in f"/{file.path}" else None
+        else:
+            reason = _reason_in_content(file.path_on(Side.OLD), old.get(file.path_on(Side.OLD), b""))
+        if reason and file.status is FileStatus.DELETED:
+            yield file.path, reason
+        elif reason:
+            expected[file.path] = reason
+    for path, content in workspace.tree().read(expected).items():
+        if _reason_in_content(path, content) == expected[path]:
+            yield path, expected[path]
+
+
+def _reason_in_content(path: str, content: bytes) -> str | None:
+    return GENERATED if _has_header(content) else kind_of_output(path, content)
 
 
 def _has_header(content: bytes) -> bool:

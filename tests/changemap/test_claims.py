@@ -254,3 +254,18 @@ def test_a_folder_still_imports_what_one_of_its_subfolders_imports(mapped):
     before = {"go.mod": "module m\n", "ui/a.go": user, "ui/menu/a.go": user, "ui/parts/a.go": "package parts\n"}
     before |= {f"web{number}/b.go": "package web\n" for number in range(40)}
     assert mapped(before, {"ui/a.go": "package ui\n"}).folder_dependencies == []
+
+
+BUNDLE = "import {work} from './a';" + "".join(f"function f{number}(){{work()}};" for number in range(60))
+
+
+@pytest.mark.parametrize(("old", "new"), [(BUNDLE, BUNDLE + "f1()"), ("function f1() {}\n", BUNDLE), (BUNDLE, "f()\n")])
+def test_a_minified_file_has_no_symbols(mapped, old, new):
+    change_map = mapped({"app.js": old}, {"app.js": new})
+    assert [each.id for each in change_map.nodes] == ["app.js"]
+    assert change_map.limits == ["The map does not read the code in app.js."]
+
+
+def test_a_minified_file_is_no_caller(mapped):
+    source = "export function work() { return %d }\n"
+    assert mapped({"a.js": source % 1, "app.js": BUNDLE}, {"a.js": source % 2}).edges == []

@@ -127,3 +127,35 @@ def test_risky_paths_follow_the_settings(scan):
 def test_a_bad_pattern_is_named(pattern):
     with pytest.raises(Misuse, match=r"checks\.skip\[2\]: write a pattern as in \.gitignore"):
         config.parse(f"[checks]\nskip = ['a', '{pattern}']", Path("config.toml"))
+
+
+BUNDLE = "/*! licence */\n" + "function a(b){return b+1};" * 100
+PROFILE = "mode: set\n" + "example.com/a/b.go:18.73,19.58 1 0\n" * 3
+LCOV = "TN:\nSF:src/a.js\nFN:1,(anonymous_0)\nDA:1,0\nend_of_record\n"
+IMAGE = f"export const logo = '{'AbC0' * 900}';\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "reason"),
+    [
+        ("static/app.js", BUNDLE, BUNDLE + "a(1)", "minified"),
+        ("static/app.js", BUNDLE, None, "minified"),
+        ("app.css", "a{color:red}" * 99, "a{color:tan}" * 99, "minified"),
+        ("coverage.out", PROFILE, PROFILE.replace("1 0", "1 1"), "coverage report"),
+        ("lcov.info", LCOV, LCOV * 2, "coverage report"),
+        ("new.js", None, BUNDLE, None),
+        ("joined.js", CODE, BUNDLE, None),
+        ("mixed.js", BUNDLE, BUNDLE + "\n" + CODE * 5, None),
+        ("logo.js", IMAGE, IMAGE + "run()\n", None),
+        ("coverage.out", PROFILE, PROFILE + "run it\n", None),
+    ],
+    ids=range(10),
+)
+def test_build_output_is_known_by_its_content_at_both_commits(repo, path, old, new, reason):
+    workspace = repo.workspace({path: old} if old else {}, {path: new})
+    assert skipped(workspace, CheckSettings()).get(path) == reason
+
+
+def test_the_settings_can_have_a_bundle_reviewed(repo):
+    workspace = repo.workspace({"app.js": BUNDLE}, {"app.js": BUNDLE + "a(1)"})
+    assert skipped(workspace, CheckSettings(skip=["!app.js"])) == {}
