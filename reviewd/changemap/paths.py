@@ -3,16 +3,22 @@
 import re
 from functools import lru_cache
 
-_TEST_WORD = re.compile(r"[tT]est|spec|mock|e2e|^t/")
-_TEST = re.compile(
-    r"(^|/)(tests?|Tests|__tests__|__mocks__|__fixtures__|testdata|e2e|[\w-]+[_-]tests|[\w.]+\.\w*Tests)/"
-    r"|(^|/)tests?[_-](e2e|integration|unit)/"
+_TEST_WORD = re.compile(r"[tT]est|spec|mock|e2e|fixtures|snapshots|cypress|\.cy\.|^t/")
+_TEST_FOLDER = re.compile(
+    r"(^|/)(tests?|Tests|__(tests|mocks|fixtures|snapshots)__|testdata|e2e|cypress|[\w-]+[_-]tests|[\w.]+Tests)/"
+    r"|(^|/)(tests?[_-](e2e|integration|unit)|[\w.]+\.(Unit|Integration)?Test|src/([a-z]\w*Test|testFixtures))/"
     r"|^(t|testing|spec)/"
-    r"|(^|/)(test_[^/]*|tests?\.\w+|conftest\.py)$"
-    r"|[._-](test|spec|test-d)\.\w+$"
-    r"|(^|/)mock_\w+\.go$|_mock\.go$"
-    r"|[a-z0-9]Tests?\.\w+$"
 )
+_TEST_NAME = re.compile(
+    r"(^|/)(test_[^/]*|tests?\.\w+|conftest\.py)$"
+    r"|([._-](test|test-d|unittest)|\.spec)\.\w+$"
+    r"|[_-]spec\.(rb|cr|lua|exs|coffee|[jt]sx?)$|_tests\.(rs|py|c|cc|cpp)$|\.cy\.[jt]sx?$"
+    r"|(^|/)mock_\w+\.go$|_mock\.go$"
+    r"|[a-z0-9]Tests?\.(java|kt|scala|groovy|cs|fs|vb|php|swift|mm?|cc|cpp|js)$"
+)
+_NOT_PROGRAMS = tuple(".in .txt .md .rst .html .css .json .yml .yaml .toml .ini .cfg .xml .env .properties".split())
+_JVM_PRODUCT = re.compile(r"(^|/)src/main/(java|kotlin|scala|groovy|resources)/.*")
+"""Maven and Gradle build all of this into the product, whatever its packages and classes are called."""
 _WORKFLOWS = (".github/workflows/", ".gitea/workflows/", ".forgejo/workflows/")
 _VENDORED = re.compile(r"/(node_modules|vendor|third_party|site-packages)/")
 _EXAMPLE_OR_TOOL = re.compile(
@@ -23,8 +29,17 @@ _EXAMPLE_OR_TOOL = re.compile(
 
 
 def is_test(path: str) -> bool:
-    # The first pattern is a quick filter: this runs for every path, and the second is slow.
-    return bool(_TEST_WORD.search(path) and _TEST.search(path)) and not path.startswith(_WORKFLOWS)
+    """Whether a file is in a folder of tests, or is a program with the name of a test."""
+    return may_be_test(path) and (not path.endswith(_NOT_PROGRAMS) or bool(_TEST_FOLDER.search(path)))
+
+
+def may_be_test(path: str) -> bool:
+    """Like `is_test`, but a name is enough for any kind of file: `api.test.yml` may be settings or a test."""
+    # A quick filter: this runs for every path, and the other patterns are slow.
+    if not _TEST_WORD.search(path) or path.startswith(_WORKFLOWS):
+        return False
+    path = _JVM_PRODUCT.sub("/", path)
+    return bool(_TEST_FOLDER.search(path) or _TEST_NAME.search(path))
 
 
 def is_vendored(path: str) -> bool:

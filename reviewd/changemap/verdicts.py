@@ -8,7 +8,7 @@ from reviewd.changemap.facts import FILE
 from reviewd.changemap.graphs import Graph
 from reviewd.changemap.language import Language
 from reviewd.changemap.languages import language_of
-from reviewd.changemap.paths import is_test
+from reviewd.changemap.paths import may_be_test
 from reviewd.changemap.search import UsageSearch
 from reviewd.changemap.values import Definition
 from reviewd.records.changemap import Edge, Mark
@@ -89,7 +89,7 @@ class CallerVerdicts:
         """Whether there are tests in another language or in a format such as Postman's, which may run the program."""
         file = definition.file
         if file.language not in self._unread_tests:
-            tests = filter(is_test, file.snapshot.paths)
+            tests = filter(may_be_test, file.snapshot.paths)
             self._unread_tests[file.language] = any(
                 path.endswith(_TEST_SCRIPTS) or language_of(path) not in (None, file.language) for path in tests
             )
