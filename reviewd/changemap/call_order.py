@@ -1,11 +1,12 @@
 """Lists the calls that each edited function makes, in the order of its source, at both commits."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from reviewd.changemap.edits import SymbolEdit, SymbolVersion
+from reviewd.changemap.edits import SymbolEdit
 from reviewd.changemap.facts import CALLED, MODULE, Expr, Site, is_name
 from reviewd.changemap.index import CodeIndex
 from reviewd.changemap.snapshot import SourceFile
+from reviewd.changemap.values import Definition
 from reviewd.records.changemap import CallOrder, CallSite, EdgeKind, Mark, NodeKind
 
 MAX_FUNCTIONS = 60
@@ -14,11 +15,15 @@ MAX_FUNCTIONS = 60
 
 def find_call_orders(index: CodeIndex) -> list[CallOrder]:
     edits = sorted(filter(_is_edited_function, index.edits), key=lambda edit: -edit.added - edit.removed)
-    orders = (
-        CallOrder(node=edit.definition.id, before=list(_calls(index, edit.old)), after=list(_calls(index, edit.new)))
-        for edit in edits[:MAX_FUNCTIONS]
-    )
+    orders = (_call_order(index, edit) for edit in edits[:MAX_FUNCTIONS])
     return [order for order in orders if order.before or order.after]
+
+
+def _call_order(index: CodeIndex, edit: SymbolEdit) -> CallOrder:
+    """Both lists cover the same overloads: those that are edited, added or removed."""
+    before = _calls(index, [old for old, _ in edit.by_definition if old])
+    after = _calls(index, [new for _, new in edit.by_definition if new])
+    return CallOrder(node=edit.definition.id, before=list(before), after=list(after))
 
 
 def _is_edited_function(edit: SymbolEdit) -> bool:
@@ -26,13 +31,13 @@ def _is_edited_function(edit: SymbolEdit) -> bool:
     return is_function and edit.mark is not Mark.UNCHANGED and not edit.definition.test
 
 
-def _calls(index: CodeIndex, version: SymbolVersion | None) -> Iterator[CallSite]:
+def _calls(index: CodeIndex, definitions: Sequence[Definition]) -> Iterator[CallSite]:
     """Yields the calls of the repository's own symbols and of imported packages. Others cannot be named."""
-    if version is None:
+    if not definitions:
         return
-    file = version.main.file
+    file = definitions[0].file
     calls = []
-    for site in file.lookup.sites_in([version.main.number]):
+    for site in file.lookup.sites_in([definition.number for definition in definitions]):
         if site.kind is EdgeKind.CALL and (call := _call_at(index, file, site)):
             calls += [(line, call) for line in (site.line, *site.later_lines)]
     for line, call in sorted(calls, key=lambda placed: placed[0]):

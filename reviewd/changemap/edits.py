@@ -9,17 +9,15 @@ from functools import cached_property
 from posixpath import dirname
 
 from reviewd.changemap.facts import FILE
+from reviewd.changemap.overloads import MIN_SIMILARITY, DefinitionEdit, edited_definitions, similarity, words_in
 from reviewd.changemap.paths import nearness
 from reviewd.changemap.snapshot import Snapshot, SourceFile
 from reviewd.changemap.values import Definition
 from reviewd.records.changemap import Mark, NodeKind
 from reviewd.records.diff import FileDiff, FileStatus, Side
 
-_MIN_SIMILARITY = 0.6
-"""The share of their words that a removed and an added symbol must have in common to count as one that moved."""
 _MIN_LINES_FOR_NEW_OWNER = 3
 _MAX_MOVE_CANDIDATES = 20
-_WORD = re.compile(rb"\w+")
 _INDENT_CODE_REST = re.compile(rb"""(\s*)([^"'`]*)(.*)""", re.DOTALL)
 
 
@@ -41,7 +39,7 @@ class SymbolVersion:
 
     @cached_property
     def words(self) -> Counter[bytes]:
-        return Counter(_WORD.findall(b" ".join(self.text)))
+        return words_in(self.text)
 
 
 @dataclass(frozen=True)
@@ -59,13 +57,26 @@ class SymbolEdit:
         same_name = self.old.main.symbol.name == self.new.main.symbol.name
         return Mark.UNCHANGED if same_name and _is_same_code(self.old.text, self.new.text) else Mark.CHANGED
 
+    @cached_property
+    def by_definition(self) -> list[DefinitionEdit]:
+        """The edits of its definitions. Overloads that stay as they are have none."""
+        return edited_definitions(self.old.definitions if self.old else [], self.new.definitions if self.new else [])
+
     @property
     def has_moved(self) -> bool:
-        """Whether it went to another file or another owner. The renaming of its whole file does not count."""
+        """Whether it went to another file, owner or visibility. The renaming of its whole file does not count."""
         if not self.old or not self.new:
             return False
         old = self.old.main
         return old.file.path != self.diff.path_on(Side.OLD) or old.symbol.name != self.new.main.symbol.name
+
+    @property
+    def is_in_place(self) -> bool:
+        """Whether it keeps its file and its owner, even if not its name."""
+        if not self.old or not self.new:
+            return False
+        old = self.old.main
+        return old.file.path == self.diff.path_on(Side.OLD) and old.symbol.owner == self.new.main.symbol.owner
 
     @property
     def latest(self) -> SymbolVersion:
@@ -165,16 +176,16 @@ def _with_moves_joined(edits: list[SymbolEdit]) -> Iterator[SymbolEdit]:
     removed: dict[str, list[SymbolEdit]] = {}
     for edit in edits:
         if not edit.new and edit.definition.number != FILE:
-            removed.setdefault(edit.definition.symbol.bare, []).append(edit)
+            removed.setdefault(_plain_name(edit), []).append(edit)
 
     moves = []
     for position, added in enumerate(edits):
-        candidates = [] if added.old else removed.get(added.definition.symbol.bare, [])
+        candidates = [] if added.old else removed.get(_plain_name(added), [])
         if len(candidates) > _MAX_MOVE_CANDIDATES:
             candidates = [edit for edit in candidates if edit.definition.symbol.name == added.definition.symbol.name]
         for origin in candidates[:_MAX_MOVE_CANDIDATES]:
-            if similarity := _move_similarity(origin.latest, added.latest):
-                moves.append((similarity, nearness(origin.diff.path, added.diff.path), position, origin))
+            if share := _move_similarity(origin, added):
+                moves.append((share, nearness(origin.diff.path, added.diff.path), position, origin))
 
     origins: dict[int, SymbolEdit] = {}
     taken: set[int] = set()
@@ -190,9 +201,18 @@ def _with_moves_joined(edits: list[SymbolEdit]) -> Iterator[SymbolEdit]:
             yield edit
 
 
-def _move_similarity(old: SymbolVersion, new: SymbolVersion) -> float:
-    """Returns how alike two symbols with one bare name are, up to 1, or 0 if the one cannot be the other moved."""
+def _plain_name(edit: SymbolEdit) -> str:
+    """Returns a bare name without what only spells its visibility: Go's capital, or a leading `_` or `#`."""
+    return edit.definition.symbol.bare.lstrip("_#").lower()
+
+
+def _move_similarity(removed: SymbolEdit, added: SymbolEdit) -> float:
+    """Returns how alike two symbols with one plain name are, up to 1, or 0 if the one cannot have become the other."""
+    old, new = removed.latest, added.latest
     before, after = old.main, new.main
+    is_in_place = SymbolEdit(added.diff, old, new).is_in_place
+    if before.symbol.bare != after.symbol.bare and not (is_in_place and before.symbol.kind is after.symbol.kind):
+        return 0
     if before.file.language is not after.file.language or before.test != after.test:
         return 0
     if before.symbol.name != after.symbol.name:
@@ -200,5 +220,5 @@ def _move_similarity(old: SymbolVersion, new: SymbolVersion) -> float:
             return 0
     elif before.symbol.promoted or after.symbol.promoted:
         return 1
-    similarity = 2 * (old.words & new.words).total() / max(old.words.total() + new.words.total(), 1)
-    return similarity if similarity >= _MIN_SIMILARITY else 0
+    share = similarity(old.words, new.words)
+    return share if share >= MIN_SIMILARITY else 0

@@ -141,11 +141,13 @@ class CodeIndex:
         node = self._symbol_node(definition, edit.mark if edit else Mark.UNCHANGED)
         if edit and edit.old and edit.has_moved:
             node = node.but(old_id=edit.old.main.id)
+        signature = definition.symbol.signature
         if edit and edit.mark is not Mark.UNCHANGED:
-            old_signature = self.redacted(node.path, _old_signature(edit))
-            node = node.but(added=edit.added, removed=edit.removed, old_signature=old_signature)
+            old_signature, signature = _changed_signature(edit) or (None, signature)
+            node = node.but(added=edit.added, removed=edit.removed)
+            node = node.but(old_signature=self.redacted(node.path, old_signature))
         if with_signature or node.change is not Mark.UNCHANGED:
-            node = node.but(signature=self.redacted(node.path, definition.symbol.signature))
+            node = node.but(signature=self.redacted(node.path, signature))
         return node
 
     def old_place_node(self, definition: Definition) -> Node:
@@ -236,11 +238,7 @@ def edge_of(link: Link, change: Mark) -> Edge:
     return Edge(source=link.source.id, target=link.target.id, kind=link.kind, change=change, path=path, line=link.line)
 
 
-def _old_signature(edit: SymbolEdit) -> str | None:
-    """Returns the signature that the change replaces, if there is one."""
-    if not edit.old or not edit.new:
-        return None
-    kept = {definition.symbol.signature for definition in edit.new.definitions}
-    signatures = (definition.symbol.signature for definition in edit.old.definitions)
-    gone = [signature for signature in signatures if signature not in kept]
-    return gone[-1] if gone else None
+def _changed_signature(edit: SymbolEdit) -> tuple[str, str] | None:
+    """Returns a signature that the change alters, before and after. An overload that comes or goes alters none."""
+    pairs = [(old.symbol.signature, new.symbol.signature) for old, new in edit.by_definition if old and new]
+    return next(((old, new) for old, new in reversed(pairs) if old != new), None)

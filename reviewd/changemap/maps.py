@@ -65,7 +65,7 @@ def _components_around_change(index: CodeIndex) -> ChangeMap:
 
 def _moves(index: CodeIndex) -> Iterator[SymbolMove]:
     for edit in index.edits:
-        if edit.old and edit.has_moved and not edit.definition.test:
+        if edit.old and edit.has_moved and not edit.is_in_place and not edit.definition.test:
             old, new = edit.old.main, index.node(edit.definition)
             old_name = index.workspace.redact(old.file.path, old.symbol.name)
             yield SymbolMove(old_name=old_name, name=new.name, old_path=old.file.path, path=new.path, line=new.line)

@@ -72,7 +72,7 @@ class Node(Record):
     callers_complete: bool = False
     """Set for a changed symbol that no unchanged code uses, if every use of its name was understood."""
     old_id: str | None = None
-    """Set for a symbol that moved to another file or another owner."""
+    """Set for a symbol that moved to another file or another owner, or whose name changed in case or visibility."""
     signature: str | None = None
     old_signature: str | None = None
     """Set only where the change alters the signature."""
