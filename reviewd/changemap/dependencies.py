@@ -43,7 +43,19 @@ def imports_before_and_after(
         imports = ChangeImports(base, language, diffs)
         _add_imports(after, head, language, imports.at_head, components)
         _add_imports(before, base, language, imports.at_base, components)
+    before |= {pair: after[pair] for pair in after.keys() - before if _is_used_unimported(after[pair], head, base)}
+    after |= {pair: before[pair] for pair in before.keys() - after if _is_used_unimported(before[pair], base, head)}
     return before, after
+
+
+def _is_used_unimported(imports: ComponentImports, importing: Snapshot, other: Snapshot) -> bool:
+    """Whether the importing file, at the commit that lacks the import, names a type that the import supplies."""
+    file, other_file = importing.files[imports.path], other.files.get(imports.path)
+    if other_file is None:
+        return False
+    statements = (imported for imported in file.skim.imports if imported.line == imports.line)
+    supplied = (path for imported in statements for path in file.layout.usable_unimported(imported, file.path))
+    return any(path in other.paths and other_file.mentions(PurePosixPath(path).stem) for path in supplied)
 
 
 def _add_imports(
@@ -99,11 +111,14 @@ def folder_dependencies(
     folders = {dirname(diff.path_on(side)) for diff in diffs for side in Side}
     old = _imports_within_components(base, folders, components)
     new = _imports_within_components(head, folders, components)
-    return [
-        _dependency(*pair, Mark.ADDED if pair in new else Mark.REMOVED, imports)
-        for pair, imports in sorted({**old, **new}.items())
-        if (pair in old) != (pair in new) and not _joins_subfolders(pair, base if pair in new else head, components)
-    ]
+    found = []
+    for pair, imports in sorted({**old, **new}.items()):
+        importing, other = (head, base) if pair in new else (base, head)
+        if (pair in old) == (pair in new) or _is_used_unimported(imports, importing, other):
+            continue
+        if not _joins_subfolders(pair, other, components):
+            found.append(_dependency(*pair, Mark.ADDED if pair in new else Mark.REMOVED, imports))
+    return found
 
 
 def _joins_subfolders(pair: Pair, snapshot: Snapshot, components: Components) -> bool:

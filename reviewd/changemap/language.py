@@ -85,6 +85,10 @@ class Layout:
             return []
         return [self.submodule(module, name) or module for name in imported.names] or [module]
 
+    def usable_unimported(self, imported: Import, importer: str) -> Sequence[str]:
+        """Returns the files that an import leads to and that code can also use without it, unseen by the skim."""
+        return ()
+
     def sources(self, module: str, name: str) -> Sequence[str]:
         """Returns the files that may declare a module's `name`. Of several, only those with that word are parsed."""
         return self.files.folders.get(module, (module,))
@@ -116,7 +120,10 @@ class Language:
     What its group `keep` matches is read as if it were the whole file. Let other branches match comments and strings.
     Start each branch with a literal character, which lets `re` skip ahead.
     If one ends in a group `prose`, the words in its match do not make the file a candidate in the search for callers.
+    What a group `full_name` matches, such as `com.shop.Cart` in an expression, counts as an import of that name.
     """
+    implied_imports: Callable[[list[Import], list[Import], bytes], list[Import]] = lambda names, stated, code: names
+    """Takes a file's full names, its stated imports and its code, and returns the imports that the names stand for."""
     outlined: bool = False
     """Its reader follows no types, so it finds only some of the calls."""
     layout_files: tuple[str, ...] = ()

@@ -206,6 +206,11 @@ class NamespaceLayout(Layout):
         folders = {dirname(path) for path in paths}
         return list(folders) if len(folders) == 1 else []
 
+    def usable_unimported(self, imported: Import, importer: str) -> Sequence[str]:
+        """A type is also reached by its full name, from an inner namespace, or through a `global using`."""
+        paths = self.files.namespaces(self.language).get(imported.specifier, ())
+        return [path for path in paths if _stem(path) in imported.names] or paths
+
 
 def files_declaring(name: str, paths: Sequence[str]) -> Sequence[str]:
     """Returns the one file that is named after a type, or else all the files if they are few enough to search."""

@@ -16,7 +16,7 @@ _TEST_NAME = re.compile(
     r"|(^|/)mock_\w+\.go$|_mock\.go$"
     r"|[a-z0-9]Tests?\.(java|kt|scala|groovy|cs|fs|vb|php|swift|mm?|cc|cpp|js)$"
 )
-_NOT_PROGRAMS = tuple(".in .txt .md .rst .html .css .json .yml .yaml .toml .ini .cfg .xml .env .properties".split())
+_NOT_PROGRAMS = re.compile(r"\.(in|txt|md|rst|html|css|json|ya?ml|toml|ini|cfg|xml|env|properties)$")
 _JVM_PRODUCT = re.compile(r"(^|/)src/main/(java|kotlin|scala|groovy|resources)/.*")
 """Maven and Gradle build all of this into the product, whatever its packages and classes are called."""
 _WORKFLOWS = (".github/workflows/", ".gitea/workflows/", ".forgejo/workflows/")
@@ -30,7 +30,7 @@ _EXAMPLE_OR_TOOL = re.compile(
 
 def is_test(path: str) -> bool:
     """Whether a file is in a folder of tests, or is a program with the name of a test."""
-    return may_be_test(path) and (not path.endswith(_NOT_PROGRAMS) or bool(_TEST_FOLDER.search(path)))
+    return may_be_test(path) and (not _NOT_PROGRAMS.search(path) or bool(_TEST_FOLDER.search(path)))
 
 
 def may_be_test(path: str) -> bool:

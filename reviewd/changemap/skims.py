@@ -43,15 +43,18 @@ def word_of(name: str) -> bytes:
 def skim(language: Language, suffix: str, content: bytes, *, test: bool) -> Skim:
     """Skims a file. A test's imports are skipped: they make no dependency, and tests are half of a repository."""
     code = code_in(suffix, content)
-    statements, searchable = (b"", code) if test else _split_imports(language, code)
+    statements, searchable, full_names = (b"", code, {}) if test else _split_imports(language, code)
     if suffix in MARKUP_SUFFIXES:
         searchable = content  # The template uses names too.
     distinct = sorted(set(searchable.translate(_WORDS_ONLY).split()), key=len)
     words = {length: b" ".join(group) for length, group in groupby(distinct, len)}
-    if not statements.strip():
-        return Skim(len(content), words, [], "")
-    facts = parsing.parse(language, suffix, language.preamble + statements)
-    return Skim(len(content), words, facts.imports, facts.namespace)
+    imports: list[Import] = []
+    namespace = ""
+    if statements.strip():
+        facts = parsing.parse(language, suffix, language.preamble + statements)
+        imports, namespace = facts.imports, facts.namespace
+    implied = language.implied_imports([Import(name, line) for name, line in full_names.items()], imports, code)
+    return Skim(len(content), words, [*imports, *implied], namespace)
 
 
 def words_in_any(skims: Iterable[Skim]) -> dict[int, bytes]:
@@ -63,18 +66,25 @@ def words_in_any(skims: Iterable[Skim]) -> dict[int, bytes]:
     return {length: b" ".join(set(b" ".join(parts).split())) for length, parts in words.items()}
 
 
-def _split_imports(language: Language, source: bytes) -> tuple[bytes, bytes]:
-    """Returns the import statements, each at its original line number, and the source without its prose."""
+def _split_imports(language: Language, source: bytes) -> tuple[bytes, bytes, dict[str, int]]:
+    """Returns the import statements at their line numbers, the source without its prose, and each full name's line."""
     # The line feed in front lets a pattern start with one, which is much faster than `^`.
     source = b"\n" + source
     statements: list[bytes] = []
     code = []
     after_statement = 1
     after_prose = 0
+    full_names: dict[str, int] = {}
+    line = 0
+    after_name = 0
     for match in language.skim.finditer(source):
         if match.lastgroup == "prose":
             code.append(source[after_prose : match.start()])
             after_prose = match.end()
+        elif match.lastgroup == "full_name":
+            line += source.count(b"\n", after_name, match.end())
+            after_name = match.end()
+            full_names.setdefault(match["full_name"].decode(), line)
         elif match.lastgroup and (statement := match["keep"]):
             separator = b"\n" * source.count(b"\n", after_statement, match.start("keep"))
             if statements and not separator:
@@ -82,4 +92,4 @@ def _split_imports(language: Language, source: bytes) -> tuple[bytes, bytes]:
             statements += [separator, statement]
             after_statement = match.end("keep")
     code.append(source[after_prose:])
-    return b"".join(statements) + b"\n", b" ".join(code)
+    return b"".join(statements) + b"\n", b" ".join(code), full_names

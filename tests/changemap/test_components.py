@@ -100,3 +100,39 @@ def test_tests_and_docstrings_make_no_dependency(mapped):
     prose = 'def f():\n    """Like so:\n\n    import shop.jobs\n    """\n# import shop.api\n'
     found = mapped(LAYERS, {"shop/billing/tests/test_a.py": "import shop.api\n", "shop/billing/other.py": prose})
     assert set(dependencies(found).values()) == {("unchanged", False)}
+
+
+CRATE = {"Cargo.toml": '[package]\nname = "shop"\n', "src/db.rs": "pub fn open() {}\n", "src/main.rs": "mod db;\n"}
+JAVA = "src/main/java/com/shop/"
+CART = {
+    f"{JAVA}db/Cart.java": "package com.shop.db;\nclass Cart {}\n",
+    "Db/Cart.cs": "namespace Shop.Db;\nclass Cart {}\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("files", "path", "imported", "in_full", "unused"),
+    [
+        (CRATE, "src/web.rs", "use crate::db::open;\n", "fn f() { crate::db::open() }\n", "// crate::db::open\n"),
+        (CRATE, "src/web.rs", "use super::db;\n", "fn f() { super::db::open() }\n", 'const A: &str = "super::db::a";'),
+        (CRATE, "src/main.rs", "mod db;\nuse db::open;\n", "mod db;\nfn main() { db::open() }\n", "mod db;\n"),
+        (CART, f"{JAVA}web/A.java", "import com.shop.db.Cart;\n", "class A { com.shop.db.Cart c; }\n", "class A {}\n"),
+        (CART, "Web/A.cs", "using Shop.Db;\nclass A { Cart c; }\n", "class A { Db.Cart c; }\n", "class A {}\n"),
+    ],
+)
+def test_a_dependency_stays_while_code_names_its_target_in_full(mapped, files, path, imported, in_full, unused):
+    def marks(old, new):
+        found = mapped(files | {path: old}, {path: new})
+        return [each.change for each in (*found.dependencies, *found.folder_dependencies) if each.change != "unchanged"]
+
+    assert marks(imported, in_full) == marks(in_full, imported) == []
+    assert marks(imported, unused) == ["removed"]
+    assert marks(unused, imported) == ["added"]
+
+
+@pytest.mark.parametrize(("imports", "lines"), [("// Notes", [2]), ("use axum::store;", [])])
+def test_a_crate_that_is_used_by_its_path_alone_is_a_dependency(mapped, imports, lines):
+    before = {f"{name}/Cargo.toml": f'[package]\nname = "{name}"\n' for name in ("store", "web")}
+    before |= {"store/src/lib.rs": "pub fn open() {}\n", "web/src/lib.rs": ""}
+    found = mapped(before, {"web/src/lib.rs": imports + "\nfn f() { store::open(); store::close() }\n"})
+    assert [each.line for each in found.dependencies if each.change == "added"] == lines

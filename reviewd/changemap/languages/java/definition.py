@@ -14,6 +14,7 @@ _SKIM = rb'''(?x)
       /\* [\s\S]*? (?: \*/ | \Z ) (?P<prose>)
     | // .* | """ [\s\S]*? """ | " (?: [^"\\\n]++ | \\. )*+ " | ' \\?. '
     | \n [ \t]*+ (?P<keep> import \s [\w\s.*$]++ ; )
+    | (?<! [\w.] ) (?P<full_name> (?: [a-z] \w*+ \. ){2,}+ [A-Z] \w*+ )
 '''
 _ITEM_METHODS = "get getFirst getLast getOrDefault computeIfAbsent orElse orElseGet orElseThrow next peek poll pop join"
 _SAME_METHODS = "stream iterator values filter sorted distinct limit skip findFirst findAny toList subList reversed"

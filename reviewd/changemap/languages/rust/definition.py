@@ -6,6 +6,7 @@ import tree_sitter_rust
 
 from reviewd.changemap.language import Language
 from reviewd.changemap.languages.rust.layout import RustLayout
+from reviewd.changemap.languages.rust.paths import implied_imports
 from reviewd.changemap.languages.rust.reader import RustReader
 
 # An indented `use super::…` is left out: in an inline module it means the file itself.
@@ -15,6 +16,7 @@ _SKIM = rb"""(?x)
     | " (?: [^"\\]++ | \\[\s\S] )*+ " | ' \\?. '
     | \n \#\[cfg\(test\)\] [^;{]*+ (?: ; | \{ .* \} ;? | \{ [\s\S]*? \n\} )
     | \n (?: [ \t]++ (?! .* \b super \b ) )? (?P<keep> (?: pub (?: \( [^)]* \) )? [ ] )? use \s [^;]++ ; )
+    | (?<! [\w:.$] ) (?: use \s [^;]++ ; | (?P<full_name> [a-z_] \w*+ (?: :: \w++ )++ ) )
 """
 _ITEM_METHODS = "unwrap expect unwrap_or unwrap_or_else unwrap_or_default borrow borrow_mut or_default or_insert_with"
 _SAME_METHODS = """
@@ -31,6 +33,7 @@ LANGUAGE = Language(
     reader=RustReader,
     layout=RustLayout,
     skim=re.compile(_SKIM),
+    implied_imports=implied_imports,
     bindings=frozenset({"field_declaration", "let_declaration"}),
     item_methods=frozenset(_ITEM_METHODS.split()),
     wrapper_methods=frozenset(_SAME_METHODS.split()),

@@ -1,16 +1,34 @@
 """Reads Rust's paths, and the `use` declarations that shorten them."""
 
+import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from reviewd.changemap.facts import MODULE, SHAPE, Expr, then
+from reviewd.changemap.facts import MODULE, SHAPE, Expr, Import, then
 from reviewd.changemap.reader import SyntaxReader, child_nodes, first_child
 
 INLINE = "inline modules"
 """The local that holds the qualified names of the inline modules around, from the outermost."""
 MACROS = "#macro_use"
 """The member of a crate's root that has the macros of its `#[macro_use]` modules."""
+_INLINE_MODULE = re.compile(rb"\bmod (?!tests?\b)\w+ \{")
+
+
+def implied_imports(paths: list[Import], stated: list[Import], code: bytes) -> list[Import]:
+    """Returns an import for each module that a file reaches by a path, such as `db::open()`, and not by a `use`."""
+    used = {each.specifier.rpartition("::")[2]: each.specifier for each in stated if not each.names}
+    # In an inline module, `super` means the file itself.
+    has_inline_module = bool(_INLINE_MODULE.search(code))
+    known = set(used.values())
+    implied = []
+    for path in paths:
+        first, *rest = path.specifier.split("::")
+        module = "::".join([used.get(first, first), *rest[:-1]])
+        if module not in known and not (first == "super" and has_inline_module):
+            known.add(module)
+            implied.append(path._replace(specifier=module))
+    return implied
 
 
 def as_module(name: str) -> str:
