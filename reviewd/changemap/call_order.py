@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from reviewd.changemap.edits import SymbolEdit
+from reviewd.changemap.edits import SymbolEdit, SymbolVersion
 from reviewd.changemap.facts import CALLED, MODULE, Expr, Site, is_name
 from reviewd.changemap.index import CodeIndex
 from reviewd.changemap.snapshot import SourceFile
@@ -21,8 +21,8 @@ def find_call_orders(index: CodeIndex) -> list[CallOrder]:
 
 def _call_order(index: CodeIndex, edit: SymbolEdit) -> CallOrder:
     """Both lists cover the same overloads: those that are edited, added or removed."""
-    before = _calls(index, [old for old, _ in edit.by_definition if old])
-    after = _calls(index, [new for _, new in edit.by_definition if new])
+    before = _calls(index, [old for old, _ in edit.by_definition if old], edit.new)
+    after = _calls(index, [new for _, new in edit.by_definition if new], edit.old)
     return CallOrder(node=edit.definition.id, before=list(before), after=list(after))
 
 
@@ -31,7 +31,7 @@ def _is_edited_function(edit: SymbolEdit) -> bool:
     return is_function and edit.mark is not Mark.UNCHANGED and not edit.definition.test
 
 
-def _calls(index: CodeIndex, definitions: Sequence[Definition]) -> Iterator[CallSite]:
+def _calls(index: CodeIndex, definitions: Sequence[Definition], other: SymbolVersion | None) -> Iterator[CallSite]:
     """Yields the calls of the repository's own symbols and of imported packages. Others cannot be named."""
     if not definitions:
         return
@@ -43,7 +43,8 @@ def _calls(index: CodeIndex, definitions: Sequence[Definition]) -> Iterator[Call
     for line, call in sorted(calls, key=lambda placed: placed[0]):
         # In Ruby, `@` starts an instance variable.
         is_decorator = file.suffix != ".rb" and file.lines[line - 1].lstrip().startswith(b"@")
-        yield call.but(line=line, is_decorator=is_decorator)
+        is_named = other is not None and other.has_name(call.name)
+        yield call.but(line=line, is_decorator=is_decorator, is_named_on_both_sides=is_named)
 
 
 def _call_at(index: CodeIndex, file: SourceFile, site: Site) -> CallSite | None:

@@ -41,6 +41,10 @@ class SymbolVersion:
     def words(self) -> Counter[bytes]:
         return words_in(self.text)
 
+    def has_name(self, name: str) -> bool:
+        """Whether its text has the last part of a qualified name."""
+        return words_in([name.rpartition(".")[2].encode()]).keys() <= self.words.keys()
+
 
 @dataclass(frozen=True)
 class SymbolEdit:
@@ -77,6 +81,13 @@ class SymbolEdit:
             return False
         old = self.old.main
         return old.file.path == self.diff.path_on(Side.OLD) and old.symbol.owner == self.new.main.symbol.owner
+
+    @property
+    def old_lines(self) -> tuple[int, int] | None:
+        """Its first and its last line at the base, if it is in this file at both commits."""
+        if not self.old or not self.new or self.old.main.file.path != self.diff.path_on(Side.OLD):
+            return None
+        return self.old.main.symbol.line, self.old.main.symbol.end_line
 
     @property
     def latest(self) -> SymbolVersion:

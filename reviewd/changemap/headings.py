@@ -33,13 +33,31 @@ class SymbolsByLine:
     """The changed symbols among one file's nodes."""
 
     def __init__(self, symbols: Sequence[Node]) -> None:
-        self._removed = innermost_by_line(node for node in symbols if node.change is Mark.REMOVED)
-        self._present = innermost_by_line(node for node in symbols if node.change in (Mark.ADDED, Mark.CHANGED))
+        present = [node for node in symbols if node.change in (Mark.ADDED, Mark.CHANGED)]
+        removed = [(node, (node.line, node.end_line)) for node in symbols if node.change is Mark.REMOVED]
+        self._at_head = _innermost_by_line([(node, (node.line, node.end_line)) for node in present])
+        self._at_base = _innermost_by_line([*removed, *((node, node.old_lines) for node in present if node.old_lines)])
+
+    def at_head(self, line: int) -> Node | None:
+        return self._at_head.get(line)
+
+    def at_base(self, line: int, previous: int) -> Node | None:
+        """Returns the symbol that loses a line. `previous` is the last line before it at the head."""
+        # A round that was stored without `old_lines` has only the lines on either side to go by.
+        neighbours = filter(None, (self.at_head(previous + 1), self.at_head(previous)))
+        guesses = (node for node in neighbours if node.removed and not (node.old_lines or node.old_id))
+        return self._at_base.get(line) or next(guesses, None)
 
     def edited_in(self, hunk: Hunk) -> list[Node]:
         """Returns the innermost symbol of each added or removed line, without repeats."""
-        nodes = _symbols_of_lines(hunk, self._removed, self._present)
-        return list({node.id: node for node in nodes if node}.values())
+        return list({node.id: node for node in self._symbols_of_lines(hunk) if node}.values())
+
+    def _symbols_of_lines(self, hunk: Hunk) -> Iterator[Node | None]:
+        previous = next((line.new - 1 for line in hunk.lines if line.new), 0)
+        for line in hunk.lines:
+            previous = line.new or previous
+            if line.mark != " " and line.text.strip():
+                yield self.at_head(previous) if line.new else self.at_base(line.old or 0, previous)
 
 
 def _heading(edited: Sequence[Node]) -> str:
@@ -48,21 +66,9 @@ def _heading(edited: Sequence[Node]) -> str:
     return ", ".join(names[:MOST_NAMED]) + more
 
 
-def _symbols_of_lines(hunk: Hunk, removed: dict[int, Node], present: dict[int, Node]) -> Iterator[Node | None]:
-    previous = next((line.new - 1 for line in hunk.lines if line.new), 0)
-    for line in hunk.lines:
-        previous = line.new or previous
-        if line.mark == "+" and line.text.strip():
-            yield present.get(previous)
-        elif line.mark == "-" and line.text.strip():
-            # The map has a changed symbol's lines at the head only. There, a removed line lies between two others.
-            neighbours = (present.get(previous + 1), present.get(previous))
-            yield removed.get(line.old or 0) or next((node for node in neighbours if node and node.removed), None)
-
-
-def innermost_by_line(symbols: Iterable[Node]) -> dict[int, Node]:
-    """Returns the innermost symbol at each line."""
+def _innermost_by_line(symbols: Iterable[tuple[Node, tuple[int, int]]]) -> dict[int, Node]:
+    """Takes symbols with their first and last lines, and returns the innermost symbol at each line."""
     innermost: dict[int, Node] = {}
-    for node in sorted(symbols, key=lambda node: node.line - node.end_line):
-        innermost |= dict.fromkeys(range(node.line, node.end_line + 1), node)
+    for node, (first, last) in sorted(symbols, key=lambda placed: placed[1][0] - placed[1][1]):
+        innermost |= dict.fromkeys(range(first, last + 1), node)
     return innermost

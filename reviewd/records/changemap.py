@@ -73,6 +73,8 @@ class Node(Record):
     """Set for a changed symbol that no unchanged code uses, if every use of its name was understood."""
     old_id: str | None = None
     """Set for a symbol that moved to another file or another owner, or whose name changed in case or visibility."""
+    old_lines: tuple[int, int] | None = None
+    """The first and the last line at the base of a changed symbol that stays in its file."""
     signature: str | None = None
     old_signature: str | None = None
     """Set only where the change alters the signature."""
@@ -161,6 +163,8 @@ class CallSite(Record):
     package: str | None = None
     """Otherwise, the imported module that it comes from."""
     is_decorator: bool = False
+    is_named_on_both_sides: bool = False
+    """The function's text has the callee's name at the other commit too, where the call may not have been resolved."""
 
 
 class CallOrder(Record):

@@ -50,3 +50,13 @@ def test_code_that_leaves_an_inline_module_together_still_finds_its_type(mapped)
     found = mapped(before, {"src/lib.rs": "mod api;\n", "src/api.rs": code})
     assert [move.name for move in found.moves] == ["Reply", "insert"]
     assert "src/lib.rs::json.Reply" not in {edge.target for edge in found.edges if edge.change != "removed"}
+
+
+def test_a_call_is_flagged_if_the_other_commit_has_its_name_in_a_form_that_was_not_resolved(mapped):
+    before = {"store.py": STORE, "pay.py": IMPORTS + "def pay(db):\n    db.save()\n"}
+    found = mapped(before, {"pay.py": "\n" + IMPORTS + "def pay(db):\n    check()\n    save()\n"})
+    assert [(call.name, call.is_named_on_both_sides) for call in found.call_orders[0].after] == [
+        ("check", False),
+        ("save", True),
+    ]
+    assert [node.old_lines for node in found.nodes if node.name == "pay"] == [(4, 5)]

@@ -77,7 +77,8 @@ def test_a_rename_is_stated_once_in_place_of_its_edits():
     repeat = RepeatedEdit(old="dialog_id", new="chat_id", lines=15, path="app/core.py", line=1)
     review = a_review(map=ChangeMap(nodes=[node("~a")], repeated_edits=[repeat]))
     diagram = before_and_after(review.but(files=[FileSummary(path="app/core.py", status="modified", added=16)]))
-    assert rows(diagram) == {"repeated": ["dialog_id → chat_id is the only edit in 15 of the 16 added lines"]}
+    assert rows(diagram) == {"repeated": ["dialog_id → chat_id"]}
+    assert diagram.groups[0].facts[0].remark[0].text == "at least 15 lines"
     assert diagram.replacements == {("dialog_id", "chat_id")}
 
 
@@ -88,17 +89,33 @@ def long_edit(name):
 def test_calls_are_shown_in_their_order_without_logging():
     order = call_order("pay", "check Logger.info charge record", "record check enqueue")
     assert sides(compare([long_edit("~pay")], orders=[order]).comparisons[0]) == [
-        "check -charge ~record",
-        "~record check +enqueue",
+        "check -charge record",
+        "record check +enqueue",
     ]
 
 
-def test_a_call_is_moved_only_if_it_is_made_as_often_as_before():
-    order = call_order("pay", "fail check fail charge record", "check charge record fail")
+def test_a_call_that_both_sides_make_is_not_marked_however_often_it_is_made():
+    order = call_order("pay", "fail check fail charge", "check charge fail fail fail send")
     assert sides(compare([long_edit("~pay")], orders=[order]).comparisons[0]) == [
-        "-fail check -fail charge record",
-        "check charge record +fail",
+        "fail check charge",
+        "check charge fail +send",
     ]
+
+
+def test_a_call_is_not_new_if_the_old_text_has_its_name():
+    order = call_order("pay", "check", "check account send")
+    order = order.but(after=[call.but(is_named_on_both_sides=call.name != "send") for call in order.after])
+    assert sides(compare([long_edit("~pay")], orders=[order]).comparisons[0]) == ["check", "check +send"]
+
+
+def test_a_call_that_another_edited_function_takes_over_says_so():
+    orders = [call_order("pay", "check guard", "guard"), call_order("guard", "", "check")]
+    [comparison] = compare([long_edit("~pay"), "~guard"], orders=orders).comparisons
+    assert comparison.pairs[0].before.remark == "now in guard"
+
+
+def test_calls_of_packages_alone_are_not_compared():
+    assert compare([long_edit("~page")], orders=[call_order("page", "lt@orm", "gt@orm")]).comparisons == []
 
 
 def test_a_change_that_fits_is_shown_as_its_edits_and_not_as_calls():
@@ -127,7 +144,7 @@ def test_a_call_that_moves_into_a_new_function_is_not_lost():
 def test_many_unchanged_calls_do_not_hide_a_lost_one():
     kept = " ".join(f"step{n}" for n in range(30))
     [comparison] = compare([long_edit("~run")], orders=[call_order("run", f"{kept} check", kept)]).comparisons
-    assert sides(comparison)[0] == "30 unchanged calls -check"
+    assert sides(comparison)[0] == "⋯ the same calls -check"
 
 
 def test_the_same_calls_give_the_edit():
@@ -160,8 +177,8 @@ def test_whole_files_are_listed_by_folder():
 
 
 def test_the_caption_says_if_tests_are_edited_too():
-    assert compare(["~pay"]).caption == "The edit."
-    assert compare(["~pay", node("~test_pay", test=True)]).caption == "The edit outside tests."
+    assert compare(["~pay"]).caption == "The edits."
+    assert compare(["~pay", node("~test_pay", test=True)]).caption == "The edits outside tests."
 
 
 def test_calls_of_a_types_own_methods_are_shown_without_its_name():
@@ -190,16 +207,15 @@ def test_a_method_that_is_edited_in_many_types_comes_before_a_larger_single_edit
     assert [edited.name for edited in diagram.edits[:2]] == ["Store0.commit", "track"]
 
 
-def test_a_call_is_not_lost_when_the_call_between_it_and_its_repeat_goes():
-    order = call_order("find", "push check push", "push push")
-    [comparison] = compare([long_edit("~find")], orders=[order]).comparisons
-    assert sides(comparison) == ["push -check push", "push push"]
+def test_the_caption_does_not_count_public_symbols():
+    contracts = [contract("api", "pay"), contract("api", "refund"), contract("route", "GET /a")]
+    assert compare([], contracts=contracts).caption == "1 route is added; public API changes."
 
 
 def test_the_caption_of_contracts_says_if_there_is_more():
     removal = contract("package", "ehcache", "removed", path="build.gradle")
     diagram = compare([file_node("~build.gradle", added=6)], contracts=[removal])
-    assert diagram.caption == "1 directly required package is removed; the main edits follow."
+    assert diagram.caption == "1 directly required package is removed; the edits follow."
 
 
 def test_a_workflow_named_after_tests_is_shown():
@@ -216,14 +232,14 @@ def test_calls_that_move_into_two_new_functions_are_new_in_neither():
     orders = [call_order("show", "title date", "small wide")]
     orders += [call_order("small", after="date title"), call_order("wide", after="title date")]
     [comparison] = compare([long_edit("~show"), "+small", "+wide"], ["+show>small", "+show>wide"], orders).comparisons
-    assert sides(comparison) == ["title date", "+small date title +wide title date"]
+    assert sides(comparison) == ["title date", "+small date title +wide"]
 
 
-def test_the_count_of_further_calls_includes_the_unchanged_ones():
+def test_calls_without_room_are_not_left_out_silently():
     kept = " ".join(f"kept{n}" for n in range(8))
     new = " ".join(f"new{n}" for n in range(12))
     [comparison] = compare([long_edit("~pay")], orders=[call_order("pay", kept, f"{new} {kept}")]).comparisons
-    assert [step.remark for step in comparison.pairs[-1]] == ["8 more calls", "10 more calls"]
+    assert [step.remark for step in comparison.pairs[-1]] == ["⋯ more calls", "⋯ more calls"]
 
 
 def test_a_coverage_report_is_not_the_main_edit():
@@ -259,3 +275,14 @@ def test_a_packages_method_is_the_same_call_wherever_its_receiver_comes_from():
 def test_a_repeated_edit_of_spaces_is_not_stated():
     repeat = RepeatedEdit(old=">=", new=" >= ", lines=9, path="setup.py", line=1)
     assert rows(before_and_after(a_review(map=ChangeMap(repeated_edits=[repeat])))) == {}
+
+
+def test_a_repeated_edit_that_cannot_be_read_without_its_line_is_not_stated():
+    for old, new in (("email(", "email({ message }"), ("exists`", "exists`,")):
+        repeat = RepeatedEdit(old=old, new=new, lines=9, path="a.ts", line=1)
+        assert rows(before_and_after(a_review(map=ChangeMap(repeated_edits=[repeat])))) == {}
+
+
+def test_a_renamed_binary_is_not_said_to_be_unedited():
+    files = [FileSummary(path="b.gz", old_path="a.gz", status="renamed", skipped="binary")]
+    assert rows(before_and_after(a_review().but(files=files))) == {"moved": ["a.gz → b.gz"]}

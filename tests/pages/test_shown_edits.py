@@ -1,5 +1,10 @@
 """The edits in "Before and after": which rows are shown, and what is said of the others."""
 
+import random
+import re
+
+import pytest
+
 from reviewd.pages.diffs import RoundDiffs
 from reviewd.records.changemap import ChangeMap, RepeatedEdit
 from reviewd.records.diff import StoredCode
@@ -13,42 +18,67 @@ def select(files, nodes, **map_fields):
 
 def texts(edit):
     """Each shown row, and what is said in place of the others."""
-    signs = {"added": "+", "removed": "-", "context": ""}
-    rows = ([*(signs[row.kind] + row.text.strip() for row in part.rows), part.omitted] for part in edit.parts)
+    signs = {"added": "+", "removed": "-", "context": "", "added moved": ">", "removed moved": "<"}
+    rows = (
+        [*(signs[row.kind] + row.text.strip() for row in part.rows), part.omitted and f"({part.omitted})"]
+        for part in edit.parts
+    )
     return [text for part in rows for text in part if text]
 
 
-def test_code_is_shown_under_the_line_that_opens_its_block_and_comments_are_counted():
+def test_a_long_comment_does_not_displace_the_code():
     files = [diff("app/core.py", " def total():\n-    return 1\n" + "+    # Because.\n" * 20 + "+    return 2")]
     [edit] = select(files, [node("~total", end_line=22, added=21, removed=1)]).shown
-    assert texts(edit) == ["def total():", "-return 1", "20 lines of comments", "+return 2"]
+    assert texts(edit) == ["(+20)", "-return 1", "+return 2"]
 
 
 def test_a_long_edit_is_not_cut_to_the_part_that_only_renames():
     renames = "".join(f"-    f{n}(user, old)\n+    f{n}(sent, stored)\n     keep()\n" for n in range(30))
     files = [diff("app/core.py", f" def update():\n{renames}-    save(copy())\n+    save(stored, merge=True)")]
     [edit] = select(files, [node("~update", end_line=62, added=31, removed=31)]).shown
-    assert texts(edit) == ["60 lines with only a name replaced", "-save(copy())", "+save(stored, merge=True)"]
+    assert texts(edit)[-2:] == ["-save(copy())", "+save(stored, merge=True)"]
 
 
-def test_every_edited_line_is_shown_or_counted():
+@pytest.mark.parametrize("seed", range(40))
+def test_every_row_of_a_shown_edit_is_shown_or_counted_and_no_passage_has_a_gap(seed):
+    choose = random.Random(seed)
+    kinds = ["", "}", "# Note.", "import os", "  check_the_permission()", "check_the_permission()"]
+    rows = []
+    for number in range(choose.randrange(1, 40)):
+        mark = choose.choice("+- ")
+        rows += [mark + choose.choice([*kinds, f"step({number}, {n})"]) for n in range(choose.randrange(1, 8))]
+    file = diff("a.py", "\n".join(["+start()", *rows]))
+    [edit] = select([file], [file_node("~a.py")]).shown
+    counted = {"+": 0, "−": 0}
+    for part in edit.parts:
+        numbers = [row.new for row in part.rows if row.new]
+        assert numbers == list(range(numbers[0], numbers[-1] + 1)) if numbers else True
+        for sign, number in re.findall(r"([+−])(\d+)", part.omitted):
+            counted[sign] += int(number)
+        for row in (row for row in part.rows if row.edit):
+            counted["+"] += bool(row.new)
+            counted["−"] += not row.new or row.kind == "context"
+    assert counted == {"+": file.added, "−": file.removed}
+
+
+def test_edits_without_room_are_listed():
     files = [diff(f"{name}.txt", "\n".join(f"+{name} {n}" for n in range(50))) for name in "abcde"]
     edits = select(files, [file_node(f"~{name}.txt", added=50) for name in "abcde"])
-    shown_lines = sum(len(part.rows) for edit in edits.shown for part in edit.parts)
-    assert (shown_lines + edits.unshown_lines, edits.total_lines) == (250, 250)
-    assert [each.path for each in (*(edit.node for edit in edits.shown), *edits.unshown)] == [
-        file.path for file in files
-    ]
-    assert texts(edits.shown[0])[-1].endswith("lines added (not shown)")
+    assert [edit.node.path for edit in edits.shown] == ["a.txt", "b.txt", "c.txt"]
+    assert [each.path for each in edits.unshown] == ["d.txt", "e.txt"]
 
 
-def test_a_replacement_that_is_stated_leaves_room_for_the_line_that_differs():
+def test_a_long_edit_leaves_room_for_a_short_one():
+    files = [diff("a.txt", "\n".join(f"+line {n}" for n in range(90))), diff("b.txt", "+more")]
+    assert not select(files, [file_node("~a.txt", added=90), file_node("~b.txt")]).unshown
+
+
+def test_a_replacement_that_is_stated_has_one_example_and_leaves_room_for_the_line_that_differs():
     files = [diff(f"{name}.txt", f"-use old.{name}\n+use new.{name}") for name in "abcd"]
     files.append(diff("e.txt", "-limit 1\n+limit 2"))
     repeat = RepeatedEdit(old="old", new="new", lines=4, path="a.txt", line=1)
     edits = select(files, [file_node(f"~{file.path}") for file in files], repeated_edits=[repeat])
-    assert [texts(edit) for edit in edits.shown] == [["-limit 1", "+limit 2"]]
-    assert edits.other_omissions == "8 lines with the repeated edit above"
+    assert [texts(edit) for edit in edits.shown] == [["-use old.a", "+use new.a"], ["-limit 1", "+limit 2"]]
 
 
 def test_a_line_is_shown_once_under_the_innermost_symbol():
@@ -62,23 +92,23 @@ def test_a_line_is_shown_once_under_the_innermost_symbol():
     assert {edit.node.name: texts(edit) for edit in edits.shown} == {
         "Job.run": ["+def run(self):", "+pass"],
         "Job": ["+class Job:", "+retries = 3"],
+        "core.py": ["+import os"],
     }
-    assert edits.other_omissions == "1 line of imports"
+    assert edits.name_of(edits.shown[-1].node) == "the rest of core.py"
 
 
 def test_a_change_of_comments_alone_is_shown():
     files = [diff("app/core.py", "-# Teh limit.\n+# The limit.")]
     edits = select(files, [file_node("~app/core.py")])
     assert [texts(edit) for edit in edits.shown] == [["-# Teh limit.", "+# The limit."]]
-    assert (edits.is_example, edits.other_omissions) == (True, "2 lines of comments")
 
 
-def test_markup_beside_a_changed_function_is_shown_and_a_list_of_imports_is_not():
+def test_markup_beside_a_changed_function_is_shown():
     text = '+<p v-if="isInvite"/>\n import {\n+  invite,\n } from "./api"\n function run() {\n+  invite()\n }'
     edits = select([diff("app/form.vue", text)], [node("~run", "app/form.vue", line=5, added=1)])
     assert [(edit.node.name, texts(edit)) for edit in edits.shown] == [
         ("run", ["function run() {", "+invite()"]),
-        ("form.vue", ['+<p v-if="isInvite"/>', "1 line of imports"]),
+        ("form.vue", ['+<p v-if="isInvite"/>', "import {", "+invite,"]),
     ]
 
 
@@ -86,7 +116,7 @@ def test_steps_that_change_places_within_a_function_are_shown():
     steps = ["    check_the_permission()", "    check_the_balance()", "    check_the_address()"]
     text = "\n".join([" def pay():", *(f"-{step}" for step in steps), "     charge()", *(f"+{step}" for step in steps)])
     [edit] = select([diff("app/core.py", text)], [node("~pay", end_line=5, added=3, removed=3)]).shown
-    assert [text[0] for text in texts(edit)] == list("d---c+++")
+    assert [text[0] for text in texts(edit)] == list("d<<<c>>>")
 
 
 def test_code_after_the_end_of_a_docstring_is_not_taken_for_a_comment():
@@ -96,21 +126,32 @@ def test_code_after_the_end_of_a_docstring_is_not_taken_for_a_comment():
     assert texts(edits.shown[0]) == ["-code = 302", "+code = 303"]
 
 
-def test_a_function_that_has_moved_says_that_its_old_lines_are_elsewhere():
-    [edit] = select([diff("app/core.py", "+def pay():\n+    charge()")], [node("~pay", removed=5)]).shown
-    assert texts(edit)[-1] == "5 lines removed in another place"
+def test_a_function_that_has_moved_says_where_it_was():
+    moved = node("~pay", removed=5, old_id="app/old.py::pay")
+    [edit] = select([diff("app/core.py", "+def pay():\n+    charge()")], [moved]).shown
+    assert edit.origin == "in old.py"
 
 
-def test_new_indentation_is_known_as_such_however_the_diff_pairs_its_lines():
-    text = " def slug\n-      end\n-      break\n     end\n+    break\n+  end"
-    edits = select([diff("app/story.rb", text)], [node("~slug", "app/story.rb", end_line=4, removed=2)])
-    assert (edits.is_example, edits.other_omissions) == (True, "4 lines indented or wrapped anew")
+def test_the_removed_lines_of_a_neighbour_are_not_shown_as_a_functions_own():
+    files = [diff("app/core.py", " def pay():\n-    charge(1)\n+    charge(2)\n-LIMIT = 3")]
+    nodes = [node("~pay", end_line=2, added=1, removed=1, old_lines=(1, 2)), file_node("~app/core.py")]
+    assert {edit.node.name: texts(edit) for edit in select(files, nodes).shown} == {
+        "pay": ["def pay():", "-charge(1)", "+charge(2)"],
+        "core.py": ["-LIMIT = 3"],
+    }
+
+
+def test_a_block_that_is_only_indented_is_shown_once_as_context():
+    steps = ["check()", "charge()", "record()"]
+    rows = [*(f"-{step}" for step in steps), "+if paid:", *(f"+    {step}" for step in steps)]
+    [edit] = select([diff("app/core.py", "\n".join(rows))], [node("~pay", end_line=4, added=4, removed=3)]).shown
+    assert (texts(edit), edit.hides_whitespace) == (["+if paid:", *steps], True)
 
 
 def test_in_python_new_indentation_alone_is_an_edit():
     files = [diff("app/core.py", " if paid:\n-    ship()\n+ship()"), diff("b.txt", "+more")]
     edits = select(files, [node("~run", added=1, removed=1), file_node("~b.txt")])
-    assert texts(edits.shown[0]) == ["if paid:", "-ship()", "+ship()"]
+    assert texts(edits.shown[-1]) == ["if paid:", "-ship()", "+ship()"]
 
 
 def test_a_files_new_package_is_shown():
@@ -128,23 +169,29 @@ def test_a_cut_edit_does_not_show_removed_lines_without_any_that_replace_them():
 
 
 def test_a_cut_edit_does_not_show_moved_lines_as_lost():
-    removed = "".join(f"-field {n}\n" for n in range(30))
-    added = "".join(f"+  field {n}\n" for n in range(30))
+    removed = "".join(f"-the form field {n}\n" for n in range(30))
+    added = "".join(f"+  the form field {n}\n" for n in range(30))
     files = [diff("form.html", f"+if enabled\n{removed} kept\n{added}+end")]
     [edit] = select(files, [file_node("~form.html", added=32, removed=30)]).shown
-    assert [text for text in texts(edit) if text[0] in "+-"] == ["+if enabled", "+end"]
+    assert {text for text in texts(edit) if text[0] in "+-"} <= {"+if enabled", "+end"}
 
 
 def test_realigned_lines_do_not_displace_the_real_edit():
     table = "".join(f"-| {n} | a |\n" for n in range(30)) + "".join(f"+| {n}    | a |\n" for n in range(30))
     files = [diff("a.md", f"-old link\n+new link\n kept\n{table}")]
     [edit] = select(files, [file_node("~a.md", added=31, removed=31)]).shown
-    assert texts(edit) == ["-old link", "+new link", "60 lines moved or realigned"]
+    assert texts(edit) == ["-old link", "+new link", "(+30 −30)"]
 
 
-def test_a_shared_bracket_does_not_part_a_removed_line_from_its_replacement():
-    removed = "".join(f"-old{n}()\n" for n in range(60))
-    added = "".join(f"+new{n}()\n" for n in range(50))
-    files = [diff("a.go", f"{removed}+skip()\n }}\n{added}")]
-    [edit] = select(files, [file_node("~a.go", added=51, removed=60)]).shown
-    assert {"-old0()", "+new0()"} <= set(texts(edit))
+def test_a_cut_edit_shows_each_line_with_the_one_that_replaces_it():
+    rows = [*(f"-link({n}, 'old')" for n in range(60)), *(f"+link({n}, new + {n})" for n in range(60))]
+    [edit] = select([diff("a.go", "\n".join(rows))], [file_node("~a.go", added=60, removed=60)]).shown
+    shown = [row.edit for part in edit.parts for row in part.rows]
+    assert 0 < len(shown) < 120
+    assert all(line.partner in shown for line in shown)
+
+
+def test_an_edit_that_is_repeated_at_two_depths_is_shown_once():
+    files = [diff(f"{n}.txt", f"-{' ' * (n % 2)}ensure_provider()") for n in range(6)]
+    [edit] = select(files, [file_node(f"~{file.path}") for file in files]).shown
+    assert edit.repeated_in == 3

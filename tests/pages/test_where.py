@@ -251,7 +251,7 @@ def test_a_replacement_across_many_files_is_not_drawn_as_the_few_functions_that_
     review = a_review(map=ChangeMap(nodes=review_of(nodes).map.nodes, repeated_edits=[repeat]))
     diagram = where_it_sits(review.but(files=[FileSummary(path="part0/a.go", status="modified", added=62)]))
     assert diagram.is_one_line
-    assert diagram.caption.endswith("Most of the change replaces `server/` with `server/v2/`.")
+    assert diagram.caption.endswith("Most added lines replace `server/` with `server/v2/`.")
 
 
 def test_unjoined_boxes_of_an_outlined_language_come_with_a_warning():

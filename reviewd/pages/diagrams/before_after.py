@@ -35,10 +35,10 @@ GENERATED_LINES = 600
 """A longer edit to a file without symbols is mostly generated."""
 PACKAGE_SHARE = 0.8
 """A manifest's edit is not shown if its packages account for this share of its added lines."""
-PANEL_ROWS = 38
+PANEL_ROWS = 44
 """About how many rows the facts, the calls and the edits have together."""
-MIN_EDIT_ROWS = 14
-"""The edits have this many rows even beside many facts, unless those fill the panel."""
+MIN_EDIT_ROWS = 16
+"""The edits have this many rows even beside many facts."""
 ROWS_PER_TABLE = 6
 ROWS_PER_COMPARISON = 20
 """A function's calls are compared for each so many free rows. They take about half of them."""
@@ -91,9 +91,9 @@ def before_and_after(review: Review) -> BeforeAfterDiagram:
 
     clauses = [_contracts_clause(review.contracts), "code moves" if moves.facts else ""]
     if is_mostly_repeated(review):
-        clauses.append("most lines repeat one edit" if len(repeats.facts) == 1 else "most lines repeat a few edits")
-    elif any(clauses) and edits and room > 0:
-        clauses.append("the main edits follow")
+        clauses.append("most added lines repeat " + ("one edit" if len(repeats.facts) == 1 else "a few edits"))
+    elif any(clauses) and edits:
+        clauses.append("the edits follow")
     caption = sentence(clauses) or _code_caption(graph, comparisons, edits) or _other_caption(review, groups)
     return BeforeAfterDiagram(
         TITLE,
@@ -103,7 +103,7 @@ def before_and_after(review: Review) -> BeforeAfterDiagram:
         groups=groups,
         comparisons=comparisons,
         edits=edits,
-        edit_rows=max(room - comparison_rows, MIN_EDIT_ROWS) if room > 0 else 0,
+        edit_rows=max(room - comparison_rows, MIN_EDIT_ROWS),
         replacements={(edit.old, edit.new) for edit in stated_repeats(review)},
     )
 
@@ -125,7 +125,7 @@ def _edited_nodes(graph: MapGraph, review: Review) -> list[Node]:
     with_symbols -= {file.path for file in review.map.partly_read if file.coverage is Coverage.SCRIPTS_ONLY}
     largest = max(map(lines, main_symbols), default=0)
     large_files = [
-        node for node in files if node.path not in with_symbols and lines(node) > largest and not any(_file_rank(node))
+        node for node in files if node.path not in with_symbols and lines(node) > largest and not is_secondary(node)
     ]
     test_code = [node for node in graph.touched if node.kind is NodeKind.FUNCTION and not graph.changed]
     ordered = (*main_symbols[:1], *large_files[:1], *main_symbols, *graph.changed, *files, *test_code)
@@ -174,18 +174,22 @@ def _edited_files(graph: MapGraph, review: Review) -> list[Node]:
         is_shown = node.change is not Mark.REMOVED and (graph.is_about_tests or not is_test(node))
         if node.kind is NodeKind.FILE and is_shown and not has_only_packages:
             files.append(node)
-    return sorted(files, key=lambda node: (_file_rank(node), -lines(node)))
+    return sorted(files, key=lambda node: (is_secondary(node), -lines(node)))
 
 
-def _file_rank(node: Node) -> tuple[bool, bool]:
-    """Returns the reasons to show a file late: its edit is very long, or it is prose or a tool's output."""
-    return lines(node) > GENERATED_LINES, bool(_PROSE_OR_OUTPUT.search(node.path))
+def is_secondary(node: Node) -> bool:
+    """Whether a node is a file to show last: its edit is very long, or it is prose or a tool's output."""
+    return node.kind is NodeKind.FILE and (lines(node) > GENERATED_LINES or bool(_PROSE_OR_OUTPUT.search(node.path)))
 
 
 def _contracts_clause(contracts: Sequence[Contract]) -> str:
-    """Returns, for example, "2 tables and 25 routes are added, and 1 column is renamed"."""
+    """Returns, for example, "2 tables and 25 routes are added; 1 column is renamed; public API changes".
+
+    Symbols are not counted, since no two readers agree on which are public.
+    """
+    counted = [contract for contract in contracts if contract.kind is not ContractKind.API]
     # A package counts once, however many manifests name it.
-    distinct = {(one.change, one.kind, one.name, one.kind is ContractKind.PACKAGE or one.path) for one in contracts}
+    distinct = {(one.change, one.kind, one.name, one.kind is ContractKind.PACKAGE or one.path) for one in counted}
     numbers = Counter((change, kind) for change, kind, *_ in distinct)
     clauses = []
     for change in ContractChange:
@@ -194,22 +198,23 @@ def _contracts_clause(contracts: Sequence[Contract]) -> str:
         if kinds:
             verb = "is" if sum(numbers[change, kind] for kind in kinds) == 1 else "are"
             clauses.append(f"{series(things)} {verb} {change}")
+    if len(counted) < len(contracts):
+        clauses.append("public API changes")
     return "; ".join(clauses)
 
 
 def _noun(kind: ContractKind) -> str:
-    nouns = {ContractKind.API: "public symbol", ContractKind.PACKAGE: "directly required package"}
-    return nouns.get(kind, KIND_NAMES[kind])
+    return "directly required package" if kind is ContractKind.PACKAGE else KIND_NAMES[kind]
 
 
 def _code_caption(graph: MapGraph, comparisons: Sequence[StepComparison], edits: Sequence[Node]) -> str:
     if comparisons and not comparisons[0].are_calls:
         return "The steps of the logic that changes."
     if comparisons:
-        return "The calls that differ, and the main edits."
+        return "The calls that differ, and the edits."
     if edits:
         scope = " outside tests" if any(map(is_test, graph.touched)) and not any(map(is_test, edits)) else ""
-        return f"The edit{scope}." if len(edits) == 1 else f"The edits{scope}, the main one first."
+        return f"The edits{scope}."
     return ""
 
 

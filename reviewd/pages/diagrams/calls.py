@@ -1,6 +1,9 @@
-"""Sets a function's calls at the base beside its calls at the head, in their order."""
+"""Sets a function's calls at the base beside its calls at the head, in their order.
 
-from collections.abc import Sequence
+A call is marked as added or removed only if the other side has no trace of it.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from reviewd.pages.diagrams.facts import ComparedStep, StepComparison, StepPair, align
@@ -8,8 +11,7 @@ from reviewd.pages.diagrams.graph import MapGraph, lines
 from reviewd.pages.diagrams.noise import is_noisy_call
 from reviewd.pages.diagrams.places import CodePlace, place_of
 from reviewd.pages.diagrams.spans import Span, signed
-from reviewd.pages.words import count
-from reviewd.records.changemap import Mark, Node
+from reviewd.records.changemap import CallSite, Mark, Node
 from reviewd.records.diff import Side
 from reviewd.records.review import Review
 
@@ -18,89 +20,101 @@ MAX_NESTED = 3
 SHORT_EDIT = 12
 """An edit of this many lines says more than a list of calls, and takes no more room."""
 
+_OWN_MARKS = {Side.OLD: Mark.REMOVED, Side.NEW: Mark.ADDED}
+_OTHER_SIDES = {Side.OLD: Side.NEW, Side.NEW: Side.OLD}
+
 
 class CallComparer:
     def __init__(self, graph: MapGraph, review: Review) -> None:
         self._nodes = graph.nodes
         self._orders = {order.node: order for order in review.map.call_orders}
-        self.nested_ids: set[str] = set()
-        """The functions whose calls have been shown under their caller's."""
+        calls = (call for order in review.map.call_orders for call in (*order.before, *order.after))
+        self._own_symbols = {call.target for call in calls}
 
     def compare(self, node: Node) -> StepComparison | None:
-        """Returns None if the function's calls, logging apart, do not differ enough to be worth showing."""
-        before, after = self._own_calls(node, Side.OLD), self._own_calls(node, Side.NEW)
-        if lines(node) <= SHORT_EDIT or [call.key for call in before] == [call.key for call in after]:
+        """Returns None unless a call of the repository's own code comes or goes, or such calls change places."""
+        before, after = (list(self._steps(node, side)) for side in (Side.OLD, Side.NEW))
+        if lines(node) <= SHORT_EDIT or not self._differ(before, after):
             return None
-        before, after = self._with_nested(before, after, Side.OLD), self._with_nested(after, before, Side.NEW)
-        # Rows that are alike are merged only now: before the alignment, that would make a call seem to come or go.
-        pairs = [next(run) for _, run in groupby(align(before, after), _row_key)]
-        if len(pairs) > MAX_PAIRS:
-            pairs = _shortened(pairs)
-        return StepComparison(
-            [signed(node.change, node.name, place_of(node)), Span("calls, in the order of its source")], pairs
-        )
+        pairs = list(align(before, after))
+        title = [
+            signed(node.change, node.name, place_of(node)),
+            Span("calls that were resolved, each at its first use"),
+        ]
+        return StepComparison(title, _shortened(pairs) if len(pairs) > MAX_PAIRS else pairs)
 
-    def _with_nested(
-        self, calls: Sequence[ComparedStep], other_calls: Sequence[ComparedStep], side: Side
-    ) -> list[ComparedStep]:
-        """Adds the calls of each callee that exists on this side only, so that extracting a function loses none."""
-        other_side = Side.OLD if side is Side.NEW else Side.NEW
-        callees = filter(None, (self._one_sided_callee(call, other_side) for call in other_calls))
-        indirect_calls = [call for callee in callees for call in self._own_calls(callee, other_side)]
-        other_keys = {call.key for call in (*other_calls, *indirect_calls)}
-        expanded = []
-        for call in calls:
-            expanded.append(call)
-            callee = self._one_sided_callee(call, side)
-            if callee and callee.id not in self.nested_ids:
-                self.nested_ids.add(callee.id)
-                nested_calls = enumerate(self._own_calls(callee, side))
-                shown = MAX_NESTED if side is Side.NEW else 0
-                kept = (nested for position, nested in nested_calls if nested.key in other_keys or position < shown)
-                expanded += [nested._replace(is_nested=True) for nested in kept]
-        return expanded
+    def _differ(self, before: Sequence[ComparedStep], after: Sequence[ComparedStep]) -> bool:
+        old, new = ([step for step in steps if step.key in self._own_symbols] for steps in (before, after))
+        shared = {step.key for step in old} & {step.key for step in new}
+        old_order, new_order = ([step.key for step in steps if step.key in shared] for steps in (old, new))
+        return old_order != new_order or any(step.mark is not Mark.UNCHANGED for step in (*old, *new))
 
-    def _one_sided_callee(self, call: ComparedStep, side: Side) -> Node | None:
-        callee = self._nodes.get(call.key)
-        return callee if callee and callee.change is (Mark.ADDED if side is Side.NEW else Mark.REMOVED) else None
+    def _steps(self, node: Node, side: Side) -> Iterator[ComparedStep]:
+        """Yields a side's calls. Under a callee that only this side has are its own, so extracting one loses none."""
+        other_calls = [call for _, call in self._with_nested(node, _OTHER_SIDES[side])]
+        other_keys = set(map(_key, other_calls))
+        seen = set()
+        for caller, call in self._with_nested(node, side):
+            key = _key(call)
+            is_nested = caller is not node
+            is_among_first = side is Side.NEW and call in self._calls(caller, side)[:MAX_NESTED]
+            if key in seen or (is_nested and key not in other_keys and not is_among_first):
+                continue
+            seen.add(key)
+            step = _step(caller, call, side)._replace(is_nested=is_nested)
+            if key in other_keys or is_nested:
+                yield step
+            elif not call.is_named_on_both_sides:
+                yield step._replace(mark=_OWN_MARKS[side], remark=self._other_place(key, side))
 
-    def _own_calls(self, node: Node, side: Side) -> list[ComparedStep]:
+    def _with_nested(self, node: Node, side: Side) -> Iterator[tuple[Node, CallSite]]:
+        """Yields each call with the function that makes it."""
+        for call in self._calls(node, side):
+            yield node, call
+            callee = self._nodes.get(_key(call))
+            if callee and callee.change is _OWN_MARKS[side]:
+                yield from ((callee, nested) for nested in self._calls(callee, side))
+
+    def _other_place(self, key: str, side: Side) -> str:
+        """Names an edited function that gains a call which this one loses, or loses one that it gains."""
+        for node in filter(None, map(self._nodes.get, self._orders)):
+            own, other = ({_key(call) for call in self._calls(node, one)} for one in (side, _OTHER_SIDES[side]))
+            if key in other - own:
+                return f"{'now' if side is Side.OLD else 'was'} in {node.name.rpartition('.')[2]}"
+        return ""
+
+    def _calls(self, node: Node, side: Side) -> list[CallSite]:
         """Returns a function's calls without logging."""
         order = self._orders.get(node.id)
-        if order is None:
-            return []
-        path = node.old_id.partition("::")[0] if node.old_id and side is Side.OLD else node.path
-        own_prefix = f"{node.name.rpartition('.')[0]}."
-        return [
-            ComparedStep(
-                f"@{call.name}" if call.is_decorator else call.name.removeprefix(own_prefix),
-                place=CodePlace(path, call.line, node.name, side),
-                # A package's method is spelled after where its receiver comes from, and that may change.
-                target=call.target or f"{call.package}:{call.name.rpartition('.')[2]}",
-            )
-            for call in (order.after if side is Side.NEW else order.before)
-            if not is_noisy_call(call)
-        ]
+        calls = (order.after if side is Side.NEW else order.before) if order else []
+        return [call for call in calls if not is_noisy_call(call)]
 
 
-def _row_key(pair: StepPair) -> list[tuple[str, Mark] | None]:
-    return [(step.key, step.mark) if step else None for step in pair]
+def _key(call: CallSite) -> str:
+    """A package's method is spelled after where its receiver comes from, and that may change."""
+    return call.target or f"{call.package}:{call.name.rpartition('.')[2]}"
+
+
+def _step(caller: Node, call: CallSite, side: Side) -> ComparedStep:
+    path = caller.old_id.partition("::")[0] if caller.old_id and side is Side.OLD else caller.path
+    own_prefix = f"{caller.name.rpartition('.')[0]}."
+    text = f"@{call.name}" if call.is_decorator else call.name.removeprefix(own_prefix)
+    return ComparedStep(text, place=CodePlace(path, call.line, caller.name, side), target=_key(call))
 
 
 def _shortened(pairs: Sequence[StepPair]) -> list[StepPair]:
-    """Replaces each run of unchanged calls with its count, and likewise the calls for which there is no room."""
+    """Replaces each run of calls that both sides make with one row, and likewise those for which there is no room."""
     runs: list[list[StepPair]] = []
-    for is_unchanged, group in groupby(pairs, lambda pair: all(step and step.mark is Mark.UNCHANGED for step in pair)):
+    for is_unchanged, group in groupby(pairs, lambda pair: pair.is_same):
         run = list(group)
         runs += [run] if is_unchanged else [[pair] for pair in run]
-    rows = [run[0] if len(run) == 1 else _folded(run, "unchanged") for run in runs]
+    rows = [run[0] if len(run) == 1 else _folded(run, "the same calls") for run in runs]
     if len(rows) <= MAX_PAIRS + 1:
         return rows
-    rest = [pair for run in runs[MAX_PAIRS:] for pair in run]
-    return [*rows[:MAX_PAIRS], _folded(rest, "more")]
+    return [*rows[:MAX_PAIRS], _folded((pair for run in runs[MAX_PAIRS:] for pair in run), "more calls")]
 
 
-def _folded(pairs: Sequence[StepPair], adjective: str) -> StepPair:
-    """Returns a row that counts the rows that it replaces."""
-    numbers = (sum(step is not None for step in side) for side in zip(*pairs, strict=True))
-    return StepPair(*(ComparedStep("", remark=count(n, f"{adjective} call")) if n else None for n in numbers))
+def _folded(pairs: Iterable[StepPair], remark: str) -> StepPair:
+    return StepPair(
+        *(ComparedStep("", remark=f"⋯ {remark}") if any(side) else None for side in zip(*pairs, strict=True))
+    )

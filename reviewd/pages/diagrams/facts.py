@@ -1,6 +1,5 @@
 """The parts of "Before and after": rows of facts, tables, and steps side by side."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -75,6 +74,10 @@ class StepPair(NamedTuple):
     before: ComparedStep | None
     after: ComparedStep | None
 
+    @property
+    def is_same(self) -> bool:
+        return bool(self.before and self.after and self.before.key == self.after.key)
+
 
 class StepComparison(NamedTuple):
     """Steps in their order, at the base and at the head."""
@@ -98,23 +101,7 @@ class StepComparison(NamedTuple):
 
 
 def align(before: Sequence[ComparedStep], after: Sequence[ComparedStep]) -> Iterator[StepPair]:
-    """Yields the steps side by side, marked as added, removed or moved where the two sides differ."""
+    """Yields the steps side by side, with equal ones in one row as far as their order allows."""
     matcher = SequenceMatcher(None, [step.key for step in before], [step.key for step in after], autojunk=False)
-    runs = [(tag, before[a:b], after[c:d]) for tag, a, b, c, d in matcher.get_opcodes()]
-    gone = Counter(step.key for tag, steps, _ in runs if tag != "equal" for step in steps)
-    come = Counter(step.key for tag, _, steps in runs if tag != "equal" for step in steps)
-    on_both_sides = {step.key for step in before} & {step.key for step in after}
-    nested = {step.key for step in (*before, *after) if step.is_nested} & on_both_sides
-    moved = {key for key in gone & come if gone[key] == come[key] or key in nested}
-    for tag, old_steps, new_steps in runs:
-        if tag != "equal":
-            old_steps = [_marked(step, Mark.REMOVED, moved, nested) for step in old_steps]
-            new_steps = [_marked(step, Mark.ADDED, moved, nested) for step in new_steps]
-        yield from (StepPair(*pair) for pair in zip_longest(old_steps, new_steps))
-
-
-def _marked(step: ComparedStep, mark: Mark, moved: set[str], nested: set[str]) -> ComparedStep:
-    if step.key in moved:
-        return step._replace(mark=Mark.CHANGED, remark=", ".join(filter(None, ["moved", step.remark])))
-    # A call that is extracted into two functions is aligned with only one of them, but is new in neither.
-    return step if step.is_nested and step.key in nested else step._replace(mark=mark)
+    for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        yield from (StepPair(*pair) for pair in zip_longest(before[old_start:old_end], after[new_start:new_end]))

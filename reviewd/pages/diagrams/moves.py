@@ -1,5 +1,6 @@
 """States each move or rename once, however many files, symbols or lines it touches, and lists whole files."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from posixpath import basename, dirname
@@ -18,8 +19,10 @@ MAX_RENAMED = 2
 MAX_FILE_NAMES = 3
 MOSTLY_REPEATED = 0.7
 """If repeated edits account for this share of the added lines, no single edit is shown."""
-MIN_REPEATED_SHARE = 0.1
+MIN_REPEATED_SHARE = 0.25
 """A replacement is mentioned if it accounts for this share of the added lines."""
+
+_BRACKETS = (("(", ")"), ("[", "]"), ("{", "}"))
 
 
 def move_facts(review: Review) -> list[Fact]:
@@ -36,19 +39,24 @@ def _file_moves(files: Sequence[FileSummary]) -> Iterator[Fact]:
             yield from map(_file_move, moved)
             continue
         edited = sum(bool(file.added or file.removed) for file in moved)
+        # A binary file has no lines, edited or not.
+        is_counted = not any(file.skipped for file in moved)
         renamed = [file for file in moved if basename(file.old_path or "") != basename(file.path)]
         details = [replaced(basename(file.old_path or ""), basename(file.path)) for file in renamed[:MAX_RENAMED]]
         if len(renamed) > MAX_RENAMED:
             details.append([Span(f"and {count(len(renamed) - MAX_RENAMED, 'more new name')}")])
-        summary = Span(f"{len(moved):,} files, {edited or 'none'} of them edited, from")
+        of_them = f", {edited or 'none'} of them edited,"
+        summary = Span(f"{len(moved):,} files{of_them if is_counted else ''} from")
         yield Fact([summary, *replaced(old, new, CodePlace(moved[0].path, 1, is_edit=True))], details=details)
 
 
 def _file_move(file: FileSummary) -> Fact:
     old_path = file.old_path or ""
     new_name = basename(file.path) if dirname(old_path) == dirname(file.path) else file.path
-    remark = "and edited" if file.added or file.removed else "not edited"
-    return Fact([*replaced(old_path, new_name, CodePlace(file.path, 1, is_edit=True)), Span(remark)])
+    line = replaced(old_path, new_name, CodePlace(file.path, 1, is_edit=True))
+    if file.added or file.removed:
+        return Fact([*line, Span("and edited")])
+    return Fact(line if file.skipped else [*line, Span("not edited")])
 
 
 def _folders_between(old_path: str, new_path: str) -> tuple[str, str]:
@@ -89,7 +97,7 @@ def whole_file_facts(graph: MapGraph) -> Iterator[Fact]:
     for (mark, folder), files in sorted(by_folder.items(), key=lambda item: -lines(*item[1])):
         shown = [signed(mark, basename(file.path), place_of(file)) for file in files[:MAX_FILE_NAMES]]
         rest = [Span(f"and {len(files) - MAX_FILE_NAMES} more")] if len(files) > MAX_FILE_NAMES else []
-        yield Fact(shown + rest, [Span(f"{folder}/")])
+        yield Fact(shown + rest, [Span(f"{folder}/")] if folder else [])
 
 
 def stated_repeats(review: Review) -> list[RepeatedEdit]:
@@ -97,30 +105,36 @@ def stated_repeats(review: Review) -> list[RepeatedEdit]:
 
 
 def repeated_facts(review: Review) -> Iterator[Fact]:
-    added = _added_lines(review)
+    """The counts leave out the lines that have another edit too."""
     for edit in stated_repeats(review):
-        share = f"{edit.lines:,} of the {count(added, 'added line')}" if added else count(edit.lines, "line")
-        files = f", in {edit.files:,} files" if edit.files > 1 else ""
+        files = f" in {edit.files:,} files" if edit.files > 1 else ""
         line = replaced(edit.old, edit.new, CodePlace(edit.path, edit.line))
-        yield Fact([*line, Span(f"is the only edit in {share}{files}")])
+        yield Fact(line, [Span(f"at least {count(edit.lines, 'line')}{files}")])
 
 
 def describe_repeats(review: Review) -> str:
     """Returns a sentence for a change that is mostly one replacement or a few, and nothing for any other."""
     replacements = series(f"{code(edit.old)} with {code(edit.new)}" for edit in stated_repeats(review))
-    return f"Most of the change replaces {replacements}." if is_mostly_repeated(review) else ""
+    return f"Most added lines replace {replacements}." if is_mostly_repeated(review) else ""
 
 
 def is_mostly_repeated(review: Review) -> bool:
-    return 0 < MOSTLY_REPEATED * _added_lines(review) <= sum(edit.lines for edit in _repeats(review))
+    return 0 < MOSTLY_REPEATED * _added_lines(review) <= sum(edit.lines for edit in stated_repeats(review))
 
 
 def _repeats(review: Review) -> list[RepeatedEdit]:
-    """Leaves out the edits in lock files and generated code, those of spaces alone, and new versions of packages."""
+    """Leaves out the edits in lock files and generated code, and new versions of packages."""
     versions = {(one.before, one.after) for one in review.contracts if one.kind is ContractKind.PACKAGE}
     skipped = {file.path for file in review.files if file.skipped}
     edits = (edit for edit in review.map.repeated_edits if (edit.old, edit.new) not in versions)
-    return [edit for edit in edits if edit.path not in skipped and edit.old.split() != edit.new.split()]
+    return [edit for edit in edits if edit.path not in skipped and _is_readable(edit)]
+
+
+def _is_readable(edit: RepeatedEdit) -> bool:
+    """Whether both texts can be read without their line: they differ in a word, and their brackets are closed."""
+    differs_in_word = re.findall(r"\w+", edit.old) != re.findall(r"\w+", edit.new)
+    counts = ((text.count(left), text.count(right)) for text in (edit.old, edit.new) for left, right in _BRACKETS)
+    return differs_in_word and all(opened == closed for opened, closed in counts)
 
 
 def _added_lines(review: Review) -> int:

@@ -1,0 +1,168 @@
+"""Chooses passages of one symbol's edit that fit in a number of rows.
+
+A passage is an unbroken piece of the symbol's diff, and never has a line without the one that replaces it.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import NamedTuple
+
+from reviewd.pages.code import MAX_SNIPPET_LINE, DiffRow, ShownFile, dedented
+from reviewd.pages.edit_rows import find_moved, has_word
+from reviewd.pages.edits import EditRun, side_by_side
+from reviewd.pages.words import size
+
+ROW_CHARACTERS = 68
+MAX_GAP = 3
+"""This many lines without weight do not end a passage."""
+MIN_CUT_ROWS = 6
+"""A passage is not cut to fewer rows than this."""
+MIN_RESPACED_LINES = 3
+"""So many lines that differ only in whitespace are shown once, as context."""
+START_BONUS = 1.7
+MAX_INDENT = 12
+"""A passage that would be indented further than this starts at the margin."""
+
+MOVED = "moved"
+"""The further CSS class of a row whose text is removed in one place and added in another."""
+
+Line = tuple[DiffRow, ...]
+"""A row of context, or an edited row with the one that replaces it."""
+
+
+class EditPart(NamedTuple):
+    """Consecutive rows, and the size of what is left out after them."""
+
+    rows: list[DiffRow]
+    omitted: str = ""
+
+
+class Passages:
+    """Makes the choice when it is created. Room is counted in rows on the screen, where a long line takes several."""
+
+    def __init__(self, file: ShownFile, rows: Sequence[DiffRow], weights: Mapping[DiffRow, float], room: int) -> None:
+        self._file = file
+        self._own = set(rows)
+        self._weights = weights
+        respaced = {row for row in rows if row.edit and row.edit.is_spacing and row not in weights}
+        self._respaced = respaced if len(respaced) >= 2 * MIN_RESPACED_LINES else set()
+        self._lines = list(_lines(file))
+        self.chosen: set[DiffRow] = set()
+        self.height = 0
+        for passage in sorted(self._passages(), key=self._weight, reverse=True):
+            self._take(passage, room - self.height)
+
+    @property
+    def hides_whitespace(self) -> bool:
+        return bool(self._respaced & self.chosen)
+
+    def parts(self) -> list[EditPart]:
+        """Returns the chosen passages in the order of the file."""
+        moved = find_moved(self._file.rows)
+        parts: list[EditPart] = []
+        for is_chosen, group in groupby(self._lines, lambda line: not self.chosen.isdisjoint(line)):
+            lines = list(group)
+            if is_chosen:
+                parts.append(EditPart([self._shown(row, moved) for row in self._in_order(lines)]))
+            elif omitted := [row for line in lines for row in line if row in self._own]:
+                added = sum(row.kind == "added" for row in omitted)
+                rows = parts.pop().rows if parts else []
+                parts.append(EditPart(rows, size(added, len(omitted) - added)))
+        depths = [min(map(_indent, filled)) for part in parts if (filled := list(filter(_has_text, part.rows)))]
+        is_deep = bool(depths) and max(depths) - min(depths) > MAX_INDENT
+        depth = None if is_deep else min(depths, default=0)
+        return [part._replace(rows=dedented(part.rows, depth)) for part in parts]
+
+    def _in_order(self, lines: Sequence[Line]) -> Iterator[DiffRow]:
+        """Yields removed rows before the added ones that replace them."""
+        for is_edit, group in groupby(lines, self._is_edit):
+            rows = [row for line in group for row in line if row in self._own or not row.edit]
+            yield from sorted(rows, key=lambda row: bool(row.new)) if is_edit else (row for row in rows if row.new)
+
+    def _shown(self, row: DiffRow, moved: set[DiffRow]) -> DiffRow:
+        if row in self._respaced:
+            return replace(row, kind="context")
+        is_moved = row in moved or (row.edit and row.edit.is_only_moved)
+        return replace(row, kind=f"{row.kind} {MOVED}") if is_moved else row
+
+    def _is_edit(self, line: Line) -> bool:
+        return any(row.edit and row not in self._respaced for row in line)
+
+    def _weight(self, lines: Iterable[Line]) -> float:
+        return sum(self._weights.get(row, 0) for line in lines for row in line)
+
+    def _height(self, lines: Iterable[Line]) -> int:
+        return height(row for line in lines for row in line if row.new or row not in self._respaced)
+
+    def _passages(self) -> Iterator[list[Line]]:
+        """Yields the lines that have weight, with those between and beside them. Another symbol's edit parts them."""
+        for is_open, group in groupby(self._lines, self._is_own_or_context):
+            lines = list(group) if is_open else []
+            weighty = [index for index, line in enumerate(lines) if self._weight([line])]
+            starts = [now for before, now in zip([None, *weighty], weighty, strict=False) if _is_far(before, now)]
+            ends = [now for now, after in zip(weighty, [*weighty[1:], None], strict=False) if _is_far(now, after)]
+            for start, end in zip(starts, ends, strict=True):
+                before = self._margin(lines[max(start - MAX_GAP - 1, 0) : start][::-1])
+                after = self._margin(lines[end + 1 : end + MAX_GAP + 2])
+                first = start - before
+                has_context = first > 0 and not self._is_edit(lines[first - 1]) and has_word(lines[first - 1][0])
+                yield lines[first - has_context : end + after + 1]
+
+    def _is_own_or_context(self, line: Line) -> bool:
+        return any(row in self._own or not row.edit for row in line)
+
+    def _margin(self, outwards: Sequence[Line]) -> int:
+        """Returns how many lines it takes to end the run of edits, or none if the run goes on for long."""
+        edits = next((index for index, line in enumerate(outwards) if not line[0].edit), len(outwards))
+        return edits if edits <= MAX_GAP else 0
+
+    def _take(self, passage: list[Line], room: int) -> None:
+        if self._height(passage) > room:
+            if self.chosen and room < MIN_CUT_ROWS:
+                return
+            passage = self._heaviest_part(passage, room)
+        self.chosen.update(row for line in passage for row in line)
+        self.height += self._height(passage) + 1
+
+    def _heaviest_part(self, passage: list[Line], room: int) -> list[Line]:
+        """Returns the part that fits and weighs the most. The start is easier to follow, so it counts more."""
+        parts = []
+        end = used = 0
+        for start in range(len(passage)):
+            while end < len(passage) and (end == start or used + self._height([passage[end]]) <= room):
+                used += self._height([passage[end]])
+                end += 1
+            parts.append(passage[start:end])
+            used -= self._height([passage[start]])
+        return max(parts, key=lambda part: self._weight(part) * (START_BONUS if part is parts[0] else 1))
+
+
+def height(rows: Iterable[DiffRow]) -> int:
+    """Returns how many rows of the screen these take. A blank line is drawn thin."""
+    return sum(1 + min(len(row.text.strip()), MAX_SNIPPET_LINE) // ROW_CHARACTERS for row in rows if _has_text(row))
+
+
+def _lines(file: ShownFile) -> Iterator[Line]:
+    """Yields a file's lines in order, and an empty one after each hunk."""
+    for section, parts in zip(file.sections, file.hunks, strict=True):
+        row_of = {row.edit: row for row in section.rows if row.edit}
+        context = (row for row in section.rows if not row.edit)
+        for part in parts:
+            if isinstance(part, EditRun):
+                yield from (tuple(row_of[edit] for edit in pair if edit) for pair in side_by_side(part))
+            else:
+                yield (next(context),)
+        yield ()
+
+
+def _is_far(index: int | None, later: int | None) -> bool:
+    return index is None or later is None or later - index > MAX_GAP + 1
+
+
+def _has_text(row: DiffRow) -> bool:
+    return bool(row.text.strip())
+
+
+def _indent(row: DiffRow) -> int:
+    return len(row.text) - len(row.text.lstrip())
