@@ -23,7 +23,8 @@ MIN_MOVED_LETTERS = 12
 NEW_WEIGHT = 1.0
 REMOVED_WEIGHT = 0.35
 REORDERED_WEIGHT = 0.2
-RENAMED_WEIGHT = 0.02
+MECHANICAL_WEIGHT = 0.02
+"""For a line that only replaces a name, or that moves into a block or out of one."""
 
 _IMPORT = re.compile(
     r"\s*(import\b|from \S+ import\b|} from [\"']|(pub )?(use \S+(::.*|;)|mod \w+;)$|using [\w. =]+;|#include\b"
@@ -65,8 +66,11 @@ def weigh(rows: Sequence[DiffRow], file: ShownFile, node: Node) -> dict[DiffRow,
         if has_word(row) and not (row in imports or row in comments or row in restyled or moves_to_other_symbol):
             code.append(row)
     weights = {row: NEW_WEIGHT if row.new else REMOVED_WEIGHT for row in code}
-    weights |= dict.fromkeys(find_moved(code), REORDERED_WEIGHT)
-    return weights | dict.fromkeys(_find_renamed(code), RENAMED_WEIGHT)
+    marked_texts = {(row.kind, row.text) for row in code}
+    for row in find_moved(code):
+        keeps_depth = {("added", row.text), ("removed", row.text)} <= marked_texts
+        weights[row] = REORDERED_WEIGHT if keeps_depth else MECHANICAL_WEIGHT
+    return weights | dict.fromkeys(_find_renamed(code), MECHANICAL_WEIGHT)
 
 
 def find_moved(rows: Sequence[DiffRow]) -> set[DiffRow]:
