@@ -21,7 +21,7 @@ SUPPORT_GROUP = "/support"
 
 _NAMED = "/named/"
 """Starts the key of a component that the system file names. No path starts with a slash."""
-_GROUP_LABELS = {"": "Top level", SUPPORT_GROUP: "Tests, docs and other files"}
+_GROUP_LABELS = {"": "Top level", SUPPORT_GROUP: "Everything else"}
 _FOLDER_FILES = {"__init__", "index", "mod", "lib"}
 
 

@@ -24,7 +24,7 @@ _LIMIT_SENTENCES = {
     Coverage.UNPARSED: "The map does not read the code in {}.",
     Coverage.SYNTAX_ERRORS: "Parts of {} could not be parsed, so symbols and calls there may be missing.",
     Coverage.SCRIPTS_ONLY: "Only the scripts of {} were read, not the markup.",
-    Coverage.OUTLINED: "Only some calls are followed in {}: those that need no variable's type.",
+    Coverage.OUTLINED: "Calls on a variable, such as order.save(), are not followed in {}.",
 }
 
 

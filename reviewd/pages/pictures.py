@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from reviewd.pages.code import DiffRow, ShownExcerpt, ShownFile, dedented
 from reviewd.pages.diagrams import Diagrams, of_change, of_delta
+from reviewd.pages.diagrams.drawing import FlowDrawing
 from reviewd.pages.diagrams.flow import Flow
-from reviewd.pages.diagrams.layout import FlowDrawing, lay_out
+from reviewd.pages.diagrams.layout import lay_out
 from reviewd.pages.diagrams.places import CodePlace, PlaceList, place_of
 from reviewd.pages.diagrams.spans import SIGNS
 from reviewd.pages.highlight import Highlighter

@@ -1,6 +1,6 @@
 """The system's map as it is drawn, on a review's page and in the atlas."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -53,6 +53,7 @@ class DrawnCell:
     column: int
     """From 1, within its group."""
     highlight: Highlight
+    has_arrow: bool
 
 
 @dataclass(frozen=True)
@@ -74,12 +75,29 @@ def draw_map(
 ) -> DrawnMap:
     """Arranges the map. If it has more than `open_up_to` components, groups without a highlight start closed."""
     is_small = sum(len(group.cells) for group in groups) <= open_up_to
+    joined = {end for arrow in arrows for end in (arrow.source, arrow.target)}
     rows: dict[int, list[DrawnGroup]] = {}
     for group in groups:
         cell_rows: dict[int, list[DrawnCell]] = {}
         for cell in group.cells:
             row, column = divmod(cell.index, group.width)
-            cell_rows.setdefault(row, []).append(DrawnCell(cell, column + 1, highlights.get(cell.name, Highlight())))
+            shown = DrawnCell(cell, column + 1, highlights.get(cell.name, Highlight()), cell.name in joined)
+            cell_rows.setdefault(row, []).append(shown)
         is_open = is_small or any(cell.name in highlights for cell in group.cells)
         rows.setdefault(group.row, []).append(DrawnGroup(group, list(cell_rows.values()), is_open))
-    return DrawnMap(list(rows.values()), list(highlights.values()), arrows)
+    return DrawnMap(_closed_up(rows.values()), list(highlights.values()), arrows)
+
+
+def _closed_up(rows: Iterable[list[DrawnGroup]]) -> list[list[DrawnGroup]]:
+    """Joins two rows that use different columns, as happens when the groups beside them are not in this commit."""
+    joined: list[list[DrawnGroup]] = []
+    for row in rows:
+        if joined and _columns(joined[-1]).isdisjoint(_columns(row)):
+            joined[-1] = sorted([*joined[-1], *row], key=lambda drawn: drawn.group.column)
+        else:
+            joined.append(row)
+    return joined
+
+
+def _columns(row: Iterable[DrawnGroup]) -> set[int]:
+    return {drawn.group.column + offset for drawn in row for offset in range(drawn.group.width)}

@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterable
 
+WORD_JOINT = r"(?<=[^\W_][_./-])(?=[^\W_])|(?<=[a-z]{2})(?=[A-Z])"
+"""Matches between two words of a name."""
+
 
 def count(number: int, noun: str, plural: str = "") -> str:
     """Returns `1 file` or `1,200 files`."""
@@ -31,6 +34,11 @@ def fenced(text: str) -> str:
 def longest_ticks(text: str) -> int:
     """Returns the length of the longest run of backticks."""
     return max(map(len, re.findall("`+", text)), default=0)
+
+
+def name_parts(name: str) -> list[str]:
+    """Splits a name between its words: `db_`, `models` or `Endpoint`, `Card`."""
+    return re.split(WORD_JOINT, name)
 
 
 def series(parts: Iterable[str]) -> str:

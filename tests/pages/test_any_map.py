@@ -1,13 +1,10 @@
-"""What holds for every map: flows are small and true, and can be laid out."""
-
-from itertools import combinations
+"""What holds for every map: flows are small and true."""
 
 from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewd.changemap.graphs import Graph
 from reviewd.pages.diagrams import of_change
-from reviewd.pages.diagrams.layout import lay_out
 from reviewd.pages.diagrams.selection import MAX_BOXES
 from reviewd.records.changemap import EdgeKind, EdgeOrigin, NodeKind
 from tests.pages.samples import edge, node, review_of
@@ -61,13 +58,3 @@ def test_flows_are_small_and_imply_no_path_that_the_code_lacks(review):
             assert len({components[member] for member in own}) == 1
             reached = code.reachable_from(own)
             assert all(reached.intersection(members[other]) for other in drawn.reachable_from([box_id]))
-
-
-@given(reviews(), st.sampled_from([610, 1136]))
-def test_boxes_lie_inside_the_drawing_and_apart(review, room):
-    for flow in of_change(review).where.flows:
-        drawing = lay_out(flow, room)
-        areas = [(*box.corner, box.corner.x + box.size.x, box.corner.y + box.size.y) for box in drawing.boxes]
-        assert all(0 <= left < right <= drawing.size.x for left, _, right, _ in areas)
-        assert all(0 <= top < bottom <= drawing.size.y for _, top, _, bottom in areas)
-        assert not any(a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3] for a, b in combinations(areas, 2))

@@ -1,14 +1,28 @@
 """What only a browser can tell. `tab` also fails a page that asks the network for anything or breaks its policy."""
 
+from pathlib import Path
+from random import Random
+
 import pytest
 
 from reviewd import pages
+from reviewd.records.system import MapCell, MapGroup, SystemMap
 from tests.pages.hostile import ATTACKS, poisoned
-from tests.pages.samples import contracts_review, full_review, listing_for, node, review_of, second_round
+from tests.pages.samples import (
+    component,
+    contracts_review,
+    dependency,
+    full_review,
+    listing_for,
+    node,
+    review_of,
+    second_round,
+)
 from tests.standins.browser import browser, tab
 
 pytestmark = pytest.mark.long
 
+FAULTS = Path(__file__).with_name("picture_faults.js").read_text()
 MEASURE = """() => [...document.querySelectorAll(".box text")].filter(text => text.checkVisibility()).map(text => {
     const inner = text.getBoundingClientRect();
     const outer = text.parentNode.querySelector("rect, path").getBoundingClientRect();
@@ -70,6 +84,35 @@ def test_wide_letters_and_long_names_stay_inside_their_boxes(chromium, saved, wi
             texts = page.evaluate(MEASURE)
             assert texts
             assert all(text["fits"] for text in texts)
+
+
+def random_system(random):
+    names = ["requirements", "management", "atuin-server-postgres", "AnnouncementBanner", "context_processors"]
+    names += [f"part{number}" for number in range(15)]
+    random.shuffle(names)
+    cells = [MapCell(name=name, label=name, index=index % 10) for index, name in enumerate(names)]
+    groups = [
+        MapGroup(label="handlers/static_files", row=row, column=0, width=5, cells=cells[10 * row : 10 * row + 10])
+        for row in range(2)
+    ]
+    lit = random.sample(names, 7)
+    links = sorted({"+{}>{}".format(*random.sample(lit, 2)) for _ in range(8)})
+    return {
+        "system": SystemMap(groups=groups),
+        "components": [component(f"~{name}") for name in lit],
+        "dependencies": list(map(dependency, links)),
+    }
+
+
+@pytest.mark.parametrize("width", [1280, 680])
+def test_the_maps_names_are_whole_and_its_arrows_keep_clear_of_names_and_of_each_other(chromium, saved, width):
+    review = contracts_review()
+    with tab(chromium, width=width) as page:
+        for seed in range(8):
+            shown = review.but(map=review.map.but(**random_system(Random(seed))))
+            page.goto(saved(shown, listing_for(shown)))
+            assert page.locator(".map-arrows .course").count() > 4
+            assert page.evaluate(FAULTS) == [], seed
 
 
 def test_a_count_opens_a_list_whose_items_open_their_marked_line(chromium, saved):

@@ -1,8 +1,15 @@
+from itertools import permutations
+
+import pytest
+
 from reviewd.pages.diagrams.touches import what_it_touches
+from reviewd.pages.system_map import draw_map
 from reviewd.records.changemap import ChangeMap, Edge, PartlyRead
 from reviewd.records.contract import LeftBehind
 from reviewd.records.system import MapCell, MapGroup, SystemMap
 from tests.pages.samples import MAP, component, dependency, edge, file_node, node
+
+CODE = [file_node("~a/x.py")]
 
 
 def group(row, names):
@@ -28,12 +35,12 @@ def tones(diagram):
 def test_a_new_component_is_not_said_to_import_nothing():
     system = SystemMap(groups=[])
     for name, is_said in (("~tool", True), ("+tool", False)):
-        caption = what_it_touches(ChangeMap(components=[component(name)], system=system)).caption
+        caption = what_it_touches(ChangeMap(components=[component(name)], nodes=CODE, system=system)).caption
         assert ("no new import" in caption) == is_said
 
 
 def test_the_whole_system_is_drawn_with_the_changed_components_lit():
-    diagram = what_it_touches(change(["~a", "b"], ["a>b"], others=["c"]))
+    diagram = what_it_touches(change(["~a", "b"], ["a>b"], others=["c"], nodes=CODE))
     assert tones(diagram) == {"a": "changed", "b": "quiet-part", "c": "quiet-part"}
     assert diagram.caption == "1 of 3 components, and no new import between components."
 
@@ -99,3 +106,45 @@ def test_the_number_of_dependencies_is_a_minimum_beside_a_new_component():
     links = ["+a>d", "+b>d", "+c>d"]
     assert "At least 3 dependencies are new" in what_it_touches(change(["~a", "~b", "~c", "+d"], links)).caption
     assert ". 3 dependencies are new" in what_it_touches(change(["~a", "~b", "~c", "d"], links)).caption
+
+
+@pytest.mark.parametrize(
+    ("path", "coverage", "is_said"),
+    [
+        ("a/x.vue", "scripts_only", True),
+        ("a/x.rb", "outlined", False),
+        ("a/x.py", "syntax_errors", False),
+        ("a/x.erb", None, False),
+        ("a/x.toml", None, False),
+    ],
+)
+def test_no_new_import_is_said_only_of_code_whose_imports_are_all_known(path, coverage, is_said):
+    partly_read = [PartlyRead(path=path, coverage=coverage)] if coverage else []
+    diagram = what_it_touches(change(["~a"], nodes=[file_node(f"~{path}")], partly_read=partly_read))
+    assert ("no new import" in diagram.caption) == is_said
+
+
+def test_a_new_import_in_tests_is_not_denied():
+    changed = change(["~a", "~tests"], ["+tests>a"], nodes=CODE)
+    changed = changed.but(components=[part.but(test=part.name == "tests") for part in changed.components])
+    assert what_it_touches(changed).caption.endswith("no new import between components outside tests.")
+
+
+def test_each_importing_component_has_a_clause_of_its_own():
+    diagram = what_it_touches(change(["~a", "~b", "c", "d"], ["+a>c", "+a>d", "+b>c"]))
+    assert diagram.caption.endswith("`a` now imports `c` and `d`; `b` now imports `c`.")
+
+
+@pytest.mark.parametrize(
+    ("lit", "drawn", "notes"),
+    [("abc", 6, []), ("abcd", 8, ["Not drawn: 4 unchanged dependencies between the changed components."])],
+)
+def test_every_import_between_the_lit_components_is_drawn_or_counted(lit, drawn, notes):
+    diagram = what_it_touches(change([f"~{name}" for name in lit], map(">".join, permutations(lit, 2))))
+    assert (len(diagram.map.arrows), diagram.notes) == (drawn, notes)
+
+
+def test_groups_that_would_float_diagonally_share_a_row_and_keep_their_columns():
+    groups = [group(0, "a").but(column=3, width=2), group(1, "b").but(width=2), group(2, "c")]
+    rows = draw_map(groups, {}, [], open_up_to=20).rows
+    assert [[drawn.group for drawn in row] for row in rows] == [[groups[1], groups[0]], [groups[2]]]

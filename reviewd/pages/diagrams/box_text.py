@@ -11,17 +11,35 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from reviewd.pages.diagrams.flow import FlowBox
-from reviewd.pages.diagrams.spans import SIGNS, Line, Span, SpanTone
+from reviewd.pages.diagrams.spans import SIGNS, Line, Span
 from reviewd.pages.text import plain
+from reviewd.pages.words import WORD_JOINT
 
 PADDING = 10
 MIN_WIDTH = 96
-MAX_TEXT_WIDTH = 172
-MAX_WIDE_TEXT_WIDTH = 236
-"""For a route, an alarm or a column, which lose more by being broken than a name does."""
+MAX_LINES = 4
+MAX_CHARACTERS = 160
 
 _NARROW_LETTERS = frozenset("fijlrtI.,:;/|!'()[]- ·")
 _WIDE_LETTERS = frozenset("mwMW@%&…→")
+_BETWEEN_NAMES = (r"(?<=[,:] )", r"(?<=\S\S )(?=\S)", r"(?<=\w\w[./:])(?=[^./: ]{4})|(?<=\w\w::)(?=\w)")
+_WITHIN_NAME = (WORD_JOINT, r"(?<=.)(?=.)")
+"""Where a text may be broken, the best places first."""
+
+WidthOf = Callable[[str], float]
+
+
+class TextRoom(NamedTuple):
+    """The widths in pixels beyond which a text is broken."""
+
+    line: float
+    """Between words, and after an owner or a folder."""
+    name: float
+    """Within one name."""
+
+
+ROOMS = (TextRoom(200, 330), TextRoom(172, 240), TextRoom(128, 168))
+"""From the most readable to the narrowest."""
 
 
 class TextRole(StrEnum):
@@ -45,6 +63,8 @@ class BoxText:
     lines: Sequence[TextLine]
     width: float
     height: float
+    band: float
+    """The height of the band that holds a table's name, or 0."""
 
 
 def mono_width(text: str) -> float:
@@ -61,14 +81,37 @@ def bold_width(text: str) -> float:
     return 1.15 * small_width(text)
 
 
-def clipped(text: str, room: float, width_of: Callable[[str], float]) -> str:
-    """Cuts the middle out of a text that is too wide, because names differ at their ends."""
-    kept = min(len(text), 80)
-    shown = text
-    while kept > 1 and (len(shown) > 80 or width_of(shown) > room):
-        kept -= 1
-        shown = f"{text[: kept // 2]}…{text[-(kept + 1) // 2 :]}"
-    return shown
+def wrapped(text: str, room: TextRoom, width_of: WidthOf) -> list[str]:
+    """Breaks a text into lines. Only one that is too long for `MAX_LINES` of the widest room loses its middle."""
+    text = plain(text)
+    if len(text) > MAX_CHARACTERS:
+        text = f"{text[: MAX_CHARACTERS // 2]}…{text[-MAX_CHARACTERS // 2 :]}"
+    pieces = [text]
+    for joints, limit in ((_BETWEEN_NAMES, room.line), (_WITHIN_NAME, room.name)):
+        for joint in joints:
+            pieces = [part for piece in pieces for part in _split_if_wider(piece, joint, limit, width_of)]
+    lines = _filled(pieces, room.line, width_of)
+    if len(lines) <= MAX_LINES:
+        return lines
+    if room != ROOMS[0]:
+        return wrapped(text, ROOMS[0], width_of)
+    return [*lines[: MAX_LINES - 1], f"…{lines[-1]}"]
+
+
+def _split_if_wider(text: str, joint: str, limit: float, width_of: WidthOf) -> list[str]:
+    return re.split(joint, text) if width_of(text.rstrip()) > limit else [text]
+
+
+def _filled(pieces: Sequence[str], room: float, width_of: WidthOf) -> list[str]:
+    """Puts as many pieces on each line as fit. The widest piece sets the room, if it needs more."""
+    room = max(room, *(width_of(piece.rstrip()) for piece in pieces))
+    lines: list[str] = []
+    for piece in pieces:
+        if lines and width_of((lines[-1] + piece).rstrip()) <= room:
+            lines[-1] += piece
+        else:
+            lines.append(piece)
+    return [line.rstrip() for line in lines if line.strip()]
 
 
 _WIDTHS = {
@@ -80,50 +123,45 @@ _WIDTHS = {
 }
 
 
-def box_text(box: FlowBox) -> BoxText:
+def box_text(box: FlowBox, room: TextRoom) -> BoxText:
     lines = []
     width = MIN_WIDTH - 2.0 * PADDING
     bottom = 6.0
-    for role, spans in _lines(box):
+    band = 0.0
+    for role, spans in _lines(box, room):
+        if box.columns is not None and not band and role not in (TextRole.ENTRY, TextRole.LABEL):
+            band = bottom + 4
+            bottom += 8
         bottom += 17 if role in (TextRole.LABEL, TextRole.COLUMN) else 14
         lines.append(TextLine(role, spans, bottom - 4))
         width = max(width, _WIDTHS[role](" ".join(span.text for span in spans)))
-        if role is TextRole.LABEL and box.columns is not None:
-            bottom += 8  # The name of a table is in a band of its own.
-    return BoxText(lines, round(width + 2 * PADDING), bottom + 6)
+    return BoxText(lines, round(width + 2 * PADDING), bottom + 6, band)
 
 
-def _lines(box: FlowBox) -> Iterator[tuple[TextRole, Line]]:
-    for text in _wrapped(plain(box.entry), MAX_WIDE_TEXT_WIDTH, bold_width):
-        yield TextRole.ENTRY, [Span(text)]
-    label = f"{SIGNS[box.mark]} {plain(box.label)}".lstrip()
-    if box.columns is None:
-        yield from ((TextRole.LABEL, [Span(text)]) for text in _wrapped(label, MAX_TEXT_WIDTH, mono_width))
-    else:
-        yield TextRole.LABEL, [Span(clipped(label, MAX_WIDE_TEXT_WIDTH, mono_width))]
+def _lines(box: FlowBox, room: TextRoom) -> Iterator[tuple[TextRole, Line]]:
+    def lines_of(role: TextRole, text: str) -> list[tuple[TextRole, Line]]:
+        return [(role, [Span(line)]) for line in wrapped(text, room, _WIDTHS[role])]
+
+    yield from lines_of(TextRole.ENTRY, box.entry)
+    yield from lines_of(TextRole.LABEL, f"{SIGNS[box.mark]} {box.label}".lstrip())
     for column in box.columns or ():
-        room = MAX_WIDE_TEXT_WIDTH / sum(span.tone is not SpanTone.WORDS for span in column)
-        yield TextRole.COLUMN, [span._replace(text=clipped(plain(span.text), room, mono_width)) for span in column]
-    details = [plain(text) for text in box.details]
-    if small_width(joined := " · ".join(details)) <= MAX_TEXT_WIDTH + 12:
-        details = [joined] if joined else []
-    for text in details:
-        yield TextRole.DETAIL, [Span(clipped(text, MAX_TEXT_WIDTH + 12, small_width))]
-    for text in _wrapped(plain(box.alarm), MAX_WIDE_TEXT_WIDTH, bold_width):
-        yield TextRole.ALARM, [Span(text)]
+        yield from ((TextRole.COLUMN, line) for line in _column_lines(column, room))
+    joined = " · ".join(box.details)
+    for text in [joined] if small_width(joined) <= room.line else box.details:
+        yield from lines_of(TextRole.DETAIL, text)
+    yield from lines_of(TextRole.ALARM, box.alarm)
 
 
-def _wrapped(text: str, room: float, width_of: Callable[[str], float]) -> list[str]:
-    """Breaks a long text in two: after an owner or a folder if both halves then fit, or else between words."""
-    if width_of(text) <= room:
-        return [text] if text else []
-    halves = [text]
-    for joint in (r"(?<=[./:])(?=[^./:])", r"(?<=[./:_\- ])(?=[^_])|(?<=[a-z])(?=[A-Z])"):
-        cuts = [match.start() for match in re.finditer(joint, text) if 3 < match.start() < len(text) - 1]
-        if cuts and max(map(width_of, halves)) > room + 30:
-            cut = min(cuts, key=lambda position: abs(2 * position - len(text)))
-            halves = [text[:cut].rstrip(), text[cut:].lstrip()]
-    return [clipped(half, room + 30, width_of) for half in halves]
+def _column_lines(column: Line, room: TextRoom) -> list[Line]:
+    """Breaks a table's row between its spans, so that each keeps its colour."""
+    parts = [span._replace(text=text) for span in column for text in wrapped(span.text, room, mono_width)]
+    lines: list[list[Span]] = []
+    for part in parts:
+        if lines and mono_width(" ".join(span.text for span in [*lines[-1], part])) <= room.name:
+            lines[-1].append(part)
+        else:
+            lines.append([part])
+    return list(lines)
 
 
 def _em_width(character: str) -> float:

@@ -1,249 +1,200 @@
 """Gives a flow's lanes, boxes and arrows their positions.
 
-Boxes stand in ranks, which are columns in a wide window and rows in a narrow one. "Along" is the direction of the
-flow, and "across" is at a right angle to it. Graphviz orders and spaces the boxes across. It sees sizes and never
-text, so no name can break out of DOT and no font is needed on this machine.
+Boxes stand in ranks, which are columns in a wide window and rows in a narrow one. Arrows bend only in one strip of
+each gap between two ranks. Labels and titles stand outside those strips, so no arrow can run through them.
 """
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-import pygraphviz
+from reviewd.pages.diagrams.box_text import ROOMS, TextRoom, bold_width, wrapped
+from reviewd.pages.diagrams.drawing import (
+    LINE_HEIGHT,
+    SMALLEST_SCALE,
+    FlowDrawing,
+    PlacedArrow,
+    PlacedBox,
+    PlacedLane,
+    PlacedText,
+    Point,
+)
+from reviewd.pages.diagrams.flow import Flow, FlowBox, Lane
+from reviewd.pages.diagrams.slots import Across, End, Sizes, place_across
 
-from reviewd.pages.diagrams.box_text import BoxText, bold_width, box_text, clipped, small_width
-from reviewd.pages.diagrams.flow import Flow, FlowArrow, FlowBox, Lane
-from reviewd.pages.text import plain
-
-SMALLEST_SCALE = 0.82
-"""Text is not shrunk further than this. A wider drawing scrolls."""
-
-_GAP = 44
-_BEND = 26
-_MAX_EXTRA_GAP = 70
+_GOOD_SCALE = 0.92
+"""A drawing is shrunk this far before its names are broken into more lines."""
+_BEND = 28
+_MAX_EXTRA_BEND = 70
 _LANE_PADDING = 14
 _LANE_SPACING = 8
-_TITLE_HEIGHT = 20
-_PASSAGE_SIZE = 10
 _HEAD_LENGTH = 8
-_MAX_LABEL_WIDTH = 150
-_POINTS_PER_INCH = 72
-
-Stop = tuple[float, float]
-"""A point that an arrow passes, along and across."""
+_LABEL_MARGIN = 7
 
 
-class Point(NamedTuple):
-    x: float
-    y: float
+class _Range(NamedTuple):
+    start: float
+    end: float
 
-
-class PlacedLane(NamedTuple):
-    title: str
-    corner: Point
-    size: Point
-
-
-class PlacedBox(NamedTuple):
-    box: FlowBox
-    text: BoxText
-    corner: Point
-    size: Point
-
-
-class PlacedArrow(NamedTuple):
-    arrow: FlowArrow
-    ends: tuple[int, int]
-    """The indexes of the boxes that it joins."""
-    curve: str
-    head: str
-    label: str
-    label_at: Point
-
-
-@dataclass(frozen=True)
-class FlowDrawing:
-    size: Point
-    lanes: Sequence[PlacedLane]
-    boxes: Sequence[PlacedBox]
-    arrows: Sequence[PlacedArrow]
-
-    def scale_in(self, room: int) -> float:
-        """Returns 1 if the stylesheet can shrink the drawing to fit, or else the scale at which it scrolls."""
-        return 1 if self.size.x * SMALLEST_SCALE <= room else SMALLEST_SCALE
+    @property
+    def middle(self) -> float:
+        return (self.start + self.end) / 2
 
 
 def lay_out(flow: Flow, room: int) -> FlowDrawing:
-    """Returns the flow from left to right if it can be read in `room` pixels, and otherwise in its narrower form."""
-    rightward = _FlowLayout(flow, room, is_downward=False).drawing()
-    if rightward.scale_in(room) == 1:
-        return rightward
-    downward = _FlowLayout(flow, room, is_downward=True).drawing()
-    return min(rightward, downward, key=lambda drawing: drawing.size.x)
+    """Returns the flow from left to right if it can be read in `room` pixels, and otherwise in its narrowest form."""
+    tried = []
+    for is_downward in (False, True):
+        for text_room in ROOMS:
+            layout = _FlowLayout(flow, room, text_room, is_downward=is_downward)
+            if layout.width * (SMALLEST_SCALE if text_room is ROOMS[-1] else _GOOD_SCALE) <= room:
+                return layout.drawing()
+            tried.append(layout)
+    return min(tried, key=lambda layout: layout.width).drawing()
 
 
 class _FlowLayout:
-    def __init__(self, flow: Flow, room: int, *, is_downward: bool) -> None:
+    def __init__(self, flow: Flow, room: int, text_room: TextRoom, *, is_downward: bool) -> None:
         self._flow = flow
+        self._room = room
         self._is_downward = is_downward
-        self._texts = {box.id: box_text(box) for box in flow.boxes}
-        self._ranks = _ranks(flow)
+        self._sizes = Sizes(flow, text_room, is_downward=is_downward)
+        self._ranks = self._sizes.ranks
         self._lane_of_rank = {self._ranks[box.id]: box.lane for box in flow.boxes}
-        self._sizes = self._box_sizes()
-        """The size of each box along and across."""
-        self._spans = self._rank_spans(room)
-        """Where each rank starts and ends, along."""
-        self._centres, self._passages, self._breadth = self._place_across()
+        self._spans, self._bends = self._place_along(0)
+        """Where each rank lies, and the strip after it in which arrows bend."""
+        if not is_downward and self._length < room:
+            self._spans, self._bends = self._place_along(min((room - self._length) / len(self._bends), _MAX_EXTRA_BEND))
+
+    @property
+    def width(self) -> float:
+        return self._across.breadth + 2 * _LANE_PADDING if self._is_downward else self._length
 
     def drawing(self) -> FlowDrawing:
-        length = self._spans[-1][1] + _LANE_PADDING
-        arrows = [self._arrow(arrow, index) for index, arrow in enumerate(self._flow.arrows)]
-        boxes = list(map(self._box, self._flow.boxes))
-        return FlowDrawing(self._point(length, self._breadth), self._lanes(length), boxes, arrows)
+        titles = [self._title(lane) for lane in self._lane_ranges]
+        breadth = self._margin + self._across.breadth + _LANE_PADDING
+        if self._is_downward:
+            breadth = max(breadth, self._room, *(title.corner.x + title.size.x + _LANE_PADDING for title in titles))
+        lanes = [
+            PlacedLane(title, self._point(start, 0), self._point(end - start, breadth))
+            for title, (start, end) in zip(titles, self._lane_ranges.values(), strict=True)
+        ]
+        arrows = list(map(self._arrow, range(len(self._flow.arrows))))
+        return FlowDrawing(self._point(self._length, breadth), lanes, list(map(self._box, self._flow.boxes)), arrows)
+
+    @property
+    def _length(self) -> float:
+        return self._spans[-1].end + _LANE_PADDING
+
+    @cached_property
+    def _across(self) -> Across:
+        return place_across(self._sizes)
+
+    @cached_property
+    def _margin(self) -> float:
+        """The room before the first box, across: for the titles of columns, or to centre rows in the panel."""
+        if self._is_downward:
+            return max((self._room - self._across.breadth) / 2, _LANE_PADDING)
+        return 2 * _LANE_PADDING + LINE_HEIGHT * (max(map(len, self._title_lines.values())) - 0.5)
 
     def _point(self, along: float, across: float) -> Point:
         x, y = (across, along) if self._is_downward else (along, across)
         return Point(round(x, 1), round(y, 1))
 
-    def _box_sizes(self) -> dict[str, tuple[float, float]]:
-        """The boxes of a column are all as wide as its widest."""
-        if self._is_downward:
-            return {id_: (text.height, text.width) for id_, text in self._texts.items()}
-        widths: dict[int, float] = defaultdict(float)
-        for id_, text in self._texts.items():
-            widths[self._ranks[id_]] = max(widths[self._ranks[id_]], text.width)
-        return {id_: (widths[self._ranks[id_]], text.height) for id_, text in self._texts.items()}
+    def _place_along(self, extra_bend: float) -> tuple[list[_Range], list[_Range]]:
+        start = _LANE_PADDING + self._title_room_before(0)
+        spans = [_Range(start, start + self._sizes.rank_length(0))]
+        bends = []
+        for rank, label_end in enumerate(self._sizes.label_ends):
+            labels = (self._sizes.labels[arrow].along + _LABEL_MARGIN for arrow in self._sizes.labelled_in_gap(rank))
+            label_room = max(labels, default=0)
+            start = spans[-1].end + label_room * (label_end is End.SOURCE)
+            bends.append(_Range(start, start + _BEND + extra_bend))
+            start = spans[-1].end + label_room + _BEND + extra_bend + self._title_room_before(rank + 1) + _HEAD_LENGTH
+            spans.append(_Range(start, start + self._sizes.rank_length(rank + 1)))
+        return spans, bends
 
-    def _rank_spans(self, room: int) -> list[tuple[float, float]]:
-        ranks = range(len(self._lane_of_rank))
-        lengths = [max(size[0] for id_, size in self._sizes.items() if self._ranks[id_] == rank) for rank in ranks]
-        gaps = [self._gap_after(rank) for rank in ranks[:-1]]
-        spare = 0 if self._is_downward else room - sum(lengths) - sum(gaps) - 2 * _LANE_PADDING
-        extra = min(max(spare / len(gaps), 0), _MAX_EXTRA_GAP)
-        spans = []
-        start: float = _LANE_PADDING + _TITLE_HEIGHT * self._is_downward
-        for length, gap in zip(lengths, [*gaps, 0], strict=True):
-            spans.append((start, start + length))
-            start += length + gap + extra
-        return spans
+    def _title_room_before(self, rank: int) -> float:
+        starts_lane = self._lane_of_rank[rank] is not self._lane_of_rank.get(rank - 1)
+        return LINE_HEIGHT + 7 if self._is_downward and starts_lane else 0
 
-    def _gap_after(self, rank: int) -> float:
-        if self._is_downward:
-            return _GAP + _TITLE_HEIGHT * (self._lane_of_rank[rank] is not self._lane_of_rank[rank + 1])
-        crossing = [a for a in self._flow.arrows if (self._ranks[a.source], self._ranks[a.target]) == (rank, rank + 1)]
-        return max([_GAP, *(small_width(_label(arrow)) + _BEND + 16 for arrow in crossing if arrow.label)])
-
-    def _place_across(self) -> tuple[dict[str, float], list[list[float]], float]:
-        """Returns the centre of each box, where each arrow passes the ranks between its ends, and the breadth."""
-        graph = pygraphviz.AGraph(directed=True, nodesep="0.17")
-        names = {box.id: f"box{index}" for index, box in enumerate(self._flow.boxes)}
-        members = {names[id_]: (rank, self._sizes[id_][1]) for id_, rank in self._ranks.items()}
-        passages = []
-        for index, arrow in enumerate(self._flow.arrows):
-            passed_ranks = range(self._ranks[arrow.source] + 1, self._ranks[arrow.target])
-            size = _PASSAGE_SIZE + (small_width(_label(arrow)) if self._is_downward else 0)
-            passage = {f"arrow{index}at{rank}": (rank, size) for rank in passed_ranks}
-            members |= passage
-            passages.append(list(passage))
-            graph.add_path([names[arrow.source], *passage, names[arrow.target]])
-        # Every edge spans one rank and the flow is connected, so the shortest edges give Graphviz these same ranks.
-        for name, (_, size) in members.items():
-            graph.add_node(name, shape="box", fixedsize="true", label="", width=f"{size / _POINTS_PER_INCH:.3f}")
-        graph.layout("dot")
-        centres = {name: float(graph.get_node(name).attr["pos"].split(",")[0]) for name in members}
-        graph.close()
-        first = min(centres[name] - size / 2 for name, (_, size) in members.items())
-        last = max(centres[name] + size / 2 for name, (_, size) in members.items())
-        shift = _LANE_PADDING + _TITLE_HEIGHT * (not self._is_downward) - first
-        return (
-            {id_: centres[name] + shift for id_, name in names.items()},
-            [[centres[name] + shift for name in passage] for passage in passages],
-            last + shift + _LANE_PADDING,
-        )
-
-    def _lanes(self, length: float) -> list[PlacedLane]:
+    @cached_property
+    def _lane_ranges(self) -> dict[Lane, _Range]:
         first_ranks = {lane: rank for rank, lane in sorted(self._lane_of_rank.items(), reverse=True)}
-        starts = [0.0] + [self._border_before(rank) for rank in sorted(first_ranks.values())[1:]]
-        ends = [start - _LANE_SPACING for start in starts[1:]] + [length]
-        lanes = []
-        for lane, start, end in zip(sorted(first_ranks), starts, ends, strict=True):
-            size = self._point(end - start, self._breadth)
-            title = clipped(plain(self._flow.lane_titles[lane]), size.x - 2 * _LANE_PADDING, bold_width)
-            lanes.append(PlacedLane(title, self._point(start, 0), size))
-        return lanes
+        bends = [self._bends[rank - 1] for rank in sorted(first_ranks.values())[1:]]
+        starts = [0.0, *(bend.end - 5 if self._is_downward else bend.middle + _LANE_SPACING for bend in bends)]
+        ends = [*(start - _LANE_SPACING for start in starts[1:]), self._length]
+        return dict(zip(sorted(first_ranks), map(_Range, starts, ends), strict=True))
 
-    def _border_before(self, rank: int) -> float:
-        middle = (self._spans[rank - 1][1] + self._spans[rank][0] + _LANE_SPACING) / 2
-        return middle - _TITLE_HEIGHT / 2 * self._is_downward
+    @cached_property
+    def _title_lines(self) -> dict[Lane, list[str]]:
+        lines = {}
+        for lane, (start, end) in self._lane_ranges.items():
+            room = (self._room if self._is_downward else end - start) - _LANE_PADDING - 4
+            title = wrapped(self._flow.lane_titles[lane], TextRoom(room, room), bold_width)
+            is_whole = len(title) == 1 or (not self._is_downward and all(bold_width(line) <= room for line in title))
+            lines[lane] = title if is_whole else [self._flow.lane_titles[lane].partition(" · ")[0]]
+        return lines
+
+    def _title(self, lane: Lane) -> PlacedText:
+        """The title of a row stands in the first gap between the arrows that enter it."""
+        lines = self._title_lines[lane]
+        size = Point(max(map(bold_width, lines), default=0), LINE_HEIGHT * len(lines))
+        start = self._lane_ranges[lane].start
+        if not self._is_downward:
+            return PlacedText(lines, Point(round(start + 12, 1), 9), size)
+        rank = min(rank for rank, its_lane in self._lane_of_rank.items() if its_lane is lane)
+        left = 12.0
+        for across in sorted(course[rank] for course in self._courses if rank in course and rank - 1 in course):
+            if left - _LABEL_MARGIN < across < left + size.x + _LABEL_MARGIN:
+                left = across + 2 * _LABEL_MARGIN
+        return PlacedText(lines, self._point(start + 7, left), size)
+
+    @cached_property
+    def _courses(self) -> list[dict[int, float]]:
+        """Where each arrow lies across, by rank."""
+        return [
+            {rank: self._margin + across for rank, across in enumerate(course, self._ranks[arrow.source])}
+            for arrow, course in zip(self._flow.arrows, self._across.courses, strict=True)
+        ]
 
     def _box(self, box: FlowBox) -> PlacedBox:
-        corner = self._point(self._spans[self._ranks[box.id]][0], self._centres[box.id] - self._sizes[box.id][1] / 2)
-        return PlacedBox(box, self._texts[box.id], corner, self._point(*self._sizes[box.id]))
+        size = self._sizes.box(box.id)
+        across = self._margin + self._across.centres[box.id] - size.across / 2
+        corner = self._point(self._spans[self._ranks[box.id]].start, across)
+        return PlacedBox(box, self._sizes.texts[box.id], corner, self._point(*size))
 
-    def _arrow(self, arrow: FlowArrow, index: int) -> PlacedArrow:
+    def _arrow(self, index: int) -> PlacedArrow:
+        arrow, course = self._flow.arrows[index], self._courses[index]
         first_rank, last_rank = self._ranks[arrow.source], self._ranks[arrow.target]
-        start = self._spans[first_rank][0] + self._sizes[arrow.source][0]
-        tip = self._spans[last_rank][0]
-        arrival = self._arrival(index)
-        stops = [(start, self._centres[arrow.source]), (self._spans[first_rank][1], self._centres[arrow.source])]
-        for rank, across in enumerate(self._passages[index], first_rank + 1):
-            stops += [(along, across) for along in self._spans[rank]]
+        tip, arrival = self._spans[last_rank].start, course[last_rank]
+        stops = [(self._spans[first_rank].start + self._sizes.box(arrow.source).along, course[first_rank])]
+        for rank in range(first_rank, last_rank):
+            stops += [(self._bends[rank].start, course[rank]), (self._bends[rank].end, course[rank + 1])]
         stops.append((tip - _HEAD_LENGTH, arrival))
-        if arrow.label and not self._passages[index] and not self._is_downward:
-            stops = self._with_straight_part(arrow, stops[1], stops[2])
-
-        curve = f"M{self._path(stops[0])}"
+        points = stops[:1]
         for (along, across), (next_along, next_across) in pairwise(stops):
             middle = (along + next_along) / 2
-            curve += f"C{self._path((middle, across), (middle, next_across), (next_along, next_across))}"
-        head = self._path((tip - _HEAD_LENGTH, arrival - 4), (tip, arrival), (tip - _HEAD_LENGTH, arrival + 4))
-        # The label stands on the first rank that the arrow passes, or else on its longest piece.
-        pieces = list(pairwise(stops))
-        before, after = pieces[2] if self._passages[index] else max(pieces, key=lambda piece: piece[1][0] - piece[0][0])
-        label_at = self._point((before[0] + after[0]) / 2, (before[1] + after[1]) / 2)
-        box_ids = list(self._texts)
-        ends = (box_ids.index(arrow.source), box_ids.index(arrow.target))
-        return PlacedArrow(arrow, ends, curve, f"M{head}Z", _label(arrow), label_at)
+            points += [(middle, across), (middle, next_across), (next_along, next_across)]
+        head = [(tip - _HEAD_LENGTH, arrival - 4), (tip, arrival), (tip - _HEAD_LENGTH, arrival + 4)]
 
-    def _with_straight_part(self, arrow: FlowArrow, start: Stop, end: Stop) -> list[Stop]:
-        """Makes a short arrow bend at an end that it shares with others, so that its label stands clear."""
-        leaving = sum(other.source == arrow.source for other in self._flow.arrows)
-        arriving = sum(other.target == arrow.target for other in self._flow.arrows)
-        bend = min(end[0] - start[0] - small_width(_label(arrow)) - 8, (end[0] - start[0]) / 2 - 1)
-        return [start, (start[0] + bend, end[1]) if leaving > 1 or arriving == 1 else (end[0] - bend, start[1]), end]
+        box_ids = list(self._sizes.texts)
+        return PlacedArrow(
+            arrow,
+            (box_ids.index(arrow.source), box_ids.index(arrow.target)),
+            [self._point(*point) for point in points],
+            [self._point(*point) for point in head],
+            self._label(index),
+        )
 
-    def _arrival(self, index: int) -> float:
-        """Returns where an arrow meets its target. Several arrows arrive side by side, in the order they come from."""
-        arrows = self._flow.arrows
-        target = arrows[index].target
-        arriving = [other for other, arrow in enumerate(arrows) if arrow.target == target]
-        arriving.sort(key=lambda other: (self._passages[other] or [self._centres[arrows[other].source]])[-1])
-        spacing = min(11, (self._sizes[target][1] - 12) / len(arriving))
-        return self._centres[target] + (arriving.index(index) - (len(arriving) - 1) / 2) * spacing
-
-    def _path(self, *stops: Stop) -> str:
-        return " ".join("{:g},{:g}".format(*self._point(*stop)) for stop in stops)
-
-
-def _ranks(flow: Flow) -> dict[str, int]:
-    """Returns each box's rank: after those of its sources, and after all those of earlier lanes."""
-    ranks: dict[str, int] = {}
-    for lane in Lane:
-        first_rank = max(ranks.values(), default=-1) + 1
-        boxes = [box for box in flow.boxes if box.lane is lane]
-        for box in boxes:
-            after_sources = (ranks[arrow.source] + 1 for arrow in flow.arrows if arrow.target == box.id)
-            ranks[box.id] = max([first_rank, *after_sources])
-        # A box that nothing leads to moves up to its targets, which shortens its arrows.
-        last_rank = max(ranks.values(), default=0)
-        for box in boxes:
-            if all(arrow.target != box.id for arrow in flow.arrows):
-                targets = (arrow.target for arrow in flow.arrows if arrow.source == box.id)
-                ranks[box.id] = min(ranks.get(target, last_rank + 1) for target in targets) - 1
-    return ranks
-
-
-def _label(arrow: FlowArrow) -> str:
-    return clipped(plain(arrow.label), _MAX_LABEL_WIDTH, small_width)
+    def _label(self, arrow: int) -> PlacedText:
+        size, course = self._sizes.labels[arrow], self._courses[arrow]
+        rank = min(course)
+        if self._sizes.passed_ranks(arrow):
+            along, across = self._spans[rank + 1].middle - size.along / 2, course[rank + 1]
+        elif self._sizes.label_ends[rank] is End.SOURCE:
+            along, across = self._spans[rank].end + _LABEL_MARGIN, course[rank]
+        else:
+            along, across = self._spans[rank + 1].start - _HEAD_LENGTH - 2 - size.along, course[rank + 1]
+        corner = self._point(along, across - 3 - size.across)
+        return PlacedText(self._sizes.label_lines[arrow], corner, self._point(*size))

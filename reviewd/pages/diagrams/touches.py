@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from posixpath import basename, dirname
 
 from reviewd.changemap.graphs import Graph
+from reviewd.changemap.languages import is_code
 from reviewd.pages.diagrams.picture import Diagram
 from reviewd.pages.diagrams.places import CodePlace, PlaceList, list_nodes, place_of
 from reviewd.pages.system_map import DrawnMap, Highlight, MapArrow, Tone, draw_map
 from reviewd.pages.words import code, count, names, sentence, series
-from reviewd.records.changemap import ChangeMap, Component, Dependency, EdgeKind, Mark, Node
+from reviewd.records.changemap import ChangeMap, Component, Coverage, Dependency, EdgeKind, Mark, Node
 from reviewd.records.contract import LeftBehind
 from reviewd.records.diff import Side
 from reviewd.records.system import MAP_COLUMNS, MapCell, MapGroup
@@ -17,8 +18,8 @@ from reviewd.records.system import MAP_COLUMNS, MapCell, MapGroup
 TITLE = "What it touches"
 MAX_NEWS = 10
 """The most arrows for what the change adds, removes or breaks."""
-MAX_ARROWS = 4
-"""Unchanged ties between the lit components are drawn only until there are this many arrows."""
+MAX_ARROWS = 8
+"""Unchanged ties between the lit components are drawn until there are this many arrows. The rest are counted."""
 MAX_FOLDER_IMPORTS = 3
 OPEN_UP_TO = 20
 
@@ -70,8 +71,9 @@ def what_it_touches(change_map: ChangeMap, left_behind: Sequence[LeftBehind] = (
 
     news = _distinct([*_alarms(change_map, stale, nodes), *_altered_dependencies(change_map)], known)
     lit = {component.name for component in touched if not component.test}
-    with_ties = _distinct([*news, *_unchanged_ties(change_map, lit, nodes)], known)
-    arrows = news[:MAX_NEWS] if len(news) >= MAX_ARROWS else with_ties[:MAX_ARROWS]
+    ties = _distinct([*news, *_unchanged_ties(change_map, lit, nodes)], known)[len(news) :]
+    room_for_ties = max(MAX_ARROWS - len(news), 0)
+    arrows = [*news[:MAX_NEWS], *ties[:room_for_ties]]
 
     highlights = {end: Highlight(Tone.UNCHANGED) for arrow in arrows for end in (arrow.source, arrow.target)}
     highlights |= {component.name: _highlight(component, change_map) for component in touched}
@@ -85,7 +87,7 @@ def what_it_touches(change_map: ChangeMap, left_behind: Sequence[LeftBehind] = (
     return TouchesDiagram(
         TITLE,
         _caption(change_map, touched, len(known), [node.component for _, node in stale], folder_imports),
-        notes=list(_notes(change_map, not_drawn)),
+        notes=list(_notes(change_map, not_drawn, len(ties[room_for_ties:]))),
         map=draw_map(groups, highlights, arrows, OPEN_UP_TO),
         folder_imports=folder_imports[:MAX_FOLDER_IMPORTS],
     )
@@ -152,11 +154,8 @@ def _unchanged_ties(change_map: ChangeMap, lit: set[str], nodes: dict[str, Node]
             place = place_of(nodes[edge.source], edge.line)
             for source in (node.component for node in senders if node.change is not Mark.UNCHANGED and not node.test):
                 yield MapArrow(source, target, Tone.HTTP, f"{source} reaches {target} over HTTP", place)
-    drawn = set()
     for link in sorted(change_map.dependencies, key=lambda link: (link.types_only, -link.imports)):
-        ends = frozenset((link.source, link.target))
-        if link.change is Mark.UNCHANGED and ends <= lit and ends not in drawn:
-            drawn.add(ends)
+        if link.change is Mark.UNCHANGED and {link.source, link.target} <= lit:
             yield _import_arrow(link, Tone.UNCHANGED)
 
 
@@ -213,16 +212,17 @@ def _caption(
     links = _product_dependencies(change_map)
     # A new component may use the others, or be used by them, by full paths and without an import, as Rust allows.
     has_new_component = any(component.change is Mark.ADDED for component in touched)
-    is_certain = not (change_map.unparsed_paths or has_new_component or _has_new_use_without_import(change_map))
+    is_certain = _has_all_imports(change_map) and not (has_new_component or _has_new_use_without_import(change_map))
     clauses = []
     for mark in (Mark.ADDED, Mark.REMOVED):
         pairs = [(link.source, link.target) for link in links if link.change is mark]
         inner_pairs = [(found.source, found.target) for found in folder_imports if found.dependency.change is mark]
-        clauses.append(_dependency_clause(pairs or inner_pairs, mark, is_certain=is_certain))
+        clauses += _dependency_clauses(pairs or inner_pairs, mark, is_certain=is_certain)
     if any(link.new_cycle for link in links):
         clauses.append("there is a new cycle, in violet")
-    if not any(clauses) and change_map.system and is_certain:
-        extent += ", and no new import between components"
+    if not clauses and change_map.system and is_certain and _edits_code(change_map):
+        is_new_in_tests = any(link.change is Mark.ADDED for link in change_map.dependencies)
+        extent += f", and no new import between components{' outside tests' * is_new_in_tests}"
 
     sentences = [
         sentence([extent]),
@@ -230,6 +230,19 @@ def _caption(
         f"Left behind: code in {names(stale)}." if stale else "",
     ]
     return " ".join(filter(None, sentences))
+
+
+def _has_all_imports(change_map: ChangeMap) -> bool:
+    """Whether the changed code was parsed whole, in languages whose imports are all resolved.
+
+    An outlined language can use another component without an import, as Ruby and C# do.
+    """
+    return all(file.coverage is Coverage.SCRIPTS_ONLY for file in change_map.partly_read)
+
+
+def _edits_code(change_map: ChangeMap) -> bool:
+    """Whether any changed file could have an import. Templates, styles and prose are not examined for any."""
+    return any(is_code(node.path) for node in change_map.nodes if node.change is not Mark.UNCHANGED)
 
 
 def _has_new_use_without_import(change_map: ChangeMap) -> bool:
@@ -241,24 +254,33 @@ def _has_new_use_without_import(change_map: ChangeMap) -> bool:
     return any(source and target and source != target for source, target in pairs - imported)
 
 
-def _dependency_clause(pairs: Sequence[tuple[str, str]], mark: Mark, *, is_certain: bool) -> str:
+def _dependency_clauses(pairs: Sequence[tuple[str, str]], mark: Mark, *, is_certain: bool) -> list[str]:
     targets: dict[str, list[str]] = {}
     for source, target in pairs:
         targets.setdefault(source, []).append(target)
     if len(targets) > 2:
         number = f"{len(pairs):,}" if is_certain else f"at least {len(pairs):,}"
-        return f"{number} dependencies are {'new' if mark is Mark.ADDED else 'removed'}"
-    return series(f"{code(source)} {_VERBS[mark]} {names(imported, 2)}" for source, imported in targets.items())
+        return [f"{number} dependencies are {'new' if mark is Mark.ADDED else 'removed'}"]
+    return [f"{code(source)} {_VERBS[mark]} {names(imported, 2)}" for source, imported in targets.items()]
 
 
-def _notes(change_map: ChangeMap, not_drawn: int) -> Iterator[str]:
+def _notes(change_map: ChangeMap, news_left_out: int, ties_left_out: int) -> Iterator[str]:
     """The reviewer may replace the caption, so all that must not be lost is said here."""
     crossings = change_map.system.crossings if change_map.system else []
     broken = dict.fromkeys(f"{code(crossing.source)} never imports {code(crossing.target)}" for crossing in crossings)
     if broken:
         yield f"**It breaks a boundary:** {series(broken)}."
-    if not_drawn:
-        yield f"Not drawn: {count(not_drawn, 'more dependency', 'more dependencies')} that the change adds or removes."
+    left_out = {
+        "more {} that the change adds or removes": news_left_out,
+        "unchanged {} between the changed components": ties_left_out,
+    }
+    phrases = [
+        count(number, phrase.format("dependency"), phrase.format("dependencies"))
+        for phrase, number in left_out.items()
+        if number
+    ]
+    if phrases:
+        yield f"Not drawn: {series(phrases)}."
     if change_map.unparsed_paths:
         yield f"The imports of {names(map(basename, change_map.unparsed_paths), 2, 'file')} were not examined."
     for problem in change_map.system.problems if change_map.system else ():

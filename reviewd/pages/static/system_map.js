@@ -1,53 +1,72 @@
-// Routes the arrows of the system's map through the gaps between its cells, again whenever those move.
+// Fits the map's columns to the names in them, and draws its arrows, again whenever the cells move.
 
-const MAP_GAP = 6;
-const MAP_LANES = [0, 3, -3, 1.5, -1.5];
-
-function routeMapArrows(map) {
-  const origin = map.getBoundingClientRect();
-  const cells = new Map([...map.querySelectorAll(".map-cell")].map((cell) => [cell.dataset.component, cell]));
-  const boxOf = (name) => {
-    const cell = cells.get(name);
-    const group = cell.closest("details");
-    const { left, right, top, bottom } = (group.open ? cell : group).getBoundingClientRect();
-    return { left: left - origin.left, right: right - origin.left, top: top - origin.top, bottom: bottom - origin.top };
-  };
-  map.querySelectorAll(".map-arrows g").forEach((arrow, number) => {
-    const lane = MAP_LANES[number % MAP_LANES.length];
-    const points = mapCourse(boxOf(arrow.dataset.source), boxOf(arrow.dataset.target), lane);
-    arrow.querySelector(".course").setAttribute("d", roundedPath(points));
-    arrow.querySelector(".tip").setAttribute("d", tipPath(points));
-  });
+function drawMap(map) {
+  if (!map.offsetWidth) return;
+  fitMapColumns(map);
+  routeMapArrows(map);
 }
 
-// Returns the corners of an arrow. `lane` shifts it a little, so that arrows in one gap stay apart.
-function mapCourse(from, to, lane) {
-  const middleX = (box) => (box.left + box.right) / 2;
-  const middleY = (box) => (box.top + box.bottom) / 2;
-  const isRightward = middleX(to) > middleX(from) + 1;
-  const startX = middleX(from) + lane * 7;
-  if (Math.abs(from.top - to.top) < 1) {
-    if (Math.abs(from.left - to.left) < 1) return [];
-    const [start, end] = isRightward ? [from.right, to.left] : [from.left, to.right];
-    const y = middleY(from) + (isRightward ? -3 : 3);
-    if (Math.abs(end - start) < 4 * MAP_GAP) return [[start, y], [end, y]];
+const columnOf = (element) => Number(getComputedStyle(element).gridColumnStart) - 1;
+
+// Widens the columns whose names would be cut or broken within a word. If that is not enough, the names get smaller,
+// and then only those of the lit components count.
+function fitMapColumns(map) {
+  const fitting = (cells, isSmall) => {
+    map.classList.toggle("small-names", isSmall);
+    return columnWidths(columnNeeds(map, cells), map.offsetWidth);
+  };
+  const lit = ".map-cell:not(.quiet-part)";
+  const widths = fitting(".map-cell", false) ?? fitting(".map-cell", true) ?? fitting(lit, true) ?? [1, 1, 1, 1, 1];
+  const tracks = widths.map((width) => `minmax(0, ${width}fr)`);
+  for (const row of map.querySelectorAll(".map-row")) row.style.gridTemplateColumns = tracks.join(" ");
+  for (const row of map.querySelectorAll(".map-cells")) {
+    const first = columnOf(row.closest(".map-group"));
+    const count = Number(getComputedStyle(row).getPropertyValue("--columns"));
+    row.style.gridTemplateColumns = tracks.slice(first, first + count).join(" ");
   }
-  const isDownward = to.top >= from.top - 1;
-  const startY = isDownward ? from.bottom : from.top;
-  const gapY = startY + (isDownward ? 1 : -1) * (MAP_GAP - 1) + lane / 1.5;
-  // A target in the same row, or in the next, is entered straight from the gap that the arrow leaves into.
-  const facingY = isDownward && to.top > from.top + 1 ? to.top : to.bottom;
-  if (Math.abs(facingY - startY) < 7.5 * MAP_GAP) {
-    const x = middleX(to) + lane * 7;
-    if (Math.abs(x - startX) < 1) return [[x, startY], [x, facingY]];
-    const y = Math.abs(facingY - startY) < 1 ? gapY + 3 : gapY;
-    return [[startX, startY], [startX, y], [x, y], [x, facingY]];
+}
+
+function columnNeeds(map, cells) {
+  const needs = [0, 0, 0, 0, 0];
+  map.classList.add("measuring");
+  for (const cell of map.querySelectorAll(`.map-group[open] ${cells}`)) {
+    const column = columnOf(cell.closest(".map-group")) + columnOf(cell);
+    needs[column] = Math.max(needs[column], cell.offsetWidth + 2 * parseFloat(getComputedStyle(cell).marginLeft) + 1);
   }
-  // Any other is reached along the gap between two columns, and entered from the side.
-  const endX = isRightward ? to.left : to.right;
-  const gapX = endX + (isRightward ? -1 : 1) * (MAP_GAP + 4) + lane / 2;
-  const endY = middleY(to) + lane * 2;
-  return [[startX, startY], [startX, gapY], [gapX, gapY], [gapX, endY], [endX, endY]];
+  map.classList.remove("measuring");
+  return needs;
+}
+
+// Returns widths that meet the needs and are otherwise equal, or null if the room is too small for that.
+function columnWidths(needs, room) {
+  const widestFirst = [...needs].sort((one, other) => other - one);
+  while (widestFirst.length && widestFirst[0] > room / widestFirst.length) room -= widestFirst.shift();
+  const share = room / widestFirst.length;
+  return widestFirst.length && share >= 50 ? needs.map((need) => Math.max(need, share)) : null;
+}
+
+function routeMapArrows(map) {
+  const arrows = [...map.querySelectorAll(".map-arrows g")];
+  if (!arrows.length) return;
+  const origin = map.getBoundingClientRect();
+  const boxOf = (element) => {
+    const { left, right, top, bottom } = element.getBoundingClientRect();
+    return { left: left - origin.left, right: right - origin.left, top: top - origin.top, bottom: bottom - origin.top };
+  };
+  // A component in a closed group is reached at the group.
+  const shown = (cell) => (cell.closest("details").open ? cell : cell.closest("details"));
+  const ends = new Map([...map.querySelectorAll(".map-cell")].map((cell) => [cell.dataset.component, shown(cell)]));
+  const boxesOf = (selector) => [...map.querySelectorAll(selector)].map(boxOf);
+  const obstacles = boxesOf(".map-group[open] .map-cell, .group-label");
+  const frames = boxesOf(".map-group").map((box) => ({ ...box, left: box.left + 3, right: box.right - 3 }));
+  const router = new MapRouter(origin.width, origin.height, obstacles, frames);
+  // The most important arrow is the last, and gets the first choice.
+  for (const arrow of arrows.reverse()) {
+    const [from, to] = [ends.get(arrow.dataset.source), ends.get(arrow.dataset.target)];
+    const points = from === to ? [] : router.route(boxOf(from), boxOf(to));
+    arrow.querySelector(".course").setAttribute("d", roundedPath(points));
+    arrow.querySelector(".tip").setAttribute("d", tipPath(points));
+  }
 }
 
 function pointToward([x, y], [otherX, otherY], distance) {
@@ -80,17 +99,24 @@ function traceMapArrows({ target }) {
   }
 }
 
-const mapResizes = new ResizeObserver((entries) => entries.forEach((entry) => routeMapArrows(entry.target)));
+const mapResizes = new ResizeObserver(requestMaps);
 
-function routeAllMaps() {
+function drawAllMaps() {
   for (const map of document.querySelectorAll(".system-map")) {
     mapResizes.observe(map);
-    routeMapArrows(map);
+    drawMap(map);
   }
 }
 
-routeAllMaps();
-document.addEventListener("refreshed", routeAllMaps);
-document.addEventListener("toggle", routeAllMaps, true);
+// Every group that starts open fires "toggle", so those of one frame are answered together.
+let mapRequest;
+function requestMaps() {
+  cancelAnimationFrame(mapRequest);
+  mapRequest = requestAnimationFrame(drawAllMaps);
+}
+
+drawAllMaps();
+document.addEventListener("refreshed", drawAllMaps);
+document.addEventListener("toggle", ({ target }) => target.matches(".map-group") && requestMaps(), true);
 addEventListener("pointerover", traceMapArrows);
 addEventListener("focusin", traceMapArrows);
