@@ -1,9 +1,10 @@
 """Lists the calls that each edited function makes, in the order of its source, at both commits."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from reviewd.changemap.edits import SymbolEdit, SymbolVersion
-from reviewd.changemap.facts import CALLED, MODULE, Expr, Site, is_name
+from reviewd.changemap.facts import MODULE, Expr, Site, is_name
 from reviewd.changemap.index import CodeIndex
 from reviewd.changemap.snapshot import SourceFile
 from reviewd.changemap.values import Definition
@@ -11,6 +12,7 @@ from reviewd.records.changemap import CallOrder, CallSite, EdgeKind, Mark, NodeK
 
 MAX_FUNCTIONS = 60
 """Only the functions with the most edited lines get a list."""
+_MAX_LINE = 1000
 
 
 def find_call_orders(index: CodeIndex) -> list[CallOrder]:
@@ -38,13 +40,13 @@ def _calls(index: CodeIndex, definitions: Sequence[Definition], other: SymbolVer
     file = definitions[0].file
     calls = []
     for site in file.lookup.sites_in([definition.number for definition in definitions]):
-        if site.kind is EdgeKind.CALL and (call := _call_at(index, file, site)):
-            calls += [(line, call) for line in (site.line, *site.later_lines)]
-    for line, call in sorted(calls, key=lambda placed: placed[0]):
+        if site.kind is EdgeKind.CALL and not site.is_inert:
+            calls += [_call_at(index, file, site._replace(line=line)) for line in (site.line, *site.later_lines)]
+    for call in sorted(filter(None, calls), key=lambda call: call.line):
         # In Ruby, `@` starts an instance variable.
-        is_decorator = file.suffix != ".rb" and file.lines[line - 1].lstrip().startswith(b"@")
+        is_decorator = file.suffix != ".rb" and file.lines[call.line - 1].lstrip().startswith(b"@")
         is_named = other is not None and other.has_name(call.name)
-        yield call.but(line=line, is_decorator=is_decorator, is_named_on_both_sides=is_named)
+        yield call.but(is_decorator=is_decorator, is_named_on_both_sides=is_named)
 
 
 def _call_at(index: CodeIndex, file: SourceFile, site: Site) -> CallSite | None:
@@ -52,8 +54,8 @@ def _call_at(index: CodeIndex, file: SourceFile, site: Site) -> CallSite | None:
         if link.kind is EdgeKind.CALL:
             target = index.at_head(link.target)
             return CallSite(name=link.target.symbol.name, line=site.line, target=target.id)
-    if package := _outside_package(file, site.expr):
-        return CallSite(name=_spelling(site.expr), line=site.line, package=index.redacted(file.path, package))
+    if (package := _outside_package(file, site.expr)) and (name := _spelling(file, site)):
+        return CallSite(name=name, line=site.line, package=index.redacted(file.path, package))
     return None
 
 
@@ -66,14 +68,17 @@ def _outside_package(file: SourceFile, expr: Expr) -> str | None:
     return specifier if is_absolute_import and file.layout.module(specifier, file.path) is None else None
 
 
-def _spelling(expr: Expr) -> str:
-    """Returns `mongo.Connect` for a direct call, and `Connect().Ping` for a call on the result of another."""
-    names: list[str] = []
-    for step in expr[:-1]:
-        if is_name(step) and not step.isdigit():  # A number picks one of several results.
-            names.append(step)
-        elif step.startswith(MODULE):
-            names.append(step.removeprefix(MODULE).rpartition("/")[2])
-        elif step.startswith(CALLED) and names:
-            names[-1] += "()"
-    return ".".join(names[-2:])
+def _spelling(file: SourceFile, site: Site) -> str | None:
+    """Returns a callee's name as its line has it: `mongo.Connect`, `client.Ping`, or `Ping` in a chain of calls.
+
+    An expression has values in place of locals. So it does not name a function that a local holds, and that gives None.
+    """
+    last_step = site.expr[-2]
+    if not is_name(last_step) or last_step.isdigit():  # A number picks one of several results.
+        return None
+    line = file.lines[site.line - 1].decode(errors="replace")[:_MAX_LINE]
+    qualified = rf"(?<![\w$])(?:([\w$]+)(?:[?!]?\.|::|->))?{re.escape(last_step)}(?![\w$])"
+    written = re.search(rf"{qualified}(?=\s*\()", line) or re.search(qualified, line)
+    if written is None:
+        return None
+    return f"{written[1]}.{last_step}" if written[1] else last_step

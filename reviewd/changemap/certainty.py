@@ -23,8 +23,11 @@ _NAME = re.compile(r"#?[\w$]+!?")
 _MEMBER_OR_STRING = re.compile(rb"""(?:\.|::|(["'`]))(#?[\w$\x80-\xff]+)""")
 _COMMENT_LINE = re.compile(rb"\s*(# |//|/\*|\* )")
 _REGISTERING_DECORATOR = re.compile(
-    rb"\s*(@|#\[)(?!staticmethod|classmethod|property|cached_property|Override|Deprecated|inline|must_use|allow|cfg)"
+    rb"""(?x) \s* (?: (?: public | protected | private | static | export | @Override ) \s+ )*
+    (?: @ | \#\[ ) (?! (?: staticmethod | classmethod | property | cached_property | dataclass | Override | Deprecated
+                         | SuppressWarnings | inline | must_use | allow | cfg | derive ) \b )"""
 )
+_DECLARATION_LINE = re.compile(rb"\s*[^\s#/*]")
 
 
 class Certainty:
@@ -53,22 +56,32 @@ class Certainty:
         files = [*files, former_home] if former_home else files
         return not language.outlined and self._are_understood(files)
 
+    def may_be_called_by_framework(self, definition: Definition) -> bool:
+        """Whether a decorator or a library's base class may run a symbol, whoever else calls it."""
+        symbol = definition.symbol
+        facts = definition.file.facts
+        implements_trait = symbol.owner in facts.extensions and bool(facts.bases.get(symbol.owner))
+        if implements_trait or _is_registered(definition):
+            return True
+        owner = self._resolver.owner(definition)
+        if owner is None:
+            return False
+        if symbol.bare in definition.file.language.constructors and _is_registered(owner):
+            return True
+        return not symbol.private and self._resolver.has_unknown_base(owner)
+
     def may_run_unnamed(self, definition: Definition) -> bool:
-        """Whether something may call a symbol without naming it: the language, a decorator, or a base class."""
+        """Whether a symbol that has no caller may still be in use: by the language, or through its type."""
         symbol = definition.symbol
         if symbol.private or symbol.bare in definition.file.language.implicit_methods:
             return True
-        if _REGISTERING_DECORATOR.match(definition.file.lines[symbol.line - 1]):
-            return True
         if definition.file.suffix == ".go" and symbol.owner and symbol.bare[:1].isupper():
             return True  # It may satisfy a library's interface.
-        facts = definition.file.facts
-        if symbol.owner in facts.extensions and facts.bases.get(symbol.owner):  # It implements a trait.
-            return True
         owner = self._resolver.owner(definition)
-        ancestors = self._resolver.lineage(owner) if owner else ()
-        has_dynamic_base = any(self._has_dynamic_code(ancestor.file) for ancestor in ancestors)
-        return has_dynamic_base or (owner is not None and self._resolver.has_unknown_base(owner))
+        if owner is None:
+            return False
+        ancestors = self._resolver.lineage(owner)
+        return _is_registered(owner) or any(self._has_dynamic_code(ancestor.file) for ancestor in ancestors)
 
     def _is_traced_in_own_language(self, definition: Definition, names: Sequence[str]) -> bool:
         home = definition.file
@@ -151,6 +164,17 @@ class Certainty:
         others = {*_TEMPLATE_SUFFIXES.split(), *_SETTINGS_SUFFIXES.split(), *MARKUP_SUFFIXES}
         suffixes = (others | UNPARSED_SUFFIXES | outlined_suffixes()) & self._snapshot.paths_by_suffix.keys()
         return [f":(top)*{suffix}" for suffix in sorted(suffixes)]
+
+
+def _is_registered(definition: Definition) -> bool:
+    """Whether a decorator, an annotation or an attribute before a symbol's name may hand it to a framework."""
+    symbol = definition.symbol
+    for line in definition.file.lines[symbol.line - 1 : symbol.end_line]:
+        if _REGISTERING_DECORATOR.match(line):
+            return True
+        if _DECLARATION_LINE.match(line) and symbol.bare.encode() in line:
+            break
+    return False
 
 
 def _declares_or_imports(file: SourceFile, index: int, name: str, line: int) -> bool:

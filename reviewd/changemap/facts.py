@@ -115,6 +115,8 @@ class Site(NamedTuple):
     """Set where the site makes its target an entry point, as a table of routes does."""
     later_lines: tuple[int, ...] = ()
     """Where the same symbol makes the same call again."""
+    is_inert: bool = False
+    """No code runs because of it: it is a struct literal, an export, or the operand of `typeof`."""
 
 
 class Import(NamedTuple):

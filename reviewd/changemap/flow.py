@@ -109,7 +109,7 @@ class FlowBuilder:
         """Adds the edges to what changed symbols use, at both commits."""
         before = list(self._links_out_of(edit.old for edit in self._traced))
         after = list(self._links_out_of(edit.new for edit in self._traced))
-        existed = {self._key(link) for link in before}
+        existed = {self._key(link) for link in before if not link.is_idle}
         for link in after:
             is_old = self._key(link) in existed or self._is_unseen_at_other_commit(link)
             self._add(link, Mark.UNCHANGED if is_old else Mark.ADDED)
@@ -209,7 +209,7 @@ class FlowBuilder:
         self._searched |= ids
         callers = []
         for link in self._search.users(targets, budget, self._focus, tests=tests):
-            leads_to_target = link.target.id in ids
+            leads_to_target = link.target.id in ids and not link.is_idle
             if leads_to_target or link.source.id in self._changed:
                 is_new = self._has_mark(link.source, Mark.ADDED) or self._has_mark(link.target, Mark.ADDED)
                 self._add(link, Mark.ADDED if is_new else Mark.UNCHANGED)
@@ -221,11 +221,17 @@ class FlowBuilder:
         edit = self._changed.get(definition.id)
         return edit is not None and edit.mark is mark
 
+    def _is_leftover(self, link: Link) -> bool:
+        """Whether code at the head names a symbol that only the base has."""
+        return link.source.file.snapshot is self._index.head and link.target.file.snapshot is self._index.base
+
     def _key(self, link: Link) -> EdgeKey:
         return self._index.at_head(link.source).id, self._index.at_head(link.target).id, link.kind
 
     def _add(self, link: Link, change: Mark) -> None:
         """Adds a link as an edge, unless that edge is there already: its first mark is kept."""
+        if link.is_idle and not self._is_leftover(link):
+            return
         key = self._key(link)
         source, target, _ = key
         if link.entry and change is not Mark.REMOVED and not link.source.test:

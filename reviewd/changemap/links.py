@@ -22,6 +22,8 @@ class Link(NamedTuple):
     named: Expr = UNKNOWN
     """How the source names the target."""
     entry: str | None = None
+    is_idle: bool = False
+    """It names a function and cannot make it run, as an export does."""
 
 
 class Linker:
@@ -48,7 +50,8 @@ class Linker:
                 if callee := self._callee(value, focus):
                     yield Link(source, callee, site.kind, site.line, named)
             elif isinstance(value, Definition) and is_target:
-                yield Link(source, value, site.kind, site.line, named, site.entry)
+                is_idle = site.is_inert and value.symbol.kind is NodeKind.FUNCTION and not value.symbol.getter
+                yield Link(source, value, site.kind, site.line, named, site.entry, is_idle)
             elif isinstance(value, Definition) and is_name(named[-1]) and _is_read(value):
                 yield Link(source, value, EdgeKind.REFERENCE, site.line, named)
 

@@ -28,9 +28,9 @@ def parse(
 
 def _without_repeats(sites: list[Site]) -> list[Site]:
     """Keeps the first of the sites at which one symbol uses one expression, with the lines of the later calls."""
-    firsts: dict[tuple[int, Expr, str | None], Site] = {}
+    firsts: dict[tuple[int, Expr, str | None, bool], Site] = {}
     for site in sites:
-        key = (site.symbol, site.expr, site.entry)
+        key = (site.symbol, site.expr, site.entry, site.is_inert)
         first = firsts.setdefault(key, site)
         if first is not site and site.kind is EdgeKind.CALL and len(first.later_lines) < MAX_REPEATED_CALLS:
             firsts[key] = first._replace(later_lines=(*first.later_lines, site.line))
@@ -48,7 +48,7 @@ def unpack_facts(packed: Any) -> FileFacts:
     symbols, sites, imports, *others = packed
     return FileFacts(
         [Symbol(name, _NODE_KINDS[kind], *rest) for name, kind, *rest in symbols],
-        [Site(symbol, _EDGE_KINDS[kind], expr, line, entry, later) for symbol, kind, expr, line, entry, later in sites],
+        [Site(symbol, _EDGE_KINDS[kind], *rest) for symbol, kind, *rest in sites],
         list(map(Import._make, imports)),
         *others,
     )

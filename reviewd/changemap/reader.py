@@ -241,10 +241,16 @@ class SyntaxReader:
         self._add_site(EdgeKind.CALL, result, node)
         return result
 
-    def add_reference(self, expr: Expr, node: Node, entry: str | None = None) -> None:
+    def add_literal(self, type_: Expr, node: Node) -> Expr:
+        """Records the making of a value as a call of its type that runs no code, and returns the value."""
+        result = then(type_, CALLED)
+        self._add_site(EdgeKind.CALL, result, node, is_inert=True)
+        return result
+
+    def add_reference(self, expr: Expr, node: Node, entry: str | None = None, *, is_inert: bool = False) -> None:
         """Records a use that is not a call, if the expression ends in a name."""
         if expr and (is_name(expr[-1]) or expr[-1].startswith(SYMBOL)):
-            self._add_site(EdgeKind.REFERENCE, expr, node, entry)
+            self._add_site(EdgeKind.REFERENCE, expr, node, entry, is_inert=is_inert)
 
     def add_supertype(self, base: Expr, node: Node) -> None:
         """Records that the nearest type extends or implements `base`."""
@@ -252,9 +258,12 @@ class SyntaxReader:
             self.facts.bases.setdefault(self.scope.type_name, []).append(base)
             self._add_site(EdgeKind.INHERIT, base, node)
 
-    def _add_site(self, kind: EdgeKind, expr: Expr, node: Node, entry: str | None = None) -> None:
+    def _add_site(
+        self, kind: EdgeKind, expr: Expr, node: Node, entry: str | None = None, *, is_inert: bool = False
+    ) -> None:
         if expr:
-            self.facts.sites.append(Site(self.scope.symbol, kind, expr, node.end_point[0] + 1, entry))
+            line = node.end_point[0] + 1
+            self.facts.sites.append(Site(self.scope.symbol, kind, expr, line, entry, is_inert=is_inert))
 
     def _add_meaning(self, owner: str, name: str, expr: Expr, *, first: bool) -> None:
         meanings = self.facts.members.setdefault(owner, {}).setdefault(name, [])

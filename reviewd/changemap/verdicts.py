@@ -11,9 +11,13 @@ from reviewd.changemap.languages import language_of
 from reviewd.changemap.paths import may_be_test
 from reviewd.changemap.search import UsageSearch
 from reviewd.changemap.values import Definition
-from reviewd.records.changemap import Edge, Mark
+from reviewd.records.changemap import Edge, EdgeKind, Mark, NodeKind
 
 _TEST_SCRIPTS = (".json", ".yml", ".yaml", ".http", ".hurl", ".bru", ".feature", ".robot", ".sh")
+_INITIALISED = (NodeKind.VALUE, NodeKind.TYPE)
+"""What these call runs when their file is loaded or an object is made, without being named."""
+_URL_BUILDERS = ("reverse", "reverse_lazy", "url_for", "url_path_for", "urlFor", "url_map", "urlpatterns")
+_PROGRAM_RUNNERS = ("subprocess", "runpy", "child_process", "execa", "exec", "ProcessBuilder", "assert_cmd")
 
 
 def reached_by_tests(edges: Iterable[Edge], definitions: Mapping[str, Definition]) -> set[str]:
@@ -41,6 +45,8 @@ class CallerVerdicts:
         self._searched = searched
         self._search = search
         self._certainty = certainty
+        calling = {edge.source for edge in self._edges if edge.kind is EdgeKind.CALL}
+        self._run_on_import = {id_ for id_ in calling if definitions[id_].symbol.kind in _INITIALISED}
         self._unread_tests: dict[Language, bool] = {}
 
     def tested(self, functions: Collection[str]) -> dict[str, bool]:
@@ -48,7 +54,7 @@ class CallerVerdicts:
         reached = reached_by_tests(self._edges, self._definitions)
         unreached = {id_ for id_ in functions if id_ not in reached}
         callers = self._callers.reachable_from(unreached)
-        doubtful = {id_ for id_ in callers if self._is_named_in_tests(id_)}
+        doubtful = {id_ for id_ in callers if id_ in self._run_on_import or self._is_named_in_tests(id_)}
         inner = {id_ for id_ in callers - doubtful if id_ not in self._entries}
         doubtful |= inner - self._fully_traced(inner)
         downwards = Graph((edge.source, edge.target) for edge in self._edges)
@@ -68,21 +74,26 @@ class CallerVerdicts:
             definition = self._definitions[id_]
             if id_ not in self._searched or definition.number == FILE:
                 continue
+            if self._certainty.may_be_called_by_framework(definition):
+                continue
             if id_ in self._callers.targets or not self._certainty.may_run_unnamed(definition):
                 symbols.append((definition, self._search.names_of(definition)))
         return self._certainty.fully_traced(symbols)
 
     def _is_named_in_tests(self, id_: str) -> bool:
-        """Whether a test has the symbol's name or its route. It may request the route, or call a method unseen."""
+        """Whether a test has the symbol's name, or may reach it unseen because it is an entry point."""
         definition = self._definitions[id_]
-        names = [definition.symbol.bare]
-        if id_ in self._entries:
-            # A test has values in place of the route's parameters.
-            names.append(re.sub(r"\{\w*\}", "", self._entries[id_].split()[-1]))
+        entry = self._entries.get(id_)
         snapshot, language = definition.file.snapshot, definition.file.language
-        is_run_from_outside = id_ in self._entries or definition.symbol.bare in language.constructors
+        is_run_from_outside = entry is not None or definition.symbol.bare in language.constructors
         if language.outlined or (is_run_from_outside and self._has_unread_tests(definition)):
             return True
+        words = _words_that_reach(entry) if entry else []
+        if words is None:
+            return any(map(may_be_test, snapshot.paths))
+        if entry and definition.symbol.owner:
+            words.append(definition.symbol.owner.rpartition(".")[2])
+        names = [definition.symbol.bare, *words]
         return any(file.test for name in names for file in snapshot.files_mentioning(language, name))
 
     def _has_unread_tests(self, definition: Definition) -> bool:
@@ -94,3 +105,13 @@ class CallerVerdicts:
                 path.endswith(_TEST_SCRIPTS) or language_of(path) not in (None, file.language) for path in tests
             )
         return self._unread_tests[file.language]
+
+
+def _words_that_reach(entry: str) -> list[str] | None:
+    """Returns words of which a test has one if it runs an entry point. None if any test may, as with a listener."""
+    kind, _, label = entry.partition(" ")
+    if kind in ("main", "command"):
+        return [*label.split(), *_PROGRAM_RUNNERS]
+    # A test has values in place of a route's parameters, and may put its path together from pieces.
+    segments = re.findall(r"/(\w[\w.-]*)", label)
+    return [*segments, *_URL_BUILDERS] if segments else None

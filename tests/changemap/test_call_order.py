@@ -12,7 +12,7 @@ def test_a_functions_calls_are_listed_in_order_at_both_commits(mapped):
     assert [(call.name, call.is_decorator) for call in order.after[:2]] == [("guard", True), ("save", False)]
     assert {(call.name, call.package) for call in order.after[2:]} == {
         ("redis.Redis", "redis"),
-        ("Redis().ping", "redis"),
+        ("ping", "redis"),
     }
 
 
@@ -60,3 +60,19 @@ def test_a_call_is_flagged_if_the_other_commit_has_its_name_in_a_form_that_was_n
         ("save", True),
     ]
     assert [node.old_lines for node in found.nodes if node.name == "pay"] == [(4, 5)]
+
+
+def names_after(found):
+    return [call.name for order in found.call_orders for call in order.after]
+
+
+def test_calls_are_named_as_in_the_source_and_a_literal_is_none(mapped):
+    body = 'file, _ := os.CreateTemp("", "")\nfile.Name()\n_ = box{}\n_ = http.Client{}\n'
+    source = f'package a\nimport ("os"; "net/http")\ntype box struct{{}}\nfunc run() {{\n{body}}}\n'
+    assert names_after(mapped({}, {"a.go": source})) == ["os.CreateTemp", "file.Name"]
+
+
+def test_a_hooks_result_is_not_named_after_the_hook(mapped):
+    body = "const go = useNavigate()\nconst [query] = useSearchParams()\ngo(query.get('a'))\n"
+    source = f"import {{ useNavigate, useSearchParams }} from 'router'\nfunction Page() {{\n{body}}}\n"
+    assert names_after(mapped({}, {"a.ts": source})) == ["useNavigate", "useSearchParams", "query.get"]

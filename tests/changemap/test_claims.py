@@ -269,3 +269,67 @@ def test_a_minified_file_has_no_symbols(mapped, old, new):
 def test_a_minified_file_is_no_caller(mapped):
     source = "export function work() { return %d }\n"
     assert mapped({"a.js": source % 1, "app.js": BUNDLE}, {"a.js": source % 2}).edges == []
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "module.exports = { work }",
+        "module.exports = work",
+        "exports.run = work",
+        "export default { run: work }",
+        "function f() { return typeof work }",
+        "function f(result: ReturnType<typeof work>) {}",
+        "function f(other) { return other === work }",
+        "function f() { window.removeEventListener('resize', work) }",
+    ],
+)
+def test_naming_a_function_without_handing_it_over_is_no_edge(mapped, use):
+    assert mapped({}, {"a.ts": f"function work() {{}}\n{use}\n"}).edges == []
+
+
+def test_a_listener_is_used_where_it_is_added_even_after_its_removal(edges):
+    source = "function work() {}\nfunction f() { bus.off('a', work); bus.on('a', work) }\n"
+    assert edges({"a.js": source}, "reference") == {"a.js::f -> a.js::work"}
+
+
+def test_a_removed_function_that_is_still_exported_is_still_used(mapped):
+    exports = "module.exports = { work }\n"
+    assert still_used(mapped({"a.js": "function work() {}\n" + exports}, {"a.js": exports})) == {"a.js::work"}
+
+
+@pytest.mark.parametrize(("holder", "name"), [("export default", "default.send"), ("const Form =", "Form.send")])
+def test_a_wrapped_class_goes_by_the_name_of_its_holder(mapped, holder, name):
+    source = f"{holder} wrap(class extends HTMLElement {{\n  send() {{ return %d }}\n}})\n"
+    assert marks(mapped({"a.js": source % 1}, {"a.js": source % 2})) == {name: "changed"}
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "name"),
+    [
+        ("A.java", "class A {\n  /** Is run. */\n  @ModelAttribute\n  public int run() { return %s; }\n}\n", "A.run"),
+        ("A.java", "class A {\n  public @Bean int run() { return %s; }\n}\n", "A.run"),
+        ("A.java", "@Entity\nclass A {\n  public int getAge() { return %s; }\n}\n", "A.getAge"),
+        ("a.py", "class A:\n    @staticmethod\n    @receiver(saved)\n    def run(): return %s\n", "A.run"),
+        ("a.py", "@receiver(saved)\ndef run(): return %s\ndef main(): run()\n", "run"),
+        ("a.py", "from lib import B\nclass A(B):\n    def clean(self): %s\ndef main(a: A): a.clean()\n", "A.clean"),
+        ("a.py", "def build(): return %s\nAPP = build()\n", "build"),
+    ],
+)
+def test_what_a_framework_or_an_import_may_run_is_not_called_untested(mapped, path, source, name):
+    assert node(mapped({path: source % 1}, {path: source % 2}), name).tested is None
+
+
+@pytest.mark.parametrize(
+    ("test", "tested"),
+    [("add(1)", False), ("get(url_for('listing'))", None), ("get(f'{PREFIX}/all')", None)],
+)
+def test_a_route_gets_no_verdict_if_a_test_may_put_its_path_together(mapped_with_routes, test, tested):
+    source = "from flask import Flask\napp = Flask(__name__)\n@app.get('/refunds/all')\ndef show(): return %s\n"
+    found = mapped_with_routes({"a.py": source % 1, "test_a.py": f"def test_a(): {test}\n"}, {"a.py": source % 2})
+    assert node(found, "show").tested is tested
+
+
+def test_any_test_may_run_an_init(mapped):
+    source = "package a\nfunc init() { println(%s) }\n"
+    assert node(mapped({"a.go": source % 1, "a_test.go": "package a\n"}, {"a.go": source % 2}), "init").tested is None

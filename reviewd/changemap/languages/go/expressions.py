@@ -1,6 +1,7 @@
 """Reads Go's expressions, and the calls among them."""
 
 import re
+from collections.abc import Callable
 
 from tree_sitter import Node
 
@@ -48,11 +49,11 @@ class GoExpressionReader(GoTypeReader):
     def on_type_conversion_expression(self, node: Node) -> Expr:
         """The grammar cannot tell `T[U](x)` from `f[U](x)`, and need not."""
         self.visit(node.child_by_field_name("operand"))
-        return self._made(node.children[0])
+        return self._made(node.children[0], self.add_call)
 
-    def _made(self, type_: Node) -> Expr:
+    def _made(self, type_: Node, record: Callable[[Expr, Node], Expr]) -> Expr:
         """Records a conversion or a literal as a call of its type, and returns the value."""
-        result = self.add_call(self.type_named(type_), type_)
+        result = record(self.type_named(type_), type_)
         if result:
             self.visit(type_.child_by_field_name("type_arguments"))
         return result or self.value(type_)
@@ -60,7 +61,7 @@ class GoExpressionReader(GoTypeReader):
     def on_composite_literal(self, node: Node) -> Expr:
         type_ = node.children[0]
         body = node.child_by_field_name("body")
-        result = self._made(type_)
+        result = self._made(type_, self.add_literal)
         if type_.type == "map_type":
             self.visit(*(pair.child(0) for pair in child_nodes(body) if pair.type == "keyed_element"))
         if self.text(type_).endswith(".Command"):

@@ -56,7 +56,7 @@ class RustExpressionReader(RustTypeReader):
 
     def on_struct_expression(self, node: Node) -> Expr:
         name = node.children[0]
-        result = self.add_call(self.path(name), name)
+        result = self.add_literal(self.path(name), name)
         self.visit(node.child_by_field_name("body"))
         return result
 

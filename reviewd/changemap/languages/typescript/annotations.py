@@ -106,7 +106,17 @@ class TypeScriptTypeReader(SyntaxReader):
     def on_type_annotation(self, node: Node) -> Expr:
         return self.use(first_child(node))
 
-    on_parenthesized_type = on_readonly_type = on_constraint = on_type_query = on_type_annotation
+    on_parenthesized_type = on_readonly_type = on_constraint = on_type_annotation
+
+    def on_type_query(self, node: Node) -> Expr:
+        named = self.value(first_child(node))
+        self.add_reference(named, node)
+        return named
+
+    def add_reference(self, expr: Expr, node: Node, entry: str | None = None, *, is_inert: bool = False) -> None:
+        """A type runs nothing. An assignment only repeats its right side, which has a site of its own."""
+        is_inert = is_inert or "type" in node.type or node.type == "assignment_expression"
+        super().add_reference(expr, node, entry, is_inert=is_inert)
 
     def on_array_type(self, node: Node) -> Expr:
         return then(self.on_type_annotation(node), MANY)

@@ -83,7 +83,7 @@ class AssignmentReader(TypeScriptExpressionReader):
         if node.type == "object":
             value = self.read_members(EXPORTED, node, "")
         else:
-            value = self.read_value(node, self.text(node.child_by_field_name("name")) or DEFAULT)
+            value = self.mention(node, self.text(node.child_by_field_name("name")) or DEFAULT)
             self.add_base(EXPORTED, value)
         self.module_exports = value
         return value
@@ -95,13 +95,14 @@ class AssignmentReader(TypeScriptExpressionReader):
             return self.read_members(holder, node, self._name_of(holder, owner))
         current = then(owner, key)
         holder = self._holder(owner)
-        self.add_reference(current, target)
+        self.add_reference(current, target, is_inert=holder == EXPORTED)
         if not holder:
             return self.read_value(node, None, current)
         prefix = self._name_of(holder, owner)
         name = None if prefix is None or self.scope.test else f"{prefix}.{key}".lstrip(".")
         with self.entering(self.scope._replace(prefix="") if name else self.scope):
-            value = self.function(node, name, this=owner) if node.type in FUNCTIONS else self.read_value(node, name)
+            read = self.mention if holder == EXPORTED else self.read_value
+            value = self.function(node, name, this=owner) if node.type in FUNCTIONS else read(node, name)
         if value != current:
             self.add_member(holder, key, value)
         return value

@@ -21,6 +21,8 @@ _TEST_BLOCK = re.compile(
     r"(\.(only|skip|concurrent|serial))*($|\.(each|for|skipIf|runIf)\b)"
 )
 _OVER_ITEMS = {"every", "filter", "find", "findIndex", "findLast", "flatMap", "forEach", "map", "some", "sort"}
+_COMPARISONS = {"==", "===", "!=", "!=="}
+_UNSUBSCRIBING = {"removeEventListener", "removeListener", "off"}
 _PASS_THROUGH = {"Object.create", "Object.values", "Array.from", "Promise.resolve", "Promise.all"}
 
 
@@ -75,8 +77,12 @@ class TypeScriptExpressionReader(ObjectReader):
             operands[:1] = child_nodes(operands[0])
         if operator in ("||", "??"):
             return self._one_of(operands)
-        last = [self.use(operand) for operand in operands][-1]
+        read = self.mention if operator in _COMPARISONS else self.use
+        last = [read(operand) for operand in operands][-1]
         return last if operator == "&&" else UNKNOWN
+
+    def on_unary_expression(self, node: Node) -> None:
+        self.mention(node.child_by_field_name("argument"))
 
     def on_ternary_expression(self, node: Node) -> Expr:
         condition, *branches = child_nodes(node)
@@ -147,6 +153,10 @@ class TypeScriptExpressionReader(ObjectReader):
             return callee[:-1]
         result = self._call(then(callee, "constructor") if name == "super" else callee, method, function)
         if method in REGISTRARS and self._registers(function, method, callee, arguments):
+            return result
+        if (method or name) in _UNSUBSCRIBING:
+            for argument in arguments:
+                self.mention(argument)
             return result
         if _TEST_BLOCK.match(name) and arguments and arguments[-1].type in FUNCTIONS:
             with self.entering(self.scope._replace(test=True)):

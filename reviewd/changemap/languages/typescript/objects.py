@@ -4,15 +4,17 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from reviewd.changemap.facts import INSTANCE, SYMBOL, UNKNOWN, Expr, is_name, symbol_expr, then
+from reviewd.changemap.facts import FILE, INSTANCE, SYMBOL, UNKNOWN, Expr, is_name, symbol_expr, then
 from reviewd.changemap.languages.typescript.annotations import TRANSPARENT
 from reviewd.changemap.languages.typescript.entries import decorated_entry
 from reviewd.changemap.languages.typescript.functions import FUNCTIONS, THIS, FunctionReader
+from reviewd.changemap.languages.typescript.layout import WHOLE
 from reviewd.changemap.reader import child_nodes, first_child, line_of
 from reviewd.records.changemap import NodeKind
 
 _METHODS = {"method_definition", "method_signature", "abstract_method_signature"}
 _WRAPPING = {"parenthesized_expression", "as_expression", "satisfies_expression", "call_expression"}
+_NAMES = {"identifier", "shorthand_property_identifier", "member_expression"}
 _FREEZE = {"Object.freeze", "freeze"}
 _ANONYMOUS_CLASS = "class"
 
@@ -35,6 +37,14 @@ class ObjectReader(FunctionReader):
         if node.type == "class":
             return self.class_(node, name)
         return self._wrapped_value(node, name, expected) if node.type in _WRAPPING else self.use(node)
+
+    def mention(self, node: Node | None, name: str | None = None, expected: Expr = UNKNOWN) -> Expr:
+        """Like `read_value`, for a place where a function that is only named is not handed over to be run."""
+        if node is None or node.type not in _NAMES:
+            return self.read_value(node, name, expected)
+        expr = self.value(node)
+        self.add_reference(expr, node, is_inert=True)
+        return expr
 
     def _wrapped_value(self, node: Node, name: str | None, expected: Expr) -> Expr:
         match node.type, child_nodes(node):
@@ -62,6 +72,7 @@ class ObjectReader(FunctionReader):
 
     def read_members(self, shape: Expr, literal: Node, name: str | None, expected: Expr = UNKNOWN) -> Expr:
         """Gives a shape the members of an object literal."""
+        read = self.mention if self._is_exported(literal) else self.read_value
         for member in child_nodes(literal):
             if member.type == "spread_element":
                 self.add_base(shape, self.use(member.named_child(0)))
@@ -75,8 +86,13 @@ class ObjectReader(FunctionReader):
             if value.type in ("method_definition", "function_expression"):
                 self.add_member(shape, key, self.function(value, inner, wanted, this=shape))
             else:
-                self.add_member(shape, key, self.read_value(value, inner, wanted))
+                self.add_member(shape, key, read(value, inner, wanted))
         return shape
+
+    def _is_exported(self, literal: Node) -> bool:
+        """Whether an object follows `export default` or `module.exports =`."""
+        parent = literal.parent
+        return parent is not None and (parent.type == "export_statement" or self.text(parent.child(0)) == WHOLE)
 
     # Classes
 
@@ -94,7 +110,9 @@ class ObjectReader(FunctionReader):
         decorators.sort(key=lambda part: part.start_byte)
         signature = self.header(node, body)
         signature = signature[signature.rfind("class ") :] if decorators else signature
-        index = self.add_symbol(name or self.text(own) or _ANONYMOUS_CLASS, NodeKind.TYPE, whole, signature=signature)
+        index = self.add_symbol(
+            name or self.text(own) or self._anonymous_class(), NodeKind.TYPE, whole, signature=signature
+        )
         with self.inside(index):
             self.scope.locals.update({self.text(own): symbol_expr(index), THIS: then(symbol_expr(index), INSTANCE)})
             self.visit(
@@ -102,6 +120,11 @@ class ObjectReader(FunctionReader):
             )
             self._class_body(body)
         return symbol_expr(index)
+
+    def _anonymous_class(self) -> str:
+        """A class that is wrapped, as in `export default wrap(class {})`, goes by the name of what holds it."""
+        holder = self.facts.symbols[self.scope.symbol] if self.scope.symbol != FILE else None
+        return holder.bare if holder and holder.kind is NodeKind.VALUE and not self.scope.local else _ANONYMOUS_CLASS
 
     def on_class_heritage(self, node: Node) -> None:
         for clause in child_nodes(node):
