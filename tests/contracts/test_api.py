@@ -1,5 +1,7 @@
 import pytest
 
+from reviewd.contracts import find_contracts
+
 USERS = {"py": "use.py", "ts": "use.ts", "tsx": "use.tsx", "go": "use.go", "java": "Use.java", "rs": "use_.rs"}
 USERS |= {"cs": "Use.cs", "rb": "use.rb", "kt": "Use.kt", "php": "use.php", "swift": "Use.swift"}
 
@@ -131,3 +133,121 @@ def test_a_field_that_moves_to_a_base_class_is_not_removed(api):
     before = "class Base:\n    pass\nclass Order(Base):\n    secret = 1\n    old = 2\n"
     after = "class Base:\n    secret = 1\nclass Order(Base):\n    pass\n"
     assert [each.parts_removed for each in api("py", before, after) if each.name == "Order"] == [["old"]]
+
+
+def rows(contracts):
+    return [(each.change, each.name, each.parts_removed, each.parts_added) for each in contracts]
+
+
+@pytest.mark.parametrize(
+    ("path", "plain", "other"),
+    [
+        ("a/Order.svelte", "<script>\nexport let total;\n</script>", "<script>\nlet {total} = $props();\n</script>"),
+        ("a/order.ts", "export const total = 1\n", "export const { total } = make()\n"),
+        ("a/order.ts", "export function total() {}\n", "export { total } from 'library'\n"),
+        ("a/order.py", "def total():\n    pass\n", "from library import total\n"),
+        ("a/order.rs", "pub fn total() {}\n", "pub use library::{other, total};\n"),
+    ],
+)
+@pytest.mark.parametrize("is_reversed", [False, True])
+def test_a_name_that_its_file_has_in_another_form_neither_comes_nor_goes(contracts, path, plain, other, is_reversed):
+    before, after = (other, plain) if is_reversed else (plain, other)
+    users = {f"a/use.{suffix}": "order; total;\n" for suffix in ("ts", "py", "rs")}
+    assert contracts({path: before, **users}, {path: after}) == []
+
+
+def test_a_name_that_is_only_imported_or_local_is_removed(api):
+    after = "import { total } from 'library'\nexport function f() {\n  const { total } = g()\n}\n"
+    assert rows(api("ts", "export function total() {}\n", after)) == [("removed", "total", [], [])]
+
+
+@pytest.mark.parametrize("suffix", ["java", "cs"])
+def test_a_constructor_has_its_own_parameters(api, suffix):
+    source = "public class Order {\n public Order(%s) {\n  this.day = new %s();\n }\n}\n"
+    [contract] = api(suffix, source % ("", "Date"), source % ("int id", "Day"))
+    assert (contract.parts_removed, contract.parts_added) == ([], ["int id"])
+
+
+@pytest.mark.parametrize(
+    ("suffix", "source"),
+    [
+        ("ts", "export function unused(a: %s) {}\n"),
+        ("java", "public class Order {\n public void setDay(%s a) {}\n}\n"),
+    ],
+)
+def test_a_changed_signature_that_is_marked_public_needs_no_user(api, suffix, source):
+    assert [each.change for each in api(suffix, source % "Date", source % "Day")] == ["changed"]
+
+
+def test_a_value_that_becomes_a_function_is_changed(api):
+    found = api("ts", "export const total = wrap(1)\n", "export const total = (a: string) => wrap(a)\n")
+    assert rows(found) == [("changed", "total", ["total = wrap(…)"], ["total(a: string)"])]
+
+
+def test_a_private_function_that_gets_a_public_name_is_added(api):
+    source = "package shop\nfunc %s(a int) int {\n\tb := a + 1\n\treturn b\n}\n"
+    assert rows(api("go", source % "sum", source % "Total")) == [("added", "Total", [], [])]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "source"),
+    [
+        ("rb", "class Order\n  private\n\n  def total(%s)\n  end\nend\n"),
+        ("rb", "class Order\n  private def total(%s)\n  end\nend\n"),
+        ("rb", "class Order\n  def total(%s)\n  end\n  private :total\nend\n"),
+        ("cs", "public class Order {\n void Total(int %s) {}\n}\n"),
+    ],
+)
+def test_a_method_is_private_by_its_section_or_by_default(api, suffix, source):
+    assert api(suffix, source % "a", source % "b") == []
+
+
+def test_what_only_becomes_public_is_not_added(api):
+    source = "pub struct Order {\n    PUB id: u8,\n    PUB day: u8,\n}\nPUB fn total() {}\n"
+    assert rows(api("rs", source.replace("PUB ", ""), source.replace("PUB", "pub"))) == [
+        ("changed", "Order", ["non-public id, day"], ["public id, day"]),
+        ("changed", "total", ["non-public total"], ["public total"]),
+    ]
+
+
+def test_a_method_that_is_still_inherited_is_not_removed(api):
+    source = "class Base:\n    def total(self):\n        pass\nclass Order(Base):\n    id = 1\n"
+    assert api("py", source + "    def total(self):\n        return 2\n", source) == []
+
+
+def test_a_new_base_from_a_library_may_supply_a_removed_method(contract_index):
+    before = {"Order.java": "public interface Order extends Plain {\n void total();\n}\n", "Use.java": "Order; total;"}
+    index = contract_index(before, {"Order.java": "public interface Order extends Rich {\n}\n"})
+    assert [each.name for each in find_contracts(index)] == ["Order"]
+    assert [each.path for each in index.not_examined] == ["Order.java"]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "source", "old", "new"),
+    [
+        ("py", "def total(%s):\n    pass\n", "a='x', b = 1", 'a="x", b=1'),
+        ("java", "public class Order {\n public void total(%s) {}\n}\n", "final int a", "int a"),
+        ("rs", "pub fn total(%s) {}\n", "mut a: u8", "a: u8"),
+    ],
+)
+def test_style_is_no_change(api, suffix, source, old, new):
+    assert api(suffix, source % old, source % new) == []
+
+
+def test_overloads_are_compared_one_by_one(api):
+    source = "public class Order {\n public int total(int a) { return 1; }\n %s\n}\n"
+    second = "public long total(%s) { return 2; }"
+    assert rows(api("java", source % (second % "int a, Tax t"), source % "")) == [
+        ("changed", "Order.total", ["total(int a, Tax t)"], [])
+    ]
+
+
+def test_an_overload_gains_a_parameter_that_another_has(api):
+    source = "public class Order {\n public void total(int a) {}\n public void total(Tax t%s) {}\n}\n"
+    assert rows(api("java", source % "", source % ", int a")) == [("changed", "Order.total", [], ["int a"])]
+
+
+def test_a_component_and_props_of_one_name_list_each_prop_once(api):
+    source = "interface Chart {\n  PROP: number\n}\nexport const Chart: FC<Chart> = ({ PROP }) => null\n"
+    found = api("tsx", source.replace("PROP", "a"), source.replace("PROP", "b"))
+    assert rows(found) == [("changed", "Chart", ["a: number"], ["b: number"])]

@@ -1,40 +1,32 @@
-"""Finds what a change does to public functions, types and constants.
-
-A symbol is public if its language lets other files use it, and either its package publishes it or another file
-names it. A type in the signature of a public function, such as a component's props, is public too.
-"""
+"""Finds what a change does to public functions, types and constants."""
 
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from reviewd.changemap.facts import EXPORTS
 from reviewd.changemap.flow import MAX_SYMBOLS
-from reviewd.changemap.index import PUBLIC
 from reviewd.changemap.values import Definition
 from reviewd.contracts.api.edits import DeclarationEdit, declaration_edits
-from reviewd.contracts.api.parts import MAX_PART_LENGTH, Part, find_declaration
+from reviewd.contracts.api.kept import doubt_about_base, is_bound_at, is_still_inherited
+from reviewd.contracts.api.parts import Part, missing_from
+from reviewd.contracts.api.visibility import is_exported, is_private, is_public
 from reviewd.contracts.compare import Declaration, contract_of
 from reviewd.contracts.doubts import Doubt
 from reviewd.contracts.index import ContractIndex
-from reviewd.contracts.routes.handlers import routes_of
-from reviewd.contracts.syntax import SourceText, text_of
 from reviewd.records.changemap import NodeKind
-from reviewd.records.contract import Contract, ContractKind
+from reviewd.records.contract import Contract, ContractChange, ContractKind
 from reviewd.records.diff import Side
 
-_SHORTEST_NAME = 2
-"""A single letter, such as a type variable, is in every file."""
+_MAX_SIGNATURE_LENGTH = 120
 _LEADING_ANNOTATIONS = re.compile(r"^(\[.*?\]\s+|@\w+(\(.*?\))?\s+)+")
 _INSTANCE_ATTRIBUTE = re.compile(r"\bself\.(\w+)(?::[^=\n]+)? = ")
-_MIGRATION = re.compile(r"(^|/)((migrations|migrate|alembic)/|migration/.*\d{3})", re.IGNORECASE)
 
 
 def find_api_changes(index: ContractIndex) -> Iterator[Contract | Doubt]:
     compared = declaration_edits(index)
     if len(compared) == MAX_SYMBOLS:
         yield Doubt("", f"only the first {MAX_SYMBOLS:,} changed symbols were compared")
-    edits = [edit for edit in compared if not _is_namespace(edit.new or edit.old)]
+    edits = [_as_seen_from_outside(index, edit) for edit in compared if not _is_namespace(edit.new or edit.old)]
     # The members of a type that comes, goes or is renamed are part of that type's entry.
     whole = {each.id for edit in edits if _is_whole(edit) for each in (edit.old, edit.new) if each}
     for edit in edits:
@@ -42,8 +34,35 @@ def find_api_changes(index: ContractIndex) -> Iterator[Contract | Doubt]:
         if any(_is_part_of_type(each, whole) for each in versions):
             continue
         contract = _contract(index, edit)
-        if contract and any(_is_public(index, each) for each in versions):
-            yield contract.but(node=index.code.at_head(versions[-1]).id)
+        if contract is None:
+            continue
+        needs_user = contract.change is not ContractChange.CHANGED
+        if any(is_public(index, each, needs_user=needs_user) for each in versions) and not _is_kept(index, edit):
+            doubt = None if edit.new else doubt_about_base(index, versions[0])
+            yield doubt or contract.but(node=index.code.at_head(versions[-1]).id)
+
+
+def _as_seen_from_outside(index: ContractIndex, edit: DeclarationEdit) -> DeclarationEdit:
+    """A symbol that is renamed from a private name is new to other files. One that is renamed to one is gone."""
+    if not (edit.old and edit.new and edit.is_renamed):
+        return edit
+    was_offered, is_offered = _is_offered(index, edit.old), _is_offered(index, edit.new)
+    if was_offered == is_offered:
+        return edit
+    if is_offered:
+        return DeclarationEdit(None, edit.new, [], [part for part in edit.new_parts if part.is_field])
+    return DeclarationEdit(edit.old, None, [part for part in edit.old_parts if part.is_field], [])
+
+
+def _is_offered(index: ContractIndex, definition: Definition) -> bool:
+    return not is_private(index, definition) and (bool(definition.symbol.owner) or is_exported(index, definition))
+
+
+def _is_kept(index: ContractIndex, edit: DeclarationEdit) -> bool:
+    """Whether a symbol only seems to come or go."""
+    if edit.old and not edit.new:
+        return is_bound_at(index, edit.old, Side.NEW) or is_still_inherited(index, edit.old)
+    return edit.new is not None and not edit.old and is_bound_at(index, edit.new, Side.OLD)
 
 
 def _is_namespace(definition: Definition | None) -> bool:
@@ -72,9 +91,20 @@ def _contract(index: ContractIndex, edit: DeclarationEdit) -> Contract | None:
         return contract.but(parts_removed=before, parts_added=after)
     old_parts = _unless_kept(index, edit.old_parts, edit.new_parts, edit.new)
     new_parts = _unless_kept(index, edit.new_parts, edit.old_parts, edit.old)
-    removed = [text for text in _shown(old_parts) if text not in after]
-    added = [text for text in _shown(new_parts) if text not in before]
-    is_reordered = edit.new.symbol.kind is NodeKind.FUNCTION and before != after and "{" not in (contract.after or "")
+    opened, closed = _made_public(old_parts, new_parts), _made_public(new_parts, old_parts)
+    old_parts, new_parts = (
+        [part for part in parts if part.name not in opened + closed] for parts in (old_parts, new_parts)
+    )
+    removed, added = _shown(missing_from(new_parts, old_parts)), _shown(missing_from(old_parts, new_parts))
+    was_private, is_now_private = is_private(index, edit.old), is_private(index, edit.new)
+    if was_private != is_now_private:
+        (opened if was_private else closed).append(edit.new.symbol.bare)
+    for names, old_word, new_word in ((opened, "non-public", "public"), (closed, "public", "non-public")):
+        if names:
+            removed.append(f"{old_word} {', '.join(names)}")
+            added.append(f"{new_word} {', '.join(names)}")
+    is_in_other_order = [part.key for part in old_parts] != [part.key for part in new_parts]
+    is_reordered = is_in_other_order and edit.new.symbol.kind is NodeKind.FUNCTION and "{" not in (contract.after or "")
     if removed or added:
         before, after = removed, added
     elif not is_reordered:
@@ -82,6 +112,11 @@ def _contract(index: ContractIndex, edit: DeclarationEdit) -> Contract | None:
     return contract.but(
         before=", ".join(before) or None, after=", ".join(after) or None, parts_removed=removed, parts_added=added
     )
+
+
+def _made_public(before: Sequence[Part], after: Sequence[Part]) -> list[str]:
+    private = {part.name for part in before if part.is_private} - {part.name for part in before if not part.is_private}
+    return [part.name for part in after if part.name in private and not part.is_private]
 
 
 def _unless_kept(
@@ -101,7 +136,7 @@ def _unless_kept(
 
 
 def _shown(parts: Sequence[Part]) -> list[str]:
-    return [part.text for part in parts if not part.is_private]
+    return list(dict.fromkeys(part.text for part in parts if not part.is_private))
 
 
 def _declaration(definition: Definition | None) -> Declaration | None:
@@ -109,75 +144,6 @@ def _declaration(definition: Definition | None) -> Declaration | None:
         return None
     symbol = definition.symbol
     signature = _LEADING_ANNOTATIONS.sub("", symbol.signature)
-    if len(signature) > MAX_PART_LENGTH:
-        signature = f"{signature[:MAX_PART_LENGTH]}…"
+    if len(signature) > _MAX_SIGNATURE_LENGTH:
+        signature = f"{signature[:_MAX_SIGNATURE_LENGTH]}…"
     return Declaration(ContractKind.API, symbol.name, definition.file.path, symbol.line, signature or None)
-
-
-def _is_public(index: ContractIndex, definition: Definition) -> bool:
-    file, symbol = definition.file, definition.symbol
-    if (
-        symbol.private
-        or symbol.entry
-        or definition.test
-        or _MIGRATION.search(file.path)
-        or _is_hidden(index, definition)
-        or routes_of(index, definition)
-    ):
-        return False
-    if index.code.node(definition).entry == PUBLIC:
-        return True
-    if symbol.owner:
-        owner = index.code.linker.resolver.owner(definition)
-        is_used = symbol.bare in file.language.constructors or _is_named_elsewhere(definition)
-        return is_used and (owner in (None, definition) or _is_public(index, owner or definition))
-    is_used = _is_exported(index, definition) and _is_named_elsewhere(definition)
-    return is_used or _is_in_public_signature(index, definition)
-
-
-def _is_exported(index: ContractIndex, definition: Definition) -> bool:
-    """A file without a list of exports offers all its names."""
-    exports = definition.file.facts.members.get(EXPORTS)
-    if exports is None or definition.symbol.name in exports:
-        return True
-    # A default export may wrap the symbol, as in `export default memo(Chart)`. In `connect(select)(Chart)`, the
-    # first argument only configures the wrapper.
-    default = rf"(export default|module\.exports =)[^{{;\n]*\b{re.escape(definition.symbol.name)}\b(?!.*\)\()"
-    return bool(re.search(default, _source_of(index, definition).text))
-
-
-def _source_of(index: ContractIndex, definition: Definition) -> SourceText:
-    side = Side.NEW if definition.file.snapshot is index.code.head else Side.OLD
-    return index.commit(side).source(definition.file.path)
-
-
-def _is_hidden(index: ContractIndex, definition: Definition) -> bool:
-    """Whether a symbol of an outlined language is declared private. The other languages' readers say so themselves."""
-    file = definition.file
-    if not file.language.outlined:
-        return False
-    declaration = find_declaration(_source_of(index, definition), definition.symbol)
-    keywords = text_of(declaration).partition(definition.symbol.bare)[0]
-    return bool(re.search(r"\b(private|fileprivate)\b", keywords))
-
-
-def _is_named_elsewhere(definition: Definition) -> bool:
-    file = definition.file
-    if len(definition.symbol.bare) < _SHORTEST_NAME:
-        return False
-    word = file.layout.mention(file.path, definition.symbol.bare)
-    others = [other for other in file.snapshot.files_mentioning(file.language, word) if other is not file]
-    if file.suffix == ".py" and not definition.symbol.owner:
-        # Every module has its own `logger`. A user also names the module, or for a class its package.
-        folder, module = PurePosixPath(file.path).parent.name, PurePosixPath(file.path).stem
-        homes = [module, folder] if module == "__init__" or definition.symbol.kind is NodeKind.TYPE else [module]
-        others = [other for other in others if any(map(other.mentions, homes))]
-    return any(not other.test for other in others)
-
-
-def _is_in_public_signature(index: ContractIndex, type_: Definition) -> bool:
-    if type_.symbol.kind is not NodeKind.TYPE:
-        return False
-    word = re.compile(rf"\b{re.escape(type_.symbol.name)}\b")
-    functions = (Definition(type_.file, number) for number in type_.file.lookup.functions_naming(type_.symbol.bare))
-    return any(word.search(function.symbol.signature) and _is_public(index, function) for function in functions)

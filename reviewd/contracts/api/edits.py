@@ -10,10 +10,10 @@ from reviewd.changemap.edits import SymbolEdit, SymbolVersion
 from reviewd.changemap.facts import FILE
 from reviewd.changemap.flow import MAX_SYMBOLS
 from reviewd.changemap.values import Definition
-from reviewd.contracts.api.parts import Part, parts_of
+from reviewd.contracts.api.parts import Part, as_one_part, parts_of
+from reviewd.contracts.api.visibility import is_private, source_of
 from reviewd.contracts.index import ContractIndex
 from reviewd.records.changemap import Mark, NodeKind
-from reviewd.records.diff import Side
 
 _RENAME_SIMILARITY = 0.8
 _NAME_SIMILARITY = 0.7
@@ -92,21 +92,52 @@ def _similarity(one: Sequence[Hashable], other: Sequence[Hashable]) -> float:
 
 def _with_parts(index: ContractIndex, old: SymbolVersion | None, new: SymbolVersion | None) -> DeclarationEdit:
     if not old or not new:
-        old_fields, new_fields = _fields(index, old, Side.OLD), _fields(index, new, Side.NEW)
+        old_fields, new_fields = _fields(index, old), _fields(index, new)
         return DeclarationEdit(old.main if old else None, new.main if new else None, old_fields, new_fields)
     kinds = {old.main.symbol.kind, new.main.symbol.kind}
+    if kinds == {NodeKind.VALUE, NodeKind.FUNCTION} and not new.main.symbol.owner:
+        before, after = ([as_one_part(source_of(index, each.main), each.main.symbol)] for each in (old, new))
+        return DeclarationEdit(old.main, new.main, before, after)
     if len(kinds) > 1 or NodeKind.VALUE in kinds:
         return DeclarationEdit(old.main, new.main, [], [])
-    return DeclarationEdit(old.main, new.main, _parts(index, old, Side.OLD), _parts(index, new, Side.NEW))
+    if all(each.symbol.kind is NodeKind.FUNCTION for each in (*old.definitions, *new.definitions)):
+        return _function_edit(index, old, new)
+    return DeclarationEdit(old.main, new.main, _parts(index, old), _parts(index, new))
 
 
-def _fields(index: ContractIndex, version: SymbolVersion | None, side: Side) -> list[Part]:
+def _function_edit(index: ContractIndex, old: SymbolVersion, new: SymbolVersion) -> DeclarationEdit:
+    """Compares the overloads that only one commit has. Unless they pair up, each is one part."""
+    before, after = _overloads(index, old), _overloads(index, new)
+    gone = [definition for key, definition in before.items() if key not in after]
+    come = [definition for key, definition in after.items() if key not in before]
+    old_parts, new_parts = (
+        [part for each in overloads for part in _parts_of_overload(index, each, is_paired=len(gone) == len(come))]
+        for overloads in (gone, come)
+    )
+    return DeclarationEdit([*gone, *before.values()][0], [*come, *after.values()][0], old_parts, new_parts)
+
+
+def _overloads(index: ContractIndex, version: SymbolVersion) -> dict[tuple[str, ...], Definition]:
+    """Returns a function's definitions by their parts. Private ones are left out, if it has others."""
+    offered = [each for each in version.definitions if not is_private(index, each)] or version.definitions
+    return {tuple(part.key for part in parts_of(source_of(index, each), each.symbol)): each for each in offered}
+
+
+def _parts_of_overload(index: ContractIndex, overload: Definition, *, is_paired: bool) -> list[Part]:
+    source = source_of(index, overload)
+    return parts_of(source, overload.symbol) if is_paired else [as_one_part(source, overload.symbol)]
+
+
+def _fields(index: ContractIndex, version: SymbolVersion | None) -> list[Part]:
     is_type = version and version.main.symbol.kind is NodeKind.TYPE
-    return [part for part in _parts(index, version, side) if part.is_field] if version and is_type else []
+    return [part for part in _parts(index, version) if part.is_field] if version and is_type else []
 
 
-def _parts(index: ContractIndex, version: SymbolVersion, side: Side) -> list[Part]:
-    """Overloads pool their parts."""
-    source = index.commit(side).source(version.main.file.path)
-    parts = (part for definition in version.definitions for part in parts_of(source, definition.symbol))
-    return list({part.text: part for part in parts}.values())
+def _parts(index: ContractIndex, version: SymbolVersion) -> list[Part]:
+    """Declarations that share a name, as a component and its props may, pool their parts. The fullest text counts."""
+    source = source_of(index, version.main)
+    fullest: dict[str, Part] = {}
+    for definition in version.definitions:
+        for part in parts_of(source, definition.symbol):
+            fullest[part.name] = max(fullest.get(part.name, part), part, key=lambda each: len(each.text))
+    return list(fullest.values())

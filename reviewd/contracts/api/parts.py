@@ -4,7 +4,8 @@ The grammars name these alike, so one reader serves every language.
 """
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from reviewd.contracts.calls import descendants
 from reviewd.contracts.syntax import SourceText, ancestors, field_text, text_of
 from reviewd.records.changemap import NodeKind
 
-MAX_PART_LENGTH = 120
+_MAX_PART_LENGTH = 400
 
 _PARAMETER_LISTS = {"parameters", "formal_parameters", "parameter_list", "function_value_parameters"}
 _RESULT_FIELDS = ("return_type", "result", "returns", "type")
@@ -38,9 +39,12 @@ _NOISE = re.compile(
     r"comment|attribute_(list|item)|annotation$(?<!type_annotation)|decorator|_separator|self_parameter"
 )
 _HIDDEN = re.compile(r"\b(private|fileprivate|internal)\b")
-_MODIFIERS = re.compile(r"^((public|protected|pub|readonly|final|virtual|override)\s+)+")
+_MODIFIERS = re.compile(r"^((public|protected|pub|mut|readonly|final|virtual|override)\s+)+")
 _DANGLING_END = re.compile(r"(=>|[\s;,=])+$")
 _WORD_CHARACTER = re.compile(rb"[\w$]")
+_STYLE = str.maketrans({"'": '"', ";": ",", " ": None})
+_CONSTRUCTOR_NAMES = ("new", "constructor")
+"""What the map calls a constructor that is written with the name of its type."""
 _NAME = re.compile(r"[#\w$]+")
 
 
@@ -49,10 +53,26 @@ class Part(NamedTuple):
 
     name: str
     text: str
-    """As it is shown and compared: `limit: int = 10`."""
+    """As it is shown: `limit: int = 10`."""
     line: int
     is_field: bool = False
     is_private: bool = False
+
+    @property
+    def key(self) -> str:
+        """What is compared: the text, whatever its spacing and its style of quotes."""
+        return self.text.translate(_STYLE).replace(":|", ":")
+
+
+def missing_from(others: Sequence[Part], parts: Sequence[Part]) -> list[Part]:
+    """Returns the parts that `others` lacks. Go's unnamed parameters can be alike, so each counts."""
+    unmatched = Counter(part.key for part in others)
+    missing = []
+    for part in parts:
+        unmatched[part.key] -= 1
+        if unmatched[part.key] < 0:
+            missing.append(part)
+    return missing
 
 
 def parts_of(source: SourceText, symbol: Symbol) -> list[Part]:
@@ -66,14 +86,33 @@ def parts_of(source: SourceText, symbol: Symbol) -> list[Part]:
     return [*_bases(declaration), *_type_parts(declaration, source.path)]
 
 
+def as_one_part(source: SourceText, symbol: Symbol) -> Part:
+    """Returns a whole function as `total(a, b)`, or a value as `total = wrap(…)`."""
+    if symbol.kind is NodeKind.FUNCTION:
+        parameters = [part.text for part in parts_of(source, symbol) if part.name not in ("async", "returns")]
+        return Part(symbol.bare, _shorten(f"{symbol.bare}({', '.join(parameters)})"), symbol.line)
+    declaration = find_declaration(source, symbol)
+    value = declaration and (field_text(declaration, "value") or field_text(declaration, "right"))
+    callee = re.match(r"(new )?[\w.]+\(", value or "")
+    return Part(symbol.bare, f"{symbol.bare} = {callee[0]}…)" if callee else f"{symbol.bare} = …", symbol.line)
+
+
 def find_declaration(source: SourceText, symbol: Symbol) -> Node | None:
     """Returns the syntax node that declares a symbol."""
+    if symbol.bare in _CONSTRUCTOR_NAMES and symbol.owner:
+        named_like_type = _find_named(source, symbol, symbol.owner.rpartition(".")[2])
+        if named_like_type and named_like_type.type.endswith("constructor_declaration"):
+            return named_like_type
+    return _find_named(source, symbol, symbol.bare)
+
+
+def _find_named(source: SourceText, symbol: Symbol, word: str) -> Node | None:
     lines = source.lines[symbol.line - 1 : symbol.end_line]
-    bare = symbol.bare.encode()
+    bare = word.encode()
     for row, line in enumerate(lines, symbol.line - 1):
         for start in _starts_of_word(bare, line):
             name = source.root.descendant_for_point_range((row, start), (row, start + len(bare)))
-            if name and name.parent and text_of(name) == symbol.bare and not _is_in_annotation(name):
+            if name and name.parent and text_of(name) == word and not _is_in_annotation(name):
                 is_a_type_use = name.parent.child_by_field_name("name") not in (None, name)
                 if not is_a_type_use:
                     # Ruby's `class Admin::Users` has a qualified name.
@@ -255,4 +294,4 @@ def _text(node: Node, *, without_value: bool = False) -> str:
 def _shorten(text: str) -> str:
     """Removes what a formatter may add or take away."""
     line = re.sub(r"[,;]? ([)\]>}])(?<!=>)|(?<=[(\[<{]) ", r"\1", " ".join(text.split()))
-    return line if len(line) <= MAX_PART_LENGTH else f"{line[:MAX_PART_LENGTH]}…"
+    return line if len(line) <= _MAX_PART_LENGTH else f"{line[:_MAX_PART_LENGTH]}…"
