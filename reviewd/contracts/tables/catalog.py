@@ -7,7 +7,7 @@ from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.tables.history import MigrationHistory, migration_histories
 from reviewd.contracts.tables.models import schema_of_models
 from reviewd.contracts.tables.registry import MODEL_FRAMEWORKS, ModelFramework
-from reviewd.contracts.tables.schema import Schema
+from reviewd.contracts.tables.schema import Schema, Table
 from reviewd.records.diff import Side
 
 
@@ -46,6 +46,16 @@ class TableCatalog:
                     merged[key] = replace(described, models=[*(known.models if known else ()), *table.models])
             self._tables[side] = merged
         return self._tables[side]
+
+    def is_declared(self, table: Table, side: Side) -> bool:
+        """False if a model's name is the only sign of a table, though the columns of other tables are known."""
+        tables = self.tables(side)
+        return bool(tables.get(table.name.lower(), table).columns) or not any(each.columns for each in tables.values())
+
+    def has_namesake(self, name: str) -> bool:
+        """Whether the migrations of two databases give a table of this name different columns."""
+        tables = filter(None, (schema.get(name.lower()) for schema in self.migrated_schemas(Side.NEW)))
+        return len({frozenset(table.columns) for table in tables if table.complete}) > 1
 
     @cached_property
     def names_at_head(self) -> set[str]:

@@ -124,5 +124,8 @@ def _differ(old: TableColumn, new: TableColumn) -> bool:
     # A model's foreign key may state no type, and then has that of the column it refers to.
     if old.attribute and new.attribute and not (old.type and new.type):
         old = replace(old, type=new.type)
+    # A field may get another type and keep its column.
+    if "" in (old.stored_as, new.stored_as) or (old.stored_as and old.stored_as == new.stored_as):
+        old = replace(old, type=new.type)
     old_type, new_type = (_SYNONYMS.get(each.type, each.type) for each in (old, new))
     return replace(old, type=old_type).detail != replace(new, type=new_type).detail

@@ -98,7 +98,8 @@ class _TableLinker:
         """Yields the uses in these files, last line first, so that a dictionary keeps each function's first."""
         for path, queries in self._index.commit(side).read(QUERIES, paths).items():
             for query in sorted(queries, key=lambda query: -query.line):
-                if table := self._resolver.table(query, path, side):
+                table = self._resolver.table(query, path, side)
+                if table and self._catalog.is_declared(table, side):
                     yield _TableUse(self._index.code.node_at(path, query.line, side), table, query.line)
 
     def _follow_callees(self) -> None:
@@ -153,6 +154,8 @@ class _TableLinker:
         self._edges.append(edge)
 
     def _table_node(self, table: Table, change: Mark) -> Node:
+        """It has no columns if they depend on the database that a query goes to."""
+        is_ambiguous = self._catalog.has_namesake(table.name)
         return Node(
             id=table_node_id(table.name),
             path=table.path,
@@ -162,7 +165,7 @@ class _TableLinker:
             change=change,
             kind=NodeKind.TABLE,
             component=self._index.code.components.name_of(table.path),
-            columns=tuple(column_records(table, self._index.workspace.redact)),
+            columns=() if is_ambiguous else column_records(table, self._index.workspace.redact),
         )
 
 

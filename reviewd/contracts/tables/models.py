@@ -88,9 +88,16 @@ class _ModelHierarchy:
         stored_parents = [each for each in ancestors if self._table_name(each)]
         if declaration.inheritance is Inheritance.EMBED and stored_parents and not self._is_confirmed(declaration):
             return None
-        if declaration.inheritance is Inheritance.SHARE and stored_parents:
+        if self._inheritance(declaration, ancestors) is Inheritance.SHARE and stored_parents:
             return self._table_owner(stored_parents[0], self._ancestors(stored_parents[0])[: len(ancestors) - 1])
         return declaration if self._table_name(declaration) else None
+
+    def _inheritance(self, declaration: ModelDeclaration, ancestors: list[ModelDeclaration]) -> Inheritance:
+        # In Entity Framework, a `DbSet` of a subclass gives it no table.
+        mappings = self._mappings.get(declaration.model.name, ())
+        if self._accessor(declaration) and not any(mapping.table for mapping in mappings):
+            return Inheritance.SHARE
+        return next(filter(None, (each.subclass_inheritance for each in ancestors)), declaration.inheritance)
 
     def _is_confirmed(self, declaration: ModelDeclaration) -> bool:
         return declaration.confirmed or declaration.model.name in self._mappings
@@ -106,7 +113,7 @@ class _ModelHierarchy:
     def _columns(self, declaration: ModelDeclaration, ancestors: list[ModelDeclaration]) -> Iterator[TableColumn]:
         lenders = ancestors
         stored_parents = [each for each in ancestors if self._table_name(each)]
-        if declaration.inheritance in (Inheritance.JOIN, Inheritance.SHARE) and stored_parents:
+        if self._inheritance(declaration, ancestors) in (Inheritance.JOIN, Inheritance.SHARE) and stored_parents:
             in_other_tables = [each for parent in stored_parents for each in (parent, *self._ancestors(parent))]
             lenders = [each for each in ancestors if each not in in_other_tables]
         elif declaration.implicit_key and all(each.implicit_key for each in ancestors):

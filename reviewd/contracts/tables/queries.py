@@ -26,6 +26,8 @@ class NamedBy(Enum):
     """A member of a client or context object: `prisma.order`, `_context.Orders`."""
     REPOSITORY = auto()
     """A Spring Data interface, which names the model in its own file."""
+    MANAGER = auto()
+    """`Order.unpaid`, if the class assigns one of Django's managers to that name."""
     INHERITED_METHOD = auto()
     """`OrderService.update_by_id`, if that class says `model = Order` and inherits a method that uses `cls.model`."""
 
@@ -45,7 +47,7 @@ _SQL_SUBQUERY = re.compile(r"(\w+)\s+as\s*\(", re.IGNORECASE)
 
 _CLASS = r"(?P<name>(?:\w+\.)?[A-Z]\w*)"
 _PYTHON_METHODS = (
-    "objects|query|select|create|insert|insert_many|update|delete|get|get_or_none|get_or_create|get_by_id|filter"
+    "objects|_default_manager|_base_manager|query|select|create|insert|insert_many|update|delete|get|get_or_none|get_or_create|get_by_id|filter"
     "|replace|bulk_create|bulk_update|delete_by_id"
 )
 _PRISMA_CLIENT = r"\b\w*(?i:prisma|db|tx|client|trx)(?:\(\)\)?)?"
@@ -60,6 +62,7 @@ _PATTERNS = {
         (NamedBy.MODEL, rf"\b{_CLASS}\.(?:{_PYTHON_METHODS})\b(?=\s*[.()])"),
         (NamedBy.MODEL, rf"\b(?:query|select|select_from|insert|update|delete|join|get_\w+_or_404)\(\s*{_CLASS}\b"),
         (NamedBy.MODEL, rf"\b\w*(?:session|db)\.get\(\s*{_CLASS}\b"),
+        (NamedBy.MANAGER, r"\b(?P<name>(?:\w+\.)?[A-Z]\w*\.(?!objects\b)[a-z]\w*)\s*\.\w+\("),
         (NamedBy.INHERITED_METHOD, r"\b(?P<name>[A-Z]\w*(?:Service|Repository|Repo|DAO|Dao|Store)\.[a-z]\w*)\("),
     ],
     r"\.[cm]?[jt]sx?$": [

@@ -10,11 +10,13 @@ from reviewd.contracts.tables.catalog import TableCatalog
 from reviewd.contracts.tables.queries import NamedBy, TableQuery
 from reviewd.contracts.tables.registry import MODEL_FRAMEWORKS
 from reviewd.contracts.tables.schema import ModelClass, Table
+from reviewd.records.changemap import NodeKind
 from reviewd.records.diff import Side
 
 # These name a model without importing it, so it is found by its name alone.
 _WITHOUT_IMPORTS = (".rb", ".cs")
 _MODEL_ATTRIBUTE = re.compile(r"(?m)^[ \t]+model = ([\w.]+)\s*$")
+_MANAGER = r"[\w.]*(?:Manager|Manager\.from_queryset\(\w+\)|\.as_manager)\(\)"
 _MODEL_USE = re.compile(r"\b(?:cls|self)\.model\b")
 _REPOSITORY_MODEL = re.compile(r"\binterface\s+\w+\s+extends\s+[\w.]*Repository<\s*(\w+)\s*,")
 
@@ -36,6 +38,8 @@ class QueryResolver:
 
         if query.named_by is NamedBy.INHERITED_METHOD:
             return self._table_of_service(query.name, path, side)
+        if query.named_by is NamedBy.MANAGER:
+            return self._table_of_manager(query.name, path, side)
 
         definition = self._definition(query.name, path, side)
         if definition and query.named_by is NamedBy.REPOSITORY:
@@ -52,6 +56,15 @@ class QueryResolver:
             return None
         model = self._definition(model_name[1], service.file.path, side)
         return self._table_of(model, side) if model and _MODEL_USE.search(_source_of(method)) else None
+
+    def _table_of_manager(self, name: str, path: str, side: Side) -> Table | None:
+        model_name, _, attribute = name.rpartition(".")
+        model = self._definition(model_name, path, side)
+        if model is None or model.symbol.kind is not NodeKind.TYPE:
+            return None
+        assignment = re.compile(rf"(?m)^[ \t]+{re.escape(attribute)} = {_MANAGER}")
+        lineage = self._index.code.linker.resolver.lineage(model)
+        return self._table_of(model, side) if any(assignment.search(_source_of(each)) for each in lineage) else None
 
     def _definition(self, name: str, path: str, side: Side) -> Definition | None:
         file = self._index.commit(side).snapshot.files.get(path)

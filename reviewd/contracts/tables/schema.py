@@ -20,6 +20,8 @@ class TableColumn:
     """The class that the field holds. If that is a model, the field is a relation and has no column."""
     joins: str = ""
     """For a many-to-many field, which has a table in place of a column: the model at its other end."""
+    stored_as: str | None = None
+    """Set if `type` is one of the programming language: the kind of SQL type that it gets, or "" if that is unknown."""
     path: str = field(default="", compare=False)
     line: int = field(default=0, compare=False)
 
@@ -99,6 +101,8 @@ class ModelDeclaration:
     confirmed: bool = True
     """False if it is a model only when a base class is one, or when a `ModelMapping` names it."""
     inheritance: Inheritance = Inheritance.COPY
+    subclass_inheritance: Inheritance | None = None
+    """Set if the class decides for all that derive from it."""
     implicit_key: TableColumn | None = None
     """The column that the framework adds unless some field is the primary key."""
 

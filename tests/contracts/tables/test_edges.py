@@ -151,3 +151,26 @@ class OrderService(Base):
     views = "from base import OrderService\ndef pay(): OrderService.save()\ndef about(): OrderService.describe()\n"
 
     assert data_edges(linked(before, {"views.py": views})) == {("views.py::pay", "table:order", "added")}
+
+
+def table_marks(change_map):
+    return [(edge.target, edge.change) for edge in change_map.edges if edge.kind == "data"]
+
+
+def test_a_query_through_another_manager_is_not_new(linked):
+    models = {"shop/models.py": DJANGO["shop/models.py"] + "    unpaid = UnpaidManager()\n    labels = {}\n"}
+    view = "from shop import models\ndef load():\n    return models.Order.%s\n"
+    before = {**models, "views.py": view % "unpaid.filter()"}
+    assert table_marks(linked(before, {"views.py": view % "objects.all()"})) == [("table:shop_order", "unchanged")]
+    assert table_marks(linked(before, {"views.py": view % "labels.get(1)"})) == [("table:shop_order", "removed")]
+
+
+def test_a_table_that_two_databases_define_differently_has_no_columns(linked):
+    schemas = {**SCHEMA, "clickhouse/schema.sql": "CREATE TABLE shop.orders (id INT, total INT, city TEXT);"}
+    change_map = linked(schemas, {"store.py": 'def load():\n    run("SELECT id FROM orders")\n'})
+    assert [list(node.columns) for node in change_map.nodes if node.kind == "table"] == [[]]
+
+
+def test_a_model_whose_table_is_not_in_the_schema_has_no_edge(linked):
+    files = {**SCHEMA, "app/models/draft.rb": "class Draft < ApplicationRecord\nend\n"}
+    assert table_marks(linked(files, {"app/load.rb": "def load\n  Draft.all\nend\n"})) == []

@@ -291,3 +291,26 @@ def test_a_rails_column_that_is_no_longer_unsigned_is_changed(contracts):
     schema = 'create_table "names" do |t|\n  t.bigint "user_id"%s\nend\n'
     found = contracts({"db/schema.rb": schema % ", unsigned: true"}, {"db/schema.rb": schema % ""})
     assert [(each.name, each.before, each.after) for each in found] == [("names.user_id", "bigint unsigned", "bigint")]
+
+
+FLASK_USERS = "class User(db.Model):\n    __tablename__ = 'users'\n    id = db.Column(db.Integer, primary_key=True)\n"
+FLASK_ADMINS = "class Admin(User):\n    __tablename__ = 'admins'\n"
+JPA_USERS = '@Entity @Table(name = "users") %s class User {\n @Id Long id;\n}\n'
+JPA_ADMINS = "@Entity %s class Admin extends User {\n String level;\n}\n"
+EF_CLASSES = "class User { public int Id { get; set; } }\nclass Admin : User { public int Level { get; set; } }\n"
+EF_CONTEXT = "class Shop {\n public DbSet<User> Users { get; set; }\n public DbSet<Admin> Admins { get; set; }\n}\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "tables"),
+    [
+        ("models.py", FLASK_USERS + FLASK_ADMINS, ["users"]),
+        ("models.py", FLASK_USERS + FLASK_ADMINS + "    id = db.Column(primary_key=True)\n", ["users", "admins"]),
+        ("User.java", JPA_USERS % "" + JPA_ADMINS % '@Table(name = "admins")', ["users"]),
+        ("User.java", JPA_USERS % "@Inheritance(strategy = JOINED)" + JPA_ADMINS % "", ["users", "admin"]),
+        ("ShopContext.cs", EF_CLASSES + EF_CONTEXT, ["users"]),
+        ("ShopContext.cs", EF_CLASSES.replace("class A", '[Table("A")] class A') + EF_CONTEXT, ["users", "a"]),
+    ],
+)
+def test_a_subclass_has_a_table_only_if_its_framework_gives_it_one(contract_index, path, text, tables):
+    assert list(TableCatalog(contract_index({"README": ""}, {path: text})).tables(Side.NEW)) == tables

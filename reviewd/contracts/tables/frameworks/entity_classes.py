@@ -10,6 +10,7 @@ from reviewd.changemap.reader import child_nodes, line_of
 from reviewd.contracts.calls import CallSyntax, annotations_of, call_chain, call_of, calls_in
 from reviewd.contracts.files import CommitFiles, FileReader
 from reviewd.contracts.syntax import SourceText, ancestors, field_text, text_of
+from reviewd.contracts.tables.code_types import stored_as
 from reviewd.contracts.tables.schema import Inheritance, ModelClass, ModelDeclaration, ModelMapping, TableColumn
 
 _COLLECTION = re.compile(r"\w*(?:List|Collection|Enumerable|Set|Dictionary)<(?!string|int|Guid|long)")
@@ -80,7 +81,14 @@ def _column(node: Node, path: str) -> TableColumn | None:
     # Whether `string` may be null depends on a project setting, so only value types say it.
     nullable = None if bare_type == "string" else type_.endswith("?")
     return TableColumn(
-        stated or name, bare_type, nullable, attribute=name, related=bare_type, path=path, line=line_of(node)
+        stated or name,
+        bare_type,
+        nullable,
+        attribute=name,
+        related=bare_type,
+        stored_as=stored_as(bare_type),
+        path=path,
+        line=line_of(node),
     )
 
 

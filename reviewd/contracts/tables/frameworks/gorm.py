@@ -10,6 +10,7 @@ from reviewd.changemap.reader import child_nodes, line_of
 from reviewd.contracts.calls import calls_in, string_of
 from reviewd.contracts.files import FileReader
 from reviewd.contracts.syntax import SourceText, field_text, text_of
+from reviewd.contracts.tables.code_types import stored_as
 from reviewd.contracts.tables.schema import Inheritance, ModelClass, ModelDeclaration, ModelMapping, TableColumn
 
 _STRUCT = "(type_spec name: (_) @name type: (struct_type (field_declaration_list) @fields))"
@@ -55,7 +56,7 @@ def _columns(field: Node, path: str) -> Iterator[TableColumn]:
     tags, go_type, line = _tags(field), field_text(field, "type"), line_of(field)
     if go_type == "gorm.Model":
         for name, type_ in _GORM_MODEL.items():
-            yield TableColumn(underscore(name), type_, attribute=name, path=path, line=line)
+            yield TableColumn(underscore(name), type_, stored_as=stored_as(type_), attribute=name, path=path, line=line)
         return
     is_stored_list = go_type == "[]byte" or bool(tags.keys() & {"type", "serializer"})
     is_relation = bool(tags.keys() & _RELATION_TAGS) or (go_type.startswith("[]") and not is_stored_list)
@@ -63,6 +64,7 @@ def _columns(field: Node, path: str) -> Iterator[TableColumn]:
         return
     # A serializer stores any Go type in the same kind of column.
     type_ = tags.get("type") or tags.get("serializer") or go_type.lstrip("*")
+    sized_type = "int64" if type_ == "int" else type_
     default = tags.get("default", "")
     for name in map(text_of, field.children_by_field_name("name")):
         if name[0].isupper():
@@ -72,6 +74,7 @@ def _columns(field: Node, path: str) -> Iterator[TableColumn]:
                 nullable=not tags.keys() & {"not null", "primarykey", "primary_key"},
                 default=None if default.lower() == "null" else default,
                 attribute=name,
+                stored_as=None if tags.keys() & {"type", "serializer"} else stored_as(sized_type, tags.get("size", "")),
                 related="" if is_stored_list or _LIBRARY_TYPE.match(go_type) else _type_name(field),
                 path=path,
                 line=line,

@@ -9,11 +9,12 @@ from reviewd.changemap.reader import child_nodes, line_of
 from reviewd.contracts.calls import CallSyntax, annotations_of, string_of
 from reviewd.contracts.files import FileReader
 from reviewd.contracts.syntax import SourceText, field_text, text_of
+from reviewd.contracts.tables.code_types import stored_as
 from reviewd.contracts.tables.schema import Inheritance, ModelClass, ModelDeclaration, TableColumn
 
 _NO_COLUMN = {"Transient", "OneToMany", "ManyToMany", "ElementCollection", "Formula", "JoinTable", "MapsId"}
 _EMBEDDED = {"Embedded", "EmbeddedId"}
-_PRIMITIVES = {"int", "long", "short", "boolean", "double", "float", "byte", "char"}
+_STRATEGIES = {"JOINED": Inheritance.JOIN, "TABLE_PER_CLASS": Inheritance.COPY}
 
 
 def _read_models(source: SourceText) -> Iterator[ModelDeclaration]:
@@ -30,12 +31,14 @@ def _read_models(source: SourceText) -> Iterator[ModelDeclaration]:
         table = _name(annotations, "Table") or underscore(_name(annotations, "Entity") or model.name)
         stated = annotations["Table"].argument(None, "name") if "Table" in annotations else None
         is_computed = stated is not None and string_of(stated) is None
+        strategy = annotations["Inheritance"].argument(None, "strategy") if "Inheritance" in annotations else None
         yield ModelDeclaration(
             model=model,
             table=table if "Entity" in annotations and not is_computed else "",
             columns=tuple(column for field in fields for column in _columns(field, members, source.path)),
             bases=(parent, *embedded),
-            inheritance=Inheritance.JOIN if "Table" in annotations else Inheritance.SHARE,
+            inheritance=Inheritance.SHARE,
+            subclass_inheritance=_STRATEGIES.get(text_of(strategy).rpartition(".")[2]),
         )
         for field in fields:
             yield from _join_table(field, source.path)
@@ -57,10 +60,12 @@ def _columns(field: Node, members: list[Node], path: str) -> Iterator[TableColum
             continue
         stated = annotations.get("JoinColumn" if relation else "Column")
         length = text_of(stated.options.get("length")) if stated else ""
-        is_required = "Id" in annotations or java_type in _PRIMITIVES or (stated and stated.flag("nullable") is False)
+        is_required = "Id" in annotations or (stated and stated.flag("nullable") is False)
+        definition = stated.string(None, "columnDefinition") if stated else None
         yield TableColumn(
             name=_name(annotations, "JoinColumn", "Column") or underscore(attribute) + "_id" * bool(relation),
-            type=f"{java_type}({length})" if length else java_type,
+            type=definition or (f"{java_type}({length})" if length else java_type),
+            stored_as=None if definition else stored_as(java_type, length),
             nullable=not is_required,
             attribute=attribute,
             path=path,

@@ -59,13 +59,12 @@ def _read_models(source: SourceText) -> Iterator[ModelDeclaration]:
     is_sqlmodel = b"sqlmodel" in source.content
     for class_ in python_classes(source):
         columns = [_attribute_column(each, source.path, is_sqlmodel) for each in class_.attributes.values()]
-        is_named = "__tablename__" in class_.attributes
         yield ModelDeclaration(
             model=ModelClass(class_.name, source.path, class_.line),
             table=_table_name(class_),
             columns=tuple(filter(None, columns)),
             bases=class_.bases,
-            inheritance=Inheritance.JOIN if is_named else Inheritance.SHARE,
+            inheritance=Inheritance.JOIN if _has_own_table(class_) else Inheritance.SHARE,
         )
     for variable in assignments(source.root).values():
         call = variable.call
@@ -73,6 +72,13 @@ def _read_models(source: SourceText) -> Iterator[ModelDeclaration]:
             calls = filter(None, map(call_of, call.arguments))
             table_columns = tuple(column_of(each, source.path) for each in calls if each.name == "Column")
             yield ModelDeclaration(ModelClass(variable.name, source.path, variable.line), name, table_columns)
+
+
+def _has_own_table(class_: PythonClass) -> bool:
+    """A subclass needs a key to join its parent's table. Without one, Flask-SQLAlchemy ignores its `__tablename__`."""
+    text = text_of(class_.node)
+    has_key = re.search(r"primary_key|PrimaryKeyConstraint|inherit_condition|concrete", text) is not None
+    return "__tablename__" in class_.attributes and (has_key or len(class_.bases) > 1)
 
 
 def _table_name(class_: PythonClass) -> str:
@@ -118,6 +124,8 @@ def _with_annotation(column: TableColumn, annotation: str, call: CallSyntax | No
     optional = _OPTIONAL.fullmatch(annotation)
     annotated = next(filter(None, optional.groups())) if optional else annotation
     type_ = _TYPES_OF_ANNOTATIONS.get(annotated.strip("\"'").rpartition(".")[2], annotated)
+    is_stated = column.type or (call and "sa_type" in call.options)
+    stored_as = None if is_stated or type_ in _TYPES_OF_ANNOTATIONS.values() else ""
     nullable = optional is not None
     if call:
         length = text_of(call.options.get("max_length"))
@@ -126,7 +134,7 @@ def _with_annotation(column: TableColumn, annotation: str, call: CallSyntax | No
         nullable = (nullable and not call.flag("primary_key")) if stated is None else stated
         if any("ForeignKey" in text_of(each) for each in call.arguments):
             type_ = ""  # It has the type of the column that it refers to.
-    return replace(column, type=column.type or type_, nullable=nullable)
+    return replace(column, type=column.type or type_, nullable=nullable, stored_as=stored_as)
 
 
 MODELS = FileReader(
