@@ -64,7 +64,10 @@ class Contract(Record):
     """The columns of an added or removed table."""
     parts_added: list[str] = []
     parts_removed: list[str] = []
-    """For an API: the parameters, fields, props, bases or result that come and go. An altered one is in both."""
+    """For an API: the parameters, fields, props, bases or result that come and go. An altered one is in both.
+
+    For a package: its features or extras.
+    """
     old_access: JobAccess | None = None
     access: JobAccess | None = None
     """For a CI job, at the base and at the head."""

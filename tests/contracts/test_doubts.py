@@ -186,3 +186,12 @@ func hash() (string, error) { if failed { return "", err }; return digest(), nil
 func main() { version, _ := hash(); http.HandleFunc("GET /static/"+version+"/app.css", serve) }
 """
     assert outcome({}, {"main.go": server}) == (set(), True)
+
+
+def test_a_route_that_replaces_a_librarys_include_may_have_been_served(contract_index):
+    urls = "from shop import views\nurlpatterns = [\n%s]\n"
+    own = 'path("accounts/login/", views.login),\npath("about/", views.about),\n'
+    included = 'path("accounts/", include("django.contrib.auth.urls")),\n'
+    index = contract_index({"urls.py": urls % included}, {"urls.py": urls % own})
+    assert [contract.name for contract in find_contracts(index)] == ["ANY /about/"]
+    assert [each.path for each in index.not_examined] == ["urls.py"]

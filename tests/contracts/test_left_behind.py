@@ -270,3 +270,21 @@ def test_a_dropped_import_is_looked_for_only_in_tests_that_name_its_module(contr
     index = contract_index(files, {"shop/tax.py": "RATE = 1\n"})
     assert [(place.path, place.name) for place in imports.broken_imports(index)] == [("tests/test_tax.py", "cents")]
     assert "facts" not in vars(index.code.head.files["tests/test_money.py"])
+
+
+@pytest.mark.parametrize(
+    ("path", "fallback", "user", "text"),
+    [
+        ("compat.py", "FileNotFoundError = IOError\n", "a.py", "def f():\n    raise FileNotFoundError\n"),
+        ("compat.go", "package a\nfunc min(a, b int) int { return a }", "a.go", "package a\nfunc f() { min(1, 2) }"),
+        ("compat.js", "function structuredClone(a) {}\n", "a.js", "function f() { structuredClone(1) }\n"),
+    ],
+)
+def test_a_name_that_the_language_supplies_is_not_left_behind(left, path, fallback, user, text):
+    emptied = "package a\n" if path.endswith(".go") else "\n"
+    assert left({"go.mod": "module a\n", path: fallback, user: text}, {path: emptied}) == []
+
+
+def test_an_import_of_a_builtins_name_is_left_behind(left):
+    files = {"compat.py": "TimeoutError = OSError\n", "a.py": "from compat import (\n    TimeoutError,\n)\n"}
+    assert [place.split()[1] for place in left(files, {"compat.py": "X = 1\n"})] == ["TimeoutError"]

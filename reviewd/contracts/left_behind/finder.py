@@ -7,6 +7,7 @@ from typing import NamedTuple
 from reviewd.changemap.paths import is_test
 from reviewd.contracts.extraction import failure_listed
 from reviewd.contracts.index import ContractIndex
+from reviewd.contracts.left_behind.builtin_names import is_builtin_name, means_builtin
 from reviewd.contracts.left_behind.environment import old_package_names, old_setting_names
 from reviewd.contracts.left_behind.generated import GeneratedFiles
 from reviewd.contracts.left_behind.imports import broken_imports
@@ -57,6 +58,7 @@ def find_left_behind(
         with failure_listed(index, "imports"):
             found += broken_imports(index)
         found = [place for place in found if not _is_of_generated_file(index, place)]
+        found = [place for place in found if not _is_of_builtin(related[place.repo] if place.repo else index, place)]
         return _placed_on_map(index, _distinct(index, found, old_names), change_map, related)
 
 
@@ -101,6 +103,10 @@ def _is_of_generated_file(index: ContractIndex, place: LeftBehind) -> bool:
     if diff is None or diff.status is not FileStatus.DELETED:
         return False
     return index.computed(GeneratedFiles, Side.NEW).may_include(diff.path)
+
+
+def _is_of_builtin(index: ContractIndex, place: LeftBehind) -> bool:
+    return is_builtin_name(place) and means_builtin(place, index.head.source(place.path))
 
 
 def _distinct(index: ContractIndex, found: Sequence[LeftBehind], old_names: Sequence[OldName]) -> list[LeftBehind]:

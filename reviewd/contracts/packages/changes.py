@@ -1,8 +1,8 @@
-"""Finds the packages that a change adds, removes, or moves to another version."""
+"""Finds the packages that a change adds, removes, or gives another version or other features."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 from reviewd.contracts.compare import Declaration, contract_of
@@ -49,7 +49,11 @@ def find_package_changes(index: ContractIndex) -> Iterator[Contract | Doubt]:
                     else:
                         contracts.append(_contract(index, old, new))
                 # One update in twenty manifests is one fact.
-                yield from {(each.change, each.before, each.after): each for each in reversed(contracts)}.values()
+                yield from {_edit_of(each): each for each in reversed(contracts)}.values()
+
+
+def _edit_of(contract: Contract) -> Hashable:
+    return contract.change, contract.before, contract.after, tuple(contract.parts_removed), tuple(contract.parts_added)
 
 
 def _packages(index: ContractIndex, readers: tuple[FileReader[Any], ...], side: Side) -> dict[str, _ByManifest]:
@@ -58,7 +62,10 @@ def _packages(index: ContractIndex, readers: tuple[FileReader[Any], ...], side: 
         entry = package.entry
         # In Go, each major version has a module path of its own.
         name = _GO_MAJOR_SUFFIX.sub("", entry.name) if entry.path.endswith("go.mod") else entry.name
-        packages[name.lower()][entry.path][package.version] = package
+        versions = packages[name.lower()][entry.path]
+        # One manifest may list a package in several sections.
+        features = package.features | versions.get(package.version, package).features
+        versions[package.version] = package._replace(features=features)
     return packages
 
 
@@ -73,6 +80,8 @@ def _differences(
         old_only = [package for version, package in old.items() if version not in new]
         new_only = [package for version, package in new.items() if version not in old]
         yield from zip(old_only, new_only, strict=False)
+        kept = ((package, new[version]) for version, package in old.items() if version in new)
+        yield from (pair for pair in kept if pair[0].features != pair[1].features)
         dropped += [] if new else old_only
         added += [] if old else new_only
     if dropped and added:
@@ -130,8 +139,13 @@ def _contract(index: ContractIndex, old: ResolvedPackage | None, new: ResolvedPa
         return contract
     is_major = is_new_major_version(old.version, new.version)
     place = new.version_source if index.workspace.file(new.version_source.path) else new.entry
+    if old.version == new.version:
+        contract = contract.but(before=None, after=None)
+        place = place if old.entry.features == new.entry.features else new.entry
     return contract.but(
         change=ContractChange.CHANGED,
+        parts_removed=sorted(old.features - new.features),
+        parts_added=sorted(new.features - old.features),
         note=ContractNote.NEW_MAJOR_VERSION if is_major else None,
         path=place.path,
         line=place.line,

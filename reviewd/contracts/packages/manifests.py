@@ -29,6 +29,8 @@ class PackageEntry:
     role: PackageRole = PackageRole.DIRECT
     catalog: str = ""
     """Which central list it is in, or takes its version from, where there can be several."""
+    features: tuple[str, ...] = ()
+    """The optional parts that it asks for: Cargo's features, or Python's extras."""
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,8 @@ class ResolvedPackage(NamedTuple):
     version: str
     version_source: ManifestFact
     """The line to edit to get another version."""
+    features: frozenset[str]
+    """Its own, and those of its central entry."""
 
 
 def resolve_versions(facts: Sequence[ManifestFact]) -> list[ResolvedPackage]:
@@ -65,7 +67,7 @@ def _substituted(
         if not reference or not variable:
             break
         version, source = version.replace(reference[0], variable.value, 1), variable
-    return ResolvedPackage(entry, version, source)
+    return ResolvedPackage(entry, version, source, frozenset((*entry.features, *holder.features)))
 
 
 def _nearest(facts: Iterable[Fact], path: str) -> Fact | None:

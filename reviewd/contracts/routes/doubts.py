@@ -17,6 +17,8 @@ from reviewd.records.diff import Side
 
 _UNKNOWN_MOUNT = "its routes may have moved or not, because a prefix or a method is not known at one commit"
 _UNKNOWN_REGISTRATION = "it seems to register routes in a way that is not understood"
+_LIBRARY_ROUTES = "it includes a library's routes at one commit only, and those are not read"
+_INCLUDE = re.compile(r"""["']\^?([^"'\s]*)["'],\s*include\(\s*\(?["']([\w.]+)["']""")
 _STRING = re.compile(r"""["'`](?:[A-Z]+ )?([^"'`\s]+)["'`]""")
 _MOUNT_CALL = re.compile(r"\b(?:include|use|[mM]ount)\(")
 _LINES_OF_A_CALL = 3
@@ -42,7 +44,28 @@ class RouteDoubts:
                 return Doubt(other.path, _UNKNOWN_REGISTRATION)
         if line := self._unread_registration(route):
             return Doubt(line.path, _UNKNOWN_REGISTRATION)
+        for path, prefix in self._library_mounts:
+            if path == route.path and f"{_comparable(route.own_path)}/".startswith(f"{prefix}/"):
+                return Doubt(path, _LIBRARY_ROUTES)
         return None
+
+    @cached_property
+    def _library_mounts(self) -> list[tuple[str, str]]:
+        """The file and the prefix of each `include` of a library's URLs that only the other commit has."""
+        mounts = []
+        paths = self._index.commit(self._other_side).snapshot.paths
+        for diff in self._index.workspace.files:
+            own, other = (self._includes(diff.path_on(side), side) for side in (self._side, self._other_side))
+            for prefix, module in other - own:
+                file = "/" + module.replace(".", "/")
+                if not any(f"/{path}".endswith((f"{file}.py", f"{file}/__init__.py")) for path in paths):
+                    mounts.append((diff.path_on(self._side), _comparable(prefix)))
+        return mounts
+
+    def _includes(self, path: str, side: Side) -> set[tuple[str, str]]:
+        commit = self._index.commit(side)
+        is_there = path.endswith(".py") and "urls" in path and path in commit.snapshot.paths
+        return set(_INCLUDE.findall(commit.source(path).text)) if is_there else set()
 
     def _ending_like(self, route: WholeRoute) -> Sequence[WholeRoute]:
         """Returns the other commit's routes whose own path may end with this one's, or be its end."""

@@ -33,9 +33,14 @@ def _entries(source: SourceText, table: dict[str, Any], section: str, role: Pack
         if "path" not in options:
             line = line_naming(source, key, section)
             name = options.get("package", key)
-            yield PackageEntry(
-                name, version_of(specification), source.path, line, role, "workspace" if is_shared else ""
-            )
+            catalog = "workspace" if is_shared else ""
+            yield PackageEntry(name, version_of(specification), source.path, line, role, catalog, _features(options))
+
+
+def _features(options: dict[str, Any]) -> tuple[str, ...]:
+    """Cargo adds the feature `default` unless it is turned off. A member of a workspace leaves that to the root."""
+    has_default = options.get("default-features", options.get("default_features", "workspace" not in options))
+    return (*map(str, options.get("features", ())), *(["default"] if has_default else []))
 
 
 MANIFESTS = FileReader("cargo packages", r"(?:^|/)Cargo\.toml$", _read)

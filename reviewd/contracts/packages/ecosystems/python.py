@@ -36,7 +36,8 @@ def _entry(text: str, path: str, line: int) -> Iterator[PackageEntry]:
         raise UnreadableFile(f"line {line} is not a valid requirement") from None
     lower_bounds_first = sorted(map(str, requirement.specifier), key=lambda clause: (clause[0] in "<!", clause))
     version = requirement.url or ",".join(lower_bounds_first).removeprefix("==")
-    yield PackageEntry(canonicalize_name(requirement.name), version, path, line)
+    extras = tuple(sorted(requirement.extras))
+    yield PackageEntry(canonicalize_name(requirement.name), version, path, line, features=extras)
 
 
 def _read_requirements(source: SourceText) -> Iterator[PackageEntry]:
@@ -79,7 +80,10 @@ def _read_toml(source: SourceText) -> Iterator[PackageEntry]:
     for name, specification in (item for table in tables for item in table.items()):
         if name != "python" and "path" not in table_at(specification):
             version = version_of(specification).removeprefix("==").removeprefix("*")
-            yield PackageEntry(canonicalize_name(name), version, source.path, line_naming(source, name))
+            extras = tuple(map(str, table_at(specification).get("extras", ())))
+            yield PackageEntry(
+                canonicalize_name(name), version, source.path, line_naming(source, name), features=extras
+            )
 
 
 def _read_setup_script(source: SourceText) -> Iterator[PackageEntry]:
