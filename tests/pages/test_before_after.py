@@ -61,7 +61,7 @@ def test_public_api_shows_the_parts_that_come_and_go():
 
 def test_a_round_stored_without_contracts_shows_what_differs_in_a_signature():
     changed = node("~issue", old_signature="def issue(self, order)", signature="def issue(self, order, reason=None)")
-    assert rows(compare([changed])) == {"signature": ["issue", "+ reason=None"]}
+    assert rows(compare([changed])) == {"signature": ["issue", f"{changed.old_signature} → {changed.signature}"]}
 
 
 def test_a_move_is_stated_once():
@@ -190,7 +190,7 @@ def test_what_lies_beyond_the_cut_of_a_long_parameter_neither_comes_nor_goes():
     old = "options: {isShared: boolean; url: string; size: number; ma…"
     new = "options: {isShared: boolean; size: number; mail: boolean; x…"
     changed = contract("api", "show", "changed", parts_removed=[old], parts_added=[new])
-    assert rows(compare([], contracts=[changed]))["API"] == ["show", "− options: … url: string"]
+    assert rows(compare([], contracts=[changed]))["API"] == ["show", "options: {…; url: string; … → options: {…"]
 
 
 def test_a_packages_new_version_is_not_stated_again_as_a_repeated_edit():

@@ -8,7 +8,7 @@ from itertools import islice
 from math import log2
 
 from reviewd.pages.diagrams.calls import SHORT_EDIT, CallComparer
-from reviewd.pages.diagrams.contracts import KIND_NAMES, contract_groups, signature_fact, whole_tables, without_doubles
+from reviewd.pages.diagrams.contracts import KIND_NAMES, contract_groups, signature_facts, whole_tables, without_doubles
 from reviewd.pages.diagrams.entries import find_main_function
 from reviewd.pages.diagrams.facts import Fact, FactGroup, StepComparison, WholeTable
 from reviewd.pages.diagrams.graph import MapGraph, is_test, lines
@@ -136,7 +136,7 @@ def _signature_facts(graph: MapGraph, contracts: Sequence[Contract]) -> list[Fac
     """Returns the changed signatures, unless there is public API to show instead."""
     if any(contract.kind is ContractKind.API for contract in contracts):
         return []
-    return [signature_fact(node) for node in graph.changed if node.old_signature and node.kind is NodeKind.FUNCTION]
+    return list(signature_facts(node for node in graph.changed if node.kind is NodeKind.FUNCTION))
 
 
 def _main_symbols(graph: MapGraph) -> list[Node]:

@@ -7,6 +7,14 @@ from dataclasses import replace
 from posixpath import basename
 
 from reviewd.pages.diagrams.boxes import CONTRACT_MARKS, telling_path
+from reviewd.pages.diagrams.declarations import (
+    altered,
+    differs_beyond_style,
+    limited,
+    part_lines,
+    shortened,
+    signed_parts,
+)
 from reviewd.pages.diagrams.facts import OPEN_FACTS, Fact, FactGroup, WholeTable
 from reviewd.pages.diagrams.places import CodePlace, place_of
 from reviewd.pages.diagrams.spans import Line, Span, SpanTone, replaced, signed
@@ -16,9 +24,6 @@ from reviewd.records.contract import Contract, ContractChange, ContractKind, Con
 from reviewd.records.diff import Side
 from reviewd.records.left_behind import by_file
 from reviewd.records.review import Review
-
-MAX_PARTS = 8
-MAX_PART_LENGTH = 56
 
 KIND_NAMES = {
     ContractKind.TABLE: "table",
@@ -30,7 +35,7 @@ KIND_NAMES = {
     ContractKind.PACKAGE: "package",
 }
 
-_MODIFIERS = ("private", "protected", "public", "readonly", "static", "final")
+_SCRIPT = re.compile(r"\.([cm]?[jt]sx?|vue|svelte)$")
 _PARAMETER = re.compile(r"\{[^}]*\}")
 
 # What may break other code comes first.
@@ -41,7 +46,7 @@ def without_doubles(contracts: Sequence[Contract]) -> list[Contract]:
     """Leaves out what another row says.
 
     Those are the model classes of changed tables, the members that their type lists, and routes that another server
-    has under a known prefix.
+    has under a known prefix. If no CI job's access changes, the workflow's edit says more than its jobs' names.
     """
     model_paths = {
         contract.path for contract in contracts if contract.kind in (ContractKind.TABLE, ContractKind.COLUMN)
@@ -54,8 +59,11 @@ def without_doubles(contracts: Sequence[Contract]) -> list[Contract]:
     }
     routes = [contract for contract in contracts if contract.kind is ContractKind.ROUTE]
     whole_routes = [route for route in routes if route.note is not ContractNote.UNKNOWN_PREFIX]
+    jobs_keep_access = all(_keeps_access(contract) for contract in contracts if contract.kind is ContractKind.JOB)
 
     def is_double(contract: Contract) -> bool:
+        if contract.kind is ContractKind.JOB:
+            return jobs_keep_access
         if contract.note is ContractNote.UNKNOWN_PREFIX:
             return any(_is_end_of(contract, route) for route in whole_routes)
         if contract.change is ContractChange.ADDED and (contract.path, contract.name) in listed_members:
@@ -99,38 +107,32 @@ def _room(kind: ContractKind, contracts: Sequence[Contract]) -> int:
     """Returns how many rows are open. New public symbols follow from the rest of a change, so they get few."""
     if kind is not ContractKind.API:
         return 10
-    altered = sum(contract.change is not ContractChange.ADDED for contract in contracts)
-    return min(max(altered, 3), OPEN_FACTS)
+    existing = sum(contract.change is not ContractChange.ADDED for contract in contracts)
+    return min(max(existing, 3), OPEN_FACTS)
 
 
-def signature_fact(node: Node) -> Fact:
-    """Returns what comes and goes in a signature that is no contract."""
-    pieces = _differing_pieces(node.old_signature or "", node.signature or "")
-    details = [_parts(*pieces) or [Span("the same parts, in another order or layout")]]
-    return Fact([Span(node.name, SpanTone.NAME, place_of(node))], [Span(basename(node.path))], details)
-
-
-def _differing_pieces(old: str, new: str) -> tuple[list[str], list[str]]:
-    """Splits two declarations at their brackets and commas. Returns the pieces that go, and those that come."""
-    before, after = ([piece.strip(" :*/") for piece in re.split(r"[(),;{}]", text)] for text in (old, new))
-    if old.endswith("…") or new.endswith("…"):
-        # What follows the last piece that both have may lie beyond the cut in the other.
-        shared = set(before) & set(after) - {""}
-        before, after = _until_last(before, shared), _until_last(after, shared)
-    removed = [piece for piece in before if piece and piece not in after]
-    return removed, [piece for piece in after if piece and piece not in before]
-
-
-def _until_last(pieces: list[str], wanted: set[str]) -> list[str]:
-    return pieces[: max((index for index, piece in enumerate(pieces) if piece in wanted), default=0)]
+def signature_facts(nodes: Iterable[Node]) -> Iterator[Fact]:
+    """Yields the old and the new signature of each function that has both, and that is no contract."""
+    for node in nodes:
+        old, new = node.old_signature, node.signature
+        if old and new and differs_beyond_style(old, new):
+            name = Span(node.name, SpanTone.NAME, place_of(node))
+            yield Fact([name], [Span(basename(node.path))], [altered(old, new)])
 
 
 def _plain_fact(contracts: Sequence[Contract]) -> Fact:
-    """Returns the row of a column, a renamed table or a setting."""
+    """Returns the row of a column or a renamed table."""
     contract = contracts[0]
     if contract.old_name:
         return Fact(replaced(contract.old_name, contract.name, _place(contract)), [Span("renamed")])
     return Fact([signed(_mark(contract), contract.name, _place(contract)), *_values(contract)])
+
+
+def _setting_fact(contracts: Sequence[Contract]) -> Fact:
+    """All that is known of a variable is whether the code reads it. It may have been set or documented before."""
+    setting = contracts[0]
+    reading = "no longer read" if setting.change is ContractChange.REMOVED else "now read"
+    return Fact([signed(_mark(setting), setting.name, _place(setting)), Span(f"{reading} from the environment")])
 
 
 def _route_fact(contracts: Sequence[Contract]) -> Fact:
@@ -141,24 +143,40 @@ def _route_fact(contracts: Sequence[Contract]) -> Fact:
     return Fact([signed(_mark(first), f"{methods} {prefix}{_url(first)}", _place(first))])
 
 
+def _package_edit(package: Contract) -> Hashable:
+    return package.name, package.before, package.after, tuple(package.parts_removed), tuple(package.parts_added)
+
+
 def _package_fact(contracts: Sequence[Contract]) -> Fact:
     """Returns one row for all the manifests that have the same edit."""
     first = contracts[0]
     is_bump = first.change is ContractChange.CHANGED
     name = signed(Mark.UNCHANGED if is_bump else _mark(first), first.name, _place(first))
     remark = [Span(f"in {count(len(contracts), 'manifest')}")] if len(contracts) > 1 else []
-    return Fact([name, *_values(first)], remark)
+    features = signed_parts(first.parts_removed, first.parts_added)
+    return Fact([name, *_values(first), *([Span("features"), *features] if features else [])], remark)
 
 
 def _api_fact(contracts: Sequence[Contract]) -> Fact:
     """Returns the parts that come and go in one symbol, or else the symbols that come or go in one file."""
     first = contracts[0]
     if first.change in CONTRACT_MARKS:
-        return Fact(_limited([signed(_mark(contract), contract.name, _place(contract)) for contract in contracts]))
-    place = _place(first)
-    line = replaced(first.old_name, first.name, place) if first.old_name else [Span(first.name, SpanTone.NAME, place)]
-    parts = _parts(first.parts_removed, first.parts_added) or _values(first)
-    return Fact(line, details=[parts] if parts else [])
+        return Fact(limited([signed(_mark(one), _api_name(one), _place(one)) for one in contracts]))
+    name, place = _api_name(first), _place(first)
+    line = replaced(first.old_name, name, place) if first.old_name else [Span(name, SpanTone.NAME, place)]
+    details = part_lines(first.parts_removed, first.parts_added, first.path)
+    if not details and (values := _values(first)):
+        details = [altered(first.before, first.after) if first.before and first.after else values]
+    return Fact(line, details=details)
+
+
+def _api_name(contract: Contract) -> str:
+    """A default export without a name of its own is called after its file."""
+    owner, _, member = contract.name.partition(".")
+    if owner != "default" or not _SCRIPT.search(contract.path):
+        return contract.name
+    export = f"default export of {basename(contract.path)}"
+    return f"{member} in the {export}" if member else export
 
 
 def _job_fact(contracts: Sequence[Contract]) -> Fact:
@@ -171,16 +189,17 @@ def _job_fact(contracts: Sequence[Contract]) -> Fact:
         removed = [item for item in before[field] if item not in after[field]]
         added = [item for item in after[field] if item not in before[field]]
         if removed or added:
-            details.append([Span(field), *_parts(removed, added)])
-    line = _limited([signed(_mark(one), one.name.rpartition(": ")[2], _place(one)) for one in contracts])
+            details.append([Span(field), *signed_parts(removed, added)])
+    line = limited([signed(_mark(one), one.name.rpartition(": ")[2], _place(one)) for one in contracts])
     if _keeps_access(job):
-        line.append(Span("no change of access"))
+        line.append(Span("edited, with the same permissions, triggers and secrets"))
     return Fact(line, [Span(workflow)], details)
 
 
 _ROW_MAKERS: dict[ContractKind, tuple[Callable[[Contract], Hashable], Callable[[Sequence[Contract]], Fact]]] = {
     ContractKind.ROUTE: (lambda route: (route.change, route.path, _url(route)), _route_fact),
-    ContractKind.PACKAGE: (lambda package: (package.name, package.before, package.after), _package_fact),
+    ContractKind.PACKAGE: (_package_edit, _package_fact),
+    ContractKind.SETTING: (id, _setting_fact),
     ContractKind.API: (lambda api: (api.change, api.path) if api.change in CONTRACT_MARKS else id(api), _api_fact),
     ContractKind.JOB: (lambda job: (job.change, job.path, job.before, job.after), _job_fact),
 }
@@ -197,40 +216,11 @@ def _grouped(contracts: Iterable[Contract], key: Callable[[Contract], Hashable])
 def _values(contract: Contract) -> list[Span]:
     """Returns the type, version or default value, before and after."""
     if contract.before and contract.after:
-        return replaced(_shortened(contract.before), _shortened(contract.after))
+        return replaced(shortened(contract.before), shortened(contract.after))
     value = contract.after or contract.before
     if value and contract.change is ContractChange.CHANGED:
-        return _parts([], [value]) if contract.after else _parts([value], [])
-    return [Span(_shortened(value))] if value else []
-
-
-def _parts(removed: Sequence[str], added: Sequence[str]) -> list[Span]:
-    """Two long versions of one part, such as an object's type, are reduced to the pieces in which they differ."""
-    for old in list(removed):
-        name = _part_name(old)
-        new_part = next((part for part in added if _part_name(part) == name), "")
-        if new_part and max(len(old), len(new_part)) > MAX_PART_LENGTH:
-            gone_pieces, new_pieces = _differing_pieces(old, new_part)
-            new_pieces = new_pieces or ([] if gone_pieces else ["changed"])
-            removed = [*(part for part in removed if part != old), *(f"{name}: … {piece}" for piece in gone_pieces)]
-            added = [*(part for part in added if part != new_part), *(f"{name}: … {piece}" for piece in new_pieces)]
-    gone = [signed(Mark.REMOVED, _shortened(part)) for part in removed]
-    new = [signed(Mark.ADDED, _shortened(part)) for part in added]
-    return _limited(gone) + _limited(new)
-
-
-def _part_name(part: str) -> str:
-    words = (word for word in re.split(r"[: ]", part) if word not in _MODIFIERS)
-    return next(words, part)
-
-
-def _limited(spans: list[Span]) -> list[Span]:
-    hidden = len(spans) - MAX_PARTS
-    return [*spans[:MAX_PARTS], Span(f"and {hidden} more")] if hidden > 1 else spans
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= MAX_PART_LENGTH else f"{text[: MAX_PART_LENGTH - 1]}…"
+        return signed_parts([], [value]) if contract.after else signed_parts([value], [])
+    return [Span(shortened(value))] if value else []
 
 
 def _warnings(contracts: Sequence[Contract]) -> list[Span]:

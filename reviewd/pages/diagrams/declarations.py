@@ -1,0 +1,116 @@
+"""Words the old and the new version of a declaration, or of one of its parts, as `old → new`."""
+
+import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from functools import partial
+
+from reviewd.pages.diagrams.spans import Line, Span, replaced, signed
+from reviewd.records.changemap import Mark
+
+MAX_PARTS = 8
+MAX_PART_LENGTH = 56
+MAX_ALTERED_PARTS = 4
+MAX_ALTERED_LENGTH = 90
+
+_MODIFIERS = ("private", "protected", "public", "non-public", "readonly", "static", "final")
+_KEYWORDS = ("returns", "extends")
+_TYPE_FIRST = (".java", ".cs", ".php", ".c", ".h", ".cc", ".cpp", ".hpp")
+_PIECE = re.compile(r"[^,;()\[\]{}]+|[,;] ?|.")
+_STYLE = re.compile(r"\b(final|mut) |[\s,;]")
+_OMISSIONS = re.compile(r"…(?:[,; ]*…)+")
+_SHORTEST_OMISSION = 12
+
+
+def part_lines(removed: Sequence[str], added: Sequence[str], path: str) -> list[Line]:
+    """Returns a line for each part that is altered, and one for all those that come or go."""
+    name_of = partial(_part_name, type_first=path.endswith(_TYPE_FIRST))
+    gone, come, pairs = [], list(added), []
+    for old in removed:
+        if new := next((part for part in come if name_of(part) == name_of(old)), None):
+            come.remove(new)
+            pairs.append((old, new))
+        else:
+            gone.append(old)
+    lines: list[Line] = [altered(old, new) for old, new in pairs]
+    if len(lines) > MAX_ALTERED_PARTS + 1:
+        lines[MAX_ALTERED_PARTS:] = [[Span(f"and {len(lines) - MAX_ALTERED_PARTS} more that change")]]
+    return [*lines, signed_parts(gone, come)] if gone or come else lines
+
+
+def signed_parts(removed: Sequence[str], added: Sequence[str]) -> list[Span]:
+    gone = [signed(Mark.REMOVED, shortened(part)) for part in removed]
+    new = [signed(Mark.ADDED, shortened(part)) for part in added]
+    return limited(gone) + limited(new)
+
+
+def altered(old: str, new: str) -> list[Span]:
+    """If the two are long, what they share is left out."""
+    if max(len(old), len(new)) > MAX_PART_LENGTH:
+        old, new = _without_shared_pieces(old, new)
+    return replaced(shortened(old, MAX_ALTERED_LENGTH), shortened(new, MAX_ALTERED_LENGTH))
+
+
+def differs_beyond_style(old: str, new: str) -> bool:
+    """Spacing, the style of quotes, and a parameter's `final` or `mut` mean nothing to a caller."""
+    return _without_style(old) != _without_style(new)
+
+
+def _without_style(signature: str) -> str:
+    name, bracket, rest = signature.replace("'", '"').replace("&mut ", "&mut_").partition("(")
+    return "".join(name.split()) + bracket + _STYLE.sub("", rest)
+
+
+def _without_shared_pieces(old: str, new: str) -> tuple[str, str]:
+    """Splits both at their brackets and commas, and puts `…` for each long run that they share, except the name."""
+    before, after = _PIECE.findall(old), _PIECE.findall(new)
+    runs = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
+    old_text = new_text = ""
+    for tag, old_start, old_end, new_start, new_end in runs:
+        old_run, new_run = "".join(before[old_start:old_end]), "".join(after[new_start:new_end])
+        if tag == "equal":
+            old_run = new_run = _abridged(before[old_start:old_end], has_name=old_start == 0)
+        elif old_run.endswith("…") or new_run.endswith("…"):
+            # What follows the last shared piece may lie beyond the cut in the other.
+            old_run = new_run = "…"
+        old_text, new_text = old_text + old_run, new_text + new_run
+    if old_text == new_text:
+        return old, new
+    return _OMISSIONS.sub("…", old_text), _OMISSIONS.sub("…", new_text)
+
+
+def _abridged(pieces: Sequence[str], *, has_name: bool) -> str:
+    """Keeps a run's unmatched brackets, and of what stands between them only the short stretches."""
+    opened, unmatched = [], []
+    for position, piece in enumerate(pieces):
+        if piece in "([{":
+            opened.append(position)
+        elif piece in ")]}" and opened:
+            opened.pop()
+        elif piece in ")]}":
+            unmatched.append(position)
+    text, start = "", 0
+    for kept in sorted({*opened, *unmatched, *([0] if has_name else [])}):
+        text += _omission("".join(pieces[start:kept])) + pieces[kept]
+        start = kept + 1
+    return text + _omission("".join(pieces[start:]))
+
+
+def _omission(stretch: str) -> str:
+    content = stretch.strip(",; ")
+    return stretch if len(content) < _SHORTEST_OMISSION else stretch.replace(content, "…")
+
+
+def _part_name(part: str, *, type_first: bool) -> str:
+    """Returns the name in `limit?: int` and `limit int`, or else in `int limit`. A result and a base have a keyword."""
+    words = [word for word in re.split(r"[?]?:|[=(]", part)[0].split() if word not in _MODIFIERS] or [part]
+    return words[-1] if type_first and words[0] not in _KEYWORDS else words[0]
+
+
+def limited(spans: list[Span]) -> list[Span]:
+    hidden = len(spans) - MAX_PARTS
+    return [*spans[:MAX_PARTS], Span(f"and {hidden} more")] if hidden > 1 else spans
+
+
+def shortened(text: str, length: int = MAX_PART_LENGTH) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}…"

@@ -1,0 +1,70 @@
+"""The rows of "Before and after" that state contracts and signatures."""
+
+import pytest
+
+from reviewd.records.contract import JobAccess
+from tests.pages.samples import contract, file_node, node
+from tests.pages.test_before_after import compare, rows
+
+
+@pytest.mark.parametrize(
+    ("path", "removed", "added", "lines"),
+    [
+        ("a.ts", ["size: number", "old"], ["size?: number"], ["size: number → size?: number", "− old"]),
+        ("A.java", ["Date day", "int a"], ["Day day", "int b"], ["Date day → Day day", "− int a + int b"]),
+        ("A.java", ["returns Date"], ["returns Day"], ["returns Date → returns Day"]),
+        ("a.rs", ["non-public id, day"], ["public id, day"], ["non-public id, day → public id, day"]),
+        (
+            "a.ts",
+            ["...args: [websiteId: string, column: string, filters: QueryFilters]"],
+            ["...args: [websiteId: string, type: string, filters: QueryFilters]"],
+            ["...args: […, column: string, …] → ...args: […, type: string, …]"],
+        ),
+    ],
+)
+def test_an_altered_part_reads_as_before_and_after(path, removed, added, lines):
+    changed = contract("api", "load", "changed", path=path, parts_removed=removed, parts_added=added)
+    assert rows(compare([], contracts=[changed])) == {"API": ["load", *lines]}
+
+
+def test_a_long_signature_keeps_its_name_and_its_brackets():
+    signature = "def fill(apps: %s, schema_editor: BaseDatabaseSchemaEditor) -> None"
+    changed = node("~fill", old_signature=signature % "Apps", signature=signature % "StateApps")
+    [_, line] = rows(compare([changed]))["signature"]
+    assert line == "def fill(apps: Apps, …) -> None → def fill(apps: StateApps, …) -> None"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_shown"),
+    [
+        ("int get(final Type a)", "int get(Type a)", False),
+        ("def get(a='x')", 'def get(a="x")', False),
+        ("fn get(a: &mut Type)", "fn get(a: &Type)", True),
+        ("final int get()", "int get()", True),
+    ],
+)
+def test_a_signature_whose_style_changes_has_no_row(old, new, is_shown):
+    assert ("signature" in rows(compare([node("~get", old_signature=old, signature=new)]))) == is_shown
+
+
+def test_a_default_export_is_called_after_its_file():
+    added = contract("api", "default", path="js/star.js")
+    assert rows(compare([], contracts=[added])) == {"API": ["+ default export of star.js"]}
+
+
+def test_a_setting_is_only_known_to_be_read():
+    assert rows(compare([], contracts=[contract("setting", "PORT")])) == {
+        "setting": ["+ PORT now read from the environment"]
+    }
+
+
+def test_a_package_shows_its_features():
+    changed = contract("package", "sqlx", "changed", parts_removed=["rustls"], parts_added=["native-tls"])
+    assert rows(compare([], contracts=[changed])) == {"package": ["sqlx features − rustls + native-tls"]}
+
+
+def test_a_workflow_whose_access_stays_is_shown_as_its_edit():
+    access = JobAccess(triggers=["push"])
+    job = contract("job", "ci.yml: test", "changed", path="ci.yml", old_access=access, access=access)
+    diagram = compare([file_node("~ci.yml")], contracts=[job])
+    assert (rows(diagram), [edit.name for edit in diagram.edits]) == ({}, ["ci.yml"])
