@@ -90,20 +90,19 @@ class CodeIndex:
         return self._components or Components(self.workspace.paths)
 
     @cached_property
-    def source_paths(self) -> set[str]:
-        """The changed files that are the repository's own code, in a language that has a grammar."""
-        diffs = [diff for diff in self.workspace.files if language_of(diff.path)]
-        diffs = [diff for diff in diffs if not diff.opaque and not is_vendored(diff.path)]
+    def minified_paths(self) -> set[str]:
+        """The changed files that are minified at either commit."""
+        paths = set()
         for side in Side:
-            scripts = self.workspace.tree(side).read(filter(may_be_minified, (diff.path_on(side) for diff in diffs)))
-            minified = {path for path, content in scripts.items() if is_minified(path, content)}
-            diffs = [diff for diff in diffs if diff.path_on(side) not in minified]
-        return {diff.path for diff in diffs}
+            scripts = {diff.path_on(side): diff.path for diff in self.workspace.files if may_be_minified(diff.path)}
+            contents = self.workspace.tree(side).read(scripts)
+            paths |= {scripts[path] for path, content in contents.items() if is_minified(path, content)}
+        return paths
 
     @cached_property
     def parsed_diffs(self) -> list[FileDiff]:
         """The changed files that are mapped by symbol."""
-        diffs = [diff for diff in self.workspace.files if diff.path in self.source_paths]
+        diffs = [diff for diff in self.workspace.files if is_source(diff) and diff.path not in self.minified_paths]
         diffs.sort(key=lambda diff: (not diff.hunks, not is_product(diff.path)))
         sizes = self.workspace.contents.sizes(diff.blob for diff in diffs)
         parsed = []
@@ -231,6 +230,11 @@ class CodeIndex:
         modules = (Module(file.snapshot, file.language, path) for path in file.layout.public_modules(file.path))
         exports = (resolver.member(module, symbol.name) for module in modules)
         return any(isinstance(export, Definition) and export.id == definition.id for export in exports)
+
+
+def is_source(diff: FileDiff) -> bool:
+    """Whether a changed file is the repository's own code, in a language that has a grammar."""
+    return language_of(diff.path) is not None and not diff.opaque and not is_vendored(diff.path)
 
 
 def edge_of(link: Link, change: Mark) -> Edge:

@@ -12,7 +12,7 @@ from reviewd.changemap.dependencies import (
     unchanged_component,
 )
 from reviewd.changemap.flow import FlowBuilder, RouteLookup, join_some
-from reviewd.changemap.index import CodeIndex
+from reviewd.changemap.index import CodeIndex, is_source
 from reviewd.changemap.languages import is_code
 from reviewd.changemap.repeats import find_repeated_edits
 from reviewd.changemap.syntax import MARKUP_SUFFIXES
@@ -22,6 +22,7 @@ from reviewd.records.diff import FileDiff
 _LIMIT_SENTENCES = {
     Coverage.OVER_LIMIT: "Too much changed to parse it all: {} went on the map as whole files.",
     Coverage.UNPARSED: "The map does not read the code in {}.",
+    Coverage.MINIFIED: "The map does not read the minified code in {}.",
     Coverage.SYNTAX_ERRORS: "Parts of {} could not be parsed, so symbols and calls there may be missing.",
     Coverage.SCRIPTS_ONLY: "Only the scripts of {} were read, not the markup.",
     Coverage.OUTLINED: "Calls on a variable, such as order.save(), are not followed in {}.",
@@ -80,8 +81,10 @@ def _partly_read(index: CodeIndex) -> Iterator[PartlyRead]:
 
 def _coverage(index: CodeIndex, diff: FileDiff, *, is_parsed: bool) -> Coverage | None:
     """Returns how a changed source file falls short of being fully read, or None if it does not."""
+    if diff.path in index.minified_paths:
+        return Coverage.MINIFIED
     if not is_parsed:
-        return Coverage.OVER_LIMIT if diff.path in index.source_paths else Coverage.UNPARSED
+        return Coverage.OVER_LIMIT if is_source(diff) else Coverage.UNPARSED
     file = index.head.files.get(diff.path) or index.base.files.get(diff.path)
     if file is None:  # It is a symbolic link.
         return None

@@ -143,7 +143,8 @@ class Coverage(StrEnum):
     OVER_LIMIT = "over_limit"
     """Too much source changed for it to be parsed."""
     UNPARSED = "unparsed"
-    """Its language has no grammar here, or it is vendored, minified or too large to read."""
+    """Its language has no grammar here, or it is vendored or too large to read."""
+    MINIFIED = "minified"
 
 
 class PartlyRead(Record):
@@ -218,4 +219,5 @@ class ChangeMap(Record):
     @property
     def unparsed_paths(self) -> list[str]:
         """The changed source files that have no symbols on the map because they were not parsed."""
-        return [file.path for file in self.partly_read if file.coverage in (Coverage.OVER_LIMIT, Coverage.UNPARSED)]
+        unparsed = (Coverage.OVER_LIMIT, Coverage.UNPARSED, Coverage.MINIFIED)
+        return [file.path for file in self.partly_read if file.coverage in unparsed]

@@ -263,7 +263,7 @@ BUNDLE = "import {work} from './a';" + "".join(f"function f{number}(){{work()}};
 def test_a_minified_file_has_no_symbols(mapped, old, new):
     change_map = mapped({"app.js": old}, {"app.js": new})
     assert [each.id for each in change_map.nodes] == ["app.js"]
-    assert change_map.limits == ["The map does not read the code in app.js."]
+    assert change_map.limits == ["The map does not read the minified code in app.js."]
 
 
 def test_a_minified_file_is_no_caller(mapped):

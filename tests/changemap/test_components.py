@@ -115,7 +115,8 @@ CART = {
     [
         (CRATE, "src/web.rs", "use crate::db::open;\n", "fn f() { crate::db::open() }\n", "// crate::db::open\n"),
         (CRATE, "src/web.rs", "use super::db;\n", "fn f() { super::db::open() }\n", 'const A: &str = "super::db::a";'),
-        (CRATE, "src/main.rs", "mod db;\nuse db::open;\n", "mod db;\nfn main() { db::open() }\n", "mod db;\n"),
+        (CRATE, "src/main.rs", "mod db;\nuse db::open;\n", "mod db;\nfn main() { db::open() }\n", "fn main() {}\n"),
+        (CRATE, "src/main.rs", "mod db;\nuse db::open;\n", "mod db;\n", "fn main() {}\n"),
         (CART, f"{JAVA}web/A.java", "import com.shop.db.Cart;\n", "class A { com.shop.db.Cart c; }\n", "class A {}\n"),
         (CART, "Web/A.cs", "using Shop.Db;\nclass A { Cart c; }\n", "class A { Db.Cart c; }\n", "class A {}\n"),
     ],

@@ -7,6 +7,7 @@ from functools import cached_property
 from posixpath import basename, dirname, join, normpath
 from typing import Any, NamedTuple
 
+from reviewd.changemap.facts import Import
 from reviewd.changemap.language import Files, Language, Layout, parents
 from reviewd.changemap.paths import nearness
 
@@ -50,6 +51,10 @@ class RustLayout(Layout):
                 return None if step == "super" else module
             module = inner
         return module
+
+    def usable_unimported(self, imported: Import, importer: str) -> list[str]:
+        """A `mod` item brings a child module into scope."""
+        return [path for path in self.imported_paths(imported, importer) if self._parent(path) == importer]
 
     def public_modules(self, path: str) -> list[str]:
         """Returns a library's root, and the modules from there to this file as far as they are `pub`."""
