@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby, islice
 
 from reviewd.changemap.certainty import Certainty
+from reviewd.changemap.cosmetic import describe_edits
 from reviewd.changemap.dangling import find_dangling
 from reviewd.changemap.edits import SymbolEdit, SymbolVersion
 from reviewd.changemap.facts import FILE, Expr
 from reviewd.changemap.graphs import Graph
 from reviewd.changemap.index import PUBLIC, CodeIndex, edge_of
 from reviewd.changemap.links import Link
+from reviewd.changemap.old_text import call_pattern, had_text
 from reviewd.changemap.search import UsageSearch
 from reviewd.changemap.values import Definition
 from reviewd.changemap.verdicts import CallerVerdicts, reached_by_tests
@@ -77,7 +79,8 @@ class FlowBuilder:
         nodes += [self._index.old_place_node(definition) for definition in self._old_places.values()]
         covered = {edit.diff.path for edit in self._listed.values()} | self._definitions.keys()
         other_files = [diff.path for diff in self._index.workspace.files if diff.path not in covered]
-        return nodes + [self._index.file_node(path) for path in other_files]
+        nodes += [self._index.file_node(path) for path in other_files]
+        return describe_edits(self._index, nodes)
 
     def edges(self) -> list[Edge]:
         return list(self._edges.values())
@@ -110,8 +113,10 @@ class FlowBuilder:
         before = list(self._links_out_of(edit.old for edit in self._traced))
         after = list(self._links_out_of(edit.new for edit in self._traced))
         existed = {self._key(link) for link in before if not link.is_idle}
+        resolved = {(self._key(link)[0], link.target.symbol.bare) for link in before if link.target.number != FILE}
         for link in after:
             is_old = self._key(link) in existed or self._is_unseen_at_other_commit(link)
+            is_old = is_old or self._was_unresolved_call(link, resolved)
             self._add(link, Mark.UNCHANGED if is_old else Mark.ADDED)
         for link in before:
             if not self._is_unseen_at_other_commit(link):
@@ -132,6 +137,14 @@ class FlowBuilder:
             return False
         other = edit.old if link.target.file.snapshot is self._index.head else edit.new
         return other.main.symbol.promoted and other.main.symbol.kind is NodeKind.FUNCTION
+
+    def _was_unresolved_call(self, link: Link, resolved: set[tuple[str, str]]) -> bool:
+        """Whether the caller's old text calls the name of a target that existed, and no link of the base says what."""
+        if link.kind is not EdgeKind.CALL or link.target.number == FILE or self._has_mark(link.target, Mark.ADDED):
+            return False
+        name = link.target.symbol.bare
+        is_explained = (link.source.id, name) in resolved or name == link.source.symbol.bare
+        return not is_explained and had_text(self._index.edit_of(link.source), [call_pattern(name)])
 
     def _add_users_of_removed(self) -> None:
         """Adds the edges that led to removed symbols, and those that still lead to the old place of a moved one."""

@@ -122,6 +122,9 @@ class CodeIndex:
     def edit_of(self, definition: Definition) -> SymbolEdit | None:
         return self._edits.get((definition.file.snapshot, definition.id))
 
+    def edit_with_id(self, node_id: str) -> SymbolEdit | None:
+        return self._edits.get((self.head, node_id))
+
     def at_head(self, definition: Definition) -> Definition:
         """Returns a symbol of either commit as it is at the head, wherever it moved; or as it was, if it is gone."""
         if edit := self.edit_of(definition):

@@ -14,6 +14,7 @@ from reviewd.changemap.dependencies import (
 from reviewd.changemap.flow import FlowBuilder, RouteLookup, join_some
 from reviewd.changemap.index import CodeIndex, is_source
 from reviewd.changemap.languages import is_code
+from reviewd.changemap.paths import is_test
 from reviewd.changemap.repeats import find_repeated_edits
 from reviewd.changemap.syntax import MARKUP_SUFFIXES
 from reviewd.records.changemap import ChangeMap, Coverage, PartlyRead, SymbolMove
@@ -46,6 +47,7 @@ def map_change(index: CodeIndex, route_of: RouteLookup = lambda _: None) -> Chan
             moves=list(_moves(index)),
             repeated_edits=find_repeated_edits(index.workspace.files),
             partly_read=partly_read,
+            has_tests=any(map(is_test, index.head.paths)),
             limits=limits,
         )
 

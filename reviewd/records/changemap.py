@@ -69,6 +69,14 @@ class Node(Record):
     test: bool = False
     tested: bool | None = None
     """For changed code: whether a test calls it, directly or through the graph. None where that is not known."""
+    is_measured: bool = False
+    """`tested` comes from a run of the tests, and not from the graph."""
+    is_cosmetic: bool = False
+    """Only its comments, imports or formatting are edited."""
+    is_now_imported: bool = False
+    """Its definition is removed, and its file imports that name instead."""
+    has_unknown_prefix: bool = False
+    """Its route is served under a prefix that is decided at run time, and `entry` lacks that."""
     callers_complete: bool = False
     """Set for a changed symbol that no unchanged code uses, if every use of its name was understood."""
     old_id: str | None = None
@@ -99,6 +107,8 @@ class Edge(Record):
     """At the head; for a removed edge, at the base."""
     label: str | None = None
     """How a step that no parser sees happens: `via job queue`."""
+    skipped_lines: tuple[int, ...] = ()
+    """For a request: the lines of the handler that run only for other HTTP methods."""
 
 
 class Component(Record):
@@ -213,6 +223,8 @@ class ChangeMap(Record):
     repeated_edits: list[RepeatedEdit] = []
     partly_read: list[PartlyRead] = []
     """A page may say that no call changes only if this is empty."""
+    has_tests: bool = True
+    """Whether the repository has a test file."""
     limits: list[str] = []
     """Where the search stopped short, in sentences for the reader."""
 

@@ -177,7 +177,7 @@ class SuiteComparison:
         if not was_run:
             return node
         body = [was_run[line] for line in self._bodies.within(node.path, node.line, node.end_line) if line in was_run]
-        return node.but(tested=any(body)) if body else node
+        return node.but(tested=any(body), is_measured=True) if body else node
 
     @cached_property
     def _bodies(self) -> FunctionBodies:

@@ -127,7 +127,7 @@ def test_says_how_the_round_was_made():
 def test_the_reviewers_caption_replaces_ours_but_not_our_notes():
     text = page_of(full_review().but(captions=Captions(where="Two doors lead here."))).text
     assert "Where it sitsTwo doors lead here." in text
-    assert "No test calls run_refund" in text
+    assert "No call from a test was found for run_refund" in text
     assert "billing now imports jobs" in text
 
 

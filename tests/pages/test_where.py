@@ -52,8 +52,8 @@ def test_whoever_is_left_behind_is_drawn_and_opens_on_the_stale_line():
 def test_tests_are_not_drawn_and_what_they_miss_is_named():
     diagram = where_it_sits(a_review(map=MAP))
     assert "test_issue" not in boxes(diagram)
-    assert diagram.notes == ["**No test calls** `run_refund`."]
-    assert undrawn(diagram)["1 test file"] == ["tests/test_refunds.py"]
+    assert diagram.notes == ["**No call from a test was found** for `run_refund`."]
+    assert undrawn(diagram)["tests in 1 file"] == ["tests/test_refunds.py"]
 
 
 def test_a_cited_step_is_told_apart_and_keeps_its_label():
@@ -84,7 +84,7 @@ def test_loggers_error_values_decorators_and_helpers_get_no_box():
     order = order.but(after=[order.after[0].but(is_decorator=True)])
     callees = ["Logger.Errorf", "errNoHost", "clamp", "login_required", "to_json", "dial"]
     nodes = [node("~connect", added=9), long_function("dial"), *minor]
-    diagram = draw(nodes, [f"connect>{name}" for name in callees], [order])
+    diagram = draw(nodes, [f"+connect>{name}" for name in callees], [order])
     assert list(boxes(diagram)) == ["connect", "dial"]
 
 
@@ -131,7 +131,7 @@ def test_the_reviewers_flow_and_the_names_in_its_caption_are_drawn():
     captions = Captions(where="`caller20` is the risky one.")
     diagram = draw(nodes, edges, flow=["far", "caller29", "no such node", "core"], captions=captions)
     assert {"far>caller29", "caller29>core", "caller20>core"} <= set(arrows(diagram))
-    assert len(undrawn(diagram)["25 more callers"]) == 25
+    assert len(undrawn(diagram)["at least 25 more callers"]) == 25
 
 
 def test_a_large_change_folds_and_each_folded_box_lists_things_of_one_component():
@@ -147,7 +147,7 @@ def test_a_folded_box_does_not_join_two_paths_that_are_not_joined():
     nodes = [node(f"~{name}{n}", f"{name}/m{n}.py") for name in ("dao", "shared", "hooks") for n in range(12)]
     diagram = draw(nodes, ["dao1>shared1", "shared2>hooks1"])
     assert len(arrows(diagram)) == 1
-    assert len(undrawn(diagram)["1 more arrow"]) == 1
+    assert len(undrawn(diagram)["at least 1 more arrow"]) == 1
 
 
 def test_the_function_that_joins_new_code_to_old_keeps_its_box():
@@ -181,7 +181,7 @@ def test_an_example_is_no_way_into_the_product():
 
 
 def test_nothing_else_calls_it_is_said_only_when_that_is_known():
-    assert draw(["~api"]).caption == "The change is to `api`. No caller was found."
+    assert draw(["~api"]).caption == "The change is to `api` in `app/core.py`. No caller was found."
     assert draw([node("~api", callers_complete=True)]).caption.endswith("Nothing else in the repository calls it.")
 
 
@@ -216,7 +216,7 @@ def test_a_caller_and_its_arrow_lead_to_the_call_and_not_to_the_top():
 
 
 def test_a_default_export_is_named_after_its_file():
-    assert "`Button.default`" in draw([node("~default", "ui/Button.tsx")]).caption
+    assert "to `Button` in" in draw([node("~default", "ui/Button.tsx")]).caption
 
 
 def test_a_migration_system_is_drawn_though_a_single_migration_is_not():
@@ -239,10 +239,10 @@ def test_a_changed_test_function_is_not_denied():
     assert diagram.caption.endswith("No changed function was found outside tests.")
 
 
-def test_says_how_much_the_boxes_hold_if_much_is_outside_them():
+def test_says_that_the_boxes_are_a_part_if_much_is_outside_them():
     files = [file_node(f"~views{n}/page.html", added=10) for n in range(10)]
-    assert draw(["~pay", *files]).caption.endswith("The boxes hold 32 of the 102 edited lines outside tests.")
-    assert "hold" not in draw(["~pay", files[0]]).caption
+    assert draw(["~pay", *files]).caption.startswith("Part of the change is to")
+    assert "Part" not in draw(["~pay", files[0]]).caption
 
 
 def test_a_replacement_across_many_files_is_not_drawn_as_the_few_functions_that_have_it():
@@ -305,7 +305,7 @@ def test_a_table_behind_one_of_many_old_calls_is_not_drawn():
 def test_a_call_that_gets_no_arrow_in_a_full_picture_is_mentioned(monkeypatch):
     monkeypatch.setattr("reviewd.pages.diagrams.selection.MAX_BOXES", 2)
     diagram = draw([node("~a", added=30, entry="main"), node("~b", added=20), "~c"], ["a>b", "b>c"])
-    assert diagram.notes == ["**Arrows are left out** between other boxes and `c`."]
+    assert diagram.notes == ["**Some boxes that stand apart are joined in the code:** `b` → `c`."]
 
 
 def test_a_function_that_stands_apart_is_said_to_have_no_caller_only_if_that_is_certain():
@@ -319,7 +319,7 @@ def test_a_function_that_stands_apart_is_said_to_have_no_caller_only_if_that_is_
 def test_the_users_of_a_type_that_is_used_everywhere_are_counted_and_not_drawn():
     routes = [node(f"show{n}", entry=f"GET /{n}") for n in range(20)]
     diagram = draw([node("~User", kind=NodeKind.TYPE), *routes], [f"show{n}>User" for n in range(20)])
-    assert (diagram.flows, list(undrawn(diagram))) == ([], ["20 more callers"])
+    assert (diagram.flows, list(undrawn(diagram))) == ([], ["at least 20 more uses"])
 
 
 def test_new_functions_in_old_files_do_not_make_their_folder_new():
@@ -373,7 +373,7 @@ def test_a_long_way_through_an_interface_is_not_certain():
 
 
 def test_a_route_is_not_said_to_have_no_caller():
-    assert draw([node("~create", entry="POST /a")]).caption == "The change is to `create`."
+    assert draw([node("~create", entry="POST /a")]).caption == "The change is to `create` in `app/core.py`."
 
 
 def test_every_drawn_caller_through_an_interface_has_its_arrow():
@@ -399,7 +399,7 @@ def test_a_function_that_only_shares_its_shape_with_a_removed_one_is_new():
 def test_an_unedited_method_of_a_renamed_type_neither_comes_nor_goes():
     nodes = ["~view", node("-AddForm.value", removed=0), node("+Form.value", added=0)]
     diagram = draw(nodes, ["-view>AddForm.value", "+view>Form.value"])
-    assert diagram.caption.startswith("The change is to `view`.")
+    assert diagram.caption.startswith("The change is to `view` in")
 
 
 def test_a_route_is_not_named_as_the_way_in_if_some_calls_were_not_followed():
@@ -422,7 +422,7 @@ def test_a_symbol_whose_contract_is_changed_is_not_drawn_as_added():
 def test_an_unedited_member_of_a_type_that_is_renamed_with_its_file_is_not_removed():
     nodes = ["~view", node("-Old.retry", "app/old.ts", removed=0), node("+New.retry", "app/new.ts", added=0)]
     files = [FileSummary(path="app/new.ts", old_path="app/old.ts", status="renamed")]
-    assert where_it_sits(review_of(nodes).but(files=files)).caption.startswith("The change is to `view`.")
+    assert where_it_sits(review_of(nodes).but(files=files)).caption.startswith("The change is to `view` in")
 
 
 def test_a_request_is_not_new_because_its_helper_is_inlined():

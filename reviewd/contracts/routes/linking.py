@@ -13,6 +13,7 @@ from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.routes.changes import changed_routes
 from reviewd.contracts.routes.handlers import definition_at, entry_of, handler_of, routes_of
 from reviewd.contracts.routes.matching import ClientCall, RouteMatcher
+from reviewd.contracts.routes.method_branches import lines_skipped
 from reviewd.contracts.routes.stacks import STACKS, Stack
 from reviewd.contracts.routes.table import WholeRoute
 from reviewd.records.changemap import ChangeMap, Edge, EdgeKind, Mark, Node, NodeKind
@@ -148,13 +149,18 @@ class _RouteLinker:
             path=call.path,
             line=call.line,
             label=self._code.redacted(match.route.path, match.route.name),
+            skipped_lines=lines_skipped(target, call.method),
         )
         return source, target, edge
 
     def _add_edge(self, source: Definition, target: Definition, edge: Edge) -> None:
         self._add_node(source)
         self._add_node(target)
-        self._edges.setdefault((edge.source, edge.target, edge.kind), edge)
+        key = (edge.source, edge.target, edge.kind)
+        first = self._edges.get(key, edge)
+        # One function may send several methods to one handler.
+        skipped_by_both = tuple(line for line in first.skipped_lines if line in edge.skipped_lines)
+        self._edges[key] = first.but(skipped_lines=skipped_by_both)
 
     def _add_node(self, definition: Definition) -> None:
         current = self._code.at_head(definition)
@@ -176,8 +182,9 @@ class _RouteLinker:
     def _with_entry(self, node: Node) -> Node:
         definition = self._definitions.get(node.id)
         entry = self._code.redacted(node.path, entry_of(self._index, definition)) if definition else None
-        if entry is None:
+        if definition is None or entry is None:
             return node
         # A handler that is written in place is named after its piece of the route.
         is_inline = " " in node.name
-        return node.but(entry=entry, name=entry if is_inline else node.name)
+        has_unknown_prefix = any(route.has_unknown_prefix for route in routes_of(self._index, definition))
+        return node.but(entry=entry, name=entry if is_inline else node.name, has_unknown_prefix=has_unknown_prefix)

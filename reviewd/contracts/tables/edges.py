@@ -8,6 +8,7 @@ from typing import NamedTuple
 from reviewd.changemap.graphs import Graph
 from reviewd.changemap.index import edge_of
 from reviewd.changemap.links import Link
+from reviewd.changemap.old_text import had_text
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.tables.catalog import TableCatalog
 from reviewd.contracts.tables.changes import column_records, find_table_changes, table_node_id
@@ -71,13 +72,21 @@ class _TableLinker:
             after |= {use.key: use for use in self._users_of(table)}
         limits = [_TOO_MANY_TABLES] if len(unused) > MAX_SEARCHED_TABLES else []
         for key, use in after.items():
-            is_edited = use.node.change is not Mark.UNCHANGED
-            self._add_use(use, Mark.ADDED if is_edited and key not in before else Mark.UNCHANGED)
+            is_new = use.node.change is not Mark.UNCHANGED and key not in before and not self._was_named(use)
+            self._add_use(use, Mark.ADDED if is_new else Mark.UNCHANGED)
         for key, use in before.items():
             if key not in after and use.node.change is not Mark.UNCHANGED and self._can_have_node(use.table):
                 self._add_use(use, Mark.REMOVED)
         nodes = [*self._nodes.values(), *self._tables.values()]
         return self._map.but(nodes=nodes, edges=self._edges, limits=self._map.limits + limits)
+
+    def _was_named(self, use: _TableUse) -> bool:
+        """Whether the function's old text names the table, perhaps in a query of a form that is not recognised."""
+        models = use.table.models
+        patterns = [rf"(?i:from|join|into|update)\W+{re.escape(use.table.name)}"]
+        patterns += [rf"{re.escape(model.name)}(?=[.(,)]|::)" for model in models]
+        patterns += [rf"(?<=\.){re.escape(model.accessor)}(?=\s*\.)" for model in models if model.accessor]
+        return had_text(self._index.code.edit_with_id(use.node.id), patterns)
 
     def _can_have_node(self, table: Table) -> bool:
         """A table that is renamed has one under its new name only."""

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from reviewd.changemap.graphs import Graph
 from reviewd.pages.diagrams.flow import FlowArrow
-from reviewd.pages.diagrams.graph import MapGraph, Path, common_mark, exists_at_head, is_changed, is_cited
+from reviewd.pages.diagrams.graph import MapGraph, Path, common_mark, exists_at_head, is_changed, is_cited, is_way_in
 from reviewd.pages.diagrams.groups import NodeGroup
 from reviewd.pages.diagrams.places import place_of
 from reviewd.records.changemap import Edge, EdgeKind, Mark
@@ -16,6 +17,10 @@ SPARE_ARROWS = 3
 """How many are drawn beyond those that attach a box. More make the picture hard to follow."""
 FULL_PICTURE = 7
 """With more arrows than this, a direct call is not drawn if a longer path joins the same boxes."""
+MAX_NEW_CALLS = 12
+"""New direct calls are drawn before all others, up to this number."""
+MAX_INCIDENTAL_STEPS = 3
+"""A longer way from one changed function to another does not show why both change."""
 
 Pair = tuple[str, str]
 
@@ -28,36 +33,44 @@ class ArrowSelection:
         self._box_of = {id_: group.id for id_, group in group_of.items()}
         self._groups = {group.id: group for group in group_of.values()}
         self._truly_reached = self._find_reached()
+        self._paths = self._paths_between_boxes()
         self.drawn: dict[Pair, FlowArrow] = {}
 
         for arrow in self._alarms(left_behind):
             if not self._closes_cycle(arrow):
                 self.drawn.setdefault((arrow.source, arrow.target), arrow)
-        candidates = sorted(self._paths_between_boxes().items(), key=lambda item: self._rank(item[1]))
+        candidates = sorted(self._paths.items(), key=lambda item: self._rank(item[1]))
+        direct = [self._arrow(pair, paths) for pair, paths in candidates if self._is_direct(paths[0])]
+        for arrow in [arrow for arrow in direct if self._is_new_call(arrow)][:MAX_NEW_CALLS]:
+            self._add(arrow)
         for pair, paths in candidates:
             if self._is_needed(pair, paths[0]):
                 self._add(self._arrow(pair, paths))
         limit = len(self.drawn) + SPARE_ARROWS
-        direct = [self._arrow(pair, paths) for pair, paths in candidates if self._is_direct(paths[0])]
         indirect = [self._arrow(pair, paths) for pair, paths in candidates if self._leads_to_change(paths[0])]
         for arrow in direct + indirect:
             is_wanted = arrow in direct or not self._is_implied(arrow)
             if len(self.drawn) < limit and arrow.mark is not Mark.REMOVED and is_wanted:
                 self._add(arrow)
         self._remove_shortcuts()
+        self._label_mutual_calls()
         self.attached = {box_id for pair in self.drawn for box_id in pair}
         """The boxes that have an arrow."""
         self.undrawn = [arrow for arrow in direct if (arrow.source, arrow.target) not in self.drawn]
         """The direct calls between boxes that have no arrow, and the longer ways to changed code that none implies."""
         self.undrawn += [arrow for arrow in indirect if not self._is_implied(arrow)]
 
+    def joined_nodes(self) -> set[str]:
+        """Returns the nodes at the two ends of the call that each arrow stands for."""
+        paths = (self._paths[pair][0] for pair in self.drawn if pair in self._paths)
+        return {end for path in paths for end in (path[0].source, path[-1].target)}
+
     def _find_reached(self) -> dict[str, set[str]]:
         """Returns, for each box, the boxes that any of its members leads to in the code."""
-        edges = Graph((edge.source, edge.target) for edge in self._graph.edges)
         reached = {}
         for box_id, group in self._groups.items():
-            node_ids = edges.reachable_from([node.id for node in group.members])
-            reached[box_id] = {self._box_of[id_] for id_ in node_ids if id_ in self._box_of}
+            node_ids = self._graph.reached_through(edge for node in group.members for edge in self._graph.out[node.id])
+            reached[box_id] = {box_id} | {self._box_of[id_] for id_ in node_ids if id_ in self._box_of}
         return reached
 
     def _alarms(self, left_behind: Sequence[LeftBehind]) -> Iterator[FlowArrow]:
@@ -78,9 +91,19 @@ class ArrowSelection:
             indirect = [path for path in self._graph.paths_from(member_ids, self._box_of).values() if len(path) > 1]
             for path in direct + indirect:
                 target = self._box_of.get(path[-1].target, box_id)
-                if target != box_id:
+                if target != box_id and not self._is_incidental(path):
                     paths[box_id, target].append(path)
         return {pair: sorted(found, key=lambda path: self._rank([path])) for pair, found in paths.items()}
+
+    def _is_incidental(self, path: Path) -> bool:
+        source, target = self._graph.nodes[path[0].source], self._graph.nodes[path[-1].target]
+        is_plain = not any(is_cited(edge) or edge.kind in (EdgeKind.HTTP, EdgeKind.DATA) for edge in path)
+        joins_edits = is_changed(source) and is_changed(target) and not is_way_in(source)
+        return is_plain and joins_edits and len(_steps(path)) > MAX_INCIDENTAL_STEPS
+
+    def _is_new_call(self, arrow: FlowArrow) -> bool:
+        edges = (path[0] for path in self._paths[arrow.source, arrow.target] if len(path) == 1)
+        return any(edge.change is Mark.ADDED and edge.kind is EdgeKind.CALL for edge in edges)
 
     def _is_current(self, edge: Edge) -> bool:
         """The picture shows the head, but a removed symbol is shown where it was."""
@@ -120,36 +143,58 @@ class ArrowSelection:
         return is_first_call or target not in joined_to(source, self.drawn)
 
     def _add(self, arrow: FlowArrow) -> None:
-        if not self._closes_cycle(arrow) and not self._implies_false_path(arrow):
+        if not (self._closes_cycle(arrow) or self._implies_false_path(arrow) or self._meets_other_member(arrow)):
             self.drawn.setdefault((arrow.source, arrow.target), arrow)
 
     def _remove_shortcuts(self) -> None:
         """Removes the arrows that a longer path implies: those that skip code, and all of them in a full picture."""
         is_full = len(self.drawn) > FULL_PICTURE
         for pair, arrow in list(self.drawn.items()):
-            is_dispensable = (is_full or arrow.label) and not (arrow.is_alarm or arrow.is_cited or arrow.is_request)
-            # A direct call gives way only to other direct calls.
+            if arrow.is_alarm or arrow.is_cited or arrow.is_request or self._is_new_call(arrow):
+                continue
             others = [other for other, drawn in self.drawn.items() if other != pair and drawn.mark is not Mark.REMOVED]
+            # A direct call gives way only to other direct calls.
             others = [other for other in others if arrow.label or not self.drawn[other].label]
-            if is_dispensable and arrow.target in Graph(others).reachable_from([arrow.source]):
+            if (is_full or arrow.label) and arrow.target in Graph(others).reachable_from([arrow.source]):
                 del self.drawn[pair]
+
+    def _label_mutual_calls(self) -> None:
+        """Only one of two opposite arrows can be drawn, and alone it would say which box is above the other."""
+        for (source, target), arrow in self.drawn.items():
+            back = [path[0] for path in self._paths.get((target, source), ()) if len(path) == 1]
+            if not arrow.label and any(edge.kind is EdgeKind.CALL and exists_at_head(edge) for edge in back):
+                self.drawn[source, target] = replace(arrow, label="both ways")
 
     def _closes_cycle(self, arrow: FlowArrow) -> bool:
         return arrow.source in Graph(self.drawn).reachable_from([arrow.target])
 
     def _implies_false_path(self, arrow: FlowArrow) -> bool:
-        """One arrow into a folded box and one out of it read as a path, though they may meet different members."""
+        """Whether a chain of arrows would lead from some box to one that its code does not reach."""
         calls = [pair for pair, drawn in self.drawn.items() if not drawn.is_alarm]
         before = Graph((target, source) for source, target in calls).reachable_from([arrow.source])
         after = Graph(calls).reachable_from([arrow.target])
         return any(not after <= self._truly_reached[box_id] for box_id in before)
+
+    def _meets_other_member(self, arrow: FlowArrow) -> bool:
+        """One arrow into a folded box and one out of it read as a path, though they may meet different members."""
+        pair = arrow.source, arrow.target
+        calls = [other for other, drawn in self.drawn.items() if not drawn.is_alarm]
+        chains = [(other, pair) for other in calls if other[1] == arrow.source]
+        chains += [(pair, other) for other in calls if other[0] == arrow.target]
+        return not all(self._continues(first, second) for first, second in chains)
+
+    def _continues(self, first: Pair, second: Pair) -> bool:
+        if len(self._groups[first[1]].members) == 1:
+            return True
+        reached = self._graph.reached_through(path[-1] for path in self._paths[first])
+        return any(path[0].source in reached for path in self._paths[second])
 
     def _arrow(self, pair: Pair, paths: Sequence[Path]) -> FlowArrow:
         path = paths[0]
         first = path[0]
         marks = (other[0].change for other in paths if len(other) == len(path))
         mark = common_mark(marks, Mark.UNCHANGED)
-        if mark is Mark.ADDED and self._was_used_before(pair[0], path[-1]):
+        if mark is Mark.ADDED and self._was_used_before(pair, path):
             mark = Mark.UNCHANGED
         caller = self._graph.nodes[first.target if first.kind is EdgeKind.DISPATCH else first.source]
         return FlowArrow(
@@ -161,13 +206,15 @@ class ArrowSelection:
             is_cited=any(map(is_cited, path)),
         )
 
-    def _was_used_before(self, box_id: str, last: Edge) -> bool:
-        """Whether a box led to a table or a route at the base too, through code that is now extracted or inlined."""
-        if last.kind not in (EdgeKind.DATA, EdgeKind.HTTP):
-            return False
+    def _was_used_before(self, pair: Pair, path: Path) -> bool:
+        """Whether a box led to the other at the base too, perhaps through code that is now extracted or inlined."""
+        source_ids, target_ids = ([node.id for node in self._groups[box_id].members] for box_id in pair)
+        if len(path) == 1 and path[0].kind not in (EdgeKind.DATA, EdgeKind.HTTP):
+            edges = (edge for id_ in source_ids for edge in self._graph.out[id_])
+            return any(edge.target in target_ids and edge.change is not Mark.ADDED for edge in edges)
         old_edges = (edge for edge in self._graph.edges if edge.change is not Mark.ADDED)
         calls = Graph((edge.source, edge.target) for edge in old_edges if self._graph.passes_control(edge))
-        return last.target in calls.reachable_from([node.id for node in self._groups[box_id].members])
+        return not calls.reachable_from(source_ids).isdisjoint(target_ids)
 
     def _label(self, path: Path) -> str:
         request = "HTTP" if any(edge.kind is EdgeKind.HTTP for edge in path) else ""
@@ -175,7 +222,8 @@ class ArrowSelection:
             skipped = len(_steps(path)) - 1
             way = f"via {skipped} more" if skipped else "via interface"
             is_dispatched = skipped and any(edge.kind is EdgeKind.DISPATCH for edge in path)
-            return ", ".join(filter(None, [request, "maybe" if is_dispatched else "", way]))
+            is_uncertain = is_dispatched or any(edge.kind is EdgeKind.REFERENCE and not is_cited(edge) for edge in path)
+            return ", ".join(filter(None, [request, "maybe" if is_uncertain else "", way]))
         edge = path[0]
         if is_cited(edge):
             return edge.label or ""
@@ -183,7 +231,7 @@ class ArrowSelection:
             return "implemented by"
         if edge.kind is EdgeKind.INHERIT:
             return "inherits"
-        return request if self._graph.passes_control(edge) else "uses"
+        return "uses" if edge.kind is EdgeKind.REFERENCE else request
 
 
 def joined_to(box_id: str, pairs: Iterable[Pair]) -> set[str]:

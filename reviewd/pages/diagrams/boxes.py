@@ -1,12 +1,21 @@
 """Writes the text of each box: its name, its route, its file and the size of its edit."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from posixpath import basename, commonpath, dirname
 
 from reviewd.pages.diagrams.flow import FlowBox
-from reviewd.pages.diagrams.graph import MapGraph, common_mark, edits, exists_at_head, is_changed, is_way_in
+from reviewd.pages.diagrams.graph import (
+    MapGraph,
+    common_mark,
+    edits,
+    exists_at_head,
+    is_changed,
+    is_way_in,
+    lines,
+    shown_entry,
+)
 from reviewd.pages.diagrams.groups import GroupKind, NodeGroup
 from reviewd.pages.diagrams.places import CodePlace, PlaceList, list_node, place_of
 from reviewd.pages.diagrams.services import is_service
@@ -20,17 +29,22 @@ from reviewd.records.review import Review
 MAX_COLUMNS = 4
 MAX_NAME_LENGTH = 48
 """A longer name keeps only its last owner."""
-MAX_FILE_NAMES = 2
+MIN_MEMBER_NAMES = 2
+MAX_MEMBER_NAMES = 4
+"""A folded box names more than the minimum only for its arrows."""
+_GENERIC_FOLDERS = ("src", "lib", "source")
 _GENERIC_NAMES = ("index", "__init__", "mod", "route", "page")
 
 CONTRACT_MARKS = {ContractChange.ADDED: Mark.ADDED, ContractChange.REMOVED: Mark.REMOVED}
 
 
-def make_boxes(graph: MapGraph, review: Review, groups: Sequence[NodeGroup]) -> list[FlowBox]:
-    """Returns a box for each group. Files of one name are shown with a folder in which they differ."""
-    writer = _BoxWriter(graph, review)
-    paths = list(dict.fromkeys(map(_path, groups)))
-    return [writer.box(group, paths) for group in groups]
+def make_boxes(graph: MapGraph, review: Review, groups: Sequence[NodeGroup], joined: Collection[str]) -> list[FlowBox]:
+    """Returns a box for each group. `joined` holds the nodes at the ends of arrows.
+
+    Files of one name are shown with a folder in which they differ.
+    """
+    writer = _BoxWriter(graph, review, list(dict.fromkeys(map(_path, groups))), joined)
+    return list(map(writer.box, groups))
 
 
 def telling_path(path: str, others: Sequence[str]) -> str:
@@ -46,11 +60,13 @@ def telling_path(path: str, others: Sequence[str]) -> str:
 
 
 class _BoxWriter:
-    def __init__(self, graph: MapGraph, review: Review) -> None:
+    def __init__(self, graph: MapGraph, review: Review, all_paths: Sequence[str], joined: Collection[str]) -> None:
         self._graph = graph
         self._review = review
+        self._all_paths = all_paths
+        self._joined = joined
 
-    def box(self, group: NodeGroup, all_paths: Sequence[str]) -> FlowBox:
+    def box(self, group: NodeGroup) -> FlowBox:
         first = group.members[0]
         if is_service(first):
             return FlowBox(group.id, first.name, place_of(first), details=[first.component])
@@ -58,14 +74,16 @@ class _BoxWriter:
             return self._table_box(first)
         box = FlowBox(
             group.id,
-            _label(group),
+            _label(group, self._all_paths),
             self._target(group),
             self._mark(group),
             entry=_entry(group),
-            details=_details(group, all_paths),
+            details=_details(group, self._all_paths, self._joined),
         )
         if not box.is_folded and (old_name := self._old_name(first)):
             box = replace(box, mark=Mark.CHANGED, details=[f"was {old_name}", *box.details[:1]])
+        elif not box.is_folded and first.is_now_imported:
+            box = replace(box, mark=Mark.CHANGED, details=["now imported", *box.details[:1]])
         member_ids = {node.id for node in group.members}
         uses = [use for use in self._review.left_behind if use.node in member_ids]
         if not uses:
@@ -95,9 +113,9 @@ class _BoxWriter:
         members = sorted(group.members, key=lambda node: (node.path, node.line))
         items = [list_node(node, self._marked_line(node)) for node in members]
         for index, node in enumerate(members):
-            if is_way_in(node) and node.entry != node.name:
-                items[index] = replace(items[index], label=f"{node.entry} · {node.name}")
-        return PlaceList(_label(group), tuple(items))
+            if is_way_in(node) and shown_entry(node) != node.name:
+                items[index] = replace(items[index], label=f"{shown_entry(node)} · {node.name}")
+        return PlaceList(_label(group, self._all_paths), tuple(items))
 
     def _marked_line(self, node: Node) -> int | None:
         """Returns the line on which unchanged code uses an old name or leads to the change."""
@@ -135,14 +153,20 @@ class _BoxWriter:
                     yield [signed(CONTRACT_MARKS.get(contract.change, Mark.CHANGED), name)]
 
 
-def _label(group: NodeGroup) -> str:
+def _label(group: NodeGroup, all_paths: Sequence[str]) -> str:
     if group.kind is GroupKind.FILE:
         return basename(group.name)
     if group.kind is GroupKind.FOLDER:
         files = count(len({node.path for node in group.members}), "file")
-        return f"{files} in {basename(group.name)}/" if group.name else f"{files} at the root"
+        return f"{files} in {_folder_name(group.name, all_paths)}" if group.name else f"{files} at the root"
     is_long_symbol = len(group.name) > MAX_NAME_LENGTH and group.members[0].kind is not NodeKind.FILE
     return ".".join(group.name.split(".")[-2:]) if is_long_symbol and " " not in group.name else group.name
+
+
+def _folder_name(folder: str, all_paths: Sequence[str] = ()) -> str:
+    """Returns enough of a folder's path to tell it from the other boxes, and more than `src/`."""
+    name = telling_path(folder, all_paths)
+    return "/".join(folder.split("/")[-2:]) + "/" if name in _GENERIC_FOLDERS else f"{name}/"
 
 
 def _path(group: NodeGroup) -> str:
@@ -153,41 +177,55 @@ def _entry(group: NodeGroup) -> str:
     first = group.members[0]
     if first.repo:
         return f"in {first.repo}"
-    if not is_way_in(first) or first.entry == group.name:
+    if not is_way_in(first) or shown_entry(first) == group.name:
         return ""
     if len(group.members) == 1:
-        return first.entry or ""
+        return shown_entry(first)
     urls = [url for node in group.members if (url := (node.entry or "").partition(" ")[2]).startswith("/")]
     if len(urls) < len(group.members):
         return count(len(group.members), "entry point")
     prefix = commonpath(urls).rstrip("/")
-    return f"{len(urls)} handlers" + (f" of {prefix}/…" if prefix else "")
+    start = "…" if any(node.has_unknown_prefix for node in group.members) else ""
+    return f"{len(urls)} handlers" + (f" of {start}{prefix}/…" if prefix else "")
 
 
-def _details(group: NodeGroup, all_paths: Sequence[str]) -> list[str]:
-    """Returns where a group is, how many things it holds, and how many lines are edited."""
+def _details(group: NodeGroup, all_paths: Sequence[str], joined: Collection[str]) -> list[str]:
+    """Returns where a group is, what it holds, and how many lines are edited."""
     members = group.members
-    path = _path(group)
-    is_named_after_path = group.kind in (GroupKind.FILE, GroupKind.FOLDER) or members[0].kind is NodeKind.FILE
-    where = telling_path(path, all_paths)
-    if group.kind is GroupKind.METHOD_NAME:
-        where = f"in {len(members)} types"
-    elif is_named_after_path:
-        where = dirname(where).removesuffix("/…") or basename(dirname(path))
-        where = f"in {where}" if where else ""
+    edited = size(*edits(members))
     if group.kind is GroupKind.FOLDER:
-        return [*_largest_files(members), f"{where} {size(*edits(members))}".strip()]
-    amount = ""
-    if group.kind in (GroupKind.TYPE, GroupKind.FILE) and not is_way_in(members[0]):
-        amount = count(len(members), "symbol")
-    return list(filter(None, [where, f"{amount} {size(*edits(members))}".strip()]))
+        return [*_member_names(group, joined), *filter(None, [edited and f"{edited} in all"])]
+    where = _where(group, all_paths)
+    if group.kind not in (GroupKind.TYPE, GroupKind.FILE) or is_way_in(members[0]):
+        return list(filter(None, [where, edited]))
+    amount = ", ".join(filter(None, [count(len(members), "symbol"), edited]))
+    return list(filter(None, [where, *_member_names(group, joined), amount]))
 
 
-def _largest_files(members: Sequence[Node]) -> list[str]:
+def _where(group: NodeGroup, all_paths: Sequence[str]) -> str:
+    if group.kind is GroupKind.METHOD_NAME:
+        return f"in {len(group.members)} types"
+    path = _path(group)
+    where = telling_path(path, all_paths)
+    if group.kind is not GroupKind.FILE and group.members[0].kind is not NodeKind.FILE:
+        return where
+    folder = dirname(where).removesuffix("/…")
+    if folder in ("", *_GENERIC_FOLDERS):
+        return f"in {_folder_name(dirname(path))}" if dirname(path) else ""
+    return f"in {folder}/"
+
+
+def _member_names(group: NodeGroup, joined: Collection[str]) -> list[str]:
+    """Returns the files or symbols of a folded box that its arrows belong to, and then the most edited ones."""
     sizes: Counter[str] = Counter()
-    for node in members:
-        sizes[basename(node.path)] += node.added + node.removed
-    return [name for name, _ in sizes.most_common(MAX_FILE_NAMES)]
+    with_arrow = set()
+    for node in group.members:
+        name = basename(node.path) if group.kind is GroupKind.FOLDER else node.name.removeprefix(f"{group.name}.")
+        sizes[name] += lines(node)
+        if node.id in joined:
+            with_arrow.add(name)
+    ranked = sorted(sizes.keys() - {group.name}, key=lambda name: (name not in with_arrow, -sizes[name], name))
+    return ranked[: min(max(len(with_arrow), MIN_MEMBER_NAMES), MAX_MEMBER_NAMES)]
 
 
 def _alarm(uses: Sequence[LeftBehind]) -> str:

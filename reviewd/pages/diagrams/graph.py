@@ -15,7 +15,9 @@ MAX_STEPS = 7
 """Paths are followed for this many edges."""
 
 _MOCK = re.compile(r"(^|/)(mocks?/|mock_[^/]*$|[^/]*_mock\.\w+$)|\.stories\.")
-_DEFAULT_EXPORT_MEMBER = re.compile(r"default\.(?:methods\.|computed\.)?(.+)")
+_DEFAULT_EXPORT = re.compile(r"(?:default|class)(?:\.methods|\.computed)?(\..+)?")
+_SCRIPT_SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".vue", ".svelte")
+_CONSTRUCTOR_SUFFIXES = (".java", ".cs", ".kt")
 
 Path = list[Edge]
 
@@ -76,12 +78,26 @@ class MapGraph:
         waiting = deque(paths)
         while waiting:
             source = waiting.popleft()
-            for edge in self.out[source]:
+            for edge in self._edges_after(paths[source][-1]) if paths[source] else self.out[source]:
                 if edge.target not in paths and exists_at_head(edge) and self.passes_control(edge):
                     paths[edge.target] = [*paths[source], edge]
                     if edge.target not in stops and len(paths[edge.target]) < MAX_STEPS:
                         waiting.append(edge.target)
         return paths
+
+    def reached_through(self, edges: Iterable[Edge]) -> set[str]:
+        """Returns all the nodes that these edges lead to, however far away and by whatever kind of use."""
+        waiting = list(edges)
+        seen: set[tuple[str, tuple[int, ...]]] = set()
+        for edge in waiting:
+            if (edge.target, edge.skipped_lines) not in seen:
+                seen.add((edge.target, edge.skipped_lines))
+                waiting += self._edges_after(edge)
+        return {target for target, _ in seen}
+
+    def _edges_after(self, edge: Edge) -> list[Edge]:
+        """A request goes on only through the lines of its handler that run for its method."""
+        return [following for following in self.out[edge.target] if following.line not in edge.skipped_lines]
 
     def uses_of(self, node: Node) -> list[Edge]:
         """Returns the edges at the head that lead to a node, with those into its interfaces in place of dispatches."""
@@ -188,6 +204,12 @@ def is_way_in(node: Node) -> bool:
     return node.entry not in (None, PUBLIC_API)
 
 
+def shown_entry(node: Node) -> str:
+    """Returns a node's route or command. A route whose prefix is not known starts with an ellipsis."""
+    entry = node.entry or ""
+    return entry.replace(" /", " …/", 1) if node.has_unknown_prefix else entry
+
+
 def edits(nodes: Sequence[Node]) -> tuple[int, int]:
     """Returns the number of added lines and the number of removed ones."""
     return sum(node.added for node in nodes), sum(node.removed for node in nodes)
@@ -214,12 +236,17 @@ def _is_about_tests(touched: Sequence[Node]) -> bool:
 
 
 def _with_readable_name(node: Node) -> Node:
-    """A default export is named after its file, and so are its members."""
+    """A default export is named after its file, and so are its members. `new` is the map's name for a constructor."""
+    if node.name.endswith(".new") and node.path.endswith(_CONSTRUCTOR_SUFFIXES):
+        return node.but(name=node.name.removesuffix("new") + "constructor")
+    if node.name == node.entry:
+        return node.but(name=shown_entry(node))
+    default = _DEFAULT_EXPORT.fullmatch(node.name)
+    if not default or not node.path.endswith(_SCRIPT_SUFFIXES):
+        return node
     stem = splitext(basename(node.path))[0]
-    if node.name == "default":
-        return node.but(name=f"{stem}.default")
-    member = _DEFAULT_EXPORT_MEMBER.fullmatch(node.name)
-    return node.but(name=f"{stem}.{member[1]}") if member else node
+    owner = basename(dirname(node.path)) if stem == "index" else stem
+    return node.but(name=(owner or stem) + (default[1] or ""))
 
 
 def _one_per_pair(edges: Iterable[Edge]) -> list[Edge]:

@@ -3,21 +3,24 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from posixpath import splitext
 
-from reviewd.pages.diagrams.graph import MapGraph, is_changed, is_test
+from reviewd.pages.diagrams.graph import MapGraph, exists_at_head, is_changed, is_test, shown_entry
 from reviewd.pages.diagrams.groups import NodeGroup
-from reviewd.pages.words import names
-from reviewd.records.changemap import EdgeKind, Mark, NodeKind
+from reviewd.pages.words import code, names, series
+from reviewd.records.changemap import Edge, EdgeKind, Mark, NodeKind
 from reviewd.records.review import Review
 
+MAX_NAMED_CALLS = 2
 _PAGE_SUFFIXES = (".tsx", ".jsx", ".vue", ".svelte")
 
 
 def missing_arrows(
-    graph: MapGraph, review: Review, groups: dict[str, NodeGroup], unjoined: Sequence[str]
+    graph: MapGraph, review: Review, groups: dict[str, NodeGroup], unjoined: Sequence[NodeGroup]
 ) -> Iterator[str]:
     """Warns of the calls that may join a picture which is in several pieces."""
-    if unjoined:
-        yield f"**Arrows are left out** between other boxes and {names(unjoined)}."
+    calls = (edge for group in unjoined for edge in calls_with(graph, group, groups.values())[:1])
+    pairs = dict.fromkeys((graph.nodes[edge.source].name, graph.nodes[edge.target].name) for edge in calls)
+    if examples := [f"{code(source)} → {code(target)}" for source, target in pairs]:
+        yield f"**Some boxes that stand apart are joined in the code:** {series(examples[:MAX_NAMED_CALLS])}."
     partly_read = {file.path for file in review.map.partly_read}
     paths = (group.members[0].path for group in groups.values())
     suffixes = [splitext(path)[1] for path in paths if path in partly_read]
@@ -35,18 +38,21 @@ def _routes_without_client(graph: MapGraph, groups: Collection[NodeGroup]) -> li
     if not any(is_changed(node) and node.path.endswith(_PAGE_SUFFIXES) for node in nodes):
         return []
     routes = (node for node in nodes if " /" in (node.entry or ""))
-    return [node.entry or "" for node in routes if all(edge.kind is not EdgeKind.HTTP for edge in graph.into[node.id])]
+    return [shown_entry(node) for node in routes if all(edge.kind is not EdgeKind.HTTP for edge in graph.into[node.id])]
 
 
 def _may_have_unknown_caller(graph: MapGraph, group: NodeGroup) -> bool:
     node, *others = group.members
     is_edited_function = node.kind is NodeKind.FUNCTION and node.change in (Mark.ADDED, Mark.CHANGED)
-    is_explained = graph.into[node.id] or node.callers_complete or node.entry or is_test(node)
+    # Of one name in several files, such as one for each platform, the caller's arrow leads to only one.
+    is_called = any(graph.into[other.id] for other in graph.changed if other.name == node.name)
+    is_explained = is_called or graph.into[node.id] or node.callers_complete or node.entry or is_test(node)
     return is_edited_function and not others and not is_explained
 
 
-def has_call_with(graph: MapGraph, group: NodeGroup, groups: Iterable[NodeGroup]) -> bool:
-    """Whether a group calls another of the groups, or is called by one."""
+def calls_with(graph: MapGraph, group: NodeGroup, groups: Iterable[NodeGroup]) -> list[Edge]:
+    """Returns the calls between a group and the other groups, in either direction."""
+    others = {node.id for other in groups if other.id != group.id for node in other.members}
     edges = (edge for node in group.members for edge in (*graph.into[node.id], *graph.out[node.id]))
-    ends = {end for edge in edges if graph.passes_control(edge) for end in (edge.source, edge.target)}
-    return any(node.id in ends for other in groups if other.id != group.id for node in other.members)
+    edges = (edge for edge in edges if graph.passes_control(edge) and exists_at_head(edge))
+    return [edge for edge in edges if edge.source in others or edge.target in others]

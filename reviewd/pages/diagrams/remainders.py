@@ -10,14 +10,19 @@ from reviewd.records.review import Review
 
 def remainder_nodes(review: Review) -> list[Node]:
     """Returns a node for each such file, unless the map has one for it."""
+    new_paths = {file.old_path: file.path for file in review.files if file.old_path}
     by_path = defaultdict(list)
     for node in review.map.nodes:
         if is_changed(node) and node.kind is not NodeKind.TABLE and not node.repo:
-            by_path[node.path].append(node)
+            # The removed lines of a symbol that moved are in the file that it came from.
+            origin = node.old_id.partition("::")[0] if node.old_id else node.path
+            by_path[node.path].append(node.but(removed=0))
+            by_path[new_paths.get(origin, origin)].append(node.but(added=0))
     remainders = []
     for file in review.files:
         symbols = by_path[file.path]
-        if not symbols or any(node.kind is NodeKind.FILE for node in symbols):
+        own = [node for node in symbols if node.path in (file.path, file.old_path)]
+        if not own or any(node.kind is NodeKind.FILE for node in own):
             continue
         added, removed = edits(symbols)
         remainder = Node(
@@ -28,8 +33,8 @@ def remainder_nodes(review: Review) -> list[Node]:
             end_line=1,
             change=Mark.CHANGED,
             kind=NodeKind.FILE,
-            component=symbols[0].component,
-            test=all(node.test for node in symbols),
+            component=own[0].component,
+            test=all(node.test for node in own),
             added=max(file.added - added, 0),
             removed=max(file.removed - removed, 0),
         )

@@ -10,6 +10,7 @@ from reviewd.records.review import Review
 
 MIN_KEPT_LINES = 2
 KEPT_PER_EDITED_LINE = 5
+MANY_KEPT_LINES = 10
 
 _CHANGED_API = (ContractKind.API, ContractChange.CHANGED)
 
@@ -63,8 +64,11 @@ def _with_same_body(nodes: Sequence[Node], new_paths: Mapping[str, str]) -> list
 
 
 def _needed_lines(node: Node) -> int:
-    """Two short functions of one shape share half their lines, so each edit besides the name needs several kept."""
-    return MIN_KEPT_LINES + KEPT_PER_EDITED_LINE * (lines(node) - 1)
+    """Two short functions of one shape share half their lines, so each edit besides the name needs several kept.
+
+    Long ones do not share two thirds by chance.
+    """
+    return min(MIN_KEPT_LINES + KEPT_PER_EDITED_LINE * (lines(node) - 1), MANY_KEPT_LINES + 2 * lines(node))
 
 
 def _with_old_calls(edges: Sequence[Edge], new_ids: Mapping[str, str]) -> list[Edge]:

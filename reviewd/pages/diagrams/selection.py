@@ -21,6 +21,7 @@ MAX_CHANGED = 7
 MAX_OF_A_KIND = 3
 """The most entry points, tables, clients, callers or callees that are drawn."""
 MAX_STEPS_TO_TABLE = 2
+MAX_STEPS_TO_OLD_ROUTE = 2
 MAX_OLD_CALLEES = 8
 MAX_USERS_OF_TYPE = 12
 SMALL_PICTURE = 7
@@ -78,7 +79,8 @@ class BoxSelection:
 
     def table_declarations(self) -> list[Node]:
         """Returns the models and migrations for which the boxes of changed tables stand."""
-        return [node for node in self._graph.changed if self._declares_table(node) and node.id not in self.group_of]
+        nodes = (node for node in self._graph.touched if node.kind is not NodeKind.TABLE)
+        return [node for node in nodes if self._declares_table(node) and node.id not in self.group_of]
 
     def is_essential(self, group: NodeGroup) -> bool:
         """Whether a group is to be shown even if no arrow joins it to another."""
@@ -105,7 +107,8 @@ class BoxSelection:
     def _declares_table(self, node: Node) -> bool:
         """Whether a node is the model or the migration of a changed table, for which the table's box stands."""
         is_model = node.kind is not NodeKind.FUNCTION and any(
-            table.path == node.path and node.line <= table.line <= node.end_line for table in self._tables
+            table.path == node.path and (node.kind is NodeKind.FILE or node.line <= table.line <= node.end_line)
+            for table in self._tables
         )
         is_migration = _MIGRATION.search(node.path + node.name) and (
             _NUMBERED_FILE.search(node.path) or lines(node) <= 3
@@ -181,16 +184,23 @@ class BoxSelection:
         # The routes that a client has always used would distract if they are many, or if others lead to the change.
         serving = {entry.node.id for entry in self.entry_points if is_way_in(entry.node) and entry.node.entry != MAIN}
         if serving or any(map(is_way_in, self.subjects)) or len(requests) > MAX_OF_A_KIND:
-            requests = [path for path in requests if any(edge.change is Mark.ADDED for edge in path)]
+            requests = list(filter(_has_new_step, requests))
+        requests = [path for path in requests if len(path) <= MAX_STEPS_TO_OLD_ROUTE or _has_new_step(path)]
         self._take_nodes((self._graph.nodes[path[-1].target] for path in requests), MAX_OF_A_KIND)
         self._take_nodes(filter(is_service, (self._graph.nodes[path[-1].target] for path in ranked)), MAX_OF_A_KIND)
         # Beside a changed table, those that merely serve a check of permissions or a join would distract.
         if not self._tables:
             steps = MAX_STEPS_TO_TABLE if len(self.subjects) <= MAX_CHANGED else 1
-            near = (path[-1] for path in ranked if self._is_near(path, steps))
-            self._take_nodes(
-                (self._graph.nodes[edge.target] for edge in near if edge.kind is EdgeKind.DATA), MAX_OF_A_KIND
-            )
+            near = [path for path in ranked if path[-1].kind is EdgeKind.DATA and self._is_near(path, steps)]
+            # Beside a table that the changed code queries itself, those of its old helpers would distract.
+            own = [path for path in near if len(path) == 1 or path[0].change is Mark.ADDED]
+            tables = [self._graph.nodes[path[-1].target] for path in own or near]
+            self._take_nodes(sorted(tables, key=self._table_rank), MAX_OF_A_KIND)
+
+    def _table_rank(self, table: Node) -> tuple[bool, int]:
+        """A table that is newly queried comes first, and then the one that the most boxes query."""
+        queries = [edge for edge in self._graph.into[table.id] if edge.source in self.group_of]
+        return all(edge.change is not Mark.ADDED for edge in queries), -len(queries)
 
     def _is_near(self, path: Path, steps: int) -> bool:
         """Whether a path is new, or is short and does not start with one of a function's many old calls."""
@@ -230,15 +240,20 @@ class BoxSelection:
                 self._take_nodes(sorted(users, key=lambda user: not is_way_in(user)), 2)
 
     def _take_clients(self) -> None:
-        """Takes one client for each route's box that no drawn code requests."""
+        """Takes one client for each route's box that no drawn code requests, if it reaches all that the route does."""
         requested = self._graph.paths_from(node.id for node in self._drawn_subjects() if not is_way_in(node))
         clients = []
         for group in self.groups:
             edges = [edge for node in group.members for edge in self._graph.into[node.id] if edge.kind is EdgeKind.HTTP]
             if not any(edge.source in requested for edge in edges):
-                senders = (self._graph.nodes[edge.source] for edge in edges if exists_at_head(edge))
+                requests = (edge for edge in edges if exists_at_head(edge) and self._reaches_all_boxes(edge))
+                senders = (self._graph.nodes[edge.source] for edge in requests)
                 clients += [node for node in senders if node.kind is not NodeKind.VALUE][:1]
         self._take_nodes(clients, MAX_OF_A_KIND)
+
+    def _reaches_all_boxes(self, request: Edge) -> bool:
+        behind_route = self._graph.reached_through(self._graph.out[request.target]) & self.group_of.keys()
+        return behind_route <= self._graph.reached_through([request])
 
     def _take_callers(self) -> None:
         """Takes users in related repositories, then the last step from the main entry point, then other callers."""
@@ -266,18 +281,15 @@ class BoxSelection:
         return edge.kind is not EdgeKind.HTTP and not is_export and not passes_call_on
 
     def _take_callees(self) -> None:
-        """Takes what the changed code newly calls, and in a small picture also what it has always called."""
+        """Takes what the changed code newly calls, in a small picture. What it has always called says nothing."""
         graph = self._graph
         decorators = {
             call.target for order in self._review.map.call_orders for call in order.after if call.is_decorator
         }
         calls = [edge for node in self._drawn_subjects() for edge in graph.out[node.id] if edge.kind is EdgeKind.CALL]
         callees = []
-        for edge in sorted(filter(exists_at_head, calls), key=lambda edge: edge.change is not Mark.ADDED):
-            callee = graph.nodes[edge.target]
+        for callee in (graph.nodes[edge.target] for edge in calls if edge.change is Mark.ADDED):
             is_minor = is_noise(callee) or is_helper(callee) or callee.id in decorators
-            # A few of the many things that a function has always called would be an arbitrary sample.
-            is_minor |= edge.change is not Mark.ADDED and len(graph.out[edge.source]) > MAX_OLD_CALLEES
             if callee.kind is NodeKind.FUNCTION and not is_minor and not is_changed(callee):
                 callees.append(callee)
         self._take_nodes(callees, min(SMALL_PICTURE - len(self.groups), 2))
@@ -304,6 +316,10 @@ class BoxSelection:
         if len(self.groups) < MAX_BOXES and group.id not in self.group_of:
             self.groups.append(group)
             self.group_of |= {node.id: group for node in group.members}
+
+
+def _has_new_step(path: Path) -> bool:
+    return any(edge.change is Mark.ADDED for edge in path)
 
 
 def _is_minor(group: NodeGroup) -> bool:

@@ -1,0 +1,126 @@
+"""Recognises edits that are less than they seem: of comments, imports or formatting, or a definition now imported."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+
+import tree_sitter
+
+from reviewd.changemap.edits import SymbolEdit, SymbolVersion
+from reviewd.changemap.facts import FILE
+from reviewd.changemap.index import CodeIndex
+from reviewd.changemap.snapshot import SourceFile
+from reviewd.changemap.syntax import MARKUP_SUFFIXES, SyntaxTree, syntax_tree
+from reviewd.records.changemap import Mark, Node, NodeKind
+
+MAX_COMPARED_BYTES = 1_000_000
+"""Once this much source has been parsed for it, the remaining edits are taken to alter code."""
+
+_IMPORT = re.compile(r"(future_)?import_(from_)?(statement|declaration)|use_declaration|using_directive")
+_LITERAL = re.compile(r"string|heredoc|regex|char|text_block")
+_CLOSERS = (")", "]", "}")
+
+Token = tuple[int, str, bytes]
+"""A syntax node's depth, its type, and its own text."""
+
+
+def describe_edits(index: CodeIndex, nodes: Sequence[Node]) -> list[Node]:
+    """Returns the nodes with `is_cosmetic` and `is_now_imported` set."""
+    comparer = _VersionComparer()
+
+    def described(node: Node) -> Node:
+        if node.change is Mark.REMOVED and _is_imported(index, node):
+            return node.but(is_now_imported=True)
+        edit = index.edit_with_id(node.id) if node.change is Mark.CHANGED else None
+        return node.but(is_cosmetic=True) if edit and comparer.is_cosmetic(edit) else node
+
+    return list(map(described, nodes))
+
+
+def _is_imported(index: CodeIndex, node: Node) -> bool:
+    """Whether an import statement of the node's file, at the head, has its name."""
+    file = index.head.files.get(node.path)
+    if file is None or node.kind is NodeKind.FILE or "." in node.name:
+        return False
+    name = re.compile(rb"(?:import|use|[{,:])\s*%b\s*(?:[,;}]|from\b|$)" % re.escape(node.name.encode()))
+    return any(node.name in one.names or name.search(file.lines[one.line - 1]) for one in file.facts.imports)
+
+
+class _VersionComparer:
+    """Compares the two versions of a symbol. It keeps the trees of the last file, so ask file by file."""
+
+    def __init__(self) -> None:
+        self._trees: dict[SourceFile, SyntaxTree | None] = {}
+        self._bytes_left = MAX_COMPARED_BYTES
+
+    def is_cosmetic(self, edit: SymbolEdit) -> bool:
+        """Whether only comments, imports or formatting differ. The edit of a file's top level stands for the file."""
+        if not edit.old or not edit.new or edit.has_moved or edit.definition.test:
+            return False
+        files = (edit.old.main.file, edit.new.main.file)
+        has_markup = edit.definition.number == FILE and files[1].suffix in MARKUP_SUFFIXES
+        if has_markup or any(file.facts.broken for file in files):
+            return False
+        if files[1] not in self._trees:
+            self._trees = {file: self._parse(file) for file in files}
+        old_tree, new_tree = (self._trees[file] for file in files)
+        if not old_tree or not new_tree:
+            return False
+        pairs = zip_longest(_tokens_of(edit.old, old_tree), _tokens_of(edit.new, new_tree))
+        return all(old == new for old, new in pairs)
+
+    def _parse(self, file: SourceFile) -> SyntaxTree | None:
+        blobs = file.snapshot.blobs
+        content = blobs.content(file)
+        self._bytes_left -= len(content)
+        return syntax_tree(file.path, content, blobs.trees) if self._bytes_left >= 0 else None
+
+
+def _tokens_of(version: SymbolVersion, tree: SyntaxTree) -> Iterator[Token]:
+    """Yields the tokens on a symbol's own lines, or all those of a file."""
+    for definition in version.definitions:
+        file = definition.file
+        if definition.number == FILE:
+            yield from (token for _, token in _tokens(tree, range(tree.root.end_point.row + 2), file.suffix))
+            continue
+        lines = range(definition.symbol.line, definition.symbol.end_line + 1)
+        for line, token in _tokens(tree, lines, file.suffix):
+            if line in lines and file.symbol_at(line) == definition.number:
+                yield token
+
+
+def _tokens(tree: SyntaxTree, lines: range, suffix: str) -> Iterator[tuple[int, Token]]:
+    """Yields each syntax node that overlaps these lines, with its first line."""
+    waiting = [(child, 0) for child in reversed(tree.root.children)]
+    while waiting:
+        node, depth = waiting.pop()
+        line = node.start_point.row + 1
+        if line >= lines.stop or node.end_point.row + 1 < lines.start or _is_ignored(node, suffix):
+            continue
+        if node.is_named and _LITERAL.search(node.type):
+            yield line, (depth, node.type, _with_one_quote_style(tree.source[node.start_byte : node.end_byte]))
+        else:
+            yield line, (depth, node.type, _own_text(node, tree.source))
+            waiting += [(child, depth + 1) for child in reversed(node.children)]
+
+
+def _is_ignored(node: tree_sitter.Node, suffix: str) -> bool:
+    if node.type == ",":
+        return node.next_sibling is not None and node.next_sibling.type in _CLOSERS
+    if suffix == ".py" and node.type == "expression_statement":
+        return [child.type for child in node.children] == ["string"]
+    return "comment" in node.type or bool(_IMPORT.fullmatch(node.type))
+
+
+def _own_text(node: tree_sitter.Node, source: bytes) -> bytes:
+    """Returns the words of a node that are in none of its children."""
+    children = node.children
+    starts = [node.start_byte, *(child.end_byte for child in children)]
+    ends = [*(child.start_byte for child in children), node.end_byte]
+    return b" ".join(word for start, end in zip(starts, ends, strict=True) for word in source[start:end].split())
+
+
+def _with_one_quote_style(literal: bytes) -> bytes:
+    """Which quotes enclose a string matters if it holds a quote, an escape, or what some language interpolates."""
+    is_plain = re.fullmatch(rb"""'[^'"\\$#{]*'""", literal)
+    return b'"' + literal[1:-1] + b'"' if is_plain else literal

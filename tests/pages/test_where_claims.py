@@ -1,0 +1,208 @@
+"""What "Where it sits" claims, checked from small repositories and made-up maps."""
+
+import pytest
+
+from reviewd.changemap import CodeIndex
+from reviewd.contracts import ContractIndex, map_with_contracts
+from reviewd.pages.diagrams.remainders import remainder_nodes
+from reviewd.pages.diagrams.where import where_it_sits
+from reviewd.records.changemap import EdgeKind, Mark, NodeKind
+from reviewd.records.review import FileSummary
+from tests.pages.samples import a_review, edge, file_node, node, review_of
+from tests.pages.test_where import arrows, boxes, draw, long_function, undrawn
+
+
+@pytest.fixture
+def review(repo, home):
+    def of_change(before, after):
+        code = CodeIndex(repo.imported(before, after), home.cache)
+        return a_review(code.workspace.files, map=map_with_contracts(ContractIndex(code, home.cache)))
+
+    return of_change
+
+
+BRANCHES = [
+    'if (req.method === "POST") {\n  save()\n} else if (req.method === "GET") {\n  load()\n}',
+    'if (req.method === "GET") {\n  return load()\n}\nsave()',
+    'if (req.method === "GET") {\n  load()\n} else {\n  save()\n}',
+    'if (req.method !== "POST") {\n  return load()\n}\nsave()',
+    'switch (req.method) {\n  case "POST":\n  case "PUT":\n    return save()\n  case "GET":\n    return load()\n}',
+]
+
+
+@pytest.mark.parametrize("body", BRANCHES)
+def test_the_client_is_the_one_whose_method_runs_the_changed_code(review, body):
+    indented = "".join(f"  {line}\n" for line in body.splitlines())
+    store = "export function load() {}\nexport function save() { return 1 }\n"
+    before = {
+        "package.json": '{"dependencies": {"next": "14"}}',
+        "lib/store.ts": store,
+        "pages/api/users.ts": 'import { load, save } from "../../lib/store"\n'
+        f"export default function users(req, res) {{\n{indented}}}\n",
+        "hooks/users.ts": 'export function list() { return fetch("/api/users") }\n'
+        'export function add() { return fetch("/api/users", { method: "POST" }) }\n',
+    }
+    diagram = where_it_sits(review(before, {"lib/store.ts": store.replace("1", "2")}))
+    assert set(boxes(diagram)) == {"add", "users", "save"}
+
+
+def test_a_changed_client_is_not_joined_to_code_that_its_method_skips():
+    request = edge("List>users", kind=EdgeKind.HTTP, skipped_lines=(7,))
+    diagram = draw(["~List", node("users", entry="ANY /users"), "~save"], [request, edge("users>save", line=7)])
+    assert len(arrows(diagram)) == 1
+
+
+def folders(*names):
+    return [node(f"~{name}{n}", f"{name}/m{n}.py", added=20 - n) for name in names for n in range(12)]
+
+
+def test_a_stacked_box_names_the_files_of_its_arrows():
+    diagram = draw(folders("api", "store"), ["api9>store8"])
+    assert [box.details[0] for box in diagram.flows[0].boxes] == ["m9.py", "m8.py"]
+
+
+def test_a_chain_does_not_pass_between_two_members_though_its_ends_are_joined():
+    diagram = draw(folders("api", "shared", "store"), ["api1>shared1", "shared2>store1", "api3>store3"])
+    drawn = arrows(diagram).values()
+    assert len(drawn) == 2
+    assert {arrow.source for arrow in drawn}.isdisjoint(arrow.target for arrow in drawn)
+
+
+def test_an_arrow_says_so_if_the_calls_go_both_ways():
+    diagram = draw(folders("pages", "parts"), ["pages1>parts1", "pages2>parts2", "parts3>pages3"])
+    assert {name: arrow.label for name, arrow in arrows(diagram).items()} == {"pages1>parts1": "both ways"}
+
+
+def test_a_query_is_not_new_if_the_old_text_named_its_model(review):
+    models = "from django.db import models\nclass Sleep(models.Model):\n    nap = models.BooleanField()\n"
+    cards = "from core.models import Sleep\ndef naps():\n    return %s\ndef total():\n    return %s\n"
+    before = {"core/models.py": models, "core/cards.py": cards % ("Sleep.naps.all()", "0")}
+    after = {"core/cards.py": cards % ("Sleep.objects.filter(nap=True)", "Sleep.objects.count()")}
+    queries = [edge for edge in review(before, after).map.edges if edge.kind is EdgeKind.DATA]
+    assert {edge.source: edge.change for edge in queries} == {
+        "core/cards.py::naps": Mark.UNCHANGED,
+        "core/cards.py::total": Mark.ADDED,
+    }
+
+
+def test_a_call_is_not_new_because_a_type_annotation_reveals_it(review):
+    store = "class Store:\n    def save(self): ...\n    def flush(self): ...\n"
+    before = {"app.py": store + "def run(store):\n    store.save()\n"}
+    after = {"app.py": store + "def run(store: Store):\n    store.save()\n    store.flush()\n"}
+    calls = [edge for edge in review(before, after).map.edges if edge.kind is EdgeKind.CALL]
+    assert {edge.target: edge.change for edge in calls} == {
+        "app.py::Store.save": Mark.UNCHANGED,
+        "app.py::Store.flush": Mark.ADDED,
+    }
+
+
+def test_a_long_way_is_not_new_if_another_led_there_before():
+    diagram = draw(["~run", "-old", "other", "~save"], ["-run>old", "-old>save", "+run>other", "other>save"])
+    assert all(arrow.mark is not Mark.ADDED for arrow in arrows(diagram).values() if arrow.target == "save")
+
+
+def test_a_long_function_that_is_renamed_and_edited_is_one_box():
+    nodes = [node("-download", end_line=79, removed=15), node("+fetch", end_line=78, added=14)]
+    box = boxes(draw(["~run", *nodes], ["-run>download", "+run>fetch"]))["fetch"]
+    assert (box.mark, box.details[0]) == (Mark.CHANGED, "was download")
+
+
+def test_a_name_that_is_now_imported_is_not_removed(review):
+    before = {"app.py": "def dumps(x):\n    return 1\ndef gone():\n    return 2\n"}
+    diagram = where_it_sits(review(before, {"app.py": "from json import dumps\n"}))
+    marks = {box.label: (box.mark, box.details[0]) for box in diagram.loose_boxes}
+    assert marks == {"dumps": (Mark.CHANGED, "now imported"), "gone": (Mark.REMOVED, "app.py")}
+
+
+def test_a_callback_is_not_drawn_as_a_call():
+    diagram = draw(["~ready", "+on_save"], [edge("+ready>on_save", kind=EdgeKind.REFERENCE)])
+    assert arrows(diagram)["ready>on_save"].label == "uses"
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "is_cosmetic"),
+    [
+        ("a.py", "def f():\n    '''Old.'''\n    g('a')\n", 'def f():\n    g(  # Why.\n        "a",\n    )\n', True),
+        ("a.py", "import os\ndef f(): ...\n", "import re\ndef f(): ...\n", True),
+        ("a.go", "package a\nfunc f() {\n\t// Old.\n\tg()\n}\n", "package a\nfunc f() {\n\tg()\n}\n", True),
+        (
+            "a.py",
+            "def f():\n    if a:\n        g()\n    h()\n",
+            "def f():\n    if a:\n        g()\n        h()\n",
+            False,
+        ),
+        ("a.py", "def f():\n    return 'a b'\n", "def f():\n    return 'a  b'\n", False),
+        ("a.py", "def f():\n    return (a,)\n", "def f():\n    return (a)\n", False),
+        ("a.ts", "function f() { const [, b] = g() }\n", "function f() { const [b] = g() }\n", False),
+        ("a.ts", "function f() { return `a ${b}` }\n", "function f() { return `a  ${b}` }\n", False),
+        ("a.rb", "def f\n  '#{a}'\nend\n", 'def f\n  "#{a}"\nend\n', False),
+        ("a.vue", "<p>a</p>\n<script>\nf()\n</script>\n", "<p>b</p>\n<script>\nf()\n</script>\n", False),
+    ],
+)
+def test_only_comments_imports_and_formatting_are_called_so(review, path, old, new, is_cosmetic):
+    caption = where_it_sits(review({path: old}, {path: new})).caption
+    assert caption.endswith("are only to comments, imports or formatting.") == is_cosmetic
+
+
+def test_an_edit_of_comments_is_listed_and_not_drawn():
+    diagram = draw(["~pay", "~bill", node("~essay", added=90, is_cosmetic=True)], ["pay>bill"])
+    assert diagram.caption == "The change is to `pay` and `bill`."
+    assert undrawn(diagram) == {"1 edit of comments, imports or formatting": ["essay"]}
+
+
+def test_every_new_direct_call_has_an_arrow_and_an_old_callee_has_no_box():
+    names = [f"step{n}" for n in range(5)]
+    calls = [*(f"step0>{name}" for name in names[1:]), *(f"+{name}>check" for name in names), "step1>old"]
+    diagram = draw([*(f"~{name}" for name in names), "+check", long_function("old")], calls)
+    assert {f"{name}>check" for name in names} <= arrows(diagram).keys()
+    assert "old" not in boxes(diagram)
+
+
+def test_an_annotated_method_is_not_said_to_be_untested_or_uncalled(review):
+    source = 'class A {\n  /**\n   * Loads.\n   */\n  @ModelAttribute("a")\n  public int load() { return %d; }\n}\n'
+    before = {"src/A.java": source % 1, "src/BTest.java": "class BTest {}\n"}
+    diagram = where_it_sits(review(before, {"src/A.java": source % 2}))
+    assert diagram.notes == []
+    assert "Nothing else" not in diagram.caption
+
+
+def test_tests_are_missed_only_where_there_are_some_and_a_run_is_told_from_a_search():
+    review = review_of([node("~pay", tested=False), node("~main", entry="main", tested=False)], ["main>pay"])
+    assert where_it_sits(review).notes == ["**No call from a test was found** for `pay`."]
+    assert where_it_sits(review.but(map=review.map.but(has_tests=False))).notes == []
+    assert draw([node("~pay", tested=False, is_measured=True)]).notes == [
+        "**The tests that were run did not reach** `pay`."
+    ]
+
+
+def test_a_migration_is_not_said_to_have_no_caller():
+    migration = node("+Migration", "migrations/0002.py", kind=NodeKind.TYPE)
+    assert draw([migration]).caption == "The change is to `Migration` in `migrations/0002.py`."
+
+
+def test_the_caption_does_not_lead_with_a_changelog():
+    assert draw(["~pay", file_node("~CHANGES.rst", added=9)]).caption == "The change is to `pay` and `CHANGES.rst`."
+
+
+def test_files_at_the_root_are_said_to_be_there():
+    files = [file_node(f"~{path}") for path in ("a.md", "b.md", "docs/c.md")]
+    assert draw(files).caption.startswith("In 3 files at the root and in `docs/`.")
+
+
+def test_a_route_whose_prefix_is_unknown_does_not_look_whole(review):
+    source = (
+        'from flask import Blueprint\nbp = Blueprint("a", __name__)\n'
+        '@bp.route("/items")\ndef items():\n    return save()\ndef save():\n    return %d\n'
+    )
+    diagram = where_it_sits(review({"app.py": source % 1}, {"app.py": source % 2}))
+    assert boxes(diagram)["items"].entry == "GET …/items"
+
+
+def test_the_lines_of_a_moved_symbol_are_not_counted_again_in_its_old_file():
+    nodes = [node("~Assets", "page.rs", old_id="main.rs::Assets", added=7, removed=6), node("~start", "main.rs")]
+    files = [
+        FileSummary(path="main.rs", status="modified", added=2, removed=7),
+        FileSummary(path="page.rs", status="modified", added=7, removed=2),
+    ]
+    remainders = remainder_nodes(review_of(nodes).but(files=files))
+    assert {one.path: one.removed for one in remainders} == {"main.rs": 1, "page.rs": 2}
