@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewd.pages.diagrams import of_change
-from reviewd.pages.diagrams.box_text import MAX_LINES, ROOMS, mono_width, wrapped
+from reviewd.pages.diagrams.box_text import ROOMS, mono_width, wrapped
 from reviewd.pages.diagrams.flow import Flow, FlowArrow, FlowBox, Lane
 from reviewd.pages.diagrams.layout import lay_out
 from reviewd.pages.diagrams.places import CodePlace
@@ -85,4 +85,3 @@ def test_a_text_is_broken_between_names_if_there_is_room(text, lines):
 def test_a_text_of_ordinary_length_loses_nothing(text, room):
     lines = wrapped(text, room, mono_width)
     assert "".join(lines).replace(" ", "") == text.replace(" ", "")
-    assert len(lines) <= MAX_LINES

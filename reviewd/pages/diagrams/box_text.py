@@ -18,6 +18,7 @@ from reviewd.pages.words import WORD_JOINT
 PADDING = 10
 MIN_WIDTH = 96
 MAX_LINES = 4
+"""A text that needs more lines is given the widest room."""
 MAX_CHARACTERS = 160
 
 _NARROW_LETTERS = frozenset("fijlrtI.,:;/|!'()[]- ·")
@@ -82,7 +83,7 @@ def bold_width(text: str) -> float:
 
 
 def wrapped(text: str, room: TextRoom, width_of: WidthOf) -> list[str]:
-    """Breaks a text into lines. Only one that is too long for `MAX_LINES` of the widest room loses its middle."""
+    """Breaks a text into lines. Only one of more than `MAX_CHARACTERS` loses its middle."""
     text = plain(text)
     if len(text) > MAX_CHARACTERS:
         text = f"{text[: MAX_CHARACTERS // 2]}…{text[-MAX_CHARACTERS // 2 :]}"
@@ -91,11 +92,7 @@ def wrapped(text: str, room: TextRoom, width_of: WidthOf) -> list[str]:
         for joint in joints:
             pieces = [part for piece in pieces for part in _split_if_wider(piece, joint, limit, width_of)]
     lines = _filled(pieces, room.line, width_of)
-    if len(lines) <= MAX_LINES:
-        return lines
-    if room != ROOMS[0]:
-        return wrapped(text, ROOMS[0], width_of)
-    return [*lines[: MAX_LINES - 1], f"…{lines[-1]}"]
+    return lines if len(lines) <= MAX_LINES or room == ROOMS[0] else wrapped(text, ROOMS[0], width_of)
 
 
 def _split_if_wider(text: str, joint: str, limit: float, width_of: WidthOf) -> list[str]:

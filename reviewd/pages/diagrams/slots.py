@@ -64,11 +64,11 @@ class Sizes:
     def label_room_at(self, arrow: int, end: End) -> float:
         """Returns what an arrow's label adds to its slot on one of its boxes."""
         rank = self.ranks[self.ends[arrow][End.SOURCE]]
-        return self.labels[arrow].across if not self.passed_ranks(arrow) and self.label_ends[rank] is end else 0
+        return self._label_room(arrow) if not self.passed_ranks(arrow) and self.label_ends[rank] is end else 0
 
     def label_room_in(self, arrow: int, rank: int) -> float:
         """Returns what an arrow's label adds to its slot in a rank that it passes."""
-        return self.labels[arrow].across if rank == self.passed_ranks(arrow).start else 0
+        return self._label_room(arrow) if rank == self.passed_ranks(arrow).start else 0
 
     def rank_length(self, rank: int) -> float:
         boxes = [self._text_extent(box).along for box in self.ranks if self.ranks[box] == rank]
@@ -82,6 +82,10 @@ class Sizes:
         along = text.along if self._is_downward else self.rank_length(self.ranks[box])
         return Extent(along, max(text.across, max(slots) + _BOX_CORNERS))
 
+    def _label_room(self, arrow: int) -> float:
+        """A label stands clearly nearer to its own arrow than to the one on its other side."""
+        return self.labels[arrow].across + (12 if self._is_downward else 2) if self.label_lines[arrow] else 0
+
     def _room_in_column(self, box: str, least: TextRoom) -> TextRoom:
         """A box's text may be as wide as the widest in its column."""
         widest = max(text.width for other, text in self.texts.items() if self.ranks[other] == self.ranks[box])
@@ -92,7 +96,7 @@ class Sizes:
         labelled = self.labelled_in_gap(rank)
 
         def growth(box: str, end: End) -> float:
-            slots = (_SLOT + self.labels[arrow].across * (arrow in labelled) for arrow in self.arrows_at(box, end))
+            slots = (_SLOT + self._label_room(arrow) * (arrow in labelled) for arrow in self.arrows_at(box, end))
             return max(sum(slots) + _BOX_CORNERS - self._text_extent(box).across, 0)
 
         return min(End, key=lambda end: sum(growth(box, end) for box in {self.ends[one][end] for one in labelled}))
