@@ -11,6 +11,7 @@ from reviewd.atlas.building import build_atlas, find_period
 from reviewd.atlas.system_file import own_path
 from reviewd.clock import now
 from reviewd.forges.clone import Clone
+from reviewd.records.change import ChangeState
 from reviewd.records.decision import Action
 from reviewd.stages import atlas as stage
 from tests.support import reviewd
@@ -144,6 +145,21 @@ def test_a_branch_that_was_read_and_then_fast_forwarded_is_read(repo, watched, s
     repo.git("merge", "-q", "topic")
     repo.commit({"shop/cart.py": "A = 3\n"})
     assert [commit.read for commit in watched.atlas().commits] == [False, True, True]
+
+
+@pytest.mark.long
+def test_of_a_change_that_was_read_and_merged_by_rebase_the_same_patches_are_read(repo, watched, served, clock):
+    repo.branch("topic")
+    read = [repo.commit({"shop/cart.py": "A = 1\n"}), repo.commit({"store/rows.py": "ROWS = [1]\n"})]
+    key = json.loads(reviewd("review", "--map-only", "--json", cwd=repo.path).stdout)["key"]
+    store = served.context.artifacts[key]
+    served.decide(store.latest(), Action.READ)
+    repo.checkout("main")
+    repo.commit({"web/old.py": ""})
+    repo.git("cherry-pick", *read)
+    repo.commit({"shop/cart.py": "A = 2\n"})
+    store.close(store.latest().change.but(state=ChangeState.MERGED, closed_at=clock()))
+    assert [commit.read for commit in watched.atlas().commits] == [False, True, True, False]
 
 
 def test_components_are_named_merged_and_split_and_their_boundaries_follow(watched, home):
