@@ -123,9 +123,12 @@ class BranchHistory:
         write_atomically(self._path, state.model_dump_json())
 
 
+def branch_states(home: Home) -> list[BranchState]:
+    return list(filter(None, map(_read_state, sorted(home.atlas.glob(f"*/{_STATE_FILE}")))))
+
+
 def fetched_repositories(home: Home) -> list[Repo]:
-    states = map(_read_state, sorted(home.atlas.glob(f"*/{_STATE_FILE}")))
-    return [state.repo for state in states if state]
+    return [state.repo for state in branch_states(home)]
 
 
 def _read_state(path: Path) -> BranchState | None:

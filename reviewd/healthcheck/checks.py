@@ -33,6 +33,7 @@ CHECKS = [
     "stages:reflection",
     "stages:operator",
     "stages:others",
+    "stages:default_branches",
     "queue:queue",
     "queue:snapshot",
     "queue:recount",

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
+from reviewd.atlas.history import branch_states
 from reviewd.healthcheck.evidence import HealthEvidence
 from reviewd.healthcheck.words import counted, when
 from reviewd.outcomes.heartbeat import SHORTEST_GAP
@@ -105,6 +106,22 @@ def others(evidence: HealthEvidence) -> Iterator[HealthCheck]:
                 check
                 if _is_still_relevant(latest, evidence)
                 else check.but(status=HealthStatus.HEALTHY, fix="", cause=None)
+            )
+
+
+def default_branches(evidence: HealthEvidence) -> Iterator[HealthCheck]:
+    """Reports each branch that the atlas is still trying, and failing, to fetch. A source that is down explains it."""
+    latest = evidence.summary(Stage.DISCOVERY).latest
+    if latest and any(reading.fault for reading in latest.readings):
+        return
+    for state in branch_states(evidence.home):
+        if state.failure and state.tried_at and not evidence.is_overdue(state.tried_at):
+            last = f" Last success {when(state.fetched_at, evidence.now)}." if state.fetched_at else ""
+            yield HealthCheck(
+                name=f"atlas {state.repo.title}",
+                status=HealthStatus.DEGRADED,
+                detail=f"Its default branch could not be fetched. {state.failure}{last}",
+                fix="Once that is put right, run `reviewd run atlas`.",
             )
 
 

@@ -35,7 +35,7 @@ def run(context: StageContext) -> None:
             summarise(context, history, None)
         except Failure as failure:
             fault = fault or Fault.of(failure)
-    # Discovery reports a source that is down. The atlas says on its own page that it is out of date.
+    # A failed fetch is stored with its branch, where health and the atlas find it. The stage has not failed.
     fetched = sum(not history.state.failure for history in histories)
     end(fault=fault, summary=f"Fetched {fetched} of {len(histories)} default branches")
 

@@ -9,6 +9,7 @@ import pytest
 
 from reviewd.atlas.history import BranchHistory
 from reviewd.config import Settings
+from reviewd.healthcheck.checks import report
 from reviewd.stages import atlas as stage
 from reviewd.stages.context import StageContext
 from tests.standins.gitea import GiteaProject
@@ -109,6 +110,22 @@ def test_a_branch_that_cannot_be_fetched_keeps_its_history_and_says_so(repo, hom
     printed = reviewd("atlas", watched.key).stdout
     assert "could not be fetched" in printed
     assert "1 commit landed" in printed
+
+
+def test_health_is_degraded_while_a_branch_cannot_be_fetched(repo, home):
+    def troubles():
+        checks = report(home, context.settings).checks
+        return [(check.name, check.status) for check in checks if "could not be fetched" in check.detail]
+
+    repo.commit(FILES)
+    context = StageContext(home, Settings(sources=[{"forge": "local", "path": str(repo.path)}]))
+    [watched] = stage.watched_repositories(context)
+    moved = repo.path.rename(repo.path.with_name("moved"))
+    stage.fetch(context, watched)
+    assert troubles() == [(f"atlas {watched.title}", "degraded")]
+    moved.rename(repo.path)
+    stage.run(context)
+    assert troubles() == []
 
 
 @pytest.mark.parametrize(
