@@ -124,6 +124,8 @@ class Language:
     """
     implied_imports: Callable[[list[Import], list[Import], bytes], list[Import]] = lambda names, stated, code: names
     """Takes a file's full names, its stated imports and its code, and returns the imports that the names stand for."""
+    declarations: re.Pattern[bytes] | None = None
+    """Finds text with every name that a file declares at its top, so that a look-up parses few of a module's files."""
     outlined: bool = False
     """Its reader follows no types, so it finds only some of the calls."""
     layout_files: tuple[str, ...] = ()

@@ -202,7 +202,7 @@ class Resolver:
         if len(files) > 1:
             files = [file for file in files if file.language is module.language]
             module.snapshot.load_skims(files)
-            files = [file for file in files if file.mentions(name)]
+            files = [file for file in files if file.may_declare(name)]
         for file in files:
             if EXPORTS in file.facts.members:
                 return self.member(Shape(file, EXPORTS), name, call)

@@ -21,17 +21,22 @@ class Skim(NamedTuple):
     """The distinct words of each length, between spaces: a search reads few of them, and matches only whole ones."""
     imports: list[Import]
     namespace: str
+    declared: bytes | None = None
+    """Between spaces, words that include all its top-level names. None in a language that has no pattern for them."""
 
     def mentions(self, word: bytes) -> bool:
         return word in self.words.get(len(word), b"")
 
+    def may_declare(self, word: bytes) -> bool:
+        return self.mentions(word) if self.declared is None else b" %s " % word in self.declared
+
     def pack(self) -> Any:
-        return self.size, self.words, [tuple(imported) for imported in self.imports], self.namespace
+        return self.size, self.words, [tuple(imported) for imported in self.imports], self.namespace, self.declared
 
     @classmethod
     def unpack(cls, packed: Any) -> "Skim":
-        size, words, imports, namespace = packed
-        return cls(size, words, list(map(Import._make, imports)), namespace)
+        size, words, imports, namespace, declared = packed
+        return cls(size, words, list(map(Import._make, imports)), namespace, declared)
 
 
 @lru_cache(4096)
@@ -54,7 +59,14 @@ def skim(language: Language, suffix: str, content: bytes, *, test: bool) -> Skim
         facts = parsing.parse(language, suffix, language.preamble + statements)
         imports, namespace = facts.imports, facts.namespace
     implied = language.implied_imports([Import(name, line) for name, line in full_names.items()], imports, code)
-    return Skim(len(content), words, [*imports, *implied], namespace)
+    return Skim(len(content), words, [*imports, *implied], namespace, _declared_words(language, code))
+
+
+def _declared_words(language: Language, code: bytes) -> bytes | None:
+    if language.declarations is None:
+        return None
+    text = b" ".join(language.declarations.findall(code))
+    return b" %s " % b" ".join(set(text.translate(_WORDS_ONLY).split()))
 
 
 def words_in_any(skims: Iterable[Skim]) -> dict[int, bytes]:

@@ -134,6 +134,10 @@ class SourceFile:
         """Whether the name may occur in the file's code. It needs no parse."""
         return self.skim.mentions(word_of(name))
 
+    def may_declare(self, name: str) -> bool:
+        """Whether the name may be one of the file's top-level names. It needs no parse."""
+        return self.skim.may_declare(word_of(name))
+
     def spelling(self, expr: Expr) -> Expr:
         """Returns an expression in a form that can be compared between commits, whose symbols are numbered apart."""
         steps = (step for step in expr if not step.startswith(SHAPE))

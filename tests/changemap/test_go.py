@@ -270,3 +270,14 @@ def test_nearer_files_with_only_the_empty_interface_do_not_hide_a_declared_one(e
     files = {f"stores/s{number}/a.go": client for number in range(14)}
     files["app/a.go"] = "package app\ntype provider interface {\n\tConnect()\n}\n"
     assert "app/a.go::provider.Connect -> stores/s0/a.go::Client.Connect" in edges(MODULE | files, "dispatch")
+
+
+@pytest.mark.parametrize(
+    "declaration",
+    ["var a, limit = 1, 2", "const (\n\ta = `\n)`\n\tlimit = 2\n)", "var (a = 1; limit = 2)", "func limit[T any]() {}"],
+)
+def test_only_the_file_that_declares_a_name_is_parsed_to_resolve_it(indexed, declaration):
+    before = {"b.go": "package a\nfunc other(limit string) { len(limit) }\n", "c.go": f"package a\n{declaration}\n"}
+    index = indexed(before, {"a.go": "package a\nfunc run() { len(limit) }\n"})
+    assert [edge.target for edge in map_change(index).edges] == ["c.go::limit"]
+    assert not index.head.blobs.is_parsed(index.head.files["b.go"])

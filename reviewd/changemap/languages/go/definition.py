@@ -15,12 +15,18 @@ _SKIM = rb"""(?x)
     | \n (?: func | type | var | const ) \b [\s\S]*
     | \n (?P<keep> import \s* (?: \( (?: [^)/"]++ | "[^"\n]*" | //.* | / )*+ \)? | .* ) )
 """
+# Where a group of declarations ends is not evident, so it is taken to reach to the next function.
+_DECLARATIONS = rb"""(?x)
+      (?: type | var | const ) \s*+ \( [\s\S]*? (?= \nfunc [ ] | \Z )
+    | (?: func | type | var | const ) [ \t]++ [\w\x80-\xff]++ (?: \s*+ , \s*+ [\w\x80-\xff]++ )*+
+"""
 
 LANGUAGE = Language(
     grammar=lambda suffix: tree_sitter_go.language(),
     reader=GoReader,
     layout=GoLayout,
     skim=re.compile(_SKIM),
+    declarations=re.compile(_DECLARATIONS),
     imports_spell_targets=True,
     layout_files=("go.mod",),
     dynamic=re.compile(rb"\.MethodByName\("),
