@@ -53,9 +53,9 @@ def test_a_default_export_is_called_after_its_file():
 
 
 def test_a_setting_is_only_known_to_be_read():
-    assert rows(compare([], contracts=[contract("setting", "PORT")])) == {
-        "setting": ["+ PORT now read from the environment"]
-    }
+    diagram = compare([], contracts=[contract("setting", "PORT")])
+    assert rows(diagram) == {"setting": ["+ PORT now read from the environment"]}
+    assert diagram.caption == "1 setting is now read."
 
 
 def test_a_package_shows_its_features():

@@ -8,7 +8,14 @@ from itertools import islice
 from math import log2
 
 from reviewd.pages.diagrams.calls import SHORT_EDIT, CallComparer
-from reviewd.pages.diagrams.contracts import KIND_NAMES, contract_groups, signature_facts, whole_tables, without_doubles
+from reviewd.pages.diagrams.contracts import (
+    KIND_NAMES,
+    READINGS,
+    contract_groups,
+    signature_facts,
+    whole_tables,
+    without_doubles,
+)
 from reviewd.pages.diagrams.entries import find_main_function
 from reviewd.pages.diagrams.facts import Fact, FactGroup, StepComparison, WholeTable
 from reviewd.pages.diagrams.graph import MapGraph, is_test, lines
@@ -193,11 +200,14 @@ def _contracts_clause(contracts: Sequence[Contract]) -> str:
     numbers = Counter((change, kind) for change, kind, *_ in distinct)
     clauses = []
     for change in ContractChange:
-        kinds = [kind for kind in KIND_NAMES if numbers[change, kind]]
+        kinds = [kind for kind in KIND_NAMES if numbers[change, kind] and kind is not ContractKind.SETTING]
         things = (count(numbers[change, kind], _noun(kind)) for kind in kinds)
         if kinds:
             verb = "is" if sum(numbers[change, kind] for kind in kinds) == 1 else "are"
             clauses.append(f"{series(things)} {verb} {change}")
+    for change, reading in READINGS.items():
+        if number := numbers[change, ContractKind.SETTING]:
+            clauses.append(f"{count(number, 'setting')} {'is' if number == 1 else 'are'} {reading}")
     if len(counted) < len(contracts):
         clauses.append("public API changes")
     return "; ".join(clauses)

@@ -35,6 +35,9 @@ KIND_NAMES = {
     ContractKind.PACKAGE: "package",
 }
 
+READINGS = {ContractChange.ADDED: "now read", ContractChange.REMOVED: "no longer read"}
+"""All that is known of a setting is whether the code reads it. It may have been set or documented before."""
+
 _SCRIPT = re.compile(r"\.([cm]?[jt]sx?|vue|svelte)$")
 _PARAMETER = re.compile(r"\{[^}]*\}")
 
@@ -129,9 +132,8 @@ def _plain_fact(contracts: Sequence[Contract]) -> Fact:
 
 
 def _setting_fact(contracts: Sequence[Contract]) -> Fact:
-    """All that is known of a variable is whether the code reads it. It may have been set or documented before."""
     setting = contracts[0]
-    reading = "no longer read" if setting.change is ContractChange.REMOVED else "now read"
+    reading = READINGS.get(setting.change, "read")
     return Fact([signed(_mark(setting), setting.name, _place(setting)), Span(f"{reading} from the environment")])
 
 
