@@ -92,3 +92,9 @@ def test_a_settings_class_may_have_its_base_in_another_file(contracts):
     found = contracts(before, {"a.py": "class Live(CommonSettings):\n    host: str\n    port: int\n"})
 
     assert [(each.change, each.name) for each in found] == [("added", "SHOP_PORT")]
+
+
+def test_rusts_imported_var_reads_a_name_in_lower_case(contracts):
+    source = "use std::{env::var, fs};\nfn main() { %s }\n"
+    [setting] = contracts({"main.rs": source % ""}, {"main.rs": source % 'var("db_url");'})
+    assert (setting.kind, setting.name) == ("setting", "db_url")

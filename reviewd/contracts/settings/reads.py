@@ -41,6 +41,8 @@ _WHOLE_ENVIRONMENT = {
         rf"\b(?P<name>{_UPPER_NAME})\s*:\s*[A-Za-z]\w*\s*[.(]"
     ),
 }
+# Where Rust's `var` is imported by itself, a call of it reads a variable of any spelling.
+_IMPORTED_READERS = {r"\benv::(?:\{[\w\s,]*)?\bvar\s*[,;}]": rf"(?<![\w.:])var\(\s*{_QUOTED}"}
 
 _PATTERNS = {
     "py": [
@@ -115,7 +117,8 @@ class VariableRead:
 
 def _read_code(source: SourceText) -> Iterator[VariableRead]:
     patterns = [*_PATTERNS_BY_SUFFIX[source.path.rpartition(".")[2]], _HELPER, _NAMING_CONSTANT]
-    patterns += [pattern for marker, pattern in _WHOLE_ENVIRONMENT.items() if re.search(marker, source.text)]
+    by_marker = _WHOLE_ENVIRONMENT | _IMPORTED_READERS
+    patterns += [pattern for marker, pattern in by_marker.items() if re.search(marker, source.text)]
     computed_reads = []
     for pattern in patterns:
         for match in code_matches(source, pattern):
