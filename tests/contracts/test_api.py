@@ -251,3 +251,31 @@ def test_a_component_and_props_of_one_name_list_each_prop_once(api):
     source = "interface Chart {\n  PROP: number\n}\nexport const Chart: FC<Chart> = ({ PROP }) => null\n"
     found = api("tsx", source.replace("PROP", "a"), source.replace("PROP", "b"))
     assert rows(found) == [("changed", "Chart", ["a: number"], ["b: number"])]
+
+
+@pytest.mark.parametrize(
+    ("path", "written", "generated"),
+    [
+        ("Order.java", "public class Order {\n public int getId() { return 1; }\n}", "@Data\npublic class Order {\n}"),
+        ("order.py", "class Order:\n    def __init__(self): ...\n", "@dataclass\nclass Order:\n    pass\n"),
+        (
+            "order.rs",
+            "pub struct Order;\nimpl Default for Order {\n    fn default() -> Self { Order }\n}\n",
+            "#[derive(Default)]\npub struct Order;\n",
+        ),
+    ],
+)
+@pytest.mark.parametrize("is_reversed", [False, True])
+def test_a_method_that_an_annotation_may_make_is_not_examined(contract_index, path, written, generated, is_reversed):
+    before, after = (generated, written) if is_reversed else (written, generated)
+    user = {f"use_.{path.partition('.')[2]}": "order; Order; getId; default;"}
+    index = contract_index({path: before, **user}, {path: after})
+    assert (find_contracts(index), [each.path for each in index.not_examined]) == ([], [path])
+
+
+def test_a_ruby_method_that_is_now_delegated_is_not_removed(api):
+    assert api("rb", "class Order\n  def total\n  end\nend\n", "class Order\n  delegate :total, to: :a\nend\n") == []
+
+
+def test_a_ruby_class_keeps_its_namespace(api):
+    assert [each.name for each in api("rb", "\n", "class Admin::Order\nend\n")] == ["Admin.Order"]

@@ -7,12 +7,13 @@ from pathlib import PurePosixPath
 from reviewd.changemap.flow import MAX_SYMBOLS
 from reviewd.changemap.values import Definition
 from reviewd.contracts.api.edits import DeclarationEdit, declaration_edits
-from reviewd.contracts.api.kept import doubt_about_base, is_bound_at, is_still_inherited
-from reviewd.contracts.api.parts import Part, missing_from
-from reviewd.contracts.api.visibility import is_exported, is_private, is_public
+from reviewd.contracts.api.kept import doubt_about_method, is_bound_at, is_still_inherited
+from reviewd.contracts.api.parts import Part, find_declaration, missing_from
+from reviewd.contracts.api.visibility import is_exported, is_private, is_public, source_of
 from reviewd.contracts.compare import Declaration, contract_of
 from reviewd.contracts.doubts import Doubt
 from reviewd.contracts.index import ContractIndex
+from reviewd.contracts.syntax import field_text
 from reviewd.records.changemap import NodeKind
 from reviewd.records.contract import Contract, ContractChange, ContractKind
 from reviewd.records.diff import Side
@@ -38,8 +39,7 @@ def find_api_changes(index: ContractIndex) -> Iterator[Contract | Doubt]:
             continue
         needs_user = contract.change is not ContractChange.CHANGED
         if any(is_public(index, each, needs_user=needs_user) for each in versions) and not _is_kept(index, edit):
-            doubt = None if edit.new else doubt_about_base(index, versions[0])
-            yield doubt or contract.but(node=index.code.at_head(versions[-1]).id)
+            yield _doubt(index, edit) or contract.but(node=index.code.at_head(versions[-1]).id)
 
 
 def _as_seen_from_outside(index: ContractIndex, edit: DeclarationEdit) -> DeclarationEdit:
@@ -65,6 +65,12 @@ def _is_kept(index: ContractIndex, edit: DeclarationEdit) -> bool:
     return edit.new is not None and not edit.old and is_bound_at(index, edit.new, Side.OLD)
 
 
+def _doubt(index: ContractIndex, edit: DeclarationEdit) -> Doubt | None:
+    if edit.old and not edit.new:
+        return doubt_about_method(index, edit.old, Side.NEW)
+    return doubt_about_method(index, edit.new, Side.OLD) if edit.new and not edit.old else None
+
+
 def _is_namespace(definition: Definition | None) -> bool:
     """Whether it is a Ruby module that this file only opens again, to put a class into it."""
     if definition is None or definition.file.suffix != ".rb":
@@ -85,7 +91,7 @@ def _is_part_of_type(definition: Definition, whole: set[str]) -> bool:
 
 
 def _contract(index: ContractIndex, edit: DeclarationEdit) -> Contract | None:
-    contract = contract_of(_declaration(edit.old), _declaration(edit.new))
+    contract = contract_of(_declaration(index, edit.old), _declaration(index, edit.new))
     before, after = _shown(edit.old_parts), _shown(edit.new_parts)
     if not edit.old or not edit.new:
         return contract.but(parts_removed=before, parts_added=after)
@@ -139,11 +145,20 @@ def _shown(parts: Sequence[Part]) -> list[str]:
     return list(dict.fromkeys(part.text for part in parts if not part.is_private))
 
 
-def _declaration(definition: Definition | None) -> Declaration | None:
+def _declaration(index: ContractIndex, definition: Definition | None) -> Declaration | None:
     if definition is None:
         return None
     symbol = definition.symbol
     signature = _LEADING_ANNOTATIONS.sub("", symbol.signature)
     if len(signature) > _MAX_SIGNATURE_LENGTH:
         signature = f"{signature[:_MAX_SIGNATURE_LENGTH]}…"
-    return Declaration(ContractKind.API, symbol.name, definition.file.path, symbol.line, signature or None)
+    return Declaration(ContractKind.API, _name(index, definition), definition.file.path, symbol.line, signature or None)
+
+
+def _name(index: ContractIndex, definition: Definition) -> str:
+    """Ruby's `class Admin::Users` is another class than `Users`, though the map calls it so."""
+    symbol = definition.symbol
+    if definition.file.suffix != ".rb" or symbol.kind is not NodeKind.TYPE or symbol.owner:
+        return symbol.name
+    declaration = find_declaration(source_of(index, definition), symbol)
+    return (declaration and field_text(declaration, "name").replace("::", ".").lstrip(".")) or symbol.name

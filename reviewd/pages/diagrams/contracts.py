@@ -194,7 +194,7 @@ def _job_fact(contracts: Sequence[Contract]) -> Fact:
             details.append([Span(field), *signed_parts(removed, added)])
     line = limited([signed(_mark(one), one.name.rpartition(": ")[2], _place(one)) for one in contracts])
     if _keeps_access(job):
-        line.append(Span("edited, with the same permissions, triggers and secrets"))
+        line.append(Span("same permissions and secrets"))
     return Fact(line, [Span(workflow)], details)
 
 
