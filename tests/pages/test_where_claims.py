@@ -206,3 +206,9 @@ def test_the_lines_of_a_moved_symbol_are_not_counted_again_in_its_old_file():
     ]
     remainders = remainder_nodes(review_of(nodes).but(files=files))
     assert {one.path: one.removed for one in remainders} == {"main.rs": 1, "page.rs": 2}
+
+
+def test_a_call_of_an_interface_in_a_stacked_box_leads_on_to_the_implementation():
+    dispatch = edge("ports1>store1", kind=EdgeKind.DISPATCH)
+    diagram = draw(folders("main", "api", "ports", "store"), ["+main1>ports2", "+api1>ports1", dispatch])
+    assert arrows(diagram)["api1>store1"].label == "via interface"

@@ -85,15 +85,21 @@ class ArrowSelection:
     def _paths_between_boxes(self) -> dict[Pair, list[Path]]:
         """Returns the edges from one box to another, and the paths that pass only through code without a box."""
         paths = defaultdict(list)
+        stops = {id_ for id_ in self._box_of if not self._is_folded_interface(id_)}
         for box_id, group in self._groups.items():
             member_ids = [node.id for node in group.members]
             direct = [[edge] for id_ in member_ids for edge in self._graph.out[id_] if self._is_current(edge)]
-            indirect = [path for path in self._graph.paths_from(member_ids, self._box_of).values() if len(path) > 1]
+            indirect = [path for path in self._graph.paths_from(member_ids, stops).values() if len(path) > 1]
             for path in direct + indirect:
                 target = self._box_of.get(path[-1].target, box_id)
                 if target != box_id and not self._is_incidental(path):
                     paths[box_id, target].append(path)
         return {pair: sorted(found, key=lambda path: self._rank([path])) for pair, found in paths.items()}
+
+    def _is_folded_interface(self, node_id: str) -> bool:
+        """A call of an interface that is one of many things in its box is also drawn to the implementation."""
+        is_folded = len(self._groups[self._box_of[node_id]].members) > 1
+        return is_folded and any(edge.kind is EdgeKind.DISPATCH for edge in self._graph.out[node_id])
 
     def _is_incidental(self, path: Path) -> bool:
         source, target = self._graph.nodes[path[0].source], self._graph.nodes[path[-1].target]
@@ -130,6 +136,7 @@ class ArrowSelection:
             len(_steps(path)),
             not exists_at_head(path[0]),
             len(path),
+            path[0].kind is EdgeKind.REFERENCE,
             -sum(map(is_changed, ends)),
             -len(paths),
         )

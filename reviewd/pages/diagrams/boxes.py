@@ -221,6 +221,8 @@ def _member_names(group: NodeGroup, joined: Collection[str]) -> list[str]:
     with_arrow = set()
     for node in group.members:
         name = basename(node.path) if group.kind is GroupKind.FOLDER else node.name.removeprefix(f"{group.name}.")
+        if group.kind is not GroupKind.FOLDER and node.kind is NodeKind.FILE:
+            name = "top level"
         sizes[name] += lines(node)
         if node.id in joined:
             with_arrow.add(name)

@@ -21,11 +21,12 @@ _PROSE = re.compile(r"(?i)\.(mdx?|rst|txt|adoc)$|(^|/)(changelog|changes|news|li
 
 
 def untested_notes(graph: MapGraph, review: Review) -> Iterator[str]:
-    """Without a run of the tests, only their calls are known. That none calls `main` is no news."""
+    """Without a run of the tests, only their calls are known. That none calls `main` or a single line is no news."""
     untested = [node for node in graph.changed if node.tested is False and node.change is not Mark.REMOVED]
     if measured := [node.name for node in untested if node.is_measured]:
         yield f"**The tests that were run did not reach** {names(measured, 4)}."
-    uncalled = (node for node in untested if not node.is_measured and node.entry != MAIN and node.name != "init")
+    searched = (node for node in untested if not node.is_measured and node.end_line > node.line)
+    uncalled = (node for node in searched if node.entry != MAIN and node.name != "init")
     has_tests = review.map.has_tests or any(node.test for node in review.map.nodes)
     if has_tests and (listed := names((node.name for node in uncalled), 4)):
         yield f"**No call from a test was found** for {listed}."
