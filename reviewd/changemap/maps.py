@@ -26,7 +26,7 @@ _LIMIT_SENTENCES = {
     Coverage.MINIFIED: "The map does not read the minified code in {}.",
     Coverage.SYNTAX_ERRORS: "Parts of {} could not be parsed, so symbols and calls there may be missing.",
     Coverage.SCRIPTS_ONLY: "Only the scripts of {} were read, not the markup.",
-    Coverage.OUTLINED: "Calls on a variable, such as order.save(), are not followed in {}.",
+    Coverage.OUTLINED: "Only some calls are followed in {}: a method called on a variable is missed.",
 }
 
 

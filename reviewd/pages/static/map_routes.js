@@ -37,20 +37,22 @@ class MapRouter {
 
   // An A* search. A state is a point times four, plus the direction in which the arrow enters it.
   search(from, to) {
-    const best = new Map();
+    const least = new Float64Array(4 * this.columns * this.rows).fill(Infinity);
+    const before = new Int32Array(least.length);
     const queue = [];
     const add = (state, cost, previous) => {
-      if (best.get(state)?.cost <= cost) return;
-      best.set(state, { cost, previous });
+      if (least[state] <= cost) return;
+      least[state] = cost;
+      before[state] = previous;
       const rank = Math.round(cost + distanceTo(to, this.position(state >> 2)) / MAP_STEP);
       (queue[rank] ??= []).push(state);
     };
-    for (const [state, cost] of this.ports(from)) add(state, cost + this.costs[state % 2][state >> 2]);
+    for (const [state, cost] of this.ports(from)) add(state, cost + this.costs[state % 2][state >> 2], -1);
     const entries = new Map(this.ports(to).map(([state, cost]) => [state ^ 2, cost]));
     for (let rank = 0; rank < queue.length; rank++) {
       for (const state of queue[rank] ?? []) {
-        const { cost } = best.get(state);
-        if (entries.has(state)) return this.wayTo(state, best);
+        const cost = least[state];
+        if (entries.has(state)) return this.wayTo(state, before);
         const hasRoomToTurn = distanceTo(to, this.position(state >> 2)) >= MAP_HEAD_ROOM;
         for (const turn of hasRoomToTurn ? [0, 1, 3] : [0]) {
           const direction = (state + turn) % 4;
@@ -65,9 +67,9 @@ class MapRouter {
     return [];
   }
 
-  wayTo(last, best) {
+  wayTo(last, before) {
     const states = [];
-    for (let state = last; state !== undefined; state = best.get(state).previous) states.unshift(state);
+    for (let state = last; state >= 0; state = before[state]) states.unshift(state);
     return states;
   }
 
