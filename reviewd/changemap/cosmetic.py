@@ -58,8 +58,8 @@ class _VersionComparer:
         if not edit.old or not edit.new or edit.has_moved or edit.definition.test:
             return False
         files = (edit.old.main.file, edit.new.main.file)
-        has_markup = edit.definition.number == FILE and files[1].suffix in MARKUP_SUFFIXES
-        if has_markup or any(file.facts.broken for file in files):
+        has_other_edits = bool(edit.diff.old_path or edit.diff.note) or files[1].suffix in MARKUP_SUFFIXES
+        if (edit.definition.number == FILE and has_other_edits) or any(file.facts.broken for file in files):
             return False
         if files[1] not in self._trees:
             self._trees = {file: self._parse(file) for file in files}

@@ -144,10 +144,15 @@ def test_only_comments_imports_and_formatting_are_called_so(review, path, old, n
     assert caption.endswith("are only to comments, imports or formatting.") == is_cosmetic
 
 
+def test_a_file_that_is_renamed_is_not_said_to_change_only_in_comments(review):
+    source = "def pay():\n    return 1\n"
+    assert "comments" not in where_it_sits(review({"old.py": source}, {"old.py": None, "new.py": source})).caption
+
+
 def test_an_edit_of_comments_is_listed_and_not_drawn():
     diagram = draw(["~pay", "~bill", node("~essay", added=90, is_cosmetic=True)], ["pay>bill"])
     assert diagram.caption == "The change is to `pay` and `bill`."
-    assert undrawn(diagram) == {"1 edit of comments, imports or formatting": ["essay"]}
+    assert undrawn(diagram) == {"1 edit (only comments, imports or formatting)": ["essay"]}
 
 
 def test_every_new_direct_call_has_an_arrow_and_an_old_callee_has_no_box():

@@ -29,9 +29,9 @@ from reviewd.records.review import Review
 MAX_COLUMNS = 4
 MAX_NAME_LENGTH = 48
 """A longer name keeps only its last owner."""
-MIN_MEMBER_NAMES = 2
+MIN_FILE_NAMES = 2
 MAX_MEMBER_NAMES = 4
-"""A folded box names more than the minimum only for its arrows."""
+"""A folded box names one symbol or two files, and more only for its arrows."""
 _GENERIC_FOLDERS = ("src", "lib", "source")
 _GENERIC_NAMES = ("index", "__init__", "mod", "route", "page")
 
@@ -227,7 +227,8 @@ def _member_names(group: NodeGroup, joined: Collection[str]) -> list[str]:
         if node.id in joined:
             with_arrow.add(name)
     ranked = sorted(sizes.keys() - {group.name}, key=lambda name: (name not in with_arrow, -sizes[name], name))
-    return ranked[: min(max(len(with_arrow), MIN_MEMBER_NAMES), MAX_MEMBER_NAMES)]
+    fewest = MIN_FILE_NAMES if group.kind is GroupKind.FOLDER else 1
+    return ranked[: min(max(len(with_arrow), fewest), MAX_MEMBER_NAMES)]
 
 
 def _alarm(uses: Sequence[LeftBehind]) -> str:

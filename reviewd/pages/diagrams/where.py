@@ -170,7 +170,7 @@ def _undrawn(
     cosmetic: Sequence[Node],
 ) -> Iterator[PlaceList]:
     yield list_nodes(count(len(other_code), "more edit"), other_code)
-    yield list_nodes(f"{count(len(cosmetic), 'edit')} of comments, imports or formatting", cosmetic)
+    yield list_nodes(f"{count(len(cosmetic), 'edit')} (only comments, imports or formatting)", cosmetic)
 
     items = tuple(ListedPlace(shown_entry(node), place_of(node)) for node in selection.undrawn_entry_points())
     yield PlaceList(_at_least(len(items), "entry point"), items)

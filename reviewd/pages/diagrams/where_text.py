@@ -14,6 +14,7 @@ from reviewd.pages.words import code, names, series
 from reviewd.records.changemap import Mark, Node, NodeKind
 from reviewd.records.review import Review
 
+INIT = "init"
 FLOW_BONUS = 3
 """In the caption, a box in a flow goes before one that stands apart, unless that has this many times its lines."""
 
@@ -26,7 +27,7 @@ def untested_notes(graph: MapGraph, review: Review) -> Iterator[str]:
     if measured := [node.name for node in untested if node.is_measured]:
         yield f"**The tests that were run did not reach** {names(measured, 4)}."
     searched = (node for node in untested if not node.is_measured and node.end_line > node.line)
-    uncalled = (node for node in searched if node.entry != MAIN and node.name != "init")
+    uncalled = (node for node in searched if node.entry != MAIN and node.name != INIT)
     has_tests = review.map.has_tests or any(node.test for node in review.map.nodes)
     if has_tests and (listed := names((node.name for node in uncalled), 4)):
         yield f"**No call from a test was found** for {listed}."
@@ -116,7 +117,7 @@ def _describe_flow(graph: MapGraph, flow: Flow) -> str:
     changed_ids = {box.id for box in flow.boxes if box.mark in (Mark.ADDED, Mark.CHANGED)}
     entries = [box for box in flow.boxes if box.lane is Lane.ENTRY and changed_ids & arrows.reachable_from([box.id])]
     starts = [shown_entry(graph.nodes[box.id]) for box in entries]
-    if not 0 < len(entries) <= 2 or any(box.is_folded for box in entries) or {MAIN, PUBLIC_API} & set(starts):
+    if not 0 < len(entries) <= 2 or any(box.is_folded for box in entries) or {MAIN, INIT, PUBLIC_API} & set(starts):
         return ""
     reached = arrows.reachable_from([box.id for box in entries])
     has_other_entry = any(box.entry and box not in entries and box.lane is not Lane.CLIENT for box in flow.boxes)
