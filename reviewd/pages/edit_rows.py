@@ -56,6 +56,8 @@ def rows_by_node(file: ShownFile, nodes: Sequence[Node]) -> dict[str, list[DiffR
 
 def weigh(rows: Sequence[DiffRow], file: ShownFile, node: Node) -> dict[DiffRow, float]:
     """Returns the weights of a node's rows, without those that do not seem to alter what the code does."""
+    if node.is_cosmetic:
+        return {}
     imports = _find_imports(file) if node.kind is NodeKind.FILE else set()
     comments = set(filter(_is_comment, rows[:MAX_HIGHLIGHTED_ROWS]))
     restyled = _find_restyled(rows, file)

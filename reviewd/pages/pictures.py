@@ -58,7 +58,7 @@ class LinkedDiagrams:
         self.diagrams = diagrams
         self.limits = change_map.limits
         self.file = file
-        self.edits = EditSelection(diagrams.before_after, change_map.nodes, file)
+        self.edits = EditSelection(diagrams.before_after, file)
         self.list_anchors = {listed: f"{name}-list{index}" for index, listed in enumerate(diagrams.lists())}
         self.excerpts: dict[CodePlace, PlaceExcerpt] = {}
         for place in dict.fromkeys(diagrams.places()):

@@ -1,7 +1,7 @@
 """Shares the room that "Before and after" has for edits among the changed symbols, and lists those that get none."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from math import log2
 from posixpath import basename
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from reviewd.pages.code import DiffRow, ShownFile
 from reviewd.pages.diagrams.before_after import BeforeAfterDiagram, is_secondary
 from reviewd.pages.diagrams.boxes import telling_path
-from reviewd.pages.diagrams.graph import is_changed, lines
+from reviewd.pages.diagrams.graph import lines
 from reviewd.pages.diagrams.places import CodePlace, place_of
 from reviewd.pages.edit_rows import NEW_WEIGHT, replacement_in, rows_by_node, weigh
 from reviewd.pages.passages import MOVED, EditPart, Passages, height
@@ -48,13 +48,13 @@ class ShownEdit(NamedTuple):
 class EditSelection:
     """Makes the choice when it is created."""
 
-    def __init__(self, diagram: BeforeAfterDiagram, map_nodes: Iterable[Node], file: FindFile) -> None:
+    def __init__(self, diagram: BeforeAfterDiagram, file: FindFile) -> None:
         self._candidates = diagram.edits
         self._stated = diagram.replacements
         self._file = file
         self._nodes_in = defaultdict(list)
-        for node in {node.id: node for node in (*map_nodes, *diagram.edits)}.values():
-            if is_changed(node) and node.kind is not NodeKind.TABLE and not node.repo:
+        for node in {node.id: node for node in (*diagram.changed_nodes, *diagram.edits)}.values():
+            if node.kind is not NodeKind.TABLE and not node.repo:
                 self._nodes_in[node.path].append(node)
         self._rows_in: dict[str, dict[str, list[DiffRow]]] = {}
         self._shown_repeats: set[Hashable] = set()
@@ -83,8 +83,8 @@ class EditSelection:
         return node.kind is NodeKind.FILE and len(self._nodes_in[node.path]) > 1
 
     def sized(self, node: Node) -> Node:
-        """Returns a node with the size of its rows, if it stands for what a file's symbols leave."""
-        if not self.is_part_of_file(node):
+        """Returns a node with the size of its rows, if it is a part of a file or has its old lines in another file."""
+        if not (self.is_part_of_file(node) or node.old_id):
             return node
         rows = self._rows_of(node)
         added = sum(row.kind == "added" for row in rows)

@@ -137,8 +137,8 @@ def test_a_long_parameter_is_matched_by_its_name_and_not_by_its_modifiers():
 def test_a_call_that_moves_into_a_new_function_is_not_lost():
     orders = [call_order("pay", "check charge", "prepare charge"), call_order("prepare", after="check")]
     [comparison] = compare([long_edit("~pay"), "+prepare"], ["+pay>prepare"], orders).comparisons
-    assert sides(comparison) == ["check charge", "+prepare check charge"]
-    assert comparison.pairs[1].after.is_nested
+    assert sides(comparison) == ["-check charge", "+prepare charge"]
+    assert comparison.pairs[0].before.remark == "now in prepare"
 
 
 def test_many_unchanged_calls_do_not_hide_a_lost_one():
@@ -228,11 +228,10 @@ def test_a_much_larger_edit_comes_before_the_function_that_calls_new_code():
     assert compare(nodes, ["+save>validate"]).edits[0].name == "login"
 
 
-def test_calls_that_move_into_two_new_functions_are_new_in_neither():
-    orders = [call_order("show", "title date", "small wide")]
-    orders += [call_order("small", after="date title"), call_order("wide", after="title date")]
-    [comparison] = compare([long_edit("~show"), "+small", "+wide"], ["+show>small", "+show>wide"], orders).comparisons
-    assert sides(comparison) == ["title date", "+small date title +wide"]
+def test_a_call_that_an_unrelated_function_gains_has_not_moved():
+    orders = [call_order("pay", "check charge", "charge"), call_order("other", after="check")]
+    [comparison] = compare([long_edit("~pay"), "+other"], orders=orders).comparisons
+    assert (comparison.pairs[0].before.mark, comparison.pairs[0].before.remark) == ("removed", "")
 
 
 def test_calls_without_room_are_not_left_out_silently():
@@ -258,10 +257,9 @@ def test_a_new_member_is_listed_once():
     assert rows(diagram) == {"API": ["Props", "+ onSave?: () => void"]}
 
 
-def test_a_call_that_a_replaced_function_also_made_is_not_new():
-    orders = [call_order("login", "lost", "failed"), call_order("lost", "retry"), call_order("failed", after="retry")]
-    [comparison] = compare([long_edit("~login"), "-lost", "+failed"], orders=orders).comparisons
-    assert sides(comparison) == ["-lost retry", "+failed retry"]
+def test_a_renamed_function_is_one_edit():
+    old, new = node("-total", end_line=20), node("+sum_prices", end_line=20, added=1)
+    assert [(edit.name, edit.change) for edit in compare([old, new]).edits] == [("sum_prices", "changed")]
 
 
 def test_a_packages_method_is_the_same_call_wherever_its_receiver_comes_from():

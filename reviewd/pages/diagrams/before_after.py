@@ -31,6 +31,7 @@ from reviewd.pages.diagrams.noise import is_noise
 from reviewd.pages.diagrams.picture import Diagram
 from reviewd.pages.diagrams.places import CodePlace
 from reviewd.pages.diagrams.remainders import remainder_nodes
+from reviewd.pages.diagrams.renames import with_renames
 from reviewd.pages.diagrams.steps import compare_steps, refuted_steps
 from reviewd.pages.words import count, names, sentence, series
 from reviewd.records.changemap import Coverage, Mark, Node, NodeKind
@@ -47,8 +48,8 @@ PANEL_ROWS = 44
 MIN_EDIT_ROWS = 16
 """The edits have this many rows even beside many facts."""
 ROWS_PER_TABLE = 6
-ROWS_PER_COMPARISON = 20
-"""A function's calls are compared for each so many free rows. They take about half of them."""
+ROWS_FOR_CALLS = 24
+"""A function's calls are compared only if so many rows are free. They take about half of them."""
 
 _PROSE_OR_OUTPUT = re.compile(
     r"(?i)\.(mdx?|rst|txt|adoc|po|svg|out|log|snap|map)$|(^|/)(docs?|locales?|i18n|translations|messages|coverage)/"
@@ -63,6 +64,8 @@ class BeforeAfterDiagram(Diagram):
     edits: Sequence[Node] = ()
     """The edited symbols and files, the most important first. The page shows as many as fit in `edit_rows`."""
     edit_rows: int = 0
+    changed_nodes: Sequence[Node] = ()
+    """All that the edited lines belong to, tests included."""
     replacements: Collection[tuple[str, str]] = ()
     """The old and the new text of the repeated edits that are stated as facts, and so need no example."""
 
@@ -77,7 +80,7 @@ class BeforeAfterDiagram(Diagram):
 
 
 def before_and_after(review: Review) -> BeforeAfterDiagram:
-    review = review.but(contracts=without_doubles(review.contracts))
+    review = review.but(contracts=without_doubles(review.contracts), map=with_renames(review))
     graph = MapGraph(review.map)
     tables = whole_tables(review.contracts)
     moves = FactGroup("moved", move_facts(review))
@@ -92,8 +95,8 @@ def before_and_after(review: Review) -> BeforeAfterDiagram:
     else:
         edits = _edited_nodes(graph, review)
         # Calls show no conditions or arguments, so they are shown only if there is no room for all the edits.
-        needs_summary = lines(*edits) > room and not is_mostly_repeated(review)
-        comparisons = _call_comparisons(graph, review, max(room // ROWS_PER_COMPARISON, 0) if needs_summary else 0)
+        needs_summary = lines(*edits) > room >= ROWS_FOR_CALLS and not is_mostly_repeated(review)
+        comparisons = _call_comparisons(graph, review) if needs_summary else []
     comparison_rows = sum(len(comparison.pairs) + 2 for comparison in comparisons)
 
     clauses = [_contracts_clause(review.contracts), "code moves" if moves.facts else ""]
@@ -111,15 +114,16 @@ def before_and_after(review: Review) -> BeforeAfterDiagram:
         comparisons=comparisons,
         edits=edits,
         edit_rows=max(room - comparison_rows, MIN_EDIT_ROWS),
+        changed_nodes=graph.touched,
         replacements={(edit.old, edit.new) for edit in stated_repeats(review)},
     )
 
 
-def _call_comparisons(graph: MapGraph, review: Review, limit: int) -> list[StepComparison]:
-    """Returns the calls of the main changed functions, where they differ."""
+def _call_comparisons(graph: MapGraph, review: Review) -> list[StepComparison]:
+    """Returns the calls of the first of the two main symbols in which they differ, if they do in either."""
     comparer = CallComparer(graph, review)
-    nodes = (node for node in _main_symbols(graph)[: limit + 1] if node.change is Mark.CHANGED)
-    return list(islice(filter(None, map(comparer.compare, nodes)), limit))
+    nodes = (node for node in _main_symbols(graph)[:2] if node.change is Mark.CHANGED)
+    return list(islice(filter(None, map(comparer.compare, nodes)), 1))
 
 
 def _edited_nodes(graph: MapGraph, review: Review) -> list[Node]:
@@ -148,7 +152,7 @@ def _signature_facts(graph: MapGraph, contracts: Sequence[Contract]) -> list[Fac
 
 def _main_symbols(graph: MapGraph) -> list[Node]:
     """Returns the changed symbols, first those whose edit says the most."""
-    code = [node for node in graph.changed if not is_noise(node)] or graph.changed
+    code = [node for node in graph.changed if not (is_noise(node) or node.is_cosmetic)] or graph.changed
     main_function = find_main_function(graph)
     # Code that existed has a before and an after, and what is added matters more than what is removed.
     bonus = {Mark.CHANGED: 1, Mark.REMOVED: -1}

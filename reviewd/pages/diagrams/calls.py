@@ -16,7 +16,8 @@ from reviewd.records.diff import Side
 from reviewd.records.review import Review
 
 MAX_PAIRS = 10
-MAX_NESTED = 3
+MAX_NAME_LENGTH = 32
+"""A longer name is shown without its owner."""
 SHORT_EDIT = 12
 """An edit of this many lines says more than a list of calls, and takes no more room."""
 
@@ -50,44 +51,33 @@ class CallComparer:
         return old_order != new_order or any(step.mark is not Mark.UNCHANGED for step in (*old, *new))
 
     def _steps(self, node: Node, side: Side) -> Iterator[ComparedStep]:
-        """Yields a side's calls. Under a callee that only this side has are its own, so extracting one loses none."""
-        other_calls = [call for _, call in self._with_nested(node, _OTHER_SIDES[side])]
-        other_keys = set(map(_key, other_calls))
-        seen = set()
-        for caller, call in self._with_nested(node, side):
-            key = _key(call)
-            is_nested = caller is not node
-            is_among_first = side is Side.NEW and call in self._calls(caller, side)[:MAX_NESTED]
-            if key in seen or (is_nested and key not in other_keys and not is_among_first):
-                continue
-            seen.add(key)
-            step = _step(caller, call, side)._replace(is_nested=is_nested)
-            if key in other_keys or is_nested:
+        """Leaves out a call that the other side may make unresolved: on one side alone, it would seem to come or go."""
+        other_keys = self._calls(node, _OTHER_SIDES[side]).keys()
+        for key, call in self._calls(node, side).items():
+            step = _step(node, call, side)
+            if key in other_keys:
                 yield step
             elif not call.is_named_on_both_sides:
-                yield step._replace(mark=_OWN_MARKS[side], remark=self._other_place(key, side))
+                yield step._replace(mark=_OWN_MARKS[side], remark=self._other_place(node, key, side))
 
-    def _with_nested(self, node: Node, side: Side) -> Iterator[tuple[Node, CallSite]]:
-        """Yields each call with the function that makes it."""
-        for call in self._calls(node, side):
-            yield node, call
-            callee = self._nodes.get(_key(call))
-            if callee and callee.change is _OWN_MARKS[side]:
-                yield from ((callee, nested) for nested in self._calls(callee, side))
-
-    def _other_place(self, key: str, side: Side) -> str:
-        """Names an edited function that gains a call which this one loses, or loses one that it gains."""
-        for node in filter(None, map(self._nodes.get, self._orders)):
-            own, other = ({_key(call) for call in self._calls(node, one)} for one in (side, _OTHER_SIDES[side]))
-            if key in other - own:
-                return f"{'now' if side is Side.OLD else 'was'} in {node.name.rpartition('.')[2]}"
+    def _other_place(self, node: Node, key: str, side: Side) -> str:
+        """Names the edited function through which the other side makes a call, so that extracting one loses none."""
+        callers = [node]
+        for caller in callers:
+            keys = self._calls(caller, _OTHER_SIDES[side])
+            if key in keys:
+                return f"{'now' if side is Side.OLD else 'was'} in {caller.name.rpartition('.')[2]}"
+            callers += [callee for callee in map(self._nodes.get, keys) if callee and callee not in callers]
         return ""
 
-    def _calls(self, node: Node, side: Side) -> list[CallSite]:
-        """Returns a function's calls without logging."""
+    def _calls(self, node: Node, side: Side) -> dict[str, CallSite]:
+        """Returns the first call of each callee by its key, without logging."""
         order = self._orders.get(node.id)
-        calls = (order.after if side is Side.NEW else order.before) if order else []
-        return [call for call in calls if not is_noisy_call(call)]
+        first_calls: dict[str, CallSite] = {}
+        for call in (order.after if side is Side.NEW else order.before) if order else ():
+            if not is_noisy_call(call):
+                first_calls.setdefault(_key(call), call)
+        return first_calls
 
 
 def _key(call: CallSite) -> str:
@@ -98,7 +88,8 @@ def _key(call: CallSite) -> str:
 def _step(caller: Node, call: CallSite, side: Side) -> ComparedStep:
     path = caller.old_id.partition("::")[0] if caller.old_id and side is Side.OLD else caller.path
     own_prefix = f"{caller.name.rpartition('.')[0]}."
-    text = f"@{call.name}" if call.is_decorator else call.name.removeprefix(own_prefix)
+    name = call.name.removeprefix(own_prefix) if len(call.name) <= MAX_NAME_LENGTH else call.name.rpartition(".")[2]
+    text = f"@{name}" if call.is_decorator else name
     return ComparedStep(text, place=CodePlace(path, call.line, caller.name, side), target=_key(call))
 
 

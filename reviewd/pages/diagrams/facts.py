@@ -60,8 +60,6 @@ class ComparedStep(NamedTuple):
     mark: Mark = Mark.UNCHANGED
     place: CodePlace | None = None
     remark: str = ""
-    is_nested: bool = False
-    """The call is made by the function above it, which the change adds or removes."""
     target: str | None = None
     """The id of the symbol that is called. It stays the same if the symbol moves."""
 

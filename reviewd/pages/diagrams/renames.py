@@ -37,7 +37,9 @@ def with_renames(review: Review) -> ChangeMap:
         if not old and node.id in existing and node.change is Mark.ADDED:
             return node.but(change=Mark.CHANGED)
         mark = Mark.CHANGED if lines(node) else Mark.UNCHANGED
-        return node.but(change=mark, old_id=old.id, removed=old.removed) if old else node
+        if not old:
+            return node
+        return node.but(change=mark, old_id=old.id, old_lines=(old.line, old.end_line), removed=old.removed)
 
     nodes = [joined(node) for node in review.map.nodes if node.id not in dropped]
     return review.map.but(nodes=nodes, edges=_with_old_calls(review.map.edges, new_ids | dropped))
