@@ -5,18 +5,21 @@ The weights are guesses. They only decide what is shown first, and the page neve
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from difflib import SequenceMatcher
 from itertools import groupby
 
 from reviewd.changemap.headings import SymbolsByLine
 from reviewd.changemap.languages import is_code
 from reviewd.changemap.repeats import only_replacement
 from reviewd.pages.code import DiffRow, ShownFile
+from reviewd.pages.edits import MAX_MATCHED_LINES
 from reviewd.records.changemap import Node, NodeKind
 from reviewd.records.diff import FileStatus
 
 MAX_HIGHLIGHTED_ROWS = 400
 """Comments are known by their colour, so later rows of an edit all count as code."""
+MIN_RESPACED_LINES = 3
 MIN_MOVED_LETTERS = 12
 """Shorter lines are alike by chance too often."""
 
@@ -60,7 +63,7 @@ def weigh(rows: Sequence[DiffRow], file: ShownFile, node: Node) -> dict[DiffRow,
         return {}
     imports = _find_imports(file) if node.kind is NodeKind.FILE else set()
     comments = set(filter(_is_comment, rows[:MAX_HIGHLIGHTED_ROWS]))
-    restyled = _find_restyled(rows, file)
+    restyled = _find_restyled(rows, file) | find_respaced(rows, file)
     own_edits = {row.edit for row in rows}
     code = []
     for row in rows:
@@ -73,6 +76,30 @@ def weigh(rows: Sequence[DiffRow], file: ShownFile, node: Node) -> dict[DiffRow,
         keeps_depth = {("added", row.text), ("removed", row.text)} <= marked_texts
         weights[row] = REORDERED_WEIGHT if keeps_depth else MECHANICAL_WEIGHT
     return weights | dict.fromkeys(_find_renamed(code), MECHANICAL_WEIGHT)
+
+
+def find_respaced(rows: Collection[DiffRow], file: ShownFile) -> set[DiffRow]:
+    """Returns the rows that a diff which ignores whitespace would not have, if there are enough to matter.
+
+    Git takes the brackets and blank lines of an indented block for unchanged, so only other lines part the runs.
+    """
+    own = set(rows)
+    respaced = set()
+    for section in file.sections:
+        for _, group in groupby(section.rows, lambda row: not row.edit and has_word(row)):
+            run = [row for row in group if row in own]
+            old, new = ([row for row in run if row.kind == kind] for kind in ("removed", "added"))
+            if max(len(old), len(new)) <= MAX_MATCHED_LINES:
+                respaced.update(_same_apart_from_whitespace(old, new))
+    return respaced if len(respaced) >= 2 * MIN_RESPACED_LINES else set()
+
+
+def _same_apart_from_whitespace(old: Sequence[DiffRow], new: Sequence[DiffRow]) -> Iterator[DiffRow]:
+    old_texts, new_texts = ([" ".join(row.text.split()) for row in rows] for rows in (old, new))
+    for old_start, new_start, size in SequenceMatcher(None, old_texts, new_texts).get_matching_blocks():
+        same = [*old[old_start : old_start + size], *new[new_start : new_start + size]]
+        # Blank lines and lone brackets match by chance.
+        yield from same if any(map(has_word, same)) else ()
 
 
 def find_moved(rows: Sequence[DiffRow]) -> set[DiffRow]:

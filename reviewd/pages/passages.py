@@ -5,11 +5,11 @@ A passage is an unbroken piece of the symbol's diff, and never has a line withou
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import NamedTuple
 
 from reviewd.pages.code import MAX_SNIPPET_LINE, DiffRow, ShownFile, dedented
-from reviewd.pages.edit_rows import find_moved, has_word
+from reviewd.pages.edit_rows import find_moved, find_respaced, has_word
 from reviewd.pages.edits import EditRun, side_by_side
 from reviewd.pages.words import size
 
@@ -18,8 +18,6 @@ MAX_GAP = 3
 """This many lines without weight do not end a passage."""
 MIN_CUT_ROWS = 6
 """A passage is not cut to fewer rows than this."""
-MIN_RESPACED_LINES = 3
-"""So many lines that differ only in whitespace are shown once, as context."""
 START_BONUS = 1.7
 MAX_INDENT = 12
 """A passage that would be indented further than this starts at the margin."""
@@ -37,6 +35,10 @@ class EditPart(NamedTuple):
     rows: list[DiffRow]
     omitted: str = ""
 
+    @property
+    def has_text(self) -> bool:
+        return any(map(_has_text, self.rows))
+
 
 class Passages:
     """Makes the choice when it is created. Room is counted in rows on the screen, where a long line takes several."""
@@ -45,8 +47,8 @@ class Passages:
         self._file = file
         self._own = set(rows)
         self._weights = weights
-        respaced = {row for row in rows if row.edit and row.edit.is_spacing and row not in weights}
-        self._respaced = respaced if len(respaced) >= 2 * MIN_RESPACED_LINES else set()
+        self._respaced = find_respaced(rows, file) - weights.keys()
+        """Such a line is shown once, as context, and is not counted among those that are left out."""
         self._lines = list(_lines(file))
         self.chosen: set[DiffRow] = set()
         self.height = 0
@@ -55,17 +57,19 @@ class Passages:
 
     @property
     def hides_whitespace(self) -> bool:
-        return bool(self._respaced & self.chosen)
+        return bool(self._respaced)
 
     def parts(self) -> list[EditPart]:
         """Returns the chosen passages in the order of the file."""
-        moved = find_moved(self._file.rows)
+        moved = find_moved([row for row in self._file.rows if row not in self._respaced])
         parts: list[EditPart] = []
         for is_chosen, group in groupby(self._lines, lambda line: not self.chosen.isdisjoint(line)):
             lines = list(group)
             if is_chosen:
                 parts.append(EditPart([self._shown(row, moved) for row in self._in_order(lines)]))
-            elif omitted := [row for line in lines for row in line if row in self._own]:
+                continue
+            omitted = [row for line in lines for row in line if row in self._own and row not in self._respaced]
+            if any(map(_has_text, omitted)):
                 added = sum(row.kind == "added" for row in omitted)
                 rows = parts.pop().rows if parts else []
                 parts.append(EditPart(rows, size(added, len(omitted) - added)))
@@ -76,9 +80,10 @@ class Passages:
 
     def _in_order(self, lines: Sequence[Line]) -> Iterator[DiffRow]:
         """Yields removed rows before the added ones that replace them."""
-        for is_edit, group in groupby(lines, self._is_edit):
+        for _, group in groupby(lines, self._is_edit):
             rows = [row for line in group for row in line if row in self._own or not row.edit]
-            yield from sorted(rows, key=lambda row: bool(row.new)) if is_edit else (row for row in rows if row.new)
+            yield from (row for row in rows if not row.new and row not in self._respaced)
+            yield from (row for row in rows if row.new)
 
     def _shown(self, row: DiffRow, moved: set[DiffRow]) -> DiffRow:
         if row in self._respaced:
@@ -105,9 +110,14 @@ class Passages:
             for start, end in zip(starts, ends, strict=True):
                 before = self._margin(lines[max(start - MAX_GAP - 1, 0) : start][::-1])
                 after = self._margin(lines[end + 1 : end + MAX_GAP + 2])
-                first = start - before
-                has_context = first > 0 and not self._is_edit(lines[first - 1]) and has_word(lines[first - 1][0])
-                yield lines[first - has_context : end + after + 1]
+                first, last = start - before, end + after
+                first -= self._context(lines[max(first - MAX_GAP, 0) : first][::-1])
+                yield lines[first : last + 1]
+
+    def _context(self, outwards: Sequence[Line]) -> int:
+        """Returns how many lines it takes to reach an unchanged one with a word, or none if an edit comes first."""
+        unchanged = takewhile(lambda line: not self._is_edit(line), outwards)
+        return next((number for number, line in enumerate(unchanged, 1) if has_word(line[-1])), 0)
 
     def _is_own_or_context(self, line: Line) -> bool:
         return any(row in self._own or not row.edit for row in line)

@@ -11,7 +11,7 @@ from reviewd.pages.diagrams.before_after import BeforeAfterDiagram, is_secondary
 from reviewd.pages.diagrams.boxes import telling_path
 from reviewd.pages.diagrams.graph import lines
 from reviewd.pages.diagrams.places import CodePlace, place_of
-from reviewd.pages.edit_rows import NEW_WEIGHT, replacement_in, rows_by_node, weigh
+from reviewd.pages.edit_rows import NEW_WEIGHT, has_word, replacement_in, rows_by_node, weigh
 from reviewd.pages.passages import MOVED, EditPart, Passages, height
 from reviewd.records.changemap import Node, NodeKind
 
@@ -30,13 +30,19 @@ FULL_WEIGHT = 30
 FindFile = Callable[[str], ShownFile | None]
 
 
+class RepeatedRow(NamedTuple):
+    """A shown row that is edited alike in at least this many files."""
+
+    row: DiffRow
+    files: int
+
+
 class ShownEdit(NamedTuple):
     node: Node
     place: CodePlace
     parts: list[EditPart]
     hides_whitespace: bool = False
-    repeated_in: int = 0
-    """One of its shown lines is edited alike in at least this many files."""
+    repeat: RepeatedRow | None = None
 
     @property
     def origin(self) -> str:
@@ -93,7 +99,12 @@ class EditSelection:
     def _unshown(self) -> list[Node]:
         shown_ids = {edit.node.id for edit in self.shown}
         unshown = (node for node in self._candidates if node.id not in shown_ids)
-        return [node for node in unshown if node.path not in self._rows_in or self._rows_of(node)]
+        return [node for node in unshown if node.path not in self._rows_in or self._has_edit(node)]
+
+    def _has_edit(self, node: Node) -> bool:
+        """Blank lines between a file's symbols are no edit."""
+        rows = self._rows_of(node)
+        return any(row.text.strip() for row in rows) if self.is_part_of_file(node) else bool(rows)
 
     def _weigh_candidates(self) -> dict[str, dict[DiffRow, float]]:
         """Returns the weighty rows of the first candidates, by their ids."""
@@ -135,21 +146,20 @@ class EditSelection:
         fits = needed <= self._room and not self._shown_repeats
         if fits or not self.shown:
             for node in nodes if fits else nodes[:1]:
-                self._show(node, dict.fromkeys(self._rows_of(node), NEW_WEIGHT), max(self._room, MIN_ROWS))
+                self._show(node, _alike(self._rows_of(node)), max(self._room, MIN_ROWS))
 
     def _show(self, node: Node, weights: dict[DiffRow, float], room: int) -> None:
         file = self._file(node.path)
         assert file
         rows = self._rows_of(node)
         if height(row for row in rows if row not in weights) <= SPARE_ROWS and height(rows) <= room + SPARE_ROWS:
-            passages = Passages(file, rows, dict.fromkeys(rows, NEW_WEIGHT), 2 * (room + SPARE_ROWS))
+            passages = Passages(file, rows, _alike(rows), 2 * (room + SPARE_ROWS))
         else:
             passages = Passages(file, rows, weights, room)
-        shown = [row for row in passages.chosen if row in weights]
+        shown = [row for row in rows if row in weights and row in passages.chosen]
         self._shown_repeats.update(filter(None, map(self._repeat_of, shown)))
-        repeats = {row.edit.repeat for row in shown if row.edit and replacement_in(row) not in self._stated}
-        files = max((repeat.files for repeat in repeats if repeat), default=0)
-        self.shown.append(ShownEdit(node, place_of(node), passages.parts(), passages.hides_whitespace, files))
+        repeat = _widest_repeat([row for row in shown if replacement_in(row) not in self._stated])
+        self.shown.append(ShownEdit(node, place_of(node), passages.parts(), passages.hides_whitespace, repeat))
         self._room -= passages.height + 1
 
     def _repeat_of(self, row: DiffRow) -> Hashable:
@@ -164,3 +174,15 @@ class EditSelection:
             file = self._file(node.path)
             self._rows_in[node.path] = rows_by_node(file, self._nodes_in[node.path]) if file else {}
         return self._rows_in[node.path].get(node.id, [])
+
+
+def _alike(rows: Sequence[DiffRow]) -> dict[DiffRow, float]:
+    """Gives all rows one weight. Blank ones get it only if there are no others."""
+    return dict.fromkeys([row for row in rows if row.text.strip()] or rows, NEW_WEIGHT)
+
+
+def _widest_repeat(rows: Sequence[DiffRow]) -> RepeatedRow | None:
+    """Returns the row whose edit is in the most files, if any is in several. An added row is preferred."""
+    repeated = [RepeatedRow(row, row.edit.repeat.files) for row in rows if row.edit and row.edit.repeat]
+    in_several = (one for one in repeated if one.files > 1 and has_word(one.row))
+    return max(in_several, key=lambda one: (one.files, bool(one.row.new)), default=None)

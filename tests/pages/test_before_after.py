@@ -44,7 +44,7 @@ def test_a_bump_in_many_manifests_is_stated_once_and_their_text_is_not_shown():
     bumps = [contract("package", "grpc", "changed", before="v1", after="v1.2", path=path) for path in paths]
     diagram = compare([file_node(f"~{path}", added=20) for path in paths], contracts=bumps)
     assert rows(diagram) == {"package": ["grpc v1 → v1.2"]}
-    assert (diagram.caption, diagram.edits) == ("1 directly required package is changed.", [])
+    assert (diagram.caption, diagram.edits) == ("Packages change.", [])
 
 
 def test_a_job_shows_only_the_access_that_comes_or_goes():
@@ -144,7 +144,7 @@ def test_a_call_that_moves_into_a_new_function_is_not_lost():
 def test_many_unchanged_calls_do_not_hide_a_lost_one():
     kept = " ".join(f"step{n}" for n in range(30))
     [comparison] = compare([long_edit("~run")], orders=[call_order("run", f"{kept} check", kept)]).comparisons
-    assert sides(comparison)[0] == "⋯ the same calls -check"
+    assert sides(comparison)[0] == "⋯ calls on both sides -check"
 
 
 def test_the_same_calls_give_the_edit():
@@ -172,8 +172,17 @@ def test_a_manifest_whose_edit_is_more_than_its_packages_is_shown_too():
 
 
 def test_whole_files_are_listed_by_folder():
-    diagram = compare([file_node("-old/a.less", removed=90), file_node("-old/b.less"), file_node("+new/c.css")])
-    assert rows(diagram) == {"file": ["− a.less − b.less", "+ c.css"]}
+    review = review_of([file_node("-old/a.less"), file_node("-old/b.less"), node("+run", "new/c.py")])
+    files = [FileSummary(path=f"old/{name}.less", status="deleted", removed=90) for name in "ab"]
+    diagram = before_and_after(review.but(files=[*files, FileSummary(path="new/c.py", status="added", added=2)]))
+    assert rows(diagram) == {"file": ["− a.less − b.less", "+ c.py"]}
+
+
+def test_a_short_new_file_is_one_edit_and_the_rest_of_a_long_one_is_added():
+    review = review_of([node("+up", "new.py"), node("+down", "new.py")])
+    for size, names in ((30, ["new.py"]), (300, ["up", "down", "new.py"])):
+        edits = before_and_after(review.but(files=[FileSummary(path="new.py", status="added", added=size)])).edits
+        assert [(edit.name, edit.change) for edit in edits] == [(name, "added") for name in names]
 
 
 def test_the_caption_says_if_tests_are_edited_too():
@@ -209,13 +218,13 @@ def test_a_method_that_is_edited_in_many_types_comes_before_a_larger_single_edit
 
 def test_the_caption_does_not_count_public_symbols():
     contracts = [contract("api", "pay"), contract("api", "refund"), contract("route", "GET /a")]
-    assert compare([], contracts=contracts).caption == "1 route is added; public API changes."
+    assert compare([], contracts=contracts).caption == "1 route is added; exported names change."
 
 
 def test_the_caption_of_contracts_says_if_there_is_more():
     removal = contract("package", "ehcache", "removed", path="build.gradle")
     diagram = compare([file_node("~build.gradle", added=6)], contracts=[removal])
-    assert diagram.caption == "1 directly required package is removed; the edits follow."
+    assert diagram.caption == "Packages change; the edits follow."
 
 
 def test_a_workflow_named_after_tests_is_shown():

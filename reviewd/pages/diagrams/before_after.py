@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from math import log2
+from posixpath import basename
 
 from reviewd.pages.diagrams.calls import SHORT_EDIT, CallComparer
 from reviewd.pages.diagrams.contracts import (
     KIND_NAMES,
-    READINGS,
     contract_groups,
     signature_facts,
     whole_tables,
@@ -36,7 +36,8 @@ from reviewd.pages.diagrams.steps import compare_steps, refuted_steps
 from reviewd.pages.words import count, names, sentence, series
 from reviewd.records.changemap import Coverage, Mark, Node, NodeKind
 from reviewd.records.contract import Contract, ContractChange, ContractKind
-from reviewd.records.review import Review
+from reviewd.records.diff import FileStatus
+from reviewd.records.review import FileSummary, Review
 
 TITLE = "Before and after"
 GENERATED_LINES = 600
@@ -47,12 +48,22 @@ PANEL_ROWS = 44
 """About how many rows the facts, the calls and the edits have together."""
 MIN_EDIT_ROWS = 16
 """The edits have this many rows even beside many facts."""
+SHORT_FILE = 45
+"""A new file with no more lines than this is shown as one edit, and not symbol by symbol."""
+OPEN_FOLDERS = 3
 ROWS_PER_TABLE = 6
 ROWS_FOR_CALLS = 24
 """A function's calls are compared only if so many rows are free. They take about half of them."""
 
+_UNCOUNTED = {
+    ContractKind.SETTING: "the settings that are read",
+    ContractKind.JOB: "CI jobs",
+    ContractKind.API: "exported names",
+    ContractKind.PACKAGE: "packages",
+}
 _PROSE_OR_OUTPUT = re.compile(
-    r"(?i)\.(mdx?|rst|txt|adoc|po|svg|out|log|snap|map)$|(^|/)(docs?|locales?|i18n|translations|messages|coverage)/"
+    r"(?i)\.(mdx?|rst|txt|adoc|po|svg|out|log|snap|map)$|(^|/)(docs?|locales?|i18n|translations|messages|coverage|fixtures)/"
+    r"|(openapi|swagger)[^/]*\.(json|ya?ml)$"
 )
 
 
@@ -84,7 +95,7 @@ def before_and_after(review: Review) -> BeforeAfterDiagram:
     graph = MapGraph(review.map)
     tables = whole_tables(review.contracts)
     moves = FactGroup("moved", move_facts(review))
-    files = FactGroup("file", list(whole_file_facts(graph)))
+    files = FactGroup("file", list(whole_file_facts(_shown_files(graph, review))), OPEN_FOLDERS)
     repeats = FactGroup("repeated", list(repeated_facts(review)))
     signatures = FactGroup("signature", _signature_facts(graph, review.contracts))
     groups = [group for group in (*contract_groups(review), moves, files, repeats, signatures) if group.facts]
@@ -112,9 +123,9 @@ def before_and_after(review: Review) -> BeforeAfterDiagram:
         tables=tables,
         groups=groups,
         comparisons=comparisons,
-        edits=edits,
+        edits=_with_new_files_whole(edits, review),
         edit_rows=max(room - comparison_rows, MIN_EDIT_ROWS),
-        changed_nodes=graph.touched,
+        changed_nodes=_with_new_files_whole(graph.touched, review),
         replacements={(edit.old, edit.new) for edit in stated_repeats(review)},
     )
 
@@ -141,6 +152,27 @@ def _edited_nodes(graph: MapGraph, review: Review) -> list[Node]:
     test_code = [node for node in graph.touched if node.kind is NodeKind.FUNCTION and not graph.changed]
     ordered = (*main_symbols[:1], *large_files[:1], *main_symbols, *graph.changed, *files, *test_code)
     return list({node.id: node for node in ordered if node.path not in skipped and lines(node)}.values())
+
+
+def _shown_files(graph: MapGraph, review: Review) -> list[FileSummary]:
+    """Returns the changed files, without those that hold only tests unless the change is about them."""
+    paths = {node.path for node in graph.touched if graph.is_about_tests or not is_test(node)}
+    return [file for file in review.files if file.path in paths]
+
+
+def _with_new_files_whole(nodes: Sequence[Node], review: Review) -> list[Node]:
+    """Puts one node in place of all those of a short new file. What is left of a longer one is marked as added."""
+    sizes = {file.path: file.added for file in review.files if file.status is FileStatus.ADDED}
+    joined: dict[str, Node] = {}
+    for node in nodes:
+        if node.path in sizes and sizes[node.path] <= SHORT_FILE and node.kind is not NodeKind.TABLE:
+            whole = Node(id=node.path, path=node.path, name=basename(node.path), line=1, end_line=1, change=Mark.ADDED)
+            joined.setdefault(node.path, whole.but(kind=NodeKind.FILE, added=sizes[node.path]))
+        elif node.path in sizes and node.kind is NodeKind.FILE:
+            joined[node.id] = node.but(change=Mark.ADDED)
+        else:
+            joined[node.id] = node
+    return list(joined.values())
 
 
 def _signature_facts(graph: MapGraph, contracts: Sequence[Contract]) -> list[Fact]:
@@ -194,31 +226,23 @@ def is_secondary(node: Node) -> bool:
 
 
 def _contracts_clause(contracts: Sequence[Contract]) -> str:
-    """Returns, for example, "2 tables and 25 routes are added; 1 column is renamed; public API changes".
+    """Returns, for example, "2 tables and 25 routes are added; 1 column is renamed; packages change".
 
-    Symbols are not counted, since no two readers agree on which are public.
+    The other kinds are not counted, since no two readers agree on what counts.
     """
-    counted = [contract for contract in contracts if contract.kind is not ContractKind.API]
-    # A package counts once, however many manifests name it.
-    distinct = {(one.change, one.kind, one.name, one.kind is ContractKind.PACKAGE or one.path) for one in counted}
+    distinct = {(one.change, one.kind, one.name, one.path) for one in contracts}
     numbers = Counter((change, kind) for change, kind, *_ in distinct)
     clauses = []
     for change in ContractChange:
-        kinds = [kind for kind in KIND_NAMES if numbers[change, kind] and kind is not ContractKind.SETTING]
-        things = (count(numbers[change, kind], _noun(kind)) for kind in kinds)
+        kinds = [kind for kind in KIND_NAMES if numbers[change, kind] and kind not in _UNCOUNTED]
+        things = (count(numbers[change, kind], KIND_NAMES[kind]) for kind in kinds)
         if kinds:
             verb = "is" if sum(numbers[change, kind] for kind in kinds) == 1 else "are"
             clauses.append(f"{series(things)} {verb} {change}")
-    for change, reading in READINGS.items():
-        if number := numbers[change, ContractKind.SETTING]:
-            clauses.append(f"{count(number, 'setting')} {'is' if number == 1 else 'are'} {reading}")
-    if len(counted) < len(contracts):
-        clauses.append("public API changes")
+    present = {contract.kind for contract in contracts}
+    if others := series(words for kind, words in _UNCOUNTED.items() if kind in present):
+        clauses.append(f"{others} change")
     return "; ".join(clauses)
-
-
-def _noun(kind: ContractKind) -> str:
-    return "directly required package" if kind is ContractKind.PACKAGE else KIND_NAMES[kind]
 
 
 def _code_caption(graph: MapGraph, comparisons: Sequence[StepComparison], edits: Sequence[Node]) -> str:

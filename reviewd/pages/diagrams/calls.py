@@ -35,9 +35,11 @@ class CallComparer:
     def compare(self, node: Node) -> StepComparison | None:
         """Returns None unless a call of the repository's own code comes or goes, or such calls change places."""
         before, after = (list(self._steps(node, side)) for side in (Side.OLD, Side.NEW))
-        if lines(node) <= SHORT_EDIT or not self._differ(before, after):
+        if lines(node) <= SHORT_EDIT or not (before and after and self._differ(before, after)):
             return None
         pairs = list(align(before, after))
+        if len(pairs) > MAX_PAIRS and not any(map(_is_marked, pairs)):
+            return None
         title = [
             signed(node.change, node.name, place_of(node)),
             Span("calls that were resolved, each at its first use"),
@@ -58,15 +60,16 @@ class CallComparer:
             if key in other_keys:
                 yield step
             elif not call.is_named_on_both_sides:
-                yield step._replace(mark=_OWN_MARKS[side], remark=self._other_place(node, key, side))
+                remark = self._new_place(node, key) if side is Side.OLD else ""
+                yield step._replace(mark=_OWN_MARKS[side], remark=remark)
 
-    def _other_place(self, node: Node, key: str, side: Side) -> str:
-        """Names the edited function through which the other side makes a call, so that extracting one loses none."""
+    def _new_place(self, node: Node, key: str) -> str:
+        """Names the edited function through which a call is still made, so that extracting a function loses none."""
         callers = [node]
         for caller in callers:
-            keys = self._calls(caller, _OTHER_SIDES[side])
+            keys = self._calls(caller, Side.NEW)
             if key in keys:
-                return f"{'now' if side is Side.OLD else 'was'} in {caller.name.rpartition('.')[2]}"
+                return f"now in {caller.name.rpartition('.')[2]}"
             callers += [callee for callee in map(self._nodes.get, keys) if callee and callee not in callers]
         return ""
 
@@ -94,15 +97,19 @@ def _step(caller: Node, call: CallSite, side: Side) -> ComparedStep:
 
 
 def _shortened(pairs: Sequence[StepPair]) -> list[StepPair]:
-    """Replaces each run of calls that both sides make with one row, and likewise those for which there is no room."""
+    """Replaces each run of rows without a mark with one row, and likewise those for which there is no room."""
     runs: list[list[StepPair]] = []
-    for is_unchanged, group in groupby(pairs, lambda pair: pair.is_same):
+    for is_marked, group in groupby(pairs, _is_marked):
         run = list(group)
-        runs += [run] if is_unchanged else [[pair] for pair in run]
-    rows = [run[0] if len(run) == 1 else _folded(run, "the same calls") for run in runs]
+        runs += [[pair] for pair in run] if is_marked else [run]
+    rows = [run[0] if _is_marked(run[0]) else _folded(run, "calls on both sides") for run in runs]
     if len(rows) <= MAX_PAIRS + 1:
         return rows
     return [*rows[:MAX_PAIRS], _folded((pair for run in runs[MAX_PAIRS:] for pair in run), "more calls")]
+
+
+def _is_marked(pair: StepPair) -> bool:
+    return any(step and step.mark is not Mark.UNCHANGED for step in pair)
 
 
 def _folded(pairs: Iterable[StepPair], remark: str) -> StepPair:

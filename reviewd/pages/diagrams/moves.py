@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from posixpath import basename, dirname
 
 from reviewd.pages.diagrams.facts import Fact
-from reviewd.pages.diagrams.graph import MapGraph, is_test, lines
-from reviewd.pages.diagrams.places import CodePlace, place_of
+from reviewd.pages.diagrams.places import CodePlace
 from reviewd.pages.diagrams.spans import Span, SpanTone, replaced, signed
 from reviewd.pages.words import code, count, series
-from reviewd.records.changemap import Mark, NodeKind, RepeatedEdit, SymbolMove
+from reviewd.records.changemap import Mark, RepeatedEdit, SymbolMove
 from reviewd.records.contract import ContractKind
+from reviewd.records.diff import FileStatus, Side
 from reviewd.records.review import FileSummary, Review
 
 MAX_NAMES = 6
@@ -21,6 +21,8 @@ MOSTLY_REPEATED = 0.7
 """If repeated edits account for this share of the added lines, no single edit is shown."""
 MIN_REPEATED_SHARE = 0.25
 """A replacement is mentioned if it accounts for this share of the added lines."""
+
+WHOLE_FILE_MARKS = {FileStatus.ADDED: Mark.ADDED, FileStatus.DELETED: Mark.REMOVED}
 
 _BRACKETS = (("(", ")"), ("[", "]"), ("{", "}"))
 
@@ -87,16 +89,17 @@ def _symbol_moves(moves: Sequence[SymbolMove]) -> Iterator[Fact]:
         yield Fact([*symbols, Span("from"), Span(old, SpanTone.NAME), Span("to"), Span(new, SpanTone.NAME)])
 
 
-def whole_file_facts(graph: MapGraph) -> Iterator[Fact]:
-    """Yields the files without symbols that are added or deleted, one row for each folder."""
+def whole_file_facts(files: Sequence[FileSummary]) -> Iterator[Fact]:
+    """Yields the files that are added or deleted, one row for each folder."""
     by_folder = defaultdict(list)
-    for node in graph.touched:
-        is_whole_file = node.kind is NodeKind.FILE and node.change is not Mark.CHANGED
-        if is_whole_file and (graph.is_about_tests or not is_test(node)):
-            by_folder[node.change, dirname(node.path)].append(node)
-    for (mark, folder), files in sorted(by_folder.items(), key=lambda item: -lines(*item[1])):
-        shown = [signed(mark, basename(file.path), place_of(file)) for file in files[:MAX_FILE_NAMES]]
-        rest = [Span(f"and {len(files) - MAX_FILE_NAMES} more")] if len(files) > MAX_FILE_NAMES else []
+    for file in sorted(files, key=lambda file: -file.added - file.removed):
+        if file.status in WHOLE_FILE_MARKS:
+            by_folder[WHOLE_FILE_MARKS[file.status], dirname(file.path)].append(file.path)
+    for (mark, folder), paths in by_folder.items():
+        side = Side.OLD if mark is Mark.REMOVED else Side.NEW
+        places = (CodePlace(path, 1, side=side, is_edit=True) for path in paths[:MAX_FILE_NAMES])
+        shown = [signed(mark, basename(place.path), place) for place in places]
+        rest = [Span(f"and {len(paths) - MAX_FILE_NAMES} more")] if len(paths) > MAX_FILE_NAMES else []
         yield Fact(shown + rest, [Span(f"{folder}/")] if folder else [])
 
 
@@ -131,10 +134,11 @@ def _repeats(review: Review) -> list[RepeatedEdit]:
 
 
 def _is_readable(edit: RepeatedEdit) -> bool:
-    """Whether both texts can be read without their line: they differ in a word, and their brackets are closed."""
+    """Whether both texts can be read without their line: they are words with closed brackets, and differ."""
     differs_in_word = re.findall(r"\w+", edit.old) != re.findall(r"\w+", edit.new)
     counts = ((text.count(left), text.count(right)) for text in (edit.old, edit.new) for left, right in _BRACKETS)
-    return differs_in_word and all(opened == closed for opened, closed in counts)
+    starts_with_word = all(re.match(r"""[\w"'`@#.<]""", text) for text in (edit.old, edit.new))
+    return differs_in_word and starts_with_word and all(opened == closed for opened, closed in counts)
 
 
 def _added_lines(review: Review) -> int:
