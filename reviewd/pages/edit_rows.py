@@ -72,7 +72,7 @@ def weigh(rows: Sequence[DiffRow], file: ShownFile, node: Node) -> dict[DiffRow,
             code.append(row)
     weights = {row: NEW_WEIGHT if row.new else REMOVED_WEIGHT for row in code}
     marked_texts = {(row.kind, row.text) for row in code}
-    for row in find_moved(code):
+    for row in find_moved(code) | {row for row in code if row.edit and row.edit.is_only_moved}:
         keeps_depth = {("added", row.text), ("removed", row.text)} <= marked_texts
         weights[row] = REORDERED_WEIGHT if keeps_depth else MECHANICAL_WEIGHT
     return weights | dict.fromkeys(_find_renamed(code), MECHANICAL_WEIGHT)
@@ -84,7 +84,7 @@ def find_respaced(rows: Collection[DiffRow], file: ShownFile) -> set[DiffRow]:
     Git takes the brackets and blank lines of an indented block for unchanged, so only other lines part the runs.
     """
     own = set(rows)
-    respaced = set()
+    respaced: set[DiffRow] = set()
     for section in file.sections:
         for _, group in groupby(section.rows, lambda row: not row.edit and has_word(row)):
             run = [row for row in group if row in own]

@@ -144,7 +144,7 @@ def test_a_call_that_moves_into_a_new_function_is_not_lost():
 def test_many_unchanged_calls_do_not_hide_a_lost_one():
     kept = " ".join(f"step{n}" for n in range(30))
     [comparison] = compare([long_edit("~run")], orders=[call_order("run", f"{kept} check", kept)]).comparisons
-    assert sides(comparison)[0] == "⋯ calls on both sides -check"
+    assert sides(comparison)[0] == "-check"
 
 
 def test_the_same_calls_give_the_edit():
@@ -247,7 +247,7 @@ def test_calls_without_room_are_not_left_out_silently():
     kept = " ".join(f"kept{n}" for n in range(8))
     new = " ".join(f"new{n}" for n in range(12))
     [comparison] = compare([long_edit("~pay")], orders=[call_order("pay", kept, f"{new} {kept}")]).comparisons
-    assert [step.remark for step in comparison.pairs[-1]] == ["⋯ more calls", "⋯ more calls"]
+    assert sides(comparison) == ["", "+new0 +new1 +new2 +new3 +new4 +new5 and more"]
 
 
 def test_a_coverage_report_is_not_the_main_edit():

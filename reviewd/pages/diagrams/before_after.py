@@ -62,7 +62,7 @@ _UNCOUNTED = {
     ContractKind.PACKAGE: "packages",
 }
 _PROSE_OR_OUTPUT = re.compile(
-    r"(?i)\.(mdx?|rst|txt|adoc|po|svg|out|log|snap|map)$|(^|/)(docs?|locales?|i18n|translations|messages|coverage|fixtures)/"
+    r"(?i)\.(mdx?|rst|txt|adoc|po|svg|out|log|snap|map)$|(^|/)(docs?|locales?|i18n|langs?|translations|messages|coverage|fixtures)/"
     r"|(openapi|swagger)[^/]*\.(json|ya?ml)$"
 )
 

@@ -3,10 +3,9 @@
 A call is marked as added or removed only if the other side has no trace of it.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterator, Sequence
 
-from reviewd.pages.diagrams.facts import ComparedStep, StepComparison, StepPair, align
+from reviewd.pages.diagrams.facts import ComparedStep, StepComparison, align
 from reviewd.pages.diagrams.graph import MapGraph, lines
 from reviewd.pages.diagrams.noise import is_noisy_call
 from reviewd.pages.diagrams.places import CodePlace, place_of
@@ -15,7 +14,8 @@ from reviewd.records.changemap import CallSite, Mark, Node
 from reviewd.records.diff import Side
 from reviewd.records.review import Review
 
-MAX_PAIRS = 10
+MAX_PAIRS = 7
+"""A longer list has only the calls that come or go."""
 MAX_NAME_LENGTH = 32
 """A longer name is shown without its owner."""
 SHORT_EDIT = 12
@@ -37,14 +37,13 @@ class CallComparer:
         before, after = (list(self._steps(node, side)) for side in (Side.OLD, Side.NEW))
         if lines(node) <= SHORT_EDIT or not (before and after and self._differ(before, after)):
             return None
+        name = signed(node.change, node.name, place_of(node))
         pairs = list(align(before, after))
-        if len(pairs) > MAX_PAIRS and not any(map(_is_marked, pairs)):
-            return None
-        title = [
-            signed(node.change, node.name, place_of(node)),
-            Span("calls that were resolved, each at its first use"),
-        ]
-        return StepComparison(title, _shortened(pairs) if len(pairs) > MAX_PAIRS else pairs)
+        if len(pairs) <= MAX_PAIRS:
+            return StepComparison([name, Span("calls that were resolved, each at its first use")], pairs)
+        gone, new = ([step for step in steps if step.mark is not Mark.UNCHANGED] for steps in (before, after))
+        pairs = list(align(_shortened(gone), _shortened(new)))
+        return StepComparison([name, Span("resolved calls that come or go")], pairs) if pairs else None
 
     def _differ(self, before: Sequence[ComparedStep], after: Sequence[ComparedStep]) -> bool:
         old, new = ([step for step in steps if step.key in self._own_symbols] for steps in (before, after))
@@ -96,23 +95,5 @@ def _step(caller: Node, call: CallSite, side: Side) -> ComparedStep:
     return ComparedStep(text, place=CodePlace(path, call.line, caller.name, side), target=_key(call))
 
 
-def _shortened(pairs: Sequence[StepPair]) -> list[StepPair]:
-    """Replaces each run of rows without a mark with one row, and likewise those for which there is no room."""
-    runs: list[list[StepPair]] = []
-    for is_marked, group in groupby(pairs, _is_marked):
-        run = list(group)
-        runs += [[pair] for pair in run] if is_marked else [run]
-    rows = [run[0] if _is_marked(run[0]) else _folded(run, "calls on both sides") for run in runs]
-    if len(rows) <= MAX_PAIRS + 1:
-        return rows
-    return [*rows[:MAX_PAIRS], _folded((pair for run in runs[MAX_PAIRS:] for pair in run), "more calls")]
-
-
-def _is_marked(pair: StepPair) -> bool:
-    return any(step and step.mark is not Mark.UNCHANGED for step in pair)
-
-
-def _folded(pairs: Iterable[StepPair], remark: str) -> StepPair:
-    return StepPair(
-        *(ComparedStep("", remark=f"⋯ {remark}") if any(side) else None for side in zip(*pairs, strict=True))
-    )
+def _shortened(steps: Sequence[ComparedStep]) -> Sequence[ComparedStep]:
+    return steps if len(steps) <= MAX_PAIRS else [*steps[: MAX_PAIRS - 1], ComparedStep("", remark="and more")]
