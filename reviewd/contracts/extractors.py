@@ -34,5 +34,5 @@ EXTRACTORS: list[Extractor] = [
     Extractor("settings", find_setting_changes),
     Extractor("packages", find_package_changes),
     Extractor("CI jobs", find_job_changes),
-    Extractor("public API", find_api_changes),
+    Extractor("exported names", find_api_changes),
 ]

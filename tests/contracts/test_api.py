@@ -68,10 +68,10 @@ def test_a_function_with_a_new_name_and_its_old_body_is_renamed(api):
     assert (contract.change, contract.old_name, contract.name) == ("renamed", "total", "sum_up")
 
 
-def test_the_props_of_an_exported_component_are_public(api):
+def test_props_that_are_not_exported_are_listed_under_their_component(api):
     template = "interface Props {\n  PART\n}\nexport function Chart(props: Props) {}\n"
     [contract] = api("tsx", template.replace("PART", "a: string"), template.replace("PART", "a?: string"))
-    assert (contract.name, contract.parts_added) == ("Props", ["a?: string"])
+    assert (contract.name, contract.parts_added) == ("Chart", ["a?: string"])
 
 
 def test_parameters_in_another_order_are_a_change(api):
@@ -126,7 +126,7 @@ def test_an_implemented_interface_is_told_from_a_base_class(api):
 
 def test_what_configures_the_wrapper_of_a_default_export_is_not_public(api):
     source = "const total = (%s) => 1\nconst Chart = (%s) => 1\nexport default connect(total)(Chart)\n"
-    assert [contract.name for contract in api("ts", source % ("a", "a"), source % ("b", "b"))] == ["Chart"]
+    assert [contract.name for contract in api("ts", source % ("a", "a"), source % ("a, b", "a, b"))] == ["Chart"]
 
 
 def test_a_field_that_moves_to_a_base_class_is_not_removed(api):

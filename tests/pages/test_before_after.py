@@ -56,7 +56,7 @@ def test_a_job_shows_only_the_access_that_comes_or_goes():
 
 def test_public_api_shows_the_parts_that_come_and_go():
     props = contract("api", "RowProps", "changed", parts_removed=["onSave"], parts_added=["busy?: boolean"])
-    assert rows(compare([], contracts=[props])) == {"API": ["RowProps", "− onSave + busy?: boolean"]}
+    assert rows(compare([], contracts=[props])) == {"exported": ["RowProps", "− onSave + busy?: boolean"]}
 
 
 def test_a_round_stored_without_contracts_shows_what_differs_in_a_signature():
@@ -131,7 +131,7 @@ def test_a_template_that_holds_more_than_any_function_comes_second_and_prose_las
 def test_a_long_parameter_is_matched_by_its_name_and_not_by_its_modifiers():
     old = "private readonly endpoint: {host?: string; port?: number; pathname?: string}"
     changed = contract("api", "Client", "changed", parts_removed=[old], parts_added=["private url: string"])
-    assert rows(compare([], contracts=[changed]))["API"][1].endswith("… + private url: string")
+    assert rows(compare([], contracts=[changed]))["exported"][1].endswith("… + private url: string")
 
 
 def test_a_call_that_moves_into_a_new_function_is_not_lost():
@@ -199,7 +199,7 @@ def test_what_lies_beyond_the_cut_of_a_long_parameter_neither_comes_nor_goes():
     old = "options: {isShared: boolean; url: string; size: number; ma…"
     new = "options: {isShared: boolean; size: number; mail: boolean; x…"
     changed = contract("api", "show", "changed", parts_removed=[old], parts_added=[new])
-    assert rows(compare([], contracts=[changed]))["API"] == ["show", "options: {…; url: string; … → options: {…"]
+    assert rows(compare([], contracts=[changed]))["exported"] == ["show", "options: {…; url: string; … → options: {…"]
 
 
 def test_a_packages_new_version_is_not_stated_again_as_a_repeated_edit():
@@ -263,7 +263,7 @@ def test_a_new_option_with_a_callback_comes_before_edited_functions():
 def test_a_new_member_is_listed_once():
     props = contract("api", "Props", "changed", parts_added=["onSave?: () => void"])
     diagram = compare([], contracts=[props, contract("api", "Props.onSave")])
-    assert rows(diagram) == {"API": ["Props", "+ onSave?: () => void"]}
+    assert rows(diagram) == {"exported": ["Props", "+ onSave?: () => void"]}
 
 
 def test_a_renamed_function_is_one_edit():

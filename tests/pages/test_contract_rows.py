@@ -2,8 +2,9 @@
 
 import pytest
 
+from reviewd.pages.diagrams.contracts import has_only_packages
 from reviewd.records.contract import JobAccess
-from tests.pages.samples import contract, file_node, node
+from tests.pages.samples import contract, file_node, node, review_of
 from tests.pages.test_before_after import compare, rows
 
 
@@ -24,7 +25,7 @@ from tests.pages.test_before_after import compare, rows
 )
 def test_an_altered_part_reads_as_before_and_after(path, removed, added, lines):
     changed = contract("api", "load", "changed", path=path, parts_removed=removed, parts_added=added)
-    assert rows(compare([], contracts=[changed])) == {"API": ["load", *lines]}
+    assert rows(compare([], contracts=[changed])) == {"exported": ["load", *lines]}
 
 
 def test_a_long_signature_keeps_its_name_and_its_brackets():
@@ -49,7 +50,7 @@ def test_a_signature_whose_style_changes_has_no_row(old, new, is_shown):
 
 def test_a_default_export_is_called_after_its_file():
     added = contract("api", "default", path="js/star.js")
-    assert rows(compare([], contracts=[added])) == {"API": ["+ default export of star.js"]}
+    assert rows(compare([], contracts=[added])) == {"exported": ["+ default export of star.js"]}
 
 
 def test_a_setting_is_only_known_to_be_read():
@@ -68,3 +69,26 @@ def test_a_workflow_whose_access_stays_is_shown_as_its_edit():
     job = contract("job", "ci.yml: test", "changed", path="ci.yml", old_access=access, access=access)
     diagram = compare([file_node("~ci.yml")], contracts=[job])
     assert (rows(diagram), [edit.name for edit in diagram.edits]) == ({}, ["ci.yml"])
+
+
+def test_long_parts_that_start_alike_are_shown_where_they_differ():
+    start = "OIDC struct " + "very long " * 12
+    changed = contract("api", "A", "changed", parts_removed=[f"{start}Old…"], parts_added=[f"{start}New…"])
+    assert rows(compare([], contracts=[changed]))["exported"] == ["A", "OIDC …Old… → OIDC …New…"]
+
+
+def test_a_package_has_the_path_of_its_manifest():
+    [group] = compare([], contracts=[contract("package", "astro", path="docs/package.json")]).groups
+    assert [span.text for span in group.facts[0].remark] == ["docs/package.json"]
+
+
+def test_the_list_of_exported_names_says_what_it_may_lack():
+    [group] = compare([], contracts=[contract("api", "pay")]).groups
+    assert "may be left out" in group.note
+
+
+@pytest.mark.parametrize(("added", "removed", "is_explained"), [(1, 1, True), (2, 1, False), (1, 2, False)])
+def test_a_manifest_is_explained_only_if_each_line_has_a_row(added, removed, is_explained):
+    manifest = file_node("~Pipfile").but(added=added, removed=removed)
+    review = review_of([manifest], contracts=[contract("package", "a", "changed", path="Pipfile")])
+    assert has_only_packages(manifest, review) is is_explained

@@ -9,7 +9,8 @@ from reviewd.changemap.values import Definition
 from reviewd.contracts.api.edits import DeclarationEdit, declaration_edits
 from reviewd.contracts.api.kept import doubt_about_method, is_bound_at, is_still_inherited
 from reviewd.contracts.api.parts import Part, find_declaration, missing_from
-from reviewd.contracts.api.visibility import is_exported, is_private, is_public, source_of
+from reviewd.contracts.api.sameness import without_same_parts, without_unknown_parts
+from reviewd.contracts.api.visibility import functions_taking, is_exported, is_private, is_public, source_of
 from reviewd.contracts.compare import Declaration, contract_of
 from reviewd.contracts.doubts import Doubt
 from reviewd.contracts.index import ContractIndex
@@ -20,7 +21,7 @@ from reviewd.records.diff import Side
 
 _MAX_SIGNATURE_LENGTH = 120
 _LEADING_ANNOTATIONS = re.compile(r"^(\[.*?\]\s+|@\w+(\(.*?\))?\s+)+")
-_INSTANCE_ATTRIBUTE = re.compile(r"\bself\.(\w+)(?::[^=\n]+)? = ")
+_MAY_BE_IN_OTHER_TYPE = "fields or props seem to come or go, but a type that is not read may supply them"
 
 
 def find_api_changes(index: ContractIndex) -> Iterator[Contract | Doubt]:
@@ -34,12 +35,33 @@ def find_api_changes(index: ContractIndex) -> Iterator[Contract | Doubt]:
         versions = [each for each in (edit.old, edit.new) if each]
         if any(_is_part_of_type(each, whole) for each in versions):
             continue
-        contract = _contract(index, edit)
-        if contract is None:
-            continue
-        needs_user = contract.change is not ContractChange.CHANGED
-        if any(is_public(index, each, needs_user=needs_user) for each in versions) and not _is_kept(index, edit):
-            yield _doubt(index, edit) or contract.but(node=index.code.at_head(versions[-1]).id)
+        yield from _differences(index, without_same_parts(index, edit), versions)
+
+
+def _differences(
+    index: ContractIndex, edit: DeclarationEdit, versions: Sequence[Definition]
+) -> Iterator[Contract | Doubt]:
+    known = without_unknown_parts(index, edit)
+    contract = _contract(index, known)
+    if contract is None and known == edit:
+        return
+    needs_user = contract is not None and contract.change is not ContractChange.CHANGED
+    if not any(is_public(index, each, needs_user=needs_user) for each in versions):
+        function = None if needs_user else _function_with_props(index, edit)
+        if function is None:
+            return
+        contract = contract and contract.but(name=function)
+    if known != edit:
+        yield Doubt(versions[-1].file.path, _MAY_BE_IN_OTHER_TYPE)
+    if contract and not _is_kept(index, edit):
+        yield _doubt(index, edit) or contract.but(node=index.code.at_head(versions[-1]).id)
+
+
+def _function_with_props(index: ContractIndex, edit: DeclarationEdit) -> str | None:
+    """Returns the name of a public function that, at both commits, takes a type which its file does not export."""
+    if not edit.old or not edit.new or is_private(index, edit.new):
+        return None
+    return min(functions_taking(index, edit.old) & functions_taking(index, edit.new), default=None)
 
 
 def _as_seen_from_outside(index: ContractIndex, edit: DeclarationEdit) -> DeclarationEdit:
@@ -95,8 +117,7 @@ def _contract(index: ContractIndex, edit: DeclarationEdit) -> Contract | None:
     before, after = _shown(edit.old_parts), _shown(edit.new_parts)
     if not edit.old or not edit.new:
         return contract.but(parts_removed=before, parts_added=after)
-    old_parts = _unless_kept(index, edit.old_parts, edit.new_parts, edit.new)
-    new_parts = _unless_kept(index, edit.new_parts, edit.old_parts, edit.old)
+    old_parts, new_parts = edit.old_parts, edit.new_parts
     opened, closed = _made_public(old_parts, new_parts), _made_public(new_parts, old_parts)
     old_parts, new_parts = (
         [part for part in parts if part.name not in opened + closed] for parts in (old_parts, new_parts)
@@ -123,22 +144,6 @@ def _contract(index: ContractIndex, edit: DeclarationEdit) -> Contract | None:
 def _made_public(before: Sequence[Part], after: Sequence[Part]) -> list[str]:
     private = {part.name for part in before if part.is_private} - {part.name for part in before if not part.is_private}
     return [part.name for part in after if part.name in private and not part.is_private]
-
-
-def _unless_kept(
-    index: ContractIndex, parts: Sequence[Part], other_parts: Sequence[Part], other: Definition
-) -> list[Part]:
-    """Leaves out fields that are a method, a getter, inherited or set on `self` at the other commit."""
-    members = (other.file.facts.symbols[number] for number in other.file.lookup.symbols_in(other.symbol.name))
-    methods = {symbol.bare for symbol in members if symbol.kind is NodeKind.FUNCTION}
-    if other.file.suffix == ".py":
-        lines = other.file.snapshot.text(other.file.path).split("\n")[other.symbol.line - 1 : other.symbol.end_line]
-        methods.update(_INSTANCE_ATTRIBUTE.findall("\n".join(lines)))
-    if other.symbol.kind is NodeKind.TYPE:
-        for ancestor in index.code.linker.resolver.lineage(other)[1:]:
-            methods.update(ancestor.file.facts.members.get(ancestor.symbol.name, ()))
-    methods -= {part.name for part in other_parts}
-    return [part for part in parts if not (part.is_field and part.name in methods)]
 
 
 def _shown(parts: Sequence[Part]) -> list[str]:

@@ -72,7 +72,7 @@ def is_still_inherited(index: ContractIndex, removed: Definition) -> bool:
         return False
     if index.code.linker.resolver.member(type_, removed.symbol.bare) is not None:
         return True
-    has_same_bases = _bases(index, type_) == _bases(index, _owner_at(index, removed, Side.OLD))
+    has_same_bases = bases_of(index, type_) == bases_of(index, _owner_at(index, removed, Side.OLD))
     return has_same_bases and bool(_OVERRIDE.search(removed.symbol.signature))
 
 
@@ -82,27 +82,28 @@ def doubt_about_method(index: ContractIndex, method: Definition, side: Side) -> 
     if type_ is None or own_type is None:
         return None
     may_be_inherited = side is Side.NEW and _gains_library_base(index, own_type, type_)
-    is_generated = _GENERATED.fullmatch(method.symbol.bare) and _markers(index, type_) - _markers(index, own_type)
+    is_generated = _GENERATED.fullmatch(method.symbol.bare) and markers_of(index, type_) - markers_of(index, own_type)
     return Doubt(type_.file.path, _MAY_BE_SUPPLIED) if may_be_inherited or is_generated else None
 
 
 def _gains_library_base(index: ContractIndex, old: Definition, new: Definition) -> bool:
     if not index.code.linker.resolver.has_unknown_base(new):
         return False
-    return bool(_bases(index, new) - _bases(index, old))
+    return bool(bases_of(index, new) - bases_of(index, old))
 
 
-def _bases(index: ContractIndex, type_: Definition | None) -> set[str]:
+def bases_of(index: ContractIndex, type_: Definition | None) -> set[str]:
     parts = parts_of(source_of(index, type_), type_.symbol) if type_ else []
     return {part.text for part in parts if not part.is_field}
 
 
-def _markers(index: ContractIndex, type_: Definition) -> set[str]:
-    """Returns the words of a type's annotations, decorators and attributes, which may generate methods."""
-    declaration = find_declaration(source_of(index, type_), type_.symbol)
+def markers_of(index: ContractIndex, definition: Definition) -> set[str]:
+    """Returns the words of a symbol's annotations, decorators and attributes."""
+    declaration = find_declaration(source_of(index, definition), definition.symbol)
     if declaration is None:
         return set()
-    nodes = [each for child in declaration.children if child.type == "modifiers" for each in child.named_children]
+    lists = [child for child in declaration.children if child.type in ("modifiers", "attribute_list")]
+    nodes = [each for child in lists for each in child.named_children]
     sibling = declaration.prev_named_sibling
     while sibling and sibling.type in ("decorator", "attribute_item"):
         nodes.append(sibling)

@@ -45,6 +45,7 @@ _WORD_CHARACTER = re.compile(rb"[\w$]")
 _STYLE = str.maketrans({"'": '"', ";": ",", " ": None})
 _CONSTRUCTOR_NAMES = ("new", "constructor")
 """What the map calls a constructor that is written with the name of its type."""
+_RECEIVER = re.compile(r"(self|cls|this)\s*(:|$)")
 _NAME = re.compile(r"[#\w$]+")
 
 
@@ -57,11 +58,13 @@ class Part(NamedTuple):
     line: int
     is_field: bool = False
     is_private: bool = False
+    is_prop: bool = False
+    """It is one key of a destructured parameter."""
 
     @property
     def key(self) -> str:
         """What is compared: the text, whatever its spacing and its style of quotes."""
-        return self.text.translate(_STYLE).replace(":|", ":")
+        return self.text.translate(_STYLE).replace(":|", ":").replace("interface{}", "any")
 
 
 def missing_from(others: Sequence[Part], parts: Sequence[Part]) -> list[Part]:
@@ -82,8 +85,25 @@ def parts_of(source: SourceText, symbol: Symbol) -> list[Part]:
     if declaration is None or symbol.kind is NodeKind.VALUE or declaration.type == "property_signature":
         return []
     if symbol.kind is NodeKind.FUNCTION:
-        return list(_function_parts(declaration))
-    return [*_bases(declaration), *_type_parts(declaration, source.path)]
+        parts = list(_function_parts(declaration))
+    else:
+        value = declaration.child_by_field_name("value")
+        type_ = value if value and value.type == "class" else declaration
+        parts = [*_bases(type_), *_type_parts(type_, source.path)]
+    return list(map(_unquoted, parts)) if source.path.endswith(".py") else parts
+
+
+def is_alias(source: SourceText, symbol: Symbol) -> bool:
+    declaration = find_declaration(source, symbol)
+    return declaration is not None and declaration.type == "type_alias_declaration"
+
+
+def _unquoted(part: Part) -> Part:
+    """Quotes in a Python annotation only delay its evaluation, unless it holds values."""
+    annotated, equals, default = part.text.partition("=")
+    if re.search(r"Literal|Annotated|\(", annotated):
+        return part
+    return part._replace(text=re.sub("[\"']", "", annotated) + equals + default)
 
 
 def as_one_part(source: SourceText, symbol: Symbol) -> Part:
@@ -146,8 +166,9 @@ def _function_parts(declaration: Node) -> Iterator[Part]:
     if parameters and parameters.type == "function_value_parameters":
         yield from _kotlin_parameters(parameters)
     else:
-        for parameter in _children(parameters) or loose:
-            yield from _parameter_parts(parameter)
+        for position, parameter in enumerate(_children(parameters) or loose):
+            if position or not _RECEIVER.match(text_of(parameter)):
+                yield from _parameter_parts(parameter)
     if result := next(filter(None, map(function.child_by_field_name, _RESULT_FIELDS)), None):
         yield Part("returns", _shorten(f"returns {text_of(result).lstrip(': ')}"), line_of(result))
 
@@ -179,11 +200,12 @@ def _parameter_parts(parameter: Node) -> Iterator[Part]:
         if annotation and annotation.type != "object_type":
             yield Part("props", _shorten(f"props: {text_of(annotation)}"), line_of(annotation))
         else:
-            yield from (Part(_name_of(prop), _text(prop), line_of(prop)) for prop in _children(annotation or pattern))
+            for prop in _children(annotation or pattern):
+                yield Part(_name_of(prop), _text(prop), line_of(prop), is_prop=True)
     elif len(names := parameter.children_by_field_name("name")) > 1 and parameter.type == "parameter_declaration":
         for name in map(text_of, names):  # Go's `a, b int`
             yield Part(name, _shorten(f"{name} {field_text(parameter, 'type')}"), line_of(parameter))
-    elif text_of(parameter) not in ("self", "cls"):
+    else:
         yield Part(_name_of(parameter), _text(parameter), line_of(parameter))
 
 
@@ -203,8 +225,12 @@ def _bases(declaration: Node) -> Iterator[Part]:
 def _type_parts(declaration: Node, path: str) -> Iterator[Part]:
     aliased = declaration.child_by_field_name("value")
     if aliased and not _FIELD_CONTAINERS.fullmatch(aliased.type):
-        yield from (Part(_text(option), _text(option), line_of(option)) for option in _union_options(aliased))
+        options = _operands(aliased, "union_type")
+        yield from (Part(_text(option), _text(option), line_of(option)) for option in options)
         return
+    for operand in _operands(aliased, "intersection_type") if aliased else ():
+        if not _FIELD_CONTAINERS.fullmatch(operand.type):
+            yield Part(f"extends {_text(operand)}", f"extends {_text(operand)}", line_of(operand))
     for node in _fields(declaration):
         if node.type == "call":  # Ruby's `attr_reader :total`
             symbols = _children(node.child_by_field_name("arguments"))
@@ -218,11 +244,11 @@ def _type_parts(declaration: Node, path: str) -> Iterator[Part]:
             yield Part(name, own_text, line_of(node), is_field=True, is_private=_is_private(node, name, path))
 
 
-def _union_options(node: Node) -> list[Node]:
+def _operands(node: Node, operation: str) -> list[Node]:
     options, pending = [], [node]
     while pending:
         current = pending.pop()
-        if current.type == "union_type":
+        if current.type == operation:
             pending += reversed(_children(current))
         else:
             options.append(current)

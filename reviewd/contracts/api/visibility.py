@@ -1,10 +1,11 @@
 """Decides whether a symbol is public.
 
-It is if its language lets other files use it, and either its package publishes it or another file names it. A type in
-the signature of a public function, such as a component's props, is public too.
+It is if its language lets other files use it, and either its package publishes it or another file names it. An exported
+type in the signature of a public function is public too.
 """
 
 import re
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from tree_sitter import Node
@@ -12,7 +13,7 @@ from tree_sitter import Node
 from reviewd.changemap.facts import EXPORTS
 from reviewd.changemap.index import PUBLIC
 from reviewd.changemap.values import Definition
-from reviewd.contracts.api.parts import find_declaration
+from reviewd.contracts.api.parts import find_declaration, parts_of
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.routes.handlers import routes_of
 from reviewd.contracts.syntax import SourceText, text_of
@@ -45,7 +46,7 @@ def is_public(index: ContractIndex, definition: Definition, *, needs_user: bool 
         owner = index.code.linker.resolver.owner(definition)
         is_used = is_used or symbol.bare in file.language.constructors
         return is_used and (owner is None or owner == definition or is_public(index, owner))
-    return (is_used and is_exported(index, definition)) or _is_in_public_signature(index, definition)
+    return is_exported(index, definition) and (is_used or any(_public_functions_naming(index, definition)))
 
 
 def is_private(index: ContractIndex, definition: Definition) -> bool:
@@ -112,9 +113,19 @@ def _is_named_elsewhere(definition: Definition) -> bool:
     return any(not other.test for other in others)
 
 
-def _is_in_public_signature(index: ContractIndex, type_: Definition) -> bool:
+def functions_taking(index: ContractIndex, type_: Definition) -> set[str]:
+    """Returns the names of the public functions in a type's file that have a parameter of that type."""
+    annotation = re.compile(rf": (Readonly<)?{re.escape(type_.symbol.name)}\b(?!\[)")
+    return {
+        function.symbol.name
+        for function in _public_functions_naming(index, type_)
+        if any(annotation.search(part.text) for part in parts_of(source_of(index, function), function.symbol))
+    }
+
+
+def _public_functions_naming(index: ContractIndex, type_: Definition) -> Iterator[Definition]:
     if type_.symbol.kind is not NodeKind.TYPE:
-        return False
+        return
     word = re.compile(rf"\b{re.escape(type_.symbol.name)}\b")
     functions = (Definition(type_.file, number) for number in type_.file.lookup.functions_naming(type_.symbol.bare))
-    return any(word.search(function.symbol.signature) and is_public(index, function) for function in functions)
+    yield from (each for each in functions if word.search(each.symbol.signature) and is_public(index, each))

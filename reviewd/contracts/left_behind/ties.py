@@ -95,8 +95,16 @@ def receiver_types(search: NameSearch, occurrence: Occurrence) -> Sequence[Defin
 
 def is_undefined(search: NameSearch, occurrence: Occurrence, excused: Collection[Occurrence] = ()) -> bool:
     """Whether nothing at the head may still give the name a meaning. Other tests' mocks give it none."""
-    others = (each for each in search.occurrences(occurrence.name) if each not in excused)
-    return not any(_may_define(each) for each in others if each.path == occurrence.path or not is_test(each.path))
+    others = [each for each in search.occurrences(occurrence.name) if each not in excused]
+    if any(_may_define(each) for each in others if each.path == occurrence.path or not is_test(each.path)):
+        return False
+    # A test may mean another test's helper, which a glob import or its package gives it.
+    return not (is_test(occurrence.path) and any(_is_declaration(search, each) for each in others))
+
+
+def _is_declaration(search: NameSearch, occurrence: Occurrence) -> bool:
+    file = search.index.code.head.files.get(occurrence.path) if occurrence.role is Role.DEFINITION else None
+    return file is not None and file.facts.symbols[file.symbol_at(occurrence.line)].bare == occurrence.name
 
 
 def _may_define(occurrence: Occurrence) -> bool:

@@ -6,6 +6,7 @@ from functools import partial
 
 from reviewd.changemap.values import Definition
 from reviewd.contracts.api.edits import DeclarationEdit
+from reviewd.contracts.api.sameness import has_unread_base
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.left_behind.occurrences import NameSearch, Occurrence, Role
 from reviewd.contracts.left_behind.old_names import OldName, is_distinctive
@@ -31,7 +32,7 @@ def old_field_names(index: ContractIndex, edit: DeclarationEdit) -> Iterator[Old
     gains_base = any(
         not part.is_field and part.text not in {old.text for old in edit.old_parts} for part in edit.new_parts
     )
-    if gains_base and (edit.new.symbol.type or index.code.linker.resolver.has_unknown_base(edit.new)):
+    if gains_base and (edit.new.symbol.type or has_unread_base(index, edit.new)):
         return
     for name, part in before.items():
         if name not in after and not _is_still_member(index, edit.new, name):

@@ -2,15 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
+from reviewd.changemap.paths import is_test
 from reviewd.contracts.compare import Declaration, contract_of
 from reviewd.contracts.doubts import Doubt, edited_lines
 from reviewd.contracts.files import FileReader
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.packages.ecosystems import bundler, cargo, go, gradle, maven, npm, nuget, python
-from reviewd.contracts.packages.manifests import PackageEntry
+from reviewd.contracts.packages.indirect import direct_facts
+from reviewd.contracts.packages.manifests import ManifestFact, PackageEntry
 from reviewd.contracts.packages.projects import failed_counterpart, project_of, unread_counterpart
 from reviewd.contracts.packages.versions import ResolvedPackage, is_new_major_version, resolve_versions
 from reviewd.records.contract import Contract, ContractChange, ContractKind, ContractNote
@@ -38,7 +40,9 @@ _ByManifest = dict[str, dict[str, ResolvedPackage]]
 def find_package_changes(index: ContractIndex) -> Iterator[Contract | Doubt]:
     for readers in ECOSYSTEMS:
         if index.is_touched(*readers):
-            before, after = _packages(index, readers, Side.OLD), _packages(index, readers, Side.NEW)
+            yield from _test_manifests(index, readers)
+            yield from _go_replacements(index) if go.MANIFESTS in readers else ()
+            before, after = map(_packages, direct_facts(index.base.facts(*readers), index.head.facts(*readers)))
             for key in after | before:
                 contracts = []
                 for old, new in _differences(before.get(key, {}), after.get(key, {})):
@@ -52,13 +56,27 @@ def find_package_changes(index: ContractIndex) -> Iterator[Contract | Doubt]:
                 yield from {_edit_of(each): each for each in reversed(contracts)}.values()
 
 
+def _test_manifests(index: ContractIndex, readers: tuple[FileReader[Any], ...]) -> Iterator[Doubt]:
+    """Without these, the list of the other manifests' packages would look complete."""
+    patterns = [reader.paths for reader in readers if reader is not python.SCRIPTS]
+    for path in filter(is_test, index.changed_paths):
+        if any(re.search(pattern, path) for pattern in patterns):
+            yield Doubt(path, "the manifests of tests are not read")
+
+
+def _go_replacements(index: ContractIndex) -> Iterator[Doubt]:
+    paths = go.MANIFESTS.select(index.changed_paths)
+    lines = (line for side in Side for line in edited_lines(index, side, paths))
+    yield from (Doubt(line.path, "its `replace` directives are not read") for line in lines if "=>" in line.text)
+
+
 def _edit_of(contract: Contract) -> Hashable:
     return contract.change, contract.before, contract.after, tuple(contract.parts_removed), tuple(contract.parts_added)
 
 
-def _packages(index: ContractIndex, readers: tuple[FileReader[Any], ...], side: Side) -> dict[str, _ByManifest]:
+def _packages(facts: Sequence[ManifestFact]) -> dict[str, _ByManifest]:
     packages: dict[str, _ByManifest] = defaultdict(lambda: defaultdict(dict))
-    for package in resolve_versions(index.commit(side).facts(*readers)):
+    for package in resolve_versions(facts):
         entry = package.entry
         # In Go, each major version has a module path of its own.
         name = _GO_MAJOR_SUFFIX.sub("", entry.name) if entry.path.endswith("go.mod") else entry.name
@@ -82,16 +100,35 @@ def _differences(
         yield from zip(old_only, new_only, strict=False)
         kept = ((package, new[version]) for version, package in old.items() if version in new)
         yield from (pair for pair in kept if pair[0].features != pair[1].features)
+        if old and new:
+            yield from ((package, None) for package in _other_modules(old_only[len(new_only) :], new))
+            yield from ((None, package) for package in _other_modules(new_only[len(old_only) :], old))
         dropped += [] if new else old_only
         added += [] if old else new_only
     if dropped and added:
         old_versions = {package.version for package in dropped}
         yield from ((dropped[0], package) for package in added if package.version not in old_versions)
     else:
-        # A project may list a package in several manifests. It comes with the first, and goes with the last.
-        old_projects, new_projects = set(map(project_of, before)), set(map(project_of, after))
-        yield from ((package, None) for package in dropped if project_of(package.entry.path) not in new_projects)
-        yield from ((None, package) for package in added if project_of(package.entry.path) not in old_projects)
+        yield from ((package, None) for package in _once_per_project(dropped, after))
+        yield from ((None, package) for package in _once_per_project(added, before))
+
+
+def _other_modules(packages: Sequence[ResolvedPackage], others: dict[str, ResolvedPackage]) -> list[ResolvedPackage]:
+    """A Go module may require two major versions of a package, each under its own name."""
+    names = {other.entry.name.lower() for other in others.values()}
+    return [package for package in packages if package.entry.name.lower() not in names]
+
+
+def _once_per_project(packages: Sequence[ResolvedPackage], others: _ByManifest) -> list[ResolvedPackage]:
+    """A package comes with the first of a project's manifests, and goes with the last. A new URL is always listed."""
+    other_projects = set(map(project_of, others))
+    other_versions = {version for versions in others.values() for version in versions}
+    found: dict[str, ResolvedPackage] = {}
+    for package in sorted(packages, key=lambda each: not each.version):
+        project = project_of(package.entry.path)
+        if project not in other_projects or ("://" in package.version and package.version not in other_versions):
+            found.setdefault(project, package)
+    return list(found.values())
 
 
 def _follows_its_manifest(index: ContractIndex, old: ResolvedPackage | None, new: ResolvedPackage | None) -> bool:

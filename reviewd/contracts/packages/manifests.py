@@ -13,6 +13,8 @@ from reviewd.contracts.syntax import SourceText, UnreadableFile
 class PackageRole(Enum):
     DIRECT = auto()
     """A dependency of the manifest's project."""
+    INDIRECT = auto()
+    """The manifest marks it as one that only other packages need."""
     CENTRAL = auto()
     """An entry in a central list, which gives its version to the dependencies that state none."""
     LOCKED = auto()

@@ -5,9 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from reviewd.changemap.values import Definition
+from reviewd.contracts.api.kept import bases_of, markers_of
 from reviewd.contracts.doubts import Doubt, EditedLine, edited_lines, opposite, path_at
 from reviewd.contracts.index import ContractIndex
-from reviewd.contracts.routes.handlers import definition_at, handler_of
+from reviewd.contracts.routes.handlers import definition_at, handler_of, routes_of
 from reviewd.contracts.routes.languages.rust import without_tests
 from reviewd.contracts.routes.paths import normalize_path, without_parameter_names
 from reviewd.contracts.routes.stacks import Stack
@@ -44,10 +46,37 @@ class RouteDoubts:
                 return Doubt(other.path, _UNKNOWN_REGISTRATION)
         if line := self._unread_registration(route):
             return Doubt(line.path, _UNKNOWN_REGISTRATION)
+        if handler := self._handler_with_unread_route(route):
+            return Doubt(handler.file.path, _UNKNOWN_REGISTRATION)
         for path, prefix in self._library_mounts:
             if path == route.path and f"{_comparable(route.own_path)}/".startswith(f"{prefix}/"):
                 return Doubt(path, _LIBRARY_ROUTES)
         return None
+
+    def _handler_with_unread_route(self, route: WholeRoute) -> Definition | None:
+        """Returns the other commit's handler, if it has no known route and something there may give it one."""
+        handler = handler_of(self._index, self._stack, self._side, route)
+        other = handler and self._counterpart(handler)
+        if not handler or not other or routes_of(self._index, other):
+            return None
+        own_type, other_type = map(self._index.code.linker.resolver.owner, (handler, other))
+        has_other_base = bases_of(self._index, other_type) - bases_of(self._index, own_type)
+        has_other_marker = markers_of(self._index, other) - markers_of(self._index, handler)
+        return other if has_other_base or has_other_marker or self._is_passed_on(other, route) else None
+
+    def _counterpart(self, handler: Definition) -> Definition | None:
+        path = path_at(self._index, self._other_side, handler.file.path)
+        file = self._index.commit(self._other_side).snapshot.files.get(path)
+        names = [symbol.name for symbol in file.facts.symbols] if file else []
+        is_there = handler.symbol.name and handler.symbol.name in names
+        return Definition(file, names.index(handler.symbol.name)) if file and is_there else None
+
+    def _is_passed_on(self, handler: Definition, route: WholeRoute) -> bool:
+        """Whether an edited line of the route's file has the handler as an argument, at the other commit."""
+        argument = re.compile(rf"[(,]\s*(?:\w+(?:\.|::))*{re.escape(handler.symbol.bare)}\s*[,)]")
+        lines = edited_lines(self._index, self._other_side, {path_at(self._index, self._other_side, route.path)})
+        read = {(each.path, each.line) for each in self._other_table.routes}
+        return any(argument.search(line.text) and (line.path, line.number) not in read for line in lines)
 
     @cached_property
     def _library_mounts(self) -> list[tuple[str, str]]:

@@ -9,6 +9,26 @@ from reviewd.contracts.tables.differences import SchemaDifference
 from reviewd.contracts.tables.schema import Schema, Table, TableColumn
 from reviewd.records.diff import Side
 
+_MIGRATION_PATH = re.compile(r"(?i)migrat|alembic|flyway|liquibase|upgrade|versions/|(?:^|/)v?\d+[_./-]")
+_SCHEMA_FILE = re.compile(r"(?i)\.(?:p?sql|ddl)$|(?:changelog|schema|structure).*\.(?:xml|hcl|rb|ya?ml)$")
+_DDL = re.compile(r"(?i)\b(?:alter|create|drop)\s+table\b|\b(?:add|drop|rename|modify)[ _]?column")
+
+
+def has_migrations(migrated: Schema) -> bool:
+    """False if the tables come only from a dump or from a script that sets up a new database."""
+    return any(_MIGRATION_PATH.search(table.path) for table in migrated.values())
+
+
+def may_be_migrated(index: ContractIndex, difference: SchemaDifference) -> bool:
+    """Whether the change edits a script, a dump or a statement that names the column, or else the table."""
+    versions = [each for each in (difference.old, difference.new) if each]
+    name = re.compile("|".join(rf"\b{re.escape(each.name)}\b" for each in versions), re.IGNORECASE)
+    paths = set(index.changed_paths)
+    scripts = {path for path in paths if _MIGRATION_PATH.search(path) or _SCHEMA_FILE.search(path)}
+    scripts -= {each.path for each in versions}
+    lines = (line for side in Side for line in edited_lines(index, side, paths) if name.search(line.text))
+    return any(line.path in scripts or _DDL.search(line.text) for line in lines)
+
 
 def doubt_about_model(index: ContractIndex, difference: SchemaDifference, other_schema: Schema) -> Doubt | None:
     """Judges what only models say has come or gone. `other_schema` is of the commit that seems to lack it."""

@@ -9,7 +9,7 @@ from reviewd.contracts.doubts import Doubt
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.tables.catalog import TableCatalog
 from reviewd.contracts.tables.differences import Renames, SchemaDifference, compare_schemas
-from reviewd.contracts.tables.doubts import doubt_about_deleted_sql, doubt_about_model
+from reviewd.contracts.tables.doubts import doubt_about_deleted_sql, doubt_about_model, has_migrations, may_be_migrated
 from reviewd.contracts.tables.guessed_renames import guess_column_renames, guess_table_renames
 from reviewd.contracts.tables.history import MigrationHistory
 from reviewd.contracts.tables.registry import MODEL_FRAMEWORKS, ModelFramework
@@ -53,7 +53,7 @@ class SchemaReconciler:
                 other_schema = self._catalog.models(framework, Side.OLD if difference.new else Side.NEW)
                 if doubt := doubt_about_model(self._index, difference, other_schema):
                     self.doubts.append(doubt)
-                elif self._lacks_migration(difference, framework):
+                elif self._lacks_migration(difference, framework) and not may_be_migrated(self._index, difference):
                     yield difference, ContractNote.NO_MIGRATION
                 else:
                     yield difference, None
@@ -123,6 +123,8 @@ class SchemaReconciler:
         if is_touched and not column_comes_or_goes:
             return False
         migrated = {key: table for schema in self._catalog.migrated_schemas(Side.NEW) for key, table in schema.items()}
+        if not has_migrations(migrated):
+            return False
         if known := migrated.get((difference.old_table or difference.table).name.lower()):
             was_dropped_earlier = difference.new is None and known.complete and not difference.is_in(migrated)
             return not was_dropped_earlier

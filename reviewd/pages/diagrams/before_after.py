@@ -12,6 +12,7 @@ from reviewd.pages.diagrams.calls import SHORT_EDIT, CallComparer
 from reviewd.pages.diagrams.contracts import (
     KIND_NAMES,
     contract_groups,
+    has_only_packages,
     signature_facts,
     whole_tables,
     without_doubles,
@@ -42,8 +43,6 @@ from reviewd.records.review import FileSummary, Review
 TITLE = "Before and after"
 GENERATED_LINES = 600
 """A longer edit to a file without symbols is mostly generated."""
-PACKAGE_SHARE = 0.8
-"""A manifest's edit is not shown if its packages account for this share of its added lines."""
 PANEL_ROWS = 44
 """About how many rows the facts, the calls and the edits have together."""
 MIN_EDIT_ROWS = 16
@@ -207,15 +206,10 @@ def _main_symbols(graph: MapGraph) -> list[Node]:
 
 def _edited_files(graph: MapGraph, review: Review) -> list[Node]:
     """Returns the files with edits outside any symbol, the most edited first, unless their packages say it all."""
-    packages = Counter(contract.path for contract in review.contracts if contract.kind is ContractKind.PACKAGE)
     files = []
     for node in (*graph.touched, *remainder_nodes(review)):
-        # What else changes in a go.mod are indirect requirements.
-        has_only_packages = packages[node.path] >= max(PACKAGE_SHARE * node.added, 1) or (
-            packages and node.path.endswith("go.mod")
-        )
         is_shown = node.change is not Mark.REMOVED and (graph.is_about_tests or not is_test(node))
-        if node.kind is NodeKind.FILE and is_shown and not has_only_packages:
+        if node.kind is NodeKind.FILE and is_shown and not has_only_packages(node, review):
             files.append(node)
     return sorted(files, key=lambda node: (is_secondary(node), -lines(node)))
 

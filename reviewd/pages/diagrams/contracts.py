@@ -14,6 +14,7 @@ from reviewd.pages.diagrams.declarations import (
     part_lines,
     shortened,
     signed_parts,
+    told_apart,
 )
 from reviewd.pages.diagrams.facts import OPEN_FACTS, Fact, FactGroup, WholeTable
 from reviewd.pages.diagrams.places import CodePlace, place_of
@@ -31,12 +32,15 @@ KIND_NAMES = {
     ContractKind.ROUTE: "route",
     ContractKind.SETTING: "setting",
     ContractKind.JOB: "CI job",
-    ContractKind.API: "API",
+    ContractKind.API: "exported",
     ContractKind.PACKAGE: "package",
 }
 
 READINGS = {ContractChange.ADDED: "now read", ContractChange.REMOVED: "no longer read"}
 """All that is known of a setting is whether the code reads it. It may have been set or documented before."""
+
+_GROUP_NOTES = {ContractKind.API: "Names that no other file uses may be left out."}
+_LONGEST_PATH = 40
 
 _SCRIPT = re.compile(r"\.([cm]?[jt]sx?|vue|svelte)$")
 _PARAMETER = re.compile(r"\{[^}]*\}")
@@ -100,10 +104,19 @@ def contract_groups(review: Review) -> Iterator[FactGroup]:
         facts = []
         for same in _grouped(contracts, row_key):
             fact = make_fact(same)
-            remark = [*_warnings(same), *(fact.remark or [Span(telling_path(same[0].path, paths))])]
+            remark = [*_warnings(same), *(fact.remark or [Span(_file_name(same[0], paths))])]
             facts.append(replace(fact, remark=remark, details=[*fact.details, *_left_behind(review, same)]))
         if facts:
-            yield FactGroup(label, facts, _room(kind, contracts))
+            yield FactGroup(label, facts, _room(kind, contracts), _GROUP_NOTES.get(kind, ""))
+
+
+def _file_name(contract: Contract, paths: Sequence[str]) -> str:
+    """A manifest's name alone would stand for the one at the root."""
+    if contract.kind is not ContractKind.PACKAGE:
+        return telling_path(contract.path, paths)
+    if len(contract.path) <= _LONGEST_PATH or contract.path.count("/") < 2:
+        return contract.path
+    return "/".join(["…", *contract.path.split("/")[-2:]])
 
 
 def _room(kind: ContractKind, contracts: Sequence[Contract]) -> int:
@@ -112,6 +125,19 @@ def _room(kind: ContractKind, contracts: Sequence[Contract]) -> int:
         return 10
     existing = sum(contract.change is not ContractChange.ADDED for contract in contracts)
     return min(max(existing, 3), OPEN_FACTS)
+
+
+def has_only_packages(file: Node, review: Review) -> bool:
+    """Whether the rows of packages account for each line that a manifest gains or loses."""
+    packages = [contract for contract in review.contracts if contract.kind is ContractKind.PACKAGE]
+    if any(entry.path == file.path for entry in review.not_examined):
+        return False
+    if file.path.endswith("go.mod"):
+        return bool(packages)  # Its other lines are mostly indirect requirements.
+    changes = [package.change for package in packages if package.path == file.path]
+    gained = sum(change is not ContractChange.REMOVED for change in changes)
+    lost = sum(change is not ContractChange.ADDED for change in changes)
+    return bool(changes) and file.added <= gained and file.removed <= lost
 
 
 def signature_facts(nodes: Iterable[Node]) -> Iterator[Fact]:
@@ -156,7 +182,8 @@ def _package_fact(contracts: Sequence[Contract]) -> Fact:
     name = signed(Mark.UNCHANGED if is_bump else _mark(first), first.name, _place(first))
     remark = [Span(f"in {count(len(contracts), 'manifest')}")] if len(contracts) > 1 else []
     features = signed_parts(first.parts_removed, first.parts_added)
-    return Fact([name, *_values(first), *([Span("features"), *features] if features else [])], remark)
+    names = replaced(first.old_name, first.name, _place(first)) if first.old_name else [name]
+    return Fact([*names, *_values(first), *([Span("features"), *features] if features else [])], remark)
 
 
 def _api_fact(contracts: Sequence[Contract]) -> Fact:
@@ -218,7 +245,7 @@ def _grouped(contracts: Iterable[Contract], key: Callable[[Contract], Hashable])
 def _values(contract: Contract) -> list[Span]:
     """Returns the type, version or default value, before and after."""
     if contract.before and contract.after:
-        return replaced(shortened(contract.before), shortened(contract.after))
+        return replaced(*told_apart(contract.before, contract.after))
     value = contract.after or contract.before
     if value and contract.change is ContractChange.CHANGED:
         return signed_parts([], [value]) if contract.after else signed_parts([value], [])

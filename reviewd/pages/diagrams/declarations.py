@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from functools import partial
+from itertools import takewhile
 
 from reviewd.pages.diagrams.spans import Line, Span, replaced, signed
 from reviewd.records.changemap import Mark
@@ -48,7 +49,17 @@ def altered(old: str, new: str) -> list[Span]:
     """If the two are long, what they share is left out."""
     if max(len(old), len(new)) > MAX_PART_LENGTH:
         old, new = _without_shared_pieces(old, new)
-    return replaced(shortened(old, MAX_ALTERED_LENGTH), shortened(new, MAX_ALTERED_LENGTH))
+    return replaced(*told_apart(old, new, MAX_ALTERED_LENGTH))
+
+
+def told_apart(old: str, new: str, length: int = MAX_PART_LENGTH) -> tuple[str, str]:
+    """Shortens both. If they would then look alike, each keeps its first word and goes on where they differ."""
+    if old != new and shortened(old, length) == shortened(new, length):
+        shared = "".join(one for one, _ in takewhile(lambda pair: pair[0] == pair[1], zip(old, new, strict=False)))
+        start = max(shared.rfind(" ") + 1, len(shared) - _SHORTEST_OMISSION)
+        name = shortened(shared.partition(" ")[0], length // 3).removesuffix("…")
+        old, new = f"{name} …{old[start:]}", f"{name} …{new[start:]}"
+    return shortened(old, length), shortened(new, length)
 
 
 def differs_beyond_style(old: str, new: str) -> bool:
@@ -57,7 +68,9 @@ def differs_beyond_style(old: str, new: str) -> bool:
 
 
 def _without_style(signature: str) -> str:
-    name, bracket, rest = signature.replace("'", '"').replace("&mut ", "&mut_").partition("(")
+    name, bracket, rest = (
+        signature.replace("'", '"').replace("interface{}", "any").replace("&mut ", "&mut_").partition("(")
+    )
     return "".join(name.split()) + bracket + _STYLE.sub("", rest)
 
 

@@ -32,6 +32,8 @@ class FactGroup(NamedTuple):
     label: str
     facts: Sequence[Fact]
     room: int = OPEN_FACTS
+    note: str = ""
+    """What the rows leave out."""
 
     @property
     def open_count(self) -> int:

@@ -77,6 +77,8 @@ def _before_after_items(diagram: BeforeAfterDiagram) -> Iterator[OutlineItem]:
             remark = f" ({_line(fact.remark)})" if fact.remark else ""
             yield OutlineItem(1, f"{group.label}: {_line(fact.line)}{remark}")
             yield from (OutlineItem(2, _line(line)) for line in fact.details)
+        if group.note:
+            yield OutlineItem(2, group.note)
     for comparison in diagram.comparisons:
         yield OutlineItem(1, f"{_line(comparison.title)}:")
         yield from _side("Before", [pair.before for pair in comparison.pairs if pair.before], comparison)

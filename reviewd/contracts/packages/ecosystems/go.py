@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from reviewd.contracts.files import FileReader
-from reviewd.contracts.packages.manifests import PackageEntry
+from reviewd.contracts.packages.manifests import PackageEntry, PackageRole
 from reviewd.contracts.syntax import SourceText
 
 
@@ -19,8 +19,9 @@ def _read(source: SourceText) -> Iterator[PackageEntry]:
             block = ""
         elif words:
             directive, *operands = [block, *words] if block else words
-            if directive == "require" and len(operands) == 2 and not re.match(r"\s*indirect\b", comment):
-                yield PackageEntry(operands[0], operands[1], source.path, number)
+            if directive == "require" and len(operands) == 2:
+                role = PackageRole.INDIRECT if re.match(r"\s*indirect\b", comment) else PackageRole.DIRECT
+                yield PackageEntry(operands[0], operands[1], source.path, number, role)
 
 
 MANIFESTS = FileReader("go packages", r"(?:^|/)go\.mod$", _read)

@@ -78,7 +78,14 @@ def _has_own_table(class_: PythonClass) -> bool:
     """A subclass needs a key to join its parent's table. Without one, Flask-SQLAlchemy ignores its `__tablename__`."""
     text = text_of(class_.node)
     has_key = re.search(r"primary_key|PrimaryKeyConstraint|inherit_condition|concrete", text) is not None
-    return "__tablename__" in class_.attributes and (has_key or len(class_.bases) > 1)
+    return _joins_parent(class_) or ("__tablename__" in class_.attributes and (has_key or len(class_.bases) > 1))
+
+
+def _joins_parent(class_: PythonClass) -> bool:
+    """Whether a subclass has a key that refers to another table. A class in its parent's table cannot have one."""
+    calls = [each.call for each in class_.attributes.values() if each.call and each.call.flag("primary_key")]
+    is_subclass = any(base != "object" for base in class_.bases)
+    return is_subclass and any("ForeignKey" in text_of(each) for call in calls for each in call.arguments)
 
 
 def _table_name(class_: PythonClass) -> str:
@@ -91,7 +98,10 @@ def _table_name(class_: PythonClass) -> str:
         return ""
     if text_of(class_.keywords.get("table")) == "True":
         return class_.name.lower()
-    return underscore(class_.name) if "db.Model" in class_.qualified_bases else ""
+    is_named_by_flask = "db.Model" in class_.qualified_bases or (
+        _joins_parent(class_) and "db.Column" in text_of(class_.node)
+    )
+    return underscore(class_.name) if is_named_by_flask else ""
 
 
 def _attribute_column(attribute: ClassAttribute, path: str, is_sqlmodel: bool) -> TableColumn | None:

@@ -1,0 +1,97 @@
+"""Leaves out the parts of a declaration that only seem to come or go."""
+
+import re
+from collections.abc import Sequence
+
+from reviewd.changemap.values import Definition
+from reviewd.contracts.api.edits import DeclarationEdit
+from reviewd.contracts.api.parts import Part, is_alias
+from reviewd.contracts.api.visibility import source_of
+from reviewd.contracts.index import ContractIndex
+from reviewd.records.changemap import NodeKind
+
+_SCRIPTS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
+_OPTIONAL_RESULT_TYPE = (*_SCRIPTS, ".py", ".php")
+_NO_NAMED_ARGUMENTS = (*_SCRIPTS, ".go", ".java", ".rs")
+_INSTANCE_ATTRIBUTE = re.compile(r"\bself\.(\w+)(?::[^=\n]+)? = ")
+
+
+def without_same_parts(index: ContractIndex, edit: DeclarationEdit) -> DeclarationEdit:
+    """Leaves out fields that stay in another form, a result's annotation, and names that no caller can use."""
+    old, new = edit.old, edit.new
+    if not old or not new:
+        return edit
+    before = _unless_kept(index, edit.old_parts, edit.new_parts, new)
+    after = _unless_kept(index, edit.new_parts, edit.old_parts, old)
+    if new.symbol.kind is NodeKind.FUNCTION:
+        if new.file.suffix in _OPTIONAL_RESULT_TYPE and _has(before, "returns") != _has(after, "returns"):
+            before, after = ([part for part in parts if part.name != "returns"] for parts in (before, after))
+        if new.file.suffix in _NO_NAMED_ARGUMENTS:
+            before = _with_new_names(before, after, is_go=new.file.suffix == ".go")
+    return edit._replace(old_parts=before, new_parts=after)
+
+
+def without_unknown_parts(index: ContractIndex, edit: DeclarationEdit) -> DeclarationEdit:
+    """Leaves out the fields and props that the other commit may have from a type which is not read."""
+    old, new, before, after = edit
+    if not old or not new:
+        return edit
+    if _has(before, "props") != _has(after, "props") and any(part.is_prop for part in (*before, *after)):
+        before, after = ([one for one in each if not one.is_prop and one.name != "props"] for each in (before, after))
+    if _has_other_unread_base(index, new, after, before):
+        before = [part for part in before if not part.is_field or _has(after, part.name)]
+    if _has_other_unread_base(index, old, before, after):
+        after = [part for part in after if not part.is_field or _has(before, part.name)]
+    return edit._replace(old_parts=before, new_parts=after)
+
+
+def _has(parts: Sequence[Part], name: str) -> bool:
+    return any(part.name == name for part in parts)
+
+
+def _has_other_unread_base(
+    index: ContractIndex, type_: Definition, parts: Sequence[Part], other_parts: Sequence[Part]
+) -> bool:
+    """An interface that a class implements gives it no field."""
+    bases = [part for part in parts if not part.is_field and not part.text.startswith("implements ")]
+    if type_.file.suffix == ".go":
+        bases += [part for part in parts if " " not in part.text]  # An embedded struct
+    if type_.symbol.kind is not NodeKind.TYPE or all(_has(other_parts, base.name) for base in bases):
+        return False
+    return has_unread_base(index, type_)
+
+
+def has_unread_base(index: ContractIndex, type_: Definition) -> bool:
+    """Whether a type may have members from a library's class, or from what an alias names, which is not followed."""
+    return is_alias(source_of(index, type_), type_.symbol) or index.code.linker.resolver.has_unknown_base(type_)
+
+
+def _with_new_names(before: Sequence[Part], after: Sequence[Part], *, is_go: bool) -> list[Part]:
+    """Replaces each parameter that keeps its position, type and default by its renamed version."""
+    parts = list(before)
+    for position, (old, new) in enumerate(zip(before, after, strict=False)):
+        is_key = any(part.is_prop or part.is_field for part in (old, new))
+        if is_key or _has(after, old.name) or _has(before, new.name):
+            continue
+        # A parameter in Go may be only a type.
+        is_named = not is_go or all(part.text.startswith(f"{part.name} ") for part in (old, new))
+        renamed = re.sub(rf"(?<![\w$]){re.escape(old.name)}(?![\w$])", new.name, old.text, count=1)
+        if is_named and renamed == new.text and "async" not in (old.name, new.name):
+            parts[position] = new
+    return parts
+
+
+def _unless_kept(
+    index: ContractIndex, parts: Sequence[Part], other_parts: Sequence[Part], other: Definition
+) -> list[Part]:
+    """Leaves out fields that are a method, a getter, inherited or set on `self` at the other commit."""
+    members = (other.file.facts.symbols[number] for number in other.file.lookup.symbols_in(other.symbol.name))
+    methods = {symbol.bare for symbol in members if symbol.kind is NodeKind.FUNCTION}
+    if other.file.suffix == ".py":
+        lines = other.file.snapshot.text(other.file.path).split("\n")[other.symbol.line - 1 : other.symbol.end_line]
+        methods.update(_INSTANCE_ATTRIBUTE.findall("\n".join(lines)))
+    if other.symbol.kind is NodeKind.TYPE:
+        for ancestor in index.code.linker.resolver.lineage(other)[1:]:
+            methods.update(ancestor.file.facts.members.get(ancestor.symbol.name, ()))
+    methods -= {part.name for part in other_parts}
+    return [part for part in parts if not (part.is_field and part.name in methods)]
