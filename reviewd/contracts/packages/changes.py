@@ -38,10 +38,10 @@ _ByManifest = dict[str, dict[str, ResolvedPackage]]
 
 
 def find_package_changes(index: ContractIndex) -> Iterator[Contract | Doubt]:
+    yield from _go_replacements(index)
     for readers in ECOSYSTEMS:
         if index.is_touched(*readers):
             yield from _test_manifests(index, readers)
-            yield from _go_replacements(index) if go.MANIFESTS in readers else ()
             before, after = map(_packages, direct_facts(index.base.facts(*readers), index.head.facts(*readers)))
             for key in after | before:
                 contracts = []
