@@ -1,5 +1,6 @@
 """Builds the graph of the symbols that a change touches, what they use, and the ways in which they are reached."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby, islice
 
@@ -114,9 +115,10 @@ class FlowBuilder:
         after = list(self._links_out_of(edit.new for edit in self._traced))
         existed = {self._key(link) for link in before if not link.is_idle}
         resolved = {(self._key(link)[0], link.target.symbol.bare) for link in before if link.target.number != FILE}
+        implemented = {link.source.id for link in after if self._is_dispatch_to_old_method(link)}
         for link in after:
             is_old = self._key(link) in existed or self._is_unseen_at_other_commit(link)
-            is_old = is_old or self._was_unresolved_call(link, resolved)
+            is_old = is_old or self._was_in_old_text(link, resolved, implemented)
             self._add(link, Mark.UNCHANGED if is_old else Mark.ADDED)
         for link in before:
             if not self._is_unseen_at_other_commit(link):
@@ -138,13 +140,24 @@ class FlowBuilder:
         other = edit.old if link.target.file.snapshot is self._index.head else edit.new
         return other.main.symbol.promoted and other.main.symbol.kind is NodeKind.FUNCTION
 
-    def _was_unresolved_call(self, link: Link, resolved: set[tuple[str, str]]) -> bool:
-        """Whether the caller's old text calls the name of a target that existed, and no link of the base says what."""
-        if link.kind is not EdgeKind.CALL or link.target.number == FILE or self._has_mark(link.target, Mark.ADDED):
+    def _is_dispatch_to_old_method(self, link: Link) -> bool:
+        return link.kind is EdgeKind.DISPATCH and not self._has_mark(link.target, Mark.ADDED)
+
+    def _was_in_old_text(self, link: Link, resolved: set[tuple[str, str]], implemented: set[str]) -> bool:
+        """Whether the source's old text names a target that existed, and no link of the base says what that meant.
+
+        A method of a new interface existed if it is among the `implemented`: the same call ran the same code.
+        """
+        if link.kind not in (EdgeKind.CALL, EdgeKind.REFERENCE) or link.target.number == FILE:
+            return False
+        if self._has_mark(link.target, Mark.ADDED) and link.target.id not in implemented:
             return False
         name = link.target.symbol.bare
-        is_explained = (link.source.id, name) in resolved or name == link.source.symbol.bare
-        return not is_explained and had_text(self._index.edit_of(link.source), [call_pattern(name)])
+        edit = self._index.edit_of(link.source)
+        if name == link.source.symbol.bare:
+            return had_text(edit, [rf"(?<=\.){call_pattern(name)}"]) and (link.source.id, name) not in resolved
+        pattern = call_pattern(name) if link.kind is EdgeKind.CALL else re.escape(name)
+        return (link.source.id, name) not in resolved and had_text(edit, [pattern])
 
     def _add_users_of_removed(self) -> None:
         """Adds the edges that led to removed symbols, and those that still lead to the old place of a moved one."""

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 _TEST_WORD = re.compile(r"[tT]est|spec|mock|e2e|fixtures|snapshots|cypress|\.cy\.|^t/")
 _TEST_FOLDER = re.compile(
-    r"(^|/)(tests?|Tests|__(tests|mocks|fixtures|snapshots)__|testdata|e2e|cypress|[\w-]+[_-]tests|[\w.]+Tests)/"
+    r"(^|/)(tests?|Tests|__(tests?|mocks|fixtures|snapshots)__|testdata|e2e|cypress|[\w-]+[_-]tests|[\w.]+Tests)/"
     r"|(^|/)(tests?[_-](e2e|integration|unit)|[\w.]+\.(Unit|Integration)?Test|src/([a-z]\w*Test|testFixtures))/"
     r"|^(t|testing|spec)/"
 )

@@ -36,7 +36,7 @@ def test_runs_from_the_client_through_the_route_and_the_code_to_the_table():
         "handle": Lane.CODE,
         "channel": Lane.DATA,
     }
-    assert arrows(diagram)["useChannel>update_channel"].label == "HTTP, via 1 more"
+    assert arrows(diagram)["useChannel>update_channel"].label == "may request, via 1 more"
     assert [span.text for span in boxes(diagram)["channel"].columns[0]] == ["dialog_id", "→", "chat_id"]
     assert "The flow runs through `PATCH /channels/{id}` to `channel`." in diagram.caption
 
@@ -65,7 +65,7 @@ def test_a_long_way_in_is_shortened_and_says_by_how_much():
     chain = ["main", *(f"step{n}" for n in range(5)), "leaf"]
     diagram = draw([node("main", entry="main"), *chain[1:-1], "~leaf"], map(">".join, pairwise(chain)))
     assert {name: arrow.label for name, arrow in arrows(diagram).items()} == {
-        "main>step4": "via 4 more",
+        "main>step4": "may reach, via 4 more",
         "step4>leaf": "",
     }
 
@@ -107,7 +107,9 @@ def test_separate_flows_get_a_picture_each():
 def test_the_caller_through_an_interface_is_drawn_and_the_interface_is_not():
     dispatch = edge("Subscriber.poll>Kafka.poll", kind=EdgeKind.DISPATCH)
     diagram = draw(["~Kafka.poll", "Subscriber.poll", "listen"], ["listen>Subscriber.poll", dispatch])
-    assert {name: arrow.label for name, arrow in arrows(diagram).items()} == {"listen>Kafka.poll": "via interface"}
+    assert {name: arrow.label for name, arrow in arrows(diagram).items()} == {
+        "listen>Kafka.poll": "may reach, via interface"
+    }
 
 
 def test_of_an_interfaces_callers_the_one_named_after_the_folder_is_drawn():
@@ -230,7 +232,7 @@ def test_a_migration_system_is_drawn_though_a_single_migration_is_not():
 
 def test_every_new_use_between_two_boxes_has_an_arrow():
     uses = [edge(f"+{name}>FORMAT", kind=EdgeKind.REFERENCE) for name in "ab"]
-    diagram = draw(["page", "~a", "~b", node("+FORMAT", kind=NodeKind.VALUE)], ["page>a", "page>b", *uses])
+    diagram = draw(["page", "~a", "~b", node("+FORMAT", kind=NodeKind.VALUE, added=6)], ["page>a", "page>b", *uses])
     assert {"a>FORMAT", "b>FORMAT"} <= set(arrows(diagram))
 
 
@@ -369,7 +371,7 @@ def test_another_subclasss_user_does_not_reach_the_change_through_their_base():
 def test_a_long_way_through_an_interface_is_not_certain():
     nodes = [node("main", entry="main"), "a", "Store.save", "Disk.save", "b", "~write"]
     calls = ["main>a", "a>Store.save", edge("Store.save>Disk.save", kind=EdgeKind.DISPATCH), "Disk.save>b", "b>write"]
-    assert arrows(draw(nodes, calls))["main>b"].label == "maybe, via 2 more"
+    assert arrows(draw(nodes, calls))["main>b"].label == "may reach, via 2 more"
 
 
 def test_a_route_is_not_said_to_have_no_caller():

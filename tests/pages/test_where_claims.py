@@ -68,9 +68,10 @@ def test_a_chain_does_not_pass_between_two_members_though_its_ends_are_joined():
     assert {arrow.source for arrow in drawn}.isdisjoint(arrow.target for arrow in drawn)
 
 
-def test_an_arrow_says_so_if_the_calls_go_both_ways():
+def test_a_call_back_between_other_members_is_listed():
     diagram = draw(folders("pages", "parts"), ["pages1>parts1", "pages2>parts2", "parts3>pages3"])
-    assert {name: arrow.label for name, arrow in arrows(diagram).items()} == {"pages1>parts1": "both ways"}
+    assert {name: arrow.label for name, arrow in arrows(diagram).items()} == {"pages1>parts1": ""}
+    assert len(undrawn(diagram)["at least 1 more arrow"]) == 1
 
 
 def test_a_query_is_not_new_if_the_old_text_named_its_model(review):
@@ -216,4 +217,4 @@ def test_the_lines_of_a_moved_symbol_are_not_counted_again_in_its_old_file():
 def test_a_call_of_an_interface_in_a_stacked_box_leads_on_to_the_implementation():
     dispatch = edge("ports1>store1", kind=EdgeKind.DISPATCH)
     diagram = draw(folders("main", "api", "ports", "store"), ["+main1>ports2", "+api1>ports1", dispatch])
-    assert arrows(diagram)["api1>store1"].label == "via interface"
+    assert arrows(diagram)["api1>store1"].label == "may reach, via interface"

@@ -78,9 +78,10 @@ class _RouteLinker:
         old_paths = {diff.path_on(Side.OLD) if (diff := self._index.workspace.file(path)) else path for path in paths}
         before, after = self._http_edges(Side.OLD, old_paths), self._http_edges(Side.NEW, paths)
 
+        old_requests = {(edge.source, edge.label) for _, _, edge in before.values()}
         for key, (source, target, edge) in after.items():
             # Unchanged code is in it too if it names another route than before, as after an edit to a table of URLs.
-            is_new = key not in before
+            is_new = key not in before and (edge.source, edge.label) not in old_requests
             if is_new or (source in ways and source.symbol.kind is NodeKind.FUNCTION):
                 for link in ways.get(source, ()):
                     self._add_edge(link.source, link.target, edge_of(link, Mark.UNCHANGED))

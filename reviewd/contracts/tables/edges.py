@@ -27,6 +27,7 @@ MAX_USER_FILES = 20
 MAX_SEARCHED_TABLES = 50
 
 _TOO_MANY_TABLES = f"Unchanged code was searched for queries of only {MAX_SEARCHED_TABLES} of the changed tables."
+_RECORD_METHOD = r"(?:where|find_|create|build|save|update|destroy|delete|pluck|exists|includes|joins|order)"
 _TABLE_MARKS = {ContractChange.ADDED: Mark.ADDED, ContractChange.REMOVED: Mark.REMOVED}
 
 
@@ -86,6 +87,9 @@ class _TableLinker:
         patterns = [rf"(?i:from|join|into|update)\W+{re.escape(use.table.name)}"]
         patterns += [rf"{re.escape(model.name)}(?=[.(,)]|::)" for model in models]
         patterns += [rf"(?<=\.){re.escape(model.accessor)}(?=\s*\.)" for model in models if model.accessor]
+        # An association is named after its table, `order.line_items.create`, and a record after one row.
+        words = "_?".join(map(re.escape, use.table.name.removesuffix("s").split("_")))
+        patterns += [rf"(?i:{words}s?)(?=\s*\.{_RECORD_METHOD})"]
         return had_text(self._index.code.edit_with_id(use.node.id), patterns)
 
     def _can_have_node(self, table: Table) -> bool:

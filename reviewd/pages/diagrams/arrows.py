@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from reviewd.changemap.graphs import Graph
+from reviewd.pages.diagrams.arrow_text import ArrowText
 from reviewd.pages.diagrams.flow import FlowArrow
-from reviewd.pages.diagrams.graph import MapGraph, Path, common_mark, exists_at_head, is_changed, is_cited, is_way_in
+from reviewd.pages.diagrams.graph import MapGraph, Path, exists_at_head, is_changed, is_cited, is_way_in, steps
 from reviewd.pages.diagrams.groups import NodeGroup
 from reviewd.pages.diagrams.places import place_of
-from reviewd.records.changemap import Edge, EdgeKind, Mark
+from reviewd.records.changemap import Edge, EdgeKind, Mark, NodeKind
 from reviewd.records.contract import ContractKind, LeftBehind
-from reviewd.records.diff import Side
 
 SPARE_ARROWS = 3
 """How many are drawn beyond those that attach a box. More make the picture hard to follow."""
@@ -30,6 +30,7 @@ class ArrowSelection:
 
     def __init__(self, graph: MapGraph, group_of: Mapping[str, NodeGroup], left_behind: Sequence[LeftBehind]) -> None:
         self._graph = graph
+        self._text = ArrowText(graph)
         self._box_of = {id_: group.id for id_, group in group_of.items()}
         self._groups = {group.id: group for group in group_of.values()}
         self._truly_reached = self._find_reached()
@@ -40,14 +41,14 @@ class ArrowSelection:
             if not self._closes_cycle(arrow):
                 self.drawn.setdefault((arrow.source, arrow.target), arrow)
         candidates = sorted(self._paths.items(), key=lambda item: self._rank(item[1]))
-        direct = [self._arrow(pair, paths) for pair, paths in candidates if self._is_direct(paths[0])]
+        direct = [self._arrow(pair) for pair, paths in candidates if self._is_direct(paths[0])]
         for arrow in [arrow for arrow in direct if self._is_new_call(arrow)][:MAX_NEW_CALLS]:
             self._add(arrow)
         for pair, paths in candidates:
             if self._is_needed(pair, paths[0]):
-                self._add(self._arrow(pair, paths))
+                self._add(self._arrow(pair))
         limit = len(self.drawn) + SPARE_ARROWS
-        indirect = [self._arrow(pair, paths) for pair, paths in candidates if self._leads_to_change(paths[0])]
+        indirect = [self._arrow(pair) for pair, paths in candidates if self._leads_to_change(paths[0])]
         for arrow in direct + indirect:
             is_wanted = arrow in direct or not self._is_implied(arrow)
             if len(self.drawn) < limit and arrow.mark is not Mark.REMOVED and is_wanted:
@@ -62,7 +63,11 @@ class ArrowSelection:
 
     def joined_nodes(self) -> set[str]:
         """Returns the nodes at the two ends of the call that each arrow stands for."""
-        paths = (self._paths[pair][0] for pair in self.drawn if pair in self._paths)
+        paths = (
+            self._text.shown_path(self._groups[pair[0]], self._stood_for(pair))
+            for pair in self.drawn
+            if pair in self._paths
+        )
         return {end for path in paths for end in (path[0].source, path[-1].target)}
 
     def _find_reached(self) -> dict[str, set[str]]:
@@ -84,31 +89,45 @@ class ArrowSelection:
 
     def _paths_between_boxes(self) -> dict[Pair, list[Path]]:
         """Returns the edges from one box to another, and the paths that pass only through code without a box."""
-        paths = defaultdict(list)
         stops = {id_ for id_ in self._box_of if not self._is_folded_interface(id_)}
-        for box_id, group in self._groups.items():
+        found: list[Path] = []
+        for group in self._groups.values():
             member_ids = [node.id for node in group.members]
-            direct = [[edge] for id_ in member_ids for edge in self._graph.out[id_] if self._is_current(edge)]
-            indirect = [path for path in self._graph.paths_from(member_ids, stops).values() if len(path) > 1]
-            for path in direct + indirect:
-                target = self._box_of.get(path[-1].target, box_id)
-                if target != box_id and not self._is_incidental(path):
-                    paths[box_id, target].append(path)
-        return {pair: sorted(found, key=lambda path: self._rank([path])) for pair, found in paths.items()}
+            found += [[edge] for id_ in member_ids for edge in self._graph.out[id_] if self._is_current(edge)]
+            found += [path for path in self._graph.paths_from(member_ids, stops).values() if len(path) > 1]
+        found = [path for path in found if self._joins_boxes(path) and not self._is_incidental(path)]
+        # One call is one arrow: to the implementation if that has a box, and not through its interface's box too.
+        dispatched = [path for path in found if len(path) > 1 and _is_one_step(path) and self._joins_boxes(path[1:])]
+        parts = {(edge.source, edge.target) for path in dispatched for edge in path}
+        paths = defaultdict(list)
+        for path in sorted(found, key=lambda path: self._rank([path])):
+            source, target = path[0].source, path[-1].target
+            if len(path) > 1 or not ((source, target) in parts or self._is_callees_query(path[0])):
+                paths[self._box_of[source], self._box_of[target]].append(path)
+        return dict(paths)
+
+    def _joins_boxes(self, path: Path) -> bool:
+        return self._box_of.get(path[-1].target) not in (None, self._box_of.get(path[0].source))
+
+    def _is_callees_query(self, edge: Edge) -> bool:
+        """Whether a query is only the call of a repository's method that has a box, and so an arrow, of its own."""
+        return any(method in self._box_of for method in self._graph.repository_methods(edge))
 
     def _is_folded_interface(self, node_id: str) -> bool:
-        """A call of an interface that is one of many things in its box is also drawn to the implementation."""
+        """A call of an interface that is one of many things in its box is drawn to the implementation."""
         is_folded = len(self._groups[self._box_of[node_id]].members) > 1
         return is_folded and any(edge.kind is EdgeKind.DISPATCH for edge in self._graph.out[node_id])
 
     def _is_incidental(self, path: Path) -> bool:
+        if any(map(self._graph.is_mere_mention, path[1:])):
+            return True
         source, target = self._graph.nodes[path[0].source], self._graph.nodes[path[-1].target]
         is_plain = not any(is_cited(edge) or edge.kind in (EdgeKind.HTTP, EdgeKind.DATA) for edge in path)
         joins_edits = is_changed(source) and is_changed(target) and not is_way_in(source)
-        return is_plain and joins_edits and len(_steps(path)) > MAX_INCIDENTAL_STEPS
+        return is_plain and joins_edits and len(steps(path)) > MAX_INCIDENTAL_STEPS
 
     def _is_new_call(self, arrow: FlowArrow) -> bool:
-        edges = (path[0] for path in self._paths[arrow.source, arrow.target] if len(path) == 1)
+        edges = (path[0] for path in self._paths[arrow.source, arrow.target] if _is_one_step(path))
         return any(edge.change is Mark.ADDED and edge.kind is EdgeKind.CALL for edge in edges)
 
     def _is_current(self, edge: Edge) -> bool:
@@ -118,10 +137,10 @@ class ArrowSelection:
 
     def _is_direct(self, path: Path) -> bool:
         """Whether a path is one call, or one new use of a type or a value."""
-        return len(path) == 1 and (self._graph.passes_control(path[0]) or path[0].change is Mark.ADDED)
+        return _is_one_step(path) and (self._graph.passes_control(path[0]) or path[0].change is Mark.ADDED)
 
     def _leads_to_change(self, path: Path) -> bool:
-        return len(path) > 1 and is_changed(self._graph.nodes[path[-1].target])
+        return not _is_one_step(path) and is_changed(self._graph.nodes[path[-1].target])
 
     def _is_implied(self, arrow: FlowArrow) -> bool:
         return arrow.target in Graph(self.drawn).reachable_from([arrow.source])
@@ -133,10 +152,11 @@ class ArrowSelection:
         return (
             not any(map(is_cited, path)),
             not self._graph.passes_control(path[0]),
-            len(_steps(path)),
+            len(steps(path)),
             not exists_at_head(path[0]),
             len(path),
             path[0].kind is EdgeKind.REFERENCE,
+            ends[1].kind is NodeKind.TYPE,
             -sum(map(is_changed, ends)),
             -len(paths),
         )
@@ -161,16 +181,26 @@ class ArrowSelection:
                 continue
             others = [other for other, drawn in self.drawn.items() if other != pair and drawn.mark is not Mark.REMOVED]
             # A direct call gives way only to other direct calls.
-            others = [other for other in others if arrow.label or not self.drawn[other].label]
-            if (is_full or arrow.label) and arrow.target in Graph(others).reachable_from([arrow.source]):
+            is_call = self._is_plain_call(pair)
+            others = [other for other in others if not is_call or self._is_plain_call(other)]
+            if (is_full or not is_call) and arrow.target in Graph(others).reachable_from([arrow.source]):
                 del self.drawn[pair]
 
+    def _is_plain_call(self, pair: Pair) -> bool:
+        if self.drawn[pair].is_alarm:
+            return False
+        path = self._paths[pair][0]
+        return len(path) == 1 and path[0].kind in (EdgeKind.CALL, EdgeKind.DATA)
+
     def _label_mutual_calls(self) -> None:
-        """Only one of two opposite arrows can be drawn, and alone it would say which box is above the other."""
-        for (source, target), arrow in self.drawn.items():
-            back = [path[0] for path in self._paths.get((target, source), ()) if len(path) == 1]
-            if not arrow.label and any(edge.kind is EdgeKind.CALL and exists_at_head(edge) for edge in back):
-                self.drawn[source, target] = replace(arrow, label="both ways")
+        """Only one of two opposite arrows can be drawn. One between other members of the boxes is just listed."""
+        for pair, arrow in self.drawn.items():
+            if not arrow.label and any(self._is_called_back(path[0]) for path in self._stood_for(pair)):
+                self.drawn[pair] = replace(arrow, label="both ways")
+
+    def _is_called_back(self, call: Edge) -> bool:
+        back = (edge for edge in self._graph.out[call.target] if edge.target == call.source)
+        return any(edge.kind is EdgeKind.CALL and exists_at_head(edge) for edge in back)
 
     def _closes_cycle(self, arrow: FlowArrow) -> bool:
         return arrow.source in Graph(self.drawn).reachable_from([arrow.target])
@@ -193,60 +223,28 @@ class ArrowSelection:
     def _continues(self, first: Pair, second: Pair) -> bool:
         if len(self._groups[first[1]].members) == 1:
             return True
-        reached = self._graph.reached_through(path[-1] for path in self._paths[first])
-        return any(path[0].source in reached for path in self._paths[second])
+        reached = self._graph.reached_through(path[-1] for path in self._stood_for(first))
+        return any(path[0].source in reached for path in self._stood_for(second))
 
-    def _arrow(self, pair: Pair, paths: Sequence[Path]) -> FlowArrow:
-        path = paths[0]
-        first = path[0]
-        marks = (other[0].change for other in paths if len(other) == len(path))
-        mark = common_mark(marks, Mark.UNCHANGED)
-        if mark is Mark.ADDED and self._was_used_before(pair, path):
-            mark = Mark.UNCHANGED
-        caller = self._graph.nodes[first.target if first.kind is EdgeKind.DISPATCH else first.source]
-        return FlowArrow(
-            *pair,
-            place_of(caller, first.line, Side.NEW if exists_at_head(first) else Side.OLD),
-            mark=mark,
-            label=self._label(path),
-            is_request=any(edge.kind is EdgeKind.HTTP for edge in path),
-            is_cited=any(map(is_cited, path)),
-        )
+    def _stood_for(self, pair: Pair) -> list[Path]:
+        """Returns the best path between two boxes, and the others of its sort. One arrow stands for them."""
 
-    def _was_used_before(self, pair: Pair, path: Path) -> bool:
-        """Whether a box led to the other at the base too, perhaps through code that is now extracted or inlined."""
-        source_ids, target_ids = ([node.id for node in self._groups[box_id].members] for box_id in pair)
-        if len(path) == 1 and path[0].kind not in (EdgeKind.DATA, EdgeKind.HTTP):
-            edges = (edge for id_ in source_ids for edge in self._graph.out[id_])
-            return any(edge.target in target_ids and edge.change is not Mark.ADDED for edge in edges)
-        old_edges = (edge for edge in self._graph.edges if edge.change is not Mark.ADDED)
-        calls = Graph((edge.source, edge.target) for edge in old_edges if self._graph.passes_control(edge))
-        return not calls.reachable_from(source_ids).isdisjoint(target_ids)
+        def sort_of(path: Path) -> tuple[int, bool, bool]:
+            return len(path), exists_at_head(path[0]), self._graph.passes_control(path[0])
 
-    def _label(self, path: Path) -> str:
-        request = "HTTP" if any(edge.kind is EdgeKind.HTTP for edge in path) else ""
-        if len(path) > 1:
-            skipped = len(_steps(path)) - 1
-            way = f"via {skipped} more" if skipped else "via interface"
-            is_dispatched = skipped and any(edge.kind is EdgeKind.DISPATCH for edge in path)
-            is_uncertain = is_dispatched or any(edge.kind is EdgeKind.REFERENCE and not is_cited(edge) for edge in path)
-            return ", ".join(filter(None, [request, "maybe" if is_uncertain else "", way]))
-        edge = path[0]
-        if is_cited(edge):
-            return edge.label or ""
-        if edge.kind is EdgeKind.DISPATCH:
-            return "implemented by"
-        if edge.kind is EdgeKind.INHERIT:
-            return "inherits"
-        return "uses" if edge.kind is EdgeKind.REFERENCE else request
+        paths = self._paths[pair]
+        return [path for path in paths if sort_of(path) == sort_of(paths[0])]
+
+    def _arrow(self, pair: Pair) -> FlowArrow:
+        return self._text.arrow(self._groups[pair[0]], self._groups[pair[1]], self._stood_for(pair))
+
+
+def _is_one_step(path: Path) -> bool:
+    """Whether a path is one edge, with nothing after it but the dispatch to an implementation."""
+    return all(edge.kind is EdgeKind.DISPATCH for edge in path[1:])
 
 
 def joined_to(box_id: str, pairs: Iterable[Pair]) -> set[str]:
     """Returns a box and all those that arrows join to it, in either direction."""
     both_ways = [either for source, target in pairs for either in ((source, target), (target, source))]
     return Graph(both_ways).reachable_from([box_id])
-
-
-def _steps(path: Path) -> Path:
-    """Returns a path without its dispatches, which are no calls of their own."""
-    return [edge for edge in path if edge.kind is not EdgeKind.DISPATCH] or path

@@ -1,5 +1,6 @@
 """Ranks a change's entry points by how much of the change each one serves."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from math import sqrt
 from typing import NamedTuple
@@ -13,6 +14,10 @@ STEP_DISCOUNT = 0.85
 """Changed code counts this much less for each call that lies between the entry point and it."""
 WAY_IN_BONUS = 1.6
 """A route or a command says more than a public function that reaches as much."""
+MAX_NEAR_STEPS = 3
+"""An entry point is near the code that it reaches in this many edges. A call through an interface is two."""
+MAX_FAR_ENTRY_POINTS = 2
+"""If more lead to a symbol from afar, it is shared code, and a few of them would be an arbitrary sample."""
 
 
 class EntryPoint(NamedTuple):
@@ -26,6 +31,25 @@ def rank_entry_points(graph: MapGraph, subjects: Sequence[Node]) -> list[EntryPo
     candidates = [node for node in graph.nodes.values() if _is_candidate(graph, node)]
     candidates.sort(key=lambda node: (not is_way_in(node), not is_changed(node), -lines(node)))
     return _ranked(graph, candidates, subjects)
+
+
+def worth_drawing(entries: Sequence[EntryPoint], subjects: Sequence[Node]) -> list[EntryPoint]:
+    """Leaves out the unchanged routes and commands that are not among the best ways into any of the subjects."""
+    subject_ids = {node.id for node in subjects}
+    ways: dict[str, list[EntryPoint]] = defaultdict(list)
+    for entry in (entry for entry in entries if is_way_in(entry.node)):
+        for id_ in subject_ids & entry.paths.keys():
+            ways[id_].append(entry)
+    best = {entry.node.id for id_, found in ways.items() for entry in _best_ways_in(id_, found)}
+    return [entry for entry in entries if entry.node.id in best or is_changed(entry.node) or not is_way_in(entry.node)]
+
+
+def _best_ways_in(subject_id: str, entries: list[EntryPoint]) -> list[EntryPoint]:
+    if near := [entry for entry in entries if len(entry.paths[subject_id]) <= MAX_NEAR_STEPS]:
+        return near
+    if len(entries) <= MAX_FAR_ENTRY_POINTS:
+        return entries
+    return [entry for entry in entries if entry.node.entry == MAIN][:1]
 
 
 def find_main_function(graph: MapGraph) -> Node | None:
@@ -47,7 +71,11 @@ def _ranked(graph: MapGraph, candidates: Sequence[Node], subjects: Sequence[Node
         total = sum(sizes[id_] * STEP_DISCOUNT ** len(path) for id_, path in entry.paths.items() if id_ in sizes)
         return total * (WAY_IN_BONUS if is_way_in(entry.node) and entry.node.entry != MAIN else 1)
 
-    entries = (EntryPoint(node, graph.paths_from([node.id], ways_in)) for node in candidates[:MAX_CANDIDATES])
+    def entry_point(node: Node) -> EntryPoint:
+        paths = graph.paths_from([node.id], ways_in).items()
+        return EntryPoint(node, {id_: path for id_, path in paths if not any(map(graph.is_mere_mention, path[1:]))})
+
+    entries = map(entry_point, candidates[:MAX_CANDIDATES])
     return sorted(filter(served, entries), key=served, reverse=True)
 
 

@@ -16,6 +16,7 @@ MAX_STEPS = 7
 
 _MOCK = re.compile(r"(^|/)(mocks?/|mock_[^/]*$|[^/]*_mock\.\w+$)|\.stories\.")
 _DEFAULT_EXPORT = re.compile(r"(?:default|class)(?:\.methods|\.computed)?(\..+)?")
+_REPOSITORY_METHOD = re.compile(r"\.java::\w*Repository\.\w+$")
 _SCRIPT_SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".vue", ".svelte")
 _CONSTRUCTOR_SUFFIXES = (".java", ".cs", ".kt")
 
@@ -41,9 +42,32 @@ class MapGraph:
         for edge in self.edges:
             self.into[edge.target].append(edge)
             self.out[edge.source].append(edge)
+        self._add_queries_of_repositories()
+        self._new_members: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for node in self.nodes.values():
+            if node.change is Mark.ADDED:
+                self._new_members[node.path, node.name.rpartition(".")[0]].append(node.id)
         self._owners = {(node.path, node.name.rpartition(".")[0]) for node in self.touched}
         self.changed = sorted(filter(self._is_changed_code, self.nodes.values()), key=self.weight, reverse=True)
         """The changed symbols, and the files whose top level calls differently. The most important come first."""
+
+    def repository_methods(self, query: Edge) -> list[str]:
+        """Returns the methods of a Spring Data repository whose call is all that a query consists of."""
+        if query.kind is not EdgeKind.DATA:
+            return []
+        calls = (edge for edge in self.out[query.source] if edge.kind is EdgeKind.CALL and edge.line == query.line)
+        return [edge.target for edge in calls if _REPOSITORY_METHOD.search(edge.target)]
+
+    def _add_queries_of_repositories(self) -> None:
+        """The map gives such a query to the caller, since the method has no body."""
+        for query in list(filter(exists_at_head, self.edges)):
+            for method in (self.nodes[id_] for id_ in self.repository_methods(query)):
+                if all(edge.target != query.target for edge in self.out[method.id]):
+                    mark = Mark.ADDED if method.change is Mark.ADDED else Mark.UNCHANGED
+                    edge = query.but(source=method.id, path=method.path, line=method.line, change=mark)
+                    self.edges.append(edge)
+                    self.out[edge.source].append(edge)
+                    self.into[edge.target].append(edge)
 
     def weight(self, node: Node) -> float:
         """Returns how important a changed node is to a reader. One more point is worth twice as many edited lines."""
@@ -68,6 +92,12 @@ class MapGraph:
             return target.kind is NodeKind.FUNCTION and source.kind is not NodeKind.TYPE
         return edge.kind is not EdgeKind.INHERIT
 
+    def is_mere_mention(self, edge: Edge) -> bool:
+        """Whether an edge only names a function that other code calls. One that nothing calls counts as a callback."""
+        if edge.kind is not EdgeKind.REFERENCE or is_cited(edge):
+            return False
+        return any(use.kind is EdgeKind.CALL and exists_at_head(use) for use in self.into[edge.target])
+
     def is_interface(self, node: Node) -> bool:
         """Whether a node is an unchanged method that is on the map because another one implements it."""
         return not is_changed(node) and any(edge.kind is EdgeKind.DISPATCH for edge in self.out[node.id])
@@ -86,13 +116,19 @@ class MapGraph:
         return paths
 
     def reached_through(self, edges: Iterable[Edge]) -> set[str]:
-        """Returns all the nodes that these edges lead to, however far away and by whatever kind of use."""
+        """Returns all the nodes that these edges lead to, however far away and by whatever kind of use.
+
+        A new type leads to its methods: a framework that is handed the type calls them.
+        """
         waiting = list(edges)
         seen: set[tuple[str, tuple[int, ...]]] = set()
         for edge in waiting:
+            target = self.nodes[edge.target]
             if (edge.target, edge.skipped_lines) not in seen:
                 seen.add((edge.target, edge.skipped_lines))
                 waiting += self._edges_after(edge)
+                if target.kind is NodeKind.TYPE and target.change is Mark.ADDED:
+                    waiting += [edge.but(target=id_) for id_ in self._new_members[target.path, target.name]]
         return {target for target, _ in seen}
 
     def _edges_after(self, edge: Edge) -> list[Edge]:
@@ -197,6 +233,15 @@ def is_cited(edge: Edge) -> bool:
 
 def exists_at_head(edge: Edge) -> bool:
     return edge.change is not Mark.REMOVED
+
+
+def has_new_step(path: Path) -> bool:
+    return any(edge.change is Mark.ADDED for edge in path)
+
+
+def steps(path: Path) -> Path:
+    """Returns a path without its dispatches, which are no calls of their own."""
+    return [edge for edge in path if edge.kind is not EdgeKind.DISPATCH] or path
 
 
 def is_way_in(node: Node) -> bool:

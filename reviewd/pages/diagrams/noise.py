@@ -2,9 +2,13 @@
 
 import re
 
-from reviewd.records.changemap import CallSite, Node, NodeKind
+from reviewd.pages.diagrams.graph import MapGraph, is_changed, is_way_in, lines
+from reviewd.pages.diagrams.groups import NodeGroup
+from reviewd.records.changemap import CallSite, EdgeKind, Mark, Node, NodeKind
 
 SMALL_HELPER_LINES = 5
+MAX_CONSTANT_LINES = 2
+MAX_USERS_OF_DECLARATION = 12
 
 _LOGGING = re.compile(
     r"(?i:(^|[._])(s?log(ger|ging)?|console|tracing)([._(]|$))|Logger|(^|\.)(Metrics|Tracer|Span)\.|(^|\.)log[A-Z]"
@@ -25,6 +29,37 @@ def is_noise(node: Node) -> bool:
 def is_helper(node: Node) -> bool:
     """Whether a node is very short, or lies among general utilities."""
     return node.end_line - node.line < SMALL_HELPER_LINES or bool(_HELPER_PATH.search(node.path))
+
+
+def is_detail(graph: MapGraph, node: Node) -> bool:
+    """Whether a node is a new constant, or a component's new props, that only changed code names."""
+    is_constant = node.kind is NodeKind.VALUE and lines(node) <= MAX_CONSTANT_LINES
+    is_props = node.kind is NodeKind.TYPE and node.name.endswith("Props")
+    if node.change is not Mark.ADDED or is_way_in(node) or not (is_constant or is_props):
+        return False
+    uses = graph.into[node.id]
+    is_only_named = all(edge.kind is EdgeKind.REFERENCE and is_changed(graph.nodes[edge.source]) for edge in uses)
+    runs_new_code = any(
+        is_changed(graph.nodes[edge.target]) and graph.passes_control(edge) for edge in graph.out[node.id]
+    )
+    return bool(uses) and is_only_named and not runs_new_code
+
+
+def is_widely_used(graph: MapGraph, node: Node) -> bool:
+    """Whether a node is a type with many users, or a value, such as the settings, that much code reads."""
+    uses = graph.into[node.id]
+    if node.kind is NodeKind.VALUE:
+        uses = [edge for edge in uses if not graph.passes_control(edge)]
+    return node.kind in (NodeKind.TYPE, NodeKind.VALUE) and len(uses) > MAX_USERS_OF_DECLARATION
+
+
+def is_minor_group(group: NodeGroup) -> bool:
+    """Whether a group is only a few edited lines of constants and types, or a very short new function."""
+    if any(map(is_way_in, group.members)):
+        return False
+    is_declaration = all(node.kind in (NodeKind.VALUE, NodeKind.TYPE) for node in group.members)
+    is_new = all(node.change is Mark.ADDED for node in group.members)
+    return (is_declaration or is_new) and lines(*group.members) < SMALL_HELPER_LINES
 
 
 def is_noisy_call(call: CallSite) -> bool:

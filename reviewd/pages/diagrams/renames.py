@@ -75,10 +75,10 @@ def _needed_lines(node: Node) -> int:
 
 def _with_old_calls(edges: Sequence[Edge], new_ids: Mapping[str, str]) -> list[Edge]:
     gone = (edge for edge in edges if edge.change is Mark.REMOVED)
-    former = {(*(new_ids.get(end, end) for end in (edge.source, edge.target)), edge.kind) for edge in gone}
+    former = {tuple(new_ids.get(end, end) for end in (edge.source, edge.target)) for edge in gone}
 
     def marked(edge: Edge) -> Edge:
-        is_old = edge.change is Mark.ADDED and (edge.source, edge.target, edge.kind) in former
+        is_old = edge.change is Mark.ADDED and (edge.source, edge.target) in former
         return edge.but(change=Mark.UNCHANGED) if is_old else edge
 
     return list(map(marked, edges))

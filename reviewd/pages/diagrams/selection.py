@@ -6,10 +6,20 @@ from math import log2
 from posixpath import dirname
 
 from reviewd.changemap.paths import is_product
-from reviewd.pages.diagrams.entries import EntryPoint, find_main_function, rank_entry_points
-from reviewd.pages.diagrams.graph import MAIN, MapGraph, Path, exists_at_head, is_changed, is_cited, is_way_in, lines
+from reviewd.pages.diagrams.entries import EntryPoint, find_main_function, rank_entry_points, worth_drawing
+from reviewd.pages.diagrams.graph import (
+    MAIN,
+    MapGraph,
+    Path,
+    exists_at_head,
+    has_new_step,
+    is_changed,
+    is_cited,
+    is_way_in,
+    lines,
+)
 from reviewd.pages.diagrams.groups import NodeGroup, alone, by_path, group_by, group_changed
-from reviewd.pages.diagrams.noise import SMALL_HELPER_LINES, is_helper, is_noise
+from reviewd.pages.diagrams.noise import is_detail, is_helper, is_minor_group, is_noise, is_widely_used
 from reviewd.pages.diagrams.services import is_service
 from reviewd.records.changemap import Edge, EdgeKind, Mark, Node, NodeKind
 from reviewd.records.contract import ContractKind
@@ -23,7 +33,6 @@ MAX_OF_A_KIND = 3
 MAX_STEPS_TO_TABLE = 2
 MAX_STEPS_TO_OLD_ROUTE = 2
 MAX_OLD_CALLEES = 8
-MAX_USERS_OF_TYPE = 12
 SMALL_PICTURE = 7
 """Unchanged callers and callees are added only until the picture has this many boxes."""
 NEAR_BONUS = 2.5
@@ -31,6 +40,7 @@ NEAR_BONUS = 2.5
 
 _NAME_IN_CAPTION = re.compile(r"`([^`]+?)(?:\(\))?`|\b(\w+[._]\w[\w.]*\w|[A-Za-z][a-z]+[A-Z]\w+)")
 _MIGRATION = re.compile(r"(?i)migrat|alembic|schema")
+_PAGE_SUFFIXES = (".tsx", ".jsx", ".vue", ".svelte")
 _NUMBERED_FILE = re.compile(r"/versions/|\d{3}[^/]*$")
 
 
@@ -47,7 +57,12 @@ class BoxSelection:
         self._tables.sort(key=lambda table: -len(graph.into[table.id]))
         self.subjects = self._find_subjects()
         """The code that the change is about, the most important first."""
-        self.entry_points = rank_entry_points(graph, self._traced(self.subjects) or self._tables)
+        self._main_subjects = _product_if_most(self.subjects)
+        traced = self._traced(self._main_subjects) or self._tables
+        self._all_entry_points = rank_entry_points(graph, traced)
+        entry_points = worth_drawing(self._all_entry_points, traced)
+        examples = {node.id for node in self.subjects} - {node.id for node in self._main_subjects}
+        self.entry_points = [entry for entry in entry_points if entry.node.id not in examples]
 
         self._take_left_behind()
         self._take_reviewers_choice()
@@ -68,7 +83,7 @@ class BoxSelection:
 
     def undrawn_entry_points(self) -> list[Node]:
         """Returns the unchanged routes and commands that lead to the change and have no box."""
-        nodes = (entry.node for entry in self.entry_points if is_way_in(entry.node))
+        nodes = (entry.node for entry in self._all_entry_points if is_way_in(entry.node))
         return [node for node in nodes if node.id not in self.group_of and not is_changed(node)]
 
     def undrawn_tables(self) -> list[Node]:
@@ -98,6 +113,8 @@ class BoxSelection:
         old_names = {contract.old_name for contract in self._review.contracts if contract.kind is ContractKind.API}
         renamed = {node.id for node in graph.changed if node.change is Mark.REMOVED and node.name in old_names}
         code = [node for node in graph.changed if node.id not in renamed and not self._declares_table(node)]
+        skipped = {file.path for file in self._review.files if file.skipped}
+        code = [node for node in code if node.path not in skipped and not is_detail(graph, node)] or code
         noise = list(filter(is_noise, code))
         if 2 * lines(*noise) < lines(*code):
             code = [node for node in code if not is_noise(node)]
@@ -148,18 +165,16 @@ class BoxSelection:
         if self.entry_points and changed_ways_in <= MAX_OF_A_KIND:
             self.take(alone(self.entry_points[0].node))
         main_function = find_main_function(self._graph)
-        if main_function and main_function in self.subjects and not is_way_in(main_function):
+        if main_function and main_function in self._main_subjects and not is_way_in(main_function):
             self.take(alone(main_function))
 
     def _take_changed(self) -> None:
         """Takes the most important groups, and prefers those that are joined to what has been taken."""
         taken = sum(node.id in self.group_of for node in self.subjects)
         room = max(MAX_CHANGED - taken, MAX_OF_A_KIND)
-        product = [node for node in self.subjects if is_product(node.path)]
-        is_about_product = 4 * lines(*product) > lines(*self.subjects)
-        groups = group_changed(product if is_about_product else self.subjects, room, self.group_of)
+        groups = group_changed(self._main_subjects, room, self.group_of)
         if len(self.subjects) > MAX_CHANGED:
-            groups = [group for group in groups if not _is_minor(group)]
+            groups = [group for group in groups if not is_minor_group(group)]
         weights = {group.id: log2(sum(2 ** self._graph.weight(node) for node in group.members)) for group in groups}
         groups.sort(key=lambda group: -weights[group.id])
         for _ in range(min(room, len(groups))):
@@ -184,8 +199,8 @@ class BoxSelection:
         # The routes that a client has always used would distract if they are many, or if others lead to the change.
         serving = {entry.node.id for entry in self.entry_points if is_way_in(entry.node) and entry.node.entry != MAIN}
         if serving or any(map(is_way_in, self.subjects)) or len(requests) > MAX_OF_A_KIND:
-            requests = list(filter(_has_new_step, requests))
-        requests = [path for path in requests if len(path) <= MAX_STEPS_TO_OLD_ROUTE or _has_new_step(path)]
+            requests = list(filter(has_new_step, requests))
+        requests = [path for path in requests if len(path) <= MAX_STEPS_TO_OLD_ROUTE or has_new_step(path)]
         self._take_nodes((self._graph.nodes[path[-1].target] for path in requests), MAX_OF_A_KIND)
         self._take_nodes(filter(is_service, (self._graph.nodes[path[-1].target] for path in ranked)), MAX_OF_A_KIND)
         # Beside a changed table, those that merely serve a check of permissions or a join would distract.
@@ -204,6 +219,9 @@ class BoxSelection:
 
     def _is_near(self, path: Path, steps: int) -> bool:
         """Whether a path is new, or is short and does not start with one of a function's many old calls."""
+        # An edit of a page is mostly to its markup, which has nothing to do with what its helpers have always read.
+        if len(path) > 1 and path[0].path.endswith(_PAGE_SUFFIXES):
+            return path[0].change is Mark.ADDED
         is_one_of_many = len(path) > 1 and len(self._graph.out[path[0].source]) > MAX_OLD_CALLEES
         return path[0].change is Mark.ADDED or (len(path) <= steps and not is_one_of_many)
 
@@ -298,12 +316,8 @@ class BoxSelection:
         return [node for node in self._traced(self.subjects) if node.id in self.group_of]
 
     def _traced(self, nodes: Sequence[Node]) -> list[Node]:
-        """Leaves out the edited types that much code uses: a few of their users would be an arbitrary sample."""
-        return [
-            node
-            for node in nodes
-            if node.kind is not NodeKind.TYPE or len(self._graph.into[node.id]) <= MAX_USERS_OF_TYPE
-        ]
+        """Leaves out the types and values that much code uses: a few of their users would be an arbitrary sample."""
+        return [node for node in nodes if not is_widely_used(self._graph, node)]
 
     def _take_nodes(self, nodes: Iterable[Node], limit: int) -> None:
         """Gives a box each to the first `limit` of the nodes that have none."""
@@ -318,14 +332,7 @@ class BoxSelection:
             self.group_of |= {node.id: group for node in group.members}
 
 
-def _has_new_step(path: Path) -> bool:
-    return any(edge.change is Mark.ADDED for edge in path)
-
-
-def _is_minor(group: NodeGroup) -> bool:
-    """Whether a group is only a few edited lines of constants and types, or a very short new function."""
-    if any(map(is_way_in, group.members)):
-        return False
-    is_declaration = all(node.kind in (NodeKind.VALUE, NodeKind.TYPE) for node in group.members)
-    is_new = all(node.change is Mark.ADDED for node in group.members)
-    return (is_declaration or is_new) and lines(*group.members) < SMALL_HELPER_LINES
+def _product_if_most(subjects: list[Node]) -> list[Node]:
+    """Leaves out examples and tools, unless the change is mainly to them."""
+    product = [node for node in subjects if is_product(node.path)]
+    return product if 4 * lines(*product) > lines(*subjects) else subjects

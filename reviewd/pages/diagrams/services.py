@@ -44,7 +44,7 @@ def with_services(change_map: ChangeMap) -> ChangeMap:
                 continue
             node = _service_node(service, call, caller.path)
             nodes.setdefault(node.id, node)
-            mark = Mark.UNCHANGED if service in called_before else Mark.ADDED
+            mark = Mark.UNCHANGED if service in called_before or call.is_named_on_both_sides else Mark.ADDED
             edge = Edge(
                 source=caller.id, target=node.id, kind=EdgeKind.CALL, change=mark, path=caller.path, line=call.line
             )

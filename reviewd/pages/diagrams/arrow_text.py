@@ -1,0 +1,74 @@
+"""Decides what an arrow of "Where it sits" says: its colour and its label."""
+
+from collections.abc import Sequence
+
+from reviewd.changemap.graphs import Graph
+from reviewd.pages.diagrams.flow import FlowArrow
+from reviewd.pages.diagrams.graph import MapGraph, Path, exists_at_head, has_new_step, is_cited, steps
+from reviewd.pages.diagrams.groups import NodeGroup
+from reviewd.pages.diagrams.places import place_of
+from reviewd.records.changemap import EdgeKind, Mark, NodeKind
+from reviewd.records.diff import Side
+
+_LABELS = {
+    EdgeKind.DISPATCH: "may dispatch to",
+    EdgeKind.INHERIT: "inherits",
+    EdgeKind.REFERENCE: "uses",
+    EdgeKind.HTTP: "HTTP",
+}
+
+
+class ArrowText:
+    def __init__(self, graph: MapGraph) -> None:
+        self._graph = graph
+        old_edges = (edge for edge in graph.edges if edge.change is not Mark.ADDED)
+        self._old_calls = Graph((edge.source, edge.target) for edge in old_edges if graph.passes_control(edge))
+
+    def arrow(self, source: NodeGroup, target: NodeGroup, paths: Sequence[Path]) -> FlowArrow:
+        """Returns the arrow for paths of one length. It is new if all of them are."""
+        new = [path for path in paths if self._is_new(source, path)]
+        path = self.shown_path(source, paths)
+        first = path[0]
+        mark = Mark.ADDED if len(new) == len(paths) else Mark.UNCHANGED if exists_at_head(first) else Mark.REMOVED
+        words = [*self._words(path), "partly new" if new and mark is not Mark.ADDED else ""]
+        caller = self._graph.nodes[first.target if first.kind is EdgeKind.DISPATCH else first.source]
+        return FlowArrow(
+            source.id,
+            target.id,
+            place_of(caller, first.line, Side.NEW if exists_at_head(first) else Side.OLD),
+            mark=mark,
+            label=", ".join(filter(None, words)),
+            is_request=_is_request(path),
+            is_cited=any(map(is_cited, path)),
+        )
+
+    def shown_path(self, source: NodeGroup, paths: Sequence[Path]) -> Path:
+        """Returns the path that an arrow describes and opens: the first new one, or else the first."""
+        return next((path for path in paths if self._is_new(source, path)), paths[0])
+
+    def _is_new(self, source: NodeGroup, path: Path) -> bool:
+        """Whether a path has a new step, and its box did not lead to the same symbol at the base in another way."""
+        if not has_new_step(path) or not exists_at_head(path[0]):
+            return False
+        target = path[-1].target
+        member_ids = {node.id for node in source.members}
+        if len(path) == 1 and path[0].kind not in (EdgeKind.DATA, EdgeKind.HTTP):
+            return all(edge.change is Mark.ADDED for edge in self._graph.into[target] if edge.source in member_ids)
+        return target not in self._old_calls.reachable_from(member_ids)
+
+    def _words(self, path: Path) -> list[str]:
+        """Conditions are not examined, so anything but one call is only a possibility."""
+        if len(path) > 1:
+            skipped = len(steps(path)) - 1
+            way = f"via {skipped} more" if skipped else "via interface"
+            return ["may request" if _is_request(path) else "may reach", way]
+        edge = path[0]
+        if is_cited(edge):
+            return [edge.label or ""]
+        if edge.kind is EdgeKind.CALL and self._graph.nodes[edge.target].kind is NodeKind.TYPE:
+            return ["uses"]
+        return [_LABELS.get(edge.kind, "")]
+
+
+def _is_request(path: Path) -> bool:
+    return any(edge.kind is EdgeKind.HTTP for edge in path)
