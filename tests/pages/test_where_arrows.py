@@ -90,6 +90,11 @@ def test_a_path_to_a_new_implementation_is_new():
     assert said(diagram) == {"listen>Kafka.poll": (Mark.ADDED, "may reach, via interface")}
 
 
+def test_a_path_through_a_new_interface_to_an_old_method_is_not_new():
+    calls = ["api0>ports0", edge("+ports0>store0", kind=EdgeKind.DISPATCH)]
+    assert arrows(draw(folders("api", "ports", "store"), calls))["api0>store0"].mark is Mark.UNCHANGED
+
+
 def test_a_call_is_not_drawn_to_both_a_stacked_interface_and_its_implementation():
     calls = ["api0>ports0", edge("ports0>store0", kind=EdgeKind.DISPATCH)]
     assert list(arrows(draw(folders("api", "ports", "store"), calls))) == ["api0>store0"]

@@ -7,7 +7,7 @@ from reviewd.pages.diagrams.flow import FlowArrow
 from reviewd.pages.diagrams.graph import MapGraph, Path, exists_at_head, has_new_step, is_cited, steps
 from reviewd.pages.diagrams.groups import NodeGroup
 from reviewd.pages.diagrams.places import place_of
-from reviewd.records.changemap import EdgeKind, Mark, NodeKind
+from reviewd.records.changemap import Edge, EdgeKind, Mark, NodeKind
 from reviewd.records.diff import Side
 
 _LABELS = {
@@ -48,13 +48,18 @@ class ArrowText:
 
     def _is_new(self, source: NodeGroup, path: Path) -> bool:
         """Whether a path has a new step, and its box did not lead to the same symbol at the base in another way."""
-        if not has_new_step(path) or not exists_at_head(path[0]):
+        # A new interface between a caller and the method that it has always run is no new way there.
+        counted = [edge for edge in path if edge.kind is not EdgeKind.DISPATCH or self._leads_to_new_code(edge)]
+        if not has_new_step(counted or path) or not exists_at_head(path[0]):
             return False
         target = path[-1].target
         member_ids = {node.id for node in source.members}
         if len(path) == 1 and path[0].kind not in (EdgeKind.DATA, EdgeKind.HTTP):
             return all(edge.change is Mark.ADDED for edge in self._graph.into[target] if edge.source in member_ids)
         return target not in self._old_calls.reachable_from(member_ids)
+
+    def _leads_to_new_code(self, edge: Edge) -> bool:
+        return self._graph.nodes[edge.target].change is Mark.ADDED
 
     def _words(self, path: Path) -> list[str]:
         """Conditions are not examined, so anything but one call is only a possibility."""
