@@ -95,6 +95,12 @@ def test_a_path_through_a_new_interface_to_an_old_method_is_not_new():
     assert arrows(draw(folders("api", "ports", "store"), calls))["api0>store0"].mark is Mark.UNCHANGED
 
 
+def test_a_path_out_of_a_new_interface_is_new():
+    nodes = ["+Store.save", "Sql.save", node("users", kind=NodeKind.TABLE)]
+    calls = [edge("+Store.save>Sql.save", kind=EdgeKind.DISPATCH), edge("Sql.save>users", kind=EdgeKind.DATA)]
+    assert arrows(draw(nodes, calls))["Store.save>users"].mark is Mark.ADDED
+
+
 def test_a_call_is_not_drawn_to_both_a_stacked_interface_and_its_implementation():
     calls = ["api0>ports0", edge("ports0>store0", kind=EdgeKind.DISPATCH)]
     assert list(arrows(draw(folders("api", "ports", "store"), calls))) == ["api0>store0"]

@@ -49,8 +49,8 @@ class ArrowText:
     def _is_new(self, source: NodeGroup, path: Path) -> bool:
         """Whether a path has a new step, and its box did not lead to the same symbol at the base in another way."""
         # A new interface between a caller and the method that it has always run is no new way there.
-        counted = [edge for edge in path if edge.kind is not EdgeKind.DISPATCH or self._leads_to_new_code(edge)]
-        if not has_new_step(counted or path) or not exists_at_head(path[0]):
+        later = [edge for edge in path[1:] if edge.kind is not EdgeKind.DISPATCH or self._leads_to_new_code(edge)]
+        if not has_new_step([path[0], *later]) or not exists_at_head(path[0]):
             return False
         target = path[-1].target
         member_ids = {node.id for node in source.members}
