@@ -121,7 +121,7 @@ def test_a_migration_is_missing_only_if_there_are_some_and_no_script_has_the_col
 
 def test_a_joined_subclass_keeps_its_columns_in_its_own_table(contract_index):
     key = 'id = db.Column(db.Integer, db.ForeignKey("orders.id"), primary_key=True)'
-    child = f"class GiftOrder(Order):\n    {key}\n    card = db.Column(db.Text)\n"
+    child = f"class GiftOrder(Order):\n    {key}\n    card = deferred(db.Column(db.Text))\n"
     tables = TableCatalog(contract_index({"models.py": MODEL}, {"gifts.py": child})).tables(Side.NEW)
     assert {name: list(table.columns) for name, table in tables.items()} == {
         "orders": ["id"],
@@ -188,3 +188,15 @@ def test_a_tests_manifest_is_not_examined_beside_those_that_are(outcome):
 
 def test_a_replaced_go_module_is_not_examined(outcome):
     assert outcome("package", {"go.mod": ""}, {"go.mod": "replace x.org/a => x.org/b v1.0.0\n"}) == ([], ["go.mod"])
+
+
+def test_a_nested_struct_lists_only_its_new_field(edit):
+    source = 'package a\ntype Order struct {\n\tTax struct {\n\t\tRate int `json:"rate"`\n%s\t}\n}\n'
+    [order], _ = edit("a.go", source, "", "\t\tFree bool\n")
+    assert (order.parts_removed, order.parts_added) == ([], ["Tax.Free bool"])
+
+
+def test_a_public_function_named_like_another_files_deleted_private_one_is_added(outcome):
+    before = {"a.rs": "fn total() { one() }\n", "c.rs": "fn main() { total() }\n"}
+    found, _ = outcome("api", before, {"a.rs": "", "b.rs": "pub fn total() { two() }\n"})
+    assert [(each.change, each.name) for each in found] == [("added", "total")]

@@ -65,8 +65,8 @@ def _function_with_props(index: ContractIndex, edit: DeclarationEdit) -> str | N
 
 
 def _as_seen_from_outside(index: ContractIndex, edit: DeclarationEdit) -> DeclarationEdit:
-    """A symbol that is renamed from a private name is new to other files. One that is renamed to one is gone."""
-    if not (edit.old and edit.new and edit.is_renamed):
+    """A symbol that is renamed or moved from a private one is new to other files. In the reverse case it is gone."""
+    if not (edit.old and edit.new and (edit.is_renamed or edit.old.file.path != edit.new.file.path)):
         return edit
     was_offered, is_offered = _is_offered(index, edit.old), _is_offered(index, edit.new)
     if was_offered == is_offered:

@@ -237,11 +237,26 @@ def _type_parts(declaration: Node, path: str) -> Iterator[Part]:
             names = [text_of(each)[1:] for each in symbols if each.type == "simple_symbol"]
             yield from (Part(name, name, line_of(node), is_field=True) for name in names)
             continue
+        nested = node.child_by_field_name("type")
+        if nested and nested.type == "struct_type":
+            yield from _nested_parts(node, nested, path)
+            continue
         text = _text(node, without_value=True)
         several = [text_of(name) for name in node.children_by_field_name("name")]
         for name in several if len(several) > 1 else [_name_of(node)]:
             own_text = f"{name} {field_text(node, 'type')}" if len(several) > 1 else text
             yield Part(name, own_text, line_of(node), is_field=True, is_private=_is_private(node, name, path))
+
+
+def _nested_parts(field: Node, struct: Node, path: str) -> Iterator[Part]:
+    """Yields a Go field whose type is written in place, and that type's fields as `Outer.Inner`."""
+    name = _name_of(field)
+    is_private = _is_private(field, name, path)
+    yield Part(name, f"{name} struct", line_of(field), is_field=True, is_private=is_private)
+    for part in _type_parts(struct, path):
+        yield part._replace(
+            name=f"{name}.{part.name}", text=f"{name}.{part.text}", is_private=is_private or part.is_private
+        )
 
 
 def _operands(node: Node, operation: str) -> list[Node]:

@@ -14,6 +14,7 @@ from reviewd.contracts.syntax import SourceText, text_of
 from reviewd.contracts.tables.schema import Inheritance, ModelClass, ModelDeclaration, TableColumn
 
 _COLUMN_CALLS = ("Column", "mapped_column")
+_COLUMN_WRAPPERS = ("column_property", "deferred")
 _OPTIONAL = re.compile(r"Optional\[(.*)\]|(.*?)\s*\|\s*None|None\s*\|\s*(.*)", re.DOTALL)
 _TYPES_OF_ANNOTATIONS = {
     "bool": "Boolean",
@@ -109,6 +110,8 @@ def _attribute_column(attribute: ClassAttribute, path: str, is_sqlmodel: bool) -
     mapped = re.fullmatch(r"(?:\w+\.)?Mapped\[(.*)\]", attribute.annotation, re.DOTALL)
     if call and call.name == "Field" and is_sqlmodel:
         call = call_of(call.options.get("sa_column")) or call
+    if call and call.name in _COLUMN_WRAPPERS and call.arguments:
+        call = call_of(call.arguments[0])
     if call and call.name in _COLUMN_CALLS:
         column = column_of(call, path, attribute.name)
         annotation = mapped[1] if mapped and call.name == "mapped_column" else ""
