@@ -63,6 +63,7 @@ class StoredLayout(Record):
             place = self.components[key]
             cell = MapCell(name=components.name(key), label=components.label(key), index=place.index)
             cells.setdefault(place.group, []).append(cell)
+        cells = {group: _with_distinct_labels(members) for group, members in cells.items()}
         groups = [
             MapGroup(label=group_label(key), row=place.row, column=place.column, width=place.width, cells=cells[key])
             for key, place in self.groups.items()
@@ -76,6 +77,12 @@ class StoredLayout(Record):
             return None
         [(former, _)] = Counter(map(components.by_folder, components.files[key])).most_common(1)
         return self.components.get(former)
+
+
+def _with_distinct_labels(cells: list[MapCell]) -> list[MapCell]:
+    """Labels the cells that share a label by their names, which are unique."""
+    uses = Counter(cell.label for cell in cells)
+    return [cell.but(label=cell.name) if uses[cell.label] > 1 else cell for cell in cells]
 
 
 def _free_group_place(taken: Collection[GroupPlace], size: int) -> GroupPlace:

@@ -95,7 +95,7 @@ def compare_imports(
     old: Mapping[Pair, ComponentImports], new: Mapping[Pair, ComponentImports], components: Components
 ) -> dict[Pair, Dependency]:
     """Returns every dependency of either commit, marked with what the change does to it."""
-    newly_cyclic = _on_cycles(new) - _on_cycles(old)
+    newly_cyclic = _on_one_cycle(new, _running(new)) - _on_one_cycle(old, new)
     dependencies = {}
     for pair, imports in sorted({**old, **new}.items()):
         source, target = map(components.name, pair)
@@ -119,6 +119,22 @@ def folder_dependencies(
         if not _joins_subfolders(pair, other, components):
             found.append(_dependency(*pair, Mark.ADDED if pair in new else Mark.REMOVED, imports))
     return found
+
+
+def folder_changes(
+    dependencies: Iterable[Dependency], diffs: Sequence[FileDiff], base: Snapshot, head: Snapshot
+) -> dict[str, Mark]:
+    """Returns what the change does to each folder at an end of these dependencies."""
+    edited = {dirname(diff.path_on(side)) for diff in diffs for side in Side}
+    marks = {}
+    for folder in (end for link in dependencies for end in (link.source, link.target)):
+        if_both = Mark.CHANGED if folder in edited else Mark.UNCHANGED
+        marks[folder] = _mark(_has_folder(base, folder), _has_folder(head, folder), if_both)
+    return marks
+
+
+def _has_folder(snapshot: Snapshot, folder: str) -> bool:
+    return not folder or folder in snapshot.folders or any(one.startswith(f"{folder}/") for one in snapshot.folders)
 
 
 def _joins_subfolders(pair: Pair, snapshot: Snapshot, components: Components) -> bool:
@@ -163,12 +179,28 @@ def _dependency(source: str, target: str, change: Mark, imports: ComponentImport
     )
 
 
-def _on_cycles(imports: Mapping[Pair, ComponentImports]) -> set[Pair]:
-    """Returns the dependencies that lie on a cycle when the program runs."""
-    pairs = [pair for pair, between in imports.items() if not between.types_only]
-    graph = Graph(pairs)
+def _running(imports: Mapping[Pair, ComponentImports]) -> list[Pair]:
+    return [pair for pair, between in imports.items() if not between.types_only]
+
+
+def _on_one_cycle(imports: Mapping[Pair, ComponentImports], pairs: Iterable[Pair]) -> set[Pair]:
+    """Returns the pairs whose two components lead to each other through `imports` when the program runs."""
+    graph = Graph(_running(imports))
     reachable = {source: graph.reachable_from([source]) for source in graph.targets}
-    return {(source, target) for source, target in pairs if source in reachable.get(target, ())}
+    return {(one, other) for one, other in pairs if one in reachable.get(other, ()) and other in reachable.get(one, ())}
+
+
+def first_new_cycle(dependencies: Mapping[Pair, Dependency]) -> list[str]:
+    """Returns the components along one new cycle, with the first again at the end, or nothing if there is none."""
+    running = {
+        pair: link for pair, link in dependencies.items() if link.change is not Mark.REMOVED and not link.types_only
+    }
+    closing = [pair for pair, link in running.items() if link.new_cycle]
+    if not closing:
+        return []
+    source, target = min(closing, key=lambda pair: running[pair].change is not Mark.ADDED)
+    way_back = Graph(running).shortest_path(target, source)
+    return [source, *way_back] if way_back else []
 
 
 def changed_components(
@@ -211,7 +243,7 @@ def unchanged_component(key: str, components: Components) -> Component:
 def neighbours(changed: Collection[str], dependencies: Mapping[Pair, Dependency]) -> list[str]:
     """Returns the unchanged components to show: the ends of altered dependencies, then the most closely tied."""
     altered = [pair for pair, link in dependencies.items() if link.change is not Mark.UNCHANGED or link.new_cycle]
-    ends = dict.fromkeys(end for pair in altered for end in pair)
+    ends = dict.fromkeys([*(end for pair in altered for end in pair), *first_new_cycle(dependencies)])
     needed = [end for end in ends if end not in changed]
     ties: Counter[str] = Counter()
     for pair, dependency in dependencies.items():

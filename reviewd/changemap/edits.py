@@ -7,16 +7,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from posixpath import dirname
+from typing import NamedTuple
 
 from reviewd.changemap.facts import FILE
 from reviewd.changemap.overloads import MIN_SIMILARITY, DefinitionEdit, edited_definitions, similarity, words_in
-from reviewd.changemap.paths import nearness
 from reviewd.changemap.snapshot import Snapshot, SourceFile
+from reviewd.changemap.syntax import syntax_tree
 from reviewd.changemap.values import Definition
 from reviewd.records.changemap import Mark, NodeKind
 from reviewd.records.diff import FileDiff, FileStatus, Side
 
 _MIN_LINES_FOR_NEW_OWNER = 3
+_MIN_MOVE_SIMILARITY = 0.8
+"""The share of its words that a symbol keeps if it goes to another file or owner."""
 _MAX_MOVE_CANDIDATES = 20
 _INDENT_CODE_REST = re.compile(rb"""(\s*)([^"'`]*)(.*)""", re.DOTALL)
 
@@ -30,6 +33,8 @@ class SymbolVersion:
     """Its own lines: not the blank ones, nor those of the symbols in it."""
     edited: Counter[Definition] = field(default_factory=Counter)
     """How many lines of each definition the diff touches."""
+    is_touched: bool = False
+    """Whether the diff touches any line from its first to its last, even one of another symbol."""
 
     @cached_property
     def main(self) -> Definition:
@@ -53,13 +58,29 @@ class SymbolEdit:
     diff: FileDiff
     old: SymbolVersion | None
     new: SymbolVersion | None
+    is_whole_file: bool = False
+    """It stands for all the symbols of a file whose edited lines do not parse."""
 
     @cached_property
     def mark(self) -> Mark:
+        if self._differs_only_by_parse:
+            return Mark.UNCHANGED
         if not self.old or not self.new:
             return Mark.ADDED if self.new else Mark.REMOVED
         same_name = self.old.main.symbol.name == self.new.main.symbol.name
         return Mark.UNCHANGED if same_name and _is_same_code(self.old.text, self.new.text) else Mark.CHANGED
+
+    @property
+    def is_touched(self) -> bool:
+        return any(version.is_touched for version in (self.old, self.new) if version)
+
+    @property
+    def _differs_only_by_parse(self) -> bool:
+        """Whether the diff leaves its lines alone, so that any difference comes from the code around it."""
+        if self.is_touched:
+            return False
+        # A header that is inserted into a function cuts it short, although it is no line of that function.
+        return not self.old or not self.new or self.has_moved or _is_broken(self.old.main.file, self.new.main.file)
 
     @cached_property
     def by_definition(self) -> list[DefinitionEdit]:
@@ -117,10 +138,40 @@ def find_edits(base: Snapshot, head: Snapshot, diffs: Sequence[FileDiff]) -> lis
     _promote_former_functions(after, before)
     edits = []
     for diff, old_file, new_file in zip(diffs, before, after, strict=True):
-        old = _versions(old_file, diff.changed(Side.OLD))
-        new = _versions(new_file, diff.changed(Side.NEW))
-        edits += [SymbolEdit(diff, old.get(name), new.get(name)) for name in new | old]
+        edits += _edits_of_file(diff, old_file, new_file)
     return list(_with_moves_joined(edits))
+
+
+def _edits_of_file(diff: FileDiff, old_file: SourceFile | None, new_file: SourceFile | None) -> list[SymbolEdit]:
+    """A file whose edited lines do not parse at one of the commits has one edit, of the whole file."""
+    old_lines, new_lines = diff.changed(Side.OLD), diff.changed(Side.NEW)
+    if old_file and new_file and (_has_error_on(old_file, old_lines) or _has_error_on(new_file, new_lines)):
+        return [
+            SymbolEdit(diff, _whole_file(old_file, old_lines), _whole_file(new_file, new_lines), is_whole_file=True)
+        ]
+    old = _versions(old_file, old_lines)
+    new = _versions(new_file, new_lines)
+    edits = [SymbolEdit(diff, old.get(name), new.get(name)) for name in new | old]
+    if _is_broken(old_file, new_file):
+        return [edit for edit in edits if edit.is_touched or (edit.old and edit.new)]
+    return edits
+
+
+def _is_broken(*files: SourceFile | None) -> bool:
+    return any(file.facts.broken for file in files if file)
+
+
+def _has_error_on(file: SourceFile, lines: set[int]) -> bool:
+    if not file.facts.broken:
+        return False
+    blobs = file.snapshot.blobs
+    tree = syntax_tree(file.path, blobs.content(file), blobs.trees)
+    return tree is not None and not lines.isdisjoint(tree.error_lines())
+
+
+def _whole_file(file: SourceFile, edited: set[int]) -> SymbolVersion:
+    definition = Definition(file, FILE)
+    return SymbolVersion([definition], list(file.lines), Counter({definition: len(edited)}), is_touched=True)
 
 
 def _promote_former_functions(files: Sequence[SourceFile | None], others: Sequence[SourceFile | None]) -> None:
@@ -155,9 +206,11 @@ def _versions(file: SourceFile | None, edited: set[int]) -> dict[str, SymbolVers
     if file is None:
         return {}
     lines = file.snapshot.blobs.content(file).removeprefix(BOM_UTF8).split(b"\n")
-    versions = {"": SymbolVersion([Definition(file, FILE)])}
+    versions = {"": SymbolVersion([Definition(file, FILE)], is_touched=True)}
     for index, symbol in enumerate(file.facts.symbols):
-        versions.setdefault(symbol.name, SymbolVersion()).definitions.append(Definition(file, index))
+        version = versions.setdefault(symbol.name, SymbolVersion())
+        version.definitions.append(Definition(file, index))
+        version.is_touched |= not edited.isdisjoint(range(symbol.line, symbol.end_line + 1))
     owners = file.facts.symbols_by_line(len(lines))
     for number, line in enumerate(lines, 1):
         index = owners[number]
@@ -166,7 +219,17 @@ def _versions(file: SourceFile | None, edited: set[int]) -> dict[str, SymbolVers
             version.text.append(line.rstrip())
         if number in edited:
             version.edited[Definition(file, index)] += 1
+    _count_reassignments_as_top_level(versions)
     return versions
+
+
+def _count_reassignments_as_top_level(versions: dict[str, SymbolVersion]) -> None:
+    """A variable's node has the lines of one assignment. The edits to its other ones count as the file's own."""
+    top_level = versions[""]
+    for version in versions.values():
+        if len(version.edited) > 1 and version.main.symbol.kind is NodeKind.VALUE and not version.main.symbol.owner:
+            for other in version.edited.keys() - {version.main}:
+                top_level.edited[top_level.main] += version.edited.pop(other)
 
 
 def _is_same_code(old: Sequence[bytes], new: Sequence[bytes]) -> bool:
@@ -184,32 +247,55 @@ def _unaligned(line: bytes) -> tuple[bytes, list[bytes], bytes]:
 
 def _with_moves_joined(edits: list[SymbolEdit]) -> Iterator[SymbolEdit]:
     """Yields the edits, with each pair of a removed symbol and the added one that it became joined into one."""
-    removed: dict[str, list[SymbolEdit]] = {}
-    for edit in edits:
-        if not edit.new and edit.definition.number != FILE:
-            removed.setdefault(_plain_name(edit), []).append(edit)
+    origins = _clear_origins(list(_possible_moves(edits)))
+    taken = set(origins.values())
+    for position, edit in enumerate(edits):
+        if position in origins:
+            yield SymbolEdit(edit.diff, edits[origins[position]].old, edit.new)
+        elif position not in taken:
+            yield edit
 
-    moves = []
+
+class _PossibleMove(NamedTuple):
+    """The positions of a removed and an added symbol that are alike, and how strong the other evidence is."""
+
+    removed: int
+    added: int
+    rank: tuple[bool, ...]
+
+
+def _possible_moves(edits: list[SymbolEdit]) -> Iterator[_PossibleMove]:
+    removed: dict[str, list[int]] = {}
+    for position, edit in enumerate(edits):
+        if not edit.new and edit.definition.number != FILE:
+            removed.setdefault(_plain_name(edit), []).append(position)
+
     for position, added in enumerate(edits):
         candidates = [] if added.old else removed.get(_plain_name(added), [])
         if len(candidates) > _MAX_MOVE_CANDIDATES:
-            candidates = [edit for edit in candidates if edit.definition.symbol.name == added.definition.symbol.name]
+            candidates = [
+                one for one in candidates if edits[one].definition.symbol.name == added.definition.symbol.name
+            ]
         for origin in candidates[:_MAX_MOVE_CANDIDATES]:
-            if share := _move_similarity(origin, added):
-                moves.append((share, nearness(origin.diff.path, added.diff.path), position, origin))
+            joined = SymbolEdit(added.diff, edits[origin].old, added.new)
+            if _may_be_one_symbol(joined, edits[origin].latest, added.latest):
+                has_same_name = edits[origin].definition.symbol.name == added.definition.symbol.name
+                rank = (joined.old_lines is not None, joined.mark is Mark.UNCHANGED, has_same_name)
+                yield _PossibleMove(origin, position, rank)
 
-    origins: dict[int, SymbolEdit] = {}
-    taken: set[int] = set()
-    for _, _, position, origin in sorted(moves, key=lambda move: move[:2], reverse=True):
-        if position not in origins and id(origin) not in taken:
-            origins[position] = origin
-            taken.add(id(origin))
 
-    for position, edit in enumerate(edits):
-        if position in origins:
-            yield SymbolEdit(edit.diff, origins[position].old, edit.new)
-        elif id(edit) not in taken:
-            yield edit
+def _clear_origins(moves: list[_PossibleMove]) -> dict[int, int]:
+    """Returns the removed symbol that each added one was, where neither has another partner of as high a rank."""
+    origins: dict[int, int] = {}
+    settled: set[int] = set()
+    for rank in sorted({move.rank for move in moves}, reverse=True):
+        open_moves = [move for move in moves if move.rank == rank and settled.isdisjoint((move.removed, move.added))]
+        partners = Counter(end for move in open_moves for end in (move.removed, move.added))
+        origins |= {
+            move.added: move.removed for move in open_moves if partners[move.removed] == partners[move.added] == 1
+        }
+        settled |= partners.keys()
+    return origins
 
 
 def _plain_name(edit: SymbolEdit) -> str:
@@ -217,19 +303,18 @@ def _plain_name(edit: SymbolEdit) -> str:
     return edit.definition.symbol.bare.lstrip("_#").lower()
 
 
-def _move_similarity(removed: SymbolEdit, added: SymbolEdit) -> float:
-    """Returns how alike two symbols with one plain name are, up to 1, or 0 if the one cannot have become the other."""
-    old, new = removed.latest, added.latest
+def _may_be_one_symbol(joined: SymbolEdit, old: SymbolVersion, new: SymbolVersion) -> bool:
+    """Whether a removed symbol is so like an added one with its plain name that it may have become that."""
     before, after = old.main, new.main
-    is_in_place = SymbolEdit(added.diff, old, new).is_in_place
-    if before.symbol.bare != after.symbol.bare and not (is_in_place and before.symbol.kind is after.symbol.kind):
-        return 0
+    if before.symbol.bare != after.symbol.bare and not (joined.is_in_place and before.symbol.kind is after.symbol.kind):
+        return False
     if before.file.language is not after.file.language or before.test != after.test:
-        return 0
+        return False
+    if joined.old_lines and not joined.is_touched:  # Only the name of what is around it has changed.
+        return old.text == new.text
     if before.symbol.name != after.symbol.name:
         if min(len(old.text), len(new.text)) < _MIN_LINES_FOR_NEW_OWNER:
-            return 0
+            return False
     elif before.symbol.promoted or after.symbol.promoted:
-        return 1
-    share = similarity(old.words, new.words)
-    return share if share >= MIN_SIMILARITY else 0
+        return True
+    return similarity(old.words, new.words) >= (MIN_SIMILARITY if joined.old_lines else _MIN_MOVE_SIMILARITY)

@@ -20,3 +20,13 @@ class Graph:
             seen |= unseen
             pending += unseen
         return seen
+
+    def shortest_path(self, start: str, end: str) -> list[str]:
+        """Returns the nodes from `start` to `end`, both included, or nothing if no path leads there."""
+        paths = {start: [start]}
+        pending = [start]
+        for node in pending:
+            for target in sorted(self.targets.get(node, set()) - paths.keys()):
+                paths[target] = [*paths[node], target]
+                pending.append(target)
+        return paths.get(end, [])

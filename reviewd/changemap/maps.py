@@ -6,6 +6,7 @@ from reviewd.changemap.call_order import find_call_orders
 from reviewd.changemap.dependencies import (
     changed_components,
     compare_imports,
+    folder_changes,
     folder_dependencies,
     imports_before_and_after,
     neighbours,
@@ -18,7 +19,7 @@ from reviewd.changemap.paths import is_test
 from reviewd.changemap.repeats import find_repeated_edits
 from reviewd.changemap.syntax import MARKUP_SUFFIXES
 from reviewd.records.changemap import ChangeMap, Coverage, PartlyRead, SymbolMove
-from reviewd.records.diff import FileDiff
+from reviewd.records.diff import FileDiff, Side
 
 _LIMIT_SENTENCES = {
     Coverage.OVER_LIMIT: "Too much changed to parse it all: {} went on the map as whole files.",
@@ -59,16 +60,19 @@ def _components_around_change(index: CodeIndex) -> ChangeMap:
     dependencies = compare_imports(before, after, components)
     shown = changed_components(diffs, index.base, index.head, components)
     shown |= {path: unchanged_component(path, components) for path in neighbours(shown, dependencies)}
+    between_folders = folder_dependencies(diffs, index.base, index.head, components)
     return ChangeMap(
         components=list(shown.values()),
         dependencies=[dependency for pair, dependency in dependencies.items() if shown.keys() >= set(pair)],
-        folder_dependencies=folder_dependencies(diffs, index.base, index.head, components),
+        folder_dependencies=between_folders,
+        folder_changes=folder_changes(between_folders, diffs, index.base, index.head),
     )
 
 
 def _moves(index: CodeIndex) -> Iterator[SymbolMove]:
+    """Yields the symbols that went to another file."""
     for edit in index.edits:
-        if edit.old and edit.has_moved and not edit.is_in_place and not edit.definition.test:
+        if edit.old and edit.new and not edit.old_lines and not edit.definition.test:
             old, new = edit.old.main, index.node(edit.definition)
             old_name = index.workspace.redact(old.file.path, old.symbol.name)
             yield SymbolMove(old_name=old_name, name=new.name, old_path=old.file.path, path=new.path, line=new.line)
@@ -87,10 +91,11 @@ def _coverage(index: CodeIndex, diff: FileDiff, *, is_parsed: bool) -> Coverage 
         return Coverage.MINIFIED
     if not is_parsed:
         return Coverage.OVER_LIMIT if is_source(diff) else Coverage.UNPARSED
-    file = index.head.files.get(diff.path) or index.base.files.get(diff.path)
+    old_file = index.base.files.get(diff.path_on(Side.OLD))
+    file = index.head.files.get(diff.path) or old_file
     if file is None:  # It is a symbolic link.
         return None
-    if file.facts.broken:
+    if file.facts.broken or (old_file and old_file.facts.broken):
         return Coverage.SYNTAX_ERRORS
     if file.suffix in MARKUP_SUFFIXES:
         return Coverage.SCRIPTS_ONLY

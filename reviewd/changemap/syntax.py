@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -38,6 +39,16 @@ class SyntaxTree(NamedTuple):
     @property
     def grammar(self) -> tree_sitter.Language:
         return self.tree.language
+
+    def error_lines(self) -> Iterator[int]:
+        """Yields the numbers of the lines that the parser could not read."""
+        pending = [self.root]
+        while pending:
+            node = pending.pop()
+            if node.is_error or node.is_missing:
+                yield from range(node.start_point.row + 1, node.end_point.row + 2)
+            else:
+                pending += [child for child in node.children if child.has_error]
 
 
 class KeptTrees:

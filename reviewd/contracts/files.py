@@ -15,12 +15,12 @@ from reviewd.changemap.paths import is_test, is_vendored
 from reviewd.changemap.snapshot import Snapshot
 from reviewd.contracts.packing import pack, unpack
 from reviewd.contracts.syntax import SourceText, UnreadableFile
+from reviewd.git.build_output import is_minified
 from reviewd.git.tree import SYMLINK
 
 Fact = TypeVar("Fact")
 
 _FILES_PER_READ = 400
-_LONGEST_MEAN_LINE = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,19 +143,13 @@ def describe_failure(error: Exception) -> str:
 def _read(reader: FileReader[Any], source: SourceText) -> FileResult:
     if not re.search(reader.marker, source.content):
         return _EMPTY
-    if _is_minified(source):
+    if is_minified(source.path, source.content):
         return FileResult(failure="it is minified")
     try:
         facts = tuple(reader.read(source))
     except Exception as error:  # No file, however odd, may fail a review.
         return FileResult(failure=describe_failure(error))
     return FileResult(facts, source.syntax_errors)
-
-
-def _is_minified(source: SourceText) -> bool:
-    """A bundle is other people's code, and takes minutes to evaluate because its few names are declared so often."""
-    mean_line_length = len(source.content) / (source.content.count(b"\n") + 1)
-    return source.path.endswith((".js", ".mjs", ".cjs")) and mean_line_length > _LONGEST_MEAN_LINE
 
 
 @lru_cache(maxsize=65536)

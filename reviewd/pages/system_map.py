@@ -1,11 +1,14 @@
 """The system's map as it is drawn, on a review's page and in the atlas."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from reviewd.pages.diagrams.places import CodePlace, PlaceList
 from reviewd.records.system import MapCell, MapGroup
+
+MAX_WHOLE_ROWS = 5
+"""On a review's page, a taller group shows only the rows that have a highlight."""
 
 
 class Tone(StrEnum):
@@ -61,6 +64,8 @@ class DrawnGroup:
     group: MapGroup
     rows: list[list[DrawnCell]]
     is_open: bool
+    left_out: Sequence[str] = ()
+    """The labels of the components in the rows that are not drawn."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +91,28 @@ def draw_map(
         is_open = is_small or any(cell.name in highlights for cell in group.cells)
         rows.setdefault(group.row, []).append(DrawnGroup(group, list(cell_rows.values()), is_open))
     return DrawnMap(_closed_up(rows.values()), list(highlights.values()), arrows)
+
+
+def without_gaps(group: MapGroup) -> MapGroup:
+    """Closes the gaps that the components of other commits leave, once they would fill a row. The order stays."""
+    places = max((cell.index + 1 for cell in group.cells), default=0)
+    if places - len(group.cells) < group.width:
+        return group
+    return group.but(cells=[cell.but(index=index) for index, cell in enumerate(group.cells)])
+
+
+def shortened(drawn: DrawnMap) -> DrawnMap:
+    """Returns the map without the unlit rows of its tall groups."""
+    return replace(drawn, rows=[list(map(_shortened_group, row)) for row in drawn.rows])
+
+
+def _shortened_group(drawn: DrawnGroup) -> DrawnGroup:
+    lit = [row for row in drawn.rows if any(shown.highlight.tone is not Tone.QUIET for shown in row)]
+    if not lit or len(drawn.rows) <= MAX_WHOLE_ROWS:
+        return drawn
+    return replace(
+        drawn, rows=lit, left_out=[shown.cell.label for row in drawn.rows if row not in lit for shown in row]
+    )
 
 
 def _closed_up(rows: Iterable[list[DrawnGroup]]) -> list[list[DrawnGroup]]:

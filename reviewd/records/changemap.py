@@ -134,7 +134,7 @@ class Dependency(Record):
     target: str = Field(serialization_alias="to", validation_alias="to")
     change: Mark
     new_cycle: bool = False
-    """It lies on a cycle that did not exist at the base."""
+    """It lies on a cycle, and its two ends were not on one cycle at the base."""
     imports: int = 1
     types_only: bool = False
     """Only a type checker follows these imports, so they make no cycle."""
@@ -199,7 +199,7 @@ class RepeatedEdit(Record):
 
 
 class SymbolMove(Record):
-    """A symbol that went to another file or another owner. `path` and `line` are at the head."""
+    """A symbol that went to another file. `path` and `line` are at the head."""
 
     old_name: str
     name: str
@@ -217,6 +217,8 @@ class ChangeMap(Record):
     dependencies: list[Dependency] = []
     folder_dependencies: list[Dependency] = []
     """The imports between two folders of one component that are added or removed. Their ends are the folders' paths."""
+    folder_changes: dict[str, Mark] = {}
+    """What the change does to each of those folders."""
     system: SystemMap | None = None
     call_orders: list[CallOrder] = []
     moves: list[SymbolMove] = []

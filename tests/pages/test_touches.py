@@ -53,7 +53,10 @@ def test_in_a_large_system_only_the_groups_with_something_lit_are_open():
 def test_a_round_that_was_stored_without_the_system_shows_its_own_components():
     diagram = what_it_touches(MAP)
     assert arrows(diagram)["billing>jobs"] == "cycle"
-    assert "`billing` now imports `jobs`; there is a new cycle, in violet." in diagram.caption
+    assert (
+        "`billing` now imports `jobs`; there is a new cycle between components: `billing` → `jobs` → `billing`."
+        in diagram.caption
+    )
     assert " of " not in diagram.caption
 
 
@@ -77,14 +80,14 @@ def test_a_new_import_between_two_folders_of_one_component_is_shown():
     assert [(found.source, found.target) for found in diagram.folder_imports] == [("task", "indexdoc")]
 
 
-def test_a_request_is_drawn_from_the_changed_code_that_makes_it_through_a_client():
+def test_a_request_is_drawn_from_the_client_that_makes_it_for_changed_code():
     page = file_node("~pages/a.ts").but(component="pages")
     client = file_node("services/a.ts").but(component="services")
     handler = file_node("~api/a.py").but(component="api")
     steps = [(page, client, "call"), (client, handler, "http")]
     edges = [Edge(source=a.id, target=b.id, kind=kind, change="unchanged", path=a.path, line=1) for a, b, kind in steps]
     diagram = what_it_touches(change(["~pages", "~api", "services"], nodes=[page, client, handler], edges=edges))
-    assert arrows(diagram) == {"pages>api": "http"}
+    assert arrows(diagram) == {"services>api": "http"}
 
 
 def test_a_component_that_is_left_behind_is_red_and_points_at_the_owner_of_the_name():
@@ -104,8 +107,13 @@ def test_no_new_import_is_not_claimed_beside_a_new_call_by_a_full_path():
 
 def test_the_number_of_dependencies_is_a_minimum_beside_a_new_component():
     links = ["+a>d", "+b>d", "+c>d"]
-    assert "At least 3 dependencies are new" in what_it_touches(change(["~a", "~b", "~c", "+d"], links)).caption
-    assert ". 3 dependencies are new" in what_it_touches(change(["~a", "~b", "~c", "d"], links)).caption
+    assert (
+        "At least 3 dependencies between components are new"
+        in what_it_touches(change(["~a", "~b", "~c", "+d"], links)).caption
+    )
+    assert (
+        ". 3 dependencies between components are new" in what_it_touches(change(["~a", "~b", "~c", "d"], links)).caption
+    )
 
 
 @pytest.mark.parametrize(
@@ -137,9 +145,9 @@ def test_each_importing_component_has_a_clause_of_its_own():
 
 @pytest.mark.parametrize(
     ("lit", "drawn", "notes"),
-    [("abc", 6, []), ("abcd", 8, ["Not drawn: 4 unchanged dependencies between the changed components."])],
+    [("ab", 2, []), ("abc", 0, ["Not drawn: 6 unchanged dependencies between the changed components."])],
 )
-def test_every_import_between_the_lit_components_is_drawn_or_counted(lit, drawn, notes):
+def test_unchanged_imports_are_all_drawn_or_only_counted(lit, drawn, notes):
     diagram = what_it_touches(change([f"~{name}" for name in lit], map(">".join, permutations(lit, 2))))
     assert (len(diagram.map.arrows), diagram.notes) == (drawn, notes)
 
@@ -148,3 +156,29 @@ def test_groups_that_would_float_diagonally_share_a_row_and_keep_their_columns()
     groups = [group(0, "a").but(column=3, width=2), group(1, "b").but(width=2), group(2, "c")]
     rows = draw_map(groups, {}, [], open_up_to=20).rows
     assert [[drawn.group for drawn in row] for row in rows] == [[groups[1], groups[0]], [groups[2]]]
+
+
+def test_a_new_cycle_is_named_and_its_way_back_is_drawn():
+    changed = change(["~a", "b", "c"], ["+a>b", "b>c", "c>a"])
+    diagram = what_it_touches(changed.but(dependencies=[link.but(new_cycle=True) for link in changed.dependencies]))
+    assert diagram.caption.endswith("a new cycle between components: `a` → `b` → `c` → `a`.")
+    assert arrows(diagram) == {"a>b": "cycle", "b>c": "unchanged", "c>a": "unchanged"}
+
+
+def test_a_folder_is_named_from_the_shared_folder_and_is_green_if_new():
+    inner = dependency("+app/user>app/auth/dto")
+    changed = change(["~app"], folder_dependencies=[inner], folder_changes={"app/auth/dto": "added"})
+    [found] = what_it_touches(changed).folder_imports
+    assert (found.source, found.target, found.target_tone) == ("user", "auth/dto", "added")
+
+
+def test_a_tall_group_shows_its_lit_rows_and_counts_the_rest():
+    [drawn], _ = what_it_touches(change(["~a", *(f"n{number}" for number in range(29))])).map.rows
+    assert (len(drawn.rows), len(drawn.left_out)) == (1, 25)
+
+
+def test_gaps_that_would_fill_a_row_are_closed():
+    sparse = group(0, "ab")
+    sparse = sparse.but(cells=[sparse.cells[0], sparse.cells[1].but(index=13)])
+    [[drawn]] = what_it_touches(change(["~a"]).but(system=SystemMap(groups=[sparse]))).map.rows
+    assert [[shown.column for shown in row] for row in drawn.rows] == [[1, 2]]

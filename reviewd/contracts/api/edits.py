@@ -42,7 +42,9 @@ def declaration_edits(index: ContractIndex) -> list[DeclarationEdit]:
     edited = [
         edit
         for edit in edits
-        if edit.mark is not Mark.UNCHANGED or (edit.diff.path, edit.definition.symbol.name) in owners
+        if edit.mark is not Mark.UNCHANGED
+        or not (edit.old and edit.new)
+        or (edit.diff.path, edit.definition.symbol.name) in owners
     ]
     return [_with_parts(index, old, new) for old, new in islice(_pairs(edited), MAX_SYMBOLS)]
 
@@ -61,7 +63,9 @@ def _pairs(edits: list[SymbolEdit]) -> Iterator[tuple[SymbolVersion | None, Symb
             yield edit.old, edit.new
         elif edit.old:
             old = edit.old.main
-            moved = [new for new in by_name[old.symbol.name] if new.main.file.language is old.file.language]
+            # A private symbol was no API, so a namesake elsewhere is new.
+            namesakes = [] if old.symbol.private else by_name[old.symbol.name]
+            moved = [new for new in namesakes if new.main.file.language is old.file.language]
             beside = added[edit.diff.path, old.symbol.owner][:_MAX_RENAME_CANDIDATES]
             candidates = moved or [new for new in beside if _is_renamed(edit.old, new)]
             new = candidates[0] if len(candidates) == 1 and id(candidates[0]) not in paired else None

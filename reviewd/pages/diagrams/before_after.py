@@ -262,7 +262,10 @@ def _notes(review: Review) -> Iterator[str]:
     if refuted := refuted_steps(review.steps):
         yield f"The reviewer's steps are not shown: the critic refuted {len(refuted)} of them."
     paths = defaultdict(list)
+    # The legend says that minified files are not read.
+    minified = {file.path for file in review.map.partly_read if file.coverage is Coverage.MINIFIED}
     for entry in review.not_examined:
-        paths[entry.subject].append(entry.path)
+        if entry.path not in minified:
+            paths[entry.subject].append(entry.path)
     for subject, unread in paths.items():
         yield f"**Not examined** for {subject}: {names(unread) if all(unread) else 'the whole change'}."

@@ -9,6 +9,7 @@ from reviewd.pages.diagrams.picture import Diagram
 from reviewd.pages.diagrams.places import CodePlace, PlaceList
 from reviewd.pages.diagrams.touches import what_it_touches
 from reviewd.pages.diagrams.where import WhereDiagram, where_it_sits
+from reviewd.pages.diagrams.where_text import parse_notes
 from reviewd.records.review import Captions, Review
 
 MAX_LISTED_PLACES = 30
@@ -35,8 +36,10 @@ class Diagrams(NamedTuple):
 
 def of_change(review: Review) -> Diagrams:
     """Returns the panels of the whole change, with the reviewer's captions where it wrote any."""
+    where = where_it_sits(review)
+    where = replace(where, notes=[*where.notes, *parse_notes(review)])
     return Diagrams(
-        _captioned(where_it_sits(review), review.captions.where),
+        _captioned(where, review.captions.where),
         _captioned(what_it_touches(review.map, review.left_behind), review.captions.touches),
         _captioned(before_and_after(review), review.captions.before_after),
     )

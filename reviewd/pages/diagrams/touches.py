@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from posixpath import basename, dirname
+from itertools import pairwise
+from posixpath import basename, commonpath
 
+from reviewd.changemap.dependencies import first_new_cycle
 from reviewd.changemap.graphs import Graph
 from reviewd.changemap.languages import is_code
 from reviewd.pages.diagrams.picture import Diagram
 from reviewd.pages.diagrams.places import CodePlace, PlaceList, list_nodes, place_of
-from reviewd.pages.system_map import DrawnMap, Highlight, MapArrow, Tone, draw_map
+from reviewd.pages.system_map import DrawnMap, Highlight, MapArrow, Tone, draw_map, shortened, without_gaps
 from reviewd.pages.words import code, count, names, sentence, series
 from reviewd.records.changemap import ChangeMap, Component, Coverage, Dependency, EdgeKind, Mark, Node
 from reviewd.records.contract import LeftBehind
@@ -18,8 +20,10 @@ from reviewd.records.system import MAP_COLUMNS, MapCell, MapGroup
 TITLE = "What it touches"
 MAX_NEWS = 10
 """The most arrows for what the change adds, removes or breaks."""
-MAX_ARROWS = 8
-"""Unchanged ties between the lit components are drawn until there are this many arrows. The rest are counted."""
+MAX_REQUESTS = 3
+MAX_TIES = 3
+"""The unchanged imports between the lit components are all drawn if they are this few, and otherwise only counted."""
+MAX_ARROWS_WITH_TIES = 6
 MAX_FOLDER_IMPORTS = 3
 OPEN_UP_TO = 20
 
@@ -33,6 +37,7 @@ class FolderImport:
     component: str
     source: str
     target: str
+    source_tone: Tone
     target_tone: Tone
     dependency: Dependency
 
@@ -71,9 +76,13 @@ def what_it_touches(change_map: ChangeMap, left_behind: Sequence[LeftBehind] = (
 
     news = _distinct([*_alarms(change_map, stale, nodes), *_altered_dependencies(change_map)], known)
     lit = {component.name for component in touched if not component.test}
-    ties = _distinct([*news, *_unchanged_ties(change_map, lit, nodes)], known)[len(news) :]
-    room_for_ties = max(MAX_ARROWS - len(news), 0)
-    arrows = [*news[:MAX_NEWS], *ties[:room_for_ties]]
+    context = [*_way_back(change_map), *_requests(change_map, lit, nodes)]
+    arrows = _distinct([*news, *context], known)
+    ties = _distinct([*arrows, *_unchanged_ties(change_map, lit)], known)[len(arrows) :]
+    arrows = [*news[:MAX_NEWS], *arrows[len(news) :]]
+    if len(ties) <= MAX_TIES and len(arrows) + len(ties) <= MAX_ARROWS_WITH_TIES:
+        arrows += ties
+        ties = []
 
     highlights = {end: Highlight(Tone.UNCHANGED) for arrow in arrows for end in (arrow.source, arrow.target)}
     highlights |= {component.name: _highlight(component, change_map) for component in touched}
@@ -87,8 +96,8 @@ def what_it_touches(change_map: ChangeMap, left_behind: Sequence[LeftBehind] = (
     return TouchesDiagram(
         TITLE,
         _caption(change_map, touched, len(known), [node.component for _, node in stale], folder_imports),
-        notes=list(_notes(change_map, not_drawn, len(ties[room_for_ties:]))),
-        map=draw_map(groups, highlights, arrows, OPEN_UP_TO),
+        notes=list(_notes(change_map, not_drawn, len(ties))),
+        map=shortened(draw_map(list(map(without_gaps, groups)), highlights, arrows, OPEN_UP_TO)),
         folder_imports=folder_imports[:MAX_FOLDER_IMPORTS],
     )
 
@@ -138,23 +147,43 @@ def _altered_dependencies(change_map: ChangeMap) -> Iterator[MapArrow]:
         yield _import_arrow(link, Tone.CYCLE if link.new_cycle else Tone(link.change))
 
 
-def _unchanged_ties(change_map: ChangeMap, lit: set[str], nodes: dict[str, Node]) -> Iterator[MapArrow]:
-    """Yields how the lit components are joined: by requests, and then by their most frequent imports."""
+def _by_ends(change_map: ChangeMap) -> dict[tuple[str, str], Dependency]:
+    return {(link.source, link.target): link for link in _product_dependencies(change_map)}
+
+
+def _way_back(change_map: ChangeMap) -> Iterator[MapArrow]:
+    """Yields the unchanged imports along the new cycle that the caption names."""
+    links = _by_ends(change_map)
+    for ends in pairwise(first_new_cycle(links)):
+        if links[ends].change is Mark.UNCHANGED:
+            yield _import_arrow(links[ends], Tone.UNCHANGED)
+
+
+def _requests(change_map: ChangeMap, lit: set[str], nodes: dict[str, Node]) -> list[MapArrow]:
+    """Returns the first requests that changed code leads to and a lit component serves, each from where it is made."""
     edges = [
         edge
         for edge in change_map.edges
         if edge.change is not Mark.REMOVED and {edge.source, edge.target} <= nodes.keys()
     ]
-    callers = Graph((edge.target, edge.source) for edge in edges if edge.kind in (EdgeKind.CALL, EdgeKind.REFERENCE))
+    uses = Graph((edge.source, edge.target) for edge in edges if edge.kind in (EdgeKind.CALL, EdgeKind.REFERENCE))
+    reached = uses.reachable_from(
+        id_ for id_, node in nodes.items() if node.change is not Mark.UNCHANGED and not node.test
+    )
+    arrows = []
     for edge in edges:
-        target = nodes[edge.target].component
-        if edge.kind is EdgeKind.HTTP and target in lit:
-            # The request is often made by an unchanged client library, on behalf of the changed code.
-            senders = (nodes[sender] for sender in sorted({edge.source, *callers.reachable_from([edge.source])}))
-            place = place_of(nodes[edge.source], edge.line)
-            for source in (node.component for node in senders if node.change is not Mark.UNCHANGED and not node.test):
-                yield MapArrow(source, target, Tone.HTTP, f"{source} reaches {target} over HTTP", place)
-    for link in sorted(change_map.dependencies, key=lambda link: (link.types_only, -link.imports)):
+        sender, target = nodes[edge.source], nodes[edge.target].component
+        if edge.kind is EdgeKind.HTTP and edge.source in reached and target in lit - {sender.component}:
+            description = f"{sender.component} reaches {target} over HTTP"
+            arrows.append(MapArrow(sender.component, target, Tone.HTTP, description, place_of(sender, edge.line)))
+    # An unchanged client library is drawn only where no lit component makes a request itself.
+    served = {arrow.target for arrow in arrows if arrow.source in lit}
+    needed = [arrow for arrow in arrows if arrow.source in lit or arrow.target not in served]
+    return _distinct(needed, {node.component for node in nodes.values()})[:MAX_REQUESTS]
+
+
+def _unchanged_ties(change_map: ChangeMap, lit: set[str]) -> Iterator[MapArrow]:
+    for link in change_map.dependencies:
         if link.change is Mark.UNCHANGED and {link.source, link.target} <= lit:
             yield _import_arrow(link, Tone.UNCHANGED)
 
@@ -188,15 +217,20 @@ def _folder_imports(change_map: ChangeMap) -> list[FolderImport]:
     if any(link.change is not Mark.UNCHANGED for link in _product_dependencies(change_map)):
         return []
     component_of = {node.path: node.component for node in change_map.nodes}
-    changed_folders = {dirname(node.path) for node in change_map.nodes if node.change is not Mark.UNCHANGED}
     found = []
     for link in sorted(change_map.folder_dependencies, key=lambda link: (link.change is Mark.REMOVED, -link.imports)):
-        source, target = basename(link.source), basename(link.target)
-        if source == target or not source or not target:
-            source, target = link.source or "/", link.target or "/"
-        tone = Tone.CHANGED if link.target in changed_folders else Tone.UNCHANGED
-        found.append(FolderImport(component_of.get(link.path, source), source, target, tone, link))
+        source, target = _folder_names(link.source, link.target)
+        source_tone = Tone(change_map.folder_changes.get(link.source, Mark.CHANGED))
+        target_tone = Tone(change_map.folder_changes.get(link.target, Mark.UNCHANGED))
+        found.append(FolderImport(component_of.get(link.path, source), source, target, source_tone, target_tone, link))
     return found
+
+
+def _folder_names(source: str, target: str) -> tuple[str, str]:
+    """Names two folders by their paths from the folder that holds both."""
+    shared = commonpath([source, target])
+    one, other = (folder.removeprefix(shared).lstrip("/") or basename(shared) or "/" for folder in (source, target))
+    return (source, target) if one == other else (one, other)
 
 
 def _caption(
@@ -217,9 +251,11 @@ def _caption(
     for mark in (Mark.ADDED, Mark.REMOVED):
         pairs = [(link.source, link.target) for link in links if link.change is mark]
         inner_pairs = [(found.source, found.target) for found in folder_imports if found.dependency.change is mark]
-        clauses += _dependency_clauses(pairs or inner_pairs, mark, is_certain=is_certain)
+        between = "components" if pairs else "folders"
+        clauses += _dependency_clauses(pairs or inner_pairs, mark, between, is_certain=is_certain)
     if any(link.new_cycle for link in links):
-        clauses.append("there is a new cycle, in violet")
+        cycle = " → ".join(map(code, first_new_cycle(_by_ends(change_map))))
+        clauses.append(f"there is a new cycle between components{': ' * bool(cycle)}{cycle}")
     if not clauses and change_map.system and is_certain and _edits_code(change_map):
         is_new_in_tests = any(link.change is Mark.ADDED for link in change_map.dependencies)
         extent += f", and no new import between components{' outside tests' * is_new_in_tests}"
@@ -254,13 +290,13 @@ def _has_new_use_without_import(change_map: ChangeMap) -> bool:
     return any(source and target and source != target for source, target in pairs - imported)
 
 
-def _dependency_clauses(pairs: Sequence[tuple[str, str]], mark: Mark, *, is_certain: bool) -> list[str]:
+def _dependency_clauses(pairs: Sequence[tuple[str, str]], mark: Mark, between: str, *, is_certain: bool) -> list[str]:
     targets: dict[str, list[str]] = {}
     for source, target in pairs:
         targets.setdefault(source, []).append(target)
     if len(targets) > 2:
         number = f"{len(pairs):,}" if is_certain else f"at least {len(pairs):,}"
-        return [f"{number} dependencies are {'new' if mark is Mark.ADDED else 'removed'}"]
+        return [f"{number} dependencies between {between} are {'new' if mark is Mark.ADDED else 'removed'}"]
     return [f"{code(source)} {_VERBS[mark]} {names(imported, 2)}" for source, imported in targets.items()]
 
 
@@ -281,7 +317,8 @@ def _notes(change_map: ChangeMap, news_left_out: int, ties_left_out: int) -> Ite
     ]
     if phrases:
         yield f"Not drawn: {series(phrases)}."
-    if change_map.unparsed_paths:
-        yield f"The imports of {names(map(basename, change_map.unparsed_paths), 2, 'file')} were not examined."
+    unread = [file.path for file in change_map.partly_read if file.coverage in (Coverage.OVER_LIMIT, Coverage.UNPARSED)]
+    if unread:
+        yield f"The imports of {names(map(basename, unread), 2, 'file')} were not examined."
     for problem in change_map.system.problems if change_map.system else ():
         yield f"**System file:** {code(problem)}"

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from posixpath import dirname
+from posixpath import basename, dirname
 
 from reviewd.changemap.graphs import Graph
 from reviewd.pages.diagrams.flow import Flow, FlowBox, Lane
@@ -11,7 +11,7 @@ from reviewd.pages.diagrams.graph import MAIN, PUBLIC_API, MapGraph, lines, show
 from reviewd.pages.diagrams.groups import NodeGroup
 from reviewd.pages.diagrams.selection import BoxSelection
 from reviewd.pages.words import code, names, series
-from reviewd.records.changemap import Mark, Node, NodeKind
+from reviewd.records.changemap import Coverage, Mark, Node, NodeKind
 from reviewd.records.review import Review
 
 INIT = "init"
@@ -31,6 +31,11 @@ def untested_notes(graph: MapGraph, review: Review) -> Iterator[str]:
     has_tests = review.map.has_tests or any(node.test for node in review.map.nodes)
     if has_tests and (listed := names((node.name for node in uncalled), 4)):
         yield f"**No call from a test was found** for {listed}."
+
+
+def parse_notes(review: Review) -> Iterator[str]:
+    if paths := [file.path for file in review.map.partly_read if file.coverage is Coverage.SYNTAX_ERRORS]:
+        yield f"**Not fully parsed:** {names(map(basename, paths), 3, 'file')}."
 
 
 def describe_files(nodes: Sequence[Node]) -> str:

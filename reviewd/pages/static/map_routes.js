@@ -3,7 +3,7 @@
 const MAP_STEP = 6;
 const MAP_DIRECTIONS = [[1, 0], [0, 1], [-1, 0], [0, -1]];
 // In steps. Sharing a track or touching an arrowhead is the last resort, so that there is always a course.
-const MAP_COSTS = { turn: 5, crossing: 7, beside: 0.5, close: 1, frame: 3, shared: 25, head: 60, blocked: 400 };
+const MAP_COSTS = { turn: 5, crossing: 7, beside: 0.5, close: 1, frame: 8, outside: 4, shared: 25, head: 60, blocked: 400 };
 const MAP_HEAD_ROOM = 8;
 
 class MapRouter {
@@ -17,6 +17,9 @@ class MapRouter {
     for (const box of obstacles) {
       for (const point of this.pointsIn(box, 2)) this.raise(point, MAP_COSTS.blocked, MAP_COSTS.blocked);
       for (const point of this.pointsIn(box, 4)) this.raise(point, MAP_COSTS.close, MAP_COSTS.close);
+    }
+    for (const [left, right] of [[-2 * MAP_STEP, 0], [width, width + 2 * MAP_STEP]]) {
+      for (const point of this.pointsIn({ left, right, top: 0, bottom: height }, 0)) this.raise(point, 0, MAP_COSTS.outside);
     }
     for (const box of frames) {
       const line = (ends) => this.pointsIn({ ...box, ...ends }, 2.5);

@@ -57,7 +57,7 @@ function routeMapArrows(map) {
   const shown = (cell) => (cell.closest("details").open ? cell : cell.closest("details"));
   const ends = new Map([...map.querySelectorAll(".map-cell")].map((cell) => [cell.dataset.component, shown(cell)]));
   const boxesOf = (selector) => [...map.querySelectorAll(selector)].map(boxOf);
-  const obstacles = boxesOf(".map-group[open] .map-cell, .group-label");
+  const obstacles = boxesOf(".map-group[open] .map-cell, .map-group[open] .map-more, .group-label");
   const frames = boxesOf(".map-group").map((box) => ({ ...box, left: box.left + 3, right: box.right - 3 }));
   const router = new MapRouter(origin.width, origin.height, obstacles, frames);
   // The most important arrow is the last, and gets the first choice.

@@ -20,11 +20,21 @@ _DECLARATIONS = rb"""(?x)
       (?: type | var | const ) \s*+ \( [\s\S]*? (?= \nfunc [ ] | \Z )
     | (?: func | type | var | const ) [ \t]++ [\w\x80-\xff]++ (?: \s*+ , \s*+ [\w\x80-\xff]++ )*+
 """
+_NEW_OF_VALUE = re.compile(
+    rb"(?<![\w.])(?<!func )new(?=\((?!(?:struct|interface|func)\b|[A-Za-z_*\[][\w.*\[\], ]*+(?:\)|(?<=interface)\{)))"
+)
+
+
+def _respell(source: bytes) -> bytes:
+    """Writes Go 1.26's `new(value)` as `&(value)`. The grammar takes only a type there."""
+    return _NEW_OF_VALUE.sub(b"&  ", source)
+
 
 LANGUAGE = Language(
     grammar=lambda suffix: tree_sitter_go.language(),
     reader=GoReader,
     layout=GoLayout,
+    respell=_respell,
     skim=re.compile(_SKIM),
     declarations=re.compile(_DECLARATIONS),
     imports_spell_targets=True,

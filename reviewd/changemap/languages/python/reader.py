@@ -87,7 +87,8 @@ class PythonReader(PythonExpressionReader):
 
     def _define(self, kind: NodeKind, node: Node, whole: Node, decorators: Sequence[Node]) -> int:
         name = self.text(node.child_by_field_name("name"))
-        entries = [entry for decorator in decorators if (entry := decorated_entry(self.text(decorator), name))]
+        found = (decorated_entry(self.text(decorator), name, self.facts.imports) for decorator in decorators)
+        entries = list(filter(None, found))
         if name == "main" and self.scope.symbol == FILE:
             entries.append("main")
         private = self.scope.local or (name.startswith("_") and name not in ("__init__", "__new__", "__call__"))

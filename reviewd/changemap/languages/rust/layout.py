@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from posixpath import basename, dirname, join, normpath
@@ -9,12 +10,14 @@ from typing import Any, NamedTuple
 
 from reviewd.changemap.facts import Import
 from reviewd.changemap.language import Files, Language, Layout, parents
+from reviewd.changemap.languages.rust.paths import used_names
 from reviewd.changemap.paths import nearness
 
 CHILD = ".mod "
 AT_PATH = ".path "
 """These start the specifier of a `mod` item's file, without and with a `#[path]`."""
 
+_RELATIVE_STEPS = ("crate", "self", "super")
 _ROOT_FILES = {"lib.rs", "main.rs"}
 _ROOT_FOLDERS = {"autobins": "src/bin", "autotests": "tests", "autoexamples": "examples", "autobenches": "benches"}
 """Each file in these is a crate, unless the manifest turns that off."""
@@ -37,6 +40,7 @@ class RustLayout(Layout):
     def __init__(self, files: Files, language: Language) -> None:
         super().__init__(files, language)
         self._parents: dict[str, str | None] = {}
+        self._used_names: dict[str, dict[str, str]] = {}
 
     def module(self, specifier: str, importer: str) -> str | None:
         """Returns the last file along the path, whose later steps may be items."""
@@ -51,6 +55,20 @@ class RustLayout(Layout):
                 return None if step == "super" else module
             module = inner
         return module
+
+    def imported_paths(self, imported: Import, importer: str) -> Sequence[str]:
+        """A name that the crate's root only has from a `use` is followed to where it comes from."""
+        paths = super().imported_paths(imported, importer)
+        root = self._ancestry(importer)[-1]
+        if root == importer or list(paths) != [root]:
+            return paths
+        name, *rest = [step for step in imported.specifier.split("::") if step not in _RELATIVE_STEPS] or [""]
+        if root not in self._used_names:
+            self._used_names[root] = used_names(self.files.text(root))
+        if name not in self._used_names[root]:
+            return paths
+        module = self.module("::".join([self._used_names[root][name], *rest]), root)
+        return [module] if module else []
 
     def usable_unimported(self, imported: Import, importer: str) -> list[str]:
         """A `mod` item brings a child module into scope."""

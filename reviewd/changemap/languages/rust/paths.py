@@ -13,6 +13,31 @@ INLINE = "inline modules"
 MACROS = "#macro_use"
 """The member of a crate's root that has the macros of its `#[macro_use]` modules."""
 _INLINE_MODULE = re.compile(rb"\bmod (?!tests?\b)\w+ \{")
+_TOP_LEVEL_USE = re.compile(r"(?m)^(?:pub(?:\([^)]*\))? )?use\s([^;]++);")
+_USE_TOKEN = re.compile(r"//.*|[{},*]|\w+")
+
+
+def used_names(code: str) -> dict[str, str]:
+    """Returns the path that each name from a file's unindented `use` declarations stands for."""
+    paths = {}
+    for tree in _TOP_LEVEL_USE.findall(code):
+        prefixes: list[list[str]] = [[]]
+        words: list[str] = []
+        for token in [*_USE_TOKEN.findall(tree), ","]:
+            if token == "{":
+                prefixes.append(prefixes[-1] + words)
+                words = []
+            elif token in ("}", ","):
+                if words:
+                    whole = prefixes[-1] + [word for word in words if word != "self"]
+                    path = whole[: whole.index("as")] if "as" in whole else whole
+                    paths["".join(whole[-1:])] = "::".join(path)
+                words = []
+                if token == "}" and len(prefixes) > 1:
+                    prefixes.pop()
+            elif not token.startswith("//"):
+                words.append(token)
+    return paths
 
 
 def implied_imports(paths: list[Import], stated: list[Import], code: bytes) -> list[Import]:

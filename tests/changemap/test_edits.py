@@ -1,0 +1,85 @@
+"""Symbols are marked and paired only as far as the diff bears it out."""
+
+import pytest
+
+from reviewd.changemap.paths import is_test
+from reviewd.pages.diagrams.building import of_change
+from reviewd.records.changemap import PartlyRead
+from tests.changemap.test_claims import marks, node
+from tests.pages.samples import MAP, a_review
+
+GO = "package a\n\nfunc Make() *T {\n\treturn %s\n}\n\nfunc Other() int {\n\treturn 1\n}\n"
+HASH = "class %s {\n  @Override public int hashCode() {\n    return %s;\n  }\n}\n"
+
+
+def test_go_makes_a_pointer_to_a_value_with_new(mapped):
+    found = mapped({"a.go": GO % "&T{n: 1}"}, {"a.go": GO % "new(T{n: 1})"})
+    assert (marks(found), found.partly_read) == ({"Make": "changed"}, [])
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_an_edit_that_does_not_parse_is_one_of_the_whole_file(mapped, step):
+    found = mapped(*[{"a.go": GO % "&T{n: 1}"}, {"a.go": GO % "T{n: ) ((1"}][::step])
+    assert marks(found) == {"a.go": "changed"}
+    assert (node(found, "a.go").added, node(found, "a.go").removed) == (1, 1)
+    assert [file.coverage for file in found.partly_read] == ["syntax_errors"]
+
+
+def test_the_panel_names_a_file_that_did_not_parse():
+    review = a_review(map=MAP.but(partly_read=[PartlyRead(path="a/b.go", coverage="syntax_errors")]))
+    assert "**Not fully parsed:** `b.go`." in of_change(review).where.notes
+
+
+def test_the_untouched_methods_of_a_renamed_class_are_unchanged(mapped):
+    source = "class %s:\n    def run(self):\n        return 1\n"
+    found = mapped({"a.py": source % "Old"}, {"a.py": source % "New"})
+    assert (marks(found), found.moves) == ({"Old": "removed", "New": "added"}, [])
+
+
+def test_methods_that_share_little_but_their_header_are_no_move(mapped):
+    before = {"A.java": HASH % ("A", "Objects.hashCode(type, parameters)"), "B.java": "class B {\n}\n"}
+    after = {"A.java": "class A {\n}\n", "B.java": HASH % ("B", "type.hashCode() + 37 * members.hashCode()")}
+    assert mapped(before, after).moves == []
+
+
+@pytest.mark.parametrize(("origins", "moves"), [("A", 1), ("AB", 0)])
+def test_a_move_has_one_possible_origin(mapped, origins, moves):
+    def files(owners):
+        return {f"{name}.java": HASH % (name, "id") if name in owners else f"class {name} {{\n}}\n" for name in "ABC"}
+
+    assert len(mapped(files(origins), files("C")).moves) == moves
+
+
+def test_a_variable_counts_the_lines_of_one_assignment(mapped):
+    found = mapped({"a.py": "print(0)\n"}, {"a.py": "print(0)\nx = 1\nprint(x)\nx = 2\n"})
+    assert (node(found, "x").added, node(found, "a.py").added) == (1, 2)
+
+
+@pytest.mark.parametrize("alias", ["services::utils", "services::{other, utils::{self}}", "services::utils as utils"])
+def test_a_rust_path_through_an_alias_in_the_root_leads_to_its_module(mapped, alias):
+    files = {
+        "Cargo.toml": '[package]\nname = "a"\n',
+        "src/main.rs": f"mod database;\nmod services;\nuse {alias};\nfn main() {{}}\n",
+        "src/database/mod.rs": "",
+        "src/services/mod.rs": "pub mod utils;\n",
+        "src/services/utils.rs": "pub struct Request;\n",
+    }
+    found = mapped(files, {"src/database/mod.rs": "use crate::utils::Request;\n"})
+    links = [link for link in (*found.dependencies, *found.folder_dependencies) if link.change == "added"]
+    assert [link.target.rpartition("/")[2] for link in links] == ["services"]
+
+
+def test_a_shortcut_within_a_cycle_is_no_new_cycle(mapped):
+    files = {"a/x.py": "import b.x\n", "b/x.py": "import c.x\n", "c/x.py": "import a.x\n"}
+    found = mapped(files, {"a/x.py": "import b.x\nimport c.x\n"})
+    assert [link.new_cycle for link in found.dependencies if link.change == "added"] == [False]
+
+
+@pytest.mark.parametrize(("library", "entry"), [("invoke", "command look-up"), ("celery", "job look_up")])
+def test_a_task_of_invoke_is_a_command(mapped, library, entry):
+    found = mapped({}, {"tasks.py": f"from {library} import task\n@task\ndef look_up(ctx):\n    pass\n"})
+    assert node(found, "look_up").entry == entry
+
+
+def test_a_test_folder_may_be_named_in_the_singular():
+    assert is_test("client/actions/__test__/auth.js")
