@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from reviewd.pages.code import DiffRow, ShownFile
 from reviewd.pages.diagrams.before_after import BeforeAfterDiagram, is_secondary
-from reviewd.pages.diagrams.boxes import telling_path
+from reviewd.pages.diagrams.box_names import telling_path
 from reviewd.pages.diagrams.graph import lines
 from reviewd.pages.diagrams.places import CodePlace, place_of
 from reviewd.pages.edit_rows import NEW_WEIGHT, has_word, replacement_in, rows_by_node, weigh

@@ -50,7 +50,7 @@ def test_whoever_is_left_behind_is_drawn_and_opens_on_the_stale_line():
 
 
 def test_tests_are_not_drawn_and_what_they_miss_is_named():
-    diagram = where_it_sits(a_review(map=MAP))
+    diagram = where_it_sits(a_review(map=MAP.but(nodes=[one.but(added=3 * one.added) for one in MAP.nodes])))
     assert "test_issue" not in boxes(diagram)
     assert diagram.notes == ["**No call from a test was found** for `run_refund`."]
     assert undrawn(diagram)["tests in 1 file"] == ["tests/test_refunds.py"]
@@ -141,7 +141,9 @@ def test_a_large_change_folds_and_each_folded_box_lists_things_of_one_component(
     nodes = [node(f"~{name}{n}", f"{name}/m{n}.py") for name, size in sizes.items() for n in range(size)]
     diagram = draw(nodes, ["api19>billing9", "billing9>jobs0"])
     assert {label: len(box.target.items) for label, box in boxes(diagram).items()} == {
-        f"{size} files in {name}/": size for name, size in sizes.items()
+        "m19.py and 19 more files": 20,
+        "billing/m9.py and 14 more files": 15,
+        "jobs/m0.py and 3 more files": 4,
     }
 
 
@@ -161,10 +163,7 @@ def test_the_function_that_joins_new_code_to_old_keeps_its_box():
 def test_two_things_of_one_name_are_told_apart():
     twins = [node("+Service", f"{top}/store/service.go", id=top) for top in ("admin", "public")]
     diagram = draw(["~main", *twins], ["main>admin", "main>public"])
-    assert {box.details[0] for box in diagram.flows[0].boxes if box.label == "Service"} == {
-        "admin/…/service.go",
-        "public/…/service.go",
-    }
+    assert set(boxes(diagram)) == {"main", "Service (admin/…/service.go)", "Service (public/…/service.go)"}
 
 
 def test_a_call_is_new_only_if_the_pair_was_not_linked_before():
@@ -183,8 +182,10 @@ def test_an_example_is_no_way_into_the_product():
 
 
 def test_nothing_else_calls_it_is_said_only_when_that_is_known():
-    assert draw(["~api"]).caption == "The change is to `api` in `app/core.py`. No caller was found."
-    assert draw([node("~api", callers_complete=True)]).caption.endswith("Nothing else in the repository calls it.")
+    assert draw(["~api"]).caption == "The change is to `api` in `app/core.py`."
+    assert draw([node("~api", callers_complete=True)]).caption.endswith(
+        "Nothing else in the repository calls it, tests aside."
+    )
 
 
 def test_a_change_to_tests_alone_shows_what_they_exercise():
@@ -271,7 +272,7 @@ def test_a_large_file_is_not_hidden_in_its_folder_and_a_folder_names_its_largest
     diagram = draw([*small, *(node(f"+run{n}", "app/part0/manager.py", added=50) for n in range(3))])
     details = {box.label: box.details for box in diagram.loose_boxes}
     assert "manager.py" in details
-    assert details["6 files in part1/"][:2] == ["file5.py", "file4.py"]
+    assert details["part1/file5.py and 5 more files"][:2] == ["in app/part1/", "file4.py"]
 
 
 def test_a_module_that_only_wraps_a_new_class_has_no_box():
@@ -286,14 +287,15 @@ def test_a_changed_box_stands_apart_only_if_no_call_joins_it():
     assert [box.label for box in diagram.loose_boxes] == ["apart"]
 
 
-def test_a_vue_files_markup_has_a_box_and_its_methods_are_named_after_the_file():
+def test_a_vue_files_markup_is_in_its_box_and_its_methods_are_named_after_the_file():
     change_map = ChangeMap(
         nodes=[node("~default.methods.submit", "app/form.vue")],
         partly_read=[PartlyRead(path="app/form.vue", coverage="scripts_only")],
     )
     files = [FileSummary(path="app/form.vue", status="modified", added=9)]
     diagram = where_it_sits(a_review(map=change_map).but(files=files))
-    assert [box.label for box in diagram.loose_boxes] == ["form.submit", "form.vue"]
+    assert [box.label for box in diagram.loose_boxes] == ["form.vue"]
+    assert diagram.loose_boxes[0].details == ["in app/", "form.submit", "+9"]
 
 
 def test_a_table_behind_one_of_many_old_calls_is_not_drawn():
@@ -307,14 +309,12 @@ def test_a_table_behind_one_of_many_old_calls_is_not_drawn():
 def test_a_call_that_gets_no_arrow_in_a_full_picture_is_mentioned(monkeypatch):
     monkeypatch.setattr("reviewd.pages.diagrams.selection.MAX_BOXES", 2)
     diagram = draw([node("~a", added=30, entry="main"), node("~b", added=20), "~c"], ["a>b", "b>c"])
-    assert diagram.notes == ["**Some boxes that stand apart are joined in the code:** `b` → `c`."]
+    assert diagram.notes == ["**Not every arrow is drawn,** such as `b` → `c`."]
 
 
 def test_a_function_that_stands_apart_is_said_to_have_no_caller_only_if_that_is_certain():
     route = node("~show", entry="GET /a")
-    assert draw([route, "+Asset.name"]).notes == [
-        "**Arrows may be missing:** no caller of `Asset.name` was found, but there may be one."
-    ]
+    assert draw([route, "+Asset.name"]).notes == ["**Arrows may be missing:** not every call is followed."]
     assert draw([route, node("+Asset.name", callers_complete=True)]).notes == []
 
 
@@ -390,7 +390,7 @@ def test_a_changed_page_is_not_joined_to_another_route_while_its_own_request_is_
     nodes = [node("~Shares", "web/shares.tsx"), *routes, "~load"]
     diagram = draw(nodes, ["list>load", edge("Shares>remove", kind=EdgeKind.HTTP)])
     assert set(boxes(diagram)) == {"list", "load"}
-    assert diagram.notes == ["**Arrows may be missing:** no request for `GET /shares` was found, but there may be one."]
+    assert diagram.notes == ["**Arrows may be missing:** not every request is matched to its route."]
 
 
 def test_a_function_that_only_shares_its_shape_with_a_removed_one_is_new():

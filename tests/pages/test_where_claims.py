@@ -58,7 +58,7 @@ def folders(*names):
 
 def test_a_stacked_box_names_the_files_of_its_arrows():
     diagram = draw(folders("api", "store"), ["api9>store8"])
-    assert [box.details[0] for box in diagram.flows[0].boxes] == ["m9.py", "m8.py"]
+    assert [box.details[1] for box in diagram.flows[0].boxes] == ["m9.py", "m8.py"]
 
 
 def test_a_chain_does_not_pass_between_two_members_though_its_ends_are_joined():
@@ -173,7 +173,9 @@ def test_an_annotated_method_is_not_said_to_be_untested_or_uncalled(review):
 
 
 def test_tests_are_missed_only_where_there_are_some_and_a_run_is_told_from_a_search():
-    review = review_of([node("~pay", tested=False), node("~main", entry="main", tested=False)], ["main>pay"])
+    review = review_of(
+        [node("~pay", tested=False, added=5), node("~main", entry="main", tested=False, added=5)], ["main>pay"]
+    )
     assert where_it_sits(review).notes == ["**No call from a test was found** for `pay`."]
     assert where_it_sits(review.but(map=review.map.but(has_tests=False))).notes == []
     assert draw([node("~pay", tested=False, is_measured=True)]).notes == [
@@ -192,7 +194,7 @@ def test_the_caption_does_not_lead_with_a_changelog():
 
 def test_files_at_the_root_are_said_to_be_there():
     files = [file_node(f"~{path}") for path in ("a.md", "b.md", "docs/c.md")]
-    assert draw(files).caption.startswith("In 3 files at the root and in `docs/`.")
+    assert draw(files).caption.startswith("In 3 files: 2 at the root and 1 in `docs/`.")
 
 
 def test_a_route_whose_prefix_is_unknown_does_not_look_whole(review):

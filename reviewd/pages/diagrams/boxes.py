@@ -1,10 +1,10 @@
 """Writes the text of each box: its name, its route, its file and the size of its edit."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from posixpath import basename, commonpath, dirname
 
+from reviewd.pages.diagrams.box_names import BoxNames, telling_path
 from reviewd.pages.diagrams.flow import FlowBox
 from reviewd.pages.diagrams.graph import (
     MapGraph,
@@ -13,58 +13,41 @@ from reviewd.pages.diagrams.graph import (
     exists_at_head,
     is_changed,
     is_way_in,
-    lines,
     shown_entry,
 )
-from reviewd.pages.diagrams.groups import GroupKind, NodeGroup
+from reviewd.pages.diagrams.groups import GroupKind, NodeGroup, outermost_name
 from reviewd.pages.diagrams.places import CodePlace, PlaceList, list_node, place_of
+from reviewd.pages.diagrams.remainders import file_mark
 from reviewd.pages.diagrams.services import is_service
 from reviewd.pages.diagrams.spans import Line, replaced, signed
 from reviewd.pages.words import count, size
 from reviewd.records.changemap import Mark, Node, NodeKind
 from reviewd.records.contract import ContractChange, ContractKind, LeftBehind
-from reviewd.records.diff import FileStatus
-from reviewd.records.review import Review
+from reviewd.records.review import FileSummary, Review
 
 MAX_COLUMNS = 4
-MAX_NAME_LENGTH = 48
-"""A longer name keeps only its last owner."""
-MIN_FILE_NAMES = 2
+MIN_MEMBER_NAMES = 2
 MAX_MEMBER_NAMES = 4
-"""A folded box names one symbol or two files, and more only for its arrows."""
-_GENERIC_FOLDERS = ("src", "lib", "source")
-_GENERIC_NAMES = ("index", "__init__", "mod", "route", "page")
+"""A folded box names two symbols or files, and more only for its arrows."""
 
+IMPORTS = "imports"
+"""How the alarm of a box starts if its code is new, and what it imports was never there."""
 CONTRACT_MARKS = {ContractChange.ADDED: Mark.ADDED, ContractChange.REMOVED: Mark.REMOVED}
 
 
-def make_boxes(graph: MapGraph, review: Review, groups: Sequence[NodeGroup], joined: Collection[str]) -> list[FlowBox]:
-    """Returns a box for each group. `joined` holds the nodes at the ends of arrows.
-
-    Files of one name are shown with a folder in which they differ.
-    """
-    writer = _BoxWriter(graph, review, list(dict.fromkeys(map(_path, groups))), joined)
-    return list(map(writer.box, groups))
-
-
-def telling_path(path: str, others: Sequence[str]) -> str:
-    """Returns a file's name, with the nearest folder that the other files of that name do not share."""
-    *folders, name = path.split("/")
-    rivals = [other.split("/")[:-1] for other in others if other != path and basename(other) == name]
-    if not rivals:
-        return "/".join([*folders[-1:], name]) if name.partition(".")[0] in _GENERIC_NAMES else name
-    for depth, folder in enumerate(reversed(folders)):
-        if all(folder not in rival for rival in rivals):
-            return f"{folder}/…/{name}" if depth else f"{folder}/{name}"
-    return path
+def make_boxes(graph: MapGraph, review: Review, names: BoxNames, joined: Collection[str]) -> list[FlowBox]:
+    """Returns a box for each of the named groups. `joined` holds the nodes at the ends of arrows."""
+    return list(map(_BoxWriter(graph, review, names, joined).box, names.groups))
 
 
 class _BoxWriter:
-    def __init__(self, graph: MapGraph, review: Review, all_paths: Sequence[str], joined: Collection[str]) -> None:
+    def __init__(self, graph: MapGraph, review: Review, names: BoxNames, joined: Collection[str]) -> None:
         self._graph = graph
         self._review = review
-        self._all_paths = all_paths
+        self._names = names
         self._joined = joined
+        self._files = {file.path: file for file in review.files}
+        self._added_ids = {node.id for node in review.map.nodes if node.change is Mark.ADDED}
 
     def box(self, group: NodeGroup) -> FlowBox:
         first = group.members[0]
@@ -72,24 +55,51 @@ class _BoxWriter:
             return FlowBox(group.id, first.name, place_of(first), details=[first.component])
         if first.kind is NodeKind.TABLE:
             return self._table_box(first)
+        label = self._names.label(group)
+        origin = self._origin(group)
+        details = [origin, self._where(group, label), *self._member_names(group), self._size(group)]
         box = FlowBox(
             group.id,
-            _label(group, self._all_paths),
+            label,
             self._target(group),
-            self._mark(group),
+            Mark.CHANGED if origin and not group.is_files and is_changed(first) else self._mark(group),
             entry=_entry(group),
-            details=_details(group, self._all_paths, self._joined),
+            details=list(filter(None, details)),
         )
-        if not box.is_folded and (old_name := self._old_name(first)):
-            box = replace(box, mark=Mark.CHANGED, details=[f"was {old_name}", *box.details[:1]])
-        elif not box.is_folded and first.is_now_imported:
-            box = replace(box, mark=Mark.CHANGED, details=["now imported", *box.details[:1]])
         member_ids = {node.id for node in group.members}
         uses = [use for use in self._review.left_behind if use.node in member_ids]
         if not uses:
             return box
         target = box.target if box.is_folded else place_of(first, uses[0].line)
         return replace(box, alarm=_alarm(uses), target=target)
+
+    def _origin(self, group: NodeGroup) -> str:
+        """Returns what a box's file or symbol was called before, or where it was."""
+        if group.is_files:
+            files = self._files_of(group)
+            old = files[0].old_path if len(files) == 1 else None
+            return f"was {telling_path(old, [files[0].path])}" if old else ""
+        node = self._named_symbol(group)
+        if not node:
+            return ""
+        if node.is_now_imported:
+            return "now imported"
+        if old_name := self._old_name(node):
+            return f"was {old_name}"
+        old_path, _, old_name = (node.old_id or "").partition("::")
+        if old_path and old_path != node.path:
+            return f"moved from {telling_path(old_path, [node.path])}"
+        if old_name and old_name != node.id.partition("::")[2]:
+            return f"was {old_name}"
+        is_new_here = node.id in self._added_ids or self._status(group) is Mark.ADDED
+        return "moved here" if node.change is Mark.CHANGED and is_new_here else ""
+
+    def _named_symbol(self, group: NodeGroup) -> Node | None:
+        """Returns the one symbol that a box is named after, if the map has it."""
+        if group.kind is not GroupKind.TYPE:
+            return group.members[0] if group.kind is GroupKind.SYMBOL else None
+        nodes = (node for node in self._graph.nodes.values() if node.path == group.members[0].path)
+        return next((node for node in nodes if node.name == group.name), None)
 
     def _old_name(self, node: Node) -> str | None:
         names = (contract.old_name for contract in self._review.contracts if contract.node == node.id)
@@ -98,14 +108,75 @@ class _BoxWriter:
         return next(filter(None, names), before if is_renamed else None)
 
     def _mark(self, group: NodeGroup) -> Mark:
-        """A group is added or removed only if its type or its files are, and not if only its edited members are."""
+        """A file has git's status. A type is added or removed only if it or its file is, whatever its members are."""
         mark = common_mark((node.change for node in group.members), Mark.CHANGED)
-        statuses = (FileStatus.ADDED, FileStatus.DELETED)
-        whole_files = {file.path for file in self._review.files if file.status in statuses}
-        are_whole_files = all(node.path in whole_files or node.kind is NodeKind.FILE for node in group.members)
-        is_whole_type = any(node.name == group.name for node in group.members)
-        is_part = group.kind is not GroupKind.METHOD_NAME and not (are_whole_files or is_whole_type)
-        return Mark.CHANGED if is_part and mark is not Mark.UNCHANGED else mark
+        if mark is Mark.UNCHANGED:
+            return mark
+        status = self._status(group)
+        if group.is_files:
+            return status or (mark if len(group.members) == 1 else Mark.CHANGED)
+        if status in (Mark.ADDED, Mark.REMOVED) and len(group.members) > 1:
+            return status
+        if group.kind is GroupKind.TYPE:
+            owner = self._named_symbol(group)
+            return owner.change if owner and is_changed(owner) else Mark.CHANGED
+        return mark
+
+    def _status(self, group: NodeGroup) -> Mark | None:
+        files = self._files_of(group)
+        return common_mark(map(file_mark, files), Mark.CHANGED) if files else None
+
+    def _files_of(self, group: NodeGroup) -> list[FileSummary]:
+        paths = [] if group.members[0].repo else self._names.paths(group)
+        return [self._files[path] for path in paths if path in self._files]
+
+    def _size(self, group: NodeGroup) -> str:
+        """Returns the edited lines of all that a box is named after, or nothing if it holds only a part of them."""
+        if group.is_files:
+            files = [] if self._is_part_of_files(group) else self._files_of(group)
+            total = size(sum(file.added for file in files), sum(file.removed for file in files))
+            return f"{total} in all" if total and len(files) > 1 else total
+        # The lines of a symbol that has moved are counted against its old text, which git does not do.
+        has_moved = any(node.old_id or node.is_now_imported for node in group.members)
+        has_top_level = any(node.kind is NodeKind.FILE for node in group.members)
+        is_exact = not has_moved and not has_top_level and not self._origin(group) and not self._lacks_members(group)
+        return size(*edits(group.members)) if is_exact else ""
+
+    def _is_part_of_files(self, group: NodeGroup) -> bool:
+        """Whether the files of a box have edits that it does not stand for."""
+        is_unchanged = not any(map(is_changed, group.members))
+        return self._names.shares_files(group) or (is_unchanged and bool(self._files_of(group)))
+
+    def _lacks_members(self, group: NodeGroup) -> bool:
+        """Whether a box is named after a symbol that has edited lines, or edited members, outside the box."""
+        member_ids = {node.id for node in group.members}
+        others = (node for node in self._graph.touched if node.path in group.paths and node.id not in member_ids)
+        if group.kind is GroupKind.TYPE:
+            return any(outermost_name(node) == group.name for node in others)
+        prefixes = tuple(f"{node.name}." for node in group.members)
+        return any(node.name.startswith(prefixes) for node in others)
+
+    def _where(self, group: NodeGroup, label: str) -> str:
+        if group.kind is GroupKind.METHOD_NAME:
+            return f"one method in {len(group.members)} types"
+        path = self._names.paths(group)[0]
+        file = self._names.file(path)
+        if not group.is_files:
+            return "" if f"({file}" in label else file
+        folder = "/".join(dirname(path).split("/")[-2:])
+        return f"in {folder}/" if folder and not label.startswith(f"{folder}/") else ""
+
+    def _member_names(self, group: NodeGroup) -> list[str]:
+        """Returns the files or symbols of a folded box that its arrows belong to, and then the most edited ones."""
+        if group.kind is GroupKind.SYMBOL:
+            return ["top level"] if group.is_files and self._is_part_of_files(group) else []
+        parts = self._names.parts(group)
+        in_label = int(group.kind not in (GroupKind.TYPE, GroupKind.FILE))
+        with_arrow = {self._names.part(group, node) for node in group.members if node.id in self._joined}
+        ranked = sorted(parts[in_label:], key=lambda name: name not in with_arrow)
+        limit = min(max(len(with_arrow.intersection(ranked)), MIN_MEMBER_NAMES - in_label), MAX_MEMBER_NAMES)
+        shown = [basename(name) if group.kind is GroupKind.FOLDER else name for name in ranked[:limit]]
+        return [*shown[:-1], f"{shown[-1]}, …"] if len(ranked) > limit and not in_label else shown
 
     def _target(self, group: NodeGroup) -> CodePlace | PlaceList:
         if len(group.members) == 1:
@@ -115,7 +186,7 @@ class _BoxWriter:
         for index, node in enumerate(members):
             if is_way_in(node) and shown_entry(node) != node.name:
                 items[index] = replace(items[index], label=f"{shown_entry(node)} · {node.name}")
-        return PlaceList(_label(group, self._all_paths), tuple(items))
+        return PlaceList(self._names.label(group), tuple(items))
 
     def _marked_line(self, node: Node) -> int | None:
         """Returns the line on which unchanged code uses an old name or leads to the change."""
@@ -134,14 +205,10 @@ class _BoxWriter:
             side = place_of(table.but(change=CONTRACT_MARKS.get(contracts[0].change, Mark.CHANGED))).side
             place = CodePlace(contracts[0].path, contracts[0].line, table.name, side)
         shown = columns[:MAX_COLUMNS]
-        if len(columns) > len(shown):
-            detail = f"{len(columns) - len(shown)} more columns change"
-        elif columns:
-            kept = len(table.columns) - sum(not line[0].text.startswith("−") for line in columns)
-            detail = count(kept, "other column") if kept > 0 else ""
-        else:
-            detail = count(len(table.columns), "column") if table.columns else "table"
-        return FlowBox(table.id, table.name, place, table.change, details=[detail] if detail else [], columns=shown)
+        hidden = len(columns) - len(shown)
+        # The map may lack a migration or have a subclass's columns, so the others are not counted.
+        details = [f"and {count(hidden, 'more changed column')}"] if hidden else [] if columns else ["table"]
+        return FlowBox(table.id, table.name, place, table.change, details=details, columns=shown)
 
     def _changed_columns(self, table: Node) -> Iterator[Line]:
         for contract in self._review.contracts:
@@ -151,26 +218,6 @@ class _BoxWriter:
                     yield replaced(contract.old_name.rpartition(".")[2], name)
                 else:
                     yield [signed(CONTRACT_MARKS.get(contract.change, Mark.CHANGED), name)]
-
-
-def _label(group: NodeGroup, all_paths: Sequence[str]) -> str:
-    if group.kind is GroupKind.FILE:
-        return basename(group.name)
-    if group.kind is GroupKind.FOLDER:
-        files = count(len({node.path for node in group.members}), "file")
-        return f"{files} in {_folder_name(group.name, all_paths)}" if group.name else f"{files} at the root"
-    is_long_symbol = len(group.name) > MAX_NAME_LENGTH and group.members[0].kind is not NodeKind.FILE
-    return ".".join(group.name.split(".")[-2:]) if is_long_symbol and " " not in group.name else group.name
-
-
-def _folder_name(folder: str, all_paths: Sequence[str] = ()) -> str:
-    """Returns enough of a folder's path to tell it from the other boxes, and more than `src/`."""
-    name = telling_path(folder, all_paths)
-    return "/".join(folder.split("/")[-2:]) + "/" if name in _GENERIC_FOLDERS else f"{name}/"
-
-
-def _path(group: NodeGroup) -> str:
-    return group.name if group.kind is GroupKind.FOLDER else group.members[0].path
 
 
 def _entry(group: NodeGroup) -> str:
@@ -189,51 +236,9 @@ def _entry(group: NodeGroup) -> str:
     return f"{len(urls)} handlers" + (f" of {start}{prefix}/…" if prefix else "")
 
 
-def _details(group: NodeGroup, all_paths: Sequence[str], joined: Collection[str]) -> list[str]:
-    """Returns where a group is, what it holds, and how many lines are edited."""
-    members = group.members
-    edited = size(*edits(members))
-    if group.kind is GroupKind.FOLDER:
-        return [*_member_names(group, joined), *filter(None, [edited and f"{edited} in all"])]
-    where = _where(group, all_paths)
-    if group.kind not in (GroupKind.TYPE, GroupKind.FILE) or is_way_in(members[0]):
-        return list(filter(None, [where, edited]))
-    amount = ", ".join(filter(None, [count(len(members), "symbol"), edited]))
-    return list(filter(None, [where, *_member_names(group, joined), amount]))
-
-
-def _where(group: NodeGroup, all_paths: Sequence[str]) -> str:
-    if group.kind is GroupKind.METHOD_NAME:
-        return f"in {len(group.members)} types"
-    path = _path(group)
-    where = telling_path(path, all_paths)
-    if group.kind is not GroupKind.FILE and group.members[0].kind is not NodeKind.FILE:
-        return where
-    folder = dirname(where).removesuffix("/…")
-    if folder in ("", *_GENERIC_FOLDERS):
-        return f"in {_folder_name(dirname(path))}" if dirname(path) else ""
-    return f"in {folder}/"
-
-
-def _member_names(group: NodeGroup, joined: Collection[str]) -> list[str]:
-    """Returns the files or symbols of a folded box that its arrows belong to, and then the most edited ones."""
-    sizes: Counter[str] = Counter()
-    with_arrow = set()
-    for node in group.members:
-        name = basename(node.path) if group.kind is GroupKind.FOLDER else node.name.removeprefix(f"{group.name}.")
-        if group.kind is not GroupKind.FOLDER and node.kind is NodeKind.FILE:
-            name = "top level"
-        sizes[name] += lines(node)
-        if node.id in joined:
-            with_arrow.add(name)
-    ranked = sorted(sizes.keys() - {group.name}, key=lambda name: (name not in with_arrow, -sizes[name], name))
-    fewest = MIN_FILE_NAMES if group.kind is GroupKind.FOLDER else 1
-    return ranked[: min(max(len(with_arrow), fewest), MAX_MEMBER_NAMES)]
-
-
 def _alarm(uses: Sequence[LeftBehind]) -> str:
     if uses[0].is_new_import:
-        return f"imports {uses[0].name}, which is missing"
+        return f"{IMPORTS} {uses[0].name}, which is missing"
     names = {use.name for use in uses}
     what = uses[0].name if len(names) == 1 else f"{len(names)} old names"
     return f"not updated: uses {what}" + (f" on {len(uses)} lines" if len(uses) > 1 else "")

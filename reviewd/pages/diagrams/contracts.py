@@ -6,7 +6,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from posixpath import basename
 
-from reviewd.pages.diagrams.boxes import CONTRACT_MARKS, telling_path
+from reviewd.pages.diagrams.box_names import telling_path
+from reviewd.pages.diagrams.boxes import CONTRACT_MARKS
 from reviewd.pages.diagrams.declarations import (
     altered,
     differs_beyond_style,
@@ -168,7 +169,7 @@ def _route_fact(contracts: Sequence[Contract]) -> Fact:
     first = contracts[0]
     methods = ", ".join(map(_method, contracts))
     prefix = "…" if first.note is ContractNote.UNKNOWN_PREFIX else ""
-    return Fact([signed(_mark(first), f"{methods} {prefix}{_url(first)}", _place(first))])
+    return Fact([signed(_mark(first), f"{methods} {prefix}{_url(first)}".removeprefix("ANY "), _place(first))])
 
 
 def _package_edit(package: Contract) -> Hashable:

@@ -250,9 +250,12 @@ def is_way_in(node: Node) -> bool:
 
 
 def shown_entry(node: Node) -> str:
-    """Returns a node's route or command. A route whose prefix is not known starts with an ellipsis."""
+    """Returns a node's route or command. A route whose prefix is not known starts with an ellipsis.
+
+    One that is registered for any method is shown without one, since its handler may refuse most.
+    """
     entry = node.entry or ""
-    return entry.replace(" /", " …/", 1) if node.has_unknown_prefix else entry
+    return (entry.replace(" /", " …/", 1) if node.has_unknown_prefix else entry).removeprefix("ANY ")
 
 
 def edits(nodes: Sequence[Node]) -> tuple[int, int]:

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from posixpath import splitext
 
-from reviewd.pages.diagrams.graph import MapGraph, exists_at_head, is_changed, is_test, shown_entry
+from reviewd.pages.diagrams.box_names import BoxNames
+from reviewd.pages.diagrams.graph import MapGraph, exists_at_head, is_changed, is_test
 from reviewd.pages.diagrams.groups import NodeGroup
 from reviewd.pages.words import code, names, series
 from reviewd.records.changemap import Edge, EdgeKind, Mark, NodeKind
@@ -13,32 +14,31 @@ MAX_NAMED_CALLS = 2
 _PAGE_SUFFIXES = (".tsx", ".jsx", ".vue", ".svelte")
 
 
-def missing_arrows(
-    graph: MapGraph, review: Review, groups: dict[str, NodeGroup], unjoined: Sequence[NodeGroup]
-) -> Iterator[str]:
+def missing_arrows(graph: MapGraph, review: Review, boxes: BoxNames, unjoined: Sequence[NodeGroup]) -> Iterator[str]:
     """Warns of the calls that may join a picture which is in several pieces."""
-    calls = (edge for group in unjoined for edge in calls_with(graph, group, groups.values())[:1])
-    pairs = dict.fromkeys((graph.nodes[edge.source].name, graph.nodes[edge.target].name) for edge in calls)
+    labels = {node.id: boxes.label(group) for group in boxes.groups for node in group.members}
+    calls = (edge for group in unjoined for edge in calls_with(graph, group, boxes.groups)[:1])
+    pairs = dict.fromkeys((labels[edge.source], labels[edge.target]) for edge in calls)
     if examples := [f"{code(source)} → {code(target)}" for source, target in pairs]:
-        yield f"**Some boxes that stand apart are joined in the code:** {series(examples[:MAX_NAMED_CALLS])}."
+        yield f"**Not every arrow is drawn,** such as {series(examples[:MAX_NAMED_CALLS])}."
     partly_read = {file.path for file in review.map.partly_read}
-    paths = (group.members[0].path for group in groups.values())
+    paths = (group.members[0].path for group in boxes.groups)
     suffixes = [splitext(path)[1] for path in paths if path in partly_read]
     if suffixes:
         yield f"**Arrows may be missing:** not every call in {names(suffixes)} files is followed."
-    elif unrequested := _routes_without_client(graph, groups.values()):
-        yield f"**Arrows may be missing:** no request for {names(unrequested)} was found, but there may be one."
-    elif uncalled := [group.name for group in groups.values() if _may_have_unknown_caller(graph, group)]:
-        yield f"**Arrows may be missing:** no caller of {names(uncalled)} was found, but there may be one."
+    elif _has_route_without_client(graph, boxes.groups):
+        yield "**Arrows may be missing:** not every request is matched to its route."
+    elif any(_may_have_unknown_caller(graph, group) for group in boxes.groups):
+        yield "**Arrows may be missing:** not every call is followed."
 
 
-def _routes_without_client(graph: MapGraph, groups: Collection[NodeGroup]) -> list[str]:
-    """Returns the drawn routes that nothing is known to request, if a page or a component changes too."""
+def _has_route_without_client(graph: MapGraph, groups: Collection[NodeGroup]) -> bool:
+    """Whether nothing is known to request a drawn route, though a page or a component changes too."""
     nodes = [node for group in groups for node in group.members]
     if not any(is_changed(node) and node.path.endswith(_PAGE_SUFFIXES) for node in nodes):
-        return []
+        return False
     routes = (node for node in nodes if " /" in (node.entry or ""))
-    return [shown_entry(node) for node in routes if all(edge.kind is not EdgeKind.HTTP for edge in graph.into[node.id])]
+    return any(all(edge.kind is not EdgeKind.HTTP for edge in graph.into[node.id]) for node in routes)
 
 
 def _may_have_unknown_caller(graph: MapGraph, group: NodeGroup) -> bool:

@@ -5,7 +5,14 @@ from posixpath import basename
 
 from reviewd.pages.diagrams.graph import edits, is_changed
 from reviewd.records.changemap import Mark, Node, NodeKind
-from reviewd.records.review import Review
+from reviewd.records.diff import FileStatus
+from reviewd.records.review import FileSummary, Review
+
+_FILE_MARKS = {FileStatus.ADDED: Mark.ADDED, FileStatus.DELETED: Mark.REMOVED}
+
+
+def file_mark(file: FileSummary) -> Mark:
+    return _FILE_MARKS.get(file.status, Mark.CHANGED)
 
 
 def remainder_nodes(review: Review) -> list[Node]:
@@ -31,7 +38,7 @@ def remainder_nodes(review: Review) -> list[Node]:
             name=basename(file.path),
             line=1,
             end_line=1,
-            change=Mark.CHANGED,
+            change=file_mark(file),
             kind=NodeKind.FILE,
             component=own[0].component,
             test=all(node.test for node in own),

@@ -325,6 +325,11 @@ class BoxSelection:
         for node in list(new.values())[: max(limit, 0)]:
             self.take(alone(node))
 
+    def widen(self, group: NodeGroup) -> None:
+        """Puts a group in place of the one with the same first member."""
+        self.groups = [group if other.id == group.id else other for other in self.groups]
+        self.group_of |= {node.id: group for node in group.members}
+
     def take(self, group: NodeGroup) -> None:
         """Gives a group a box, unless the picture is full."""
         if len(self.groups) < MAX_BOXES and group.id not in self.group_of:

@@ -6,11 +6,20 @@ from typing import NamedTuple
 
 from reviewd.changemap.paths import is_product
 from reviewd.pages.diagrams.arrows import ArrowSelection
+from reviewd.pages.diagrams.box_names import BoxNames
 from reviewd.pages.diagrams.boxes import make_boxes
 from reviewd.pages.diagrams.flow import Flow, FlowBox
-from reviewd.pages.diagrams.graph import MapGraph, is_changed, is_test, lines, shown_entry
-from reviewd.pages.diagrams.groups import NodeGroup, alone, by_folder, by_path, group_by
+from reviewd.pages.diagrams.graph import MapGraph, is_test, lines, shown_entry
+from reviewd.pages.diagrams.groups import NodeGroup
 from reviewd.pages.diagrams.lanes import split_into_flows
+from reviewd.pages.diagrams.leftovers import (
+    add_to_boxes_of_their_files,
+    files_without_symbols,
+    joinable_groups,
+    leftover_nodes,
+    loose_groups,
+    tidied,
+)
 from reviewd.pages.diagrams.missing_arrows import calls_with, missing_arrows
 from reviewd.pages.diagrams.moves import describe_repeats
 from reviewd.pages.diagrams.picture import Diagram
@@ -25,7 +34,6 @@ from reviewd.records.changemap import ChangeMap, Coverage, EdgeKind, Mark, Node,
 from reviewd.records.review import Review
 
 TITLE = "Where it sits"
-MAX_LOOSE_BOXES = 4
 MAJOR_SHARE = 0.7
 """If the boxes hold less of the edited lines, the caption says that they are a part of the change."""
 MINOR_SHARE = 0.25
@@ -77,9 +85,10 @@ def where_it_sits(review: Review) -> WhereDiagram:
         return WhereDiagram(TITLE, caption_without_code(graph, review, cosmetic))
 
     arrows, in_flows, loose, other_code = _arrange(graph, selection, review, markup)
-    boxes = make_boxes(graph, review, in_flows + loose, arrows.joined_nodes())
+    names = BoxNames(in_flows + loose, review.files)
+    boxes = make_boxes(graph, review, names, arrows.joined_nodes())
     flows = split_into_flows(boxes, list(arrows.drawn.values()), graph.nodes)
-    groups = {group.id: group for group in in_flows + loose}
+    groups = {group.id: group for group in names.groups}
     flows.sort(key=lambda flow: _flow_rank(flow, groups), reverse=True)
     loose_boxes = boxes[len(in_flows) :]
 
@@ -90,13 +99,13 @@ def where_it_sits(review: Review) -> WhereDiagram:
         return WhereDiagram(TITLE, f"In {describe_files([*graph.touched, *cosmetic])}. {repeats}")
 
     is_partial = drawn_lines < MAJOR_SHARE * all_lines
-    caption = caption_of_boxes(graph, selection, flows, loose_boxes, groups, is_partial=is_partial)
-    is_in_pieces = len(flows) + len(loose_boxes) > 1
+    caption = caption_of_boxes(graph, selection, flows, loose_boxes, names, is_partial=is_partial)
+    warnings = missing_arrows(graph, review, names, loose) if len(flows) + len(loose_boxes) > 1 else ()
     is_lone_symbol = len(boxes) == 1 and not (boxes[0].is_folded or boxes[0].entry or boxes[0].alarm)
     return WhereDiagram(
         TITLE,
         caption,
-        notes=[*(missing_arrows(graph, review, groups, loose) if is_in_pieces else ()), *untested_notes(graph, review)],
+        notes=[*warnings, *untested_notes(graph, review, boxes, groups)],
         flows=flows,
         loose_boxes=[] if is_lone_symbol else loose_boxes,
         undrawn=[listed for listed in _undrawn(graph, selection, arrows, other_code, cosmetic) if listed.items],
@@ -115,17 +124,27 @@ def _with_nodes_to_draw(change_map: ChangeMap, markup: Sequence[Node]) -> Change
 
 
 def _arrange(graph: MapGraph, selection: BoxSelection, review: Review, markup: Sequence[Node]) -> _Parts:
+    leftovers = leftover_nodes(graph, selection, review, markup)
+    add_to_boxes_of_their_files(selection, leftovers, markup)
     arrows = ArrowSelection(graph, selection.group_of, review.left_behind)
-    loose, other_code = _loose_groups(graph, selection, arrows.attached, review, markup)
+    loose = loose_groups(selection, arrows.attached, leftovers)
     # A box that stands apart reads as unrelated, so it joins a flow if a call joins it and there is room.
-    unchosen = (group for group in loose if group.id not in selection.group_of and is_product(group.members[0].path))
+    unchosen = (group for group in joinable_groups(selection, loose, leftovers) if is_product(group.members[0].path))
     if joinable := [group for group in unchosen if calls_with(graph, group, [*selection.groups, *loose])]:
         for group in joinable:
             selection.take(group)
         arrows = ArrowSelection(graph, selection.group_of, review.left_behind)
     in_flows = [group for group in selection.groups if group.id in arrows.attached]
     apart = {group.id: group for group in (*filter(selection.is_essential, selection.groups), *loose)}
-    return _Parts(arrows, in_flows, [group for group in apart.values() if group.id not in arrows.attached], other_code)
+    loose = tidied([group for group in apart.values() if group.id not in arrows.attached], in_flows, review)
+    return _Parts(arrows, in_flows, loose, _without_box(graph, in_flows + loose, markup))
+
+
+def _without_box(graph: MapGraph, groups: Sequence[NodeGroup], markup: Sequence[Node]) -> list[Node]:
+    shown_ids = {node.id for group in groups for node in group.members}
+    tables = [node for node in graph.touched if node.kind is NodeKind.TABLE]
+    nodes = (*tables, *graph.changed, *files_without_symbols(graph), *markup)
+    return list({node.id: node for node in nodes if node.id not in shown_ids}.values())
 
 
 def _edited_lines(graph: MapGraph, review: Review) -> int:
@@ -137,29 +156,6 @@ def _edited_lines(graph: MapGraph, review: Review) -> int:
 
 def _flow_rank(flow: Flow, groups: dict[str, NodeGroup]) -> tuple[bool, int]:
     return any(box.alarm for box in flow.boxes), sum(lines(*groups[box.id].members) for box in flow.boxes)
-
-
-def _loose_groups(
-    graph: MapGraph, selection: BoxSelection, attached: set[str], review: Review, markup: Sequence[Node]
-) -> tuple[list[NodeGroup], list[Node]]:
-    """Returns the groups that show what is in no flow, and the changed nodes for which there is no box at all."""
-    chosen = [group for group in selection.groups if group.id not in attached and selection.is_essential(group)]
-    mapped_paths = {node.path for node in graph.touched if node.kind is not NodeKind.FILE}
-    files = [node for node in graph.nodes.values() if is_changed(node) and node.path not in mapped_paths]
-    candidates = {node.id: node for node in (*selection.subjects, *files, *markup) if node.id not in selection.group_of}
-    skipped = {file.path for file in review.files if file.skipped}
-    rest = [node for node in candidates.values() if node.path not in skipped]
-    room = max(MAX_LOOSE_BOXES - len(chosen), 1)
-    groups = list(map(alone, rest))
-    for key in (by_path, by_folder):
-        if len(groups) > room:
-            groups = group_by(rest, key)
-    groups.sort(key=lambda group: (group.members[0].kind is NodeKind.FILE, -lines(*group.members)))
-    shown = chosen + groups[:room]
-    shown_ids = {node.id for group in shown for node in group.members} | selection.group_of.keys()
-    tables = [node for node in graph.touched if node.kind is NodeKind.TABLE]
-    others = {node.id: node for node in (*tables, *graph.changed, *files, *markup) if node.id not in shown_ids}
-    return shown, list(others.values())
 
 
 def _undrawn(

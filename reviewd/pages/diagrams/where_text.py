@@ -2,32 +2,40 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from posixpath import basename, dirname
 
 from reviewd.changemap.graphs import Graph
+from reviewd.changemap.paths import is_product
+from reviewd.pages.diagrams.box_names import BoxNames
+from reviewd.pages.diagrams.boxes import IMPORTS
 from reviewd.pages.diagrams.flow import Flow, FlowBox, Lane
 from reviewd.pages.diagrams.graph import MAIN, PUBLIC_API, MapGraph, lines, shown_entry
-from reviewd.pages.diagrams.groups import NodeGroup
+from reviewd.pages.diagrams.groups import GroupKind, NodeGroup
 from reviewd.pages.diagrams.selection import BoxSelection
 from reviewd.pages.words import code, names, series
 from reviewd.records.changemap import Coverage, Mark, Node, NodeKind
 from reviewd.records.review import Review
 
 INIT = "init"
+MAX_CAPTION_NAMES = 3
+MIN_UNTESTED_LINES = 3
 FLOW_BONUS = 3
 """In the caption, a box in a flow goes before one that stands apart, unless that has this many times its lines."""
 
+_WHOLES = (GroupKind.TYPE, GroupKind.FILE)
 _PROSE = re.compile(r"(?i)\.(mdx?|rst|txt|adoc)$|(^|/)(changelog|changes|news|license)$")
 
 
-def untested_notes(graph: MapGraph, review: Review) -> Iterator[str]:
-    """Without a run of the tests, only their calls are known. That none calls `main` or a single line is no news."""
+def untested_notes(
+    graph: MapGraph, review: Review, boxes: Sequence[FlowBox], groups: Mapping[str, NodeGroup]
+) -> Iterator[str]:
+    """Without a run of the tests only their calls are known, which are told for the functions that a box names."""
     untested = [node for node in graph.changed if node.tested is False and node.change is not Mark.REMOVED]
     if measured := [node.name for node in untested if node.is_measured]:
         yield f"**The tests that were run did not reach** {names(measured, 4)}."
-    searched = (node for node in untested if not node.is_measured and node.end_line > node.line)
-    uncalled = (node for node in searched if node.entry != MAIN and node.name != INIT)
+    named = {node.id for box in boxes for node in groups[box.id].members if _is_named_in(box, node)}
+    uncalled = (node for node in untested if node.id in named and not node.is_measured and _deserves_test(node))
     has_tests = review.map.has_tests or any(node.test for node in review.map.nodes)
     if has_tests and (listed := names((node.name for node in uncalled), 4)):
         yield f"**No call from a test was found** for {listed}."
@@ -38,14 +46,28 @@ def parse_notes(review: Review) -> Iterator[str]:
         yield f"**Not fully parsed:** {names(map(basename, paths), 3, 'file')}."
 
 
+def _is_named_in(box: FlowBox, node: Node) -> bool:
+    words = re.split(r"[\s,.]+", " ".join([box.label, *box.details]))
+    return node.name.rpartition(".")[2] in words
+
+
+def _deserves_test(node: Node) -> bool:
+    is_function = node.kind is NodeKind.FUNCTION and node.entry != MAIN and node.name != INIT
+    return is_function and is_product(node.path) and lines(node) >= MIN_UNTESTED_LINES
+
+
 def describe_files(nodes: Sequence[Node]) -> str:
     paths = list(dict.fromkeys(node.path for node in nodes))
     if len(paths) <= 2:
         return names(paths)
     folders = [f"{folder}/" for folder, _ in Counter(map(dirname, paths)).most_common() if folder]
-    in_folders = f"in {names(folders, 2, 'folder')}" if folders else ""
-    at_root = "at the root" if any("/" not in path for path in paths) else ""
-    return f"{len(paths):,} files {series([at_root, in_folders])}"
+    at_root = sum("/" not in path for path in paths)
+    if not folders:
+        return f"{len(paths):,} files at the root"
+    in_folders = f"in {names(folders, 2, 'folder')}"
+    if not at_root:
+        return f"{len(paths):,} files {in_folders}"
+    return f"{len(paths):,} files: {at_root:,} at the root and {len(paths) - at_root:,} {in_folders}"
 
 
 def caption_without_code(graph: MapGraph, review: Review, cosmetic: Sequence[Node]) -> str:
@@ -66,19 +88,20 @@ def caption_of_boxes(
     selection: BoxSelection,
     flows: Sequence[Flow],
     loose: Sequence[FlowBox],
-    groups: dict[str, NodeGroup],
+    box_names: BoxNames,
     *,
     is_partial: bool,
 ) -> str:
     """Returns a caption that names nothing but boxes of the picture."""
+    groups = {group.id: group for group in box_names.groups}
     boxes = [box for flow in flows for box in flow.boxes] + list(loose)
     changed = [box for box in boxes if box.mark is not Mark.UNCHANGED] or boxes
     changed.sort(key=lambda box: _caption_rank(groups[box.id], is_loose=box in loose))
     if graph.is_about_tests:
-        return f"The change is to tests, in {_largest(changed)}."
+        return f"The change is to tests, in {_largest(box_names, [groups[box.id] for box in changed])}."
     tables = [box.label for box in changed if box.columns is not None]
-    code_boxes = [box for box in changed if box.columns is None]
-    subjects = [f"the table{'s' * (len(tables) > 1)} {names(tables)}" if tables else "", _largest(code_boxes)]
+    main_code = _largest(box_names, [groups[box.id] for box in changed if box.columns is None])
+    subjects = [main_code, f"the table{'s' * (len(tables) > 1)} {names(tables)}" if tables else ""]
     opening = "Part of the change is" if is_partial else "The change is"
     # One name alone may be `Migration` or `Page`, which says nothing without its file.
     nodes = [node for box in changed for node in groups[box.id].members]
@@ -91,16 +114,19 @@ def caption_of_boxes(
         sentences.append(_describe_flow(graph, flows[0]) if has_all_entries and not graph.is_cut_short else "")
     elif len(changed) == 1 and not changed[0].entry and not selection.undrawn_uses():
         sentences.append(_describe_callers(graph, groups[changed[0].id].members))
-    if stale := [box.label for box in boxes if box.alarm]:
-        sentences.append(f"{names(stale)} {'is' if len(stale) == 1 else 'are'} left behind.")
+    stale = [box for box in boxes if box.alarm]
+    if importers := [box.label for box in stale if box.alarm.startswith(IMPORTS)]:
+        sentences.append(f"{names(importers)} {'imports' if len(importers) == 1 else 'import'} what is missing.")
+    if users := [box.label for box in stale if not box.alarm.startswith(IMPORTS)]:
+        sentences.append(f"{names(users)} {'is' if len(users) == 1 else 'are'} left behind.")
     return " ".join(filter(None, sentences))
 
 
-def _caption_rank(group: NodeGroup, *, is_loose: bool) -> tuple[bool, bool, int]:
-    """Prose comes last, and before it the boxes that merely collect what is left over in several files."""
+def _caption_rank(group: NodeGroup, *, is_loose: bool) -> tuple[bool, int]:
+    """Prose, fixtures, examples and tools come last."""
     is_prose = all(_PROSE.search(node.path) for node in group.members)
-    is_leftover = is_loose and len({node.path for node in group.members}) > 1
-    return is_prose, is_leftover, -lines(*group.members) * (1 if is_loose else FLOW_BONUS)
+    is_aside = not any(map(is_product, group.paths))
+    return is_prose or is_aside, -lines(*group.members) * (1 if is_loose else FLOW_BONUS)
 
 
 def _describe_callers(graph: MapGraph, nodes: Sequence[Node]) -> str:
@@ -108,12 +134,15 @@ def _describe_callers(graph: MapGraph, nodes: Sequence[Node]) -> str:
     if any(node.kind is not NodeKind.FUNCTION or graph.into[node.id] or "migrat" in node.path for node in nodes):
         return ""
     is_certain = all(node.callers_complete for node in nodes)
-    return "Nothing else in the repository calls it." if is_certain else "No caller was found."
+    return "Nothing else in the repository calls it, tests aside." if is_certain else ""
 
 
-def _largest(boxes: Sequence[FlowBox]) -> str:
-    labels = list(dict.fromkeys(box.label for box in boxes))
-    return names(labels) if len(labels) <= 3 else f"{code(labels[0])}, {code(labels[1])} and more"
+def _largest(box_names: BoxNames, groups: Sequence[NodeGroup]) -> str:
+    leads = list(dict.fromkeys(map(box_names.lead, groups)))
+    is_all = len(leads) == len(groups) and all(len(group.members) == 1 or group.kind in _WHOLES for group in groups)
+    if is_all and len(leads) <= MAX_CAPTION_NAMES:
+        return names(leads)
+    return f"{', '.join(map(code, leads[:MAX_CAPTION_NAMES]))} and more"
 
 
 def _describe_flow(graph: MapGraph, flow: Flow) -> str:
