@@ -177,7 +177,7 @@ MAP = ChangeMap(
         ),
         node("-check_balance", "billing/refunds.py", 47),
         node("+enqueue_refund", "jobs/refunds.py", 1, tested=True),
-        node("+run_refund", "jobs/refunds.py", 4, tested=False),
+        node("+run_refund", "jobs/refunds.py", 4, tested=False, added=3),
         node("Gateway.refund", "gateway/client.py", 20),
         node("Ledger.record", "ledger/book.py", 8),
         node("+test_issue", "tests/test_refunds.py", test=True),

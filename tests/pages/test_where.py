@@ -50,7 +50,7 @@ def test_whoever_is_left_behind_is_drawn_and_opens_on_the_stale_line():
 
 
 def test_tests_are_not_drawn_and_what_they_miss_is_named():
-    diagram = where_it_sits(a_review(map=MAP.but(nodes=[one.but(added=3 * one.added) for one in MAP.nodes])))
+    diagram = where_it_sits(a_review(map=MAP))
     assert "test_issue" not in boxes(diagram)
     assert diagram.notes == ["**No call from a test was found** for `run_refund`."]
     assert undrawn(diagram)["tests in 1 file"] == ["tests/test_refunds.py"]

@@ -53,29 +53,24 @@ def loose_groups(selection: BoxSelection, attached: Collection[str], leftovers: 
     beside = [node for node in rest if node.path in drawn_paths]
     elsewhere = [node for node in rest if node.path not in drawn_paths]
     room = max(MAX_LOOSE_BOXES - len(chosen), MIN_LOOSE_BOXES)
-    groups = group_by(elsewhere, by_path)
-    if len(groups) > room:
-        groups = group_by(elsewhere, by_folder)
-    groups += [group for group in group_by(beside, by_path) if not _is_minor(group)]
+    beside = [node for group in group_by(beside, by_path) if not _is_minor(group) for node in group.members]
+    groups = list(map(alone, elsewhere + beside))
+    for key in (by_path, by_folder):
+        if len(groups) > room:
+            groups = group_by(elsewhere, key) + group_by(beside, by_path)
     groups.sort(key=_weight, reverse=True)
     return chosen + groups[:room]
-
-
-def joinable_groups(selection: BoxSelection, loose: Sequence[NodeGroup], leftovers: Sequence[Node]) -> list[NodeGroup]:
-    """Returns what may still be given a place in a flow: the unchosen loose groups, and the last few symbols."""
-    groups = [group for group in loose if group.id not in selection.group_of]
-    taken = {node.id for group in groups for node in group.members} | selection.group_of.keys()
-    rest = [node for node in leftovers if node.id not in taken]
-    return groups + list(map(alone, rest)) if len(groups) + len(rest) <= MAX_LOOSE_BOXES else groups
 
 
 def tidied(loose: Sequence[NodeGroup], in_flows: Sequence[NodeGroup], review: Review) -> list[NodeGroup]:
     """Joins the loose groups of a file, and leaves out generated code and the few own lines of what is drawn."""
     stale = {use.node for use in review.left_behind}
+    new_paths = {file.old_path: file.path for file in review.files if file.old_path}
     by_file = defaultdict(list)
     for group in loose:
+        path = new_paths.get(group.paths[0], group.paths[0])
         is_plain = len(group.paths) == 1 and _is_changed_code(group) and not is_way_in(group.members[0])
-        by_file[group.paths[0], "" if is_plain and group.id not in stale else group.id].append(group)
+        by_file[path, "" if is_plain and group.id not in stale else group.id].append(group)
     groups = [group for same_file in by_file.values() for group in _joined(same_file)]
     drawn = [node for group in (*in_flows, *groups) for node in group.members if is_changed(node)]
     groups = [group for group in groups if group.id in stale or not _is_shell(group, drawn)]
@@ -87,8 +82,8 @@ def tidied(loose: Sequence[NodeGroup], in_flows: Sequence[NodeGroup], review: Re
 def _joined(groups: Sequence[NodeGroup]) -> Sequence[NodeGroup]:
     """A few separate symbols keep their boxes, which say more than their file's would."""
     first, *others = groups
-    are_separate = len({outermost_name(group.members[0]) for group in groups}) == len(groups)
-    if not others or (len(groups) <= MAX_BOXES_OF_FILE and are_separate and not any(one.is_files for one in groups)):
+    owners = {outermost_name(group.members[0]) for group in groups if not group.is_files}
+    if not others or len(groups) == len(owners) <= MAX_BOXES_OF_FILE:
         return groups
     return [with_members(first, [node for group in others for node in group.members])]
 

@@ -15,7 +15,6 @@ from reviewd.pages.diagrams.lanes import split_into_flows
 from reviewd.pages.diagrams.leftovers import (
     add_to_boxes_of_their_files,
     files_without_symbols,
-    joinable_groups,
     leftover_nodes,
     loose_groups,
     tidied,
@@ -129,7 +128,7 @@ def _arrange(graph: MapGraph, selection: BoxSelection, review: Review, markup: S
     arrows = ArrowSelection(graph, selection.group_of, review.left_behind)
     loose = loose_groups(selection, arrows.attached, leftovers)
     # A box that stands apart reads as unrelated, so it joins a flow if a call joins it and there is room.
-    unchosen = (group for group in joinable_groups(selection, loose, leftovers) if is_product(group.members[0].path))
+    unchosen = (group for group in loose if group.id not in selection.group_of and is_product(group.members[0].path))
     if joinable := [group for group in unchosen if calls_with(graph, group, [*selection.groups, *loose])]:
         for group in joinable:
             selection.take(group)
