@@ -272,7 +272,7 @@ def test_a_large_file_is_not_hidden_in_its_folder_and_a_folder_names_its_largest
     diagram = draw([*small, *(node(f"+run{n}", "app/part0/manager.py", added=50) for n in range(3))])
     details = {box.label: box.details for box in diagram.loose_boxes}
     assert "manager.py" in details
-    assert details["part1/file5.py and 5 more files"][:2] == ["in app/part1/", "file4.py"]
+    assert details["part1/file5.py and 5 more files"][:2] == ["file4.py", "in app/part1/"]
 
 
 def test_a_module_that_only_wraps_a_new_class_has_no_box():

@@ -113,7 +113,8 @@ def test_only_functions_that_call_each_other_go_both_ways():
 def test_a_new_type_that_is_handed_to_a_framework_leads_on_to_what_its_methods_call():
     members = [node("+Guard", kind=NodeKind.TYPE), *(node(f"+Guard.m{n}") for n in range(8))]
     diagram = draw(
-        [node("+install", added=9), *members, node("+allows", added=9)], [mention("+install>Guard"), "+Guard.m0>allows"]
+        [node("+install", added=30), *members, node("+allows", added=9)],
+        [mention("+install>Guard"), "+Guard.m0>allows"],
     )
     assert set(said(diagram)) == {"install>Guard", "Guard>allows"}
 

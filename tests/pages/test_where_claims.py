@@ -58,7 +58,7 @@ def folders(*names):
 
 def test_a_stacked_box_names_the_files_of_its_arrows():
     diagram = draw(folders("api", "store"), ["api9>store8"])
-    assert [box.details[-1] for box in diagram.flows[0].boxes] == ["m9.py", "m8.py"]
+    assert [box.details[0] for box in diagram.flows[0].boxes] == ["m9.py", "m8.py"]
 
 
 def test_a_chain_does_not_pass_between_two_members_though_its_ends_are_joined():

@@ -57,7 +57,9 @@ class _BoxWriter:
             return self._table_box(first)
         label = self._names.label(group)
         origin = self._origin(group)
-        details = [origin, self._where(group, label), *self._member_names(group), self._size(group)]
+        where, members = self._where(group, label), self._member_names(group)
+        contents = [*members, where] if group.kind is GroupKind.FOLDER else [where, *members]
+        details = [origin, *contents, self._size(group)]
         box = FlowBox(
             group.id,
             label,
