@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from reviewd.changemap.facts import FILE
 from reviewd.changemap.overloads import MIN_SIMILARITY, DefinitionEdit, edited_definitions, similarity, words_in
+from reviewd.changemap.paths import nearness
 from reviewd.changemap.snapshot import Snapshot, SourceFile
 from reviewd.changemap.syntax import syntax_tree
 from reviewd.changemap.values import Definition
@@ -261,7 +262,7 @@ class _PossibleMove(NamedTuple):
 
     removed: int
     added: int
-    rank: tuple[bool, ...]
+    rank: tuple[int, ...]
 
 
 def _possible_moves(edits: list[SymbolEdit]) -> Iterator[_PossibleMove]:
@@ -280,7 +281,9 @@ def _possible_moves(edits: list[SymbolEdit]) -> Iterator[_PossibleMove]:
             joined = SymbolEdit(added.diff, edits[origin].old, added.new)
             if _may_be_one_symbol(joined, edits[origin].latest, added.latest):
                 has_same_name = edits[origin].definition.symbol.name == added.definition.symbol.name
-                rank = (joined.old_lines is not None, joined.mark is Mark.UNCHANGED, has_same_name)
+                # Where a tree has a copy, such as one for another runtime, each symbol moves within its own.
+                closeness = nearness(edits[origin].diff.path, added.diff.path) if has_same_name else 0
+                rank = (joined.old_lines is not None, joined.mark is Mark.UNCHANGED, has_same_name, closeness)
                 yield _PossibleMove(origin, position, rank)
 
 

@@ -140,7 +140,7 @@ class CodeIndex:
         definition = self.at_head(definition)
         if definition.number == FILE:
             return self._top_level_node(definition, edit)
-        node = self._symbol_node(definition, edit.mark if edit else Mark.UNCHANGED)
+        node = self._symbol_node(definition, edit.mark if edit else self._mark_without_edit(definition))
         if edit and edit.old and edit.has_moved:
             node = node.but(old_id=edit.old.main.id)
         signature = definition.symbol.signature
@@ -216,6 +216,15 @@ class CodeIndex:
     def _with_changed_symbols(self) -> set[str]:
         changed = (edit for edit in self.edits if edit.mark is not Mark.UNCHANGED)
         return {edit.diff.path for edit in changed if edit.definition.number != FILE}
+
+    def _mark_without_edit(self, definition: Definition) -> Mark:
+        """In a file that is compared as a whole, a symbol that other code leads to is changed if its lines are."""
+        file, symbol = definition.file, definition.symbol
+        whole = self.edit_of(Definition(file, FILE))
+        if whole is None or not whole.is_whole_file:
+            return Mark.UNCHANGED
+        edited = whole.diff.changed(Side.NEW if file.snapshot is self.head else Side.OLD)
+        return Mark.UNCHANGED if edited.isdisjoint(range(symbol.line, symbol.end_line + 1)) else Mark.CHANGED
 
     def _mark_of(self, link: Link) -> Mark:
         ends = (self.edit_of(link.source), self.edit_of(link.target))

@@ -2,6 +2,8 @@
 
 import pytest
 
+from reviewd.atlas.layout import StoredLayout
+from reviewd.changemap.components import Components
 from reviewd.changemap.paths import is_test
 from reviewd.pages.diagrams.building import of_change
 from reviewd.records.changemap import PartlyRead
@@ -23,6 +25,20 @@ def test_an_edit_that_does_not_parse_is_one_of_the_whole_file(mapped, step):
     assert marks(found) == {"a.go": "changed"}
     assert (node(found, "a.go").added, node(found, "a.go").removed) == (1, 1)
     assert [file.coverage for file in found.partly_read] == ["syntax_errors"]
+
+
+def test_an_edited_function_that_does_not_parse_is_not_drawn_as_unchanged(mapped):
+    source = "def make():\n    x = %s\n    return x\n"
+    user = {"b.py": "from a import make\ndef use():\n    make()\n"}
+    found = mapped({"a.py": source % "1"}, {"a.py": source % "1 $ 2", **user})
+    assert node(found, "make").change == "changed"
+
+
+def test_two_components_of_a_group_never_share_a_label():
+    sources = [f"site/{folder}/file{number}.py" for folder in ("site", "core", "admin") for number in range(20)]
+    components = Components(["site/notes.txt", *sources])
+    [group] = StoredLayout().fitted(components).groups_of(components)
+    assert sorted(cell.label for cell in group.cells) == ["admin", "core", "site", "site/site"]
 
 
 def test_the_panel_names_a_file_that_did_not_parse():
@@ -48,6 +64,15 @@ def test_a_move_has_one_possible_origin(mapped, origins, moves):
         return {f"{name}.java": HASH % (name, "id") if name in owners else f"class {name} {{\n}}\n" for name in "ABC"}
 
     assert len(mapped(files(origins), files("C")).moves) == moves
+
+
+def test_a_symbol_moves_within_its_own_copy_of_a_tree(mapped):
+    def files(home):
+        texts = {"a": "", "b": "", home: "def run():\n    return 1\n"}
+        return {f"{tree}/{name}.py": f"# {name}\n{text}" for tree in ("one", "two") for name, text in texts.items()}
+
+    moves = {(move.old_path, move.path) for move in mapped(files("a"), files("b")).moves}
+    assert moves == {("one/a.py", "one/b.py"), ("two/a.py", "two/b.py")}
 
 
 def test_a_variable_counts_the_lines_of_one_assignment(mapped):
