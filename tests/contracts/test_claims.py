@@ -30,7 +30,6 @@ def edit(outcome):
     [
         ("a.py", "class Order:\n    def total(%s, a): ...\n", "self", 'self: "Order"'),
         ("a.py", "def total(a: %s): ...\n", 'list["Order"]', "list[Order]"),
-        ("a.py", "def total(a)%s: ...\n", " -> int", ""),
         ("a.go", "package a\nfunc Total(a %s) {}\n", "interface{}", "any"),
         ("a.go", "package a\nfunc Total(%s int) {}\n", "a", "b"),
         ("a.ts", "export function total(%s: Error) {}\n", "_error", "error"),
@@ -200,3 +199,8 @@ def test_a_public_function_named_like_another_files_deleted_private_one_is_added
     before = {"a.rs": "fn total() { one() }\n", "c.rs": "fn main() { total() }\n"}
     found, _ = outcome("api", before, {"a.rs": "", "b.rs": "pub fn total() { two() }\n"})
     assert [(each.change, each.name) for each in found] == [("added", "total")]
+
+
+def test_a_result_that_gains_its_annotation_is_listed(edit):
+    [changed], _ = edit("a.py", "def total(a)%s: ...\n", "", " -> int")
+    assert changed.parts_added == ["returns int"]

@@ -11,23 +11,19 @@ from reviewd.contracts.index import ContractIndex
 from reviewd.records.changemap import NodeKind
 
 _SCRIPTS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
-_OPTIONAL_RESULT_TYPE = (*_SCRIPTS, ".py", ".php")
 _NO_NAMED_ARGUMENTS = (*_SCRIPTS, ".go", ".java", ".rs")
 _INSTANCE_ATTRIBUTE = re.compile(r"\bself\.(\w+)(?::[^=\n]+)? = ")
 
 
 def without_same_parts(index: ContractIndex, edit: DeclarationEdit) -> DeclarationEdit:
-    """Leaves out fields that stay in another form, a result's annotation, and names that no caller can use."""
+    """Leaves out fields that stay in another form, and names that no caller can use."""
     old, new = edit.old, edit.new
     if not old or not new:
         return edit
     before = _unless_kept(index, edit.old_parts, edit.new_parts, new)
     after = _unless_kept(index, edit.new_parts, edit.old_parts, old)
-    if new.symbol.kind is NodeKind.FUNCTION:
-        if new.file.suffix in _OPTIONAL_RESULT_TYPE and _has(before, "returns") != _has(after, "returns"):
-            before, after = ([part for part in parts if part.name != "returns"] for parts in (before, after))
-        if new.file.suffix in _NO_NAMED_ARGUMENTS:
-            before = _with_new_names(before, after, is_go=new.file.suffix == ".go")
+    if new.symbol.kind is NodeKind.FUNCTION and new.file.suffix in _NO_NAMED_ARGUMENTS:
+        before = _with_new_names(before, after, is_go=new.file.suffix == ".go")
     return edit._replace(old_parts=before, new_parts=after)
 
 
