@@ -111,6 +111,13 @@ class SymbolEdit:
             return None
         return self.old.main.symbol.line, self.old.main.symbol.end_line
 
+    def other_definitions(self) -> Iterator[tuple[Side, int, int]]:
+        """Yields the side and the lines of each edited definition in this file, apart from the main ones."""
+        for side, version in ((Side.OLD, self.old), (Side.NEW, self.new)):
+            if version and version.main.file.path == self.diff.path_on(side):
+                others = (definition.symbol for definition in version.edited if definition != version.main)
+                yield from ((side, symbol.line, symbol.end_line) for symbol in others)
+
     @property
     def latest(self) -> SymbolVersion:
         version = self.new or self.old

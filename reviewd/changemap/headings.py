@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from reviewd.changemap.languages import language_of
 from reviewd.records.changemap import ChangeMap, Mark, Node, NodeKind
-from reviewd.records.diff import FileDiff, Hunk
+from reviewd.records.diff import FileDiff, Hunk, Side
 
 MOST_NAMED = 3
 
@@ -33,10 +33,9 @@ class SymbolsByLine:
     """The changed symbols among one file's nodes."""
 
     def __init__(self, symbols: Sequence[Node]) -> None:
-        present = [node for node in symbols if node.change in (Mark.ADDED, Mark.CHANGED)]
-        removed = [(node, (node.line, node.end_line)) for node in symbols if node.change is Mark.REMOVED]
-        self._at_head = _innermost_by_line([(node, (node.line, node.end_line)) for node in present])
-        self._at_base = _innermost_by_line([*removed, *((node, node.old_lines) for node in present if node.old_lines)])
+        changed = [node for node in symbols if node.change is not Mark.UNCHANGED]
+        self._at_head = _innermost_by_line(changed, Side.NEW)
+        self._at_base = _innermost_by_line(changed, Side.OLD)
 
     def at_head(self, line: int) -> Node | None:
         return self._at_head.get(line)
@@ -66,9 +65,18 @@ def _heading(edited: Sequence[Node]) -> str:
     return ", ".join(names[:MOST_NAMED]) + more
 
 
-def _innermost_by_line(symbols: Iterable[tuple[Node, tuple[int, int]]]) -> dict[int, Node]:
-    """Takes symbols with their first and last lines, and returns the innermost symbol at each line."""
+def _innermost_by_line(symbols: Iterable[Node], side: Side) -> dict[int, Node]:
+    placed = [(lines, node) for node in symbols for lines in _lines_of(node, side)]
     innermost: dict[int, Node] = {}
-    for node, (first, last) in sorted(symbols, key=lambda placed: placed[1][0] - placed[1][1]):
-        innermost |= dict.fromkeys(range(first, last + 1), node)
+    for lines, node in sorted(placed, key=lambda pair: -len(pair[0])):
+        innermost |= dict.fromkeys(lines, node)
     return innermost
+
+
+def _lines_of(node: Node, side: Side) -> list[range]:
+    """Returns the lines of a symbol's definitions on one side, as far as they are known."""
+    own_side = Side.OLD if node.change is Mark.REMOVED else Side.NEW
+    definitions = [(own_side, node.line, node.end_line), *node.other_definitions]
+    if node.old_lines:
+        definitions.append((Side.OLD, *node.old_lines))
+    return [range(first, last + 1) for one_side, first, last in definitions if one_side is side]

@@ -147,6 +147,7 @@ class CodeIndex:
         if edit and edit.mark is not Mark.UNCHANGED:
             old_signature, signature = _changed_signature(edit) or (None, signature)
             node = node.but(added=edit.added, removed=edit.removed, old_lines=edit.old_lines)
+            node = node.but(other_definitions=tuple(edit.other_definitions()))
             node = node.but(old_signature=self.redacted(node.path, old_signature))
         if with_signature or node.change is not Mark.UNCHANGED:
             node = node.but(signature=self.redacted(node.path, signature))

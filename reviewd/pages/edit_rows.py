@@ -11,7 +11,7 @@ from itertools import groupby
 
 from reviewd.changemap.headings import SymbolsByLine
 from reviewd.changemap.languages import is_code
-from reviewd.changemap.repeats import only_replacement
+from reviewd.changemap.repeats import MAX_LINE_LENGTH, only_replacement
 from reviewd.pages.code import DiffRow, ShownFile
 from reviewd.pages.edits import MAX_MATCHED_LINES
 from reviewd.records.changemap import Node, NodeKind
@@ -27,7 +27,7 @@ NEW_WEIGHT = 1.0
 REMOVED_WEIGHT = 0.35
 REORDERED_WEIGHT = 0.2
 MECHANICAL_WEIGHT = 0.02
-"""For a line that only replaces a name, or that moves into a block or out of one."""
+"""For a line that only replaces a name, moves into a block or out of one, or is too long to read."""
 
 _IMPORT = re.compile(
     r"\s*(import\b|from \S+ import\b|} from [\"']|(pub )?(use \S+(::.*|;)|mod \w+;)$|using [\w. =]+;|#include\b"
@@ -71,6 +71,7 @@ def weigh(rows: Sequence[DiffRow], file: ShownFile, node: Node) -> dict[DiffRow,
         if has_word(row) and not (row in imports or row in comments or row in restyled or moves_to_other_symbol):
             code.append(row)
     weights = {row: NEW_WEIGHT if row.new else REMOVED_WEIGHT for row in code}
+    weights |= {row: MECHANICAL_WEIGHT for row in code if len(row.text) > MAX_LINE_LENGTH}
     marked_texts = {(row.kind, row.text) for row in code}
     for row in find_moved(code) | {row for row in code if row.edit and row.edit.is_only_moved}:
         keeps_depth = {("added", row.text), ("removed", row.text)} <= marked_texts

@@ -14,7 +14,7 @@ from reviewd.pages.edits import EditRun, side_by_side
 from reviewd.pages.words import size
 
 ROW_CHARACTERS = 68
-MAX_GAP = 3
+MAX_GAP = 4
 """This many lines without weight do not end a passage."""
 MIN_CUT_ROWS = 6
 """A passage is not cut to fewer rows than this."""

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from reviewd.records.base import Record
 from reviewd.records.contract import Column
+from reviewd.records.diff import Side
 from reviewd.records.system import SystemMap
 
 
@@ -83,6 +84,8 @@ class Node(Record):
     """Set for a symbol that moved to another file or another owner, or whose name changed in case or visibility."""
     old_lines: tuple[int, int] | None = None
     """The first and the last line at the base of a changed symbol that stays in its file."""
+    other_definitions: tuple[tuple[Side, int, int], ...] = ()
+    """The side, the first and the last line of each further edited definition of its name, such as an overload."""
     signature: str | None = None
     old_signature: str | None = None
     """Set only where the change alters the signature."""

@@ -76,3 +76,9 @@ def test_a_hooks_result_is_not_named_after_the_hook(mapped):
     body = "const go = useNavigate()\nconst [query] = useSearchParams()\ngo(query.get('a'))\n"
     source = f"import {{ useNavigate, useSearchParams }} from 'router'\nfunction Page() {{\n{body}}}\n"
     assert names_after(mapped({}, {"a.ts": source})) == ["useNavigate", "useSearchParams", "query.get"]
+
+
+def test_a_node_has_the_lines_of_each_edited_overload(mapped):
+    source = "class A {\n  int get(int a) { return %d; }\n  int get(long a) { return %d; }\n}\n"
+    [get] = [node for node in mapped({"A.java": source % (1, 2)}, {"A.java": source % (3, 4)}).nodes if node.added]
+    assert (get.line, get.old_lines, get.other_definitions) == (3, (3, 3), (("old", 2, 2), ("new", 2, 2)))

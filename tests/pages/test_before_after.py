@@ -143,7 +143,7 @@ def test_a_call_that_moves_into_a_new_function_is_not_lost():
 
 def test_many_unchanged_calls_do_not_hide_a_lost_one():
     kept = " ".join(f"step{n}" for n in range(30))
-    [comparison] = compare([long_edit("~run")], orders=[call_order("run", f"{kept} check", kept)]).comparisons
+    [comparison] = compare([long_edit("~run")], orders=[call_order("run", f"{kept} check", f"{kept} skip")]).comparisons
     assert sides(comparison)[0] == "-check"
 
 
@@ -218,7 +218,7 @@ def test_a_method_that_is_edited_in_many_types_comes_before_a_larger_single_edit
 
 def test_the_caption_does_not_count_public_symbols():
     contracts = [contract("api", "pay"), contract("api", "refund"), contract("route", "GET /a")]
-    assert compare([], contracts=contracts).caption == "1 route is added; exported names change."
+    assert compare([], contracts=contracts).caption == "1 route is added; exports change."
 
 
 def test_the_caption_of_contracts_says_if_there_is_more():
@@ -246,8 +246,8 @@ def test_a_call_that_an_unrelated_function_gains_has_not_moved():
 def test_calls_without_room_are_not_left_out_silently():
     kept = " ".join(f"kept{n}" for n in range(8))
     new = " ".join(f"new{n}" for n in range(12))
-    [comparison] = compare([long_edit("~pay")], orders=[call_order("pay", kept, f"{new} {kept}")]).comparisons
-    assert sides(comparison) == ["", "+new0 +new1 +new2 +new3 +new4 +new5 and more"]
+    [comparison] = compare([long_edit("~pay")], orders=[call_order("pay", f"old {kept}", f"{new} {kept}")]).comparisons
+    assert sides(comparison) == ["-old", "+new0 +new1 +new2 +new3 +new4 +new5 and more"]
 
 
 def test_a_coverage_report_is_not_the_main_edit():

@@ -56,7 +56,7 @@ def test_a_default_export_is_called_after_its_file():
 def test_a_setting_is_only_known_to_be_read():
     diagram = compare([], contracts=[contract("setting", "PORT")])
     assert rows(diagram) == {"setting": ["+ PORT now read from the environment"]}
-    assert diagram.caption == "The settings that are read change."
+    assert diagram.caption == "Reads of settings change."
 
 
 def test_a_package_shows_its_features():

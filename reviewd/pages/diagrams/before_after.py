@@ -43,9 +43,9 @@ from reviewd.records.review import FileSummary, Review
 TITLE = "Before and after"
 GENERATED_LINES = 600
 """A longer edit to a file without symbols is mostly generated."""
-PANEL_ROWS = 44
+PANEL_ROWS = 50
 """About how many rows the facts, the calls and the edits have together."""
-MIN_EDIT_ROWS = 16
+MIN_EDIT_ROWS = 24
 """The edits have this many rows even beside many facts."""
 SHORT_FILE = 45
 """A new file with no more lines than this is shown as one edit, and not symbol by symbol."""
@@ -55,9 +55,9 @@ ROWS_FOR_CALLS = 24
 """A function's calls are compared only if so many rows are free. They take about half of them."""
 
 _UNCOUNTED = {
-    ContractKind.SETTING: "the settings that are read",
+    ContractKind.SETTING: "reads of settings",
     ContractKind.JOB: "CI jobs",
-    ContractKind.API: "exported names",
+    ContractKind.API: "exports",
     ContractKind.PACKAGE: "packages",
 }
 _PROSE_OR_OUTPUT = re.compile(

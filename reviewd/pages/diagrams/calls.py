@@ -15,7 +15,7 @@ from reviewd.records.diff import Side
 from reviewd.records.review import Review
 
 MAX_PAIRS = 7
-"""A longer list has only the calls that come or go."""
+"""A longer list has only the calls that come and go, and is shown only if there are both."""
 MAX_NAME_LENGTH = 32
 """A longer name is shown without its owner."""
 SHORT_EDIT = 12
@@ -40,10 +40,10 @@ class CallComparer:
         name = signed(node.change, node.name, place_of(node))
         pairs = list(align(before, after))
         if len(pairs) <= MAX_PAIRS:
-            return StepComparison([name, Span("calls that were resolved, each at its first use")], pairs)
+            return StepComparison([name, Span("some of its calls, in order")], pairs)
         gone, new = ([step for step in steps if step.mark is not Mark.UNCHANGED] for steps in (before, after))
         pairs = list(align(_shortened(gone), _shortened(new)))
-        return StepComparison([name, Span("resolved calls that come or go")], pairs) if pairs else None
+        return StepComparison([name, Span("some calls that go, and some that come")], pairs) if gone and new else None
 
     def _differ(self, before: Sequence[ComparedStep], after: Sequence[ComparedStep]) -> bool:
         old, new = ([step for step in steps if step.key in self._own_symbols] for steps in (before, after))
@@ -63,14 +63,15 @@ class CallComparer:
                 yield step._replace(mark=_OWN_MARKS[side], remark=remark)
 
     def _new_place(self, node: Node, key: str) -> str:
-        """Names the edited function through which a call is still made, so that extracting a function loses none."""
+        """Names the one function below this one that gains a call, so that extracting a function loses none."""
         callers = [node]
+        gainers = []
         for caller in callers:
             keys = self._calls(caller, Side.NEW)
-            if key in keys:
-                return f"now in {caller.name.rpartition('.')[2]}"
+            if key in keys and key not in self._calls(caller, Side.OLD) and not keys[key].is_named_on_both_sides:
+                gainers.append(caller)
             callers += [callee for callee in map(self._nodes.get, keys) if callee and callee not in callers]
-        return ""
+        return f"now in {gainers[0].name.rpartition('.')[2]}" if len(gainers) == 1 else ""
 
     def _calls(self, node: Node, side: Side) -> dict[str, CallSite]:
         """Returns the first call of each callee by its key, without logging."""
