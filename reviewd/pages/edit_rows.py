@@ -38,6 +38,7 @@ _GO_IMPORT = re.compile(r'\t([\w.]+ )?"[^" ]+"$')
 _LISTED_NAME = re.compile(r'\s+(type )?\w+( as \w+)?,?$|\t([\w.]+ )?"[^" ]+"$|\)$')
 _COMMENT_START = re.compile(r"\s*(#|/[/*]|\*|--|<!--|[\"']{3})")
 _CODE = re.compile(r"[={}\[\]]|\w\(|^\s*(return|raise|if|else|pass|break|continue)\b")
+_PROSE = re.compile(r"\s*(?!(?:if|elif|for|while|return|assert|raise|with|from|and|or|not)\b)[A-Za-z]+( [^\s=\"]+){5,}")
 _WORD = re.compile(r"(\w+)")
 _STYLE = re.compile(r"""[\s,;'"]+""")
 
@@ -63,6 +64,7 @@ def weigh(rows: Sequence[DiffRow], file: ShownFile, node: Node) -> dict[DiffRow,
         return {}
     imports = _find_imports(file) if node.kind is NodeKind.FILE else set()
     comments = set(filter(_is_comment, rows[:MAX_HIGHLIGHTED_ROWS]))
+    comments |= {row for row in rows if node.kind is not NodeKind.FILE and _is_docstring_text(row, file)}
     restyled = _find_restyled(rows, file) | find_respaced(rows, file)
     own_edits = {row.edit for row in rows}
     code = []
@@ -125,6 +127,10 @@ def has_word(row: DiffRow) -> bool:
 def _is_comment(row: DiffRow) -> bool:
     """A hunk that starts inside a docstring is coloured the wrong way round, so the text must agree with the colour."""
     return bool(_COMMENT_START.match(row.text) or not _CODE.search(row.text)) and row.is_comment
+
+
+def _is_docstring_text(row: DiffRow, file: ShownFile) -> bool:
+    return file.diff.path.endswith(".py") and bool(_PROSE.fullmatch(row.text))
 
 
 def _find_imports(file: ShownFile) -> set[DiffRow]:

@@ -5,7 +5,7 @@ A passage is an unbroken piece of the symbol's diff, and never has a line withou
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby, takewhile
+from itertools import groupby
 from typing import NamedTuple
 
 from reviewd.pages.code import MAX_SNIPPET_LINE, DiffRow, ShownFile, dedented
@@ -43,7 +43,11 @@ class EditPart(NamedTuple):
 class Passages:
     """Makes the choice when it is created. Room is counted in rows on the screen, where a long line takes several."""
 
-    def __init__(self, file: ShownFile, rows: Sequence[DiffRow], weights: Mapping[DiffRow, float], room: int) -> None:
+    def __init__(
+        self, file: ShownFile, rows: Sequence[DiffRow], weights: Mapping[DiffRow, float], room: int, *, is_whole: bool
+    ) -> None:
+        """A symbol that comes or goes whole is shown from its start, and without the code above it."""
+        self._is_whole = is_whole
         self._file = file
         self._own = set(rows)
         self._weights = weights
@@ -52,7 +56,8 @@ class Passages:
         self._lines = list(_lines(file))
         self.chosen: set[DiffRow] = set()
         self.height = 0
-        for passage in sorted(self._passages(), key=self._weight, reverse=True):
+        passages = list(self._passages())
+        for passage in passages if is_whole else sorted(passages, key=self._weight, reverse=True):
             self._take(passage, room - self.height)
 
     @property
@@ -111,13 +116,16 @@ class Passages:
                 before = self._margin(lines[max(start - MAX_GAP - 1, 0) : start][::-1])
                 after = self._margin(lines[end + 1 : end + MAX_GAP + 2])
                 first, last = start - before, end + after
-                first -= self._context(lines[max(first - MAX_GAP, 0) : first][::-1])
+                if not self._is_whole:
+                    first -= self._context(lines[max(first - MAX_GAP, 0) : first][::-1])
                 yield lines[first : last + 1]
 
     def _context(self, outwards: Sequence[Line]) -> int:
-        """Returns how many lines it takes to reach an unchanged one with a word, or none if an edit comes first."""
-        unchanged = takewhile(lambda line: not self._is_edit(line), outwards)
-        return next((number for number, line in enumerate(unchanged, 1) if has_word(line[-1])), 0)
+        """Returns how many lines it takes to reach the next one with text, if that is unchanged and has a word."""
+        for number, line in enumerate(outwards, 1):
+            if self._is_edit(line) or _has_text(line[-1]):
+                return number if has_word(line[-1]) and not self._is_edit(line) else 0
+        return 0
 
     def _is_own_or_context(self, line: Line) -> bool:
         return any(row in self._own or not row.edit for row in line)
@@ -145,7 +153,8 @@ class Passages:
                 end += 1
             parts.append(passage[start:end])
             used -= self._height([passage[start]])
-        return max(parts, key=lambda part: self._weight(part) * (START_BONUS if part is parts[0] else 1))
+        heaviest = max(parts, key=lambda part: self._weight(part) * (START_BONUS if part is parts[0] else 1))
+        return parts[0] if self._is_whole else heaviest
 
 
 def height(rows: Iterable[DiffRow]) -> int:

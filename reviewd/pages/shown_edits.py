@@ -13,7 +13,7 @@ from reviewd.pages.diagrams.graph import lines
 from reviewd.pages.diagrams.places import CodePlace, place_of
 from reviewd.pages.edit_rows import NEW_WEIGHT, has_word, replacement_in, rows_by_node, weigh
 from reviewd.pages.passages import MOVED, EditPart, Passages, height
-from reviewd.records.changemap import Node, NodeKind
+from reviewd.records.changemap import Mark, Node, NodeKind
 
 MIN_ROWS = 12
 """An edit is not cut to fewer rows than this."""
@@ -26,6 +26,11 @@ MAX_EXAMINED_NODES = 60
 MAX_EXAMINED_LINES = 20_000
 FULL_WEIGHT = 30
 """A heavier edit ranks no higher, since only a part of it is shown."""
+STYLE_SHARE = 0.3
+MAX_PASSED_OVER = 3
+"""Once so many edits have not fitted, the room that is left is not filled with lesser ones."""
+
+_STYLE_SHEETS = (".css", ".scss", ".sass", ".less")
 
 FindFile = Callable[[str], ShownFile | None]
 
@@ -85,6 +90,11 @@ class EditSelection:
         has_namesake = any(other.name == node.name and other is not node for other in self._candidates)
         return f"{node.name} in {file_name}" if has_namesake else node.name
 
+    def path_of(self, node: Node) -> str:
+        """Returns a file's name with its folder, or with the folder that tells it from another of that name."""
+        telling = telling_path(node.path, list(self._nodes_in))
+        return telling if "/" in telling else "/".join(node.path.split("/")[-2:])
+
     def is_part_of_file(self, node: Node) -> bool:
         return node.kind is NodeKind.FILE and len(self._nodes_in[node.path]) > 1
 
@@ -121,14 +131,18 @@ class EditSelection:
 
         def rank(node: Node) -> tuple[bool, float]:
             weight = min(sum(weights[node.id].values()), FULL_WEIGHT)
+            weight *= STYLE_SHARE if node.path.endswith(_STYLE_SHEETS) else 1
             return is_secondary(node), log2(1 + nodes.index(node)) - log2(1 + weight)
 
         share = self._share([height(weights[node.id]) for node in nodes])
+        passed_over = 0
         for node in sorted(nodes, key=rank):
             seen = self._shown_repeats
             fresh = {row: weight for row, weight in weights[node.id].items() if self._repeat_of(row) not in seen}
             room = min(share, self._room)
-            if fresh and room >= min(MIN_ROWS, height(fresh)):
+            if room < min(MIN_ROWS, height(fresh)):
+                passed_over += 1
+            elif fresh and passed_over < MAX_PASSED_OVER:
                 self._show(node, fresh, room)
 
     def _share(self, heights: Sequence[int]) -> int:
@@ -152,10 +166,11 @@ class EditSelection:
         file = self._file(node.path)
         assert file
         rows = self._rows_of(node)
+        is_whole = node.change is not Mark.CHANGED
         if height(row for row in rows if row not in weights) <= SPARE_ROWS and height(rows) <= room + SPARE_ROWS:
-            passages = Passages(file, rows, _alike(rows), 2 * (room + SPARE_ROWS))
+            passages = Passages(file, rows, _alike(rows), 2 * (room + SPARE_ROWS), is_whole=is_whole)
         else:
-            passages = Passages(file, rows, weights, room)
+            passages = Passages(file, rows, weights, room, is_whole=is_whole)
         shown = [row for row in rows if row in weights and row in passages.chosen]
         self._shown_repeats.update(filter(None, map(self._repeat_of, shown)))
         repeat = _widest_repeat([row for row in shown if replacement_in(row) not in self._stated])

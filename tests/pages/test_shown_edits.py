@@ -208,3 +208,11 @@ def test_an_indented_block_is_context_even_where_git_takes_its_brackets_for_unch
 def test_blank_lines_between_symbols_are_neither_shown_nor_listed():
     edits = select([diff("app/core.py", "+def pay():\n+    charge()\n+")], [node("+pay", end_line=2)])
     assert ([edit.node.name for edit in edits.shown], edits.unshown) == (["pay"], [])
+
+
+def test_a_long_new_function_is_shown_from_its_start_and_without_the_code_above_it():
+    body = ["+def pay():", *["+    # Because."] * 6, *(f"+    step({n})" for n in range(90))]
+    [edit] = select(
+        [diff("app/core.py", "\n".join([" LIMIT = 1", *body]))], [node("+pay", line=2, end_line=99, added=97)]
+    ).shown
+    assert texts(edit)[:3] == ["+def pay():", "(+6)", "+step(0)"]

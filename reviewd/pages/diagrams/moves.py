@@ -100,7 +100,7 @@ def whole_file_facts(files: Sequence[FileSummary]) -> Iterator[Fact]:
         places = (CodePlace(path, 1, side=side, is_edit=True) for path in paths[:MAX_FILE_NAMES])
         shown = [signed(mark, basename(place.path), place) for place in places]
         rest = [Span(f"and {len(paths) - MAX_FILE_NAMES} more")] if len(paths) > MAX_FILE_NAMES else []
-        yield Fact(shown + rest, [Span(f"{folder}/")] if folder else [])
+        yield Fact(shown + rest, [Span(f"{folder}/" if folder else "at the root")])
 
 
 def stated_repeats(review: Review) -> list[RepeatedEdit]:
