@@ -17,6 +17,7 @@ from reviewd.changemap.search import UsageSearch
 from reviewd.changemap.values import Definition
 from reviewd.changemap.verdicts import CallerVerdicts, reached_by_tests
 from reviewd.records.changemap import Edge, EdgeKind, Mark, Node, NodeKind
+from reviewd.records.diff import Side
 
 MAP_BYTES = 3_000_000
 """The search for the users of changed symbols stops once the map has parsed this much source in all."""
@@ -120,9 +121,18 @@ class FlowBuilder:
             is_old = self._key(link) in existed or self._is_unseen_at_other_commit(link)
             is_old = is_old or self._was_in_old_text(link, resolved, implemented)
             self._add(link, Mark.UNCHANGED if is_old else Mark.ADDED)
+        self._mark_edited(after)
         for link in before:
             if not self._is_unseen_at_other_commit(link):
                 self._add_former(link)
+
+    def _mark_edited(self, links: Iterable[Link]) -> None:
+        """Marks the edges of the calls that stand on an edited line."""
+        edited = {diff.path: diff.changed(Side.NEW) for diff in self._index.workspace.files}
+        for link in links:
+            key = self._key(link)
+            if link.kind is EdgeKind.CALL and key in self._edges and link.line in edited.get(link.source.file.path, ()):
+                self._edges[key] = self._edges[key].but(meets_edit=True)
 
     def _links_out_of(self, versions: Iterable[SymbolVersion | None]) -> Iterator[Link]:
         definitions = (definition for version in versions if version for definition in version.definitions)

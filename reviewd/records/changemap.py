@@ -112,6 +112,8 @@ class Edge(Record):
     """How a step that no parser sees happens: `via job queue`."""
     skipped_lines: tuple[int, ...] = ()
     """For a request: the lines of the handler that run only for other HTTP methods."""
+    meets_edit: bool = False
+    """It is made on an edited line, or it is a query by a function that names a changed column of the table."""
 
 
 class Component(Record):

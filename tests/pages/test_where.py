@@ -6,6 +6,8 @@ from reviewd.records.changemap import ChangeMap, EdgeKind, EdgeOrigin, Mark, Nod
 from reviewd.records.review import Captions, FileSummary
 from tests.pages.samples import MAP, a_review, call_order, contract, contracts_review, edge, file_node, node, review_of
 
+MORE_CALLERS = "There may be callers that are not drawn."
+
 
 def draw(*arguments, **fields):
     return where_it_sits(review_of(*arguments, **fields))
@@ -52,7 +54,7 @@ def test_whoever_is_left_behind_is_drawn_and_opens_on_the_stale_line():
 def test_tests_are_not_drawn_and_what_they_miss_is_named():
     diagram = where_it_sits(a_review(map=MAP))
     assert "test_issue" not in boxes(diagram)
-    assert diagram.notes == ["**No call from a test was found** for `run_refund`."]
+    assert diagram.notes == ["**No call from a test was found** for `run_refund`.", MORE_CALLERS]
     assert undrawn(diagram)["tests in 1 file"] == ["tests/test_refunds.py"]
 
 
@@ -133,7 +135,7 @@ def test_the_reviewers_flow_and_the_names_in_its_caption_are_drawn():
     captions = Captions(where="`caller20` is the risky one.")
     diagram = draw(nodes, edges, flow=["far", "caller29", "no such node", "core"], captions=captions)
     assert {"far>caller29", "caller29>core", "caller20>core"} <= set(arrows(diagram))
-    assert len(undrawn(diagram)["at least 25 more callers"]) == 25
+    assert len(undrawn(diagram)["at least 28 more callers"]) == 28
 
 
 def test_a_large_change_folds_and_each_folded_box_lists_things_of_one_component():
@@ -262,9 +264,10 @@ def test_unjoined_boxes_of_an_outlined_language_come_with_a_warning():
     partly_read = [PartlyRead(path=each.path, coverage="outlined") for each in nodes]
     apart = ChangeMap(nodes=nodes, partly_read=partly_read)
     assert where_it_sits(a_review(map=apart)).notes == [
-        "**Arrows may be missing:** not every call in `.rb` files is followed."
+        "**Arrows may be missing:** not every call in `.rb` files is followed.",
+        MORE_CALLERS,
     ]
-    assert where_it_sits(a_review(map=apart.but(edges=[edge("pay>charge")]))).notes == []
+    assert where_it_sits(a_review(map=apart.but(edges=[edge("pay>charge")]))).notes == [MORE_CALLERS]
 
 
 def test_a_large_file_is_not_hidden_in_its_folder_and_a_folder_names_its_largest_files():
@@ -298,23 +301,22 @@ def test_a_vue_files_markup_is_in_its_box_and_its_methods_are_named_after_the_fi
     assert diagram.loose_boxes[0].details == ["in app/", "form.submit", "+9"]
 
 
-def test_a_table_behind_one_of_many_old_calls_is_not_drawn():
-    callees = [f"step{n}" for n in range(9)]
-    nodes = ["~main", *callees, node("feeds", kind=NodeKind.TABLE)]
-    query = edge("step0>feeds", kind=EdgeKind.DATA)
-    assert "feeds" in boxes(draw(nodes, ["main>step0", query]))
-    assert "feeds" not in boxes(draw(nodes, [*(f"main>{name}" for name in callees), query]))
+def test_a_table_behind_a_call_is_drawn_only_if_the_call_is_edited():
+    nodes = ["~run", "load", node("feeds", kind=NodeKind.TABLE)]
+    query = edge("load>feeds", kind=EdgeKind.DATA)
+    assert "feeds" in boxes(draw(nodes, [edge("run>load", meets_edit=True), query]))
+    assert "feeds" not in boxes(draw(nodes, ["run>load", query]))
 
 
 def test_a_call_that_gets_no_arrow_in_a_full_picture_is_mentioned(monkeypatch):
     monkeypatch.setattr("reviewd.pages.diagrams.selection.MAX_BOXES", 2)
     diagram = draw([node("~a", added=30, entry="main"), node("~b", added=20), "~c"], ["a>b", "b>c"])
-    assert diagram.notes == ["**Not every arrow is drawn,** such as `b` → `c`."]
+    assert diagram.notes == ["**Not every arrow is drawn,** such as `b` → `c`.", MORE_CALLERS]
 
 
 def test_a_function_that_stands_apart_is_said_to_have_no_caller_only_if_that_is_certain():
     route = node("~show", entry="GET /a")
-    assert draw([route, "+Asset.name"]).notes == ["**Arrows may be missing:** not every call is followed."]
+    assert draw([route, "+Asset.name"]).notes == [MORE_CALLERS]
     assert draw([route, node("+Asset.name", callers_complete=True)]).notes == []
 
 
@@ -390,7 +392,7 @@ def test_a_changed_page_is_not_joined_to_another_route_while_its_own_request_is_
     nodes = [node("~Shares", "web/shares.tsx"), *routes, "~load"]
     diagram = draw(nodes, ["list>load", edge("Shares>remove", kind=EdgeKind.HTTP)])
     assert set(boxes(diagram)) == {"list", "load"}
-    assert diagram.notes == ["**Arrows may be missing:** not every request is matched to its route."]
+    assert diagram.notes == ["**Arrows may be missing:** not every request is matched to its route.", MORE_CALLERS]
 
 
 def test_a_function_that_only_shares_its_shape_with_a_removed_one_is_new():

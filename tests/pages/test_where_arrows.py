@@ -9,7 +9,7 @@ from reviewd.pages.diagrams.where import where_it_sits
 from reviewd.records.changemap import EdgeKind, Mark, NodeKind
 from reviewd.records.review import FileSummary
 from tests.pages.samples import a_review, edge, node, review_of
-from tests.pages.test_where import arrows, boxes, draw, long_function, undrawn
+from tests.pages.test_where import MORE_CALLERS, arrows, boxes, draw, long_function, undrawn
 from tests.pages.test_where_claims import folders
 
 
@@ -131,11 +131,11 @@ def test_a_repositorys_query_starts_at_its_method():
     assert said(diagram) == {"show>Repository.find": (Mark.ADDED, ""), "Repository.find>owners": (Mark.UNCHANGED, "")}
 
 
-def test_many_distant_routes_give_way_to_main():
+def test_many_distant_routes_are_only_counted():
     nodes = [*map(route, "abc"), node("main", entry="main"), "get", "start", "open", "~create"]
     diagram = draw(nodes, ["a>get", "b>get", "c>get", "main>get", "get>start", "start>open", "open>create"])
-    assert set(boxes(diagram)) == {"main", "open", "create"}
-    assert len(undrawn(diagram)["at least 3 more entry points"]) == 3
+    assert set(boxes(diagram)) == {"open", "create"}
+    assert len(undrawn(diagram)["at least 4 more entry points"]) == 4
 
 
 def test_a_route_that_leads_only_to_a_mention_is_no_way_in():
@@ -169,3 +169,78 @@ def test_the_tables_of_a_pages_old_helpers_are_not_drawn():
 
 def test_a_mock_in_a_folder_of_tests_is_a_test():
     assert is_test("client/actions/__test__/auth.js")
+
+
+TABLES = {"schema.sql": "CREATE TABLE orders (id INT, total INT);\nCREATE TABLE users (id INT);\n"}
+QUERYING = """def load():
+    db.execute("SELECT id FROM users")
+    first()
+    second()
+    third({})
+    db.execute("SELECT {} FROM orders")
+"""
+
+
+@pytest.mark.parametrize(("edit", "drawn"), [((1, "total"), {"load>orders"}), ((2, "id"), set())])
+def test_an_unchanged_table_is_drawn_only_if_its_query_is_edited(diagram_of, edit, drawn):
+    before = TABLES | {"store.py": QUERYING.format(1, "id")}
+    assert set(said(diagram_of(before, {"store.py": QUERYING.format(*edit)}))) == drawn
+
+
+def test_a_flow_without_an_end_gets_one_table():
+    tables = [node(name, kind=NodeKind.TABLE) for name in ("orders", "users")]
+    queries = [edge(f"load>{table.id}", kind=EdgeKind.DATA) for table in tables]
+    assert set(boxes(draw([route("show"), "~load", *tables], ["show>load", *queries]))) == {"show", "load", "orders"}
+
+
+def test_of_a_changed_table_only_the_users_of_the_changed_column_are_drawn(diagram_of):
+    store = 'def ids():\n    run("SELECT id FROM orders")\ndef totals():\n    run("SELECT total FROM orders")\n'
+    after = {"schema.sql": TABLES["schema.sql"].replace("total INT", "total BIGINT")}
+    assert set(said(diagram_of(TABLES | {"store.py": store}, after))) == {"totals>orders"}
+
+
+def test_every_direct_call_on_an_edited_line_has_an_arrow(diagram_of):
+    steps = "".join(f"def step{n}():\n    step{n + 1}()\n    record(OLD)\n" for n in range(6))
+    source = steps + "def record(value):\n    return OLD\n"
+    diagram = diagram_of({"app.py": source}, {"app.py": source.replace("OLD", "NEW")})
+    assert {f"step{n}>record" for n in range(6)} <= set(said(diagram))
+
+
+def test_drawn_callers_are_not_said_to_be_all_unless_that_is_certain():
+    assert draw(["shim", "~send"], ["shim>send"]).notes == [MORE_CALLERS]
+    assert draw([node("~show", entry="GET /a"), node("~send", callers_complete=True)], ["show>send"]).notes == []
+
+
+def test_a_caller_that_nothing_calls_gives_way_to_one_that_is_called():
+    diagram = draw(["shim", "notify", "signup", "~send"], ["shim>send", "notify>send", "signup>notify"])
+    assert set(boxes(diagram)) == {"notify", "send"}
+    assert undrawn(diagram)["at least 1 more caller"] == ["shim"]
+
+
+def test_main_gives_way_to_a_route():
+    nodes = [node("main", entry="main"), "serve", route("show"), "~load"]
+    assert "main" not in boxes(draw(nodes, ["main>serve", "serve>load", "show>load"]))
+
+
+def test_a_call_of_super_does_not_reach_another_override():
+    dispatches = [edge(f"Base.hide>{name}.hide", kind=EdgeKind.DISPATCH) for name in ("Post", "Topic")]
+    diagram = draw(["~Post.hide", "~Topic.hide", "Base.hide"], ["Post.hide>Base.hide", *dispatches])
+    assert "Post.hide>Topic.hide" not in arrows(diagram)
+
+
+@pytest.mark.parametrize(("path", "expected"), [("app/search.py", True), ("README.md", False)])
+def test_the_main_edit_goes_above_the_flow_of_an_incidental_one(path, expected):
+    diagram = draw(["receive", node("~decode", added=1), node("~search", path, added=30)], ["receive>decode"])
+    assert diagram.is_mostly_loose is expected
+
+
+def test_a_type_inside_a_function_gets_no_box():
+    nodes = [long_function("~save", added=9), node("+row", kind=NodeKind.TYPE, line=5, end_line=12, added=8), "serve"]
+    assert set(boxes(draw(nodes, ["serve>save", "+save>row"]))) == {"serve", "save"}
+
+
+def test_a_rewritten_migration_has_a_box_beside_its_table(diagram_of):
+    path = "db/migrate/20200101_users.rb"
+    source = "class Users < ActiveRecord::Migration[7.0]\n  def change\n    add_column :users, :admin, {}\n  end\nend\n"
+    diagram = diagram_of({path: source.format(":boolean")}, {path: source.format(":integer")})
+    assert {"users", "Users.change"} <= {box.label for box in diagram.loose_boxes}

@@ -5,7 +5,7 @@ from reviewd.pages.diagrams.where import where_it_sits
 from reviewd.records.changemap import EdgeKind, Mark, NodeKind
 from reviewd.records.review import FileSummary
 from tests.pages.samples import contracts_review, edge, file_node, node, review_of
-from tests.pages.test_where import boxes, draw, undrawn
+from tests.pages.test_where import MORE_CALLERS, boxes, draw, undrawn
 
 
 def file(path, status="modified", added=0, removed=0, **fields):
@@ -75,7 +75,7 @@ def test_a_default_export_is_told_from_the_class_that_it_wraps():
 def test_a_tables_columns_are_not_counted():
     assert boxes(where_it_sits(contracts_review()))["channel"].details == []
     table = node("feeds", kind=NodeKind.TABLE)
-    assert all_boxes(["~load", table], [edge("load>feeds", kind=EdgeKind.DATA)])["feeds"].details == ["table"]
+    assert all_boxes(["~load", table], [edge("+load>feeds", kind=EdgeKind.DATA)])["feeds"].details == ["table"]
 
 
 def test_a_route_for_any_method_is_shown_without_one():
@@ -99,4 +99,4 @@ def test_a_new_import_of_what_is_missing_is_not_left_behind():
 
 def test_tests_are_not_missed_for_a_tiny_edit_or_a_script():
     script = node("~load", "examples/load.py", added=9, tested=False)
-    assert draw([node("~pay", added=1, tested=False), script], ["load>pay"]).notes == []
+    assert draw([node("~pay", added=1, tested=False), script], ["load>pay"]).notes == [MORE_CALLERS]

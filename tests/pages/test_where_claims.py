@@ -9,7 +9,7 @@ from reviewd.pages.diagrams.where import where_it_sits
 from reviewd.records.changemap import EdgeKind, Mark, NodeKind
 from reviewd.records.review import FileSummary
 from tests.pages.samples import a_review, edge, file_node, node, review_of
-from tests.pages.test_where import arrows, boxes, draw, long_function, undrawn
+from tests.pages.test_where import MORE_CALLERS, arrows, boxes, draw, long_function, undrawn
 
 
 @pytest.fixture
@@ -176,8 +176,8 @@ def test_tests_are_missed_only_where_there_are_some_and_a_run_is_told_from_a_sea
     review = review_of(
         [node("~pay", tested=False, added=5), node("~main", entry="main", tested=False, added=5)], ["main>pay"]
     )
-    assert where_it_sits(review).notes == ["**No call from a test was found** for `pay`."]
-    assert where_it_sits(review.but(map=review.map.but(has_tests=False))).notes == []
+    assert where_it_sits(review).notes == ["**No call from a test was found** for `pay`.", MORE_CALLERS]
+    assert where_it_sits(review.but(map=review.map.but(has_tests=False))).notes == [MORE_CALLERS]
     assert draw([node("~pay", tested=False, is_measured=True)]).notes == [
         "**The tests that were run did not reach** `pay`."
     ]

@@ -64,7 +64,8 @@ def resolve_calls(
 def _own_call(method: str, url: str, path: str, line: int) -> ClientCall | None:
     has_unknown_origin = url.startswith(GAP)
     if origin := _ORIGIN.match(url):
-        if not _OWN_HOST.fullmatch(origin[1]):
+        is_computed = url.startswith("http") and origin[1].startswith(GAP)
+        if is_computed or not _OWN_HOST.fullmatch(origin[1]):
             return None
         has_unknown_origin = origin[1].startswith(GAP)
         url = url[origin.end() :]
@@ -79,7 +80,9 @@ class RouteMatcher:
 
     def __init__(self, routes: Iterable[WholeRoute]) -> None:
         self._by_length: dict[int, list[tuple[list[str], WholeRoute]]] = defaultdict(list)
+        self._route_files: set[str] = set()
         for route in routes:
+            self._route_files.add(route.path)
             segments = _segments(route.url_path)
             self._by_length[len(segments)].append((segments, route))
 
@@ -102,7 +105,14 @@ class RouteMatcher:
                 candidates = self._fitting(call, segments, added=count)
         best = max((rank for rank, _ in candidates), default=None)
         routes = [route for rank, route in candidates if rank == best]
-        return routes[0] if len({(route.path, route.line) for route in routes}) == 1 else None
+        is_certain = len({(route.path, route.line) for route in routes}) == 1
+        return routes[0] if is_certain and not self._is_sent_by_server(call, routes[0]) else None
+
+    def _is_sent_by_server(self, call: ClientCall, route: WholeRoute) -> bool:
+        """A server seldom requests itself. It requests peers and other services, whose paths may be like its own."""
+        if call.path.endswith(".py"):
+            return route.path.endswith(".py") and _top_folder(call.path) == _top_folder(route.path)
+        return call.path in self._route_files and (call.has_host or call.has_unknown_origin)
 
     def _fitting(self, call: ClientCall, segments: list[str], added: int) -> list[tuple[list[bool], WholeRoute]]:
         """Returns the routes that are `added` gateway segments and then these, each with where its words are."""
@@ -112,11 +122,20 @@ class RouteMatcher:
             is_doubly_unknown = call.has_unknown_origin and route.has_unknown_prefix
             if is_method and not is_doubly_unknown and _is_gateway_prefix(pattern[:added]):
                 words = [given == wanted for given, wanted in zip(segments, pattern[added:], strict=True)]
-                fits = all(is_word or wanted[:1] == "{" for is_word, wanted in zip(words, pattern[added:], strict=True))
+                fits = all(map(_fits, segments, pattern[added:]))
                 named = [given for given, is_word in zip(segments, words, strict=True) if is_word]
                 if fits and not _is_gateway_prefix(named):
                     found.append(([*words, route.method != ANY], route))
         return found
+
+
+def _fits(given: str, wanted: str) -> bool:
+    """A fixed word is not taken for a parameter's value: it may name a route that is gone, or that was not found."""
+    return given == wanted or (wanted.startswith("{") and (GAP in given or given.isdigit()))
+
+
+def _top_folder(path: str) -> str:
+    return path.partition("/")[0] if "/" in path else ""
 
 
 def _segments(path: str) -> list[str]:

@@ -1,6 +1,7 @@
 """Adds tables to the map of a change, with a `data` edge from each function that queries one."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from posixpath import basename
 from typing import NamedTuple
@@ -25,6 +26,7 @@ MAX_CALLEES = 40
 MAX_USER_FILES = 20
 """How many files are searched for the users of a changed table that no function on the map queries."""
 MAX_SEARCHED_TABLES = 50
+QUERY_LINES = 3
 
 _TOO_MANY_TABLES = f"Unchanged code was searched for queries of only {MAX_SEARCHED_TABLES} of the changed tables."
 _RECORD_METHOD = r"(?:where|find_|create|build|save|update|destroy|delete|pluck|exists|includes|joins|order)"
@@ -54,6 +56,7 @@ class _TableLinker:
         self._nodes = {node.id: node for node in change_map.nodes}
         self._edges = list(change_map.edges)
         self._tables: dict[str, Node] = {}
+        self._changed_columns: dict[str, set[str]] = defaultdict(set)
         self._below_change: set[str] = set()
 
     def linked(self) -> ChangeMap:
@@ -65,7 +68,9 @@ class _TableLinker:
         self._below_change = self._reached_from_change()
 
         paths = dict.fromkeys(node.path for node in self._nodes.values())
-        after = {use.key: use for use in self._uses(paths, Side.NEW) if self._is_shown(use)}
+        # Of a function's queries of one table, the last in this order is kept.
+        uses = sorted(filter(self._is_shown, self._uses(paths, Side.NEW)), key=self._is_edited)
+        after = {use.key: use for use in uses}
         before = {use.key: use for use in self._uses(self._index.changed_paths, Side.OLD) if self._is_shown(use)}
         used = {table for _, table in after}
         unused = [table for table in changed_tables if table not in used]
@@ -83,14 +88,26 @@ class _TableLinker:
 
     def _was_named(self, use: _TableUse) -> bool:
         """Whether the function's old text names the table, perhaps in a query of a form that is not recognised."""
-        models = use.table.models
-        patterns = [rf"(?i:from|join|into|update)\W+{re.escape(use.table.name)}"]
-        patterns += [rf"{re.escape(model.name)}(?=[.(,)]|::)" for model in models]
-        patterns += [rf"(?<=\.){re.escape(model.accessor)}(?=\s*\.)" for model in models if model.accessor]
+        patterns = [rf"(?i:{re.escape(use.table.name)})", *map(re.escape, _model_names(use.table))]
         # An association is named after its table, `order.line_items.create`, and a record after one row.
         words = "_?".join(map(re.escape, use.table.name.removesuffix("s").split("_")))
         patterns += [rf"(?i:{words}s?)(?=\s*\.{_RECORD_METHOD})"]
         return had_text(self._index.code.edit_with_id(use.node.id), patterns)
+
+    def _is_edited(self, use: _TableUse) -> bool:
+        """Whether a line of the query is edited. Where it ends is not known, so the next few lines count too."""
+        diff = self._index.workspace.file(use.node.path)
+        lines = range(use.line, min(use.line + QUERY_LINES, use.node.end_line + 1))
+        return diff is not None and not diff.changed(Side.NEW).isdisjoint(lines)
+
+    def _names_changed_column(self, use: _TableUse) -> bool:
+        """`created_at` is found as `createdAt` and as `CreatedAt` too."""
+        columns = self._changed_columns.get(use.table.name.lower())
+        if not columns:
+            return False
+        lines = self._index.workspace.lines(use.node.path) or ()
+        text = "\n".join(lines[use.node.line - 1 : use.node.end_line])
+        return not columns.isdisjoint(map(_letters, re.findall(r"\w+", text)))
 
     def _can_have_node(self, table: Table) -> bool:
         """A table that is renamed has one under its new name only."""
@@ -142,7 +159,7 @@ class _TableLinker:
         table = self._catalog.tables(Side.NEW).get(name)
         if table is None:
             return []
-        words = {table.name, *(word for model in table.models for word in (model.name, model.accessor) if word)}
+        words = {table.name, *_model_names(table)}
         paths = files_holding(self._index, [QUERIES], words)
         nearest = sorted(paths, key=lambda path: not _is_named_after(path, words))[:MAX_USER_FILES]
         uses = self._uses(nearest, Side.NEW)
@@ -152,6 +169,8 @@ class _TableLinker:
         is_table = contract.kind is ContractKind.TABLE
         name = contract.name if is_table else contract.name.rpartition(".")[0]
         mark = _TABLE_MARKS.get(contract.change, Mark.CHANGED) if is_table else Mark.CHANGED
+        if not is_table:
+            self._changed_columns[name.lower()].add(_letters(contract.name.rpartition(".")[2]))
         known = self._catalog.tables(Side.OLD if mark is Mark.REMOVED else Side.NEW).get(name.lower())
         node = self._table_node(known or Table(name, contract.path, contract.line), mark)
         self._tables.setdefault(name.lower(), node.but(id=table_node_id(name), name=name))
@@ -164,7 +183,8 @@ class _TableLinker:
         edge = Edge(
             source=source.id, target=target.id, kind=EdgeKind.DATA, change=change, path=source.path, line=use.line
         )
-        self._edges.append(edge)
+        meets_edit = change is not Mark.REMOVED and (self._is_edited(use) or self._names_changed_column(use))
+        self._edges.append(edge.but(meets_edit=meets_edit))
 
     def _table_node(self, table: Table, change: Mark) -> Node:
         """It has no columns if they depend on the database that a query goes to."""
@@ -182,6 +202,13 @@ class _TableLinker:
         )
 
 
+def _model_names(table: Table) -> list[str]:
+    return [word for model in table.models for word in (model.name, model.accessor) if word]
+
+
 def _is_named_after(path: str, words: Iterable[str]) -> bool:
-    letters = re.sub(r"[\W_]", "", basename(path).lower())
-    return any(word.lower().replace("_", "") in letters for word in words)
+    return any(_letters(word) in _letters(basename(path)) for word in words)
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())

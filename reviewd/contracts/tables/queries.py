@@ -54,7 +54,7 @@ _PRISMA_CLIENT = r"\b\w*(?i:prisma|db|tx|client|trx)(?:\(\)\)?)?"
 """A variable, `getPrisma()` or `(await getPrisma())`."""
 _PRISMA_METHODS = r"find(?:Many|First|Unique)\w*|(?:create|update|delete)(?:Many\w*)?|upsert|count|aggregate|groupBy"
 _RAILS_METHODS = (
-    r"where|find\w*|create\w*|new|all|first|last|order|joins|includes|select|pluck|count|exists|update\w*|insert\w*"
+    r"where|find\w*|create\w*|all|first|last|order|joins|includes|select|pluck|count|exists|update\w*|insert\w*"
     r"|upsert\w*|delete\w*|destroy\w*|group|limit|left_joins|preload|eager_load"
 )
 _PATTERNS = {
@@ -83,6 +83,7 @@ _PATTERNS = {
         (NamedBy.MODEL, r"\.Set<(?P<name>\w+)>\("),
     ],
 }
+_SAVE = re.compile(r"\.save\b|(?:session|db)\.add\(")
 _GORM_METHODS = re.compile("Model|Find|First|Take|Last|Create|CreateInBatches|FirstOrCreate|Save|Delete|Updates")
 _GORM_RECEIVER = re.compile(r"(?i)[\w.]*(?:db|tx|query|gorm)")
 
@@ -96,6 +97,8 @@ def _read_queries(source: SourceText) -> Iterator[TableQuery]:
     if source.path.endswith(".py"):
         yield from _through_model_attribute(source)
         yield from _saved_instances(source)
+    elif source.path.endswith(".rb"):
+        yield from _saved_records(source)
     elif source.path.endswith(".go"):
         yield from _through_gorm(source)
     elif source.path.endswith(".java"):
@@ -115,9 +118,13 @@ def _in_sql(source: SourceText) -> Iterator[TableQuery]:
 
 def _through_model_attribute(source: SourceText) -> Iterator[TableQuery]:
     """Yields the queries of `cls.model.select()` in a class that says `model = Order`."""
-    for match in code_matches(source, rf"\b(?:cls|self)\.model(?:\.(?:{_PYTHON_METHODS})\b|\()"):
+    for match in code_matches(source, rf"\b(?:cls|self)\.model(?:\.(?:{_PYTHON_METHODS})\b|(?P<construction>\())"):
         class_ = _enclosing(match.node, "class_definition")
-        if model := re.search(rf"(?m)^\s+model = {_CLASS}\s*$", text_of(class_)):
+        model = re.search(rf"(?m)^\s+model = {_CLASS}\s*$", text_of(class_))
+        is_query = not match.groups["construction"] or _SAVE.search(
+            text_of(_enclosing(match.node, "function_definition"))
+        )
+        if model and is_query:
             yield TableQuery(NamedBy.MODEL, model["name"], match.line)
 
 
@@ -127,6 +134,13 @@ def _saved_instances(source: SourceText) -> Iterator[TableQuery]:
         function = _enclosing(match.node, "function_definition")
         variable = match.groups["variable"]
         if not variable or re.search(rf"\b{variable}\.save\(|(?:session|db)\.add\({variable}\)", text_of(function)):
+            yield TableQuery(NamedBy.MODEL, match.groups["name"], match.line)
+
+
+def _saved_records(source: SourceText) -> Iterator[TableQuery]:
+    """Yields Ruby's `Order.new` where the same method saves a record."""
+    for match in code_matches(source, r"\b(?P<name>[A-Z]\w*)\s*\.new\b"):
+        if _SAVE.search(text_of(_enclosing(match.node, "method", "singleton_method"))):
             yield TableQuery(NamedBy.MODEL, match.groups["name"], match.line)
 
 

@@ -7,7 +7,16 @@ from dataclasses import replace
 from reviewd.changemap.graphs import Graph
 from reviewd.pages.diagrams.arrow_text import ArrowText
 from reviewd.pages.diagrams.flow import FlowArrow
-from reviewd.pages.diagrams.graph import MapGraph, Path, exists_at_head, is_changed, is_cited, is_way_in, steps
+from reviewd.pages.diagrams.graph import (
+    MapGraph,
+    Path,
+    exists_at_head,
+    is_changed,
+    is_cited,
+    is_edited,
+    is_way_in,
+    steps,
+)
 from reviewd.pages.diagrams.groups import NodeGroup
 from reviewd.pages.diagrams.places import place_of
 from reviewd.records.changemap import Edge, EdgeKind, Mark, NodeKind
@@ -17,8 +26,8 @@ SPARE_ARROWS = 3
 """How many are drawn beyond those that attach a box. More make the picture hard to follow."""
 FULL_PICTURE = 7
 """With more arrows than this, a direct call is not drawn if a longer path joins the same boxes."""
-MAX_NEW_CALLS = 12
-"""New direct calls are drawn before all others, up to this number."""
+MAX_EDITED_CALLS = 12
+"""Direct calls on edited lines are drawn before all others, up to this number."""
 MAX_INCIDENTAL_STEPS = 3
 """A longer way from one changed function to another does not show why both change."""
 
@@ -42,7 +51,7 @@ class ArrowSelection:
                 self.drawn.setdefault((arrow.source, arrow.target), arrow)
         candidates = sorted(self._paths.items(), key=lambda item: self._rank(item[1]))
         direct = [self._arrow(pair) for pair, paths in candidates if self._is_direct(paths[0])]
-        for arrow in [arrow for arrow in direct if self._is_new_call(arrow)][:MAX_NEW_CALLS]:
+        for arrow in [arrow for arrow in direct if self._is_edited_call(arrow)][:MAX_EDITED_CALLS]:
             self._add(arrow)
         for pair, paths in candidates:
             if self._is_needed(pair, paths[0]):
@@ -126,9 +135,9 @@ class ArrowSelection:
         joins_edits = is_changed(source) and is_changed(target) and not is_way_in(source)
         return is_plain and joins_edits and len(steps(path)) > MAX_INCIDENTAL_STEPS
 
-    def _is_new_call(self, arrow: FlowArrow) -> bool:
+    def _is_edited_call(self, arrow: FlowArrow) -> bool:
         edges = (path[0] for path in self._paths[arrow.source, arrow.target] if _is_one_step(path))
-        return any(edge.change is Mark.ADDED and edge.kind is EdgeKind.CALL for edge in edges)
+        return any(is_edited(edge) and edge.kind is EdgeKind.CALL for edge in edges)
 
     def _is_current(self, edge: Edge) -> bool:
         """The picture shows the head, but a removed symbol is shown where it was."""
@@ -136,8 +145,10 @@ class ArrowSelection:
         return exists_at_head(edge) or any(node.change is Mark.REMOVED for node in ends)
 
     def _is_direct(self, path: Path) -> bool:
-        """Whether a path is one call, or one new use of a type or a value."""
-        return _is_one_step(path) and (self._graph.passes_control(path[0]) or path[0].change is Mark.ADDED)
+        """Whether a path is one call, or one new use of a type or a value, or one use of a changed value."""
+        edge, target = path[0], self._graph.nodes[path[0].target]
+        reads_edit = target.kind is NodeKind.VALUE and target.change is Mark.CHANGED
+        return _is_one_step(path) and (self._graph.passes_control(edge) or edge.change is Mark.ADDED or reads_edit)
 
     def _leads_to_change(self, path: Path) -> bool:
         return not _is_one_step(path) and is_changed(self._graph.nodes[path[-1].target])
@@ -177,7 +188,7 @@ class ArrowSelection:
         """Removes the arrows that a longer path implies: those that skip code, and all of them in a full picture."""
         is_full = len(self.drawn) > FULL_PICTURE
         for pair, arrow in list(self.drawn.items()):
-            if arrow.is_alarm or arrow.is_cited or arrow.is_request or self._is_new_call(arrow):
+            if arrow.is_alarm or arrow.is_cited or arrow.is_request or self._is_edited_call(arrow):
                 continue
             others = [other for other, drawn in self.drawn.items() if other != pair and drawn.mark is not Mark.REMOVED]
             # A direct call gives way only to other direct calls.

@@ -45,11 +45,11 @@ def worth_drawing(entries: Sequence[EntryPoint], subjects: Sequence[Node]) -> li
 
 
 def _best_ways_in(subject_id: str, entries: list[EntryPoint]) -> list[EntryPoint]:
+    """`main` leads to nearly everything, so it counts only if nothing else does, or if it calls the subject itself."""
+    entries = [entry for entry in entries if entry.node.entry != MAIN or len(entry.paths[subject_id]) <= 1] or entries
     if near := [entry for entry in entries if len(entry.paths[subject_id]) <= MAX_NEAR_STEPS]:
         return near
-    if len(entries) <= MAX_FAR_ENTRY_POINTS:
-        return entries
-    return [entry for entry in entries if entry.node.entry == MAIN][:1]
+    return entries if len(entries) <= MAX_FAR_ENTRY_POINTS else []
 
 
 def find_main_function(graph: MapGraph) -> Node | None:

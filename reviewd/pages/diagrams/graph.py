@@ -108,7 +108,7 @@ class MapGraph:
         waiting = deque(paths)
         while waiting:
             source = waiting.popleft()
-            for edge in self._edges_after(paths[source][-1]) if paths[source] else self.out[source]:
+            for edge in self._steps_after(paths[source][-1]) if paths[source] else self.out[source]:
                 if edge.target not in paths and exists_at_head(edge) and self.passes_control(edge):
                     paths[edge.target] = [*paths[source], edge]
                     if edge.target not in stops and len(paths[edge.target]) < MAX_STEPS:
@@ -130,6 +130,13 @@ class MapGraph:
                 if target.kind is NodeKind.TYPE and target.change is Mark.ADDED:
                     waiting += [edge.but(target=id_) for id_ in self._new_members[target.path, target.name]]
         return {target for target, _ in seen}
+
+    def _steps_after(self, edge: Edge) -> list[Edge]:
+        """An override's call of its base method, as through `super`, does not go on to the other overrides."""
+        following = self._edges_after(edge)
+        if any(step.kind is EdgeKind.DISPATCH and step.target == edge.source for step in following):
+            return [step for step in following if step.kind is not EdgeKind.DISPATCH]
+        return following
 
     def _edges_after(self, edge: Edge) -> list[Edge]:
         """A request goes on only through the lines of its handler that run for its method."""
@@ -233,6 +240,11 @@ def is_cited(edge: Edge) -> bool:
 
 def exists_at_head(edge: Edge) -> bool:
     return edge.change is not Mark.REMOVED
+
+
+def is_edited(edge: Edge) -> bool:
+    """Whether a call or a query is new, or is one that the edit concerns."""
+    return edge.change is Mark.ADDED or edge.meets_edit
 
 
 def has_new_step(path: Path) -> bool:

@@ -1,13 +1,13 @@
-"""Says why boxes of "Where it sits" that no arrow joins may still call each other."""
+"""Says which calls "Where it sits" may lack."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from posixpath import splitext
 
 from reviewd.pages.diagrams.box_names import BoxNames
-from reviewd.pages.diagrams.graph import MapGraph, exists_at_head, is_changed, is_test
+from reviewd.pages.diagrams.graph import MapGraph, exists_at_head, is_changed, is_test, is_way_in
 from reviewd.pages.diagrams.groups import NodeGroup
 from reviewd.pages.words import code, names, series
-from reviewd.records.changemap import Edge, EdgeKind, Mark, NodeKind
+from reviewd.records.changemap import Edge, EdgeKind, Mark, Node, NodeKind
 from reviewd.records.review import Review
 
 MAX_NAMED_CALLS = 2
@@ -28,8 +28,12 @@ def missing_arrows(graph: MapGraph, review: Review, boxes: BoxNames, unjoined: S
         yield f"**Arrows may be missing:** not every call in {names(suffixes)} files is followed."
     elif _has_route_without_client(graph, boxes.groups):
         yield "**Arrows may be missing:** not every request is matched to its route."
-    elif any(_may_have_unknown_caller(graph, group) for group in boxes.groups):
-        yield "**Arrows may be missing:** not every call is followed."
+
+
+def missing_callers(groups: Iterable[NodeGroup]) -> Iterator[str]:
+    """The callers that are drawn read as all that there are, which is seldom certain."""
+    if any(_may_have_unknown_caller(node) for group in groups for node in group.members):
+        yield "There may be callers that are not drawn."
 
 
 def _has_route_without_client(graph: MapGraph, groups: Collection[NodeGroup]) -> bool:
@@ -41,13 +45,9 @@ def _has_route_without_client(graph: MapGraph, groups: Collection[NodeGroup]) ->
     return any(all(edge.kind is not EdgeKind.HTTP for edge in graph.into[node.id]) for node in routes)
 
 
-def _may_have_unknown_caller(graph: MapGraph, group: NodeGroup) -> bool:
-    node, *others = group.members
+def _may_have_unknown_caller(node: Node) -> bool:
     is_edited_function = node.kind is NodeKind.FUNCTION and node.change in (Mark.ADDED, Mark.CHANGED)
-    # Of one name in several files, such as one for each platform, the caller's arrow leads to only one.
-    is_called = any(graph.into[other.id] for other in graph.changed if other.name == node.name)
-    is_explained = is_called or graph.into[node.id] or node.callers_complete or node.entry or is_test(node)
-    return is_edited_function and not others and not is_explained
+    return is_edited_function and not (node.callers_complete or is_way_in(node) or is_test(node))
 
 
 def calls_with(graph: MapGraph, group: NodeGroup, groups: Iterable[NodeGroup]) -> list[Edge]:

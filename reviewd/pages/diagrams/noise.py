@@ -32,10 +32,11 @@ def is_helper(node: Node) -> bool:
 
 
 def is_detail(graph: MapGraph, node: Node) -> bool:
-    """Whether a node is a new constant, or a component's new props, that only changed code names."""
+    """Whether a node is a local type, a component's new props, or a new constant that only changed code names."""
+    if node.kind is NodeKind.TYPE and (_is_new_props(node) or _is_local(graph, node)):
+        return True
     is_constant = node.kind is NodeKind.VALUE and lines(node) <= MAX_CONSTANT_LINES
-    is_props = node.kind is NodeKind.TYPE and node.name.endswith("Props")
-    if node.change is not Mark.ADDED or is_way_in(node) or not (is_constant or is_props):
+    if node.change is not Mark.ADDED or is_way_in(node) or not is_constant:
         return False
     uses = graph.into[node.id]
     is_only_named = all(edge.kind is EdgeKind.REFERENCE and is_changed(graph.nodes[edge.source]) for edge in uses)
@@ -43,6 +44,16 @@ def is_detail(graph: MapGraph, node: Node) -> bool:
         is_changed(graph.nodes[edge.target]) and graph.passes_control(edge) for edge in graph.out[node.id]
     )
     return bool(uses) and is_only_named and not runs_new_code
+
+
+def _is_new_props(node: Node) -> bool:
+    return node.change is Mark.ADDED and node.name.endswith("Props")
+
+
+def _is_local(graph: MapGraph, node: Node) -> bool:
+    functions = (other for other in graph.changed if other.path == node.path and other.kind is NodeKind.FUNCTION)
+    same_side = (other for other in functions if (other.change is Mark.REMOVED) == (node.change is Mark.REMOVED))
+    return any(other.line < node.line and node.end_line < other.end_line for other in same_side)
 
 
 def is_widely_used(graph: MapGraph, node: Node) -> bool:

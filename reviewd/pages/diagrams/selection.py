@@ -15,14 +15,17 @@ from reviewd.pages.diagrams.graph import (
     has_new_step,
     is_changed,
     is_cited,
+    is_edited,
     is_way_in,
     lines,
+    steps,
 )
 from reviewd.pages.diagrams.groups import NodeGroup, alone, by_path, group_by, group_changed
 from reviewd.pages.diagrams.noise import is_detail, is_helper, is_minor_group, is_noise, is_widely_used
 from reviewd.pages.diagrams.services import is_service
 from reviewd.records.changemap import Edge, EdgeKind, Mark, Node, NodeKind
 from reviewd.records.contract import ContractKind
+from reviewd.records.diff import FileStatus
 from reviewd.records.review import Review
 
 MAX_BOXES = 14
@@ -30,9 +33,8 @@ MAX_PINNED = 8
 MAX_CHANGED = 7
 MAX_OF_A_KIND = 3
 """The most entry points, tables, clients, callers or callees that are drawn."""
-MAX_STEPS_TO_TABLE = 2
+MAX_STEPS_TO_TABLE = 3
 MAX_STEPS_TO_OLD_ROUTE = 2
-MAX_OLD_CALLEES = 8
 SMALL_PICTURE = 7
 """Unchanged callers and callees are added only until the picture has this many boxes."""
 NEAR_BONUS = 2.5
@@ -40,7 +42,6 @@ NEAR_BONUS = 2.5
 
 _NAME_IN_CAPTION = re.compile(r"`([^`]+?)(?:\(\))?`|\b(\w+[._]\w[\w.]*\w|[A-Za-z][a-z]+[A-Z]\w+)")
 _MIGRATION = re.compile(r"(?i)migrat|alembic|schema")
-_PAGE_SUFFIXES = (".tsx", ".jsx", ".vue", ".svelte")
 _NUMBERED_FILE = re.compile(r"/versions/|\d{3}[^/]*$")
 
 
@@ -55,6 +56,7 @@ class BoxSelection:
         """By the id of each node that a box stands for."""
         self._tables = [node for node in graph.nodes.values() if node.kind is NodeKind.TABLE and is_changed(node)]
         self._tables.sort(key=lambda table: -len(graph.into[table.id]))
+        self._modified_paths = {file.path for file in review.files if file.status is FileStatus.MODIFIED}
         self.subjects = self._find_subjects()
         """The code that the change is about, the most important first."""
         self._main_subjects = _product_if_most(self.subjects)
@@ -130,7 +132,9 @@ class BoxSelection:
         is_migration = _MIGRATION.search(node.path + node.name) and (
             _NUMBERED_FILE.search(node.path) or lines(node) <= 3
         )
-        return is_model or bool(self._tables and is_migration)
+        # An edit of an old migration may do much that the table's box does not show.
+        is_rewritten = node.path in self._modified_paths and _NUMBERED_FILE.search(node.path)
+        return is_model or bool(self._tables and is_migration and not is_rewritten)
 
     def _take_left_behind(self) -> None:
         nodes = self._graph.nodes
@@ -205,25 +209,22 @@ class BoxSelection:
         self._take_nodes(filter(is_service, (self._graph.nodes[path[-1].target] for path in ranked)), MAX_OF_A_KIND)
         # Beside a changed table, those that merely serve a check of permissions or a join would distract.
         if not self._tables:
-            steps = MAX_STEPS_TO_TABLE if len(self.subjects) <= MAX_CHANGED else 1
-            near = [path for path in ranked if path[-1].kind is EdgeKind.DATA and self._is_near(path, steps)]
-            # Beside a table that the changed code queries itself, those of its old helpers would distract.
-            own = [path for path in near if len(path) == 1 or path[0].change is Mark.ADDED]
-            tables = [self._graph.nodes[path[-1].target] for path in own or near]
-            self._take_nodes(sorted(tables, key=self._table_rank), MAX_OF_A_KIND)
+            self._take_old_tables([path for path in ranked if path[-1].kind is EdgeKind.DATA])
+
+    def _take_old_tables(self, paths: Sequence[Path]) -> None:
+        """Takes those that an edited line leads to, or else one, as the end of a flow that would have none."""
+        served = self.entry_points[0].paths if self.entry_points else {}
+        own = [path for path in paths if len(path) == 1 and path[0].source in served]
+        edited = [path for path in paths if is_edited(path[0]) and len(steps(path)) <= MAX_STEPS_TO_TABLE]
+        tables = sorted((self._graph.nodes[path[-1].target] for path in edited or own), key=self._table_rank)
+        targets = (edge.target for node in self._drawn_subjects() for edge in self._graph.out[node.id])
+        has_end = any(target in self.group_of for target in targets)
+        self._take_nodes(tables, MAX_OF_A_KIND if edited else 0 if has_end else 1)
 
     def _table_rank(self, table: Node) -> tuple[bool, int]:
         """A table that is newly queried comes first, and then the one that the most boxes query."""
         queries = [edge for edge in self._graph.into[table.id] if edge.source in self.group_of]
         return all(edge.change is not Mark.ADDED for edge in queries), -len(queries)
-
-    def _is_near(self, path: Path, steps: int) -> bool:
-        """Whether a path is new, or is short and does not start with one of a function's many old calls."""
-        # An edit of a page is mostly to its markup, which has nothing to do with what its helpers have always read.
-        if len(path) > 1 and path[0].path.endswith(_PAGE_SUFFIXES):
-            return path[0].change is Mark.ADDED
-        is_one_of_many = len(path) > 1 and len(self._graph.out[path[0].source]) > MAX_OLD_CALLEES
-        return path[0].change is Mark.ADDED or (len(path) <= steps and not is_one_of_many)
 
     def _take_more_entry_points(self) -> None:
         """Takes the routes and commands that reach a box which none reaches yet, and others while there is room."""
@@ -252,8 +253,10 @@ class BoxSelection:
         return {self.group_of[id_].id for id_ in node_ids if id_ in self.group_of}
 
     def _take_users_of_tables(self) -> None:
+        """Of a table that stays, takes only the users that name a changed column."""
         for table in self._tables:
-            users = [self._graph.nodes[edge.source] for edge in self._graph.uses_of(table)]
+            uses = [use for use in self._graph.uses_of(table) if is_edited(use) or table.change is not Mark.CHANGED]
+            users = [self._graph.nodes[use.source] for use in uses]
             if table.id in self.group_of and table.id not in self._graph.paths_from(self.group_of.keys() - {table.id}):
                 self._take_nodes(sorted(users, key=lambda user: not is_way_in(user)), 2)
 
@@ -279,6 +282,7 @@ class BoxSelection:
         uses = self._outside_uses(self._drawn_subjects())
         callers = [graph.nodes[edge.source] for edge in sorted(uses, key=self._caller_rank)]
         self._take_nodes((node for node in callers if node.repo), 2)
+        callers = [node for node in callers if _is_known_to_run(graph, node)] or callers
         self._take_nodes(callers, min(SMALL_PICTURE - len(self.groups), MAX_OF_A_KIND))
         # Even a full picture shows where the rest of the system comes in, if no box does yet.
         folders = {dirname(node.path) for node in self.subjects}
@@ -335,6 +339,12 @@ class BoxSelection:
         if len(self.groups) < MAX_BOXES and group.id not in self.group_of:
             self.groups.append(group)
             self.group_of |= {node.id: group for node in group.members}
+
+
+def _is_known_to_run(graph: MapGraph, node: Node) -> bool:
+    """Code that nothing uses may be dead, and a type that only holds another one runs nothing."""
+    is_used = bool(node.entry or graph.into[node.id]) or node.kind is NodeKind.FILE
+    return is_used and node.kind is not NodeKind.TYPE
 
 
 def _product_if_most(subjects: list[Node]) -> list[Node]:

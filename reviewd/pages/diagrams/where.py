@@ -19,7 +19,7 @@ from reviewd.pages.diagrams.leftovers import (
     loose_groups,
     tidied,
 )
-from reviewd.pages.diagrams.missing_arrows import calls_with, missing_arrows
+from reviewd.pages.diagrams.missing_arrows import calls_with, missing_arrows, missing_callers
 from reviewd.pages.diagrams.moves import describe_repeats
 from reviewd.pages.diagrams.picture import Diagram
 from reviewd.pages.diagrams.places import CodePlace, ListedPlace, PlaceList, list_node, list_nodes, place_of
@@ -27,7 +27,13 @@ from reviewd.pages.diagrams.remainders import remainder_nodes
 from reviewd.pages.diagrams.renames import with_renames
 from reviewd.pages.diagrams.selection import BoxSelection
 from reviewd.pages.diagrams.services import with_services
-from reviewd.pages.diagrams.where_text import caption_of_boxes, caption_without_code, describe_files, untested_notes
+from reviewd.pages.diagrams.where_text import (
+    caption_of_boxes,
+    caption_without_code,
+    describe_files,
+    is_aside,
+    untested_notes,
+)
 from reviewd.pages.words import count
 from reviewd.records.changemap import ChangeMap, Coverage, EdgeKind, Mark, Node, NodeKind
 from reviewd.records.review import Review
@@ -37,6 +43,9 @@ MAJOR_SHARE = 0.7
 """If the boxes hold less of the edited lines, the caption says that they are a part of the change."""
 MINOR_SHARE = 0.25
 """If they hold less of a change that repeats one edit, they are an arbitrary sample, and none is drawn."""
+MAX_INCIDENTAL_LINES = 20
+LOOSE_FACTOR = 2
+"""The boxes without an arrow come first if they hold over this many times the edited lines of flows that small."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,8 @@ class WhereDiagram(Diagram):
     loose_boxes: Sequence[FlowBox] = ()
     """The rest of the change, which no arrow joins to a flow."""
     undrawn: Sequence[PlaceList] = ()
+    is_mostly_loose: bool = False
+    """The flows hold only an incidental edit, so the loose boxes go above them."""
 
     @property
     def is_one_line(self) -> bool:
@@ -104,9 +115,14 @@ def where_it_sits(review: Review) -> WhereDiagram:
     return WhereDiagram(
         TITLE,
         caption,
-        notes=[*warnings, *untested_notes(graph, review, boxes, groups)],
+        notes=[
+            *warnings,
+            *untested_notes(graph, review, boxes, groups),
+            *missing_callers(names.groups if len(boxes) > 1 else ()),
+        ],
         flows=flows,
         loose_boxes=[] if is_lone_symbol else loose_boxes,
+        is_mostly_loose=_is_mostly_loose(in_flows, loose) and not any(box.alarm for box in boxes[: len(in_flows)]),
         undrawn=[listed for listed in _undrawn(graph, selection, arrows, other_code, cosmetic) if listed.items],
     )
 
@@ -151,6 +167,12 @@ def _edited_lines(graph: MapGraph, review: Review) -> int:
     skipped = {file.path for file in review.files if file.skipped}
     nodes = (node for node in graph.touched if graph.is_about_tests or not is_test(node))
     return lines(*(node for node in nodes if node.path not in skipped))
+
+
+def _is_mostly_loose(in_flows: Sequence[NodeGroup], loose: Sequence[NodeGroup]) -> bool:
+    joined = lines(*(node for group in in_flows for node in group.members if node.kind is not NodeKind.FILE))
+    apart = lines(*(node for group in loose for node in group.members if not is_aside(node)))
+    return bool(in_flows) and joined <= MAX_INCIDENTAL_LINES and apart > LOOSE_FACTOR * joined
 
 
 def _flow_rank(flow: Flow, groups: dict[str, NodeGroup]) -> tuple[bool, int]:

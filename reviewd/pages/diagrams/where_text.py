@@ -122,11 +122,14 @@ def caption_of_boxes(
     return " ".join(filter(None, sentences))
 
 
+def is_aside(node: Node) -> bool:
+    """Whether a node is prose, a fixture, an example or a tool."""
+    return bool(_PROSE.search(node.path)) or not is_product(node.path)
+
+
 def _caption_rank(group: NodeGroup, *, is_loose: bool) -> tuple[bool, int]:
     """Prose, fixtures, examples and tools come last."""
-    is_prose = all(_PROSE.search(node.path) for node in group.members)
-    is_aside = not any(map(is_product, group.paths))
-    return is_prose or is_aside, -lines(*group.members) * (1 if is_loose else FLOW_BONUS)
+    return all(map(is_aside, group.members)), -lines(*group.members) * (1 if is_loose else FLOW_BONUS)
 
 
 def _describe_callers(graph: MapGraph, nodes: Sequence[Node]) -> str:

@@ -174,3 +174,15 @@ def test_a_table_that_two_databases_define_differently_has_no_columns(linked):
 def test_a_model_whose_table_is_not_in_the_schema_has_no_edge(linked):
     files = {**SCHEMA, "app/models/draft.rb": "class Draft < ApplicationRecord\nend\n"}
     assert table_marks(linked(files, {"app/load.rb": "def load\n  Draft.all\nend\n"})) == []
+
+
+@pytest.mark.parametrize(("rest", "marks"), [("", []), (".save!", [("table:orders", "added")])])
+def test_a_record_that_is_only_constructed_is_no_query(linked, rest, marks):
+    files = {**SCHEMA, "app/models/order.rb": "class Order < ApplicationRecord\nend\n"}
+    assert table_marks(linked(files, {"app/load.rb": f"def load\n  Order.new(id: 1){rest}\nend\n"})) == marks
+
+
+def test_a_query_is_not_new_if_the_old_text_named_its_table(linked):
+    store = 'def load():\n    run("SELECT id FROM users JOIN %s")\n'
+    change_map = linked(SCHEMA | {"store.py": store % "FETCH u.orders"}, {"store.py": store % "orders"})
+    assert table_marks(change_map) == [("table:orders", "unchanged")]
