@@ -4,24 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-import tree_sitter
-
 from reviewd.changemap.edits import SymbolEdit, SymbolVersion
 from reviewd.changemap.facts import FILE
 from reviewd.changemap.index import CodeIndex
 from reviewd.changemap.snapshot import SourceFile
 from reviewd.changemap.syntax import MARKUP_SUFFIXES, SyntaxTree, syntax_tree
+from reviewd.changemap.tokens import Token, tokens
 from reviewd.records.changemap import Mark, Node, NodeKind
 
 MAX_COMPARED_BYTES = 1_000_000
 """Once this much source has been parsed for it, the remaining edits are taken to alter code."""
-
-_IMPORT = re.compile(r"(future_)?import_(from_)?(statement|declaration)|use_declaration|using_directive")
-_LITERAL = re.compile(r"string|heredoc|regex|char|text_block")
-_CLOSERS = (")", "]", "}")
-
-Token = tuple[int, str, bytes]
-"""A syntax node's depth, its type, and its own text."""
 
 
 def describe_edits(index: CodeIndex, nodes: Sequence[Node]) -> list[Node]:
@@ -81,46 +73,9 @@ def _tokens_of(version: SymbolVersion, tree: SyntaxTree) -> Iterator[Token]:
     for definition in version.definitions:
         file = definition.file
         if definition.number == FILE:
-            yield from (token for _, token in _tokens(tree, range(tree.root.end_point.row + 2), file.suffix))
+            yield from (token for _, token in tokens(tree, range(tree.root.end_point.row + 2), file.suffix))
             continue
         lines = range(definition.symbol.line, definition.symbol.end_line + 1)
-        for line, token in _tokens(tree, lines, file.suffix):
+        for line, token in tokens(tree, lines, file.suffix):
             if line in lines and file.symbol_at(line) == definition.number:
                 yield token
-
-
-def _tokens(tree: SyntaxTree, lines: range, suffix: str) -> Iterator[tuple[int, Token]]:
-    """Yields each syntax node that overlaps these lines, with its first line."""
-    waiting = [(child, 0) for child in reversed(tree.root.children)]
-    while waiting:
-        node, depth = waiting.pop()
-        line = node.start_point.row + 1
-        if line >= lines.stop or node.end_point.row + 1 < lines.start or _is_ignored(node, suffix):
-            continue
-        if node.is_named and _LITERAL.search(node.type):
-            yield line, (depth, node.type, _with_one_quote_style(tree.source[node.start_byte : node.end_byte]))
-        else:
-            yield line, (depth, node.type, _own_text(node, tree.source))
-            waiting += [(child, depth + 1) for child in reversed(node.children)]
-
-
-def _is_ignored(node: tree_sitter.Node, suffix: str) -> bool:
-    if node.type == ",":
-        return node.next_sibling is not None and node.next_sibling.type in _CLOSERS
-    if suffix == ".py" and node.type == "expression_statement":
-        return [child.type for child in node.children] == ["string"]
-    return "comment" in node.type or bool(_IMPORT.fullmatch(node.type))
-
-
-def _own_text(node: tree_sitter.Node, source: bytes) -> bytes:
-    """Returns the words of a node that are in none of its children."""
-    children = node.children
-    starts = [node.start_byte, *(child.end_byte for child in children)]
-    ends = [*(child.start_byte for child in children), node.end_byte]
-    return b" ".join(word for start, end in zip(starts, ends, strict=True) for word in source[start:end].split())
-
-
-def _with_one_quote_style(literal: bytes) -> bytes:
-    """Which quotes enclose a string matters if it holds a quote, an escape, or what some language interpolates."""
-    is_plain = re.fullmatch(rb"""'[^'"\\$#{]*'""", literal)
-    return b'"' + literal[1:-1] + b'"' if is_plain else literal

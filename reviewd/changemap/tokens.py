@@ -1,0 +1,253 @@
+"""Lists a syntax tree as tokens that a formatter leaves the same. Code with equal tokens does the same."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from reviewd.changemap.literals import jsx_text, number_value, python_string, script_string, with_one_quote_style
+from reviewd.changemap.syntax import SyntaxTree
+
+_SCRIPT = re.compile(r"\.([cm]?[jt]sx?|vue|svelte)")
+_IMPORT = re.compile(r"(future_)?import_(from_)?(statement|declaration)|use_declaration|using_directive")
+_LITERAL = re.compile(r"string|heredoc|regex|char|text_block")
+_CLOSERS = (")", "]", "}", ">")
+_MAY_BE_TUPLE = re.compile(r"tuple|subscript|token_tree|destructur")
+_PYTHON_TUPLES = ("tuple", "expression_list", "tuple_pattern", "pattern_list")
+_PARENTHESES = ("parenthesized_expression", "parenthesized_type")
+_OPERATION = re.compile(
+    r".*_operator|await|lambda|yield|attribute|subscript|call|.*_splat|as_pattern|arrow_function"
+    r"|(?!parenthesized_|jsx_).*_expression|(?!parenthesized_|object_|generic_|predefined_|literal_).*_type"
+)
+_POSTFIX = ("attribute", "subscript", "call", "member_expression", "subscript_expression", "call_expression")
+_CONDITIONALS = ("conditional_expression", "ternary_expression")
+_PLAIN_OPERATORS = {"+", "-", "*", "/", "//", "%", "==", "!=", "===", "!==", "&&", "||", "!", "and", "or", "not"}
+
+
+class Token(NamedTuple):
+    depth: int
+    type: str
+    text: bytes
+
+
+class _Text(NamedTuple):
+    """The text between two children of a JSX element."""
+
+    line: int
+    value: bytes
+
+
+def tokens(tree: SyntaxTree, lines: range, suffix: str) -> Iterator[tuple[int, Token]]:
+    """Yields each syntax node that overlaps these lines, with its first line. Comments and imports are left out."""
+    reader = _PythonReader if suffix == ".py" else _ScriptReader if _SCRIPT.fullmatch(suffix) else _Reader
+    return reader(tree.source).tokens(tree.root, lines)
+
+
+class _Reader:
+    """Knows what is style in every language: spacing, comments and trailing commas."""
+
+    def __init__(self, source: bytes) -> None:
+        self.source = source
+
+    def tokens(self, root: Node, lines: range) -> Iterator[tuple[int, Token]]:
+        waiting = [(child, 0) for child in reversed(self.children(root))]
+        while waiting:
+            node, depth = waiting.pop()
+            if isinstance(node, _Text):
+                yield node.line, Token(depth, "text", node.value)
+                continue
+            line = node.start_point.row + 1
+            if line >= lines.stop or node.end_point.row + 1 < lines.start or self.is_ignored(node):
+                continue
+            if inner := self.wrapped(node):
+                waiting.append((inner, depth))
+            elif literal := self.literal(node):
+                yield line, Token(depth, *literal)
+            else:
+                yield line, Token(depth, self.type_of(node), self.own_text(node))
+                waiting += [(child, depth + 1) for child in reversed(self.children(node))]
+
+    def is_ignored(self, node: Node) -> bool:
+        if node.type == ",":
+            return _is_trailing_comma(node)
+        if "comment" in node.type:
+            return not self.text(node).startswith(b"//go:")  # Those instruct Go's compiler.
+        return bool(_IMPORT.fullmatch(node.type))
+
+    def wrapped(self, node: Node) -> Node | None:
+        """Returns the node inside, if this one adds nothing to it."""
+        return None
+
+    def literal(self, node: Node) -> tuple[str, bytes] | None:
+        """Returns the type and the value of a node that is compared whole."""
+        if node.is_named and _LITERAL.search(node.type):
+            return node.type, with_one_quote_style(self.text(node))
+        return None
+
+    def type_of(self, node: Node) -> str:
+        return node.type
+
+    def children(self, node: Node) -> list[Node | _Text]:
+        return [*node.children]
+
+    def own_text(self, node: Node) -> bytes:
+        """Returns the words of a node that are in none of its children."""
+        starts = [node.start_byte, *(child.end_byte for child in node.children)]
+        ends = [*(child.start_byte for child in node.children), node.end_byte]
+        gaps = (self.source[start:end] for start, end in zip(starts, ends, strict=True))
+        return b" ".join(word for gap in gaps for word in gap.split())
+
+    def text(self, node: Node) -> bytes:
+        return self.source[node.start_byte : node.end_byte]
+
+
+class _PythonReader(_Reader):
+    def is_ignored(self, node: Node) -> bool:
+        if node.type == "expression_statement":
+            first = node.children[0]
+            is_string = node.child_count == 1 and first.type == "string"
+            return is_string and all(child.type != "interpolation" for child in first.children)
+        if node.type == "argument_list" and _parent_type(node) == "class_definition":
+            return not _operands(node)
+        if node.type in ("(", ")", ",") and _parent_type(node) in (*_PYTHON_TUPLES, "with_clause"):
+            return True
+        return node.type in (";", "line_continuation") or super().is_ignored(node)
+
+    def wrapped(self, node: Node) -> Node | None:
+        # The grammar calls the target of `(a) = b` a tuple.
+        if node.type == "tuple_pattern" and all(child.type != "," for child in node.children):
+            return next(iter(_operands(node)), None)
+        return _in_redundant_parentheses(node)
+
+    def literal(self, node: Node) -> tuple[str, bytes] | None:
+        if node.type in ("string", "concatenated_string"):
+            return python_string([node] if node.type == "string" else _operands(node))
+        if node.type in ("integer", "float"):
+            text = self.text(node)
+            return node.type, number_value(text) if node.type == "float" else text.lower()
+        return ("type", b" ".join(self._words(node))) if node.type == "type" else None
+
+    def type_of(self, node: Node) -> str:
+        return "tuple" if node.type in _PYTHON_TUPLES else node.type
+
+    def _words(self, annotation: Node) -> Iterator[bytes]:
+        """The grammar has one kind of tree for an annotation, and another for the same in parentheses."""
+        waiting = [annotation]
+        while waiting:
+            node = waiting.pop()
+            if node.type in _PARENTHESES and _parent_type(node) == "type":
+                waiting += _operands(node)
+            elif node.type == "string":
+                yield repr(python_string([node])).encode()
+            elif node.children:
+                waiting += reversed(node.children)
+            elif not super().is_ignored(node):
+                yield self.text(node)
+
+
+class _ScriptReader(_Reader):
+    def is_ignored(self, node: Node) -> bool:
+        if node.type == ";":
+            return _parent_type(node) != "for_statement"
+        if node.type == "empty_statement":
+            return _parent_type(node) in ("program", "statement_block")
+        if node.type == "arguments" and _parent_type(node) == "new_expression":
+            return not _operands(node)
+        is_separator = node.type == "," and _parent_type(node) in ("object_type", "interface_body")
+        return is_separator or super().is_ignored(node)
+
+    def wrapped(self, node: Node) -> Node | None:
+        if node.type == "formal_parameters" and _parent_type(node) == "arrow_function":
+            parameter = _only_operand(node)
+            name = parameter and (parameter.children[0] if parameter.child_count == 1 else parameter)
+            return name if name and name.type == "identifier" else None
+        if node.type == "union_type":  # A leading `|`
+            return _only_operand(node)
+        return _in_redundant_parentheses(node)
+
+    def literal(self, node: Node) -> tuple[str, bytes] | None:
+        if node.type == "string":
+            content = self.text(node)[1:-1]
+            return "string", content if _parent_type(node) == "jsx_attribute" else script_string(content)
+        if node.type == "property_identifier" and _parent_type(node) in ("pair", "pair_pattern", "property_signature"):
+            return "string", self.text(node)
+        if node.type == "number" and node.is_named:
+            return "number", number_value(self.text(node))
+        return super().literal(node)
+
+    def children(self, node: Node) -> list[Node | _Text]:
+        if node.type != "jsx_element":
+            return [*node.children]
+        children: list[Node | _Text] = []
+        position, text = node.start_byte, b""
+        for child in node.children:
+            if child.type in ("jsx_text", "html_character_reference"):
+                continue
+            text += jsx_text(self.source[position : child.start_byte])
+            position = child.end_byte
+            if self.text(child) in (b'{" "}', b"{' '}"):
+                text += b" "
+            else:
+                children += [_Text(node.start_point.row + 1, text), child]
+                text = b""
+        return children
+
+    def own_text(self, node: Node) -> bytes:
+        return b"" if node.type == "jsx_element" else super().own_text(node)
+
+
+def _parent_type(node: Node) -> str:
+    return node.parent.type if node.parent else ""
+
+
+def _operands(node: Node) -> list[Node]:
+    return [child for child in node.named_children if not child.is_extra]
+
+
+def _only_operand(node: Node) -> Node | None:
+    operands = _operands(node)
+    return operands[0] if len(operands) == 1 else None
+
+
+def _is_trailing_comma(comma: Node) -> bool:
+    """Whether a comma ends a list and means nothing. It does in `(a,)`, `a[b,]` and `[,]`."""
+    following = comma.next_sibling
+    while following and following.is_extra:
+        following = following.next_sibling
+    if not comma.parent or not following or following.type not in _CLOSERS:
+        return False
+    before = [child.type for child in comma.parent.children if child.end_byte < comma.end_byte and not child.is_extra]
+    if not before or before[-1] in (",", "["):
+        return False
+    return "," in before or not _MAY_BE_TUPLE.search(comma.parent.type)
+
+
+def _in_redundant_parentheses(node: Node) -> Node | None:
+    """Returns what parentheses enclose, if the shape of the tree says all that they do.
+
+    The grammars rank some rare operators otherwise than the languages, so parentheses between those are kept.
+    """
+    inner = _only_operand(node) if node.type in _PARENTHESES else None
+    outer = node.parent
+    if not inner or not outer:
+        return None
+    while outer.type in _PARENTHESES and outer.parent:
+        outer = outer.parent
+    if inner.type == "string" and outer.type == "expression_statement":
+        return None  # Without them it may be "use strict".
+    if not _OPERATION.fullmatch(inner.type) or not _OPERATION.fullmatch(outer.type):
+        return inner
+    if inner.type in _POSTFIX:
+        ends_optional_chain = b"?." in (inner.text or b"") and outer.type in (*_POSTFIX, "non_null_expression")
+        return None if ends_optional_chain or outer.type == "new_expression" else inner
+    if outer.type in ("arrow_function", "assignment_expression", "augmented_assignment_expression"):
+        return inner
+    return inner if _is_plain_operation(inner) and _is_plain_operation(outer) else None
+
+
+def _is_plain_operation(node: Node) -> bool:
+    if node.type in (*_CONDITIONALS, "comparison_operator", "not_operator"):
+        return True
+    operator = node.child_by_field_name("operator")
+    return operator is not None and operator.type in _PLAIN_OPERATORS
