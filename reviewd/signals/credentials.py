@@ -40,6 +40,8 @@ _PLACEHOLDER = re.compile(
 _STOCK_PASSWORD = re.compile(
     r"(?:my)?(?:pass(?:word|wd)?|pw|pwd|secret|token|api.?key|key|bar|guest|admin|root)\d?", re.IGNORECASE
 )
+_VERSION = re.compile(r"[~^v]?\d{1,4}\.\d{1,4}\.\d{1,4}(?:[.+-][0-9a-z]{1,14}){0,4}")
+_PACKAGE_LIST = re.compile(r"(?:^|/)(?:package(?:-lock)?\.json|pnpm-(?:lock|workspace)\.yaml|Cargo\.toml)$")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _CAMEL = re.compile(r"[A-Z][a-z]{2,}")
 _KEY_TEXT = re.compile(r"[\w.~+/=-]+", re.ASCII)
@@ -58,6 +60,14 @@ def find_credentials(path: str, text: str) -> Iterator[Secret]:
 
     In tests and documentation only random values count, because the passwords there are made up.
     """
+    has_versions = bool(_PACKAGE_LIST.search(path))
+    for secret in _candidates(path, text):
+        # A package may be called `next-auth` or `generate-password`.
+        if not (has_versions and _VERSION.fullmatch(text, secret.start, secret.end)):
+            yield secret
+
+
+def _candidates(path: str, text: str) -> Iterator[Secret]:
     # Unlike `str.lower`, this keeps every character at its index.
     lower = text.encode("ascii", "replace").lower().decode()
     is_production = not _SAMPLE_PATH.search(path)

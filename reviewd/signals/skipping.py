@@ -23,13 +23,15 @@ BUILT_IN = {
     GENERATED: """
         *.min.js *.min.mjs *.min.css *.js.map *.css.map *.pb.go *.pb.gw.go *.pb.cc *.pb.h *_pb2.py *_pb2.pyi
         *_pb2_grpc.py *_pb.js *_pb.d.ts zz_generated*.go *.generated.* *.gen.ts *.gen.go *.g.dart
-        *.freezed.dart *.designer.cs *.snap .pnp.cjs
+        *.freezed.dart *.designer.cs *.Designer.cs *.snap .pnp.cjs **/Migrations/**/*ModelSnapshot.cs
+        **/meta/[0-9]*_snapshot.json *.dist.js !*conf*.dist.js !*settings*.dist.js
     """,
     "data": "*.csv *.tsv *.jsonl *.ndjson *.geojson *.har *.svg *.po *.pot",
 }
 
 _HEADER = re.compile(
-    r"\W+(?:@generated\b|(?:code |auto-?)?generated (?:by|from|file|code)\b.*do not edit)", re.IGNORECASE
+    r"\W+(?:@generated\b|(?<=<)auto-?generated ?/?>|(?:code |auto-?)?generated (?:by|from|file|code)\b.*do not edit)",
+    re.IGNORECASE,
 )
 _HEADER_LINES = 30
 _ATTRIBUTE = re.compile(r"(?P<unset>[-!]?)linguist-(?P<why>generated|vendored)(?:=(?P<value>\w+))?")

@@ -197,3 +197,16 @@ def test_a_signal_that_quotes_a_workflow_masks_its_secret(scan):
 def test_a_file_full_of_secrets_gives_a_short_list(scan):
     raised = scan({}, {"a.csv": "".join(f"ghp_{noise(36, seed=seed)}\n" for seed in range(50))})
     assert (len(raised), raised[-1].line, raised[-1].message) == (11, 11, "And 40 more of this kind, from here on.")
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "is_masked"),
+    [
+        ("web/package.json", "0.0.0-manual.4cd21ea5", False),
+        ("web/package.json", "1.0.0-" + "q8Zr3kX9" + "vB2mN7pL4w", True),
+        ("web/package.json", "q8Zr3kX9" + "vB2mN7pL4w", True),
+        ("config.json", "0.0.0-manual.4cd21ea5", True),
+    ],
+)
+def test_a_packages_version_is_no_secret(path, value, is_masked):
+    assert (value not in redact(path, f'"next-auth": "{value}"')) == is_masked
