@@ -494,3 +494,20 @@ def test_a_file_with_syntax_errors_still_maps(mapped):
     change_map = mapped({}, {"a.ts": PAY + "function run() { pay() }\nclass { (((\n"})
     assert [(edge.source, edge.target) for edge in change_map.edges] == [("a.ts::run", "a.ts::pay")]
     assert "a.ts could not be parsed" in change_map.limits[0]
+
+
+@pytest.mark.parametrize(("importer", "target"), [("a.js", "util.js"), ("a.ts", "util.ts")])
+def test_javascript_loads_the_compiled_file_beside_a_source(edges, importer, target):
+    files = {"util.ts": PAY, "util.js": PAY, importer: use('import { pay } from "./util"')}
+    assert edges(files) == {f"{importer}::run -> {target}::pay"}
+
+
+@pytest.mark.parametrize(("package", "count"), [("billing", 0), ("other", 1)])
+def test_a_declaration_file_does_not_take_the_place_of_an_installed_package(edges, package, count):
+    files = {
+        "package.json": f'{{"dependencies": {{"{package}": "1"}}}}',
+        "tsconfig.json": '{"compilerOptions": {"baseUrl": "."}}',
+        "billing.d.ts": "export function pay(): void\n",
+        "a.ts": use('import { pay } from "billing"'),
+    }
+    assert len(edges(files)) == count

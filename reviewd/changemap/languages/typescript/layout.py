@@ -19,6 +19,8 @@ WHOLE = "module.exports"
 _MANIFESTS = ("package.json", "tsconfig.json", "jsconfig.json")
 _SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".d.ts")
 _SUFFIX = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
+_JAVASCRIPT = (".js", ".jsx", ".mjs", ".cjs")
+_TYPESCRIPT = re.compile(r"(?:\.d)?\.([cm]?)ts$")
 _COMPILED = {".js": (".ts", ".tsx", ".js", ".jsx", ".d.ts"), ".jsx": (".tsx",), ".mjs": (".mts",), ".cjs": (".cts",)}
 _PACKAGE = re.compile(r"((?:@[^/]*/)?[^/]*)(.*)", re.DOTALL)
 _YAML_LIST_ITEM = re.compile(r"""^\s*-\s*["']?([^\s"'#]+)""", re.MULTILINE)
@@ -58,7 +60,8 @@ class TypeScriptLayout(Layout):
         key = specifier, folder if is_relative else self._nearest_manifest_folder(folder)
         if key not in self._found:
             self._found[key] = self._file(join(folder, specifier)) if is_relative else self._bare(specifier, importer)
-        return self._found[key]
+        found = self._found[key]
+        return self._compiled(found) if found and is_relative and importer.endswith(_JAVASCRIPT) else found
 
     def public_modules(self, path: str) -> list[str]:
         """Returns those of the package's entry files that lie in a folder around this file."""
@@ -91,7 +94,8 @@ class TypeScriptLayout(Layout):
             (found_aliases for folder in parents(importer) if (found_aliases := self._aliases_in(folder))), []
         )
         if found := self._first(path for aliases in configured for path in aliases.candidates(specifier)):
-            return found
+            # A declaration file with the name of an installed package only adds to that package's types.
+            return None if found.endswith(".d.ts") and self._is_installed(specifier, importer) else found
         if specifier.startswith("#") and (folder := self._package_around(importer)) is not None:
             return self._built(folder, matches(self._packages[folder].imports, specifier))
         return self._in_workspace(specifier)
@@ -103,6 +107,11 @@ class TypeScriptLayout(Layout):
 
     def _file(self, path: str) -> str | None:
         return next((candidate for candidate in _spellings(normpath(path)) if candidate in self.files.paths), None)
+
+    def _compiled(self, path: str) -> str:
+        """JavaScript loads `util.js` if there is one, and not the `util.ts` beside it."""
+        compiled = _TYPESCRIPT.sub(r".\1js", path)
+        return compiled if compiled in self.files.paths else path
 
     def _built(self, folder: str, targets: Iterable[str]) -> str | None:
         """Returns the source of a file that a manifest names, which often exists only after a build."""
@@ -150,6 +159,11 @@ class TypeScriptLayout(Layout):
         for path, text in self.files.texts_named("pnpm-workspace.yaml").items():
             globs[dirname(path)] = _YAML_LIST_ITEM.findall(text)
         return {folder: _folder_pattern(members) for folder, members in globs.items() if members}
+
+    def _is_installed(self, name: str, importer: str) -> bool:
+        packages = (self._packages[folder] for folder in parents(importer) if folder in self._packages)
+        is_listed = any(name in dict(package.versions) for package in packages)
+        return is_listed and name not in self._workspaces
 
     def _package_around(self, path: str) -> str | None:
         return next((folder for folder in parents(path) if folder in self._packages), None)

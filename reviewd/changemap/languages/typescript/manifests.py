@@ -31,8 +31,13 @@ class PackageJson(BaseModel):
     @property
     def linked_names(self) -> set[str]:
         """The dependencies that are installed from a folder, and not from a registry."""
+        return {name for name, version in self.versions if str(version).startswith(_LINKS)}
+
+    @property
+    def versions(self) -> list[tuple[str, JsonValue]]:
+        """The name and the version of each dependency."""
         tables = [table for table in (self.dependencies, self.dev_dependencies) if isinstance(table, dict)]
-        return {name for table in tables for name, version in table.items() if str(version).startswith(_LINKS)}
+        return [entry for table in tables for entry in table.items()]
 
     @property
     def subpaths(self) -> Mapping[str, JsonValue]:
