@@ -21,11 +21,8 @@ _JVM_PRODUCT = re.compile(r"(^|/)src/main/(java|kotlin|scala|groovy|resources)/.
 """Maven and Gradle build all of this into the product, whatever its packages and classes are called."""
 _WORKFLOWS = (".github/workflows/", ".gitea/workflows/", ".forgejo/workflows/")
 _VENDORED = re.compile(r"/(node_modules|vendor|third_party|site-packages)/")
-_EXAMPLE_OR_TOOL = re.compile(
-    r"(^|/)(docs?|examples?|samples?|playgrounds?|bench(es|marks?)?|scripts|fixtures)/"
-    r"|(^|/)(\.|(setup|noxfile)\.py$|build\.rs$)"
-    r"|\.config\.[cm]?[jt]s$"
-)
+_EXAMPLE = re.compile(r"(^|/)(examples?|samples?|playgrounds?|bench(es|marks?)?|fixtures)/")
+_TOOL = re.compile(r"(^|/)(docs?/|scripts/|\.|(setup|noxfile)\.py$|build\.rs$)|\.config\.[cm]?[jt]s$")
 
 
 def is_test(path: str) -> bool:
@@ -50,9 +47,17 @@ def is_vendored(path: str) -> bool:
 @lru_cache(8192)  # The search for users ranks each file once for every symbol that it may use.
 def is_product(path: str) -> bool:
     """Whether a file is part of the product: not a test, an example, a tool or vendored code."""
-    # Below `src/main` come the names of Java's packages, such as com.example.
-    above_packages = path.partition("src/main/")[0]
-    return not (is_test(path) or is_vendored(path) or _EXAMPLE_OR_TOOL.search(above_packages))
+    return not (is_test(path) or is_vendored(path) or is_example(path) or _TOOL.search(_above_packages(path)))
+
+
+def is_example(path: str) -> bool:
+    """Whether a file is in a folder of examples, benchmarks or fixtures."""
+    return bool(_EXAMPLE.search(_above_packages(path)))
+
+
+def _above_packages(path: str) -> str:
+    """Below `src/main` come the names of Java's packages, such as com.example."""
+    return path.partition("src/main/")[0]
 
 
 def nearness(path: str, other: str) -> int:

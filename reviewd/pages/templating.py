@@ -63,7 +63,7 @@ def environment(*packages: str, compiled: Path | None = None) -> Environment:
     )
     jinja.filters |= {"prose": prose.block, "inline": prose.inline, "ticked": prose.ticked, "plain": text.plain}
     jinja.filters |= {"label": labels.label, "cost": labels.cost, "counted": words.count}
-    jinja.filters |= {"by_file": by_file, "name_parts": words.name_parts}
+    jinja.filters |= {"by_file": by_file, "name_parts": words.name_parts, "path_parts": words.path_parts}
     jinja.globals["agent_task"] = agent_task
     jinja.globals |= {"blocks_of": blocks_of, "row_classes": row_classes}
     jinja.globals |= {"run_results": run_results, "line_range": line_range}

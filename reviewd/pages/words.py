@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+_LONGEST_WHOLE_WORD = 20
+
 WORD_JOINT = r"(?<=[^\W_][_./-])(?=[^\W_])|(?<=[a-z]{2})(?=[A-Z])"
 """Matches between two words of a name."""
 
@@ -39,6 +41,14 @@ def longest_ticks(text: str) -> int:
 def name_parts(name: str) -> list[str]:
     """Splits a name between its words: `db_`, `models` or `Endpoint`, `Card`."""
     return re.split(WORD_JOINT, name)
+
+
+def path_parts(text: str) -> list[str]:
+    """Splits a text with a long word after its slashes and dots. A leading sign is tied to what follows."""
+    if all(len(word) <= _LONGEST_WHOLE_WORD for word in text.split()):
+        return [text]
+    joined = re.sub(r"^([+−~]) ", "\\1\N{NO-BREAK SPACE}", text)
+    return re.split(r"(?<=\w[/.])(?=[^\W\d])", joined)
 
 
 def series(parts: Iterable[str]) -> str:

@@ -279,3 +279,22 @@ def test_a_ruby_method_that_is_now_delegated_is_not_removed(api):
 
 def test_a_ruby_class_keeps_its_namespace(api):
     assert [each.name for each in api("rb", "\n", "class Admin::Order\nend\n")] == ["Admin.Order"]
+
+
+JAVA = "import %s;\npublic class Order {\n public void total(%s day) {}\n}\n"
+OVERLOADS = "export function total(a: A): A\nexport function total(a: B): B\nexport function total(%s) {}\n"
+
+
+@pytest.mark.parametrize(
+    ("suffix", "before", "after", "count"),
+    [
+        ("py", "def total(a: (\n A | B\n)) -> (C): pass\n", "def total(a: A | B) -> C: pass\n", 0),
+        ("java", JAVA % ("java.util.Date", "Date"), JAVA % ("java.sql.Date", "java.util.Date"), 0),
+        ("java", JAVA % ("java.sql.Date", "java.util.Date"), JAVA % ("java.util.Date", "Date"), 0),
+        ("java", JAVA % ("java.util.Date", "Date"), JAVA % ("java.util.List", "java.sql.Date"), 1),
+        ("ts", OVERLOADS % "a", OVERLOADS % "a?: A | B", 0),
+        ("ts", OVERLOADS % "a", OVERLOADS.replace("B", "C") % "a", 1),
+    ],
+)
+def test_a_signature_counts_as_its_callers_see_it(api, suffix, before, after, count):
+    assert len(api(suffix, before, after)) == count

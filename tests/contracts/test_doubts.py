@@ -195,3 +195,10 @@ def test_a_route_that_replaces_a_librarys_include_may_have_been_served(contract_
     index = contract_index({"urls.py": urls % included}, {"urls.py": urls % own})
     assert [contract.name for contract in find_contracts(index)] == ["ANY /about/"]
     assert [each.path for each in index.not_examined] == ["urls.py"]
+
+
+@pytest.mark.parametrize("mounted", ['include("allauth.urls")', "admin.site.urls"])
+def test_a_new_mount_of_a_librarys_routes_is_listed_as_not_examined(contract_index, mounted):
+    index = contract_index({"urls.py": "urlpatterns = []\n"}, {"urls.py": f'urlpatterns = [path("a/", {mounted})]\n'})
+    find_contracts(index)
+    assert [(entry.path, "library's routes" in entry.reason) for entry in index.not_examined] == [("urls.py", True)]

@@ -3,6 +3,7 @@
 import pytest
 
 from reviewd.contracts import find_contracts
+from reviewd.contracts.packages.versions import is_new_major_version
 
 POM = """<project xmlns="http://maven.apache.org/POM/4.0.0"><groupId>shop</groupId>
 <properties><money.version>@</money.version></properties>
@@ -238,3 +239,8 @@ def test_features_that_move_to_the_workspace_change_nothing(contracts):
         "a/Cargo.toml": "[dependencies]\nmoney.workspace = true",
     }
     assert contracts({"a/Cargo.toml": f"[dependencies]\n{money}"}, after) == []
+
+
+def test_a_new_year_is_no_new_major_version():
+    assert is_new_major_version("23.1", "24.0")
+    assert not is_new_major_version("2023.7.22", "2024.2.2")

@@ -293,3 +293,18 @@ def test_a_repeated_edit_that_cannot_be_read_without_its_line_is_not_stated():
 def test_a_renamed_binary_is_not_said_to_be_unedited():
     files = [FileSummary(path="b.gz", old_path="a.gz", status="renamed", skipped="binary")]
     assert rows(before_and_after(a_review().but(files=files))) == {"moved": ["a.gz → b.gz"]}
+
+
+def test_the_routes_of_a_benchmark_are_listed_only_if_the_product_does_not_change():
+    routes = [contract("route", "GET /a", "added", path="benchmarks/app.py")]
+    assert "route" in rows(compare([file_node("~benchmarks/app.py")], contracts=routes))
+    assert "route" not in rows(compare([file_node("~benchmarks/app.py"), file_node("~app.py")], contracts=routes))
+
+
+def test_a_signature_has_no_row_for_formatting_or_for_a_types_full_name():
+    def has_row(new, **fields):
+        return "signature" in rows(compare([node("~pay", old_signature="pay(a: a.Day)", signature=new, **fields)]))
+
+    assert has_row("pay(a: b.Day)")
+    assert not has_row("pay(a: Day)")
+    assert not has_row("pay(a: (a.Day))", is_cosmetic=True)

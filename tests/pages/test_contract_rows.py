@@ -84,7 +84,7 @@ def test_a_package_has_the_path_of_its_manifest():
 
 def test_the_list_of_exported_names_says_what_it_may_lack():
     [group] = compare([], contracts=[contract("api", "pay")]).groups
-    assert "may be left out" in group.note
+    assert "may omit" in group.note
 
 
 @pytest.mark.parametrize(("added", "removed", "is_explained"), [(1, 1, True), (2, 1, False), (1, 2, False)])

@@ -76,8 +76,8 @@ def test_nothing_is_claimed_about_the_imports_of_a_file_that_was_not_parsed():
 def test_a_new_import_between_two_folders_of_one_component_is_shown():
     inner = dependency("+app/task>app/task/indexdoc")
     diagram = what_it_touches(change(["~app"], folder_dependencies=[inner]))
-    assert diagram.caption == "1 of 1 component. `task` now imports `indexdoc`."
-    assert [(found.source, found.target) for found in diagram.folder_imports] == [("task", "indexdoc")]
+    assert diagram.caption == "1 of 1 component. `app/task` now imports `task/indexdoc`."
+    assert [(found.source, found.target) for found in diagram.folder_imports] == [("app/task", "task/indexdoc")]
 
 
 def test_a_request_is_drawn_from_the_client_that_makes_it_for_changed_code():
@@ -165,11 +165,11 @@ def test_a_new_cycle_is_named_and_its_way_back_is_drawn():
     assert arrows(diagram) == {"a>b": "cycle", "b>c": "unchanged", "c>a": "unchanged"}
 
 
-def test_a_folder_is_named_from_the_shared_folder_and_is_green_if_new():
+def test_a_folder_is_named_with_its_parent_and_is_green_if_new():
     inner = dependency("+app/user>app/auth/dto")
     changed = change(["~app"], folder_dependencies=[inner], folder_changes={"app/auth/dto": "added"})
     [found] = what_it_touches(changed).folder_imports
-    assert (found.source, found.target, found.target_tone) == ("user", "auth/dto", "added")
+    assert (found.source, found.target, found.target_tone) == ("app/user", "auth/dto", "added")
 
 
 def test_a_tall_group_shows_its_lit_rows_and_counts_the_rest():

@@ -10,7 +10,7 @@ from reviewd.changemap.edits import SymbolEdit, SymbolVersion
 from reviewd.changemap.facts import FILE
 from reviewd.changemap.flow import MAX_SYMBOLS
 from reviewd.changemap.values import Definition
-from reviewd.contracts.api.parts import Part, as_one_part, parts_of
+from reviewd.contracts.api.parts import Part, as_one_part, is_overload_signature, parts_of
 from reviewd.contracts.api.visibility import is_private, source_of
 from reviewd.contracts.index import ContractIndex
 from reviewd.records.changemap import Mark, NodeKind
@@ -122,8 +122,10 @@ def _function_edit(index: ContractIndex, old: SymbolVersion, new: SymbolVersion)
 
 
 def _overloads(index: ContractIndex, version: SymbolVersion) -> dict[tuple[str, ...], Definition]:
-    """Returns a function's definitions by their parts. Private ones are left out, if it has others."""
+    """Returns a function's definitions by their parts. Those that no caller sees are left out, if it has others."""
     offered = [each for each in version.definitions if not is_private(index, each)] or version.definitions
+    # TypeScript's overloads hide the signature of their implementation.
+    offered = [each for each in offered if is_overload_signature(source_of(index, each), each.symbol)] or offered
     return {tuple(part.key for part in parts_of(source_of(index, each), each.symbol)): each for each in offered}
 
 

@@ -46,6 +46,7 @@ _STYLE = str.maketrans({"'": '"', ";": ",", " ": None})
 _CONSTRUCTOR_NAMES = ("new", "constructor")
 """What the map calls a constructor that is written with the name of its type."""
 _RECEIVER = re.compile(r"(self|cls|this)\s*(:|$)")
+_WRAPPED_ANNOTATION = re.compile(r"^(\*{0,2}\w+: |returns )\(([^()]+)\)(?= =|$)")
 _NAME = re.compile(r"[#\w$]+")
 
 
@@ -90,7 +91,7 @@ def parts_of(source: SourceText, symbol: Symbol) -> list[Part]:
         value = declaration.child_by_field_name("value")
         type_ = value if value and value.type == "class" else declaration
         parts = [*_bases(type_), *_type_parts(type_, source.path)]
-    return list(map(_unquoted, parts)) if source.path.endswith(".py") else parts
+    return list(map(_with_plain_annotation, parts)) if source.path.endswith(".py") else parts
 
 
 def is_alias(source: SourceText, symbol: Symbol) -> bool:
@@ -98,8 +99,14 @@ def is_alias(source: SourceText, symbol: Symbol) -> bool:
     return declaration is not None and declaration.type == "type_alias_declaration"
 
 
-def _unquoted(part: Part) -> Part:
-    """Quotes in a Python annotation only delay its evaluation, unless it holds values."""
+def is_overload_signature(source: SourceText, symbol: Symbol) -> bool:
+    declaration = find_declaration(source, symbol)
+    return declaration is not None and declaration.type in ("function_signature", "method_signature")
+
+
+def _with_plain_annotation(part: Part) -> Part:
+    """Removes parentheses around a Python annotation, and its quotes unless it holds values."""
+    part = part._replace(text=_WRAPPED_ANNOTATION.sub(r"\1\2", part.text))
     annotated, equals, default = part.text.partition("=")
     if re.search(r"Literal|Annotated|\(", annotated):
         return part

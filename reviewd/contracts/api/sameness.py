@@ -12,6 +12,8 @@ from reviewd.records.changemap import NodeKind
 
 _SCRIPTS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
 _NO_NAMED_ARGUMENTS = (*_SCRIPTS, ".go", ".java", ".rs")
+_IMPORT = r"(?m)^(import {package}\.{name};?\s*$|using {package};|from {package} import .*\b{name}\b(?! as))"
+_FULL_NAME = re.compile(r"(?<![\w.])((?:\w+\.)*\w+)\.([A-Z]\w*)")
 _INSTANCE_ATTRIBUTE = re.compile(r"\bself\.(\w+)(?::[^=\n]+)? = ")
 
 
@@ -22,6 +24,7 @@ def without_same_parts(index: ContractIndex, edit: DeclarationEdit) -> Declarati
         return edit
     before = _unless_kept(index, edit.old_parts, edit.new_parts, new)
     after = _unless_kept(index, edit.new_parts, edit.old_parts, old)
+    before = _with_new_spellings(index, before, after, old, new)
     if new.symbol.kind is NodeKind.FUNCTION and new.file.suffix in _NO_NAMED_ARGUMENTS:
         before = _with_new_names(before, after, is_go=new.file.suffix == ".go")
     return edit._replace(old_parts=before, new_parts=after)
@@ -60,6 +63,30 @@ def _has_other_unread_base(
 def has_unread_base(index: ContractIndex, type_: Definition) -> bool:
     """Whether a type may have members from a library's class, or from what an alias names, which is not followed."""
     return is_alias(source_of(index, type_), type_.symbol) or index.code.linker.resolver.has_unknown_base(type_)
+
+
+def _with_new_spellings(
+    index: ContractIndex, before: Sequence[Part], after: Sequence[Part], old: Definition, new: Definition
+) -> list[Part]:
+    """Replaces each part by its new version if they differ only in whether a type is imported or named in full."""
+    old_source, new_source = source_of(index, old).text, source_of(index, new).text
+    respelt = {_as_imported(part, old_source, new_source): part for part in after}
+    keys = {part.key for part in after}
+    return [
+        part if part.key in keys else respelt.get(_as_imported(part, new_source, old_source), part) for part in before
+    ]
+
+
+def _as_imported(part: Part, other_source: str, own_source: str) -> str:
+    """Returns a part's key with the short name of each type that the other commit imports, and this one does not."""
+
+    def short_name(full_name: re.Match[str]) -> str:
+        package, name = map(re.escape, full_name.groups())
+        statement = _IMPORT.format(package=package, name=name)
+        is_newly_spelt = re.search(statement, other_source) and not re.search(statement, own_source)
+        return full_name[2] if is_newly_spelt else full_name[0]
+
+    return part._replace(text=_FULL_NAME.sub(short_name, part.text)).key
 
 
 def _with_new_names(before: Sequence[Part], after: Sequence[Part], *, is_go: bool) -> list[Part]:

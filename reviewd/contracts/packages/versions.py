@@ -13,6 +13,7 @@ Fact = TypeVar("Fact", PackageEntry, VersionVariable)
 
 _VARIABLE = re.compile(r"\$\{([^}]+)\}")
 _MAX_SUBSTITUTIONS = 10
+_FIRST_YEAR = 1990
 _LEADING_NUMBER = re.compile(r"(?:npm:.+@)?[\s^~=>v\[(]*(\d+)(?:[.,\s+-]|$)")
 
 
@@ -51,9 +52,9 @@ def resolve_versions(facts: Sequence[ManifestFact]) -> list[ResolvedPackage]:
 
 
 def is_new_major_version(before: str, after: str) -> bool:
-    """Whether the first number of the version, or of a range's lower bound, goes up."""
+    """Whether the first number of the version, or of a range's lower bound, goes up. A year is no major version."""
     old, new = _LEADING_NUMBER.match(before), _LEADING_NUMBER.match(after)
-    return old is not None and new is not None and int(new[1]) > int(old[1])
+    return old is not None and new is not None and int(old[1]) < int(new[1]) < _FIRST_YEAR
 
 
 def _substituted(

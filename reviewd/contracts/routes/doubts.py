@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from reviewd.changemap.paths import is_test
 from reviewd.changemap.values import Definition
 from reviewd.contracts.api.kept import bases_of, markers_of
 from reviewd.contracts.doubts import Doubt, EditedLine, edited_lines, opposite, path_at
@@ -15,12 +16,12 @@ from reviewd.contracts.routes.paths import normalize_path, without_parameter_nam
 from reviewd.contracts.routes.stacks import Stack
 from reviewd.contracts.routes.table import WholeRoute
 from reviewd.contracts.routes.values import last_name, unwrapped
-from reviewd.records.diff import Side
+from reviewd.records.diff import FileDiff, Side
 
 _UNKNOWN_MOUNT = "its routes may have moved or not, because a prefix or a method is not known at one commit"
 _UNKNOWN_REGISTRATION = "it seems to register routes in a way that is not understood"
 _LIBRARY_ROUTES = "it includes a library's routes at one commit only, and those are not read"
-_INCLUDE = re.compile(r"""["']\^?([^"'\s]*)["'],\s*include\(\s*\(?["']([\w.]+)["']""")
+_INCLUDE = re.compile(r"""["']\^?([^"'\s]*)["'],\s*(?:include\(\s*\(?["']([\w.]+)["']|admin\.site\.urls)""")
 _STRING = re.compile(r"""["'`](?:[A-Z]+ )?([^"'`\s]+)["'`]""")
 _MOUNT_CALL = re.compile(r"\b(?:include|use|[mM]ount)\(")
 _LINES_OF_A_CALL = 3
@@ -81,20 +82,8 @@ class RouteDoubts:
     @cached_property
     def _library_mounts(self) -> list[tuple[str, str]]:
         """The file and the prefix of each `include` of a library's URLs that only the other commit has."""
-        mounts = []
-        paths = self._index.commit(self._other_side).snapshot.paths
-        for diff in self._index.workspace.files:
-            own, other = (self._includes(diff.path_on(side), side) for side in (self._side, self._other_side))
-            for prefix, module in other - own:
-                file = "/" + module.replace(".", "/")
-                if not any(f"/{path}".endswith((f"{file}.py", f"{file}/__init__.py")) for path in paths):
-                    mounts.append((diff.path_on(self._side), _comparable(prefix)))
-        return mounts
-
-    def _includes(self, path: str, side: Side) -> set[tuple[str, str]]:
-        commit = self._index.commit(side)
-        is_there = path.endswith(".py") and "urls" in path and path in commit.snapshot.paths
-        return set(_INCLUDE.findall(commit.source(path).text)) if is_there else set()
+        mounts = _library_mounts(self._index, self._other_side)
+        return [(diff.path_on(self._side), _comparable(prefix)) for diff, prefix in mounts]
 
     def _ending_like(self, route: WholeRoute) -> Sequence[WholeRoute]:
         """Returns the other commit's routes whose own path may end with this one's, or be its end."""
@@ -196,11 +185,30 @@ class RouteDoubts:
 
 
 def unnamed_route_changes(index: ContractIndex, stack: Stack) -> Iterator[Doubt]:
-    """Yields each file that gains or loses routes whose path is computed."""
+    """Yields each file that gains or loses routes whose path is computed, or that a library supplies."""
+    for side in Side:
+        yield from (Doubt(diff.path, _LIBRARY_ROUTES) for diff, _ in _library_mounts(index, side))
     before, after = (index.computed(stack.routes, side).computed_routes for side in (Side.OLD, Side.NEW))
     counts = Counter(route.path for route in after)
     counts.subtract(path_at(index, Side.NEW, route.path) for route in before)
     yield from (Doubt(path, _UNKNOWN_REGISTRATION) for path, count in counts.items() if count)
+
+
+def _library_mounts(index: ContractIndex, side: Side) -> Iterator[tuple[FileDiff, str]]:
+    """Yields the file and the prefix of each `include` of a library's URLs that only this commit has."""
+    paths = index.commit(side).snapshot.paths
+    for diff in index.workspace.files:
+        own, other = (_includes(index, diff.path_on(each), each) for each in (side, opposite(side)))
+        for prefix, module in own - other:
+            file = "/" + module.replace(".", "/")
+            if not any(f"/{path}".endswith((f"{file}.py", f"{file}/__init__.py")) for path in paths if module):
+                yield diff, prefix
+
+
+def _includes(index: ContractIndex, path: str, side: Side) -> set[tuple[str, str]]:
+    commit = index.commit(side)
+    is_there = path.endswith(".py") and "urls" in path and path in commit.snapshot.paths
+    return set(_INCLUDE.findall(commit.source(path).text)) if is_there and not is_test(path) else set()
 
 
 def _last_segment(route: WholeRoute) -> str:

@@ -13,9 +13,9 @@ from reviewd.pages.diagrams.contracts import (
     KIND_NAMES,
     contract_groups,
     has_only_packages,
+    shown_contracts,
     signature_facts,
     whole_tables,
-    without_doubles,
 )
 from reviewd.pages.diagrams.entries import find_main_function
 from reviewd.pages.diagrams.facts import Fact, FactGroup, StepComparison, WholeTable
@@ -90,7 +90,7 @@ class BeforeAfterDiagram(Diagram):
 
 
 def before_and_after(review: Review) -> BeforeAfterDiagram:
-    review = review.but(contracts=without_doubles(review.contracts), map=with_renames(review))
+    review = review.but(contracts=shown_contracts(review), map=with_renames(review))
     graph = MapGraph(review.map)
     tables = whole_tables(review.contracts)
     moves = FactGroup("moved", move_facts(review))

@@ -6,6 +6,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from posixpath import basename
 
+from reviewd.changemap.languages import is_code
+from reviewd.changemap.paths import is_example, is_product
 from reviewd.pages.diagrams.box_names import telling_path
 from reviewd.pages.diagrams.boxes import CONTRACT_MARKS
 from reviewd.pages.diagrams.declarations import (
@@ -21,7 +23,7 @@ from reviewd.pages.diagrams.facts import OPEN_FACTS, Fact, FactGroup, WholeTable
 from reviewd.pages.diagrams.places import CodePlace, place_of
 from reviewd.pages.diagrams.spans import Line, Span, SpanTone, replaced, signed
 from reviewd.pages.words import count
-from reviewd.records.changemap import Mark, Node
+from reviewd.records.changemap import Mark, Node, NodeKind
 from reviewd.records.contract import Contract, ContractChange, ContractKind, ContractNote, JobAccess
 from reviewd.records.diff import Side
 from reviewd.records.left_behind import by_file
@@ -40,7 +42,7 @@ KIND_NAMES = {
 READINGS = {ContractChange.ADDED: "now read", ContractChange.REMOVED: "no longer read"}
 """All that is known of a setting is whether the code reads it. It may have been set or documented before."""
 
-_GROUP_NOTES = {ContractKind.API: "Names that no other file uses may be left out."}
+_GROUP_NOTES = {ContractKind.API: "This list may omit exported names that nothing in the repository uses."}
 _LONGEST_PATH = 40
 
 _SCRIPT = re.compile(r"\.([cm]?[jt]sx?|vue|svelte)$")
@@ -48,6 +50,21 @@ _PARAMETER = re.compile(r"\{[^}]*\}")
 
 # What may break other code comes first.
 _CHANGE_ORDER = [ContractChange.REMOVED, ContractChange.RENAMED, ContractChange.CHANGED, ContractChange.ADDED]
+
+
+def shown_contracts(review: Review) -> list[Contract]:
+    """Leaves out reformatted functions, and the routes and settings of examples if the product changes too."""
+    reformatted = {node.id for node in review.map.nodes if node.is_cosmetic and node.kind is NodeKind.FUNCTION}
+    edited = {node.path for node in review.map.nodes if node.change is not Mark.UNCHANGED}
+    edits_product = any(is_code(path) and is_product(path) for path in edited)
+
+    def is_shown(contract: Contract) -> bool:
+        if contract.kind in (ContractKind.ROUTE, ContractKind.SETTING):
+            return not (edits_product and is_example(contract.path))
+        is_altered_api = contract.kind is ContractKind.API and contract.change is ContractChange.CHANGED
+        return not (is_altered_api and contract.node in reformatted)
+
+    return without_doubles(list(filter(is_shown, review.contracts)))
 
 
 def without_doubles(contracts: Sequence[Contract]) -> list[Contract]:
@@ -117,7 +134,8 @@ def _file_name(contract: Contract, paths: Sequence[str]) -> str:
         return telling_path(contract.path, paths)
     if len(contract.path) <= _LONGEST_PATH or contract.path.count("/") < 2:
         return contract.path
-    return "/".join(["…", *contract.path.split("/")[-2:]])
+    ending = "/".join(contract.path.split("/")[-2:])
+    return f"…/{ending}" if len(ending) <= _LONGEST_PATH else f"…/{telling_path(contract.path, paths)}"
 
 
 def _room(kind: ContractKind, contracts: Sequence[Contract]) -> int:
@@ -145,7 +163,7 @@ def signature_facts(nodes: Iterable[Node]) -> Iterator[Fact]:
     """Yields the old and the new signature of each function that has both, and that is no contract."""
     for node in nodes:
         old, new = node.old_signature, node.signature
-        if old and new and differs_beyond_style(old, new):
+        if old and new and not node.is_cosmetic and differs_beyond_style(old, new):
             name = Span(node.name, SpanTone.NAME, place_of(node))
             yield Fact([name], [Span(basename(node.path))], [altered(old, new)])
 

@@ -19,6 +19,7 @@ _KEYWORDS = ("returns", "extends")
 _TYPE_FIRST = (".java", ".cs", ".php", ".c", ".h", ".cc", ".cpp", ".hpp")
 _PIECE = re.compile(r"[^,;()\[\]{}]+|[,;] ?|.")
 _STYLE = re.compile(r"\b(final|mut) |[\s,;]")
+_QUALIFIER = re.compile(r"(?<![\w.\"'])(?:[a-z]\w*\.)*(?=[A-Z][a-z])")
 _OMISSIONS = re.compile(r"…(?:[,; ]*…)+")
 _SHORTEST_OMISSION = 12
 
@@ -63,8 +64,11 @@ def told_apart(old: str, new: str, length: int = MAX_PART_LENGTH) -> tuple[str, 
 
 
 def differs_beyond_style(old: str, new: str) -> bool:
-    """Spacing, the style of quotes, and a parameter's `final` or `mut` mean nothing to a caller."""
-    return _without_style(old) != _without_style(new)
+    """Spacing, quotes, a parameter's `final` or `mut`, and a type's full name for its short one are style."""
+    if _without_style(_QUALIFIER.sub("", old)) != _without_style(_QUALIFIER.sub("", new)):
+        return True
+    qualifiers = zip(_QUALIFIER.findall(old), _QUALIFIER.findall(new), strict=False)
+    return any(before and after and before != after for before, after in qualifiers)
 
 
 def _without_style(signature: str) -> str:
@@ -111,7 +115,9 @@ def _abridged(pieces: Sequence[str], *, has_name: bool) -> str:
 
 def _omission(stretch: str) -> str:
     content = stretch.strip(",; ")
-    return stretch if len(content) < _SHORTEST_OMISSION else stretch.replace(content, "…")
+    if len(content) < _SHORTEST_OMISSION:
+        return stretch
+    return stretch.replace(content, "(…)" if content[0] + content[-1] == "()" else "…")
 
 
 def _part_name(part: str, *, type_first: bool) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from posixpath import basename, commonpath
+from posixpath import basename
 
 from reviewd.changemap.dependencies import first_new_cycle
 from reviewd.changemap.graphs import Graph
@@ -96,7 +96,7 @@ def what_it_touches(change_map: ChangeMap, left_behind: Sequence[LeftBehind] = (
     return TouchesDiagram(
         TITLE,
         _caption(change_map, touched, len(known), [node.component for _, node in stale], folder_imports),
-        notes=list(_notes(change_map, not_drawn, len(ties))),
+        notes=[*_legend(arrows), *_notes(change_map, not_drawn, len(ties))],
         map=shortened(draw_map(list(map(without_gaps, groups)), highlights, arrows, OPEN_UP_TO)),
         folder_imports=folder_imports[:MAX_FOLDER_IMPORTS],
     )
@@ -219,18 +219,18 @@ def _folder_imports(change_map: ChangeMap) -> list[FolderImport]:
     component_of = {node.path: node.component for node in change_map.nodes}
     found = []
     for link in sorted(change_map.folder_dependencies, key=lambda link: (link.change is Mark.REMOVED, -link.imports)):
-        source, target = _folder_names(link.source, link.target)
+        source, target = (_folder_name(folder) for folder in (link.source, link.target))
+        if source == target:
+            source, target = link.source, link.target
         source_tone = Tone(change_map.folder_changes.get(link.source, Mark.CHANGED))
         target_tone = Tone(change_map.folder_changes.get(link.target, Mark.UNCHANGED))
         found.append(FolderImport(component_of.get(link.path, source), source, target, source_tone, target_tone, link))
     return found
 
 
-def _folder_names(source: str, target: str) -> tuple[str, str]:
-    """Names two folders by their paths from the folder that holds both."""
-    shared = commonpath([source, target])
-    one, other = (folder.removeprefix(shared).lstrip("/") or basename(shared) or "/" for folder in (source, target))
-    return (source, target) if one == other else (one, other)
+def _folder_name(folder: str) -> str:
+    """Names a folder with its parent, so that `models/lib` is not taken for a component called `lib`."""
+    return "/".join(folder.split("/")[-2:]) or "/"
 
 
 def _caption(
@@ -251,7 +251,7 @@ def _caption(
     for mark in (Mark.ADDED, Mark.REMOVED):
         pairs = [(link.source, link.target) for link in links if link.change is mark]
         inner_pairs = [(found.source, found.target) for found in folder_imports if found.dependency.change is mark]
-        between = "components" if pairs else "folders"
+        between = "components" if pairs else "folders of the same component"
         clauses += _dependency_clauses(pairs or inner_pairs, mark, between, is_certain=is_certain)
     if any(link.new_cycle for link in links):
         cycle = " → ".join(map(code, first_new_cycle(_by_ends(change_map))))
@@ -298,6 +298,12 @@ def _dependency_clauses(pairs: Sequence[tuple[str, str]], mark: Mark, between: s
         number = f"{len(pairs):,}" if is_certain else f"at least {len(pairs):,}"
         return [f"{number} dependencies between {between} are {'new' if mark is Mark.ADDED else 'removed'}"]
     return [f"{code(source)} {_VERBS[mark]} {names(imported, 2)}" for source, imported in targets.items()]
+
+
+def _legend(arrows: Sequence[MapArrow]) -> Iterator[str]:
+    """The caption explains the arrows of imports, and nothing else explains this one."""
+    if any(arrow.tone is Tone.HTTP for arrow in arrows):
+        yield "A blue dashed arrow is an HTTP request."
 
 
 def _notes(change_map: ChangeMap, news_left_out: int, ties_left_out: int) -> Iterator[str]:

@@ -96,6 +96,16 @@ def downgrade():
             'exports.down = (knex) => knex.schema.table("orders", (t) => t.dropColumn("paid"))'
         },
     ),
+    "kysely": (
+        {
+            "migrations/1.ts": 'export const up = (db) => db.schema.createTable("orders")\n'
+            '.addColumn("total", "integer", (c) => c.notNull())\n.addColumn("note", "text").execute()'
+        },
+        {
+            "migrations/2.ts": 'export const up = (db) => db.schema.alterTable("orders")\n'
+            '.renameColumn("total", "cents")\n.dropColumn("note")\n.addColumn("paid", "boolean").execute()'
+        },
+    ),
     "rails": (
         {"db/migrate/1_a.rb": "def change\n create_table :orders do |t|\n t.integer :total\n t.text :note\n end\nend"},
         {

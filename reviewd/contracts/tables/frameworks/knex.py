@@ -1,4 +1,4 @@
-"""Knex's schema builder."""
+"""The schema builders of Knex and Kysely."""
 
 from collections.abc import Iterator
 
@@ -32,7 +32,11 @@ _TIMESTAMPS = ("created_at", "updated_at")
 
 def _read_migration(source: SourceText) -> Iterator[MigrationFact]:
     for call in calls_in(source.root):
-        if _is_on_schema(call) and (table := call.string(0)) and not is_downgrade(call.node):
+        if not _is_on_schema(call) or is_downgrade(call.node):
+            continue
+        if call.name == "execute":
+            yield from _kysely_steps(call_chain(call.node), source.path)
+        elif table := call.string(0):
             yield from _table_steps(call, table, source.path)
 
 
@@ -45,7 +49,7 @@ def _table_steps(call: CallSyntax, table: str, path: str) -> Iterator[MigrationS
     # Each call of a chain starts where the chain does, so its line is taken from its arguments.
     place = (table, path, call.arguments[0].start_point.row + 1)
     match call.name:
-        case "createTable" | "createTableIfNotExists":
+        case "createTable" | "createTableIfNotExists" if call.argument(1):
             steps = _column_steps(call, table, path)
             yield CreateTable(*place, tuple(step.column for step in steps if isinstance(step, AddColumn)))
         case "alterTable" | "table":
@@ -54,6 +58,38 @@ def _table_steps(call: CallSyntax, table: str, path: str) -> Iterator[MigrationS
             yield DropTable(*place)
         case "renameTable" if new_name := call.string(1):
             yield RenameTable(*place, new_name)
+
+
+def _kysely_steps(chain: list[CallSyntax], path: str) -> Iterator[MigrationStep]:
+    """Kysely has one chain of calls for each table, where Knex has a callback."""
+    start = next((call for call in chain if call.name in ("createTable", "alterTable")), None)
+    if not start or not (table := start.string(0)):
+        return
+    steps = [step for call in chain if (step := _kysely_step(call, table, path))]
+    if start.name == "createTable":
+        columns = tuple(step.column for step in steps if isinstance(step, AddColumn))
+        yield CreateTable(table, path, start.arguments[0].start_point.row + 1, columns)
+    else:
+        yield from steps
+
+
+def _kysely_step(call: CallSyntax, table: str, path: str) -> MigrationStep | None:
+    if not (name := call.string(0)):
+        return None
+    line = call.arguments[0].start_point.row + 1
+    match call.name:
+        case "addColumn":
+            modifiers = {each.name for chain in _builder_chains(call.argument(2)) for each in chain}
+            kind = call.string(1) or text_of(call.argument(1)).removeprefix("sql").strip("`")
+            nullable = modifiers.isdisjoint(("notNull", "primaryKey"))
+            return AddColumn(table, path, line, TableColumn(name, kind, nullable, path=path, line=line))
+        case "dropColumn":
+            return DropColumn(table, path, line, name)
+        case "renameColumn" if new_name := call.string(1):
+            return RenameColumn(table, path, line, name, new_name)
+        case "renameTo":
+            return RenameTable(table, path, line, name)
+    return None
 
 
 def _column_steps(table_call: CallSyntax, table: str, path: str) -> Iterator[MigrationStep]:
