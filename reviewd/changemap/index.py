@@ -18,6 +18,7 @@ from reviewd.changemap.paths import is_product, is_test, is_vendored
 from reviewd.changemap.resolver import Resolver
 from reviewd.changemap.search import UsageSearch
 from reviewd.changemap.snapshot import FILE_COST, ParsedBlobs, Snapshot
+from reviewd.changemap.successors import find_successors
 from reviewd.changemap.values import Definition, Module
 from reviewd.git.build_output import is_minified, may_be_minified
 from reviewd.git.workspace import Workspace
@@ -149,6 +150,7 @@ class CodeIndex:
             node = node.but(added=edit.added, removed=edit.removed, old_lines=edit.old_lines)
             node = node.but(other_definitions=tuple(edit.other_definitions()))
             node = node.but(old_signature=self.redacted(node.path, old_signature))
+            node = node.but(successor=self._successors.get(node.id), overload_change=_overload_change(edit))
         if with_signature or node.change is not Mark.UNCHANGED:
             node = node.but(signature=self.redacted(node.path, signature))
         return node
@@ -206,6 +208,10 @@ class CodeIndex:
         versions = ((version.main, edit) for edit in self.edits for version in (edit.old, edit.new) if version)
         return {(definition.file.snapshot, definition.id): edit for definition, edit in versions}
 
+    @cached_property
+    def _successors(self) -> dict[str, str]:
+        return find_successors(self.edits)
+
     def _top_level_node(self, definition: Definition, edit: SymbolEdit | None) -> Node:
         """Returns a file's node. If the file has changed symbols, the node counts only the lines outside them."""
         node = self.file_node(definition.file.path).but(entry=definition.symbol.entry)
@@ -253,6 +259,17 @@ def is_source(diff: FileDiff) -> bool:
 def edge_of(link: Link, change: Mark) -> Edge:
     path = (link.target if link.kind is EdgeKind.DISPATCH else link.source).file.path
     return Edge(source=link.source.id, target=link.target.id, kind=link.kind, change=change, path=path, line=link.line)
+
+
+def _overload_change(edit: SymbolEdit) -> Mark | None:
+    if not edit.old or not edit.new or edit.has_moved:
+        return None
+    # A field is a symbol only where the other commit has a method of its name.
+    for version, mark in ((edit.new, Mark.REMOVED), (edit.old, Mark.ADDED)):
+        if version.main.symbol.promoted and not version.is_touched:
+            return mark
+    marks = {Mark.CHANGED if old and new else Mark.ADDED if new else Mark.REMOVED for old, new in edit.by_definition}
+    return marks.pop() if marks in ({Mark.ADDED}, {Mark.REMOVED}) else None
 
 
 def _changed_signature(edit: SymbolEdit) -> tuple[str, str] | None:

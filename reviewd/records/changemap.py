@@ -82,6 +82,10 @@ class Node(Record):
     """Set for a changed symbol that no unchanged code uses, if every use of its name was understood."""
     old_id: str | None = None
     """Set for a symbol that moved to another file or another owner, or whose name changed in case or visibility."""
+    successor: str | None = None
+    """For a removed symbol that is renamed in place: the id of the added one that has its untouched lines."""
+    overload_change: Mark | None = None
+    """For a changed symbol: set if definitions of its name only come, or only go, and the others stay as they are."""
     old_lines: tuple[int, int] | None = None
     """The first and the last line at the base of a changed symbol that stays in its file."""
     other_definitions: tuple[tuple[Side, int, int], ...] = ()

@@ -17,6 +17,10 @@ def boxes(diagram):
     return {box.label: box for flow in diagram.flows for box in flow.boxes}
 
 
+def rows(box):
+    return [" ".join(span.text for span in row) for row in box.rows]
+
+
 def arrows(diagram):
     return {f"{arrow.source}>{arrow.target}": arrow for flow in diagram.flows for arrow in flow.arrows}
 
@@ -135,7 +139,7 @@ def test_the_reviewers_flow_and_the_names_in_its_caption_are_drawn():
     captions = Captions(where="`caller20` is the risky one.")
     diagram = draw(nodes, edges, flow=["far", "caller29", "no such node", "core"], captions=captions)
     assert {"far>caller29", "caller29>core", "caller20>core"} <= set(arrows(diagram))
-    assert len(undrawn(diagram)["at least 28 more callers"]) == 28
+    assert len(undrawn(diagram)["at least 28 more callers of the changed code"]) == 28
 
 
 def test_a_large_change_folds_and_each_folded_box_lists_things_of_one_component():
@@ -273,9 +277,10 @@ def test_unjoined_boxes_of_an_outlined_language_come_with_a_warning():
 def test_a_large_file_is_not_hidden_in_its_folder_and_a_folder_names_its_largest_files():
     small = [node(f"+f{n}_{m}", f"app/part{n}/file{m}.py", added=20 + m) for n in range(6) for m in range(6)]
     diagram = draw([*small, *(node(f"+run{n}", "app/part0/manager.py", added=50) for n in range(3))])
-    details = {box.label: box.details for box in diagram.loose_boxes}
-    assert "manager.py" in details
-    assert details["part1/file5.py and 5 more files"][:2] == ["file4.py", "in app/part1/"]
+    drawn = {box.label: box for box in diagram.loose_boxes}
+    assert "manager.py" in drawn
+    folder = drawn["part1/file5.py and 5 more files"]
+    assert (rows(folder), folder.details) == (["+ file5.py", "+ file4.py", "and 4 more files"], ["in app/part1/"])
 
 
 def test_a_module_that_only_wraps_a_new_class_has_no_box():
@@ -298,7 +303,8 @@ def test_a_vue_files_markup_is_in_its_box_and_its_methods_are_named_after_the_fi
     files = [FileSummary(path="app/form.vue", status="modified", added=9)]
     diagram = where_it_sits(a_review(map=change_map).but(files=files))
     assert [box.label for box in diagram.loose_boxes] == ["form.vue"]
-    assert diagram.loose_boxes[0].details == ["in app/", "form.submit", "+9"]
+    assert diagram.loose_boxes[0].details == ["in app/", "+9"]
+    assert rows(diagram.loose_boxes[0]) == ["~ form.submit"]
 
 
 def test_a_table_behind_a_call_is_drawn_only_if_the_call_is_edited():
@@ -323,7 +329,7 @@ def test_a_function_that_stands_apart_is_said_to_have_no_caller_only_if_that_is_
 def test_the_users_of_a_type_that_is_used_everywhere_are_counted_and_not_drawn():
     routes = [node(f"show{n}", entry=f"GET /{n}") for n in range(20)]
     diagram = draw([node("~User", kind=NodeKind.TYPE), *routes], [f"show{n}>User" for n in range(20)])
-    assert (diagram.flows, list(undrawn(diagram))) == ([], ["at least 20 more uses"])
+    assert (diagram.flows, list(undrawn(diagram))) == ([], ["at least 20 uses of the changed code"])
 
 
 def test_new_functions_in_old_files_do_not_make_their_folder_new():
@@ -351,7 +357,12 @@ def test_a_few_of_the_many_routes_that_a_client_has_always_used_are_not_drawn():
 
 
 def test_a_function_whose_body_stays_under_a_new_name_is_one_changed_box():
-    nodes = [node("-serve", end_line=9), node("+fallback", end_line=9, added=1), "~run", node("+other", added=3)]
+    nodes = [
+        node("-serve", end_line=9, successor="fallback"),
+        node("+fallback", end_line=9, added=1),
+        "~run",
+        node("+other", added=3),
+    ]
     diagram = draw(nodes, ["-run>serve", "+run>fallback", "+run>other"])
     assert {label: box.mark for label, box in boxes(diagram).items()} == {
         "run": Mark.CHANGED,

@@ -1,11 +1,13 @@
 """The names, marks and sizes of the boxes of "Where it sits"."""
 
+from reviewd.pages.diagrams.box_text import ROOMS, box_text
+from reviewd.pages.diagrams.groups import by_folder, group_by
 from reviewd.pages.diagrams.remainders import remainder_nodes
 from reviewd.pages.diagrams.where import where_it_sits
 from reviewd.records.changemap import EdgeKind, Mark, NodeKind
 from reviewd.records.review import FileSummary
 from tests.pages.samples import contracts_review, edge, file_node, node, review_of
-from tests.pages.test_where import MORE_CALLERS, boxes, draw, undrawn
+from tests.pages.test_where import MORE_CALLERS, boxes, draw, rows, undrawn
 
 
 def file(path, status="modified", added=0, removed=0, **fields):
@@ -46,7 +48,7 @@ def test_a_renamed_file_is_one_file():
 
 def test_a_moved_symbol_says_so_and_has_no_size():
     moved = node("~pay", "app/new.py", id="app/new.py::pay", old_id="app/old.py::pay")
-    assert all_boxes([moved, "~run"], ["run>app/new.py::pay"])["pay"].details == ["moved from old.py", "new.py"]
+    assert all_boxes([moved, "~run"], ["run>app/new.py::pay"])["pay"].details == ["moved from old.py", "in new.py"]
 
 
 def test_a_part_of_a_file_is_named_after_its_symbols():
@@ -73,7 +75,7 @@ def test_a_default_export_is_told_from_the_class_that_it_wraps():
 
 
 def test_a_tables_columns_are_not_counted():
-    assert boxes(where_it_sits(contracts_review()))["channel"].details == []
+    assert boxes(where_it_sits(contracts_review()))["channel"].details == ["table, changed column:"]
     table = node("feeds", kind=NodeKind.TABLE)
     assert all_boxes(["~load", table], [edge("+load>feeds", kind=EdgeKind.DATA)])["feeds"].details == ["table"]
 
@@ -100,3 +102,44 @@ def test_a_new_import_of_what_is_missing_is_not_left_behind():
 def test_tests_are_not_missed_for_a_tiny_edit_or_a_script():
     script = node("~load", "examples/load.py", added=9, tested=False)
     assert draw([node("~pay", added=1, tested=False), script], ["load>pay"]).notes == [MORE_CALLERS]
+
+
+def drawn_text(box):
+    return [" ".join(span.text for span in line.spans) for line in box_text(box, ROOMS[0]).lines]
+
+
+def test_a_type_lists_its_members_with_their_own_signs_and_has_no_size():
+    nodes = [node("~Job", kind=NodeKind.TYPE), node("+Job.run", added=9), "-Job.new"]
+    assert drawn_text(all_boxes(nodes)["Job"]) == ["~ Job", "+ run()", "− new()", "in core.py"]
+
+
+def test_a_types_members_do_not_seem_complete_without_those_that_are_only_formatted():
+    nodes = [node("~Job", kind=NodeKind.TYPE), "~Job.run", node("~Job.load", is_cosmetic=True)]
+    assert rows(all_boxes(nodes)["Job"]) == ["~ run()", "and more"]
+
+
+def test_a_part_of_a_file_has_no_heading_whose_sign_could_be_taken_for_a_members():
+    helpers = [node("+click", added=40), *(node(f"~step{n}", added=30 - n) for n in range(20))]
+    box = all_boxes([node("~show", entry="GET /a"), *helpers], ["show>step5"])["click and 20 more"]
+    assert drawn_text(box) == ["~ step5", "+ click", "and more", "in core.py"]
+
+
+def test_a_route_stands_under_its_handler():
+    box = all_boxes([node("upload", entry="POST /"), "~save"], ["upload>save"])["upload"]
+    assert drawn_text(box) == ["upload", "POST /", "in core.py"]
+
+
+def test_documentation_is_not_grouped_with_code():
+    nodes = [file_node(f"~app/{name}") for name in ("README.md", "a.go", "b.go")]
+    assert [group.paths for group in group_by(nodes, by_folder)] == [["app/README.md"], ["app/a.go", "app/b.go"]]
+
+
+def test_a_renamed_test_file_is_counted_once():
+    tests = [node("-test_a", "tests/old.py", test=True), node("+test_b", "tests/new.py", test=True, added=3)]
+    review = review_of(["~pay", *tests]).but(files=[file("tests/new.py", "renamed", old_path="tests/old.py")])
+    assert undrawn(where_it_sits(review)) == {"tests in 1 file": ["tests/new.py"]}
+
+
+def test_a_caption_does_not_list_some_tables_as_all():
+    tables = [node(f"+t{n}", "app/models.py", kind=NodeKind.TABLE) for n in range(9)]
+    assert draw(["~pay", *tables]).caption.endswith("to tables such as `t0`, `t1` and `t2`.")

@@ -9,7 +9,7 @@ from reviewd.pages.diagrams.where import where_it_sits
 from reviewd.records.changemap import EdgeKind, Mark, NodeKind
 from reviewd.records.review import FileSummary
 from tests.pages.samples import a_review, edge, file_node, node, review_of
-from tests.pages.test_where import MORE_CALLERS, arrows, boxes, draw, long_function, undrawn
+from tests.pages.test_where import MORE_CALLERS, arrows, boxes, draw, long_function, rows, undrawn
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ def folders(*names):
 
 def test_a_stacked_box_names_the_files_of_its_arrows():
     diagram = draw(folders("api", "store"), ["api9>store8"])
-    assert [box.details[0] for box in diagram.flows[0].boxes] == ["m9.py", "m8.py"]
+    assert [rows(box)[0] for box in diagram.flows[0].boxes] == ["~ m9.py", "~ m8.py"]
 
 
 def test_a_chain_does_not_pass_between_two_members_though_its_ends_are_joined():
@@ -102,17 +102,43 @@ def test_a_long_way_is_not_new_if_another_led_there_before():
     assert all(arrow.mark is not Mark.ADDED for arrow in arrows(diagram).values() if arrow.target == "save")
 
 
-def test_a_long_function_that_is_renamed_and_edited_is_one_box():
-    nodes = [node("-download", end_line=79, removed=15), node("+fetch", end_line=78, added=14)]
-    box = boxes(draw(["~run", *nodes], ["-run>download", "+run>fetch"]))["fetch"]
-    assert (box.mark, box.details[0]) == (Mark.CHANGED, "was download")
+def steps(name, *numbers):
+    return f"def {name}(user):\n" + "".join(f"    user.step{number}()\n" for number in numbers)
+
+
+def loose(diagram):
+    return {box.label: (box.mark, box.details) for box in diagram.loose_boxes}
+
+
+def test_a_function_that_is_renamed_and_edited_in_place_is_one_box(review):
+    before = {"app.py": steps("delete", 1, 2, 3, 4, 5), "b.py": steps("other", 1)}
+    after = {"app.py": steps("deactivate", 1, 2, 3, 6, 7, 8), "b.py": steps("other", 2)}
+    drawn = loose(where_it_sits(review(before, after)))
+    assert list(drawn) == ["deactivate", "other"]
+    assert drawn["deactivate"] == (Mark.CHANGED, ["was delete", "in app.py"])
+
+
+def test_functions_that_share_a_line_by_chance_are_not_paired_and_have_no_size(review):
+    diagram = where_it_sits(review({"app.py": steps("old", 1, 2, 3)}, {"app.py": steps("new", 4, 5, 3)}))
+    assert loose(diagram) == {"old": (Mark.REMOVED, ["in app.py"]), "new": (Mark.ADDED, ["in app.py"])}
+
+
+@pytest.mark.parametrize("stays", ["  private String name;\n", "  String name(int n) {\n    return null;\n  }\n"])
+@pytest.mark.parametrize(("step", "mark"), [(1, Mark.ADDED), (-1, Mark.REMOVED)])
+def test_a_method_comes_or_goes_whole_beside_a_namesake(review, stays, step, mark):
+    method = "  public String name() {\n    return label; }\n"
+    versions = [
+        {"Env.java": f"class Env {{\n{stays}{text}}}\n", "b.py": steps("other", len(text))} for text in ("", method)
+    ]
+    drawn = loose(where_it_sits(review(*versions[::step])))
+    assert drawn["Env.name"] == (mark, ["another of this name stays", "in Env.java"])
 
 
 def test_a_name_that_is_now_imported_is_not_removed(review):
     before = {"app.py": "def dumps(x):\n    return 1\ndef gone():\n    return 2\n"}
     diagram = where_it_sits(review(before, {"app.py": "from json import dumps\n"}))
     marks = {box.label: (box.mark, box.details[0]) for box in diagram.loose_boxes}
-    assert marks == {"dumps": (Mark.CHANGED, "now imported"), "gone": (Mark.REMOVED, "app.py")}
+    assert marks == {"dumps": (Mark.CHANGED, "now imported"), "gone": (Mark.REMOVED, "in app.py")}
 
 
 def test_a_callback_is_not_drawn_as_a_call():
@@ -152,7 +178,10 @@ def test_a_file_that_is_renamed_is_not_said_to_change_only_in_comments(review):
 
 def test_an_edit_of_comments_is_listed_and_not_drawn():
     diagram = draw(["~pay", "~bill", node("~essay", added=90, is_cosmetic=True)], ["pay>bill"])
-    assert diagram.caption == "The change is to `pay` and `bill`."
+    assert diagram.caption == (
+        "Most of the change is only to comments, imports or formatting. "
+        "The rest may be too, and includes edits to `pay` and `bill`."
+    )
     assert undrawn(diagram) == {"1 edit (only comments, imports or formatting)": ["essay"]}
 
 
@@ -188,8 +217,9 @@ def test_a_migration_is_not_said_to_have_no_caller():
     assert draw([migration]).caption == "The change is to `Migration` in `migrations/0002.py`."
 
 
-def test_the_caption_does_not_lead_with_a_changelog():
-    assert draw(["~pay", file_node("~CHANGES.rst", added=9)]).caption == "The change is to `pay` and `CHANGES.rst`."
+@pytest.mark.parametrize("path", ["CHANGES.rst", ".gitignore", "db/0090_snapshot.json", "static/icons.dist.js"])
+def test_the_caption_names_code_and_not_prose_or_data(path):
+    assert draw(["~pay", file_node(f"~{path}", added=90)]).caption == "The change is to `pay` and more."
 
 
 def test_files_at_the_root_are_said_to_be_there():

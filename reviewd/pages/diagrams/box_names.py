@@ -94,7 +94,7 @@ class BoxNames:
         return label if is_told_apart else f"{label} ({self.file(node.path)}:{node.line})"
 
     def _plain_label(self, group: NodeGroup) -> str:
-        if group.kind not in (GroupKind.FOLDER, GroupKind.SYMBOLS, GroupKind.METHOD_NAME):
+        if group.is_one_thing:
             return self.lead(group)
         first, *others = self.parts(group)
         more = count(len(others), "more file") if group.kind is GroupKind.FOLDER else f"{len(others)} more"

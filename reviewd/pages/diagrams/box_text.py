@@ -11,11 +11,12 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from reviewd.pages.diagrams.flow import FlowBox
-from reviewd.pages.diagrams.spans import SIGNS, Line, Span
+from reviewd.pages.diagrams.spans import SIGNS, Line, Span, SpanTone
 from reviewd.pages.text import plain
 from reviewd.pages.words import WORD_JOINT
 
 PADDING = 10
+INDENT = 10
 MIN_WIDTH = 96
 MAX_LINES = 4
 """A text that needs more lines is given the widest room."""
@@ -23,7 +24,11 @@ MAX_CHARACTERS = 160
 
 _NARROW_LETTERS = frozenset("fijlrtI.,:;/|!'()[]- ·")
 _WIDE_LETTERS = frozenset("mwMW@%&…→")
-_BETWEEN_NAMES = (r"(?<=[,:] )", r"(?<=\S\S )(?=\S)", r"(?<=\w\w[./:])(?=[^./: ]{4})|(?<=\w\w::)(?=\w)")
+_BETWEEN_NAMES = (
+    r"(?<=[,:] )",
+    r"(?<=\S\S )(?<!^in )(?<!^was )(?=\S)",
+    r"(?<=\w\w[./:])(?=[^./: ]{4})|(?<=\w\w::)(?=\w)",
+)
 _WITHIN_NAME = (WORD_JOINT, r"(?<=.)(?=.)")
 """Where a text may be broken, the best places first."""
 
@@ -48,7 +53,7 @@ class TextRole(StrEnum):
 
     ENTRY = "entry"
     LABEL = "label"
-    COLUMN = "column"
+    ROW = "row"
     DETAIL = "detail"
     ALARM = "alarm"
 
@@ -57,6 +62,7 @@ class TextLine(NamedTuple):
     role: TextRole
     spans: Line
     baseline: float
+    indent: float
 
 
 @dataclass(frozen=True)
@@ -114,7 +120,7 @@ def _filled(pieces: Sequence[str], room: float, width_of: WidthOf) -> list[str]:
 _WIDTHS = {
     TextRole.ENTRY: bold_width,
     TextRole.LABEL: mono_width,
-    TextRole.COLUMN: mono_width,
+    TextRole.ROW: mono_width,
     TextRole.DETAIL: small_width,
     TextRole.ALARM: bold_width,
 }
@@ -125,40 +131,48 @@ def box_text(box: FlowBox, room: TextRoom) -> BoxText:
     width = MIN_WIDTH - 2.0 * PADDING
     bottom = 6.0
     band = 0.0
-    for role, spans in _lines(box, room):
-        if box.columns is not None and not band and role not in (TextRole.ENTRY, TextRole.LABEL):
+    for role, spans, indent in _lines(box, room):
+        if box.columns is not None and not band and role is not TextRole.LABEL:
             band = bottom + 4
             bottom += 8
-        bottom += 17 if role in (TextRole.LABEL, TextRole.COLUMN) else 14
-        lines.append(TextLine(role, spans, bottom - 4))
-        width = max(width, _WIDTHS[role](" ".join(span.text for span in spans)))
+        bottom += 17 if role in (TextRole.LABEL, TextRole.ROW) else 14
+        lines.append(TextLine(role, spans, bottom - 4, indent))
+        width = max(width, indent + _WIDTHS[role](" ".join(span.text for span in spans)))
     return BoxText(lines, round(width + 2 * PADDING), bottom + 6, band)
 
 
-def _lines(box: FlowBox, room: TextRoom) -> Iterator[tuple[TextRole, Line]]:
-    def lines_of(role: TextRole, text: str) -> list[tuple[TextRole, Line]]:
-        return [(role, [Span(line)]) for line in wrapped(text, room, _WIDTHS[role])]
+def _lines(box: FlowBox, room: TextRoom) -> Iterator[tuple[TextRole, Line, float]]:
+    """Yields each line with its indentation. A route stands under its handler: above, the two read as one path."""
 
+    def lines_of(role: TextRole, text: str) -> list[tuple[TextRole, Line, float]]:
+        return [(role, [Span(line)], 0) for line in wrapped(text, room, _WIDTHS[role])]
+
+    if box.has_heading:
+        yield from lines_of(TextRole.LABEL, f"{SIGNS[box.mark]} {box.label}".lstrip())
     yield from lines_of(TextRole.ENTRY, box.entry)
-    yield from lines_of(TextRole.LABEL, f"{SIGNS[box.mark]} {box.label}".lstrip())
-    for column in box.columns or ():
-        yield from ((TextRole.COLUMN, line) for line in _column_lines(column, room))
     joined = " · ".join(box.details)
-    for text in [joined] if small_width(joined) <= room.line else box.details:
-        yield from lines_of(TextRole.DETAIL, text)
+    texts = [joined] if small_width(joined) <= room.line else box.details
+    details = [line for text in texts for line in lines_of(TextRole.DETAIL, text)]
+    rows = [line for row in box.rows for line in _row_lines(row, room, INDENT * box.has_heading)]
+    yield from rows + details if box.columns is None else details + rows
     yield from lines_of(TextRole.ALARM, box.alarm)
 
 
-def _column_lines(column: Line, room: TextRoom) -> list[Line]:
-    """Breaks a table's row between its spans, so that each keeps its colour."""
-    parts = [span._replace(text=text) for span in column for text in wrapped(span.text, room, mono_width)]
+def _row_lines(row: Line, room: TextRoom, indent: float) -> Iterator[tuple[TextRole, Line, float]]:
+    """Breaks a row between its spans, so that each keeps its colour. Its later lines start behind its sign."""
+    if all(span.tone is SpanTone.WORDS for span in row):
+        yield TextRole.DETAIL, row, indent
+        return
+    parts = [span._replace(text=text) for span in row for text in wrapped(span.text, room, mono_width)]
     lines: list[list[Span]] = []
     for part in parts:
-        if lines and mono_width(" ".join(span.text for span in [*lines[-1], part])) <= room.name:
+        is_apart = len(row) > 1 and lines and lines[-1][-1].tone is not part.tone
+        if is_apart and mono_width(" ".join(span.text for span in [*lines[-1], part])) <= room.name:
             lines[-1].append(part)
         else:
             lines.append([part])
-    return list(lines)
+    for number, line in enumerate(lines):
+        yield TextRole.ROW, line, indent + (2 * INDENT if number else 0)
 
 
 def _em_width(character: str) -> float:

@@ -1,4 +1,4 @@
-"""Writes the text of each box: its name, its route, its file and the size of its edit."""
+"""Writes the text of each box: its name, its route, its members, its file and the size of its edit."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -9,26 +9,26 @@ from reviewd.pages.diagrams.flow import FlowBox
 from reviewd.pages.diagrams.graph import (
     MapGraph,
     common_mark,
-    edits,
     exists_at_head,
     is_changed,
     is_way_in,
+    lines,
     shown_entry,
 )
-from reviewd.pages.diagrams.groups import GroupKind, NodeGroup, outermost_name
+from reviewd.pages.diagrams.groups import GroupKind, NodeGroup, alone
 from reviewd.pages.diagrams.places import CodePlace, PlaceList, list_node, place_of
 from reviewd.pages.diagrams.remainders import file_mark
 from reviewd.pages.diagrams.services import is_service
-from reviewd.pages.diagrams.spans import Line, replaced, signed
+from reviewd.pages.diagrams.spans import Line, Span, replaced, signed
 from reviewd.pages.words import count, size
 from reviewd.records.changemap import Mark, Node, NodeKind
 from reviewd.records.contract import ContractChange, ContractKind, LeftBehind
 from reviewd.records.review import FileSummary, Review
 
 MAX_COLUMNS = 4
-MIN_MEMBER_NAMES = 2
-MAX_MEMBER_NAMES = 4
-"""A folded box names two symbols or files, and more only for its arrows."""
+MIN_MEMBER_ROWS = 2
+MAX_MEMBER_ROWS = 4
+"""A folded box names two symbols or files, and more only for its arrows or to name the last one."""
 
 IMPORTS = "imports"
 """How the alarm of a box starts if its code is new, and what it imports was never there."""
@@ -57,16 +57,15 @@ class _BoxWriter:
             return self._table_box(first)
         label = self._names.label(group)
         origin = self._origin(group)
-        where, members = self._where(group, label), self._member_names(group)
-        contents = [*members, where] if group.kind is GroupKind.FOLDER else [where, *members]
-        details = [origin, *contents, self._size(group)]
         box = FlowBox(
             group.id,
             label,
             self._target(group),
-            Mark.CHANGED if origin and not group.is_files and is_changed(first) else self._mark(group),
+            self._mark(group),
             entry=_entry(group),
-            details=list(filter(None, details)),
+            members=self._member_rows(group),
+            has_heading=group.is_one_thing,
+            details=list(filter(None, [origin, self._where(group, label), self._size(group)])),
         )
         member_ids = {node.id for node in group.members}
         uses = [use for use in self._review.left_behind if use.node in member_ids]
@@ -82,18 +81,22 @@ class _BoxWriter:
             old = files[0].old_path if len(files) == 1 else None
             return f"was {telling_path(old, [files[0].path])}" if old else ""
         node = self._named_symbol(group)
-        if not node:
-            return ""
+        return self._symbol_origin(node) if node else ""
+
+    def _symbol_origin(self, node: Node) -> str:
+        if node.overload_change:
+            return "another of this name stays"
         if node.is_now_imported:
             return "now imported"
         if old_name := self._old_name(node):
-            return f"was {old_name}"
+            owner = node.name.rpartition(".")[0]
+            return f"was {old_name.removeprefix(f'{owner}.')}"
         old_path, _, old_name = (node.old_id or "").partition("::")
         if old_path and old_path != node.path:
             return f"moved from {telling_path(old_path, [node.path])}"
         if old_name and old_name != node.id.partition("::")[2]:
             return f"was {old_name}"
-        is_new_here = node.id in self._added_ids or self._status(group) is Mark.ADDED
+        is_new_here = node.id in self._added_ids or self._status(alone(node)) is Mark.ADDED
         return "moved here" if node.change is Mark.CHANGED and is_new_here else ""
 
     def _named_symbol(self, group: NodeGroup) -> Node | None:
@@ -114,6 +117,9 @@ class _BoxWriter:
         mark = common_mark((node.change for node in group.members), Mark.CHANGED)
         if mark is Mark.UNCHANGED:
             return mark
+        named = None if group.is_files else self._named_symbol(group)
+        if named and is_changed(named) and self._symbol_origin(named):
+            return self._symbol_mark(named)
         status = self._status(group)
         if group.is_files:
             return status or (mark if len(group.members) == 1 else Mark.CHANGED)
@@ -124,6 +130,11 @@ class _BoxWriter:
             return owner.change if owner and is_changed(owner) else Mark.CHANGED
         return mark
 
+    def _symbol_mark(self, node: Node) -> Mark:
+        """A symbol that was there under another name, or in another place, is changed."""
+        is_old = is_changed(node) and self._symbol_origin(node)
+        return node.overload_change or (Mark.CHANGED if is_old else node.change)
+
     def _status(self, group: NodeGroup) -> Mark | None:
         files = self._files_of(group)
         return common_mark(map(file_mark, files), Mark.CHANGED) if files else None
@@ -133,52 +144,72 @@ class _BoxWriter:
         return [self._files[path] for path in paths if path in self._files]
 
     def _size(self, group: NodeGroup) -> str:
-        """Returns the edited lines of all that a box is named after, or nothing if it holds only a part of them."""
+        """Returns the edited lines of whole files or of one whole function. Any other box has no size."""
         if group.is_files:
             files = [] if self._is_part_of_files(group) else self._files_of(group)
             total = size(sum(file.added for file in files), sum(file.removed for file in files))
             return f"{total} in all" if total and len(files) > 1 else total
-        # The lines of a symbol that has moved are counted against its old text, which git does not do.
-        has_moved = any(node.old_id or node.is_now_imported for node in group.members)
-        has_top_level = any(node.kind is NodeKind.FILE for node in group.members)
-        is_exact = not has_moved and not has_top_level and not self._origin(group) and not self._lacks_members(group)
-        return size(*edits(group.members)) if is_exact else ""
+        node, *others = group.members
+        if others or node.kind is not NodeKind.FUNCTION or self._origin(group):
+            return ""
+        if self._edited_symbols(node.path, f"{node.name}."):
+            return ""
+        # The diff may match lines of a function that comes or goes with those of another one.
+        is_exact = node.change is Mark.CHANGED or lines(node) == node.end_line - node.line + 1
+        return size(node.added, node.removed) if is_exact and not node.old_id else ""
 
     def _is_part_of_files(self, group: NodeGroup) -> bool:
         """Whether the files of a box have edits that it does not stand for."""
         is_unchanged = not any(map(is_changed, group.members))
         return self._names.shares_files(group) or (is_unchanged and bool(self._files_of(group)))
 
-    def _lacks_members(self, group: NodeGroup) -> bool:
-        """Whether a box is named after a symbol that has edited lines, or edited members, outside the box."""
-        member_ids = {node.id for node in group.members}
-        others = (node for node in self._graph.touched if node.path in group.paths and node.id not in member_ids)
-        if group.kind is GroupKind.TYPE:
-            return any(outermost_name(node) == group.name for node in others)
-        prefixes = tuple(f"{node.name}." for node in group.members)
-        return any(node.name.startswith(prefixes) for node in others)
+    def _edited_symbols(self, path: str, prefix: str) -> set[str]:
+        """Returns the ids of a file's edited symbols whose names start so, even if only their formatting is edited."""
+        nodes = (node for node in self._review.map.nodes if node.path == path and node.name.startswith(prefix))
+        return {node.id for node in nodes if is_changed(node) and node.kind not in (NodeKind.FILE, NodeKind.TABLE)}
 
     def _where(self, group: NodeGroup, label: str) -> str:
-        if group.kind is GroupKind.METHOD_NAME:
-            return f"one method in {len(group.members)} types"
-        path = self._names.paths(group)[0]
-        file = self._names.file(path)
-        if not group.is_files:
-            return "" if f"({file}" in label else file
-        folder = "/".join(dirname(path).split("/")[-2:])
-        return f"in {folder}/" if folder and not label.startswith(f"{folder}/") else ""
+        paths = self._names.paths(group)
+        if group.is_files:
+            folder = "/".join(commonpath(list(map(dirname, paths))).split("/")[-2:])
+            is_told = group.is_one_thing and label.startswith(f"{folder}/")
+            is_top_level = group.kind is GroupKind.SYMBOL and self._is_part_of_files(group)
+            return ", ".join(["its top level"] * is_top_level + [f"in {folder}/"] * bool(folder and not is_told))
+        if len(paths) > 1:
+            return f"in {count(len(paths), 'file')}"
+        file = self._names.file(paths[0])
+        return "" if group.is_one_thing and f"({file}" in label else f"in {file}"
 
-    def _member_names(self, group: NodeGroup) -> list[str]:
+    def _member_rows(self, group: NodeGroup) -> list[Line]:
         """Returns the files or symbols of a folded box that its arrows belong to, and then the most edited ones."""
         if group.kind is GroupKind.SYMBOL:
-            return ["top level"] if group.is_files and self._is_part_of_files(group) else []
-        parts = self._names.parts(group)
-        in_label = int(group.kind not in (GroupKind.TYPE, GroupKind.FILE))
+            return []
+        nodes = {self._names.part(group, node): node for node in group.members}
         with_arrow = {self._names.part(group, node) for node in group.members if node.id in self._joined}
-        ranked = sorted(parts[in_label:], key=lambda name: name not in with_arrow)
-        limit = min(max(len(with_arrow.intersection(ranked)), MIN_MEMBER_NAMES - in_label), MAX_MEMBER_NAMES)
-        shown = [basename(name) if group.kind is GroupKind.FOLDER else name for name in ranked[:limit]]
-        return [*shown[:-1], f"{shown[-1]}, …"] if len(ranked) > limit and not in_label else shown
+        ranked = sorted(self._names.parts(group), key=lambda name: name not in with_arrow)
+        limit = min(max(len(with_arrow.intersection(ranked)), MIN_MEMBER_ROWS), MAX_MEMBER_ROWS)
+        shown = ranked if len(ranked) <= limit + 1 else ranked[:limit]
+        rows = [self._member_row(group, name, nodes[name]) for name in shown]
+        hidden = len(ranked) - len(shown)
+        if hidden and group.kind is GroupKind.FOLDER:
+            return [*rows, [Span(f"and {count(hidden, 'more file')}")]]
+        # Symbols are not counted: what is one depends on the language, and on how deeply it is nested.
+        return [*rows, [Span("and more")]] if rows and (hidden or self._lacks_members(group)) else rows
+
+    def _member_row(self, group: NodeGroup, name: str, node: Node) -> Line:
+        if group.kind is GroupKind.FOLDER:
+            return [signed(self._status(alone(node)) or node.change, basename(name))]
+        is_function = (node.kind is NodeKind.FUNCTION or node.overload_change) and " " not in name
+        member = signed(self._symbol_mark(node), f"{name}()" if is_function and group.kind is GroupKind.TYPE else name)
+        return [member, Span("(one definition)")] if node.overload_change else [member]
+
+    def _lacks_members(self, group: NodeGroup) -> bool:
+        """Whether the type or the file that a box is named after has edited symbols outside the box."""
+        if not group.is_one_thing:
+            return False
+        prefix = f"{group.name}." if group.kind is GroupKind.TYPE else ""
+        edited = self._edited_symbols(group.members[0].path, prefix)
+        return bool(edited - {node.id for node in group.members} - {old.old_id for old in group.members})
 
     def _target(self, group: NodeGroup) -> CodePlace | PlaceList:
         if len(group.members) == 1:
@@ -209,8 +240,10 @@ class _BoxWriter:
         shown = columns[:MAX_COLUMNS]
         hidden = len(columns) - len(shown)
         # The map may lack a migration or have a subclass's columns, so the others are not counted.
-        details = [f"and {count(hidden, 'more changed column')}"] if hidden else [] if columns else ["table"]
-        return FlowBox(table.id, table.name, place, table.change, details=details, columns=shown)
+        rows = [*shown, [Span(f"and {count(hidden, 'more changed column')}")]] if hidden else shown
+        noun = "changed column" if table.change is Mark.CHANGED else "column"
+        kind = f"table, {noun}{'s' * (len(columns) > 1)}:" if columns else "table"
+        return FlowBox(table.id, table.name, place, table.change, details=[kind], columns=rows)
 
     def _changed_columns(self, table: Node) -> Iterator[Line]:
         for contract in self._review.contracts:

@@ -27,13 +27,21 @@ class FlowBox:
     mark: Mark = Mark.UNCHANGED
     lane: Lane = Lane.CODE
     entry: str = ""
-    """A line over the label: the route or command, or the other repository."""
+    """The route or command, or the other repository."""
+    members: Sequence[Line] = ()
+    """A row for some of the symbols or files that a folded box stands for, and one for the others."""
+    has_heading: bool = True
+    """False if the members are no one type or file, so that only their rows are drawn, and the label is not."""
     details: Sequence[str] = ()
-    """Small text under the label: the file, and the size of the edit."""
+    """Small text at the bottom: a former name, the file or folder, and the size of the edit."""
     alarm: str = ""
     """What the code still uses, if it was left behind."""
     columns: Sequence[Line] | None = None
-    """Set for a table."""
+    """Set for a table: a row for some of its changed columns, and one that counts the others."""
+
+    @property
+    def rows(self) -> Sequence[Line]:
+        return self.columns or self.members
 
     @property
     def is_folded(self) -> bool:

@@ -1,5 +1,6 @@
 """Groups the changed symbols, as finely as still lets a few boxes show most of the change."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -21,6 +22,8 @@ MAX_BOXES_OF_SMALL_FILE = 2
 """New code of a file that has fewer lines and more symbols than these is one box."""
 MAX_JOINED_MEMBERS = 2
 """A changed type with no more changed members than this shares their box."""
+
+_PROSE = re.compile(r"(?i)\.(mdx?|rst|txt|adoc)$|(^|/)(changelog|changes|news|license|readme)$")
 
 
 class GroupKind(Enum):
@@ -56,6 +59,11 @@ class NodeGroup:
         """Whether its box is named after a file or files."""
         is_file_node = self.kind is GroupKind.SYMBOL and self.members[0].kind is NodeKind.FILE
         return is_file_node or self.kind in (GroupKind.FILE, GroupKind.FOLDER)
+
+    @property
+    def is_one_thing(self) -> bool:
+        """Whether it is a symbol, a type or a file, and so has a name of its own."""
+        return self.kind in (GroupKind.SYMBOL, GroupKind.TYPE, GroupKind.FILE)
 
 
 GroupKey = tuple[GroupKind, str, str]
@@ -99,7 +107,12 @@ def by_path(node: Node) -> GroupKey:
 
 
 def by_folder(node: Node) -> GroupKey:
-    return GroupKind.FOLDER, dirname(node.path), ""
+    """A folder's documentation is a group of its own."""
+    return GroupKind.FOLDER, dirname(node.path), "prose" if is_prose(node.path) else ""
+
+
+def is_prose(path: str) -> bool:
+    return bool(_PROSE.search(path))
 
 
 def _group(kind: GroupKind, name: str, members: Sequence[Node]) -> NodeGroup:

@@ -54,7 +54,7 @@ def _flow_lines(flow: Flow) -> Iterator[str]:
 
 
 def _box(box: FlowBox) -> str:
-    parts = [code(box.entry) if box.entry else "", code(f"{SIGNS[box.mark]} {box.label}".lstrip())]
+    parts = [code(box.entry) if box.entry else "", code(f"{SIGNS[box.mark] * box.has_heading} {box.label}".lstrip())]
     if isinstance(box.target, PlaceList):
         parts.append(f"with {_members(box.target)}")
     else:

@@ -4,13 +4,9 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from reviewd.pages.diagrams.graph import lines
-from reviewd.records.changemap import ChangeMap, Edge, Mark, Node, NodeKind
+from reviewd.records.changemap import ChangeMap, Edge, Mark, Node
 from reviewd.records.contract import ContractChange, ContractKind
 from reviewd.records.review import Review
-
-MIN_KEPT_LINES = 2
-KEPT_PER_EDITED_LINE = 5
-MANY_KEPT_LINES = 10
 
 _CHANGED_API = (ContractKind.API, ContractChange.CHANGED)
 
@@ -24,7 +20,7 @@ def with_renames(review: Review) -> ChangeMap:
         node.id: new_id for node in removed if (new_id := public.get((new_paths.get(node.path, node.path), node.name)))
     }
     # The old node of a symbol that has left code behind is what that code's arrow leads to.
-    kept = {*new_ids, *(use.owner_node for use in review.left_behind)}
+    kept = {use.owner_node for use in review.left_behind}
     old_nodes = {new.id: old for old, new in _with_same_body(review.map.nodes, new_paths) if old.id not in kept}
     dropped = {old.id: new_id for new_id, old in old_nodes.items()}
     # A public symbol that is edited much on its way to another file is added on the map, but its contract is changed.
@@ -36,7 +32,7 @@ def with_renames(review: Review) -> ChangeMap:
         old = old_nodes.get(node.id)
         if not old and node.id in existing and node.change is Mark.ADDED:
             return node.but(change=Mark.CHANGED)
-        mark = Mark.CHANGED if lines(node) else Mark.UNCHANGED
+        mark = Mark.CHANGED if lines(node, old or node) else Mark.UNCHANGED
         if not old:
             return node
         return node.but(change=mark, old_id=old.id, old_lines=(old.line, old.end_line), removed=old.removed)
@@ -46,31 +42,17 @@ def with_renames(review: Review) -> ChangeMap:
 
 
 def _with_same_body(nodes: Sequence[Node], new_paths: Mapping[str, str]) -> list[tuple[Node, Node]]:
-    """Returns each removed and added symbol of one file in which the diff leaves the same lines, and most of them."""
-    by_file = defaultdict(list)
+    """Returns each removed symbol with its successor, or with its unedited namesake in an owner that is renamed."""
+    added = {node.id: node for node in nodes if node.change is Mark.ADDED}
+    renamed = [(node, added[node.successor]) for node in nodes if node.successor in added]
+    taken = {node.id for pair in renamed for node in pair}
+    alike = defaultdict(list)
     for node in nodes:
-        if node.change in (Mark.ADDED, Mark.REMOVED) and node.kind in (NodeKind.FUNCTION, NodeKind.TYPE):
-            by_file[new_paths.get(node.path, node.path), node.change].append(node)
-    alike: dict[tuple[str, str, int], list[Node]] = defaultdict(list)
-    for (path, _), symbols in by_file.items():
-        owners = {node.name.rpartition(".")[0] for node in symbols if node.kind is NodeKind.FUNCTION}
-        for node in symbols:
-            kept_lines = node.end_line - node.line + 1 - lines(node)
-            # The lines of a member are not counted as its owner's, so they would seem to be kept.
-            if lines(node) and kept_lines >= _needed_lines(node) and node.name not in owners:
-                alike[path, node.kind, kept_lines].append(node)
-            elif not lines(node):  # Only its owner is renamed.
-                alike[path, node.name.rpartition(".")[2], kept_lines].append(node)
+        if node.change in (Mark.ADDED, Mark.REMOVED) and not lines(node) and node.id not in taken:
+            path = new_paths.get(node.path, node.path)
+            alike[path, node.name.rpartition(".")[2], node.end_line - node.line].append(node)
     pairs = (sorted(same, key=lambda node: node.change is Mark.ADDED) for same in alike.values() if len(same) == 2)
-    return [(old, new) for old, new in pairs if old.change is not new.change]
-
-
-def _needed_lines(node: Node) -> int:
-    """Two short functions of one shape share half their lines, so each edit besides the name needs several kept.
-
-    Long ones do not share two thirds by chance.
-    """
-    return min(MIN_KEPT_LINES + KEPT_PER_EDITED_LINE * (lines(node) - 1), MANY_KEPT_LINES + 2 * lines(node))
+    return renamed + [(old, new) for old, new in pairs if old.change is not new.change]
 
 
 def _with_old_calls(edges: Sequence[Edge], new_ids: Mapping[str, str]) -> list[Edge]:

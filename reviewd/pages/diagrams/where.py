@@ -9,7 +9,7 @@ from reviewd.pages.diagrams.arrows import ArrowSelection
 from reviewd.pages.diagrams.box_names import BoxNames
 from reviewd.pages.diagrams.boxes import make_boxes
 from reviewd.pages.diagrams.flow import Flow, FlowBox
-from reviewd.pages.diagrams.graph import MapGraph, is_test, lines, shown_entry
+from reviewd.pages.diagrams.graph import MapGraph, is_test, lines
 from reviewd.pages.diagrams.groups import NodeGroup
 from reviewd.pages.diagrams.lanes import split_into_flows
 from reviewd.pages.diagrams.leftovers import (
@@ -22,20 +22,14 @@ from reviewd.pages.diagrams.leftovers import (
 from reviewd.pages.diagrams.missing_arrows import calls_with, missing_arrows, missing_callers
 from reviewd.pages.diagrams.moves import describe_repeats
 from reviewd.pages.diagrams.picture import Diagram
-from reviewd.pages.diagrams.places import CodePlace, ListedPlace, PlaceList, list_node, list_nodes, place_of
+from reviewd.pages.diagrams.places import CodePlace, PlaceList
 from reviewd.pages.diagrams.remainders import remainder_nodes
 from reviewd.pages.diagrams.renames import with_renames
 from reviewd.pages.diagrams.selection import BoxSelection
 from reviewd.pages.diagrams.services import with_services
-from reviewd.pages.diagrams.where_text import (
-    caption_of_boxes,
-    caption_without_code,
-    describe_files,
-    is_aside,
-    untested_notes,
-)
-from reviewd.pages.words import count
-from reviewd.records.changemap import ChangeMap, Coverage, EdgeKind, Mark, Node, NodeKind
+from reviewd.pages.diagrams.undrawn import undrawn_lists
+from reviewd.pages.diagrams.where_text import caption_of_boxes, caption_without_code, describe_files, is_aside, untested_notes
+from reviewd.records.changemap import ChangeMap, Coverage, Mark, Node, NodeKind
 from reviewd.records.review import Review
 
 TITLE = "Where it sits"
@@ -109,7 +103,15 @@ def where_it_sits(review: Review) -> WhereDiagram:
         return WhereDiagram(TITLE, f"In {describe_files([*graph.touched, *cosmetic])}. {repeats}")
 
     is_partial = drawn_lines < MAJOR_SHARE * all_lines
-    caption = caption_of_boxes(graph, selection, flows, loose_boxes, names, is_partial=is_partial)
+    caption = caption_of_boxes(
+        graph,
+        selection,
+        flows,
+        loose_boxes,
+        names,
+        is_partial=is_partial,
+        is_mostly_cosmetic=lines(*cosmetic) > all_lines,
+    )
     warnings = missing_arrows(graph, review, names, loose) if len(flows) + len(loose_boxes) > 1 else ()
     is_lone_symbol = len(boxes) == 1 and not (boxes[0].is_folded or boxes[0].entry or boxes[0].alarm)
     return WhereDiagram(
@@ -123,7 +125,7 @@ def where_it_sits(review: Review) -> WhereDiagram:
         flows=flows,
         loose_boxes=[] if is_lone_symbol else loose_boxes,
         is_mostly_loose=_is_mostly_loose(in_flows, loose) and not any(box.alarm for box in boxes[: len(in_flows)]),
-        undrawn=[listed for listed in _undrawn(graph, selection, arrows, other_code, cosmetic) if listed.items],
+        undrawn=undrawn_lists(graph, review, selection, arrows, other_code, cosmetic),
     )
 
 
@@ -177,41 +179,3 @@ def _is_mostly_loose(in_flows: Sequence[NodeGroup], loose: Sequence[NodeGroup]) 
 
 def _flow_rank(flow: Flow, groups: dict[str, NodeGroup]) -> tuple[bool, int]:
     return any(box.alarm for box in flow.boxes), sum(lines(*groups[box.id].members) for box in flow.boxes)
-
-
-def _undrawn(
-    graph: MapGraph,
-    selection: BoxSelection,
-    arrows: ArrowSelection,
-    other_code: Sequence[Node],
-    cosmetic: Sequence[Node],
-) -> Iterator[PlaceList]:
-    yield list_nodes(count(len(other_code), "more edit"), other_code)
-    yield list_nodes(f"{count(len(cosmetic), 'edit')} (only comments, imports or formatting)", cosmetic)
-
-    items = tuple(ListedPlace(shown_entry(node), place_of(node)) for node in selection.undrawn_entry_points())
-    yield PlaceList(_at_least(len(items), "entry point"), items)
-
-    uses = selection.undrawn_uses()
-    are_calls = all(edge.kind is EdgeKind.CALL and graph.nodes[edge.target].kind is NodeKind.FUNCTION for edge in uses)
-    items = tuple(list_node(graph.nodes[edge.source], edge.line) for edge in uses)
-    yield PlaceList(_at_least(len(items), "caller" if are_calls else "use"), items)
-
-    tables = selection.undrawn_tables()
-    yield list_nodes(_at_least(len(tables), "table"), tables)
-
-    labels = {group.id: group.name for group in selection.groups}
-    items = tuple(
-        ListedPlace(f"{labels[arrow.source]} → {labels[arrow.target]}", arrow.place, arrow.mark)
-        for arrow in arrows.undrawn
-    )
-    yield PlaceList(_at_least(len(items), "arrow"), items)
-
-    tests = {node.path: node for node in graph.touched if is_test(node) and not graph.is_about_tests}
-    items = tuple(ListedPlace(path, CodePlace(path, 1, is_edit=True), Mark.CHANGED) for path in tests)
-    yield PlaceList(f"tests in {count(len(items), 'file')}", items)
-
-
-def _at_least(number: int, noun: str) -> str:
-    """The map has what was found, and the code may have more."""
-    return f"at least {count(number, f'more {noun}')}"

@@ -10,8 +10,8 @@ from reviewd.changemap.paths import is_product
 from reviewd.pages.diagrams.box_names import BoxNames
 from reviewd.pages.diagrams.boxes import IMPORTS
 from reviewd.pages.diagrams.flow import Flow, FlowBox, Lane
-from reviewd.pages.diagrams.graph import MAIN, PUBLIC_API, MapGraph, lines, shown_entry
-from reviewd.pages.diagrams.groups import GroupKind, NodeGroup
+from reviewd.pages.diagrams.graph import MAIN, PUBLIC_API, MapGraph, is_test, lines, shown_entry
+from reviewd.pages.diagrams.groups import NodeGroup, is_prose
 from reviewd.pages.diagrams.selection import BoxSelection
 from reviewd.pages.words import code, names, series
 from reviewd.records.changemap import Coverage, Mark, Node, NodeKind
@@ -23,8 +23,7 @@ MIN_UNTESTED_LINES = 3
 FLOW_BONUS = 3
 """In the caption, a box in a flow goes before one that stands apart, unless that has this many times its lines."""
 
-_WHOLES = (GroupKind.TYPE, GroupKind.FILE)
-_PROSE = re.compile(r"(?i)\.(mdx?|rst|txt|adoc)$|(^|/)(changelog|changes|news|license)$")
+_DATA = re.compile(r"\.(json|lock|sum|snap|svg|csv|po|map)$|\.(dist|bundle|min)\.\w+$")
 
 
 def untested_notes(
@@ -47,7 +46,8 @@ def parse_notes(review: Review) -> Iterator[str]:
 
 
 def _is_named_in(box: FlowBox, node: Node) -> bool:
-    words = re.split(r"[\s,.]+", " ".join([box.label, *box.details]))
+    texts = [box.label * box.has_heading, *(span.text for row in box.members for span in row)]
+    words = re.split(r"[\s,.()]+", " ".join(texts))
     return node.name.rpartition(".")[2] in words
 
 
@@ -91,6 +91,7 @@ def caption_of_boxes(
     box_names: BoxNames,
     *,
     is_partial: bool,
+    is_mostly_cosmetic: bool,
 ) -> str:
     """Returns a caption that names nothing but boxes of the picture."""
     groups = {group.id: group for group in box_names.groups}
@@ -101,8 +102,10 @@ def caption_of_boxes(
         return f"The change is to tests, in {_largest(box_names, [groups[box.id] for box in changed])}."
     tables = [box.label for box in changed if box.columns is not None]
     main_code = _largest(box_names, [groups[box.id] for box in changed if box.columns is None])
-    subjects = [main_code, f"the table{'s' * (len(tables) > 1)} {names(tables)}" if tables else ""]
+    subjects = [main_code, _describe_tables(graph, tables)]
     opening = "Part of the change is" if is_partial else "The change is"
+    if is_mostly_cosmetic:
+        opening = f"{_mostly_cosmetic(graph)} The rest may be too, and includes edits"
     # One name alone may be `Migration` or `Page`, which says nothing without its file.
     nodes = [node for box in changed for node in groups[box.id].members]
     is_one_name = len({node.name for node in nodes}) == 1 and not flows and not tables
@@ -122,14 +125,30 @@ def caption_of_boxes(
     return " ".join(filter(None, sentences))
 
 
-def is_aside(node: Node) -> bool:
-    """Whether a node is prose, a fixture, an example or a tool."""
-    return bool(_PROSE.search(node.path)) or not is_product(node.path)
+def _mostly_cosmetic(graph: MapGraph) -> str:
+    scope = " outside tests" if any(map(is_test, graph.touched)) else ""
+    return f"Most of the change{scope} is only to comments, imports or formatting."
+
+
+def _describe_tables(graph: MapGraph, drawn: Sequence[str]) -> str:
+    if not drawn:
+        return ""
+    if any(node.kind is NodeKind.TABLE and node.name not in drawn for node in graph.touched):
+        return f"tables such as {names(drawn[:MAX_CAPTION_NAMES])}"
+    return f"the table{'s' * (len(drawn) > 1)} {names(drawn)}"
 
 
 def _caption_rank(group: NodeGroup, *, is_loose: bool) -> tuple[bool, int]:
-    """Prose, fixtures, examples and tools come last."""
-    return all(map(is_aside, group.members)), -lines(*group.members) * (1 if is_loose else FLOW_BONUS)
+    return _is_aside(group), -lines(*group.members) * (1 if is_loose else FLOW_BONUS)
+
+
+def is_aside(node: Node) -> bool:
+    """Whether a node is prose, data, a bundle, a fixture, an example or a tool."""
+    return is_prose(node.path) or bool(_DATA.search(node.path)) or not is_product(node.path)
+
+
+def _is_aside(group: NodeGroup) -> bool:
+    return all(map(is_aside, group.members))
 
 
 def _describe_callers(graph: MapGraph, nodes: Sequence[Node]) -> str:
@@ -141,8 +160,9 @@ def _describe_callers(graph: MapGraph, nodes: Sequence[Node]) -> str:
 
 
 def _largest(box_names: BoxNames, groups: Sequence[NodeGroup]) -> str:
-    leads = list(dict.fromkeys(map(box_names.lead, groups)))
-    is_all = len(leads) == len(groups) and all(len(group.members) == 1 or group.kind in _WHOLES for group in groups)
+    """Names the first groups, and none that is aside if another is not."""
+    leads = list(dict.fromkeys(map(box_names.lead, [group for group in groups if not _is_aside(group)] or groups)))
+    is_all = len(leads) == len(groups) and all(group.is_one_thing for group in groups)
     if is_all and len(leads) <= MAX_CAPTION_NAMES:
         return names(leads)
     return f"{', '.join(map(code, leads[:MAX_CAPTION_NAMES]))} and more"
