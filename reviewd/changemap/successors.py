@@ -11,13 +11,15 @@ from reviewd.records.changemap import Mark
 from reviewd.records.diff import FileDiff, Side
 
 MIN_SHARED_LINES = 2
+MANY_SHARED_LINES = 5
+"""So many need be only a third of a symbol's lines. Fewer must be half of them."""
 
 _FILLER = re.compile(rb"\W*(end|else|try|pass|return( nil| err| nil, err)?|if err != nil|@\w+)?\W*")
 """A line that unrelated symbols have in common."""
 
 
 def find_successors(edits: Sequence[SymbolEdit]) -> dict[str, str]:
-    """Returns the id of the added symbol that each removed one has become, if they share most lines of either."""
+    """Returns the id of the added symbol that each removed one has become, if they share enough lines."""
     by_file = defaultdict(list)
     for edit in edits:
         if edit.mark in (Mark.ADDED, Mark.REMOVED) and edit.definition.symbol.name:
@@ -42,9 +44,12 @@ def _pairs(edits: Sequence[SymbolEdit]) -> Iterator[tuple[int, str, str]]:
         kept = {new_numbers[number] for number in old_lines if number in new_numbers}
         for new, new_lines in added if len(kept) >= MIN_SHARED_LINES else ():
             shared = len(kept & new_lines)
-            is_most = shared >= MIN_SHARED_LINES and 2 * shared >= min(len(old_lines), len(new_lines))
-            if is_most and old.symbol.kind is new.symbol.kind:
+            if _is_enough(shared, min(len(old_lines), len(new_lines))) and old.symbol.kind is new.symbol.kind:
                 yield shared, old.id, new.id
+
+
+def _is_enough(shared: int, length: int) -> bool:
+    return shared >= MIN_SHARED_LINES and shared * (3 if shared >= MANY_SHARED_LINES else 2) >= length
 
 
 def _telling_lines(definition: Definition) -> set[int]:

@@ -267,7 +267,7 @@ def test_a_new_member_is_listed_once():
 
 
 def test_a_renamed_function_is_one_edit():
-    old, new = node("-total", end_line=20), node("+sum_prices", end_line=20, added=1)
+    old, new = node("-total", end_line=20, successor="sum_prices"), node("+sum_prices", end_line=20, added=1)
     assert [(edit.name, edit.change) for edit in compare([old, new]).edits] == [("sum_prices", "changed")]
 
 

@@ -214,7 +214,7 @@ def test_drawn_callers_are_not_said_to_be_all_unless_that_is_certain():
 def test_a_caller_that_nothing_calls_gives_way_to_one_that_is_called():
     diagram = draw(["shim", "notify", "signup", "~send"], ["shim>send", "notify>send", "signup>notify"])
     assert set(boxes(diagram)) == {"notify", "send"}
-    assert undrawn(diagram)["at least 1 more caller"] == ["shim"]
+    assert undrawn(diagram)["at least 1 more caller of the changed code"] == ["shim"]
 
 
 def test_main_gives_way_to_a_route():

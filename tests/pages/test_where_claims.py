@@ -118,20 +118,33 @@ def test_a_function_that_is_renamed_and_edited_in_place_is_one_box(review):
     assert drawn["deactivate"] == (Mark.CHANGED, ["was delete", "in app.py"])
 
 
+def test_a_function_that_is_split_off_another_has_no_size(review):
+    before = {"app.py": steps("save", 1, 2, 3, 4, 5)}
+    diagram = where_it_sits(review(before, {"app.py": steps("save", 1) + steps("store", 2, 3, 4, 5)}))
+    assert loose(diagram)["store"] == (Mark.ADDED, ["in app.py", "mostly existing lines"])
+
+
 def test_functions_that_share_a_line_by_chance_are_not_paired_and_have_no_size(review):
     diagram = where_it_sits(review({"app.py": steps("old", 1, 2, 3)}, {"app.py": steps("new", 4, 5, 3)}))
     assert loose(diagram) == {"old": (Mark.REMOVED, ["in app.py"]), "new": (Mark.ADDED, ["in app.py"])}
 
 
-@pytest.mark.parametrize("stays", ["  private String name;\n", "  String name(int n) {\n    return null;\n  }\n"])
-@pytest.mark.parametrize(("step", "mark"), [(1, Mark.ADDED), (-1, Mark.REMOVED)])
-def test_a_method_comes_or_goes_whole_beside_a_namesake(review, stays, step, mark):
+def beside(namesake):
+    """Returns a change that adds the method `Env.name`, and edits another file."""
     method = "  public String name() {\n    return label; }\n"
-    versions = [
-        {"Env.java": f"class Env {{\n{stays}{text}}}\n", "b.py": steps("other", len(text))} for text in ("", method)
-    ]
-    drawn = loose(where_it_sits(review(*versions[::step])))
-    assert drawn["Env.name"] == (mark, ["another of this name stays", "in Env.java"])
+    return [{"Env.java": f"class Env {{\n{namesake}{text}}}\n", "b.py": steps("f", len(text))} for text in ("", method)]
+
+
+@pytest.mark.parametrize(("step", "mark"), [(1, Mark.ADDED), (-1, Mark.REMOVED)])
+def test_an_overload_comes_or_goes_whole(review, step, mark):
+    diagram = where_it_sits(review(*beside("  String name(int n) {\n    return null;\n  }\n")[::step]))
+    assert loose(diagram)["Env.name"] == (mark, ["another of this name stays", "in Env.java"])
+
+
+@pytest.mark.parametrize(("step", "sign"), [(1, "+"), (-1, "−")])
+def test_a_method_comes_or_goes_whole_beside_a_field_of_its_name(review, step, sign):
+    diagram = where_it_sits(review(*beside("  private String name;\n")[::step]))
+    assert [rows(box) for box in diagram.loose_boxes if box.label == "Env"] == [[f"{sign} name() (one definition)"]]
 
 
 def test_a_name_that_is_now_imported_is_not_removed(review):

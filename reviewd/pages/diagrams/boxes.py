@@ -144,7 +144,7 @@ class _BoxWriter:
         return [self._files[path] for path in paths if path in self._files]
 
     def _size(self, group: NodeGroup) -> str:
-        """Returns the edited lines of whole files or of one whole function. Any other box has no size."""
+        """Returns the edited lines of whole files or of one whole function. No other box has a size."""
         if group.is_files:
             files = [] if self._is_part_of_files(group) else self._files_of(group)
             total = size(sum(file.added for file in files), sum(file.removed for file in files))
@@ -154,9 +154,12 @@ class _BoxWriter:
             return ""
         if self._edited_symbols(node.path, f"{node.name}."):
             return ""
-        # The diff may match lines of a function that comes or goes with those of another one.
-        is_exact = node.change is Mark.CHANGED or lines(node) == node.end_line - node.line + 1
-        return size(node.added, node.removed) if is_exact and not node.old_id else ""
+        length = node.end_line - node.line + 1
+        if node.change in (Mark.CHANGED, Mark.UNCHANGED) or lines(node) == length:
+            return size(node.added, node.removed)
+        # The diff has matched lines of a function that comes or goes with those of another one.
+        is_split_off = node.change is Mark.ADDED and 2 * lines(node) < length
+        return "mostly existing lines" if is_split_off else ""
 
     def _is_part_of_files(self, group: NodeGroup) -> bool:
         """Whether the files of a box have edits that it does not stand for."""

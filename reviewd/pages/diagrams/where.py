@@ -28,7 +28,13 @@ from reviewd.pages.diagrams.renames import with_renames
 from reviewd.pages.diagrams.selection import BoxSelection
 from reviewd.pages.diagrams.services import with_services
 from reviewd.pages.diagrams.undrawn import undrawn_lists
-from reviewd.pages.diagrams.where_text import caption_of_boxes, caption_without_code, describe_files, is_aside, untested_notes
+from reviewd.pages.diagrams.where_text import (
+    caption_of_boxes,
+    caption_without_code,
+    describe_files,
+    is_aside,
+    untested_notes,
+)
 from reviewd.records.changemap import ChangeMap, Coverage, Mark, Node, NodeKind
 from reviewd.records.review import Review
 
