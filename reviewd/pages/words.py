@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 
 _LONGEST_WHOLE_WORD = 20
+_LONGEST_PATH_PART = 30
+_PATH_JOINT = r"(?<=\w/)(?=\w)|(?<=\w\.)(?=[^\W\d])(?![a-z]+$)"
 
 WORD_JOINT = r"(?<=[^\W_][_./-])(?=[^\W_])|(?<=[a-z]{2})(?=[A-Z])"
 """Matches between two words of a name."""
@@ -44,11 +46,12 @@ def name_parts(name: str) -> list[str]:
 
 
 def path_parts(text: str) -> list[str]:
-    """Splits a text with a long word after its slashes and dots. A leading sign is tied to what follows."""
+    """Splits a text with a long word after its slashes and dots. A sign and a suffix stay with the name."""
     if all(len(word) <= _LONGEST_WHOLE_WORD for word in text.split()):
         return [text]
     joined = re.sub(r"^([+−~]) ", "\\1\N{NO-BREAK SPACE}", text)
-    return re.split(r"(?<=\w[/.])(?=[^\W\d])", joined)
+    parts = re.split(_PATH_JOINT, joined)
+    return [piece for part in parts for piece in (name_parts(part) if len(part) > _LONGEST_PATH_PART else [part])]
 
 
 def series(parts: Iterable[str]) -> str:

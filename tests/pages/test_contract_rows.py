@@ -3,6 +3,7 @@
 import pytest
 
 from reviewd.pages.diagrams.contracts import has_only_packages
+from reviewd.pages.words import path_parts
 from reviewd.records.contract import JobAccess
 from tests.pages.samples import contract, file_node, node, review_of
 from tests.pages.test_before_after import compare, rows
@@ -92,3 +93,9 @@ def test_a_manifest_is_explained_only_if_each_line_has_a_row(added, removed, is_
     manifest = file_node("~Pipfile").but(added=added, removed=removed)
     review = review_of([manifest], contracts=[contract("package", "a", "changed", path="Pipfile")])
     assert has_only_packages(manifest, review) is is_explained
+
+
+def test_a_long_name_breaks_between_its_parts_and_keeps_its_sign_and_suffix():
+    assert path_parts("+ src/Shop.Web/Shop.Web.csproj") == ["+\xa0src/", "Shop.", "Web/", "Shop.", "Web.csproj"]
+    assert path_parts("20190601014740_UpdatingDataTypes.cs")[:3] == ["20190601014740_", "Updating", "Data"]
+    assert path_parts("+ a/b.py") == ["+ a/b.py"]

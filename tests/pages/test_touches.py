@@ -2,8 +2,8 @@ from itertools import permutations
 
 import pytest
 
-from reviewd.pages.diagrams.touches import what_it_touches
-from reviewd.pages.system_map import draw_map
+from reviewd.pages.diagrams.touches import TouchesDiagram, what_it_touches
+from reviewd.pages.system_map import MapArrow, Tone, draw_map
 from reviewd.records.changemap import ChangeMap, Edge, PartlyRead
 from reviewd.records.contract import LeftBehind
 from reviewd.records.system import MapCell, MapGroup, SystemMap
@@ -182,3 +182,15 @@ def test_gaps_that_would_fill_a_row_are_closed():
     sparse = sparse.but(cells=[sparse.cells[0], sparse.cells[1].but(index=13)])
     [[drawn]] = what_it_touches(change(["~a"]).but(system=SystemMap(groups=[sparse]))).map.rows
     assert [[shown.column for shown in row] for row in drawn.rows] == [[1, 2]]
+
+
+def test_a_gap_and_a_request_are_explained():
+    def legend(indexes, tone):
+        cells = [MapCell(name=f"c{index}", label="c", index=index) for index in indexes]
+        group = MapGroup(label="All", row=0, column=0, width=5, cells=cells)
+        drawn = draw_map([group], {}, [MapArrow("c0", "c1", tone, "")], 20)
+        return " ".join(TouchesDiagram("", "", map=drawn).legend())
+
+    assert legend([0, 1], Tone.ADDED) == ""
+    assert "HTTP request" in legend([0, 1], Tone.HTTP)
+    assert "empty outline" in legend([0, 1, 3], Tone.ADDED)

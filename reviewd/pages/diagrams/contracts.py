@@ -43,7 +43,7 @@ READINGS = {ContractChange.ADDED: "now read", ContractChange.REMOVED: "no longer
 """All that is known of a setting is whether the code reads it. It may have been set or documented before."""
 
 _GROUP_NOTES = {ContractKind.API: "This list may omit exported names that nothing in the repository uses."}
-_LONGEST_PATH = 40
+_LONGEST_PATH = 30
 
 _SCRIPT = re.compile(r"\.([cm]?[jt]sx?|vue|svelte)$")
 _PARAMETER = re.compile(r"\{[^}]*\}")

@@ -55,6 +55,14 @@ class TouchesDiagram(Diagram):
     def is_one_line(self) -> bool:
         return self.map is None
 
+    def legend(self) -> Iterator[str]:
+        """Explains the marks on the map that the caption does not."""
+        if self.map and any(arrow.tone is Tone.HTTP for arrow in self.map.arrows):
+            yield "A blue dashed arrow is an HTTP request."
+        groups = [drawn for row in self.map.rows for drawn in row if drawn.is_open] if self.map else []
+        if any(drawn.gaps(cells) for drawn in groups for cells in drawn.rows):
+            yield "An empty outline keeps the place of a component that other commits have."
+
     def targets(self) -> Iterator[CodePlace | PlaceList]:
         yield from (found.place for found in self.folder_imports)
         if self.map:
@@ -96,7 +104,7 @@ def what_it_touches(change_map: ChangeMap, left_behind: Sequence[LeftBehind] = (
     return TouchesDiagram(
         TITLE,
         _caption(change_map, touched, len(known), [node.component for _, node in stale], folder_imports),
-        notes=[*_legend(arrows), *_notes(change_map, not_drawn, len(ties))],
+        notes=list(_notes(change_map, not_drawn, len(ties))),
         map=shortened(draw_map(list(map(without_gaps, groups)), highlights, arrows, OPEN_UP_TO)),
         folder_imports=folder_imports[:MAX_FOLDER_IMPORTS],
     )
@@ -298,12 +306,6 @@ def _dependency_clauses(pairs: Sequence[tuple[str, str]], mark: Mark, between: s
         number = f"{len(pairs):,}" if is_certain else f"at least {len(pairs):,}"
         return [f"{number} dependencies between {between} are {'new' if mark is Mark.ADDED else 'removed'}"]
     return [f"{code(source)} {_VERBS[mark]} {names(imported, 2)}" for source, imported in targets.items()]
-
-
-def _legend(arrows: Sequence[MapArrow]) -> Iterator[str]:
-    """The caption explains the arrows of imports, and nothing else explains this one."""
-    if any(arrow.tone is Tone.HTTP for arrow in arrows):
-        yield "A blue dashed arrow is an HTTP request."
 
 
 def _notes(change_map: ChangeMap, news_left_out: int, ties_left_out: int) -> Iterator[str]:
