@@ -8,7 +8,7 @@ from reviewd.contracts import ContractIndex, map_with_contracts
 from reviewd.pages.diagrams.where import where_it_sits
 from reviewd.records.changemap import EdgeKind, Mark, NodeKind
 from reviewd.records.review import FileSummary
-from tests.pages.samples import a_review, edge, node, review_of
+from tests.pages.samples import a_review, call_order, edge, node, review_of
 from tests.pages.test_where import MORE_CALLERS, arrows, boxes, draw, long_function, undrawn
 from tests.pages.test_where_claims import folders
 
@@ -244,3 +244,31 @@ def test_a_rewritten_migration_has_a_box_beside_its_table(diagram_of):
     source = "class Users < ActiveRecord::Migration[7.0]\n  def change\n    add_column :users, :admin, {}\n  end\nend\n"
     diagram = diagram_of({path: source.format(":boolean")}, {path: source.format(":integer")})
     assert {"users", "Users.change"} <= {box.label for box in diagram.loose_boxes}
+
+
+def test_an_edit_anywhere_in_an_sql_string_draws_its_table(diagram_of):
+    store = 'def load():\n    run("""SELECT\n        {},\n        1\n    FROM orders""")\n'
+    diagram = diagram_of(TABLES | {"store.py": store.format("id")}, {"store.py": store.format("total")})
+    assert set(said(diagram)) == {"load>orders"}
+
+
+@pytest.mark.parametrize(("meets_edit", "drawn"), [(True, True), (False, False)])
+def test_an_old_route_leads_to_a_changed_table_only_through_the_changed_column(meets_edit, drawn):
+    nodes = [route("show"), "~check", "load", node("~orders", kind=NodeKind.TABLE)]
+    query = edge("load>orders", kind=EdgeKind.DATA, meets_edit=meets_edit)
+    assert ("show>orders" in arrows(draw(nodes, ["show>check", "show>load", query]))) is drawn
+
+
+def test_the_builder_of_the_router_gets_no_box():
+    assert "build" not in boxes(draw([route("~show"), "build", "~load"], ["build>show", "show>load"]))
+
+
+def test_a_package_that_only_declares_things_is_no_service():
+    assert not draw(["~define"], orders=[call_order("define", after="pgTable@drizzle-orm/pg-core")]).flows
+
+
+@pytest.mark.parametrize(("old", "mark"), [("self.cache.get", Mark.UNCHANGED), ("print", Mark.ADDED)])
+def test_a_service_is_not_new_if_an_unknown_object_may_have_been_its_client(old, mark):
+    order = call_order("load", after="Redis@redis")
+    order = order.but(before=[order.after[0].but(name=old, package=None, target=None)])
+    assert said(draw(["~load"], orders=[order]))["load>Redis"][0] is mark

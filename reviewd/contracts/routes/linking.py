@@ -1,5 +1,6 @@
 """Adds routes to the map of a change: whole routes as entry points, and `http` edges from clients to handlers."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -8,6 +9,7 @@ from typing import NamedTuple
 from reviewd.changemap.graphs import Graph
 from reviewd.changemap.index import edge_of
 from reviewd.changemap.links import Link
+from reviewd.changemap.old_text import had_text
 from reviewd.changemap.values import Definition
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.routes.changes import changed_routes
@@ -79,9 +81,11 @@ class _RouteLinker:
         before, after = self._http_edges(Side.OLD, old_paths), self._http_edges(Side.NEW, paths)
 
         old_requests = {(edge.source, edge.label) for _, _, edge in before.values()}
+        old_senders = {source for source, _ in old_requests}
         for key, (source, target, edge) in after.items():
             # Unchanged code is in it too if it names another route than before, as after an edit to a table of URLs.
             is_new = key not in before and (edge.source, edge.label) not in old_requests
+            is_new = is_new and (edge.source in old_senders or not self._had_path(edge))
             if is_new or (source in ways and source.symbol.kind is NodeKind.FUNCTION):
                 for link in ways.get(source, ()):
                     self._add_edge(link.source, link.target, edge_of(link, Mark.UNCHANGED))
@@ -89,6 +93,11 @@ class _RouteLinker:
         for key, (source, target, edge) in before.items():
             if key not in after:
                 self._add_edge(source, target, edge.but(change=Mark.REMOVED))
+
+    def _had_path(self, request: Edge) -> bool:
+        """Whether the client's old text has the route's last word, in a URL that may just not have been understood."""
+        words = re.findall(r"/([\w-]+)", request.label or "")[-1:]
+        return had_text(self._code.edit_with_id(request.source), [f"(?<=/){word}" for word in words])
 
     def _link_clients_of(self, routes: Sequence[WholeRoute]) -> None:
         """Adds the clients, anywhere in the repository, of the routes that lead to the change."""

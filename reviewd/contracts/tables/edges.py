@@ -26,7 +26,7 @@ MAX_CALLEES = 40
 MAX_USER_FILES = 20
 """How many files are searched for the users of a changed table that no function on the map queries."""
 MAX_SEARCHED_TABLES = 50
-QUERY_LINES = 3
+LINES_AFTER_QUERY = 2
 
 _TOO_MANY_TABLES = f"Unchanged code was searched for queries of only {MAX_SEARCHED_TABLES} of the changed tables."
 _RECORD_METHOD = r"(?:where|find_|create|build|save|update|destroy|delete|pluck|exists|includes|joins|order)"
@@ -37,6 +37,7 @@ class _TableUse(NamedTuple):
     node: Node
     table: Table
     line: int
+    extent: tuple[int, int] | None
 
     @property
     def key(self) -> tuple[str, str]:
@@ -95,10 +96,10 @@ class _TableLinker:
         return had_text(self._index.code.edit_with_id(use.node.id), patterns)
 
     def _is_edited(self, use: _TableUse) -> bool:
-        """Whether a line of the query is edited. Where it ends is not known, so the next few lines count too."""
+        """Whether a line of the query is edited. If its end is not known, the next few lines count too."""
         diff = self._index.workspace.file(use.node.path)
-        lines = range(use.line, min(use.line + QUERY_LINES, use.node.end_line + 1))
-        return diff is not None and not diff.changed(Side.NEW).isdisjoint(lines)
+        first, last = use.extent or (use.line, min(use.line + LINES_AFTER_QUERY, use.node.end_line))
+        return diff is not None and not diff.changed(Side.NEW).isdisjoint(range(first, last + 1))
 
     def _names_changed_column(self, use: _TableUse) -> bool:
         """`created_at` is found as `createdAt` and as `CreatedAt` too."""
@@ -130,7 +131,7 @@ class _TableLinker:
             for query in sorted(queries, key=lambda query: -query.line):
                 table = self._resolver.table(query, path, side)
                 if table and self._catalog.is_declared(table, side):
-                    yield _TableUse(self._index.code.node_at(path, query.line, side), table, query.line)
+                    yield _TableUse(self._index.code.node_at(path, query.line, side), table, query.line, query.extent)
 
     def _follow_callees(self) -> None:
         """Adds the call from a service that the change uses to the function that has the query."""

@@ -36,6 +36,8 @@ class TableQuery(NamedTuple):
     named_by: NamedBy
     name: str
     line: int
+    extent: tuple[int, int] | None = None
+    """The first and the last line of an SQL string."""
 
 
 _SQL_MARKER = r"SELECT\s|INSERT\s|UPDATE\s|DELETE\s|select\s[^;]{0,400}?\sfrom\s|insert into|delete from|update \S+ set"
@@ -111,9 +113,11 @@ def _in_sql(source: SourceText) -> Iterator[TableQuery]:
         statement = _SQL_STATEMENT.match(string.text)
         if statement and not statement[0].split()[-1].istitle():
             subqueries = _SQL_SUBQUERY.findall(string.text)
+            extent = string.line, string.line + string.text.count("\n")
             for match in _SQL_TABLE.finditer(string.text):
                 if match[1] not in subqueries:
-                    yield TableQuery(NamedBy.TABLE, match[1], string.line + string.text.count("\n", 0, match.end()))
+                    line = string.line + string.text.count("\n", 0, match.end())
+                    yield TableQuery(NamedBy.TABLE, match[1], line, extent)
 
 
 def _through_model_attribute(source: SourceText) -> Iterator[TableQuery]:

@@ -131,6 +131,8 @@ class ArrowSelection:
         if any(map(self._graph.is_mere_mention, path[1:])):
             return True
         source, target = self._graph.nodes[path[0].source], self._graph.nodes[path[-1].target]
+        if target.kind is NodeKind.TABLE and len(path) > 1 and not is_changed(source):
+            return target.change is Mark.CHANGED and not any(is_edited(edge) or is_cited(edge) for edge in path)
         is_plain = not any(is_cited(edge) or edge.kind in (EdgeKind.HTTP, EdgeKind.DATA) for edge in path)
         joins_edits = is_changed(source) and is_changed(target) and not is_way_in(source)
         return is_plain and joins_edits and len(steps(path)) > MAX_INCIDENTAL_STEPS

@@ -33,7 +33,7 @@ def is_helper(node: Node) -> bool:
 
 def is_detail(graph: MapGraph, node: Node) -> bool:
     """Whether a node is a local type, a component's new props, or a new constant that only changed code names."""
-    if node.kind is NodeKind.TYPE and (_is_new_props(node) or _is_local(graph, node)):
+    if _is_new_props(node) or (node.kind is NodeKind.TYPE and _is_local(graph, node)):
         return True
     is_constant = node.kind is NodeKind.VALUE and lines(node) <= MAX_CONSTANT_LINES
     if node.change is not Mark.ADDED or is_way_in(node) or not is_constant:
@@ -47,7 +47,9 @@ def is_detail(graph: MapGraph, node: Node) -> bool:
 
 
 def _is_new_props(node: Node) -> bool:
-    return node.change is Mark.ADDED and node.name.endswith("Props")
+    """Whether a node is a new type of props, or a member of one."""
+    owner, dot, _ = node.name.partition(".")
+    return node.change is Mark.ADDED and owner.endswith("Props") and (bool(dot) or node.kind is NodeKind.TYPE)
 
 
 def _is_local(graph: MapGraph, node: Node) -> bool:

@@ -280,6 +280,8 @@ class BoxSelection:
         """Takes users in related repositories, then the last step from the main entry point, then other callers."""
         graph = self._graph
         uses = self._outside_uses(self._drawn_subjects())
+        # What calls a route's handler is mostly the code that builds the router.
+        uses = [edge for edge in uses if not is_way_in(graph.nodes[edge.target]) or graph.nodes[edge.source].repo]
         callers = [graph.nodes[edge.source] for edge in sorted(uses, key=self._caller_rank)]
         self._take_nodes((node for node in callers if node.repo), 2)
         callers = [node for node in callers if _is_known_to_run(graph, node)] or callers

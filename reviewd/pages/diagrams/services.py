@@ -29,6 +29,10 @@ _CLIENT_PACKAGES = {
     "Mail server": r"smtp(lib)?|nodemailer|django\.core\.mail",
     "LDAP": r"ldap3?",
 }
+_NO_CLIENT = re.compile(
+    r"(?<![a-z])(dialects?|types?|errors?|exceptions?|bson|\w*sql\w*-core|pg-core|cdk|pulumi|icons?)(?![a-z])"
+)
+"""Packages that are named after a service, and only declare or describe things."""
 _PATTERNS = {name: re.compile(rf"(?<![a-z])({words})(?![a-z])") for name, words in _CLIENT_PACKAGES.items()}
 
 
@@ -39,12 +43,15 @@ def with_services(change_map: ChangeMap) -> ChangeMap:
     for order in change_map.call_orders:
         caller = nodes.get(order.node)
         called_before = set(map(_service_of, order.before))
+        # A method of an object whose type is not known may have been the client's.
+        is_doubtful = any("." in call.name and not call.target and not call.package for call in order.before)
         for call in order.after:
             if caller is None or not (service := _service_of(call)):
                 continue
             node = _service_node(service, call, caller.path)
             nodes.setdefault(node.id, node)
-            mark = Mark.UNCHANGED if service in called_before or call.is_named_on_both_sides else Mark.ADDED
+            is_old = is_doubtful or service in called_before or call.is_named_on_both_sides
+            mark = Mark.UNCHANGED if is_old else Mark.ADDED
             edge = Edge(
                 source=caller.id, target=node.id, kind=EdgeKind.CALL, change=mark, path=caller.path, line=call.line
             )
@@ -57,7 +64,9 @@ def is_service(node: Node) -> bool:
 
 
 def _service_of(call: CallSite) -> str | None:
-    return next((name for name, pattern in _PATTERNS.items() if pattern.search(call.package or "")), None)
+    if not call.package or _NO_CLIENT.search(call.package):
+        return None
+    return next((name for name, pattern in _PATTERNS.items() if pattern.search(call.package)), None)
 
 
 def _service_node(service: str, call: CallSite, path: str) -> Node:

@@ -115,3 +115,9 @@ def test_a_call_with_an_unknown_base_gets_no_edge_if_two_routes_fit(linked):
     views = "".join(f"@app.get('{url}')\ndef view{n}(): pass\n" for n, url in enumerate(("/tags", "/api/tags")))
     server = {"app.py": f"from flask import Flask\napp = Flask(1)\n{views}"}
     assert steps(linked(server, {"a.js": "function f(base) { fetch(`${base}tags/`) }\n"}), "http") == set()
+
+
+def test_a_request_is_not_new_if_its_old_url_was_only_not_understood(linked):
+    before = SERVER | {"a.js": "function f(kind) { fetch(`/api/${kind}/latest`) }\n"}
+    found = linked(before, {"a.js": "function f(kind) { fetch('/api/orders/latest') }\n"})
+    assert steps(found, "http") == {("f", "latest", "unchanged")}
