@@ -5,6 +5,7 @@ from reviewd.pages.diagrams.groups import by_folder, group_by
 from reviewd.pages.diagrams.remainders import remainder_nodes
 from reviewd.pages.diagrams.where import where_it_sits
 from reviewd.records.changemap import EdgeKind, Mark, NodeKind
+from reviewd.records.contract import Column
 from reviewd.records.review import FileSummary
 from tests.pages.samples import contracts_review, edge, file_node, node, review_of
 from tests.pages.test_where import MORE_CALLERS, boxes, draw, rows, undrawn
@@ -120,7 +121,7 @@ def test_a_types_members_do_not_seem_complete_without_those_that_are_only_format
 
 def test_a_part_of_a_file_has_no_heading_whose_sign_could_be_taken_for_a_members():
     helpers = [node("+click", added=40), *(node(f"~step{n}", added=30 - n) for n in range(20))]
-    box = all_boxes([node("~show", entry="GET /a"), *helpers], ["show>step5"])["click and 20 more"]
+    box = all_boxes([node("~show", entry="GET /a"), *helpers], ["show>step5"])["step5 and 20 more"]
     assert drawn_text(box) == ["~ step5", "+ click", "and more", "in core.py"]
 
 
@@ -143,3 +144,20 @@ def test_a_renamed_test_file_is_counted_once():
 def test_a_caption_does_not_list_some_tables_as_all():
     tables = [node(f"+t{n}", "app/models.py", kind=NodeKind.TABLE) for n in range(9)]
     assert draw(["~pay", *tables]).caption.endswith("to tables such as `t0`, `t1` and `t2`.")
+
+
+def test_the_caption_names_a_stacked_box_by_its_first_row():
+    nodes = [node(f"~{name}{n}", f"{name}/m{n}.py", added=20 - n) for name in ("api", "store") for n in range(12)]
+    assert draw(nodes, ["api9>store8"]).caption == "The change is to `api/m9.py`, `store/m8.py` and more."
+
+
+def test_some_methods_of_a_type_name_it_once():
+    methods = [node(f"~View.step{n}", added=30 - n) for n in range(20)]
+    box = all_boxes([node("~View.show", entry="GET /a"), *methods], ["View.show>View.step0"])["View.step0 and 19 more"]
+    assert drawn_text(box) == ["~ step0()", "~ step1()", "and more", "of View · in core.py"]
+
+
+def test_a_new_table_shows_its_first_columns():
+    table = node("+users", "app/models.py", kind=NodeKind.TABLE, columns=[Column(name=name) for name in "abcd"])
+    box = all_boxes(["~pay", table])["users"]
+    assert drawn_text(box) == ["+ users", "table, with columns such as:", "+ a", "+ b", "+ c"]

@@ -1,11 +1,11 @@
 """Names the boxes of "Where it sits". A box is named after a file or a type only if no other box has a part of it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from posixpath import basename
 
-from reviewd.pages.diagrams.graph import is_changed, lines
+from reviewd.pages.diagrams.graph import is_changed, is_way_in, lines
 from reviewd.pages.diagrams.groups import GroupKind, NodeGroup, outermost_name
 from reviewd.pages.words import count
 from reviewd.records.changemap import Node, NodeKind
@@ -31,7 +31,9 @@ def telling_path(path: str, others: Sequence[str]) -> str:
 class BoxNames:
     """`groups` has the given groups, of which those with only a part of their file or type are now `SYMBOLS`."""
 
-    def __init__(self, groups: Sequence[NodeGroup], files: Sequence[FileSummary]) -> None:
+    def __init__(self, groups: Sequence[NodeGroup], files: Sequence[FileSummary], joined: Collection[str]) -> None:
+        """`joined` holds the nodes at the ends of arrows."""
+        self._joined = joined
         self._new_paths = {file.old_path: file.path for file in files if file.old_path}
         self._paths = list(dict.fromkeys(path for group in groups for path in self.paths(group)))
         self._changed_in: dict[str, list[tuple[str, Node]]] = defaultdict(list)
@@ -53,11 +55,15 @@ class BoxNames:
         return telling_path(self._new_paths.get(path, path), self._paths)
 
     def parts(self, group: NodeGroup) -> list[str]:
-        """Returns the names of a group's files or else its symbols, the most edited first."""
+        """Returns the names of a group's files or else its symbols: those with an arrow, then the most edited."""
         sizes: Counter[str] = Counter()
         for node in group.members:
             sizes[self.part(group, node)] += lines(node)
-        return [name for name, _ in sizes.most_common() if name]
+        with_arrow = self.parts_with_arrow(group)
+        return sorted((name for name, _ in sizes.most_common() if name), key=lambda name: name not in with_arrow)
+
+    def parts_with_arrow(self, group: NodeGroup) -> set[str]:
+        return {self.part(group, node) for node in group.members if node.id in self._joined} - {""}
 
     def part(self, group: NodeGroup, node: Node) -> str:
         """Returns what a box calls one of its members, or nothing for the file or the type itself."""
@@ -103,6 +109,9 @@ class BoxNames:
     def _is_part(self, group: NodeGroup) -> bool:
         if group.kind is GroupKind.TYPE:
             return any(outermost_name(node) == group.name for node in self._in_other_boxes(group))
+        if group.kind is GroupKind.FOLDER:
+            are_handlers = all(is_way_in(node) and node.kind is not NodeKind.FILE for node in group.members)
+            return are_handlers and self.shares_files(group)
         return group.kind is GroupKind.FILE and self.shares_files(group)
 
     def _in_other_boxes(self, group: NodeGroup) -> Iterator[Node]:

@@ -26,7 +26,7 @@ _NARROW_LETTERS = frozenset("fijlrtI.,:;/|!'()[]- ·")
 _WIDE_LETTERS = frozenset("mwMW@%&…→")
 _BETWEEN_NAMES = (
     r"(?<=[,:] )",
-    r"(?<=\S\S )(?<!^in )(?<!^was )(?=\S)",
+    r"(?<=\S\S )(?<!^in )(?<!^of )(?<!^was )(?=\S)",
     r"(?<=\w\w[./:])(?=[^./: ]{4})|(?<=\w\w::)(?=\w)",
 )
 _WITHIN_NAME = (WORD_JOINT, r"(?<=.)(?=.)")

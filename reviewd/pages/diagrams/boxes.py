@@ -1,6 +1,6 @@
 """Writes the text of each box: its name, its route, its members, its file and the size of its edit."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from posixpath import basename, commonpath, dirname
 
@@ -15,7 +15,7 @@ from reviewd.pages.diagrams.graph import (
     lines,
     shown_entry,
 )
-from reviewd.pages.diagrams.groups import GroupKind, NodeGroup, alone
+from reviewd.pages.diagrams.groups import GroupKind, NodeGroup, alone, outermost_name
 from reviewd.pages.diagrams.places import CodePlace, PlaceList, list_node, place_of
 from reviewd.pages.diagrams.remainders import file_mark
 from reviewd.pages.diagrams.services import is_service
@@ -26,6 +26,7 @@ from reviewd.records.contract import ContractChange, ContractKind, LeftBehind
 from reviewd.records.review import FileSummary, Review
 
 MAX_COLUMNS = 4
+MAX_NEW_COLUMNS = 3
 MIN_MEMBER_ROWS = 2
 MAX_MEMBER_ROWS = 4
 """A folded box names two symbols or files, and more only for its arrows or to name the last one."""
@@ -35,17 +36,16 @@ IMPORTS = "imports"
 CONTRACT_MARKS = {ContractChange.ADDED: Mark.ADDED, ContractChange.REMOVED: Mark.REMOVED}
 
 
-def make_boxes(graph: MapGraph, review: Review, names: BoxNames, joined: Collection[str]) -> list[FlowBox]:
-    """Returns a box for each of the named groups. `joined` holds the nodes at the ends of arrows."""
-    return list(map(_BoxWriter(graph, review, names, joined).box, names.groups))
+def make_boxes(graph: MapGraph, review: Review, names: BoxNames) -> list[FlowBox]:
+    """Returns a box for each of the named groups."""
+    return list(map(_BoxWriter(graph, review, names).box, names.groups))
 
 
 class _BoxWriter:
-    def __init__(self, graph: MapGraph, review: Review, names: BoxNames, joined: Collection[str]) -> None:
+    def __init__(self, graph: MapGraph, review: Review, names: BoxNames) -> None:
         self._graph = graph
         self._review = review
         self._names = names
-        self._joined = joined
         self._files = {file.path: file for file in review.files}
         self._added_ids = {node.id for node in review.map.nodes if node.change is Mark.ADDED}
 
@@ -56,7 +56,8 @@ class _BoxWriter:
         if first.kind is NodeKind.TABLE:
             return self._table_box(first)
         label = self._names.label(group)
-        origin = self._origin(group)
+        owner = _common_owner(group)
+        origin = f"of {owner}" if owner else self._origin(group)
         box = FlowBox(
             group.id,
             label,
@@ -188,9 +189,8 @@ class _BoxWriter:
         if group.kind is GroupKind.SYMBOL:
             return []
         nodes = {self._names.part(group, node): node for node in group.members}
-        with_arrow = {self._names.part(group, node) for node in group.members if node.id in self._joined}
-        ranked = sorted(self._names.parts(group), key=lambda name: name not in with_arrow)
-        limit = min(max(len(with_arrow.intersection(ranked)), MIN_MEMBER_ROWS), MAX_MEMBER_ROWS)
+        ranked = self._names.parts(group)
+        limit = min(max(len(self._names.parts_with_arrow(group)), MIN_MEMBER_ROWS), MAX_MEMBER_ROWS)
         shown = ranked if len(ranked) <= limit + 1 else ranked[:limit]
         rows = [self._member_row(group, name, nodes[name]) for name in shown]
         hidden = len(ranked) - len(shown)
@@ -202,8 +202,11 @@ class _BoxWriter:
     def _member_row(self, group: NodeGroup, name: str, node: Node) -> Line:
         if group.kind is GroupKind.FOLDER:
             return [signed(self._status(alone(node)) or node.change, basename(name))]
+        owner = _common_owner(group)
         is_function = (node.kind is NodeKind.FUNCTION or node.overload_change) and " " not in name
-        member = signed(self._symbol_mark(node), f"{name}()" if is_function and group.kind is GroupKind.TYPE else name)
+        name = node.name.removeprefix(f"{owner}.") if owner else name
+        is_method = is_function and (owner or group.kind is GroupKind.TYPE)
+        member = signed(self._symbol_mark(node), f"{name}()" if is_method else name)
         return [member, Span("(one definition)")] if node.overload_change else [member]
 
     def _lacks_members(self, group: NodeGroup) -> bool:
@@ -234,18 +237,12 @@ class _BoxWriter:
         return best.line if best else None
 
     def _table_box(self, table: Node) -> FlowBox:
-        columns = list(self._changed_columns(table))
         contracts = [contract for contract in self._review.contracts if contract.node == table.id]
         place = place_of(table)
         if contracts:
             side = place_of(table.but(change=CONTRACT_MARKS.get(contracts[0].change, Mark.CHANGED))).side
             place = CodePlace(contracts[0].path, contracts[0].line, table.name, side)
-        shown = columns[:MAX_COLUMNS]
-        hidden = len(columns) - len(shown)
-        # The map may lack a migration or have a subclass's columns, so the others are not counted.
-        rows = [*shown, [Span(f"and {count(hidden, 'more changed column')}")]] if hidden else shown
-        noun = "changed column" if table.change is Mark.CHANGED else "column"
-        kind = f"table, {noun}{'s' * (len(columns) > 1)}:" if columns else "table"
+        kind, rows = _column_rows(table, list(self._changed_columns(table)))
         return FlowBox(table.id, table.name, place, table.change, details=[kind], columns=rows)
 
     def _changed_columns(self, table: Node) -> Iterator[Line]:
@@ -256,6 +253,25 @@ class _BoxWriter:
                     yield replaced(contract.old_name.rpartition(".")[2], name)
                 else:
                     yield [signed(CONTRACT_MARKS.get(contract.change, Mark.CHANGED), name)]
+
+
+def _column_rows(table: Node, changed: Sequence[Line]) -> tuple[str, list[Line]]:
+    """Returns the words under a table's name, and its rows. The map may lack unchanged columns, so none is counted."""
+    if table.change is Mark.ADDED and table.columns:
+        rows: list[Line] = [[signed(Mark.ADDED, column.name)] for column in table.columns[:MAX_NEW_COLUMNS]]
+        return "table, with columns such as:", rows
+    if not changed:
+        return "table", []
+    hidden = len(changed) - MAX_COLUMNS
+    more = [[Span(f"and {count(hidden, 'more changed column')}")]] if hidden > 0 else []
+    return f"table, changed column{'s' * (len(changed) > 1)}:", [*changed[:MAX_COLUMNS], *more]
+
+
+def _common_owner(group: NodeGroup) -> str:
+    """Returns the type that all the rows of a box without a heading belong to, so that it is named only once."""
+    owners = {(node.path, node.name.rpartition(".")[0]) for node in group.members}
+    are_members = all(outermost_name(node) != node.name for node in group.members)
+    return owners.pop()[1] if group.kind is GroupKind.SYMBOLS and are_members and len(owners) == 1 else ""
 
 
 def _entry(group: NodeGroup) -> str:

@@ -31,7 +31,7 @@ class GroupKind(Enum):
 
     SYMBOL = auto()
     SYMBOLS = auto()
-    """A file, of which other boxes hold a part."""
+    """A file, or the handlers of a folder, where other boxes hold a part of those files."""
     METHOD_NAME = auto()
     TYPE = auto()
     FILE = auto()

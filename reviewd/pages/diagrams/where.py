@@ -95,8 +95,8 @@ def where_it_sits(review: Review) -> WhereDiagram:
         return WhereDiagram(TITLE, caption_without_code(graph, review, cosmetic))
 
     arrows, in_flows, loose, other_code = _arrange(graph, selection, review, markup)
-    names = BoxNames(in_flows + loose, review.files)
-    boxes = make_boxes(graph, review, names, arrows.joined_nodes())
+    names = BoxNames(in_flows + loose, review.files, arrows.joined_nodes())
+    boxes = make_boxes(graph, review, names)
     flows = split_into_flows(boxes, list(arrows.drawn.values()), graph.nodes)
     groups = {group.id: group for group in names.groups}
     flows.sort(key=lambda flow: _flow_rank(flow, groups), reverse=True)
