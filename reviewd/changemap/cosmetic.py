@@ -26,7 +26,15 @@ def describe_edits(index: CodeIndex, nodes: Sequence[Node]) -> list[Node]:
         edit = index.edit_with_id(node.id) if node.change is Mark.CHANGED else None
         return node.but(is_cosmetic=True) if edit and comparer.is_cosmetic(edit) else node
 
-    return list(map(described, nodes))
+    product = {node.id: described(node) for node in nodes if not node.test}
+    # Tests are drawn only where no other function or type changes, and only then worth parsing again.
+    if any(_is_changed_code(node) for node in product.values()):
+        return [product.get(node.id, node) for node in nodes]
+    return [product.get(node.id) or described(node) for node in nodes]
+
+
+def _is_changed_code(node: Node) -> bool:
+    return node.kind is not NodeKind.FILE and node.change is not Mark.UNCHANGED and not node.is_cosmetic
 
 
 def _is_imported(index: CodeIndex, node: Node) -> bool:
@@ -47,7 +55,7 @@ class _VersionComparer:
 
     def is_cosmetic(self, edit: SymbolEdit) -> bool:
         """Whether only comments, imports or formatting differ. The edit of a file's top level stands for the file."""
-        if not edit.old or not edit.new or edit.has_moved or edit.definition.test:
+        if not edit.old or not edit.new or edit.has_moved:
             return False
         files = (edit.old.main.file, edit.new.main.file)
         has_other_edits = bool(edit.diff.old_path or edit.diff.note) or files[1].suffix in MARKUP_SUFFIXES

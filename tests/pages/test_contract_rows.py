@@ -99,3 +99,10 @@ def test_a_long_name_breaks_between_its_parts_and_keeps_its_sign_and_suffix():
     assert path_parts("+ src/Shop.Web/Shop.Web.csproj") == ["+\xa0src/", "Shop.", "Web/", "Shop.", "Web.csproj"]
     assert path_parts("20190601014740_UpdatingDataTypes.cs")[:3] == ["20190601014740_", "Updating", "Data"]
     assert path_parts("+ a/b.py") == ["+ a/b.py"]
+
+
+def test_a_signature_is_shown_whole_if_only_brackets_would_be_left():
+    old = "func openHandler(file models.File, dataDir string) (*os.File, int64)"
+    new = old.replace("int64", "int64, error")
+    diagram = compare([node("~openHandler", old_signature=old, signature=new)])
+    assert rows(diagram)["signature"][1] == f"{old} → {new}"

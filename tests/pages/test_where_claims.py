@@ -263,3 +263,9 @@ def test_a_call_of_an_interface_in_a_stacked_box_leads_on_to_the_implementation(
     dispatch = edge("ports1>store1", kind=EdgeKind.DISPATCH)
     diagram = draw(folders("main", "api", "ports", "store"), ["+main1>ports2", "+api1>ports1", dispatch])
     assert arrows(diagram)["api1>store1"].label == "may reach, via interface"
+
+
+def test_a_formatters_run_over_code_and_tests_is_not_called_a_change_to_tests(review):
+    before = {"a.py": "def pay():\n    return (1)\n", "test_a.py": "def test_pay():\n    assert (pay() == 'a')\n"}
+    after = {"a.py": "def pay():\n    return 1\n", "test_a.py": 'def test_pay():\n    assert pay() == "a"\n'}
+    assert where_it_sits(review(before, after)).caption.endswith("are only to comments, imports or formatting.")

@@ -48,8 +48,12 @@ def signed_parts(removed: Sequence[str], added: Sequence[str]) -> list[Span]:
 
 def altered(old: str, new: str) -> list[Span]:
     """If the two are long, what they share is left out."""
-    if max(len(old), len(new)) > MAX_PART_LENGTH:
-        old, new = _without_shared_pieces(old, new)
+    length = max(len(old), len(new))
+    if length > MAX_PART_LENGTH:
+        abridged = _without_shared_pieces(old, new)
+        # `func load(…) (…)` says too little to be recognised.
+        if length > MAX_ALTERED_LENGTH or not any("(…) (…)" in text for text in abridged):
+            old, new = abridged
     return replaced(*told_apart(old, new, MAX_ALTERED_LENGTH))
 
 
