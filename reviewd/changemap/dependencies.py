@@ -3,12 +3,19 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import PurePosixPath
 from posixpath import dirname
 
 from reviewd.changemap.components import Components, group_label
 from reviewd.changemap.graphs import Graph
-from reviewd.changemap.imports import ChangeImports, ResolvedImports, import_contexts, resolve_file_imports
+from reviewd.changemap.imports import (
+    ChangeImports,
+    ResolvedImports,
+    import_contexts,
+    modules_in_strings,
+    resolve_file_imports,
+)
 from reviewd.changemap.language import Language
 from reviewd.changemap.languages import language_of
 from reviewd.changemap.paths import is_vendored
@@ -45,7 +52,19 @@ def imports_before_and_after(
         _add_imports(before, base, language, imports.at_base, components)
     before |= {pair: after[pair] for pair in after.keys() - before if _is_used_unimported(after[pair], head, base)}
     after |= {pair: before[pair] for pair in before.keys() - after if _is_used_unimported(before[pair], base, head)}
+    before |= {pair: after[pair] for pair in _named_in_strings(after.keys() - before, diffs, base, components.of)}
+    after |= {pair: before[pair] for pair in _named_in_strings(before.keys() - after, diffs, head, components.of)}
     return before, after
+
+
+def _named_in_strings(
+    pairs: set[Pair], diffs: Sequence[FileDiff], snapshot: Snapshot, key_of: Callable[[str], str]
+) -> set[Pair]:
+    """Returns the pairs that a changed file may join at run time, by importing a module that it names in a string."""
+    sources = {source for source, _ in pairs}
+    changed = map(snapshot.files.get, {diff.path_on(side) for diff in diffs for side in Side})
+    files = [file for file in changed if file and not file.test and key_of(file.path) in sources]
+    return pairs & {(key_of(file.path), key_of(path)) for file in files for path in modules_in_strings(file)}
 
 
 def _is_used_unimported(imports: ComponentImports, importing: Snapshot, other: Snapshot) -> bool:
@@ -111,10 +130,12 @@ def folder_dependencies(
     folders = {dirname(diff.path_on(side)) for diff in diffs for side in Side}
     old = _imports_within_components(base, folders, components)
     new = _imports_within_components(head, folders, components)
+    named = _named_in_strings(new.keys() - old, diffs, base, partial(_folder_of, base))
+    named |= _named_in_strings(old.keys() - new, diffs, head, partial(_folder_of, head))
     found = []
     for pair, imports in sorted({**old, **new}.items()):
         importing, other = (head, base) if pair in new else (base, head)
-        if (pair in old) == (pair in new) or _is_used_unimported(imports, importing, other):
+        if (pair in old) == (pair in new) or pair in named or _is_used_unimported(imports, importing, other):
             continue
         if not _joins_subfolders(pair, other, components):
             found.append(_dependency(*pair, Mark.ADDED if pair in new else Mark.REMOVED, imports))
@@ -131,6 +152,10 @@ def folder_changes(
         if_both = Mark.CHANGED if folder in edited else Mark.UNCHANGED
         marks[folder] = _mark(_has_folder(base, folder), _has_folder(head, folder), if_both)
     return marks
+
+
+def _folder_of(snapshot: Snapshot, path: str) -> str:
+    return path if path in snapshot.folders else dirname(path)
 
 
 def _has_folder(snapshot: Snapshot, folder: str) -> bool:
@@ -161,7 +186,7 @@ def _imports_within_components(
         folder = dirname(file.path)
         for imported, paths in resolve_file_imports(file):
             for path in paths:
-                target = path if path in snapshot.folders else dirname(path)
+                target = _folder_of(snapshot, path)
                 if target != folder and components.of(path) == components.of(file.path):
                     _count(found, (folder, target), file.path, imported.line, 1, imported.types_only)
     return found

@@ -15,6 +15,11 @@ from reviewd.records.diff import FileDiff, FileStatus
 ResolvedImports = list[tuple[Import, Sequence[str]]]
 """Each of a file's imports that stays within the repository, with the paths that it leads to."""
 
+_DYNAMIC_IMPORT = re.compile(rb"""import_module|import_string|__import__|\b(?:import|require)\(\s*[^\s"']""")
+_MODULE_STRING = re.compile(
+    rb"""(?x) import_module\( \s* ["'] (\w+) ["'] | ["'`] ( [\w@-]*+ [./] [\w@./-]* \w ) [./]? (?= ["'`:{$] )"""
+)
+
 
 def resolve_file_imports(file: SourceFile) -> ResolvedImports:
     """Imports in tests are left out."""
@@ -24,6 +29,15 @@ def resolve_file_imports(file: SourceFile) -> ResolvedImports:
         if not imported.test and (paths := layout.imported_paths(imported, file.path)):
             resolved.append((imported, paths))
     return resolved
+
+
+def modules_in_strings(file: SourceFile) -> list[str]:
+    """Returns the paths of the modules that a file names in strings, if it imports anything by a computed name."""
+    content = file.snapshot.blobs.content(file)
+    if not _DYNAMIC_IMPORT.search(content):
+        return []
+    names = {(word or dotted).decode() for word, dotted in _MODULE_STRING.findall(content)}
+    return [path for name in names for path in file.layout.imported_paths(Import(name, 0), file.path)]
 
 
 class ChangeImports:

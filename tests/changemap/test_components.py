@@ -137,3 +137,19 @@ def test_a_crate_that_is_used_by_its_path_alone_is_a_dependency(mapped, imports,
     before |= {"store/src/lib.rs": "pub fn open() {}\n", "web/src/lib.rs": ""}
     found = mapped(before, {"web/src/lib.rs": imports + "\nfn f() { store::open(); store::close() }\n"})
     assert [each.line for each in found.dependencies if each.change == "added"] == lines
+
+
+@pytest.mark.parametrize(
+    ("dynamic", "is_kept"),
+    [
+        ("def run(name): importlib.import_module(name)\nrun('shop.billing.refunds')\n", True),
+        ("importlib.import_module(f'shop.billing.{name}')\n", True),
+        ("importlib.import_module('shop.jobs.worker')\n", False),
+        ("log('shop.billing.refunds')\n", False),
+    ],
+)
+@pytest.mark.parametrize("mark", ["added", "removed"])
+def test_a_module_that_is_imported_by_a_string_is_no_new_or_removed_dependency(mapped, dynamic, is_kept, mark):
+    versions = [{"shop/api/views.py": LAYERS["shop/api/views.py"]}, {"shop/api/views.py": dynamic}]
+    before, after = versions if mark == "removed" else reversed(versions)
+    assert dependencies(mapped(LAYERS | before, after))["api", "billing"][0] == ("unchanged" if is_kept else mark)
