@@ -6,6 +6,7 @@ from reviewd.changemap.facts import FILE
 from reviewd.changemap.values import Definition
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.routes.facts import METHODS
+from reviewd.contracts.routes.paths import merge_paths
 from reviewd.contracts.routes.stacks import STACKS, Stack
 from reviewd.contracts.routes.table import WholeRoute
 from reviewd.records.changemap import NodeKind
@@ -50,10 +51,21 @@ def routes_of(index: ContractIndex, definition: Definition) -> list[WholeRoute]:
 
 
 def entry_of(index: ContractIndex, definition: Definition) -> str | None:
-    """Returns the shortest route that a symbol handles, with all its methods there: `GET|POST /orders`."""
+    """Returns the shortest route that a symbol handles, with all its methods there: `GET|POST /orders`.
+
+    A segment to which one registration gives several values is a parameter: what the handler runs may depend on it.
+    """
     routes = routes_of(index, definition)
     if not routes:
         return None
-    url_path = min((route.url_path for route in routes), key=lambda path: (path.count("/"), "." in path))
-    methods = dict.fromkeys(route.method for route in routes if route.url_path == url_path)
-    return f"{'|'.join(methods)} {url_path}"
+    shortest = min(routes, key=lambda route: (route.url_path.count("/"), "." in route.url_path))
+    methods = dict.fromkeys(route.method for route in routes if route.url_path == shortest.url_path)
+    variants = [route.url_path for route in routes if _are_variants(route, shortest)]
+    return f"{'|'.join(methods)} {merge_paths(variants)}"
+
+
+def _are_variants(one: WholeRoute, other: WholeRoute) -> bool:
+    """Whether two routes come from one registration, and differ only in the text of some segments."""
+    is_same_registration = (one.path, one.line, one.method) == (other.path, other.line, other.method)
+    has_same_slash = one.url_path.endswith("/") == other.url_path.endswith("/")
+    return is_same_registration and has_same_slash and one.url_path.count("/") == other.url_path.count("/")

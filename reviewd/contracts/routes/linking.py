@@ -193,7 +193,8 @@ class _RouteLinker:
         definition = self._definitions.get(node.id)
         entry = self._code.redacted(node.path, entry_of(self._index, definition)) if definition else None
         if definition is None or entry is None:
-            return node
+            # The map's own readers see one registration, and not the routers above it.
+            return node.but(has_unknown_prefix=True) if " /" in (node.entry or "") else node
         # A handler that is written in place is named after its piece of the route.
         is_inline = " " in node.name
         has_unknown_prefix = any(route.has_unknown_prefix for route in routes_of(self._index, definition))

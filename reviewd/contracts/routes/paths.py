@@ -1,7 +1,7 @@
 """Joins the pieces of a route's path, and writes every framework's parameters as `{name}`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 _PARAMETER = re.compile(
     r"""(?x)
@@ -15,6 +15,7 @@ _PARAMETER = re.compile(
 )
 _TOKEN = re.compile(r"\[(\w+)(?:=([^\]]*))?\]")
 _NAMED_PARAMETER = re.compile(r"\{[^{}]*\}")
+_MAX_LISTED_SEGMENTS = 2
 
 
 def join_paths(prefix: str, path: str) -> str:
@@ -45,3 +46,16 @@ def normalize_path(path: str, *, keeps_slash: bool) -> str:
 def without_parameter_names(path: str) -> str:
     """Returns what a client can tell of a route: `/orders/{id}` and `/orders/{pk}` are the same."""
     return _NAMED_PARAMETER.sub("{}", path)
+
+
+def merge_paths(paths: Sequence[str]) -> str:
+    """Returns one path for several with as many segments: `/oauth/{gitea|slack}`, or `/oauth/{…}` for more."""
+
+    def merge(segments: Sequence[str]) -> str:
+        distinct = sorted(set(segments))
+        if len(distinct) == 1:
+            return distinct[0]
+        is_listed = len(distinct) <= _MAX_LISTED_SEGMENTS and all(distinct) and "{" not in "".join(distinct)
+        return "{" + ("|".join(distinct) if is_listed else "…") + "}"
+
+    return "/".join(map(merge, zip(*(path.split("/") for path in paths), strict=True)))

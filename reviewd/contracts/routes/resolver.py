@@ -226,7 +226,12 @@ class ValueResolver:
         if owner in seen:
             return None
         seen.add(owner)
-        found = _first_known(self._resolve(path, value, frames) for path, value in self._bound(owner, name))
+        values = (self._resolve(path, value, frames) for path, value in self._bound(owner, name))
+        found = _first_known(values)
+        if isinstance(found, str) and owner.key:
+            # A function may return several texts, and each object of a type may have its own in a field.
+            texts = list(dict.fromkeys([found, *(value for value in values if isinstance(value, str))]))
+            return texts[self._choose(Place(owner.path, repr((owner.key, name, texts))), len(texts))]
         if found is not None or name == RETURNED:
             return found
         if not owner.key and self._layout and (submodule := self._layout.submodule(owner.path, name)):

@@ -1,7 +1,7 @@
 """Joins the routes, mounts and prefixes of one language into routes with their whole path."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property, partial
 from itertools import product
@@ -12,7 +12,7 @@ from reviewd.changemap.snapshot import SourceFile
 from reviewd.contracts.routes.facts import ANY, METHODS, Mount, Prefix, Route, RouteGenerator
 from reviewd.contracts.routes.paths import fill_tokens, join_paths, normalize_path
 from reviewd.contracts.routes.resolver import GAP, MAX_ALTERNATIVES, Place, ValueResolver
-from reviewd.contracts.routes.values import Member, Parameter, Value, last_name, unwrapped
+from reviewd.contracts.routes.values import CallValue, Member, Parameter, Value, last_name, unwrapped
 
 _UNKNOWN_START = re.compile(f"^[/{GAP}]*{GAP}(?=[^{GAP}])")
 """A path may start with an unknown prefix. With a gap anywhere else, it cannot be named."""
@@ -95,7 +95,24 @@ class RouteTable:
 
     def handler_of(self, route: WholeRoute) -> tuple[str, int] | None:
         """Returns the file and line of the function or class that handles a route, if that is evident."""
-        for value in unwrapped(route.handler):
+        if len(passed := self._functions_passed(route)) > 1:
+            return min(passed, key=self._combinations.__getitem__)
+        return self._first_code(route, route.handler)
+
+    def _functions_passed(self, route: WholeRoute) -> tuple[tuple[str, int], ...]:
+        """Returns the functions among the several arguments of a route's wrapper, the last first."""
+        if not isinstance(route.handler, CallValue) or len(route.handler.arguments) < 2:
+            return ()
+        found = (self._first_code(route, argument) for argument in reversed(list(route.handler.arguments.values())))
+        return tuple(filter(None, found))
+
+    @cached_property
+    def _combinations(self) -> Counter[tuple[str, int]]:
+        """In how many different lists of arguments each function is. A middleware is in more than a handler."""
+        return Counter(function for passed in set(map(self._functions_passed, self.routes)) for function in passed)
+
+    def _first_code(self, route: WholeRoute, wrapped: Value) -> tuple[str, int] | None:
+        for value in unwrapped(wrapped):
             place = self.resolver.place(route.path, value)
             if place and place.site and place.site.is_code:
                 return place.path, place.site.line

@@ -121,3 +121,51 @@ def test_a_request_is_not_new_if_its_old_url_was_only_not_understood(linked):
     before = SERVER | {"a.js": "function f(kind) { fetch(`/api/${kind}/latest`) }\n"}
     found = linked(before, {"a.js": "function f(kind) { fetch('/api/orders/latest') }\n"})
     assert steps(found, "http") == {("f", "latest", "unchanged")}
+
+
+def go_entries(linked, source):
+    """The entry points of a Go file, each of whose functions with `work(1)` changes."""
+    source = f'package app\nimport "github.com/gorilla/mux"\n{source}'
+    change_map = linked({"go.mod": "module app\n", "app.go": source}, {"app.go": source.replace("work(1)", "work(2)")})
+    return {node.name: node.entry for node in change_map.nodes if node.entry}
+
+
+@pytest.mark.parametrize(
+    ("setup", "segment"),
+    [
+        ('func all(r *mux.Router) { add(r, "slack"); add(r, "gitea") }', "{gitea|slack}"),
+        ('func all(r *mux.Router) { add(r, "slack"); add(r, "gitea"); add(r, "gitlab") }', "{…}"),
+        ('func all(r *mux.Router) { add(r, "slack") }', "slack"),
+        (
+            'func pick() string { if on { return "a" }; return "b" }\nfunc all(r *mux.Router) { add(r, pick()) }',
+            "{a|b}",
+        ),
+    ],
+)
+def test_a_segment_with_several_values_is_a_parameter_of_the_entry(linked, setup, segment):
+    source = """
+func add(r *mux.Router, name string) { r.HandleFunc("/oauth/"+name, login).Methods("GET") }
+func login() { work(1) }
+"""
+    assert go_entries(linked, f"{source}{setup}\n") == {"login": f"GET /oauth/{segment}"}
+
+
+def test_a_wrapper_and_its_other_arguments_are_not_handlers(linked):
+    source = """
+func routes(r *mux.Router) {
+    me := r.PathPrefix("/me").Subrouter()
+    me.HandleFunc("/posts", wrap(posts, isUser)).Methods("GET")
+    me.HandleFunc("/tags", wrap(tags, isUser)).Methods("GET")
+}
+func wrap(next func(), check func()) func() { work(1); return next }
+func isUser() { work(1) }
+func posts() { work(1) }
+func tags() { work(1) }
+"""
+    assert go_entries(linked, source) == {"posts": "GET /me/posts", "tags": "GET /me/tags"}
+
+
+def test_a_route_of_a_framework_whose_mounts_are_not_read_may_have_a_prefix(linked):
+    source = "def show():\n    1\nroutes = [Mount('/api', routes=[Route('/orders', show)])]\n"
+    (node,) = [node for node in linked({"app.py": source}, {"app.py": source.replace("1", "2")}).nodes if node.entry]
+    assert (node.entry, node.has_unknown_prefix) == ("route /orders", True)

@@ -121,6 +121,8 @@ class GoExpressionReader(GoTypeReader):
         elif node.type == "call_expression" and self.text(node.child(0)).endswith("HandlerFunc"):
             for argument in child_nodes(node.child_by_field_name("arguments")):
                 self._handler(argument, entry)
+        elif node.type == "call_expression" and " /" in entry and child_nodes(node.child_by_field_name("arguments")):
+            self.use(node)  # It may wrap the handler or make it. `reviewd.contracts.routes` tells which.
         else:
             value = self.use(node)
             self.add_reference(value[:-1] if value[-1:] == (CALLED,) else value, node, entry)
