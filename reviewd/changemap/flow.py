@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from itertools import groupby, islice
 
 from reviewd.changemap.certainty import Certainty
@@ -13,6 +14,7 @@ from reviewd.changemap.graphs import Graph
 from reviewd.changemap.index import PUBLIC, CodeIndex, edge_of
 from reviewd.changemap.links import Link
 from reviewd.changemap.old_text import call_pattern, had_text
+from reviewd.changemap.paths import is_product
 from reviewd.changemap.search import UsageSearch
 from reviewd.changemap.values import Definition
 from reviewd.changemap.verdicts import CallerVerdicts, reached_by_tests
@@ -32,6 +34,8 @@ MAX_TRACED = 1000
 """Changed symbols past this number get no edges."""
 MAX_SYMBOLS = 5000
 """Changed symbols past this number get no node, unless an edge leads to them."""
+
+_QUOTED_NAME = re.compile(r"""["']([\w:.-]+)(?=["'])""")
 
 EdgeKey = tuple[str, str, EdgeKind]
 RouteLookup = Callable[[Definition], str | None]
@@ -270,12 +274,14 @@ class FlowBuilder:
             return
         key = self._key(link)
         source, target, _ = key
-        if link.entry and change is not Mark.REMOVED and not link.source.test:
+        if link.entry and change is not Mark.REMOVED and not link.source.test and not _routes_to_value(link):
             self._routed.setdefault(target, link.entry)
         if source != target and key not in self._edges:
             self._edges[key] = edge_of(link, change).but(source=source, target=target)
             self._definitions.setdefault(source, link.source)
             self._definitions.setdefault(target, link.target)
+        elif key in self._edges and self._edges[key].is_through_super and change is not Mark.REMOVED:
+            self._edges[key] = self._edges[key].but(is_through_super=link.is_through_super)
 
     # Describing nodes
 
@@ -285,8 +291,23 @@ class FlowBuilder:
     def _node(self, definition: Definition) -> Node:
         node = self._index.node(definition)
         if node.entry in (None, PUBLIC) and node.id in self._routed:
-            return node.but(entry=self._index.redacted(node.path, self._routed[node.id]))
+            node = node.but(entry=self._index.redacted(node.path, self._routed[node.id]))
+        kind, _, name = (node.entry or "").partition(" ")
+        if node.change is Mark.ADDED and kind in ("command", "job") and name in self._removed_names:
+            return node.but(may_have_old_entry=True)
         return node
+
+    @cached_property
+    def _removed_names(self) -> set[str]:
+        """The names that the removed lines of the product's code have in quotes."""
+        diffs = (diff for diff in self._index.workspace.files if is_product(diff.path))
+        removed = (line.text for diff in diffs for line in diff.lines() if line.mark == "-")
+        return {name for text in removed for name in _QUOTED_NAME.findall(text)}
+
+
+def _routes_to_value(link: Link) -> bool:
+    """Whether a route names a variable, which may be only an argument of what makes the handler."""
+    return " /" in (link.entry or "") and link.target.symbol.kind is NodeKind.VALUE
 
 
 def _is_product_function(edit: SymbolEdit) -> bool:

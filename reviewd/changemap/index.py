@@ -258,7 +258,8 @@ def is_source(diff: FileDiff) -> bool:
 
 def edge_of(link: Link, change: Mark) -> Edge:
     path = (link.target if link.kind is EdgeKind.DISPATCH else link.source).file.path
-    return Edge(source=link.source.id, target=link.target.id, kind=link.kind, change=change, path=path, line=link.line)
+    edge = Edge(source=link.source.id, target=link.target.id, kind=link.kind, change=change, path=path, line=link.line)
+    return edge.but(is_through_super=True) if link.is_through_super else edge
 
 
 def _overload_change(edit: SymbolEdit) -> Mark | None:

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from reviewd.changemap.conformance import implemented_methods
-from reviewd.changemap.facts import CALLED, UNKNOWN, Expr, Site, is_name
+from reviewd.changemap.facts import CALLED, SUPER, UNKNOWN, Expr, Site, is_name
 from reviewd.changemap.resolver import Resolver
 from reviewd.changemap.snapshot import SourceFile
 from reviewd.changemap.values import Definition, Instance, Value
@@ -24,6 +24,10 @@ class Link(NamedTuple):
     entry: str | None = None
     is_idle: bool = False
     """It names a function and cannot make it run, as an export does."""
+
+    @property
+    def is_through_super(self) -> bool:
+        return self.named[-2:-1] == (SUPER,)
 
 
 class Linker:

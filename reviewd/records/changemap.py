@@ -78,6 +78,8 @@ class Node(Record):
     """Its definition is removed, and its file imports that name instead."""
     has_unknown_prefix: bool = False
     """Its route is served under a prefix that is decided at run time, and `entry` lacks that."""
+    may_have_old_entry: bool = False
+    """It is added, but a removed line quotes the name of its command or job."""
     callers_complete: bool = False
     """Set for a changed symbol that no unchanged code uses, if every use of its name was understood."""
     old_id: str | None = None
@@ -116,6 +118,8 @@ class Edge(Record):
     """How a step that no parser sees happens: `via job queue`."""
     skipped_lines: tuple[int, ...] = ()
     """For a request: the lines of the handler that run only for other HTTP methods."""
+    is_through_super: bool = False
+    """It runs the target itself, and never a method that overrides it."""
     meets_edit: bool = False
     """It is made on an edited line, or it is a query by a function that names a changed column of the table."""
 

@@ -232,3 +232,23 @@ def test_past_the_limit_files_are_mapped_as_wholes(mapped, monkeypatch):
 
 def mask(path, text):
     return text.replace("hunter2", "***")
+
+
+def test_a_command_whose_name_a_removed_line_quotes_may_not_be_new(mapped):
+    after = "@cli.group()\ndef db(): ...\n@cli.command()\ndef sync(): ...\n"
+    found = mapped({"cli.py": "cli.add_command(library, 'db')\n"}, {"cli.py": after})
+    assert (node(found, "db").may_have_old_entry, node(found, "sync").may_have_old_entry) == (True, False)
+
+
+def test_an_edge_is_through_super_only_if_all_its_calls_are(mapped):
+    source = """
+class Base:
+    def hide(self): ...
+class Post(Base):
+    def only(self): super().hide()
+    def both(self):
+        super().hide()
+        self.hide()
+"""
+    calls = [edge for edge in mapped({}, {"a.py": source}).edges if edge.kind == "call"]
+    assert {edge.source: edge.is_through_super for edge in calls} == {"a.py::Post.only": True, "a.py::Post.both": False}

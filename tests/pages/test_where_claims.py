@@ -4,6 +4,7 @@ import pytest
 
 from reviewd.changemap import CodeIndex
 from reviewd.contracts import ContractIndex, map_with_contracts
+from reviewd.pages.diagrams.graph import shown_entry
 from reviewd.pages.diagrams.remainders import remainder_nodes
 from reviewd.pages.diagrams.where import where_it_sits
 from reviewd.records.changemap import EdgeKind, Mark, NodeKind
@@ -269,3 +270,14 @@ def test_a_formatters_run_over_code_and_tests_is_not_called_a_change_to_tests(re
     before = {"a.py": "def pay():\n    return (1)\n", "test_a.py": "def test_pay():\n    assert (pay() == 'a')\n"}
     after = {"a.py": "def pay():\n    return 1\n", "test_a.py": 'def test_pay():\n    assert pay() == "a"\n'}
     assert where_it_sits(review(before, after)).caption.endswith("are only to comments, imports or formatting.")
+
+
+def test_a_call_through_super_does_not_lead_to_a_sibling_override():
+    edges = [edge("Post.hide>Base.hide", is_through_super=True), edge("Base.hide>Topic.hide", kind=EdgeKind.DISPATCH)]
+    diagram = draw(["~Post.hide", "Base.hide", "~Topic.hide"], edges)
+    assert len(arrows(diagram)) <= 1
+    assert not any("Post" in str(arrow) and "Topic" in str(arrow) for arrow in arrows(diagram))
+
+
+def test_a_command_that_may_not_be_new_says_so():
+    assert shown_entry(node("+db", entry="command db", may_have_old_entry=True)) == "command db (may not be new)"

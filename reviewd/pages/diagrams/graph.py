@@ -121,15 +121,15 @@ class MapGraph:
         A new type leads to its methods: a framework that is handed the type calls them.
         """
         waiting = list(edges)
-        seen: set[tuple[str, tuple[int, ...]]] = set()
+        seen: set[tuple[str, tuple[int, ...], bool]] = set()
         for edge in waiting:
             target = self.nodes[edge.target]
-            if (edge.target, edge.skipped_lines) not in seen:
-                seen.add((edge.target, edge.skipped_lines))
+            if (arrival := (edge.target, edge.skipped_lines, edge.is_through_super)) not in seen:
+                seen.add(arrival)
                 waiting += self._edges_after(edge)
                 if target.kind is NodeKind.TYPE and target.change is Mark.ADDED:
                     waiting += [edge.but(target=id_) for id_ in self._new_members[target.path, target.name]]
-        return {target for target, _ in seen}
+        return {target for target, _, _ in seen}
 
     def _steps_after(self, edge: Edge) -> list[Edge]:
         """An override's call of its base method, as through `super`, does not go on to the other overrides."""
@@ -139,8 +139,12 @@ class MapGraph:
         return following
 
     def _edges_after(self, edge: Edge) -> list[Edge]:
-        """A request goes on only through the lines of its handler that run for its method."""
-        return [following for following in self.out[edge.target] if following.line not in edge.skipped_lines]
+        """A request goes on only through the lines of its handler that run for its method.
+
+        A call through `super` does not go on to an override.
+        """
+        after = (following for following in self.out[edge.target] if following.line not in edge.skipped_lines)
+        return [following for following in after if not (edge.is_through_super and following.kind is EdgeKind.DISPATCH)]
 
     def uses_of(self, node: Node) -> list[Edge]:
         """Returns the edges at the head that lead to a node, with those into its interfaces in place of dispatches."""
@@ -148,6 +152,8 @@ class MapGraph:
         targets = [node.id]
         for target in targets:
             for edge in filter(exists_at_head, self.into[target]):
+                if edge.is_through_super and target != node.id:
+                    continue
                 if edge.kind is not EdgeKind.DISPATCH:
                     uses.append(edge)
                 elif edge.source not in targets:
@@ -267,6 +273,8 @@ def shown_entry(node: Node) -> str:
     One that is registered for any method is shown without one, since its handler may refuse most.
     """
     entry = node.entry or ""
+    if node.may_have_old_entry:
+        return f"{entry} (may not be new)"
     return (entry.replace(" /", " …/", 1) if node.has_unknown_prefix else entry).removeprefix("ANY ")
 
 
