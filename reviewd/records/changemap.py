@@ -78,6 +78,8 @@ class Node(Record):
     """Its definition is removed, and its file imports that name instead."""
     has_unknown_prefix: bool = False
     """Its route is served under a prefix that is decided at run time, and `entry` lacks that."""
+    has_other_paths: bool = False
+    """It also handles routes with other paths than that of `entry`."""
     may_have_old_entry: bool = False
     """It is added, but a removed line quotes the name of its command or job."""
     callers_complete: bool = False

@@ -279,5 +279,10 @@ def test_a_call_through_super_does_not_lead_to_a_sibling_override():
     assert not any("Post" in str(arrow) and "Topic" in str(arrow) for arrow in arrows(diagram))
 
 
+def test_a_handler_of_several_paths_is_not_shown_with_just_one():
+    diagram = draw([node("show", entry="GET /c", has_other_paths=True), "~load"], [edge("show>load")])
+    assert [box.entry for box in diagram.flows[0].boxes if box.entry] == ["GET /c and more"]
+
+
 def test_a_command_that_may_not_be_new_says_so():
     assert shown_entry(node("+db", entry="command db", may_have_old_entry=True)) == "command db (may not be new)"

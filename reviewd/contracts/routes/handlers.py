@@ -1,6 +1,7 @@
 """Ties routes to the symbols of the map that handle them."""
 
 import re
+from collections.abc import Sequence
 
 from reviewd.changemap.facts import FILE
 from reviewd.changemap.values import Definition
@@ -58,10 +59,21 @@ def entry_of(index: ContractIndex, definition: Definition) -> str | None:
     routes = routes_of(index, definition)
     if not routes:
         return None
-    shortest = min(routes, key=lambda route: (route.url_path.count("/"), "." in route.url_path))
+    shortest = min(routes, key=_length)
     methods = dict.fromkeys(route.method for route in routes if route.url_path == shortest.url_path)
     variants = [route.url_path for route in routes if _are_variants(route, shortest)]
     return f"{'|'.join(methods)} {merge_paths(variants)}"
+
+
+def has_other_paths(routes: Sequence[WholeRoute]) -> bool:
+    """Whether the routes of a handler have a path that its entry does not stand for."""
+    shortest = min(routes, key=_length)
+    shown = {route.url_path.rstrip("/") for route in routes if _are_variants(route, shortest)}
+    return any(route.url_path.rstrip("/") not in shown for route in routes)
+
+
+def _length(route: WholeRoute) -> tuple[int, bool]:
+    return route.url_path.count("/"), "." in route.url_path
 
 
 def _are_variants(one: WholeRoute, other: WholeRoute) -> bool:

@@ -13,7 +13,7 @@ from reviewd.changemap.old_text import had_text
 from reviewd.changemap.values import Definition
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.routes.changes import changed_routes
-from reviewd.contracts.routes.handlers import definition_at, entry_of, handler_of, routes_of
+from reviewd.contracts.routes.handlers import definition_at, entry_of, handler_of, has_other_paths, routes_of
 from reviewd.contracts.routes.matching import ClientCall, RouteMatcher
 from reviewd.contracts.routes.method_branches import lines_skipped
 from reviewd.contracts.routes.stacks import STACKS, Stack
@@ -197,5 +197,10 @@ class _RouteLinker:
             return node.but(has_unknown_prefix=True) if " /" in (node.entry or "") else node
         # A handler that is written in place is named after its piece of the route.
         is_inline = " " in node.name
-        has_unknown_prefix = any(route.has_unknown_prefix for route in routes_of(self._index, definition))
-        return node.but(entry=entry, name=entry if is_inline else node.name, has_unknown_prefix=has_unknown_prefix)
+        routes = routes_of(self._index, definition)
+        return node.but(
+            entry=entry,
+            name=entry if is_inline else node.name,
+            has_unknown_prefix=any(route.has_unknown_prefix for route in routes),
+            has_other_paths=has_other_paths(routes),
+        )

@@ -113,6 +113,19 @@ class ValueResolver:
                 self._chosen = None
         return results
 
+    @property
+    def choices(self) -> Mapping[Place, int]:
+        """The combination for which `alternatives` is calling its function."""
+        return self._chosen or {}
+
+    def place_given(self, choices: Mapping[Place, int], path: str, value: Value) -> Place | None:
+        """Returns a value's place in one combination. Of alternatives that it leaves open, the first is taken."""
+        self._chosen = defaultdict(int, choices)
+        try:
+            return self.place(path, value)
+        finally:
+            self._chosen = None
+
     def resolve(self, path: str, value: Value) -> Resolved:
         """Returns what a value of the file at `path` stands for."""
         self._steps = 0
@@ -181,9 +194,10 @@ class ValueResolver:
         """Outside `alternatives`, the first is taken."""
         if self._chosen is None or count == 1:
             return 0
-        if place not in self._chosen:
-            raise _Undecided(place, count)
-        return self._chosen[place]
+        try:
+            return self._chosen[place]
+        except KeyError:
+            raise _Undecided(place, count) from None
 
     def _call(self, path: str, call: CallValue, frames: Mapping[Place, _Frame]) -> Resolved:
         callee = self._resolve(path, call.callee, frames)

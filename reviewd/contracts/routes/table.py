@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
 from itertools import product
 from typing import NamedTuple
@@ -38,6 +38,8 @@ class WholeRoute(NamedTuple):
     """The piece of the path that its registration gives."""
     root: RouterOrigin
     """The outermost router that it is known to be under."""
+    choices: Mapping[Place, int]
+    """The loop items, branches and callers that gave its path. They decide its handler too."""
 
     @property
     def name(self) -> str:
@@ -113,7 +115,7 @@ class RouteTable:
 
     def _first_code(self, route: WholeRoute, wrapped: Value) -> tuple[str, int] | None:
         for value in unwrapped(wrapped):
-            place = self.resolver.place(route.path, value)
+            place = self.resolver.place_given(route.choices, route.path, value)
             if place and place.site and place.site.is_code:
                 return place.path, place.site.line
             # A handler that its own file wraps: `exports.list = guarded(async () => ...)`.
@@ -183,11 +185,11 @@ class RouteTable:
     def _whole_routes(self, path: str, route: Route) -> Iterator[WholeRoute]:
         resolver, file = self.resolver, route.file or path
 
-        def resolve_parts() -> tuple[Place | None, str, str]:
+        def resolve_parts() -> tuple[Place | None, str, str, Mapping[Place, int]]:
             method = resolver.text(file, route.method).upper()
-            return resolver.place(path, route.router), method, resolver.text(file, route.path)
+            return resolver.place(path, route.router), method, resolver.text(file, route.path), resolver.choices
 
-        for router, method, own_path in resolver.alternatives(resolve_parts):
+        for router, method, own_path, choices in resolver.alternatives(resolve_parts):
             origin = _origin(path, route.router, router)
             is_unknown_router = router is None and _may_have_prefix(route.router)
             for prefix in [_Prefix(GAP, origin)] if is_unknown_router else self._prefixes_of(router, origin):
@@ -202,6 +204,7 @@ class RouteTable:
                     has_unknown_method=GAP in method,
                     own_path=_UNKNOWN_START.sub("", own_path),
                     root=prefix.root,
+                    choices=choices,
                 )
 
 

@@ -281,7 +281,7 @@ def _entry(group: NodeGroup) -> str:
     if not is_way_in(first) or shown_entry(first) == group.name:
         return ""
     if len(group.members) == 1:
-        return shown_entry(first)
+        return shown_entry(first) + (" and more" if first.has_other_paths else "")
     urls = [url for node in group.members if (url := (node.entry or "").partition(" ")[2]).startswith("/")]
     if len(urls) < len(group.members):
         return count(len(group.members), "entry point")

@@ -89,7 +89,7 @@ def test_a_route_without_a_controller_is_not_given_to_its_namesake_in_a_namespac
 def test_a_handler_of_several_routes_is_known_by_the_shortest(linked):
     source = "import flask\napp = flask.Flask('a')\n@app.get('/old/c/a')\n@app.get('/c')\ndef show():\n    1\n"
     change_map = linked({"app.py": source}, {"app.py": source.replace("1", "2")})
-    assert [node.entry for node in change_map.nodes if node.entry] == ["GET /c"]
+    assert [(node.entry, node.has_other_paths) for node in change_map.nodes if node.entry] == [("GET /c", True)]
 
 
 def test_the_function_that_registers_a_closure_is_not_its_handler(linked):
@@ -148,6 +148,16 @@ func add(r *mux.Router, name string) { r.HandleFunc("/oauth/"+name, login).Metho
 func login() { work(1) }
 """
     assert go_entries(linked, f"{source}{setup}\n") == {"login": f"GET /oauth/{segment}"}
+
+
+def test_each_caller_of_a_registering_function_supplies_its_own_handler(linked):
+    source = """
+func add(r *mux.Router, path string, handler func()) { r.HandleFunc(path, handler).Methods("GET") }
+func all(r *mux.Router) { add(r, "/posts", posts); add(r, "/tags", tags) }
+func posts() { work(1) }
+func tags() { work(1) }
+"""
+    assert go_entries(linked, source) == {"posts": "GET /posts", "tags": "GET /tags"}
 
 
 def test_a_wrapper_and_its_other_arguments_are_not_handlers(linked):
