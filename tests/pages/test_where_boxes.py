@@ -161,3 +161,9 @@ def test_a_new_table_shows_its_first_columns():
     table = node("+users", "app/models.py", kind=NodeKind.TABLE, columns=[Column(name=name) for name in "abcd"])
     box = all_boxes(["~pay", table])["users"]
     assert drawn_text(box) == ["+ users", "table, with columns such as:", "+ a", "+ b", "+ c"]
+
+
+def test_a_caption_without_boxes_says_first_that_most_of_the_change_is_formatting():
+    caption = draw([node("~pay", added=90, is_cosmetic=True), file_node("~ruff.toml")]).caption
+    assert caption.startswith("Most of the change is only to comments, imports or formatting. The rest may be too")
+    assert "`ruff.toml`" in caption

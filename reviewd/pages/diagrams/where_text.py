@@ -76,6 +76,9 @@ def caption_without_code(graph: MapGraph, review: Review, cosmetic: Sequence[Nod
     if unparsed := review.map.unparsed_paths:
         is_all = {node.path for node in nodes} <= set(unparsed)
         return f"In {where}. {'Its code' if is_all else f'The code in {names(unparsed)}'} was not read."
+    others = [node for node in graph.touched if not is_test(node)]
+    if others and lines(*cosmetic) > lines(*others):
+        return f"{_mostly_cosmetic(graph)} The rest may be too, and is in {describe_files(others)}."
     if cosmetic:
         edited = names(node.name for node in cosmetic)
         return f"In {where}. The edits of {edited} are only to comments, imports or formatting."
