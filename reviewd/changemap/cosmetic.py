@@ -9,7 +9,7 @@ from reviewd.changemap.facts import FILE
 from reviewd.changemap.index import CodeIndex
 from reviewd.changemap.snapshot import SourceFile
 from reviewd.changemap.syntax import MARKUP_SUFFIXES, SyntaxTree, syntax_tree
-from reviewd.changemap.tokens import Token, tokens
+from reviewd.changemap.tokens import SyntaxToken, tokens
 from reviewd.records.changemap import Mark, Node, NodeKind
 
 MAX_COMPARED_BYTES = 1_000_000
@@ -76,7 +76,7 @@ class _VersionComparer:
         return syntax_tree(file.path, content, blobs.trees) if self._bytes_left >= 0 else None
 
 
-def _tokens_of(version: SymbolVersion, tree: SyntaxTree) -> Iterator[Token]:
+def _tokens_of(version: SymbolVersion, tree: SyntaxTree) -> Iterator[SyntaxToken]:
     """Yields the tokens on a symbol's own lines, or all those of a file."""
     for definition in version.definitions:
         file = definition.file

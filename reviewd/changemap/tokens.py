@@ -25,7 +25,7 @@ _CONDITIONALS = ("conditional_expression", "ternary_expression")
 _PLAIN_OPERATORS = {"+", "-", "*", "/", "//", "%", "==", "!=", "===", "!==", "&&", "||", "!", "and", "or", "not"}
 
 
-class Token(NamedTuple):
+class SyntaxToken(NamedTuple):
     depth: int
     type: str
     text: bytes
@@ -38,7 +38,7 @@ class _Text(NamedTuple):
     value: bytes
 
 
-def tokens(tree: SyntaxTree, lines: range, suffix: str) -> Iterator[tuple[int, Token]]:
+def tokens(tree: SyntaxTree, lines: range, suffix: str) -> Iterator[tuple[int, SyntaxToken]]:
     """Yields each syntax node that overlaps these lines, with its first line. Comments and imports are left out."""
     reader = _PythonReader if suffix == ".py" else _ScriptReader if _SCRIPT.fullmatch(suffix) else _Reader
     return reader(tree.source).tokens(tree.root, lines)
@@ -50,12 +50,12 @@ class _Reader:
     def __init__(self, source: bytes) -> None:
         self.source = source
 
-    def tokens(self, root: Node, lines: range) -> Iterator[tuple[int, Token]]:
+    def tokens(self, root: Node, lines: range) -> Iterator[tuple[int, SyntaxToken]]:
         waiting = [(child, 0) for child in reversed(self.children(root))]
         while waiting:
             node, depth = waiting.pop()
             if isinstance(node, _Text):
-                yield node.line, Token(depth, "text", node.value)
+                yield node.line, SyntaxToken(depth, "text", node.value)
                 continue
             line = node.start_point.row + 1
             if line >= lines.stop or node.end_point.row + 1 < lines.start or self.is_ignored(node):
@@ -63,9 +63,9 @@ class _Reader:
             if inner := self.wrapped(node):
                 waiting.append((inner, depth))
             elif literal := self.literal(node):
-                yield line, Token(depth, *literal)
+                yield line, SyntaxToken(depth, *literal)
             else:
-                yield line, Token(depth, self.type_of(node), self.own_text(node))
+                yield line, SyntaxToken(depth, self.type_of(node), self.own_text(node))
                 waiting += [(child, depth + 1) for child in reversed(self.children(node))]
 
     def is_ignored(self, node: Node) -> bool:
