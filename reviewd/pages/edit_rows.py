@@ -7,21 +7,21 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from reviewd.changemap.headings import SymbolsByLine
 from reviewd.changemap.languages import is_code
 from reviewd.changemap.repeats import MAX_LINE_LENGTH, only_replacement
 from reviewd.pages.code import DiffRow, ShownFile
-from reviewd.pages.edits import MAX_MATCHED_LINES
+from reviewd.pages.edits import MAX_MATCHED_LINES, Edit, runs_of
 from reviewd.records.changemap import Node, NodeKind
 from reviewd.records.diff import FileStatus
 
 MAX_HIGHLIGHTED_ROWS = 400
 """Comments are known by their colour, so later rows of an edit all count as code."""
+MAX_ROWS_FOR_MOVES = 20_000
 MIN_RESPACED_LINES = 3
 MIN_MOVED_LETTERS = 12
-"""Shorter lines are alike by chance too often."""
 
 NEW_WEIGHT = 1.0
 REMOVED_WEIGHT = 0.35
@@ -43,22 +43,51 @@ _WORD = re.compile(r"(\w+)")
 _STYLE = re.compile(r"""[\s,;'"]+""")
 
 
+class MovedLines:
+    """The lines whose text, indentation apart, a change removes in one place and adds in another."""
+
+    def __init__(self, files: Sequence[ShownFile]) -> None:
+        totals = accumulate(file.row_count for file in files)
+        searched = (file for file, total in zip(files, totals, strict=True) if total <= MAX_ROWS_FOR_MOVES)
+        blocks = [block for file in searched for run in runs_of(file.hunks) for block in (run.removed, run.added)]
+        self._counts = Counter(_marked_text(edit) for block in blocks for edit in block)
+        self._edits: set[Edit] = set()
+        for block in blocks:
+            for is_on_both_sides, group in groupby(block, lambda edit: self._count_opposite(edit) > 0):
+                if is_on_both_sides and self._is_distinct(stretch := list(group)):
+                    self._edits.update(stretch)
+
+    def __contains__(self, row: DiffRow) -> bool:
+        return bool(row.edit and not row.edit.is_spacing and (row.edit.is_only_moved or row.edit in self._edits))
+
+    def _count_opposite(self, edit: Edit) -> int:
+        is_added, text = _marked_text(edit)
+        return self._counts[not is_added, text]
+
+    def _is_distinct(self, stretch: Sequence[Edit]) -> bool:
+        """Whether consecutive lines have enough text that is not also copied, so that they are not alike by chance."""
+        accounted = (edit for edit in stretch if self._counts[_marked_text(edit)] <= self._count_opposite(edit))
+        return sum(letter.isalnum() for edit in accounted for letter in edit.text) >= MIN_MOVED_LETTERS
+
+
+def _marked_text(edit: Edit) -> tuple[bool, str]:
+    return edit.line.mark == "+", edit.text.strip()
+
+
 def rows_by_node(file: ShownFile, nodes: Sequence[Node]) -> dict[str, list[DiffRow]]:
-    """Gives each edited row to the innermost of the file's changed nodes around it."""
+    """Returns the edited rows by the id of the innermost changed symbol around each, or else by the file's path."""
     symbols = SymbolsByLine([node for node in nodes if node.kind is not NodeKind.FILE])
-    whole_file = next((node for node in nodes if node.kind is NodeKind.FILE), None)
     owned = defaultdict(list)
     position = 0
     for row in file.rows:
         position = row.new or position
         if row.kind != "context":
             owner = symbols.at_head(row.new) if row.new else symbols.at_base(row.line, position)
-            owner = owner or whole_file or min(nodes, key=lambda node: abs(node.line - row.line))
-            owned[owner.id].append(row)
+            owned[owner.id if owner else file.diff.path].append(row)
     return owned
 
 
-def weigh(rows: Sequence[DiffRow], file: ShownFile, node: Node) -> dict[DiffRow, float]:
+def weigh(rows: Sequence[DiffRow], file: ShownFile, node: Node, moved: MovedLines) -> dict[DiffRow, float]:
     """Returns the weights of a node's rows, without those that do not seem to alter what the code does."""
     if node.is_cosmetic:
         return {}
@@ -66,16 +95,16 @@ def weigh(rows: Sequence[DiffRow], file: ShownFile, node: Node) -> dict[DiffRow,
     comments = set(filter(_is_comment, rows[:MAX_HIGHLIGHTED_ROWS]))
     comments |= {row for row in rows if node.kind is not NodeKind.FILE and _is_docstring_text(row, file)}
     restyled = _find_restyled(rows, file) | find_respaced(rows, file)
-    own_edits = {row.edit for row in rows}
+    own_texts = {(bool(row.new), row.text.strip()) for row in rows}
     code = []
     for row in rows:
-        moves_to_other_symbol = row.edit and row.edit.is_only_moved and row.edit.counterpart not in own_edits
+        moves_to_other_symbol = row in moved and (not row.new, row.text.strip()) not in own_texts
         if has_word(row) and not (row in imports or row in comments or row in restyled or moves_to_other_symbol):
             code.append(row)
     weights = {row: NEW_WEIGHT if row.new else REMOVED_WEIGHT for row in code}
     weights |= {row: MECHANICAL_WEIGHT for row in code if len(row.text) > MAX_LINE_LENGTH}
     marked_texts = {(row.kind, row.text) for row in code}
-    for row in find_moved(code) | {row for row in code if row.edit and row.edit.is_only_moved}:
+    for row in filter(moved.__contains__, code):
         keeps_depth = {("added", row.text), ("removed", row.text)} <= marked_texts
         weights[row] = REORDERED_WEIGHT if keeps_depth else MECHANICAL_WEIGHT
     return weights | dict.fromkeys(_find_renamed(code), MECHANICAL_WEIGHT)
@@ -103,15 +132,6 @@ def _same_apart_from_whitespace(old: Sequence[DiffRow], new: Sequence[DiffRow]) 
         same = [*old[old_start : old_start + size], *new[new_start : new_start + size]]
         # Blank lines and lone brackets match by chance.
         yield from same if any(map(has_word, same)) else ()
-
-
-def find_moved(rows: Sequence[DiffRow]) -> set[DiffRow]:
-    """Returns the edited rows whose text, indentation apart, is removed in one place and added in another."""
-    long_enough = (row for row in rows if sum(map(str.isalnum, row.text)) >= MIN_MOVED_LETTERS)
-    edited = [row for row in long_enough if row.edit and not row.edit.is_spacing]
-    added = Counter(row.text.strip() for row in edited if row.new)
-    removed = Counter(row.text.strip() for row in edited if not row.new)
-    return {row for row in edited if added[row.text.strip()] == removed[row.text.strip()]}
 
 
 def replacement_in(row: DiffRow) -> tuple[str, str] | None:

@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from reviewd.pages.code import MAX_SNIPPET_LINE, DiffRow, ShownFile, dedented
-from reviewd.pages.edit_rows import find_moved, find_respaced, has_word
+from reviewd.pages.edit_rows import MovedLines, find_respaced, has_word
 from reviewd.pages.edits import EditRun, side_by_side
 from reviewd.pages.words import size
 
@@ -24,6 +24,8 @@ MAX_INDENT = 12
 
 MOVED = "moved"
 """The further CSS class of a row whose text is removed in one place and added in another."""
+PAIRED = "paired"
+"""That of a row whose differences from its partner are marked."""
 
 Line = tuple[DiffRow, ...]
 """A row of context, or an edited row with the one that replaces it."""
@@ -59,19 +61,19 @@ class Passages:
         passages = list(self._passages())
         for passage in passages if is_whole else sorted(passages, key=self._weight, reverse=True):
             self._take(passage, room - self.height)
+        self._take_removed(passages)
 
     @property
     def hides_whitespace(self) -> bool:
         return bool(self._respaced)
 
-    def parts(self) -> list[EditPart]:
+    def parts(self, moved: MovedLines) -> list[EditPart]:
         """Returns the chosen passages in the order of the file."""
-        moved = find_moved([row for row in self._file.rows if row not in self._respaced])
         parts: list[EditPart] = []
         for is_chosen, group in groupby(self._lines, lambda line: not self.chosen.isdisjoint(line)):
             lines = list(group)
             if is_chosen:
-                parts.append(EditPart([self._shown(row, moved) for row in self._in_order(lines)]))
+                parts.append(EditPart(list(self._shown_rows(lines, moved))))
                 continue
             omitted = [row for line in lines for row in line if row in self._own and row not in self._respaced]
             if any(map(_has_text, omitted)):
@@ -83,18 +85,18 @@ class Passages:
         depth = None if is_deep else min(depths, default=0)
         return [part._replace(rows=dedented(part.rows, depth)) for part in parts]
 
-    def _in_order(self, lines: Sequence[Line]) -> Iterator[DiffRow]:
-        """Yields removed rows before the added ones that replace them."""
+    def _shown_rows(self, lines: Sequence[Line], moved: MovedLines) -> Iterator[DiffRow]:
+        """Yields removed rows before the added ones that replace them. Words are marked only if all rows pair up."""
         for _, group in groupby(lines, self._is_edit):
-            rows = [row for line in group for row in line if row in self._own or not row.edit]
-            yield from (row for row in rows if not row.new and row not in self._respaced)
-            yield from (row for row in rows if row.new)
-
-    def _shown(self, row: DiffRow, moved: set[DiffRow]) -> DiffRow:
-        if row in self._respaced:
-            return replace(row, kind="context")
-        is_moved = row in moved or (row.edit and row.edit.is_only_moved)
-        return replace(row, kind=f"{row.kind} {MOVED}") if is_moved else row
+            run = list(group)
+            rows = [row for line in run for row in line if row in self._own or not row.edit]
+            is_paired = len(rows) == 2 * len(run) and not any(row in moved or row in self._respaced for row in rows)
+            for row in sorted(rows, key=lambda row: bool(row.new)):
+                if row not in self._respaced:
+                    classes = (row.kind, MOVED if row in moved else "", PAIRED if is_paired else "")
+                    yield replace(row, kind=" ".join(filter(None, classes)))
+                elif row.new:
+                    yield replace(row, kind="context")
 
     def _is_edit(self, line: Line) -> bool:
         return any(row.edit and row not in self._respaced for row in line)
@@ -142,6 +144,13 @@ class Passages:
             passage = self._heaviest_part(passage, room)
         self.chosen.update(row for line in passage for row in line)
         self.height += self._height(passage) + 1
+
+    def _take_removed(self, passages: Sequence[list[Line]]) -> None:
+        """Adds some removed lines if only added ones are chosen, which would all seem to be new."""
+        removed = {row for row in self._weights if not row.new}
+        if len(removed) > MAX_GAP and removed.isdisjoint(self.chosen):
+            self._weights = {row: self._weights[row] for row in removed}
+            self._take(max(passages, key=self._weight), MIN_CUT_ROWS)
 
     def _heaviest_part(self, passage: list[Line], room: int) -> list[Line]:
         """Returns the part that fits and weighs the most. The start is easier to follow, so it counts more."""

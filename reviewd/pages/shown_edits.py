@@ -11,7 +11,7 @@ from reviewd.pages.diagrams.before_after import BeforeAfterDiagram, is_secondary
 from reviewd.pages.diagrams.box_names import telling_path
 from reviewd.pages.diagrams.graph import lines
 from reviewd.pages.diagrams.places import CodePlace, place_of
-from reviewd.pages.edit_rows import NEW_WEIGHT, has_word, replacement_in, rows_by_node, weigh
+from reviewd.pages.edit_rows import NEW_WEIGHT, MovedLines, has_word, replacement_in, rows_by_node, weigh
 from reviewd.pages.passages import MOVED, EditPart, Passages, height
 from reviewd.records.changemap import Mark, Node, NodeKind
 
@@ -67,6 +67,7 @@ class EditSelection:
         for node in {node.id: node for node in (*diagram.changed_nodes, *diagram.edits)}.values():
             if node.kind is not NodeKind.TABLE and not node.repo:
                 self._nodes_in[node.path].append(node)
+        self._moved = MovedLines([shown for shown in dict.fromkeys(map(file, self._nodes_in)) if shown])
         self._rows_in: dict[str, dict[str, list[DiffRow]]] = {}
         self._shown_repeats: set[Hashable] = set()
         self._room = diagram.edit_rows
@@ -99,8 +100,8 @@ class EditSelection:
         return node.kind is NodeKind.FILE and len(self._nodes_in[node.path]) > 1
 
     def sized(self, node: Node) -> Node:
-        """Returns a node with the size of its rows, if it is a part of a file or has its old lines in another file."""
-        if not (self.is_part_of_file(node) or node.old_id):
+        """Returns a node with the size of its rows. The map's size may count lines that are in another file."""
+        if not self._file(node.path):
             return node
         rows = self._rows_of(node)
         added = sum(row.kind == "added" for row in rows)
@@ -109,7 +110,7 @@ class EditSelection:
     def _unshown(self) -> list[Node]:
         shown_ids = {edit.node.id for edit in self.shown}
         unshown = (node for node in self._candidates if node.id not in shown_ids)
-        return [node for node in unshown if node.path not in self._rows_in or self._has_edit(node)]
+        return [node for node in unshown if not self._rows_in.get(node.path) or self._has_edit(node)]
 
     def _has_edit(self, node: Node) -> bool:
         """Blank lines between a file's symbols are no edit."""
@@ -123,7 +124,7 @@ class EditSelection:
         for node in self._candidates[:MAX_EXAMINED_NODES]:
             if (file := self._file(node.path)) and examined_lines < MAX_EXAMINED_LINES:
                 examined_lines += lines(node)
-                weights[node.id] = weigh(self._rows_of(node), file, node)
+                weights[node.id] = weigh(self._rows_of(node), file, node, self._moved)
         return weights
 
     def _take_weighty(self, weights: dict[str, dict[DiffRow, float]]) -> None:
@@ -174,7 +175,9 @@ class EditSelection:
         shown = [row for row in rows if row in weights and row in passages.chosen]
         self._shown_repeats.update(filter(None, map(self._repeat_of, shown)))
         repeat = _widest_repeat([row for row in shown if replacement_in(row) not in self._stated])
-        self.shown.append(ShownEdit(node, place_of(node), passages.parts(), passages.hides_whitespace, repeat))
+        self.shown.append(
+            ShownEdit(node, place_of(node), passages.parts(self._moved), passages.hides_whitespace, repeat)
+        )
         self._room -= passages.height + 1
 
     def _repeat_of(self, row: DiffRow) -> Hashable:
@@ -188,7 +191,7 @@ class EditSelection:
         if node.path not in self._rows_in:
             file = self._file(node.path)
             self._rows_in[node.path] = rows_by_node(file, self._nodes_in[node.path]) if file else {}
-        return self._rows_in[node.path].get(node.id, [])
+        return self._rows_in[node.path].get(node.path if node.kind is NodeKind.FILE else node.id, [])
 
 
 def _alike(rows: Sequence[DiffRow]) -> dict[DiffRow, float]:

@@ -20,7 +20,10 @@ def texts(edit):
     """Each shown row, and what is said in place of the others."""
     signs = {"added": "+", "removed": "-", "context": "", "added moved": ">", "removed moved": "<"}
     rows = (
-        [*(signs[row.kind] + row.text.strip() for row in part.rows), part.omitted and f"({part.omitted})"]
+        [
+            *(signs[row.kind.removesuffix(" paired")] + row.text.strip() for row in part.rows),
+            part.omitted and f"({part.omitted})",
+        ]
         for part in edit.parts
     )
     return [text for part in rows for text in part if text]
@@ -162,12 +165,12 @@ def test_a_files_new_package_is_shown():
     assert [edit.node.name for edit in edits.shown] == ["Visit.java", "b.txt"]
 
 
-def test_a_cut_edit_does_not_show_removed_lines_without_any_that_replace_them():
+def test_a_cut_edit_shows_some_of_both_sides():
     removed = "".join(f"-    old{n}()\n" for n in range(70))
     added = "".join(f"+    new{n}()\n" for n in range(50))
     files = [diff("app/core.py", f" def form():\n{removed}     keep()\n{added}     end()")]
     [edit] = select(files, [node("~form", end_line=60, added=50, removed=70)]).shown
-    assert {text[0] for text in texts(edit)} & {"+", "-"} == {"+"}
+    assert {text[0] for text in texts(edit)} >= {"+", "-"}
 
 
 def test_a_cut_edit_does_not_show_moved_lines_as_lost():
@@ -216,3 +219,29 @@ def test_a_long_new_function_is_shown_from_its_start_and_without_the_code_above_
         [diff("app/core.py", "\n".join([" LIMIT = 1", *body]))], [node("+pay", line=2, end_line=99, added=97)]
     ).shown
     assert texts(edit)[:3] == ["+def pay():", "(+6)", "+step(0)"]
+
+
+def test_a_line_that_comes_from_another_file_is_moved_whatever_its_depth():
+    files = [diff("a.go", "-  config.Port = parsedPort"), diff("b.go", "+config.Port = parsedPort\n+useTLS()")]
+    edits = select(files, [file_node("~a.go"), file_node("~b.go")])
+    assert texts(edits.shown[0]) == [">config.Port = parsedPort", "+useTLS()"]
+
+
+def test_short_lines_move_with_the_long_ones_beside_them():
+    block = ["const gradient = makeGradient()", "data,", "}"]
+    files = [
+        diff("a.js", "\n".join(f"-{line}" for line in block)),
+        diff("b.js", "\n".join(f"+{line}" for line in [*block, "draw()"])),
+    ]
+    assert [text[0] for text in texts(select(files, [file_node("~a.js"), file_node("~b.js")]).shown[0])] == list(">>>+")
+
+
+def test_words_are_marked_only_where_each_row_has_its_partner():
+    files = [diff("a.py", "-f(a, 1)\n+f(a, 2)\n keep()\n-g(a, b)\n+g(\n+    a, b, c)")]
+    [edit] = select(files, [file_node("~a.py")]).shown
+    assert [row.text for row in edit.parts[0].rows if "paired" in row.kind] == ["f(a, 1)", "f(a, 2)"]
+
+
+def test_the_top_of_a_deleted_file_is_no_part_of_its_class():
+    edits = select([diff("app/core.py", "-# Licence\n-class Job:\n-    pass")], [node("-Job", line=2, removed=2)])
+    assert texts(edits.shown[0]) == ["-class Job:", "-pass"]

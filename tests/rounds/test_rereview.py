@@ -201,7 +201,7 @@ def test_the_pictures_since_the_round_last_read_have_its_contracts_and_no_earlie
     reviewed.repo.commit({"requirements.txt": "flask==3.0\nredis==5.0\n"})
     review = reviewed.review()
     assert [contract.name for contract in review.since.contracts] == ["redis"]
-    assert of_delta(review).before_after.caption == "1 directly required package is added."
+    assert of_delta(review).before_after.caption == "Packages change."
 
 
 def test_changed_guidance_is_appended_and_the_system_prompt_stays(reviewed):

@@ -118,7 +118,7 @@ def before_and_after(review: Review) -> BeforeAfterDiagram:
     return BeforeAfterDiagram(
         TITLE,
         caption,
-        notes=list(_notes(review)),
+        notes=[*_notes(review), *(_skipped_note(review) if edits else ())],
         tables=tables,
         groups=groups,
         comparisons=comparisons,
@@ -256,6 +256,12 @@ def _other_caption(review: Review, groups: Sequence[FactGroup]) -> str:
     if reasons := dict.fromkeys(file.skipped for file in review.files if file.skipped):
         return f"Not compared: {series(reasons)}."
     return "There is no contract, call or text to compare."
+
+
+def _skipped_note(review: Review) -> Iterator[str]:
+    if skipped := [file for file in review.files if file.skipped and (file.added or file.removed)]:
+        reasons = series(dict.fromkeys(file.skipped or "" for file in skipped))
+        yield f"Not compared ({reasons}): {names(basename(file.path) for file in skipped)}."
 
 
 def _notes(review: Review) -> Iterator[str]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from posixpath import basename, dirname
 
+from reviewd.changemap.paths import is_test
 from reviewd.pages.diagrams.facts import Fact
 from reviewd.pages.diagrams.places import CodePlace
 from reviewd.pages.diagrams.spans import Span, SpanTone, replaced, signed
@@ -126,9 +127,11 @@ def is_mostly_repeated(review: Review) -> bool:
 
 
 def _repeats(review: Review) -> list[RepeatedEdit]:
-    """Leaves out the edits in lock files and generated code, and new versions of packages."""
+    """Leaves out the edits in tests, lock files and generated code, and new versions of packages."""
     versions = {(one.before, one.after) for one in review.contracts if one.kind is ContractKind.PACKAGE}
     skipped = {file.path for file in review.files if file.skipped}
+    if not all(is_test(file.path) for file in review.files):
+        skipped |= {file.path for file in review.files if is_test(file.path)}
     edits = (edit for edit in review.map.repeated_edits if (edit.old, edit.new) not in versions)
     return [edit for edit in edits if edit.path not in skipped and _is_readable(edit)]
 
@@ -138,7 +141,8 @@ def _is_readable(edit: RepeatedEdit) -> bool:
     differs_in_word = re.findall(r"\w+", edit.old) != re.findall(r"\w+", edit.new)
     counts = ((text.count(left), text.count(right)) for text in (edit.old, edit.new) for left, right in _BRACKETS)
     starts_with_word = all(re.match(r"""[\w"'`@#.<]""", text) for text in (edit.old, edit.new))
-    return differs_in_word and starts_with_word and all(opened == closed for opened, closed in counts)
+    is_digit = max(len(edit.old), len(edit.new)) == 1
+    return differs_in_word and not is_digit and starts_with_word and all(opened == closed for opened, closed in counts)
 
 
 def _added_lines(review: Review) -> int:
