@@ -13,6 +13,7 @@ from reviewd.changemap.imports import (
     ChangeImports,
     ResolvedImports,
     import_contexts,
+    imported_only_in,
     modules_in_strings,
     resolve_file_imports,
 )
@@ -50,11 +51,33 @@ def imports_before_and_after(
         imports = ChangeImports(base, language, diffs)
         _add_imports(after, head, language, imports.at_head, components)
         _add_imports(before, base, language, imports.at_base, components)
+    unedited_new = _without_edited_import(after.keys() - before, diffs, Side.NEW, head, base, components.of)
+    unedited_old = _without_edited_import(before.keys() - after, diffs, Side.OLD, base, head, components.of)
     before |= {pair: after[pair] for pair in after.keys() - before if _is_used_unimported(after[pair], head, base)}
     after |= {pair: before[pair] for pair in before.keys() - after if _is_used_unimported(before[pair], base, head)}
     before |= {pair: after[pair] for pair in _named_in_strings(after.keys() - before, diffs, base, components.of)}
     after |= {pair: before[pair] for pair in _named_in_strings(before.keys() - after, diffs, head, components.of)}
-    return before, after
+    before |= {pair: after[pair] for pair in unedited_new}
+    return {pair: imports for pair, imports in before.items() if pair in after or pair not in unedited_old}, after
+
+
+def _without_edited_import(
+    pairs: set[Pair],
+    diffs: Sequence[FileDiff],
+    side: Side,
+    snapshot: Snapshot,
+    other: Snapshot,
+    key_of: Callable[[str], str],
+) -> set[Pair]:
+    """Returns the pairs whose imports at `side` all stand in the other commit too, where they only lead elsewhere."""
+    sources = {source for source, _ in pairs}
+    edited = set()
+    for path in (diff.path_on(side) for diff in diffs):
+        file = snapshot.files.get(path)
+        if file and key_of(path) in sources:
+            targets = imported_only_in(file, other.files.get(path))
+            edited |= {(key_of(path), key_of(target)) for target in targets}
+    return pairs - edited
 
 
 def _named_in_strings(
@@ -130,12 +153,15 @@ def folder_dependencies(
     folders = {dirname(diff.path_on(side)) for diff in diffs for side in Side}
     old = _imports_within_components(base, folders, components)
     new = _imports_within_components(head, folders, components)
-    named = _named_in_strings(new.keys() - old, diffs, base, partial(_folder_of, base))
-    named |= _named_in_strings(old.keys() - new, diffs, head, partial(_folder_of, head))
+    at_base, at_head = partial(_folder_of, base), partial(_folder_of, head)
+    doubtful = _named_in_strings(new.keys() - old, diffs, base, at_base)
+    doubtful |= _named_in_strings(old.keys() - new, diffs, head, at_head)
+    doubtful |= _without_edited_import(new.keys() - old, diffs, Side.NEW, head, base, at_head)
+    doubtful |= _without_edited_import(old.keys() - new, diffs, Side.OLD, base, head, at_base)
     found = []
     for pair, imports in sorted({**old, **new}.items()):
         importing, other = (head, base) if pair in new else (base, head)
-        if (pair in old) == (pair in new) or pair in named or _is_used_unimported(imports, importing, other):
+        if (pair in old) == (pair in new) or pair in doubtful or _is_used_unimported(imports, importing, other):
             continue
         if not _joins_subfolders(pair, other, components):
             found.append(_dependency(*pair, Mark.ADDED if pair in new else Mark.REMOVED, imports))

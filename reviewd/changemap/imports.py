@@ -31,6 +31,16 @@ def resolve_file_imports(file: SourceFile) -> ResolvedImports:
     return resolved
 
 
+def imported_only_in(file: SourceFile, other_version: SourceFile | None) -> list[str]:
+    """Returns the paths that a file imports by statements which its other version lacks.
+
+    Statements are compared, not lines: one may span several lines, or only move within its file.
+    """
+    shared = {imported._replace(line=0) for imported in other_version.skim.imports} if other_version else set()
+    resolved = resolve_file_imports(file)
+    return [path for imported, paths in resolved if imported._replace(line=0) not in shared for path in paths]
+
+
 def modules_in_strings(file: SourceFile) -> list[str]:
     """Returns the paths of the modules that a file names in strings, if it imports anything by a computed name."""
     content = file.snapshot.blobs.content(file)

@@ -153,3 +153,23 @@ def test_a_module_that_is_imported_by_a_string_is_no_new_or_removed_dependency(m
     versions = [{"shop/api/views.py": LAYERS["shop/api/views.py"]}, {"shop/api/views.py": dynamic}]
     before, after = versions if mark == "removed" else reversed(versions)
     assert dependencies(mapped(LAYERS | before, after))["api", "billing"][0] == ("unchanged" if is_kept else mark)
+
+
+def test_an_old_import_that_leads_elsewhere_is_no_new_or_removed_dependency(mapped):
+    config = '{"compilerOptions": {"paths": {"lib": ["./%s/x.ts"]}}}'
+    before = {"tsconfig.json": config % "b", "a/x.ts": 'import "lib";\n', "b/x.ts": "b();\n", "c/x.ts": "c();\n"}
+    after = {"tsconfig.json": config % "c", "a/x.ts": 'a();\nimport "lib";\n', "b/x.ts": "", "c/x.ts": ""}
+
+    found = mapped(before, after)
+
+    assert [(link.source, link.target, link.change) for link in found.dependencies] == [("a", "c", "unchanged")]
+
+
+def test_a_name_added_to_an_import_of_several_lines_makes_a_new_dependency(mapped):
+    before = {"shop/__init__.py": "", "shop/a/x.py": "from shop import (\n    b,\n)\n"}
+    before |= {f"shop/{name}/__init__.py": "X = 1\n" for name in "abc"}
+
+    found = mapped(before, {"shop/a/x.py": "from shop import (\n    b,\n    c,\n)\n"})
+
+    links = [*found.dependencies, *found.folder_dependencies]
+    assert [link.target[-1] for link in links if link.change == "added"] == ["c"]
