@@ -10,7 +10,8 @@ _TEST_FOLDER = re.compile(
     r"|^(t|testing|spec)/"
 )
 _TEST_NAME = re.compile(
-    r"(^|/)(test_[^/]*|tests?\.\w+|conftest\.py)$"
+    r"(^|/)(tests?\.\w+|conftest\.py)$"
+    r"|(^|/)test_[^/]*\.(pyx?|rb|rs|[ch](pp|xx)?|cc|cu|(ba)?sh|lua|[Rr]|jl|m|vim|ya?ml)$"
     r"|([._-](test|test-d|unittest)|\.spec)\.\w+$"
     r"|[_-]spec\.(rb|cr|lua|exs|coffee|[jt]sx?)$|_tests\.(rs|py|c|cc|cpp)$|\.cy\.[jt]sx?$"
     r"|(^|/)mock_\w+\.go$|_mock\.go$"
