@@ -279,3 +279,15 @@ def test_damaged_source_is_read_without_failing():
         damaged = b" ".join(word for word in words if chance.random() > 0.05)
         facts = parsing.parse(language_of("a.rs"), ".rs", damaged)
         assert all(symbol.line <= symbol.end_line for symbol in facts.symbols)
+
+
+@pytest.mark.parametrize(
+    ("parameter", "is_followed"),
+    [
+        ("State(it): State<Ledger>", True),
+        ("Json(mut it): axum::Json<Arc<Ledger>>", True),
+        ("Id(it): Id<Ledger>", False),
+    ],
+)
+def test_an_extractor_holds_its_type_argument(calls, parameter, is_followed):
+    assert ("show -> Ledger.record" in calls(f"fn show({parameter}) {{ it.record(); }}")) == is_followed

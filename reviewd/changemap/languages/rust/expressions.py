@@ -10,6 +10,7 @@ from reviewd.changemap.reader import child_nodes
 
 _GRAMMAR = tree_sitter.Language(tree_sitter_rust.language())
 _QUOTING = {"quote", "quote_spanned", "parse_quote", "stringify", "cfg"}
+_EXTRACTORS = {"State", "Extension", "Json", "Form", "Query", "Path"}
 _GIVING_ITEMS = {"map", "and_then", "map_or", "filter", "filter_map", "flat_map", "for_each", "any", "all", "find"}
 _GIVING_ITEMS |= {"find_map", "position", "retain", "is_some_and", "sort_by_key"}
 
@@ -104,9 +105,18 @@ class RustExpressionReader(RustTypeReader):
     def parameters(self, function: Node, first: Expr) -> None:
         for parameter in child_nodes(function.child_by_field_name("parameters")):
             if parameter.type == "parameter":
-                self.match(parameter.child_by_field_name("pattern"), self.value(parameter.child_by_field_name("type")))
+                self._typed_parameter(parameter.child_by_field_name("pattern"), parameter.child_by_field_name("type"))
             else:
                 self.match(parameter, first)
+
+    def _typed_parameter(self, pattern: Node | None, type_: Node | None) -> None:
+        """In `State(cache): State<Cache>`, a web framework's extractor holds a value of its type argument."""
+        is_unpacked = pattern and pattern.type == "tuple_struct_pattern"
+        if is_unpacked and type_ and type_.type == "generic_type" and self.segments(type_)[-1] in _EXTRACTORS:
+            self.visit(type_.child(0))
+            pattern = child_nodes(pattern)[-1]
+            type_ = next(iter(child_nodes(type_.children[-1])), None)
+        self.match(pattern, self.value(type_))
 
     # Macros
 
