@@ -1,6 +1,6 @@
 """Finds the files that hold certain words, without reading them into this process."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from posixpath import splitext
 from typing import Any
 
@@ -25,3 +25,13 @@ def files_holding(
     )
     found = (decode_path(entry[len(commit) + 1 :]) for entry in listing.split(b"\0"))
     return [path for path in found if path in readable]
+
+
+def words_at_head(index: ContractIndex, words: Collection[str]) -> set[str]:
+    """Returns those of the words that any text file has at the head."""
+    if not words:
+        return set()
+    commit = index.workspace.tree(Side.NEW).commit
+    options = ("-I", "-h", "-o", "-w", "-F", "--no-color", "--no-line-number", "--no-column", "-f", "-")
+    found = index.workspace.git.run("grep", *options, commit, "--", stdin="\n".join(words).encode(), ok=(0, 1))
+    return set(found.decode(errors="replace").splitlines())

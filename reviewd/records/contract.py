@@ -62,6 +62,8 @@ class Contract(Record):
     """At the head; for a removed contract, at the base."""
     columns: list[Column] = []
     """The columns of an added or removed table."""
+    is_still_named: bool = False
+    """For a removed setting: some file at the head has its name."""
     parts_added: list[str] = []
     parts_removed: list[str] = []
     """For an API: the parameters, fields, props, bases or result that come and go. An altered one is in both.

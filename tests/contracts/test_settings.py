@@ -98,3 +98,11 @@ def test_rusts_imported_var_reads_a_name_in_lower_case(contracts):
     source = "use std::{env::var, fs};\nfn main() { %s }\n"
     [setting] = contracts({"main.rs": source % ""}, {"main.rs": source % 'var("db_url");'})
     assert (setting.kind, setting.name) == ("setting", "db_url")
+
+
+def test_a_removed_read_notes_whether_any_file_still_names_the_variable(contracts):
+    before = {"a.rb": 'ENV["WORKERS"]\nENV["THREADS"]\n', "notes.txt": "Set WORKERS and MAX_THREADS.\n"}
+
+    found = contracts(before, {"a.rb": "start\n"})
+
+    assert {each.name: each.is_still_named for each in found} == {"WORKERS": True, "THREADS": False}

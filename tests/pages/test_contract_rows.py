@@ -54,9 +54,14 @@ def test_a_default_export_is_called_after_its_file():
     assert rows(compare([], contracts=[added])) == {"exported": ["+ default export of star.js"]}
 
 
+def test_a_removed_setting_that_a_file_still_names_has_no_row():
+    removed = [contract("setting", "WORKERS", "removed", is_still_named=True), contract("setting", "PORT", "removed")]
+    assert rows(compare([], contracts=removed)) == {"setting": ["− PORT no longer read in this file"]}
+
+
 def test_a_setting_is_only_known_to_be_read():
     diagram = compare([], contracts=[contract("setting", "PORT")])
-    assert rows(diagram) == {"setting": ["+ PORT now read from the environment"]}
+    assert rows(diagram) == {"setting": ["+ PORT now read in this file"]}
     assert diagram.caption == "Reads of settings change."
 
 

@@ -40,7 +40,7 @@ KIND_NAMES = {
 }
 
 READINGS = {ContractChange.ADDED: "now read", ContractChange.REMOVED: "no longer read"}
-"""All that is known of a setting is whether the code reads it. It may have been set or documented before."""
+"""All that is known of a setting is whether the repository's own code reads it. A framework may read it too."""
 
 _GROUP_NOTES = {ContractKind.API: "This list may omit exported names that nothing in the repository uses."}
 _LONGEST_PATH = 30
@@ -53,12 +53,18 @@ _CHANGE_ORDER = [ContractChange.REMOVED, ContractChange.RENAMED, ContractChange.
 
 
 def shown_contracts(review: Review) -> list[Contract]:
-    """Leaves out reformatted functions, and the routes and settings of examples if the product changes too."""
+    """Leaves out reformatted functions, and the routes and settings of examples if the product changes too.
+
+    A setting that the head still names may still have an effect. It has a row only to list what was not updated.
+    """
+    not_updated = {use.owner for use in review.left_behind}
     reformatted = {node.id for node in review.map.nodes if node.is_cosmetic and node.kind is NodeKind.FUNCTION}
     edited = {node.path for node in review.map.nodes if node.change is not Mark.UNCHANGED}
     edits_product = any(is_code(path) and is_product(path) for path in edited)
 
     def is_shown(contract: Contract) -> bool:
+        if contract.is_still_named and contract.name not in not_updated:
+            return False
         if contract.kind in (ContractKind.ROUTE, ContractKind.SETTING):
             return not (edits_product and is_example(contract.path))
         is_altered_api = contract.kind is ContractKind.API and contract.change is ContractChange.CHANGED
@@ -179,7 +185,7 @@ def _plain_fact(contracts: Sequence[Contract]) -> Fact:
 def _setting_fact(contracts: Sequence[Contract]) -> Fact:
     setting = contracts[0]
     reading = READINGS.get(setting.change, "read")
-    return Fact([signed(_mark(setting), setting.name, _place(setting)), Span(f"{reading} from the environment")])
+    return Fact([signed(_mark(setting), setting.name, _place(setting)), Span(f"{reading} in this file")])
 
 
 def _route_fact(contracts: Sequence[Contract]) -> Fact:
