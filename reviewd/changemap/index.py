@@ -225,12 +225,19 @@ class CodeIndex:
         return {edit.diff.path for edit in changed if edit.definition.number != FILE}
 
     def _mark_without_edit(self, definition: Definition) -> Mark:
-        """In a file that is compared as a whole, a symbol that other code leads to is changed if its lines are."""
+        """In a file that is compared as a whole, a symbol that other code leads to is changed if its lines are.
+
+        It comes or goes if its first line is edited, and the other commit has no symbol of its name.
+        """
         file, symbol = definition.file, definition.symbol
         whole = self.edit_of(Definition(file, FILE))
         if whole is None or not whole.is_whole_file:
             return Mark.UNCHANGED
-        edited = whole.diff.changed(Side.NEW if file.snapshot is self.head else Side.OLD)
+        is_at_head = file.snapshot is self.head
+        edited = whole.diff.changed(Side.NEW if is_at_head else Side.OLD)
+        other = whole.old if is_at_head else whole.new
+        if other and symbol.line in edited and all(one.name != symbol.name for one in other.main.file.facts.symbols):
+            return Mark.ADDED if is_at_head else Mark.REMOVED
         return Mark.UNCHANGED if edited.isdisjoint(range(symbol.line, symbol.end_line + 1)) else Mark.CHANGED
 
     def _mark_of(self, link: Link) -> Mark:

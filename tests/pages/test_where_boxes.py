@@ -67,7 +67,7 @@ def test_a_class_does_not_stand_apart_from_its_methods():
     job = node("~Job", kind=NodeKind.TYPE)
     assert list(all_boxes([job, "~Job.run"])) == ["Job"]
     diagram = draw([job, "~Job.run", "~Job.load", "~Job.save"], ["Job.run>Job.load", "Job.run>Job.save"])
-    assert (diagram.loose_boxes, undrawn(diagram)["1 more edit"]) == ([], ["Job"])
+    assert (diagram.loose_boxes, undrawn(diagram)["at least 1 more edit"]) == ([], ["Job"])
 
 
 def test_a_default_export_is_told_from_the_class_that_it_wraps():
@@ -165,5 +165,5 @@ def test_a_new_table_shows_its_first_columns():
 
 def test_a_caption_without_boxes_says_first_that_most_of_the_change_is_formatting():
     caption = draw([node("~pay", added=90, is_cosmetic=True), file_node("~ruff.toml")]).caption
-    assert caption.startswith("Most of the change is only to comments, imports or formatting. The rest may be too")
+    assert caption.startswith("Most of the change is only to comments, imports or formatting. It also edits")
     assert "`ruff.toml`" in caption

@@ -8,6 +8,7 @@ from reviewd.pages.diagrams.graph import shown_entry
 from reviewd.pages.diagrams.remainders import remainder_nodes
 from reviewd.pages.diagrams.where import where_it_sits
 from reviewd.records.changemap import EdgeKind, Mark, NodeKind
+from reviewd.records.contract import Contract, ContractChange, ContractKind, LeftBehind
 from reviewd.records.review import FileSummary
 from tests.pages.samples import a_review, edge, file_node, node, review_of
 from tests.pages.test_where import MORE_CALLERS, arrows, boxes, draw, long_function, rows, undrawn
@@ -193,10 +194,9 @@ def test_a_file_that_is_renamed_is_not_said_to_change_only_in_comments(review):
 def test_an_edit_of_comments_is_listed_and_not_drawn():
     diagram = draw(["~pay", "~bill", node("~essay", added=90, is_cosmetic=True)], ["pay>bill"])
     assert diagram.caption == (
-        "Most of the change is only to comments, imports or formatting. "
-        "The rest may be too, and includes edits to `pay` and `bill`."
+        "Most of the change is only to comments, imports or formatting. It also includes edits to `pay` and `bill`."
     )
-    assert undrawn(diagram) == {"1 edit (only comments, imports or formatting)": ["essay"]}
+    assert undrawn(diagram) == {"at least 1 edit (only comments, imports or formatting)": ["essay"]}
 
 
 def test_every_new_direct_call_has_an_arrow_and_an_old_callee_has_no_box():
@@ -286,3 +286,66 @@ def test_a_handler_of_several_paths_is_not_shown_with_just_one():
 
 def test_a_command_that_may_not_be_new_says_so():
     assert shown_entry(node("+db", entry="command db", may_have_old_entry=True)) == "command db (may not be new)"
+
+
+def marks(diagram):
+    return {box.label: box.mark for box in (*boxes(diagram).values(), *diagram.loose_boxes)}
+
+
+def test_a_new_function_in_a_file_that_does_not_parse_is_added(review):
+    before = {"lib.py": "def pay():\n    return 1\n", "app.py": "from lib import pay\n"}
+    after = {
+        "lib.py": "def pay():\n    return 2\n",
+        "app.py": "from lib import pay\n\ndef bill():\n    return pay()\n\nx = = 1\n",
+    }
+    assert marks(where_it_sits(review(before, after)))["bill"] is Mark.ADDED
+
+
+def test_a_renamed_member_of_a_stacked_box_has_its_old_name():
+    members = [node("~Job", kind=NodeKind.TYPE), node("~Job.start", old_id="app/core.py::Job.run")]
+    (box,) = draw(members).loose_boxes
+    assert "~ start() (was run)" in rows(box)
+
+
+def test_what_the_contracts_list_as_added_is_not_drawn_as_renamed():
+    added = Contract(kind=ContractKind.API, name="new", change=ContractChange.ADDED, path="a.py", line=1, node="new")
+    diagram = draw([node("-old", successor="new"), "+new", "~main"], ["+main>new"], contracts=[added])
+    assert marks(diagram)["new"] is Mark.ADDED
+
+
+def test_a_list_of_what_is_left_behind_is_open_if_some_has_no_box():
+    users = [node(name, f"app/{name}.py") for name in "abcde"]
+    uses = [LeftBehind(name="pay", path=user.path, line=2, node=user.id, owner_node="pay") for user in users]
+    assert draw(["-pay", *users], left_behind=uses).caption.endswith("`a`, `b`, `c` and more are left behind.")
+
+
+def test_a_change_to_a_template_and_its_test_is_not_only_to_tests():
+    diagram = draw([node("+test_a", "tests/test_a.py", test=True, added=9), file_node("~app/page.erb")])
+    assert diagram.caption == "The change is to `app/page.erb`, and to tests."
+
+
+def test_a_file_does_not_use_a_function_by_defining_it(review):
+    source = "var App = {}\n"
+    after = source + "App.save = function () {\n  return 1\n}\n"
+    assert not arrows(where_it_sits(review({"app.js": source}, {"app.js": after})))
+
+
+def test_a_call_in_an_unedited_overload_has_no_arrow(review):
+    source = "class A {\n  int set(int a) { return 1; }\n  int set() { return B.make(); }\n}\n"
+    before = {"A.java": source, "B.java": "class B {\n  static int make() { return 1; }\n}\n"}
+    diagram = where_it_sits(review(before, {path: text.replace("1", "2") for path, text in before.items()}))
+    assert (set(marks(diagram)), arrows(diagram)) == ({"A.set", "B.make"}, {})
+
+
+def test_a_script_whose_call_of_changed_code_is_edited_has_a_box():
+    diagram = draw([file_node("~app/run.py"), "~pay"], [edge("app/run.py>pay", meets_edit=True)])
+    assert list(arrows(diagram)) == ["app/run.py>pay"]
+
+
+def test_a_table_stands_for_its_model_and_a_flow_without_a_change_is_left_out():
+    table = node("~users", "app/models.py", kind=NodeKind.TABLE)
+    model = node("~User", "app/models.py", kind=NodeKind.TYPE)
+    nodes = [table, model, node("delete", entry="DELETE /users"), "remove", node("click", "web/a.ts")]
+    edges = [edge("click>delete", kind=EdgeKind.HTTP), "delete>remove", edge("remove>users", kind=EdgeKind.DATA)]
+    diagram = draw(nodes, edges)
+    assert (diagram.flows, list(undrawn(diagram))) == ([], ["at least 1 more entry point"])

@@ -207,7 +207,10 @@ class _BoxWriter:
         name = node.name.removeprefix(f"{owner}.") if owner else name
         is_method = is_function and (owner or group.kind is GroupKind.TYPE)
         member = signed(self._symbol_mark(node), f"{name}()" if is_method else name)
-        return [member, Span("(one definition)")] if node.overload_change else [member]
+        if node.overload_change:
+            return [member, Span("(one definition)")]
+        old_name = self._old_name(node)
+        return [member, Span(f"(was {old_name.rpartition('.')[2]})")] if old_name else [member]
 
     def _lacks_members(self, group: NodeGroup) -> bool:
         """Whether the type or the file that a box is named after has edited symbols outside the box."""

@@ -8,6 +8,7 @@ from posixpath import basename, dirname, splitext
 
 from reviewd.changemap.paths import is_product
 from reviewd.records.changemap import ChangeMap, Edge, EdgeKind, EdgeOrigin, Mark, Node, NodeKind
+from reviewd.records.diff import Side
 
 PUBLIC_API = "public API"
 MAIN = "main"
@@ -18,7 +19,7 @@ _MOCK = re.compile(r"(^|/)(mocks?/|mock_[^/]*$|[^/]*_mock\.\w+$)|\.stories\.")
 _DEFAULT_EXPORT = re.compile(r"(?:default|class)(?:\.methods|\.computed)?(\..+)?")
 _REPOSITORY_METHOD = re.compile(r"\.java::\w*Repository\.\w+$")
 _SCRIPT_SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".vue", ".svelte")
-_CONSTRUCTOR_SUFFIXES = (".java", ".cs", ".kt")
+_JAVA_LIKE_SUFFIXES = (".java", ".cs", ".kt")
 
 Path = list[Edge]
 
@@ -173,9 +174,14 @@ class MapGraph:
     def _is_relevant_edge(self, edge: Edge) -> bool:
         if edge.source not in self.nodes or edge.target not in self.nodes or edge.source == edge.target:
             return False
-        # The code that registers a handler is not on the way of a request.
-        registers_handler = edge.kind is EdgeKind.REFERENCE and is_way_in(self.nodes[edge.target])
-        return is_cited(edge) or not (edge.kind is EdgeKind.IMPORT or registers_handler)
+        if is_cited(edge):
+            return True
+        source, target = self.nodes[edge.source], self.nodes[edge.target]
+        # The code that registers a handler is not on the way of a request, and `a.b = function` is no use of `a.b`.
+        is_definition = source.kind is NodeKind.FILE and (edge.path, edge.line) == (target.path, target.line)
+        if edge.kind is EdgeKind.REFERENCE and (is_way_in(target) or is_definition):
+            return False
+        return edge.kind is not EdgeKind.IMPORT and not _is_in_unedited_overload(edge, source)
 
     def _without_unlikely_callers(self, edges: Sequence[Edge]) -> list[Edge]:
         """Of the callers of an interface, keeps only those named after its changed implementation's folder, if any are.
@@ -227,7 +233,8 @@ class MapGraph:
         if node.kind is NodeKind.TYPE and (node.path, node.name) in self._owners and _is_bare_declaration(node):
             return bool(self.into[node.id])
         is_rewired = any(edge.change is not Mark.UNCHANGED and self.passes_control(edge) for edge in edges)
-        return node.kind is not NodeKind.FILE or is_rewired or any(map(is_cited, edges))
+        edits_call = any(edge.meets_edit and is_changed(self.nodes[edge.target]) for edge in self.out[node.id])
+        return node.kind is not NodeKind.FILE or is_rewired or edits_call or any(map(is_cited, edges))
 
 
 def is_changed(node: Node) -> bool:
@@ -292,6 +299,16 @@ def common_mark(marks: Iterable[Mark], otherwise: Mark) -> Mark:
     return distinct.pop() if len(distinct) == 1 else otherwise
 
 
+def _is_in_unedited_overload(edge: Edge, source: Node) -> bool:
+    """Overloads share one node, whose box stands for those that are edited."""
+    is_edited_function = source.kind is NodeKind.FUNCTION and source.change is Mark.CHANGED
+    is_own_line = edge.path == source.path and exists_at_head(edge) and edge.kind is not EdgeKind.DISPATCH
+    if not (is_edited_function and is_own_line and source.path.endswith(_JAVA_LIKE_SUFFIXES)):
+        return False
+    edited = [(Side.NEW, source.line, source.end_line), *source.other_definitions]
+    return not any(side is Side.NEW and first <= edge.line <= last for side, first, last in edited)
+
+
 def _is_bare_declaration(node: Node) -> bool:
     """Whether a type comes or goes with no lines but its first and its last, as a module around a class does."""
     return node.change is not Mark.CHANGED and lines(node) <= 2
@@ -305,7 +322,7 @@ def _is_about_tests(touched: Sequence[Node]) -> bool:
 
 def _with_readable_name(node: Node) -> Node:
     """A default export is named after its file, and so are its members. `new` is the map's name for a constructor."""
-    if node.name.endswith(".new") and node.path.endswith(_CONSTRUCTOR_SUFFIXES):
+    if node.name.endswith(".new") and node.path.endswith(_JAVA_LIKE_SUFFIXES):
         return node.but(name=node.name.removesuffix("new") + "constructor")
     if node.name == node.entry:
         return node.but(name=shown_entry(node))

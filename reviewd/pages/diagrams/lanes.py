@@ -33,12 +33,13 @@ def _flow(boxes: Sequence[FlowBox], arrows: Sequence[FlowArrow], nodes: Mapping[
     sources = {box.id: [arrow.source for arrow in arrows if arrow.target == box.id] for box in boxes}
     clients = _client_ids(arrows, nodes)
     is_library = not any(_ROUTE.match(node.entry or "") for node in nodes.values())
+    by_id = {box.id: box for box in boxes}
     lanes: dict[str, Lane] = {}
     for box_id in TopologicalSorter(sources).static_order():
         lanes_before = [lanes[source] for source in sources[box_id]]
-        own_lane = Lane.CLIENT if box_id in clients else _lane(nodes[box_id], lanes_before, is_library=is_library)
+        may_be_export = is_library and not by_id[box_id].is_folded
+        own_lane = Lane.CLIENT if box_id in clients else _lane(nodes[box_id], lanes_before, may_be_export=may_be_export)
         lanes[box_id] = max([own_lane, *lanes_before])
-    by_id = {box.id: box for box in boxes}
     titles = {
         lane: _capitalized(_title(lane, [nodes[id_] for id_ in lanes if lanes[id_] is lane])) for lane in lanes.values()
     }
@@ -56,14 +57,14 @@ def _client_ids(arrows: Sequence[FlowArrow], nodes: Mapping[str, Node]) -> set[s
     return {id_ for side in sides if not any(is_way_in(nodes[id_]) for id_ in side) for id_ in side}
 
 
-def _lane(node: Node, lanes_before: Sequence[Lane], *, is_library: bool) -> Lane:
-    """A public function is an entry point only in code that serves no routes."""
+def _lane(node: Node, lanes_before: Sequence[Lane], *, may_be_export: bool) -> Lane:
+    """A public function is an entry point only in code that serves no routes, and only in a box of its own."""
     if _is_store(node):
         return Lane.DATA
     if is_way_in(node) and all(lane is Lane.CLIENT for lane in lanes_before):
         return Lane.ENTRY
     is_first_public_function = node.entry == PUBLIC_API and node.kind is NodeKind.FUNCTION and not lanes_before
-    return Lane.ENTRY if is_library and is_first_public_function else Lane.CODE
+    return Lane.ENTRY if may_be_export and is_first_public_function else Lane.CODE
 
 
 def _is_store(node: Node) -> bool:
@@ -88,7 +89,7 @@ def _capitalized(text: str) -> str:
 
 def _entry_kind(entry: str) -> str:
     if entry == PUBLIC_API:
-        return entry
+        return "exported"
     if _ROUTE.match(entry):
         return "route"
     first_word = entry.partition(" ")[0]

@@ -336,6 +336,10 @@ class BoxSelection:
         self.groups = [group if other.id == group.id else other for other in self.groups]
         self.group_of |= {node.id: group for node in group.members}
 
+    def drop(self, groups: Sequence[NodeGroup]) -> None:
+        self.groups = [group for group in self.groups if group not in groups]
+        self.group_of = {id_: group for id_, group in self.group_of.items() if group not in groups}
+
     def take(self, group: NodeGroup) -> None:
         """Gives a group a box, unless the picture is full."""
         if len(self.groups) < MAX_BOXES and group.id not in self.group_of:

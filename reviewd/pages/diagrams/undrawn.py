@@ -23,8 +23,8 @@ def undrawn_lists(
     cosmetic: Sequence[Node],
 ) -> list[PlaceList]:
     lists = [
-        list_nodes(count(len(other_code), "more edit"), other_code),
-        list_nodes(f"{count(len(cosmetic), 'edit')} (only comments, imports or formatting)", cosmetic),
+        list_nodes(_at_least(len(other_code), "more edit"), other_code),
+        list_nodes(f"{_at_least(len(cosmetic), 'edit')} (only comments, imports or formatting)", cosmetic),
         _tests(graph, review),
         _users(graph, selection, is_any_drawn=bool(arrows.drawn)),
     ]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from reviewd.changemap.paths import is_product
-from reviewd.pages.diagrams.arrows import ArrowSelection
+from reviewd.pages.diagrams.arrows import ArrowSelection, joined_to
 from reviewd.pages.diagrams.box_names import BoxNames
 from reviewd.pages.diagrams.boxes import make_boxes
 from reviewd.pages.diagrams.flow import Flow, FlowBox
@@ -111,6 +111,7 @@ def where_it_sits(review: Review) -> WhereDiagram:
     is_partial = drawn_lines < MAJOR_SHARE * all_lines
     caption = caption_of_boxes(
         graph,
+        review,
         selection,
         flows,
         loose_boxes,
@@ -157,14 +158,29 @@ def _arrange(graph: MapGraph, selection: BoxSelection, review: Review, markup: S
         for group in joinable:
             selection.take(group)
         arrows = ArrowSelection(graph, selection.group_of, review.left_behind)
+    if unrelated := _unrelated_to_change(selection, arrows, review):
+        selection.drop(unrelated)
+        arrows = ArrowSelection(graph, selection.group_of, review.left_behind)
     in_flows = [group for group in selection.groups if group.id in arrows.attached]
     apart = {group.id: group for group in (*filter(selection.is_essential, selection.groups), *loose)}
     loose = tidied([group for group in apart.values() if group.id not in arrows.attached], in_flows, review)
-    return _Parts(arrows, in_flows, loose, _without_box(graph, in_flows + loose, markup))
+    return _Parts(arrows, in_flows, loose, _without_box(graph, selection, in_flows + loose, markup))
 
 
-def _without_box(graph: MapGraph, groups: Sequence[NodeGroup], markup: Sequence[Node]) -> list[Node]:
+def _unrelated_to_change(selection: BoxSelection, arrows: ArrowSelection, review: Review) -> list[NodeGroup]:
+    """Returns the groups of the flows in which no box or arrow changes, and which the reviewer did not choose."""
+    wanted = {group.id for group in selection.groups if selection.is_essential(group) or group.id in review.flow}
+    wanted |= {arrow.source for arrow in arrows.drawn.values() if arrow.is_cited or arrow.mark is not Mark.UNCHANGED}
+    in_flows = (group for group in selection.groups if group.id in arrows.attached)
+    return [group for group in in_flows if wanted.isdisjoint(joined_to(group.id, arrows.drawn))]
+
+
+def _without_box(
+    graph: MapGraph, selection: BoxSelection, groups: Sequence[NodeGroup], markup: Sequence[Node]
+) -> list[Node]:
+    """A table stands for its model and its migration, so their edits are not counted again."""
     shown_ids = {node.id for group in groups for node in group.members}
+    shown_ids |= {node.id for node in selection.table_declarations()}
     tables = [node for node in graph.touched if node.kind is NodeKind.TABLE]
     nodes = (*tables, *graph.changed, *files_without_symbols(graph), *markup)
     return list({node.id: node for node in nodes if node.id not in shown_ids}.values())

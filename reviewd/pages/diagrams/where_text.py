@@ -10,7 +10,7 @@ from reviewd.changemap.paths import is_product
 from reviewd.pages.diagrams.box_names import BoxNames
 from reviewd.pages.diagrams.boxes import IMPORTS
 from reviewd.pages.diagrams.flow import Flow, FlowBox, Lane
-from reviewd.pages.diagrams.graph import MAIN, PUBLIC_API, MapGraph, is_test, lines, shown_entry
+from reviewd.pages.diagrams.graph import MAIN, PUBLIC_API, MapGraph, is_changed, is_test, lines, shown_entry
 from reviewd.pages.diagrams.groups import NodeGroup, is_prose
 from reviewd.pages.diagrams.selection import BoxSelection
 from reviewd.pages.words import code, names, series
@@ -78,7 +78,7 @@ def caption_without_code(graph: MapGraph, review: Review, cosmetic: Sequence[Nod
         return f"In {where}. {'Its code' if is_all else f'The code in {names(unparsed)}'} was not read."
     others = [node for node in graph.touched if not is_test(node)]
     if others and lines(*cosmetic) > lines(*others):
-        return f"{_mostly_cosmetic(graph)} The rest may be too, and is in {describe_files(others)}."
+        return f"{_mostly_cosmetic(graph)} It also edits {describe_files(others)}."
     if cosmetic:
         edited = names(node.name for node in cosmetic)
         return f"In {where}. The edits of {edited} are only to comments, imports or formatting."
@@ -88,6 +88,7 @@ def caption_without_code(graph: MapGraph, review: Review, cosmetic: Sequence[Nod
 
 def caption_of_boxes(
     graph: MapGraph,
+    review: Review,
     selection: BoxSelection,
     flows: Sequence[Flow],
     loose: Sequence[FlowBox],
@@ -96,36 +97,49 @@ def caption_of_boxes(
     is_partial: bool,
     is_mostly_cosmetic: bool,
 ) -> str:
-    """Returns a caption that names nothing but boxes of the picture."""
+    """Returns a caption that names no symbol without a box in the picture."""
     groups = {group.id: group for group in box_names.groups}
     boxes = [box for flow in flows for box in flow.boxes] + list(loose)
     changed = [box for box in boxes if box.mark is not Mark.UNCHANGED] or boxes
     changed.sort(key=lambda box: _caption_rank(groups[box.id], is_loose=box in loose))
     if graph.is_about_tests:
+        if others := [node for node in review.map.nodes if is_changed(node) and not is_test(node)]:
+            return f"The change is to {describe_files(others)}, and to tests."
         return f"The change is to tests, in {_largest(box_names, [groups[box.id] for box in changed])}."
     tables = [box.label for box in changed if box.columns is not None]
     main_code = _largest(box_names, [groups[box.id] for box in changed if box.columns is None])
     subjects = [main_code, _describe_tables(graph, tables)]
-    opening = "Part of the change is" if is_partial else "The change is"
+    opening = "Part of the change is to" if is_partial else "The change is to"
     if is_mostly_cosmetic:
-        opening = f"{_mostly_cosmetic(graph)} The rest may be too, and includes edits"
+        opening = f"{_mostly_cosmetic(graph)} It also includes edits to"
     # One name alone may be `Migration` or `Page`, which says nothing without its file.
     nodes = [node for box in changed for node in groups[box.id].members]
     is_one_name = len({node.name for node in nodes}) == 1 and not flows and not tables
     place = f" in {describe_files(nodes)}" if is_one_name and nodes[0].kind is not NodeKind.FILE else ""
-    sentences = [f"{opening} to {', and to '.join(filter(None, subjects))}{place}."]
+    sentences = [f"{opening} {', and to '.join(filter(None, subjects))}{place}."]
     if flows:
         # A sentence that names some of many entry points would be read as naming all.
         has_all_entries = len(flows) == 1 and not selection.undrawn_entry_points() and not selection.undrawn_uses()
         sentences.append(_describe_flow(graph, flows[0]) if has_all_entries and not graph.is_cut_short else "")
     elif len(changed) == 1 and not changed[0].entry and not selection.undrawn_uses():
         sentences.append(_describe_callers(graph, groups[changed[0].id].members))
-    stale = [box for box in boxes if box.alarm]
-    if importers := [box.label for box in stale if box.alarm.startswith(IMPORTS)]:
-        sentences.append(f"{names(importers)} {'imports' if len(importers) == 1 else 'import'} what is missing.")
-    if users := [box.label for box in stale if not box.alarm.startswith(IMPORTS)]:
-        sentences.append(f"{names(users)} {'is' if len(users) == 1 else 'are'} left behind.")
+    sentences += _describe_left_behind(review, boxes, groups)
     return " ".join(filter(None, sentences))
+
+
+def _describe_left_behind(review: Review, boxes: Sequence[FlowBox], groups: Mapping[str, NodeGroup]) -> Iterator[str]:
+    stale = [box for box in boxes if box.alarm]
+    drawn = {node.id for box in stale for node in groups[box.id].members}
+    undrawn = [use for use in review.left_behind if use.node not in drawn]
+    for is_import, one, several in (
+        (True, "imports what is missing", "import what is missing"),
+        (False, "is left behind", "are left behind"),
+    ):
+        labels = [box.label for box in stale if box.alarm.startswith(IMPORTS) == is_import]
+        if labels and any(use.is_new_import == is_import for use in undrawn):
+            yield f"{', '.join(map(code, labels[:MAX_CAPTION_NAMES]))} and more {several}."
+        elif labels:
+            yield f"{names(labels)} {one if len(labels) == 1 else several}."
 
 
 def _mostly_cosmetic(graph: MapGraph) -> str:
