@@ -1,10 +1,16 @@
 """What "Where it sits" claims, checked from small repositories and made-up maps."""
 
+from dataclasses import replace
+
 import pytest
 
 from reviewd.changemap import CodeIndex
 from reviewd.contracts import ContractIndex, map_with_contracts
+from reviewd.pages.diagrams.flow import Lane
 from reviewd.pages.diagrams.graph import shown_entry
+from reviewd.pages.diagrams.lanes import split_into_flows
+from reviewd.pages.diagrams.layout import lay_out
+from reviewd.pages.diagrams.places import PlaceList
 from reviewd.pages.diagrams.remainders import remainder_nodes
 from reviewd.pages.diagrams.where import where_it_sits
 from reviewd.records.changemap import EdgeKind, Mark, NodeKind
@@ -349,3 +355,24 @@ def test_a_table_stands_for_its_model_and_a_flow_without_a_change_is_left_out():
     edges = [edge("click>delete", kind=EdgeKind.HTTP), "delete>remove", edge("remove>users", kind=EdgeKind.DATA)]
     diagram = draw(nodes, edges)
     assert (diagram.flows, list(undrawn(diagram))) == ([], ["at least 1 more entry point"])
+
+
+def test_an_edited_top_level_without_a_box_is_counted():
+    diagram = draw([file_node("~app/core.py"), "~pay", "~bill"], ["pay>bill"])
+    assert undrawn(diagram) == {"at least 1 more edit": ["core.py"]}
+
+
+def test_only_a_box_of_one_exported_function_is_titled_exported():
+    nodes = [node("+api", entry="public API"), node("~store")]
+    (flow,) = draw(nodes, ["+api>store"]).flows
+    assert flow.lane_titles[Lane.ENTRY] == "Exported"
+    stacked = [replace(box, target=PlaceList("several", ())) for box in flow.boxes]
+    (flow,) = split_into_flows(stacked, flow.arrows, {one.id: one for one in nodes})
+    assert list(flow.lane_titles) == [Lane.CODE]
+
+
+def test_arrows_are_shortened_before_a_flow_runs_downward():
+    (flow,) = draw(["~a", "~b", "~c", "~d"], ["a>b", "b>c", "c>d"]).flows
+    pairs = (lay_out(flow, room).boxes[:2] for room in range(300, 700, 20))
+    first, second = next((first, second) for first, second in pairs if first.corner.y == second.corner.y)
+    assert second.corner.x - first.corner.x - first.size.x < 30

@@ -25,6 +25,8 @@ from reviewd.pages.diagrams.slots import Across, End, Sizes, place_across
 _GOOD_SCALE = 0.92
 """A drawing is shrunk this far before its names are broken into more lines."""
 _BEND = 28
+_TIGHT_BEND = 16
+"""For a flow that would otherwise have to run downward."""
 _MAX_EXTRA_BEND = 70
 _LANE_PADDING = 14
 _LANE_SPACING = 8
@@ -65,6 +67,8 @@ class _FlowLayout:
         """Where each rank lies, and the strip after it in which arrows bend."""
         if not is_downward and self._length < room:
             self._spans, self._bends = self._place_along(min((room - self._length) / len(self._bends), _MAX_EXTRA_BEND))
+        elif not is_downward and text_room is ROOMS[-1] and self._length * SMALLEST_SCALE > room:
+            self._spans, self._bends = self._place_along(_TIGHT_BEND - _BEND)
 
     @property
     def width(self) -> float:

@@ -9,7 +9,7 @@ from reviewd.pages.diagrams.arrows import ArrowSelection, joined_to
 from reviewd.pages.diagrams.box_names import BoxNames
 from reviewd.pages.diagrams.boxes import make_boxes
 from reviewd.pages.diagrams.flow import Flow, FlowBox
-from reviewd.pages.diagrams.graph import MapGraph, is_test, lines
+from reviewd.pages.diagrams.graph import MapGraph, is_changed, is_test, lines
 from reviewd.pages.diagrams.groups import NodeGroup
 from reviewd.pages.diagrams.lanes import split_into_flows
 from reviewd.pages.diagrams.leftovers import (
@@ -182,7 +182,10 @@ def _without_box(
     shown_ids = {node.id for group in groups for node in group.members}
     shown_ids |= {node.id for node in selection.table_declarations()}
     tables = [node for node in graph.touched if node.kind is NodeKind.TABLE]
-    nodes = (*tables, *graph.changed, *files_without_symbols(graph), *markup)
+    whole_paths = {path for group in groups if group.is_files for path in group.paths}
+    files = (node for node in graph.nodes.values() if node.kind is NodeKind.FILE and is_changed(node))
+    top_levels = [node for node in files if node.path not in whole_paths]
+    nodes = (*tables, *graph.changed, *files_without_symbols(graph), *top_levels, *markup)
     return list({node.id: node for node in nodes if node.id not in shown_ids}.values())
 
 
