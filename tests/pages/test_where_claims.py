@@ -307,10 +307,11 @@ def test_a_new_function_in_a_file_that_does_not_parse_is_added(review):
     assert marks(where_it_sits(review(before, after)))["bill"] is Mark.ADDED
 
 
-def test_a_renamed_member_of_a_stacked_box_has_its_old_name():
-    members = [node("~Job", kind=NodeKind.TYPE), node("~Job.start", old_id="app/core.py::Job.run")]
+@pytest.mark.parametrize(("old_name", "row"), [("Job.run", "~ start() (was run)"), ("Task.start", "~ start() (moved)")])
+def test_a_member_of_a_stacked_box_says_that_it_is_renamed_or_moved(old_name, row):
+    members = [node("~Job", kind=NodeKind.TYPE), node("~Job.start", old_id=f"app/core.py::{old_name}")]
     (box,) = draw(members).loose_boxes
-    assert "~ start() (was run)" in rows(box)
+    assert row in rows(box)
 
 
 def test_what_the_contracts_list_as_added_is_not_drawn_as_renamed():

@@ -209,8 +209,10 @@ class _BoxWriter:
         member = signed(self._symbol_mark(node), f"{name}()" if is_method else name)
         if node.overload_change:
             return [member, Span("(one definition)")]
-        old_name = self._old_name(node)
-        return [member, Span(f"(was {old_name.rpartition('.')[2]})")] if old_name else [member]
+        if old_name := self._old_name(node):
+            return [member, Span(f"(was {old_name.rpartition('.')[2]})")]
+        has_moved_alone = node.old_id and not self._origin(group)
+        return [member, Span("(moved)")] if has_moved_alone else [member]
 
     def _lacks_members(self, group: NodeGroup) -> bool:
         """Whether the type or the file that a box is named after has edited symbols outside the box."""
