@@ -8,8 +8,8 @@ from reviewd.changemap.edits import SymbolEdit, SymbolVersion
 from reviewd.changemap.facts import FILE
 from reviewd.changemap.index import CodeIndex
 from reviewd.changemap.snapshot import SourceFile
-from reviewd.changemap.syntax import MARKUP_SUFFIXES, SyntaxTree, syntax_tree
-from reviewd.changemap.tokens import SyntaxToken, tokens
+from reviewd.changemap.syntax import MARKUP_SUFFIXES, syntax_tree
+from reviewd.changemap.tokens import SyntaxToken, TokenReader, token_reader
 from reviewd.records.changemap import Mark, Node, NodeKind
 
 MAX_COMPARED_BYTES = 1_000_000
@@ -50,7 +50,7 @@ class _VersionComparer:
     """Compares the two versions of a symbol. It keeps the trees of the last file, so ask file by file."""
 
     def __init__(self) -> None:
-        self._trees: dict[SourceFile, SyntaxTree | None] = {}
+        self._readers: dict[SourceFile, TokenReader | None] = {}
         self._bytes_left = MAX_COMPARED_BYTES
 
     def is_cosmetic(self, edit: SymbolEdit) -> bool:
@@ -61,29 +61,30 @@ class _VersionComparer:
         has_other_edits = bool(edit.diff.old_path or edit.diff.note) or files[1].suffix in MARKUP_SUFFIXES
         if (edit.definition.number == FILE and has_other_edits) or any(file.facts.broken for file in files):
             return False
-        if files[1] not in self._trees:
-            self._trees = {file: self._parse(file) for file in files}
-        old_tree, new_tree = (self._trees[file] for file in files)
-        if not old_tree or not new_tree:
+        if files[1] not in self._readers:
+            self._readers = {file: self._parse(file) for file in files}
+        old_reader, new_reader = (self._readers[file] for file in files)
+        if not old_reader or not new_reader:
             return False
-        pairs = zip_longest(_tokens_of(edit.old, old_tree), _tokens_of(edit.new, new_tree))
+        pairs = zip_longest(_tokens_of(edit.old, old_reader), _tokens_of(edit.new, new_reader))
         return all(old == new for old, new in pairs)
 
-    def _parse(self, file: SourceFile) -> SyntaxTree | None:
+    def _parse(self, file: SourceFile) -> TokenReader | None:
         blobs = file.snapshot.blobs
         content = blobs.content(file)
         self._bytes_left -= len(content)
-        return syntax_tree(file.path, content, blobs.trees) if self._bytes_left >= 0 else None
+        tree = syntax_tree(file.path, content, blobs.trees) if self._bytes_left >= 0 else None
+        return token_reader(tree, file.suffix) if tree else None
 
 
-def _tokens_of(version: SymbolVersion, tree: SyntaxTree) -> Iterator[SyntaxToken]:
+def _tokens_of(version: SymbolVersion, reader: TokenReader) -> Iterator[SyntaxToken]:
     """Yields the tokens on a symbol's own lines, or all those of a file."""
     for definition in version.definitions:
         file = definition.file
         if definition.number == FILE:
-            yield from (token for _, token in tokens(tree, range(tree.root.end_point.row + 2), file.suffix))
+            yield from (token for _, token in reader.tokens(range(reader.root.end_point.row + 2)))
             continue
         lines = range(definition.symbol.line, definition.symbol.end_line + 1)
-        for line, token in tokens(tree, lines, file.suffix):
+        for line, token in reader.tokens(lines):
             if line in lines and file.symbol_at(line) == definition.number:
                 yield token

@@ -1,6 +1,7 @@
 """Lists a syntax tree as tokens that a formatter leaves the same. Code with equal tokens does the same."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -38,35 +39,48 @@ class _Text(NamedTuple):
     value: bytes
 
 
-def tokens(tree: SyntaxTree, lines: range, suffix: str) -> Iterator[tuple[int, SyntaxToken]]:
-    """Yields each syntax node that overlaps these lines, with its first line. Comments and imports are left out."""
-    reader = _PythonReader if suffix == ".py" else _ScriptReader if _SCRIPT.fullmatch(suffix) else _Reader
-    return reader(tree.source).tokens(tree.root, lines)
+def token_reader(tree: SyntaxTree, suffix: str) -> "TokenReader":
+    reader = _PythonReader if suffix == ".py" else _ScriptReader if _SCRIPT.fullmatch(suffix) else TokenReader
+    return reader(tree)
 
 
-class _Reader:
-    """Knows what is style in every language: spacing, comments and trailing commas."""
+class TokenReader:
+    """Reads one file. It knows what is style in every language: spacing, comments and trailing commas."""
 
-    def __init__(self, source: bytes) -> None:
-        self.source = source
+    def __init__(self, tree: SyntaxTree) -> None:
+        self.root = tree.root
+        self.source = tree.source
+        self._children: dict[int, list[Node | _Text]] = {}
 
-    def tokens(self, root: Node, lines: range) -> Iterator[tuple[int, SyntaxToken]]:
-        waiting = [(child, 0) for child in reversed(self.children(root))]
+    def tokens(self, lines: range) -> Iterator[tuple[int, SyntaxToken]]:
+        """Yields each syntax node that starts on these lines, with its line. Comments and imports are left out."""
+        waiting = [(child, 0) for child in reversed(self._children_on(self.root, lines))]
         while waiting:
             node, depth = waiting.pop()
             if isinstance(node, _Text):
                 yield node.line, SyntaxToken(depth, "text", node.value)
                 continue
             line = node.start_point.row + 1
-            if line >= lines.stop or node.end_point.row + 1 < lines.start or self.is_ignored(node):
+            if self.is_ignored(node):
                 continue
             if inner := self.wrapped(node):
                 waiting.append((inner, depth))
             elif literal := self.literal(node):
                 yield line, SyntaxToken(depth, *literal)
             else:
-                yield line, SyntaxToken(depth, self.type_of(node), self.own_text(node))
-                waiting += [(child, depth + 1) for child in reversed(self.children(node))]
+                if line in lines:
+                    yield line, SyntaxToken(depth, self.type_of(node), self.own_text(node))
+                waiting += [(child, depth + 1) for child in reversed(self._children_on(node, lines))]
+
+    def _children_on(self, node: Node, lines: range) -> list[Node | _Text]:
+        """Returns the children that overlap some lines. Each of a file's symbols asks this of the nodes around it."""
+        if node.id not in self._children:
+            self._children[node.id] = self.children(node)
+        children = self._children[node.id]
+        if node.type == "jsx_element":  # Its texts all have its own first line, so the children are not in order.
+            return [child for child in children if isinstance(child, _Text) or _overlaps(child, lines)]
+        start = bisect_left(children, lines.start, key=lambda child: _lines_of(child)[1])
+        return children[start : bisect_left(children, lines.stop, key=lambda child: _lines_of(child)[0])]
 
     def is_ignored(self, node: Node) -> bool:
         if node.type == ",":
@@ -102,7 +116,7 @@ class _Reader:
         return self.source[node.start_byte : node.end_byte]
 
 
-class _PythonReader(_Reader):
+class _PythonReader(TokenReader):
     def is_ignored(self, node: Node) -> bool:
         if node.type == "expression_statement":
             first = node.children[0]
@@ -146,7 +160,7 @@ class _PythonReader(_Reader):
                 yield self.text(node)
 
 
-class _ScriptReader(_Reader):
+class _ScriptReader(TokenReader):
     def is_ignored(self, node: Node) -> bool:
         if node.type == ";":
             return _parent_type(node) != "for_statement"
@@ -251,3 +265,15 @@ def _is_plain_operation(node: Node) -> bool:
         return True
     operator = node.child_by_field_name("operator")
     return operator is not None and operator.type in _PLAIN_OPERATORS
+
+
+def _lines_of(node: Node | _Text) -> tuple[int, int]:
+    """Returns the first and the last line."""
+    if isinstance(node, _Text):
+        return node.line, node.line
+    return node.start_point.row + 1, node.end_point.row + 1
+
+
+def _overlaps(node: Node, lines: range) -> bool:
+    first, last = _lines_of(node)
+    return first < lines.stop and last >= lines.start

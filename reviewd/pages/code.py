@@ -151,6 +151,13 @@ class ShownFile:
         end = max(end, start) if last_section is section else start
         return section.rows[max(start - margin, 0) : end + margin + 1]
 
+    def spanning(self, rows: Sequence[DiffRow]) -> Iterator[list[DiffRow]]:
+        """Takes rows in their order, and yields for each of their hunks its rows from the first of them to the last."""
+        places = (self._places[(Side.NEW, row.new) if row.new else (Side.OLD, row.old)] for row in rows)
+        for section, group in groupby(places, lambda place: place[0]):
+            indexes = [index for _, index in group]
+            yield section.rows[indexes[0] : indexes[-1] + 1]
+
     def edits_within(self, side: Side, first: int, last: int) -> Iterator[list[DiffRow]]:
         """Yields each run of edited rows that lies between two lines, also one that has no line on this side."""
         if side not in self._edited_runs:

@@ -5,7 +5,7 @@ The weights are guesses. They only decide what is shown first, and the page neve
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate, groupby
 
@@ -110,15 +110,15 @@ def weigh(rows: Sequence[DiffRow], file: ShownFile, node: Node, moved: MovedLine
     return weights | dict.fromkeys(_find_renamed(code), MECHANICAL_WEIGHT)
 
 
-def find_respaced(rows: Collection[DiffRow], file: ShownFile) -> set[DiffRow]:
+def find_respaced(rows: Sequence[DiffRow], file: ShownFile) -> set[DiffRow]:
     """Returns the rows that a diff which ignores whitespace would not have, if there are enough to matter.
 
     Git takes the brackets and blank lines of an indented block for unchanged, so only other lines part the runs.
     """
     own = set(rows)
     respaced: set[DiffRow] = set()
-    for section in file.sections:
-        for _, group in groupby(section.rows, lambda row: not row.edit and has_word(row)):
+    for span in file.spanning(rows):
+        for _, group in groupby(span, lambda row: not row.edit and has_word(row)):
             run = [row for row in group if row in own]
             old, new = ([row for row in run if row.kind == kind] for kind in ("removed", "added"))
             if max(len(old), len(new)) <= MAX_MATCHED_LINES:
@@ -178,13 +178,14 @@ def _is_go_imports(rows: Sequence[DiffRow], file: ShownFile) -> bool:
     return file.diff.path.endswith(".go") and any(_GO_IMPORT.match(row.text) for row in rows)
 
 
-def _find_restyled(rows: Collection[DiffRow], file: ShownFile) -> set[DiffRow]:
+def _find_restyled(rows: Sequence[DiffRow], file: ShownFile) -> set[DiffRow]:
     """Returns the rows that differ only in whitespace, quotes and separators: from their partner, or as a run."""
     restyled = {row for row in rows if len({_STYLE.sub("", text) for text in _old_and_new(row) or ()}) == 1}
     own = set(rows)
-    for is_own, group in groupby(file.rows, own.__contains__):
-        if is_own and _is_restyled(run := list(group)):
-            restyled.update(run)
+    for span in file.spanning(rows):
+        for is_own, group in groupby(span, own.__contains__):
+            if is_own and _is_restyled(run := list(group)):
+                restyled.update(run)
     return restyled
 
 

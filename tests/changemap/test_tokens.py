@@ -1,13 +1,13 @@
 import pytest
 
 from reviewd.changemap.syntax import syntax_tree
-from reviewd.changemap.tokens import tokens
+from reviewd.changemap.tokens import token_reader
 
 
 def tokens_of(suffix, source):
     tree = syntax_tree(f"a.{suffix}", f"{source}\n".encode())
     assert not tree.root.has_error
-    return [token for _, token in tokens(tree, range(100), f".{suffix}")]
+    return [token for _, token in token_reader(tree, f".{suffix}").tokens(range(100))]
 
 
 @pytest.mark.parametrize(
