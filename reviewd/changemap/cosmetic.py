@@ -38,11 +38,14 @@ def _is_changed_code(node: Node) -> bool:
 
 
 def _is_imported(index: CodeIndex, node: Node) -> bool:
-    """Whether an import statement of the node's file, at the head, has its name."""
-    file = index.head.files.get(node.path)
-    if file is None or node.kind is NodeKind.FILE or "." in node.name:
+    """Whether an import statement that the change adds to the node's file has its name."""
+    file, diff = index.head.files.get(node.path), index.workspace.file(node.path)
+    if file is None or diff is None or node.kind is NodeKind.FILE or "." in node.name:
         return False
     name = re.compile(rb"(?:import|use|[{,:])\s*%b\s*(?:[,;}]|from\b|$)" % re.escape(node.name.encode()))
+    added = (line.text.encode(errors="replace") for line in diff.lines() if line.mark == "+")
+    if not any(name.search(b"," + text) for text in added):
+        return False
     return any(node.name in one.names or name.search(file.lines[one.line - 1]) for one in file.facts.imports)
 
 

@@ -22,6 +22,7 @@ _MIN_LINES_FOR_NEW_OWNER = 3
 _MIN_MOVE_SIMILARITY = 0.8
 """The share of its words that a symbol keeps if it goes to another file or owner."""
 _MAX_MOVE_CANDIDATES = 20
+_SCRIPT_SETUP = re.compile(rb"<script\b[^>]*\bsetup\b")
 _INDENT_CODE_REST = re.compile(rb"""(\s*)([^"'`]*)(.*)""", re.DOTALL)
 
 
@@ -153,7 +154,7 @@ def find_edits(base: Snapshot, head: Snapshot, diffs: Sequence[FileDiff]) -> lis
 def _edits_of_file(diff: FileDiff, old_file: SourceFile | None, new_file: SourceFile | None) -> list[SymbolEdit]:
     """A file whose edited lines do not parse at one of the commits has one edit, of the whole file."""
     old_lines, new_lines = diff.changed(Side.OLD), diff.changed(Side.NEW)
-    if old_file and new_file and (_has_error_on(old_file, old_lines) or _has_error_on(new_file, new_lines)):
+    if old_file and new_file and not _are_comparable(old_file, new_file, diff):
         return [
             SymbolEdit(diff, _whole_file(old_file, old_lines), _whole_file(new_file, new_lines), is_whole_file=True)
         ]
@@ -167,6 +168,14 @@ def _edits_of_file(diff: FileDiff, old_file: SourceFile | None, new_file: Source
 
 def _is_broken(*files: SourceFile | None) -> bool:
     return any(file.facts.broken for file in files if file)
+
+
+def _are_comparable(old_file: SourceFile, new_file: SourceFile, diff: FileDiff) -> bool:
+    """A Vue component that goes over to `<script setup>` keeps its members, but under other names."""
+    if _has_error_on(old_file, diff.changed(Side.OLD)) or _has_error_on(new_file, diff.changed(Side.NEW)):
+        return False
+    files = (old_file, new_file) if new_file.suffix == ".vue" else ()
+    return len({bool(_SCRIPT_SETUP.search(file.snapshot.blobs.content(file))) for file in files}) < 2
 
 
 def _has_error_on(file: SourceFile, lines: set[int]) -> bool:

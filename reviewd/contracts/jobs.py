@@ -10,6 +10,9 @@ from reviewd.contracts.syntax import SourceText, UnreadableFile
 from reviewd.records.contract import Contract, ContractKind, JobAccess
 from reviewd.records.diff import Side
 
+_OWN_TOKEN = "GITHUB_TOKEN"
+"""Every job has it, named or not. What it may do is the job's permissions."""
+
 
 class _Job(NamedTuple):
     id: str
@@ -66,7 +69,7 @@ def _read_workflow(source: SourceText) -> Iterator[_Job]:
         access = JobAccess(
             permissions=["the repository's default"] if job.permissions is None else sorted(permissions),
             triggers=sorted(triggers),
-            secrets=sorted({secret.what.removeprefix("secrets.") for secret in job.secrets}),
+            secrets=sorted({secret.what.removeprefix("secrets.") for secret in job.secrets} - {_OWN_TOKEN}),
         )
         yield _Job(id_, source.path, job.line, access, job.values)
 

@@ -50,10 +50,11 @@ class MovedLines:
         totals = accumulate(file.row_count for file in files)
         searched = (file for file, total in zip(files, totals, strict=True) if total <= MAX_ROWS_FOR_MOVES)
         blocks = [block for file in searched for run in runs_of(file.hunks) for block in (run.removed, run.added)]
-        self._counts = Counter(_marked_text(edit) for block in blocks for edit in block)
+        self._counts = Counter(_marked_text(edit) for block in blocks for edit in block if not edit.is_spacing)
         self._edits: set[Edit] = set()
         for block in blocks:
-            for is_on_both_sides, group in groupby(block, lambda edit: self._count_opposite(edit) > 0):
+            edits = (edit for edit in block if not edit.is_spacing)
+            for is_on_both_sides, group in groupby(edits, lambda edit: self._count_opposite(edit) > 0):
                 if is_on_both_sides and self._is_distinct(stretch := list(group)):
                     self._edits.update(stretch)
 
@@ -94,7 +95,7 @@ def weigh(rows: Sequence[DiffRow], file: ShownFile, node: Node, moved: MovedLine
     imports = _find_imports(file) if node.kind is NodeKind.FILE else set()
     comments = set(filter(_is_comment, rows[:MAX_HIGHLIGHTED_ROWS]))
     comments |= {row for row in rows if node.kind is not NodeKind.FILE and _is_docstring_text(row, file)}
-    restyled = _find_restyled(rows, file) | find_respaced(rows, file)
+    restyled = _find_restyled(rows, file) | find_respaced(rows, file).keys()
     own_texts = {(bool(row.new), row.text.strip()) for row in rows}
     code = []
     for row in rows:
@@ -110,28 +111,30 @@ def weigh(rows: Sequence[DiffRow], file: ShownFile, node: Node, moved: MovedLine
     return weights | dict.fromkeys(_find_renamed(code), MECHANICAL_WEIGHT)
 
 
-def find_respaced(rows: Sequence[DiffRow], file: ShownFile) -> set[DiffRow]:
-    """Returns the rows that a diff which ignores whitespace would not have, if there are enough to matter.
+def find_respaced(rows: Sequence[DiffRow], file: ShownFile) -> dict[DiffRow, int]:
+    """Returns the rows that a diff which ignores whitespace would not have, if there are enough, with their old lines.
 
     Git takes the brackets and blank lines of an indented block for unchanged, so only other lines part the runs.
     """
     own = set(rows)
-    respaced: set[DiffRow] = set()
+    respaced: dict[DiffRow, int] = {}
     for span in file.spanning(rows):
         for _, group in groupby(span, lambda row: not row.edit and has_word(row)):
             run = [row for row in group if row in own]
             old, new = ([row for row in run if row.kind == kind] for kind in ("removed", "added"))
             if max(len(old), len(new)) <= MAX_MATCHED_LINES:
                 respaced.update(_same_apart_from_whitespace(old, new))
-    return respaced if len(respaced) >= 2 * MIN_RESPACED_LINES else set()
+    return respaced if len(respaced) >= 2 * MIN_RESPACED_LINES else {}
 
 
-def _same_apart_from_whitespace(old: Sequence[DiffRow], new: Sequence[DiffRow]) -> Iterator[DiffRow]:
+def _same_apart_from_whitespace(old: Sequence[DiffRow], new: Sequence[DiffRow]) -> Iterator[tuple[DiffRow, int]]:
     old_texts, new_texts = ([" ".join(row.text.split()) for row in rows] for rows in (old, new))
     for old_start, new_start, size in SequenceMatcher(None, old_texts, new_texts).get_matching_blocks():
-        same = [*old[old_start : old_start + size], *new[new_start : new_start + size]]
+        removed = old[old_start : old_start + size]
         # Blank lines and lone brackets match by chance.
-        yield from same if any(map(has_word, same)) else ()
+        if any(map(has_word, removed)):
+            for before, after in zip(removed, new[new_start : new_start + size], strict=True):
+                yield from ((before, before.line), (after, before.line))
 
 
 def replacement_in(row: DiffRow) -> tuple[str, str] | None:

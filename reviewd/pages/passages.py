@@ -6,6 +6,7 @@ A passage is an unbroken piece of the symbol's diff, and never has a line withou
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
+from math import inf
 from typing import NamedTuple
 
 from reviewd.pages.code import MAX_SNIPPET_LINE, DiffRow, ShownFile, dedented
@@ -53,7 +54,7 @@ class Passages:
         self._file = file
         self._own = set(rows)
         self._weights = weights
-        self._respaced = find_respaced(rows, file) - weights.keys()
+        self._respaced = {row: line for row, line in find_respaced(rows, file).items() if row not in weights}
         """Such a line is shown once, as context, and is not counted among those that are left out."""
         self._lines = list(_lines(file))
         self.chosen: set[DiffRow] = set()
@@ -73,7 +74,7 @@ class Passages:
         for is_chosen, group in groupby(self._lines, lambda line: not self.chosen.isdisjoint(line)):
             lines = list(group)
             if is_chosen:
-                parts.append(EditPart(list(self._shown_rows(lines, moved))))
+                parts.append(EditPart(self._shown_rows(lines, moved)))
                 continue
             omitted = [row for line in lines for row in line if row in self._own and row not in self._respaced]
             if any(map(_has_text, omitted)):
@@ -85,8 +86,9 @@ class Passages:
         depth = None if is_deep else min(depths, default=0)
         return [part._replace(rows=dedented(part.rows, depth)) for part in parts]
 
-    def _shown_rows(self, lines: Sequence[Line], moved: MovedLines) -> Iterator[DiffRow]:
-        """Yields removed rows before the added ones that replace them. Words are marked only if all rows pair up."""
+    def _shown_rows(self, lines: Sequence[Line], moved: MovedLines) -> list[DiffRow]:
+        """Puts removed rows before the added ones that replace them. Words are marked only if all rows pair up."""
+        shown: dict[DiffRow, DiffRow] = {}
         for _, group in groupby(lines, self._is_edit):
             run = list(group)
             rows = [row for line in run for row in line if row in self._own or not row.edit]
@@ -94,9 +96,21 @@ class Passages:
             for row in sorted(rows, key=lambda row: bool(row.new)):
                 if row not in self._respaced:
                     classes = (row.kind, MOVED if row in moved else "", PAIRED if is_paired else "")
-                    yield replace(row, kind=" ".join(filter(None, classes)))
+                    shown[row] = replace(row, kind=" ".join(filter(None, classes)))
                 elif row.new:
-                    yield replace(row, kind="context")
+                    shown[row] = replace(row, kind="context")
+        return [shown[row] for row in (self._in_old_order(list(shown)) if self._respaced else shown)]
+
+    def _in_old_order(self, rows: Sequence[DiffRow]) -> list[DiffRow]:
+        """Puts each removed row after the kept lines that stood above it, though git may have them later."""
+        places: dict[DiffRow, float] = {}
+        next_kept = inf
+        for row in reversed(rows):
+            old_line = self._respaced.get(row) or (row.old if has_word(row) else None)
+            if row.new and old_line:
+                next_kept = min(old_line, next_kept)
+            places[row] = next_kept - 0.5 if row.new else row.line - 0.6
+        return sorted(rows, key=places.__getitem__)
 
     def _is_edit(self, line: Line) -> bool:
         return any(row.edit and row not in self._respaced for row in line)

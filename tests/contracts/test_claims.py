@@ -204,3 +204,22 @@ def test_a_public_function_named_like_another_files_deleted_private_one_is_added
 def test_a_result_that_gains_its_annotation_is_listed(edit):
     [changed], _ = edit("a.py", "def total(a)%s: ...\n", "", " -> int")
     assert changed.parts_added == ["returns int"]
+
+
+def test_a_vue_component_that_goes_over_to_script_setup_loses_no_export(outcome):
+    old = "<script>\nexport default { methods: { load() { return 1 } } }\n</script>\n"
+    new = "<script setup>\nfunction load() { return 1 }\n</script>\n"
+    before = {"App.vue": old, "main.js": "import App from './App.vue'\nApp.load()\n"}
+    assert outcome("api", before, {"App.vue": new}) == ([], ["App.vue"])
+
+
+def test_a_table_is_not_added_when_only_the_statement_that_dropped_it_goes(outcome):
+    alter, drop = "ALTER TABLE uploads DROP COLUMN size;\n", "DROP TABLE IF EXISTS uploads;\n"
+    assert outcome("table", {"db/upgrade.sql": alter + drop}, {"db/upgrade.sql": alter})[0] == []
+
+
+def test_a_package_whose_version_leaves_a_tests_manifest_is_not_added(outcome):
+    project = '<Project><ItemGroup>\n<Package%s Include="xunit"%s />\n</ItemGroup></Project>\n'
+    tests, version = "App.Tests/App.Tests.csproj", ' Version="2.4"'
+    after = {tests: project % ("Reference", ""), "Directory.Packages.props": project % ("Version", version)}
+    assert outcome("package", {tests: project % ("Reference", version)}, after)[0] == []

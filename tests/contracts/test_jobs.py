@@ -47,3 +47,9 @@ def test_a_workflow_that_is_named_like_a_test_is_read(contracts):
     [job] = contracts({path: WORKFLOW}, {path: WORKFLOW.replace("make test", "make check")})
 
     assert job.name == "tests.yml: test"
+
+
+def test_the_jobs_own_token_is_no_secret_that_comes_or_goes(contracts):
+    before, after = (WORKFLOW.replace("secrets.TOKEN", name) for name in ("secrets.GITHUB_TOKEN", "github.token"))
+    [job] = contracts({PATH: before}, {PATH: after})
+    assert job.access == job.old_access

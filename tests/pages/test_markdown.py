@@ -29,7 +29,7 @@ def test_has_the_pages_parts_in_the_pages_order():
 
 def test_has_the_facts_of_the_pictures():
     lines = [line.strip() for line in markdown.render(contracts_review()).splitlines()]
-    assert "- `~ useChannel` in `web/hooks.ts` → `update_channel` (may request, via 1 more)" in lines
+    assert "- `~ useChannel` in `web/hooks.ts` → `update_channel` (may request)" in lines
     assert "- column: `channel.dialog_id` → `channel.chat_id` (renamed)" in lines
     assert "- **Not updated** `bots/start.py` lines 110, 118" in lines
     assert "- table `+ audit` **no migration**: `id integer`" in lines

@@ -90,7 +90,7 @@ def test_a_line_is_shown_once_under_the_innermost_symbol():
     files = [diff("app/core.py", "+import os\n+class Job:\n+    retries = 3\n+    def run(self):\n+        pass")]
     nodes = [
         node("+Job.run", line=4, end_line=5),
-        node("+Job", line=2, end_line=5, kind="type", added=3),
+        node("~Job", line=2, end_line=5, kind="type", added=3),
         file_node("+app/core.py"),
     ]
     edits = select(files, nodes)
@@ -245,3 +245,16 @@ def test_words_are_marked_only_where_each_row_has_its_partner():
 def test_the_top_of_a_deleted_file_is_no_part_of_its_class():
     edits = select([diff("app/core.py", "-# Licence\n-class Job:\n-    pass")], [node("-Job", line=2, removed=2)])
     assert texts(edits.shown[0]) == ["-class Job:", "-pass"]
+
+
+def test_a_removed_line_keeps_its_place_among_lines_that_are_indented_anew():
+    steps = ["check()", "charge()", "record()"]
+    rows = [*(f"-{step}" for step in steps), "-log()", "+if paid:", *(f"+    {step}" for step in steps), "+    send()"]
+    [edit] = select([diff("app/core.py", "\n".join(rows))], [file_node("~app/core.py")]).shown
+    assert texts(edit) == ["+if paid:", *steps, "-log()", "+send()"]
+
+
+def test_a_function_is_one_edit_with_the_functions_in_it():
+    files = [diff("app/core.py", "+def pay():\n+    def retry():\n+        charge()\n+    retry()")]
+    [edit] = select(files, [node("+pay", end_line=4), node("+pay.retry", line=2, end_line=3)]).shown
+    assert (edit.node.name, len(texts(edit))) == ("pay", 4)

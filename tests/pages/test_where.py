@@ -42,7 +42,7 @@ def test_runs_from_the_client_through_the_route_and_the_code_to_the_table():
         "handle": Lane.CODE,
         "channel": Lane.DATA,
     }
-    assert arrows(diagram)["useChannel>update_channel"].label == "may request, via 1 more"
+    assert arrows(diagram)["useChannel>update_channel"].label == "may request"
     assert [span.text for span in boxes(diagram)["channel"].columns[0]] == ["dialog_id", "→", "chat_id"]
     assert "The flow runs through `PATCH /channels/{id}` to `channel`." in diagram.caption
 

@@ -37,8 +37,8 @@ def mention(pair):
     return edge(pair, kind=EdgeKind.REFERENCE)
 
 
-@pytest.mark.parametrize(("old", "mark"), [("line_items.create!(n: 1)", Mark.UNCHANGED), ("touch", Mark.ADDED)])
-def test_a_query_is_not_new_if_an_association_made_it(diagram_of, old, mark):
+@pytest.mark.parametrize("old", ["line_items.create!(n: 1)", "save"])
+def test_a_query_is_not_new_if_an_association_may_have_made_it(diagram_of, old):
     order = "class Order < ApplicationRecord\n  def fill\n    {}\n  end\nend\n"
     before = {
         "db/schema.rb": 'create_table "line_items" do |t|\n  t.integer "n"\nend\n',
@@ -46,7 +46,7 @@ def test_a_query_is_not_new_if_an_association_made_it(diagram_of, old, mark):
         "app/models/order.rb": order.format(old),
     }
     diagram = diagram_of(before, {"app/models/order.rb": order.format("LineItem.create!(n: 1)")})
-    assert said(diagram)["Order.fill>line_items"] == (mark, "")
+    assert said(diagram)["Order.fill>line_items"] == (Mark.UNCHANGED, "")
 
 
 def test_a_call_is_not_new_if_only_its_interface_is(diagram_of):
@@ -73,7 +73,8 @@ def test_a_request_is_not_new_if_only_its_handler_is(diagram_of):
 @pytest.mark.parametrize(
     ("other", "expected"),
     [
-        ("-api1>store1", (Mark.ADDED, "")),
+        ("+fresh>store0", (Mark.ADDED, "")),
+        ("-api1>store1", (Mark.UNCHANGED, "partly new")),
         ("api1>store1", (Mark.UNCHANGED, "partly new")),
         ("-api1>store0", (Mark.UNCHANGED, "")),
     ],

@@ -314,10 +314,10 @@ def test_a_member_of_a_stacked_box_says_that_it_is_renamed_or_moved(old_name, ro
     assert row in rows(box)
 
 
-def test_what_the_contracts_list_as_added_is_not_drawn_as_renamed():
+def test_a_function_that_is_renamed_and_newly_exported_is_one_box():
     added = Contract(kind=ContractKind.API, name="new", change=ContractChange.ADDED, path="a.py", line=1, node="new")
     diagram = draw([node("-old", successor="new"), "+new", "~main"], ["+main>new"], contracts=[added])
-    assert marks(diagram)["new"] is Mark.ADDED
+    assert marks(diagram) == {"main": Mark.CHANGED, "new": Mark.CHANGED}
 
 
 def test_a_list_of_what_is_left_behind_is_open_if_some_has_no_box():

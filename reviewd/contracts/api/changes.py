@@ -26,7 +26,7 @@ _MAY_BE_IN_OTHER_TYPE = "fields or props seem to come or go, but a type that is 
 
 def find_api_changes(index: ContractIndex) -> Iterator[Contract | Doubt]:
     unparsed = (edit.diff.path for edit in index.code.edits if edit.is_whole_file and not edit.definition.test)
-    yield from (Doubt(path, "its edited lines could not be parsed") for path in unparsed)
+    yield from (Doubt(path, "its symbols could not be compared") for path in unparsed)
     compared = declaration_edits(index)
     if len(compared) == MAX_SYMBOLS:
         yield Doubt("", f"only the first {MAX_SYMBOLS:,} changed symbols were compared")

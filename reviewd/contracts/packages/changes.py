@@ -58,10 +58,12 @@ def find_package_changes(index: ContractIndex) -> Iterator[Contract | Doubt]:
 
 def _test_manifests(index: ContractIndex, readers: tuple[FileReader[Any], ...]) -> Iterator[Doubt]:
     """Without these, the list of the other manifests' packages would look complete."""
+    return (Doubt(path, "the manifests of tests are not read") for path in _test_manifest_paths(index, readers))
+
+
+def _test_manifest_paths(index: ContractIndex, readers: tuple[FileReader[Any], ...]) -> list[str]:
     patterns = [reader.paths for reader in readers if reader is not python.SCRIPTS]
-    for path in filter(is_test, index.changed_paths):
-        if any(re.search(pattern, path) for pattern in patterns):
-            yield Doubt(path, "the manifests of tests are not read")
+    return [path for path in filter(is_test, index.changed_paths) if any(re.search(one, path) for one in patterns)]
 
 
 def _go_replacements(index: ContractIndex) -> Iterator[Doubt]:
@@ -164,7 +166,7 @@ def _doubt(
     ]
     read = {(fact.path, fact.line) for fact in facts if isinstance(fact, PackageEntry)}
     spelling = re.compile(rf"(?i)(?<![\w.-]){re.escape(name)}(?![\w.-])")
-    for line in edited_lines(index, other_side, programs):
+    for line in edited_lines(index, other_side, {*programs, *_test_manifest_paths(index, readers)}):
         if (line.path, line.number) not in read and spelling.search(line.text):
             return Doubt(line.path, f"it names `{name}` in a way that is not understood")
     return None

@@ -13,7 +13,7 @@ from reviewd.contracts.tables.reconciling import SchemaReconciler
 from reviewd.contracts.tables.registry import MIGRATION_READERS, MODEL_FRAMEWORKS
 from reviewd.contracts.tables.schema import Table, TableColumn
 from reviewd.git.workspace import Redact
-from reviewd.records.contract import Column, Contract, ContractKind
+from reviewd.records.contract import Column, Contract, ContractChange, ContractKind
 from reviewd.records.diff import Side
 
 
@@ -33,9 +33,19 @@ def find_table_changes(index: ContractIndex) -> list[Contract | Doubt]:
             contract = _column_contract(difference)
         else:
             contract = _table_contract(difference, catalog, index.workspace.redact)
+        if _is_only_mentioned(index, contract):
+            continue
         contracts.append(contract.but(note=note, node=table_node_id(difference.table.name)))
     left_out = [TOO_MANY] if next(all_differences, None) else []
     return [*contracts, *reconciler.doubts, *left_out]
+
+
+def _is_only_mentioned(index: ContractIndex, contract: Contract) -> bool:
+    """Whether a table seems new only because an old statement names it, and the one that dropped it is deleted."""
+    if contract.kind is not ContractKind.TABLE or contract.change is not ContractChange.ADDED or contract.columns:
+        return False
+    diff = index.workspace.file(contract.path)
+    return diff is None or contract.line not in diff.changed(Side.NEW)
 
 
 def table_node_id(name: str) -> str:

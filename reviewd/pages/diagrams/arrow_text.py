@@ -29,7 +29,8 @@ class ArrowText:
         new = [path for path in paths if self._is_new(source, path)]
         path = self.shown_path(source, paths)
         first = path[0]
-        mark = Mark.ADDED if len(new) == len(paths) else Mark.UNCHANGED if exists_at_head(first) else Mark.REMOVED
+        is_all_new = len(new) == len(paths) and not self._led_to_its_files(source, target)
+        mark = Mark.ADDED if is_all_new else Mark.UNCHANGED if exists_at_head(first) else Mark.REMOVED
         words = [*self._words(path), "partly new" if new and mark is not Mark.ADDED else ""]
         caller = self._graph.nodes[first.target if first.kind is EdgeKind.DISPATCH else first.source]
         return FlowArrow(
@@ -54,9 +55,21 @@ class ArrowText:
             return False
         target = path[-1].target
         member_ids = {node.id for node in source.members}
+        # Old code may have reached an old table through an association, which the map does not follow.
+        if path[-1].kind is EdgeKind.DATA and not self._has_new_end(path):
+            return False
         if len(path) == 1 and path[0].kind not in (EdgeKind.DATA, EdgeKind.HTTP):
             return all(edge.change is Mark.ADDED for edge in self._graph.into[target] if edge.source in member_ids)
         return target not in self._old_calls.reachable_from(member_ids)
+
+    def _led_to_its_files(self, source: NodeGroup, target: NodeGroup) -> bool:
+        """Whether a box of whole files was used at the base too, in a symbol that is not among its members."""
+        paths = {node.path for node in target.members} if target.is_files else set()
+        edges = (edge for node in source.members for edge in self._graph.out[node.id])
+        return any(edge.change is not Mark.ADDED and self._graph.nodes[edge.target].path in paths for edge in edges)
+
+    def _has_new_end(self, path: Path) -> bool:
+        return any(self._graph.nodes[id_].change is Mark.ADDED for id_ in (path[0].source, path[-1].target))
 
     def _leads_to_new_code(self, edge: Edge) -> bool:
         return self._graph.nodes[edge.target].change is Mark.ADDED
@@ -66,7 +79,8 @@ class ArrowText:
         if len(path) > 1:
             skipped = len(steps(path)) - 1
             way = f"via {skipped} more" if skipped else "via interface"
-            return ["may request" if _is_request(path) else "may reach", way]
+            # Of a client's requests to one handler, the nearest may not be the one that goes on to the next box.
+            return ["may request"] if _is_request(path) else ["may reach", way]
         edge = path[0]
         if is_cited(edge):
             return [edge.label or ""]

@@ -34,10 +34,10 @@ from reviewd.pages.diagrams.places import CodePlace
 from reviewd.pages.diagrams.remainders import remainder_nodes
 from reviewd.pages.diagrams.renames import with_renames
 from reviewd.pages.diagrams.steps import compare_steps, refuted_steps
+from reviewd.pages.diagrams.whole_edits import WholeEdits
 from reviewd.pages.words import count, names, sentence, series
 from reviewd.records.changemap import Coverage, Mark, Node, NodeKind
 from reviewd.records.contract import Contract, ContractChange, ContractKind
-from reviewd.records.diff import FileStatus
 from reviewd.records.review import FileSummary, Review
 
 TITLE = "Before and after"
@@ -47,8 +47,6 @@ PANEL_ROWS = 50
 """About how many rows the facts, the calls and the edits have together."""
 MIN_EDIT_ROWS = 24
 """The edits have this many rows even beside many facts."""
-SHORT_FILE = 45
-"""A new file with no more lines than this is shown as one edit, and not symbol by symbol."""
 OPEN_FOLDERS = 3
 ROWS_PER_TABLE = 6
 ROWS_FOR_CALLS = 24
@@ -115,6 +113,7 @@ def before_and_after(review: Review) -> BeforeAfterDiagram:
     elif any(clauses) and edits:
         clauses.append("the edits follow")
     caption = sentence(clauses) or _code_caption(graph, comparisons, edits) or _other_caption(review, groups)
+    whole_edits = WholeEdits(graph.touched, review.files)
     return BeforeAfterDiagram(
         TITLE,
         caption,
@@ -122,9 +121,9 @@ def before_and_after(review: Review) -> BeforeAfterDiagram:
         tables=tables,
         groups=groups,
         comparisons=comparisons,
-        edits=_with_new_files_whole(edits, review),
+        edits=whole_edits.of(edits),
         edit_rows=max(room - comparison_rows, MIN_EDIT_ROWS),
-        changed_nodes=_with_new_files_whole(graph.touched, review),
+        changed_nodes=whole_edits.of(graph.touched),
         replacements={(edit.old, edit.new) for edit in stated_repeats(review)},
     )
 
@@ -157,21 +156,6 @@ def _shown_files(graph: MapGraph, review: Review) -> list[FileSummary]:
     """Returns the changed files, without those that hold only tests unless the change is about them."""
     paths = {node.path for node in graph.touched if graph.is_about_tests or not is_test(node)}
     return [file for file in review.files if file.path in paths]
-
-
-def _with_new_files_whole(nodes: Sequence[Node], review: Review) -> list[Node]:
-    """Puts one node in place of all those of a short new file. What is left of a longer one is marked as added."""
-    sizes = {file.path: file.added for file in review.files if file.status is FileStatus.ADDED}
-    joined: dict[str, Node] = {}
-    for node in nodes:
-        if node.path in sizes and sizes[node.path] <= SHORT_FILE and node.kind is not NodeKind.TABLE:
-            whole = Node(id=node.path, path=node.path, name=basename(node.path), line=1, end_line=1, change=Mark.ADDED)
-            joined.setdefault(node.path, whole.but(kind=NodeKind.FILE, added=sizes[node.path]))
-        elif node.path in sizes and node.kind is NodeKind.FILE:
-            joined[node.id] = node.but(change=Mark.ADDED)
-        else:
-            joined[node.id] = node
-    return list(joined.values())
 
 
 def _signature_facts(graph: MapGraph, contracts: Sequence[Contract]) -> list[Fact]:

@@ -47,6 +47,7 @@ class _BoxWriter:
         self._review = review
         self._names = names
         self._files = {file.path: file for file in review.files}
+        self._added_by_name = {node.name: node for node in graph.changed if node.change is Mark.ADDED}
         self._added_ids = {node.id for node in review.map.nodes if node.change is Mark.ADDED}
 
     def box(self, group: NodeGroup) -> FlowBox:
@@ -89,6 +90,8 @@ class _BoxWriter:
             return "another of this name stays"
         if node.is_now_imported:
             return "now imported"
+        if node.change is Mark.REMOVED and (namesake := self._added_by_name.get(node.name)):
+            return f"one of this name is added in {telling_path(namesake.path, [node.path])}"
         if old_name := self._old_name(node):
             owner = node.name.rpartition(".")[0]
             return f"was {old_name.removeprefix(f'{owner}.')}"
@@ -211,7 +214,7 @@ class _BoxWriter:
             return [member, Span("(one definition)")]
         if old_name := self._old_name(node):
             return [member, Span(f"(was {old_name.rpartition('.')[2]})")]
-        has_moved_alone = node.old_id and not self._origin(group)
+        has_moved_alone = node.old_id and not node.old_lines and not self._origin(group)
         return [member, Span("(moved)")] if has_moved_alone else [member]
 
     def _lacks_members(self, group: NodeGroup) -> bool:
@@ -289,10 +292,10 @@ def _entry(group: NodeGroup) -> str:
         return shown_entry(first) + (" and more" if first.has_other_paths else "")
     urls = [url for node in group.members if (url := (node.entry or "").partition(" ")[2]).startswith("/")]
     if len(urls) < len(group.members):
-        return count(len(group.members), "entry point")
+        return "entry points"
     prefix = commonpath(urls).rstrip("/")
     start = "…" if any(node.has_unknown_prefix for node in group.members) else ""
-    return f"{len(urls)} handlers" + (f" of {start}{prefix}/…" if prefix else "")
+    return f"handlers of {start}{prefix}/…" if prefix else "handlers"
 
 
 def _alarm(uses: Sequence[LeftBehind]) -> str:

@@ -37,6 +37,9 @@ class CallComparer:
         before, after = (list(self._steps(node, side)) for side in (Side.OLD, Side.NEW))
         if lines(node) <= SHORT_EDIT or not (before and after and self._differ(before, after)):
             return None
+        # Where some calls went into another function, the rest may have too, on a value of unknown type.
+        if any(step.remark for step in before):
+            before = [step for step in before if step.remark or step.mark is Mark.UNCHANGED]
         name = signed(node.change, node.name, place_of(node))
         pairs = list(align(before, after))
         if len(pairs) <= MAX_PAIRS:

@@ -8,7 +8,6 @@ from reviewd.records.changemap import ChangeMap, Edge, Mark, Node
 from reviewd.records.contract import ContractChange, ContractKind
 from reviewd.records.review import Review
 
-_ADDED_API = (ContractKind.API, ContractChange.ADDED)
 _CHANGED_API = (ContractKind.API, ContractChange.CHANGED)
 
 
@@ -22,10 +21,8 @@ def with_renames(review: Review) -> ChangeMap:
     }
     # The old node of a symbol that has left code behind is what that code's arrow leads to.
     kept = {use.owner_node for use in review.left_behind}
-    # What the contracts list as added has that sign here too.
-    listed_as_new = {one.node for one in review.contracts if (one.kind, one.change) == _ADDED_API}
     pairs = _with_same_body(review.map.nodes, new_paths)
-    old_nodes = {new.id: old for old, new in pairs if old.id not in kept and new.id not in listed_as_new}
+    old_nodes = {new.id: old for old, new in pairs if old.id not in kept}
     dropped = {old.id: new_id for new_id, old in old_nodes.items()}
     # A public symbol that is edited much on its way to another file is added on the map, but its contract is changed.
     existing = {one.node for one in review.contracts if (one.kind, one.change) == _CHANGED_API}
