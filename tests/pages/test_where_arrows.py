@@ -5,6 +5,7 @@ import pytest
 from reviewd.changemap import CodeIndex
 from reviewd.changemap.paths import is_test
 from reviewd.contracts import ContractIndex, map_with_contracts
+from reviewd.pages.diagrams.graph import MapGraph
 from reviewd.pages.diagrams.where import where_it_sits
 from reviewd.records.changemap import EdgeKind, Mark, NodeKind
 from reviewd.records.review import FileSummary
@@ -273,3 +274,11 @@ def test_a_service_is_not_new_if_an_unknown_object_may_have_been_its_client(old,
     order = call_order("load", after="Redis@redis")
     order = order.but(before=[order.after[0].but(name=old, package=None, target=None)])
     assert said(draw(["~load"], orders=[order]))["load>Redis"][0] is mark
+
+
+@pytest.mark.parametrize(("end_line", "is_drawn"), [(1, True), (30, False)])
+def test_the_user_of_a_store_does_not_make_the_stores_requests(end_line, is_drawn):
+    store = node("useStore", "web/store.ts", kind="value", end_line=end_line)
+    nodes = [node("~Menu", "web/menu.tsx"), store, node("~save", "api/routes.py", entry="PUT /user")]
+    graph = MapGraph(review_of(nodes, ["Menu>useStore", edge("useStore>save", kind=EdgeKind.HTTP)]).map)
+    assert ("save" in graph.paths_from(["Menu"])) is is_drawn

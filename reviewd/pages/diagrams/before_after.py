@@ -112,7 +112,7 @@ def before_and_after(review: Review) -> BeforeAfterDiagram:
         clauses.append("most added lines repeat " + ("one edit" if len(repeats.facts) == 1 else "a few edits"))
     elif any(clauses) and edits:
         clauses.append("the edits follow")
-    caption = sentence(clauses) or _code_caption(graph, comparisons, edits) or _other_caption(review, groups)
+    caption = sentence(clauses) or _code_caption(graph, comparisons, edits, repeats) or _other_caption(review, groups)
     whole_edits = WholeEdits(graph.touched, review.files)
     return BeforeAfterDiagram(
         TITLE,
@@ -223,14 +223,17 @@ def _contracts_clause(contracts: Sequence[Contract]) -> str:
     return "; ".join(clauses)
 
 
-def _code_caption(graph: MapGraph, comparisons: Sequence[StepComparison], edits: Sequence[Node]) -> str:
+def _code_caption(
+    graph: MapGraph, comparisons: Sequence[StepComparison], edits: Sequence[Node], repeats: FactGroup
+) -> str:
     if comparisons and not comparisons[0].are_calls:
         return "The steps of the logic that changes."
     if comparisons:
         return "The calls that differ, and the edits."
     if edits:
-        scope = " outside tests" if any(map(is_test, graph.touched)) and not any(map(is_test, edits)) else ""
-        return f"The edits{scope}."
+        # A repeated edit is counted in tests too.
+        lacks_tests = any(map(is_test, graph.touched)) and not any(map(is_test, edits)) and not repeats.facts
+        return "The edits outside tests." if lacks_tests else "The edits."
     return ""
 
 

@@ -12,6 +12,7 @@ from reviewd.records.diff import Side
 
 PUBLIC_API = "public API"
 MAIN = "main"
+SHORT_VALUE = 5
 MAX_STEPS = 7
 """Paths are followed for this many edges."""
 
@@ -135,6 +136,8 @@ class MapGraph:
     def _steps_after(self, edge: Edge) -> list[Edge]:
         """An override's call of its base method, as through `super`, does not go on to the other overrides."""
         following = self._edges_after(edge)
+        if _may_hold_actions(self.nodes[edge.target]):
+            return [step for step in following if step.kind is not EdgeKind.HTTP]
         if any(step.kind is EdgeKind.DISPATCH and step.target == edge.source for step in following):
             return [step for step in following if step.kind is not EdgeKind.DISPATCH]
         return following
@@ -235,6 +238,11 @@ class MapGraph:
         is_rewired = any(edge.change is not Mark.UNCHANGED and self.passes_control(edge) for edge in edges)
         edits_call = any(edge.meets_edit and is_changed(self.nodes[edge.target]) for edge in self.out[node.id])
         return node.kind is not NodeKind.FILE or is_rewired or edits_call or any(map(is_cited, edges))
+
+
+def _may_hold_actions(node: Node) -> bool:
+    """Whether a node is a value such as a store, whose user need not call the member that makes a request."""
+    return node.kind is NodeKind.VALUE and node.end_line - node.line >= SHORT_VALUE
 
 
 def is_changed(node: Node) -> bool:
