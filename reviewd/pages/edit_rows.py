@@ -5,7 +5,7 @@ The weights are guesses. They only decide what is shown first, and the page neve
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate, groupby
 
@@ -112,29 +112,40 @@ def weigh(rows: Sequence[DiffRow], file: ShownFile, node: Node, moved: MovedLine
 
 
 def find_respaced(rows: Sequence[DiffRow], file: ShownFile) -> dict[DiffRow, int]:
-    """Returns the rows that a diff which ignores whitespace would not have, if there are enough, with their old lines.
-
-    Git takes the brackets and blank lines of an indented block for unchanged, so only other lines part the runs.
-    """
+    """Returns the rows that stay if whitespace is ignored, with their old lines, provided that enough are edited."""
     own = set(rows)
-    respaced: dict[DiffRow, int] = {}
+    kept: dict[DiffRow, int] = {}
     for span in file.spanning(rows):
-        for _, group in groupby(span, lambda row: not row.edit and has_word(row)):
-            run = [row for row in group if row in own]
-            old, new = ([row for row in run if row.kind == kind] for kind in ("removed", "added"))
-            if max(len(old), len(new)) <= MAX_MATCHED_LINES:
-                respaced.update(_same_apart_from_whitespace(old, new))
-    return respaced if len(respaced) >= 2 * MIN_RESPACED_LINES else {}
+        kept |= _kept_rows([row for row in span if row in own or not row.edit])
+    return kept if sum(row in own for row in kept) >= 2 * MIN_RESPACED_LINES else {}
 
 
-def _same_apart_from_whitespace(old: Sequence[DiffRow], new: Sequence[DiffRow]) -> Iterator[tuple[DiffRow, int]]:
-    old_texts, new_texts = ([" ".join(row.text.split()) for row in rows] for rows in (old, new))
+def _kept_rows(span: Sequence[DiffRow]) -> dict[DiffRow, int]:
+    """Git takes some lines of an indented block for unchanged by chance, so the block is compared as a whole.
+
+    If that loses an unchanged line, code has moved past it, and the runs on either side are compared apart.
+    """
+    pairs = _same_apart_from_whitespace(span)
+    unchanged = {row for row in span if not row.edit and has_word(row)}
+    if not unchanged <= {old for old, _ in pairs} & {new for _, new in pairs}:
+        runs = (list(run) for _, run in groupby(span, unchanged.__contains__))
+        pairs = [pair for run in runs for pair in _same_apart_from_whitespace(run)]
+    return {old: old.line for old, _ in pairs} | {new: old.old or 0 for old, new in pairs}
+
+
+def _same_apart_from_whitespace(rows: Sequence[DiffRow]) -> list[tuple[DiffRow, DiffRow]]:
+    """Returns pairs of a row at the base and a row at the head."""
+    old, new = [row for row in rows if row.old], [row for row in rows if row.new]
+    if max(len(old), len(new)) > MAX_MATCHED_LINES:
+        return []
+    old_texts, new_texts = ([" ".join(row.text.split()) for row in side] for side in (old, new))
+    pairs: list[tuple[DiffRow, DiffRow]] = []
     for old_start, new_start, size in SequenceMatcher(None, old_texts, new_texts).get_matching_blocks():
-        removed = old[old_start : old_start + size]
+        before = old[old_start : old_start + size]
         # Blank lines and lone brackets match by chance.
-        if any(map(has_word, removed)):
-            for before, after in zip(removed, new[new_start : new_start + size], strict=True):
-                yield from ((before, before.line), (after, before.line))
+        if any(map(has_word, before)):
+            pairs += zip(before, new[new_start : new_start + size], strict=True)
+    return pairs
 
 
 def replacement_in(row: DiffRow) -> tuple[str, str] | None:

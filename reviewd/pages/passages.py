@@ -1,6 +1,6 @@
 """Chooses passages of one symbol's edit that fit in a number of rows.
 
-A passage is an unbroken piece of the symbol's diff, and never has a line without the one that replaces it.
+A passage is an unbroken piece of the symbol's diff, in which a line stays with its partner.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -66,7 +66,7 @@ class Passages:
 
     @property
     def hides_whitespace(self) -> bool:
-        return bool(self._respaced)
+        return any(row.edit for row in self._respaced)
 
     def parts(self, moved: MovedLines) -> list[EditPart]:
         """Returns the chosen passages in the order of the file."""
@@ -99,7 +99,7 @@ class Passages:
                     shown[row] = replace(row, kind=" ".join(filter(None, classes)))
                 elif row.new:
                     shown[row] = replace(row, kind="context")
-        return [shown[row] for row in (self._in_old_order(list(shown)) if self._respaced else shown)]
+        return [shown[row] for row in (self._in_old_order(list(shown)) if self.hides_whitespace else shown)]
 
     def _in_old_order(self, rows: Sequence[DiffRow]) -> list[DiffRow]:
         """Puts each removed row after the kept lines that stood above it, though git may have them later."""

@@ -200,7 +200,11 @@ def _alike(rows: Sequence[DiffRow]) -> dict[DiffRow, float]:
 
 
 def _widest_repeat(rows: Sequence[DiffRow]) -> RepeatedRow | None:
-    """Returns the row whose edit is in the most files, if any is in several. An added row is preferred."""
+    """Returns the row whose edit is in the most files, if any is in several.
+
+    A removed row has no number to be named by, so it counts only if all the rows are one repeated edit.
+    """
     repeated = [RepeatedRow(row, row.edit.repeat.files) for row in rows if row.edit and row.edit.repeat]
-    in_several = (one for one in repeated if one.files > 1 and has_word(one.row))
+    is_one_edit = len({row.edit.repeat if row.edit else None for row in rows}) == 1
+    in_several = (one for one in repeated if one.files > 1 and has_word(one.row) and (one.row.new or is_one_edit))
     return max(in_several, key=lambda one: (one.files, bool(one.row.new)), default=None)

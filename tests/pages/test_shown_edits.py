@@ -258,3 +258,13 @@ def test_a_function_is_one_edit_with_the_functions_in_it():
     files = [diff("app/core.py", "+def pay():\n+    def retry():\n+        charge()\n+    retry()")]
     [edit] = select(files, [node("+pay", end_line=4), node("+pay.retry", line=2, end_line=3)]).shown
     assert (edit.node.name, len(texts(edit))) == ("pay", 4)
+
+
+def test_an_indented_block_is_context_even_where_git_matches_one_of_its_lines_with_another():
+    old, new = (
+        ["open()", "  save()", "check()", "send()", "save()"],
+        ["if ready:", "  open()", "    save()", "  check()", "  send()", "  save()"],
+    )
+    rows = [f"-{old[0]}", *(f"+{line}" for line in new[:5]), f" {old[1]}", *(f"-{line}" for line in old[2:])]
+    [edit] = select([diff("a.txt", "\n".join(rows))], [file_node("~a.txt")]).shown
+    assert [row for row in texts(edit) if row[0] in "+-<>("] == ["+if ready:"]

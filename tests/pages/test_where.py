@@ -44,7 +44,6 @@ def test_runs_from_the_client_through_the_route_and_the_code_to_the_table():
     }
     assert arrows(diagram)["useChannel>update_channel"].label == "may request"
     assert [span.text for span in boxes(diagram)["channel"].columns[0]] == ["dialog_id", "→", "chat_id"]
-    assert "The flow runs through `PATCH /channels/{id}` to `channel`." in diagram.caption
 
 
 def test_whoever_is_left_behind_is_drawn_and_opens_on_the_stale_line():
@@ -415,12 +414,6 @@ def test_an_unedited_method_of_a_renamed_type_neither_comes_nor_goes():
     nodes = ["~view", node("-AddForm.value", removed=0), node("+Form.value", added=0)]
     diagram = draw(nodes, ["-view>AddForm.value", "+view>Form.value"])
     assert diagram.caption.startswith("The change is to `view` in")
-
-
-def test_a_route_is_not_named_as_the_way_in_if_some_calls_were_not_followed():
-    review = review_of([node("bot", entry="POST /bot"), "~send"], ["bot>send"])
-    assert "The flow runs through" in where_it_sits(review).caption
-    assert "The flow runs through" not in where_it_sits(review.but(map=review.map.but(limits=["Cut short."]))).caption
 
 
 def test_a_route_is_not_named_as_the_way_in_if_the_picture_has_another():

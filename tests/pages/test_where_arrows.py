@@ -282,3 +282,9 @@ def test_the_user_of_a_store_does_not_make_the_stores_requests(end_line, is_draw
     nodes = [node("~Menu", "web/menu.tsx"), store, node("~save", "api/routes.py", entry="PUT /user")]
     graph = MapGraph(review_of(nodes, ["Menu>useStore", edge("useStore>save", kind=EdgeKind.HTTP)]).map)
     assert ("save" in graph.paths_from(["Menu"])) is is_drawn
+
+
+def test_a_request_is_not_drawn_past_a_route_that_has_no_box():
+    nodes = [node("~Menu", "web/menu.tsx"), node("handle", "api/routes.py"), node("~save", "api/store.py")]
+    diagram = draw(nodes, [edge("Menu>handle", kind=EdgeKind.HTTP), "handle>save"])
+    assert "Menu>save" not in said(diagram)

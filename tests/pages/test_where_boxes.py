@@ -84,7 +84,6 @@ def test_a_tables_columns_are_not_counted():
 def test_a_route_for_any_method_is_shown_without_one():
     diagram = draw([node("view", entry="ANY /users"), "~save"], ["view>save"])
     assert boxes(diagram)["view"].entry == "/users"
-    assert diagram.caption.endswith("runs through `/users`.")
 
 
 def test_the_caption_leads_with_the_bulk_wherever_it_stands():

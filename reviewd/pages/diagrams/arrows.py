@@ -130,6 +130,9 @@ class ArrowSelection:
     def _is_incidental(self, path: Path) -> bool:
         if any(map(self._graph.is_mere_mention, path[1:])):
             return True
+        # An arrow for a request ends at its route.
+        if any(edge.kind is EdgeKind.HTTP for edge in path[:-1]):
+            return True
         source, target = self._graph.nodes[path[0].source], self._graph.nodes[path[-1].target]
         if target.kind is NodeKind.TABLE and len(path) > 1 and not is_changed(source):
             return target.change is Mark.CHANGED and not any(is_edited(edge) or is_cited(edge) for edge in path)

@@ -33,8 +33,6 @@ class MapGraph:
 
     def __init__(self, change_map: ChangeMap) -> None:
         self.touched = [node for node in change_map.nodes if is_changed(node)]
-        self.is_cut_short = bool(change_map.limits)
-        """Some calls were not followed, so the code may have more entry points than the graph."""
         self.is_about_tests = _is_about_tests(self.touched)
         self.nodes = {node.id: _with_readable_name(node) for node in self._relevant(change_map.nodes)}
         edges = _one_per_pair(filter(self._is_relevant_edge, change_map.edges))

@@ -5,15 +5,14 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from posixpath import basename, dirname
 
-from reviewd.changemap.graphs import Graph
 from reviewd.changemap.paths import is_product
 from reviewd.pages.diagrams.box_names import BoxNames
 from reviewd.pages.diagrams.boxes import IMPORTS
-from reviewd.pages.diagrams.flow import Flow, FlowBox, Lane
-from reviewd.pages.diagrams.graph import MAIN, PUBLIC_API, MapGraph, is_changed, is_test, lines, shown_entry
+from reviewd.pages.diagrams.flow import Flow, FlowBox
+from reviewd.pages.diagrams.graph import MAIN, MapGraph, is_changed, is_test, lines
 from reviewd.pages.diagrams.groups import NodeGroup, is_prose
 from reviewd.pages.diagrams.selection import BoxSelection
-from reviewd.pages.words import code, names, series
+from reviewd.pages.words import code, names
 from reviewd.records.changemap import Coverage, Mark, Node, NodeKind
 from reviewd.records.review import Review
 
@@ -117,11 +116,7 @@ def caption_of_boxes(
     is_one_name = len({node.name for node in nodes}) == 1 and not flows and not tables
     place = f" in {describe_files(nodes)}" if is_one_name and nodes[0].kind is not NodeKind.FILE else ""
     sentences = [f"{opening} {', and to '.join(filter(None, subjects))}{place}."]
-    if flows:
-        # A sentence that names some of many entry points would be read as naming all.
-        has_all_entries = len(flows) == 1 and not selection.undrawn_entry_points() and not selection.undrawn_uses()
-        sentences.append(_describe_flow(graph, flows[0]) if has_all_entries and not graph.is_cut_short else "")
-    elif len(changed) == 1 and not changed[0].entry and not selection.undrawn_uses():
+    if not flows and len(changed) == 1 and not changed[0].entry and not selection.undrawn_uses():
         sentences.append(_describe_callers(graph, groups[changed[0].id].members))
     sentences += _describe_left_behind(review, boxes, groups)
     return " ".join(filter(None, sentences))
@@ -183,20 +178,3 @@ def _largest(box_names: BoxNames, groups: Sequence[NodeGroup]) -> str:
     if is_all and len(leads) <= MAX_CAPTION_NAMES:
         return names(leads)
     return f"{', '.join(map(code, leads[:MAX_CAPTION_NAMES]))} and more"
-
-
-def _describe_flow(graph: MapGraph, flow: Flow) -> str:
-    """Says which routes or commands lead to the changed code, if they are few, and which changed tables it uses."""
-    arrows = Graph((arrow.source, arrow.target) for arrow in flow.arrows if not arrow.is_alarm)
-    changed_ids = {box.id for box in flow.boxes if box.mark in (Mark.ADDED, Mark.CHANGED)}
-    entries = [box for box in flow.boxes if box.lane is Lane.ENTRY and changed_ids & arrows.reachable_from([box.id])]
-    starts = [shown_entry(graph.nodes[box.id]) for box in entries]
-    if not 0 < len(entries) <= 2 or any(box.is_folded for box in entries) or {MAIN, INIT, PUBLIC_API} & set(starts):
-        return ""
-    reached = arrows.reachable_from([box.id for box in entries])
-    has_other_entry = any(box.entry and box not in entries and box.lane is not Lane.CLIENT for box in flow.boxes)
-    if has_other_entry or any(box.lane is Lane.CODE and box.id in changed_ids - reached for box in flow.boxes):
-        return ""
-    stores = [box for box in flow.boxes if box.lane is Lane.DATA and box.id in reached & changed_ids]
-    ends = series(code(box.label) for box in stores)
-    return f"The flow runs through {names(starts)}" + (f" to {ends}." if ends else ".")
