@@ -223,3 +223,12 @@ def test_a_package_whose_version_leaves_a_tests_manifest_is_not_added(outcome):
     tests, version = "App.Tests/App.Tests.csproj", ' Version="2.4"'
     after = {tests: project % ("Reference", ""), "Directory.Packages.props": project % ("Version", version)}
     assert outcome("package", {tests: project % ("Reference", version)}, after)[0] == []
+
+
+def test_a_librarys_method_is_not_left_behind_when_a_wrapper_of_its_name_goes(contract_index):
+    before = {
+        "plugins.py": "class Plugin:\n    def register_view(self, view):\n        self.app.register_view(view)\n",
+        "app.py": "import plugins\n\ndef configure(app):\n    app.register_view(1)\n",
+    }
+    index = contract_index(before, {"plugins.py": "VERSION = 2\n"})
+    assert find_left_behind(index, find_contracts(index), map_change(index.code), {}).places == []

@@ -306,11 +306,11 @@ def test_a_vue_files_markup_is_in_its_box_and_its_methods_are_named_after_the_fi
     assert rows(diagram.loose_boxes[0]) == ["~ form.submit"]
 
 
-def test_a_table_behind_a_call_is_drawn_only_if_the_call_is_edited():
+def test_a_table_behind_a_call_is_drawn_only_if_the_call_is_new():
     nodes = ["~run", "load", node("feeds", kind=NodeKind.TABLE)]
     query = edge("load>feeds", kind=EdgeKind.DATA)
-    assert "feeds" in boxes(draw(nodes, [edge("run>load", meets_edit=True), query]))
-    assert "feeds" not in boxes(draw(nodes, ["run>load", query]))
+    assert "feeds" in boxes(draw(nodes, ["+run>load", query]))
+    assert "feeds" not in boxes(draw(nodes, [edge("run>load", meets_edit=True), query]))
 
 
 def test_a_call_that_gets_no_arrow_in_a_full_picture_is_mentioned(monkeypatch):

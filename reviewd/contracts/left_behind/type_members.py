@@ -68,15 +68,25 @@ def _is_still_member(index: ContractIndex, type_: Definition, name: str) -> bool
 def method_uses(index: ContractIndex, method: Definition, search: NameSearch) -> Iterator[Occurrence]:
     if not _may_be_inherited(index, method):
         yield from _tied_method_uses(index, method, search)
-        yield from (each for each in undefined_reads(search, method) if _is_likely_use(each, method))
+        if not _wraps_namesake(index, method):
+            yield from (each for each in undefined_reads(search, method) if _is_likely_use(each, method))
+
+
+def _wraps_namesake(index: ContractIndex, method: Definition) -> bool:
+    """Whether a method calls one of its own name on another object. A call on an unknown value may then mean that."""
+    call = rb"(?<!\bself)(?<!\bthis)\.%b\(" % re.escape(method.symbol.bare.encode())
+    return bool(re.search(call, _old_body(index, method)))
+
+
+def _old_body(index: ContractIndex, method: Definition) -> bytes:
+    return b"\n".join(index.base.source(method.file.path).lines[method.symbol.line - 1 : method.symbol.end_line])
 
 
 def _may_be_inherited(index: ContractIndex, method: Definition) -> bool:
     file, symbol = method.file, method.symbol
-    body = b"\n".join(index.base.source(file.path).lines[symbol.line - 1 : symbol.end_line])
     is_implicit = symbol.bare in (*file.language.implicit_methods, *file.language.constructors)
     is_from_rails = file.suffix == ".rb" and _RUBY_INHERITED.fullmatch(symbol.bare)
-    return bool(is_implicit or is_from_rails or _OVERRIDES.search(body))
+    return bool(is_implicit or is_from_rails or _OVERRIDES.search(_old_body(index, method)))
 
 
 def _tied_method_uses(index: ContractIndex, method: Definition, search: NameSearch) -> Iterator[Occurrence]:

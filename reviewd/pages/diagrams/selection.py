@@ -216,6 +216,8 @@ class BoxSelection:
         served = self.entry_points[0].paths if self.entry_points else {}
         own = [path for path in paths if len(path) == 1 and path[0].source in served]
         edited = [path for path in paths if is_edited(path[0]) and len(steps(path)) <= MAX_STEPS_TO_TABLE]
+        # An old callee may choose among several tables, and the map may not know them all.
+        edited = [path for path in edited if len(steps(path)) == 1 or has_new_step(path)]
         tables = sorted((self._graph.nodes[path[-1].target] for path in edited or own), key=self._table_rank)
         targets = (edge.target for node in self._drawn_subjects() for edge in self._graph.out[node.id])
         has_end = any(target in self.group_of for target in targets)
