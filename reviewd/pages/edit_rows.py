@@ -123,11 +123,12 @@ def find_respaced(rows: Sequence[DiffRow], file: ShownFile) -> dict[DiffRow, int
 def _kept_rows(span: Sequence[DiffRow]) -> dict[DiffRow, int]:
     """Git takes some lines of an indented block for unchanged by chance, so the block is compared as a whole.
 
-    If that loses an unchanged line, code has moved past it, and the runs on either side are compared apart.
+    If that loses an unchanged line that is like no edited one, code has moved past it, and each run is compared alone.
     """
     pairs = _same_apart_from_whitespace(span)
     unchanged = {row for row in span if not row.edit and has_word(row)}
-    if not unchanged <= {old for old, _ in pairs} & {new for _, new in pairs}:
+    lost = unchanged - ({old for old, _ in pairs} & {new for _, new in pairs})
+    if {row.text.strip() for row in lost} - {row.text.strip() for row in span if row.edit}:
         runs = (list(run) for _, run in groupby(span, unchanged.__contains__))
         pairs = [pair for run in runs for pair in _same_apart_from_whitespace(run)]
     return {old: old.line for old, _ in pairs} | {new: old.old or 0 for old, new in pairs}

@@ -292,7 +292,7 @@ def test_a_repeated_edit_that_cannot_be_read_without_its_line_is_not_stated():
 
 def test_a_renamed_binary_is_not_said_to_be_unedited():
     files = [FileSummary(path="b.gz", old_path="a.gz", status="renamed", skipped="binary")]
-    assert rows(before_and_after(a_review().but(files=files))) == {"moved": ["a.gz → b.gz"]}
+    assert rows(before_and_after(a_review().but(files=files))) == {"moved": ["a.gz → b.gz not compared"]}
 
 
 def test_the_routes_of_a_benchmark_are_listed_only_if_the_product_does_not_change():

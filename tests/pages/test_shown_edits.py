@@ -268,3 +268,10 @@ def test_an_indented_block_is_context_even_where_git_matches_one_of_its_lines_wi
     rows = [f"-{old[0]}", *(f"+{line}" for line in new[:5]), f" {old[1]}", *(f"-{line}" for line in old[2:])]
     [edit] = select([diff("a.txt", "\n".join(rows))], [file_node("~a.txt")]).shown
     assert [row for row in texts(edit) if row[0] in "+-<>("] == ["+if ready:"]
+
+
+def test_a_wrapped_block_is_context_where_git_takes_the_new_end_for_an_old_one():
+    body = ["if paid", "  charge()", "  record()", "  send()"]
+    rows = [*(f"-  {line}" for line in body), "+  cache do", *(f"+    {line}" for line in body), "+    end", "   end"]
+    [edit] = select([diff("a.erb", "\n".join([*rows, "-done()", "+finish()"]))], [file_node("~a.erb")]).shown
+    assert [row for row in texts(edit) if row[0] in "-<>"] == ["-done()"]

@@ -59,7 +59,7 @@ def _file_move(file: FileSummary) -> Fact:
     line = replaced(old_path, new_name, CodePlace(file.path, 1, is_edit=True))
     if file.added or file.removed:
         return Fact([*line, Span("and edited")])
-    return Fact(line if file.skipped else [*line, Span("not edited")])
+    return Fact([*line, Span("not compared" if file.skipped else "not edited")])
 
 
 def _folders_between(old_path: str, new_path: str) -> tuple[str, str]:
