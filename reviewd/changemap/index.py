@@ -22,8 +22,8 @@ from reviewd.changemap.successors import find_successors
 from reviewd.changemap.values import Definition, Module
 from reviewd.git.build_output import is_minified, may_be_minified
 from reviewd.git.workspace import Workspace
-from reviewd.records.changemap import Edge, EdgeKind, Mark, Node, NodeKind
-from reviewd.records.diff import FileDiff, FileStatus, Side
+from reviewd.records.changemap import WHOLE_FILE_MARKS, Edge, EdgeKind, Mark, Node, NodeKind
+from reviewd.records.diff import FileDiff, Side
 
 MAX_CHANGED_BYTES = 4_000_000
 MAX_CHANGED_LINES = 60_000
@@ -32,7 +32,6 @@ MAX_CHANGED_LINES = 60_000
 PUBLIC = "public API"
 
 _LOOKUP_BYTES = 6_000_000
-_FILE_MARKS = {FileStatus.ADDED: Mark.ADDED, FileStatus.DELETED: Mark.REMOVED}
 
 
 class CodeIndex:
@@ -184,7 +183,7 @@ class CodeIndex:
             name=basename(path),
             line=1,
             end_line=1,
-            change=_FILE_MARKS.get(diff.status, Mark.CHANGED) if diff else Mark.UNCHANGED,
+            change=WHOLE_FILE_MARKS.get(diff.status, Mark.CHANGED) if diff else Mark.UNCHANGED,
             kind=NodeKind.FILE,
             component=self.components.name_of(path),
             test=is_test(path),

@@ -175,9 +175,10 @@ class Passages:
                 used += self._height([passage[end]])
                 end += 1
             parts.append(passage[start:end])
+            if self._is_whole:
+                break
             used -= self._height([passage[start]])
-        heaviest = max(parts, key=lambda part: self._weight(part) * (START_BONUS if part is parts[0] else 1))
-        return parts[0] if self._is_whole else heaviest
+        return max(parts, key=lambda part: self._weight(part) * (START_BONUS if part is parts[0] else 1))
 
 
 def height(rows: Iterable[DiffRow]) -> int:

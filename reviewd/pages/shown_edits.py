@@ -73,7 +73,7 @@ class EditSelection:
         self._room = diagram.edit_rows
         self.shown: list[ShownEdit] = []
 
-        weights = self._weigh_candidates() if self._room else {}
+        weights = self._weigh_candidates()
         self._take_weighty(weights)
         self._take_rest([node for node in self._unshown() if node.id in weights])
         self.unshown = sorted(self._unshown(), key=lambda node: not weights.get(node.id, True))

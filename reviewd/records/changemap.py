@@ -6,7 +6,7 @@ from pydantic import Field
 
 from reviewd.records.base import Record
 from reviewd.records.contract import Column
-from reviewd.records.diff import Side
+from reviewd.records.diff import FileStatus, Side
 from reviewd.records.system import SystemMap
 
 
@@ -17,6 +17,10 @@ class Mark(StrEnum):
     CHANGED = "changed"
     REMOVED = "removed"
     UNCHANGED = "unchanged"
+
+
+WHOLE_FILE_MARKS = {FileStatus.ADDED: Mark.ADDED, FileStatus.DELETED: Mark.REMOVED}
+"""The mark of a file that comes or goes. Any other file of a change is changed."""
 
 
 class NodeKind(StrEnum):

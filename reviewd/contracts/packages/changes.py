@@ -41,7 +41,9 @@ def find_package_changes(index: ContractIndex) -> Iterator[Contract | Doubt]:
     yield from _go_replacements(index)
     for readers in ECOSYSTEMS:
         if index.is_touched(*readers):
-            yield from _test_manifests(index, readers)
+            # Without these, the list of the other manifests' packages would look complete.
+            for path in _test_manifest_paths(index, readers):
+                yield Doubt(path, "the manifests of tests are not read")
             before, after = map(_packages, direct_facts(index.base.facts(*readers), index.head.facts(*readers)))
             for key in after | before:
                 contracts = []
@@ -54,11 +56,6 @@ def find_package_changes(index: ContractIndex) -> Iterator[Contract | Doubt]:
                         contracts.append(_contract(index, old, new))
                 # One update in twenty manifests is one fact.
                 yield from {_edit_of(each): each for each in reversed(contracts)}.values()
-
-
-def _test_manifests(index: ContractIndex, readers: tuple[FileReader[Any], ...]) -> Iterator[Doubt]:
-    """Without these, the list of the other manifests' packages would look complete."""
-    return (Doubt(path, "the manifests of tests are not read") for path in _test_manifest_paths(index, readers))
 
 
 def _test_manifest_paths(index: ContractIndex, readers: tuple[FileReader[Any], ...]) -> list[str]:

@@ -10,9 +10,9 @@ from reviewd.pages.diagrams.facts import Fact
 from reviewd.pages.diagrams.places import CodePlace
 from reviewd.pages.diagrams.spans import Span, SpanTone, replaced, signed
 from reviewd.pages.words import code, count, series
-from reviewd.records.changemap import Mark, RepeatedEdit, SymbolMove
+from reviewd.records.changemap import WHOLE_FILE_MARKS, Mark, RepeatedEdit, SymbolMove
 from reviewd.records.contract import ContractKind
-from reviewd.records.diff import FileStatus, Side
+from reviewd.records.diff import Side
 from reviewd.records.review import FileSummary, Review
 
 MAX_NAMES = 6
@@ -23,7 +23,6 @@ MOSTLY_REPEATED = 0.7
 MIN_REPEATED_SHARE = 0.25
 """A replacement is mentioned if it accounts for this share of the added lines."""
 
-WHOLE_FILE_MARKS = {FileStatus.ADDED: Mark.ADDED, FileStatus.DELETED: Mark.REMOVED}
 
 _BRACKETS = (("(", ")"), ("[", "]"), ("{", "}"))
 

@@ -4,15 +4,12 @@ from collections import defaultdict
 from posixpath import basename
 
 from reviewd.pages.diagrams.graph import edits, is_changed
-from reviewd.records.changemap import Mark, Node, NodeKind
-from reviewd.records.diff import FileStatus
+from reviewd.records.changemap import WHOLE_FILE_MARKS, Mark, Node, NodeKind
 from reviewd.records.review import FileSummary, Review
-
-_FILE_MARKS = {FileStatus.ADDED: Mark.ADDED, FileStatus.DELETED: Mark.REMOVED}
 
 
 def file_mark(file: FileSummary) -> Mark:
-    return _FILE_MARKS.get(file.status, Mark.CHANGED)
+    return WHOLE_FILE_MARKS.get(file.status, Mark.CHANGED)
 
 
 def remainder_nodes(review: Review) -> list[Node]:
