@@ -26,7 +26,7 @@ _LIMIT_SENTENCES = {
     Coverage.UNPARSED: "The map does not read the code in {}.",
     Coverage.MINIFIED: "The map does not read the minified code in {}.",
     Coverage.SYNTAX_ERRORS: "Parts of {} could not be parsed, so symbols and calls there may be missing.",
-    Coverage.SCRIPTS_ONLY: "Only the scripts of {} were read, not the markup.",
+    Coverage.SCRIPTS_ONLY: "Calls in the markup of {} are not followed.",
     Coverage.OUTLINED: "Only some calls are followed in {}: a method called on a variable is missed.",
 }
 

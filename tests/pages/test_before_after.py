@@ -70,7 +70,8 @@ def test_a_move_is_stated_once():
     ]
     moves = [SymbolMove(old_name=name, name=name, old_path="x.go", path="y.go", line=1) for name in ("T", "T.m", "f")]
     diagram = before_and_after(a_review(map=ChangeMap(moves=moves)).but(files=files))
-    assert rows(diagram) == {"moved": ["8 files, none of them edited, from lib/ → lib/index/", "T f from x.go to y.go"]}
+    assert rows(diagram) == {"moved": ["8 files lib/ → lib/index/", "T f from x.go to y.go"]}
+    assert diagram.groups[0].facts[0].remark[0].text == "none edited"
 
 
 def test_a_rename_is_stated_once_in_place_of_its_edits():
@@ -292,7 +293,8 @@ def test_a_repeated_edit_that_cannot_be_read_without_its_line_is_not_stated():
 
 def test_a_renamed_binary_is_not_said_to_be_unedited():
     files = [FileSummary(path="b.gz", old_path="a.gz", status="renamed", skipped="binary")]
-    assert rows(before_and_after(a_review().but(files=files))) == {"moved": ["a.gz → b.gz not compared"]}
+    [moved] = before_and_after(a_review().but(files=files)).groups
+    assert moved.facts[0].remark[0].text == "not compared"
 
 
 def test_the_routes_of_a_benchmark_are_listed_only_if_the_product_does_not_change():

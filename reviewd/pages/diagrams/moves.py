@@ -47,9 +47,8 @@ def _file_moves(files: Sequence[FileSummary]) -> Iterator[Fact]:
         details = [replaced(basename(file.old_path or ""), basename(file.path)) for file in renamed[:MAX_RENAMED]]
         if len(renamed) > MAX_RENAMED:
             details.append([Span(f"and {count(len(renamed) - MAX_RENAMED, 'more new name')}")])
-        of_them = f", {edited or 'none'} of them edited,"
-        summary = Span(f"{len(moved):,} files{of_them if is_counted else ''} from")
-        yield Fact([summary, *replaced(old, new, CodePlace(moved[0].path, 1, is_edit=True))], details=details)
+        line = [Span(f"{len(moved):,} files"), *replaced(old, new, CodePlace(moved[0].path, 1, is_edit=True))]
+        yield Fact(line, [Span(f"{edited or 'none'} edited")] if is_counted else [], details)
 
 
 def _file_move(file: FileSummary) -> Fact:
@@ -57,8 +56,8 @@ def _file_move(file: FileSummary) -> Fact:
     new_name = basename(file.path) if dirname(old_path) == dirname(file.path) else file.path
     line = replaced(old_path, new_name, CodePlace(file.path, 1, is_edit=True))
     if file.added or file.removed:
-        return Fact([*line, Span("and edited")])
-    return Fact([*line, Span("not compared" if file.skipped else "not edited")])
+        return Fact(line, [Span("edited")])
+    return Fact(line, [Span("not compared" if file.skipped else "not edited")])
 
 
 def _folders_between(old_path: str, new_path: str) -> tuple[str, str]:
