@@ -50,6 +50,12 @@ class DiffRow:
         return self.render()
 
     @property
+    def indent_and_html(self) -> tuple[str, Markup]:
+        """The indentation, and the HTML without it."""
+        _, tags, indent, rest = _INDENT.split(str(self.html))
+        return indent, Markup(tags + rest)
+
+    @property
     def line(self) -> int:
         return self.new or self.old or 0
 

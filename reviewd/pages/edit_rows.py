@@ -6,28 +6,35 @@ The weights are guesses. They only decide what is shown first, and the page neve
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 from itertools import accumulate, groupby
 
 from reviewd.changemap.headings import SymbolsByLine
 from reviewd.changemap.languages import is_code
 from reviewd.changemap.repeats import MAX_LINE_LENGTH, only_replacement
 from reviewd.pages.code import DiffRow, ShownFile
-from reviewd.pages.edits import MAX_MATCHED_LINES, Edit, runs_of
 from reviewd.records.changemap import Node, NodeKind
 from reviewd.records.diff import FileStatus
 
 MAX_HIGHLIGHTED_ROWS = 400
 """Comments are known by their colour, so later rows of an edit all count as code."""
 MAX_ROWS_FOR_MOVES = 20_000
-MIN_RESPACED_LINES = 3
 MIN_MOVED_LETTERS = 12
 
 NEW_WEIGHT = 1.0
 REMOVED_WEIGHT = 0.35
 REORDERED_WEIGHT = 0.2
 MECHANICAL_WEIGHT = 0.02
-"""For a line that only replaces a name, moves into a block or out of one, or is too long to read."""
+"""For a line that only replaces a name, or is too long to read."""
+ROUTINE_WEIGHT = 0.25
+"""For logging, passing an error on, and a tag that only lays out a page."""
+DECISION_WEIGHT = 1.6
+"""For a condition or a loop."""
+
+_ROUTINE = re.compile(
+    r"""\s*((\w+\.)*(_?log(ger|ging)?|console)\.|(debug|info|warn|trace|e?println)!\(|if err != nil|return .*\berr\b"""
+    r"""|</[\w.-]+>$|(<(div|span|p|li|ul|tr|td) ?)?(class(Name)?="[^"{<]*")?>?$)"""
+)
+_DECISION = re.compile(r"(?i)\b(if|elif|elsif|unless|case|match|switch|for|while|where)[ (=]")
 
 _IMPORT = re.compile(
     r"\s*(import\b|from \S+ import\b|} from [\"']|(pub )?(use \S+(::.*|;)|mod \w+;)$|using [\w. =]+;|#include\b"
@@ -43,36 +50,20 @@ _WORD = re.compile(r"(\w+)")
 _STYLE = re.compile(r"""[\s,;'"]+""")
 
 
-class MovedLines:
-    """The lines whose text, indentation apart, a change removes in one place and adds in another."""
+class MovedTexts:
+    """The texts, indentation apart, that a change both removes and adds. They may be alike by chance."""
 
     def __init__(self, files: Sequence[ShownFile]) -> None:
         totals = accumulate(file.row_count for file in files)
         searched = (file for file, total in zip(files, totals, strict=True) if total <= MAX_ROWS_FOR_MOVES)
-        blocks = [block for file in searched for run in runs_of(file.hunks) for block in (run.removed, run.added)]
-        self._counts = Counter(_marked_text(edit) for block in blocks for edit in block if not edit.is_spacing)
-        self._edits: set[Edit] = set()
-        for block in blocks:
-            edits = (edit for edit in block if not edit.is_spacing)
-            for is_on_both_sides, group in groupby(edits, lambda edit: self._count_opposite(edit) > 0):
-                if is_on_both_sides and self._is_distinct(stretch := list(group)):
-                    self._edits.update(stretch)
+        self._counts = Counter((line.mark, line.text.strip()) for file in searched for line in file.diff.lines())
 
     def __contains__(self, row: DiffRow) -> bool:
-        return bool(row.edit and not row.edit.is_spacing and (row.edit.is_only_moved or row.edit in self._edits))
-
-    def _count_opposite(self, edit: Edit) -> int:
-        is_added, text = _marked_text(edit)
-        return self._counts[not is_added, text]
-
-    def _is_distinct(self, stretch: Sequence[Edit]) -> bool:
-        """Whether consecutive lines have enough text that is not also copied, so that they are not alike by chance."""
-        accounted = (edit for edit in stretch if self._counts[_marked_text(edit)] <= self._count_opposite(edit))
-        return sum(letter.isalnum() for edit in accounted for letter in edit.text) >= MIN_MOVED_LETTERS
-
-
-def _marked_text(edit: Edit) -> tuple[bool, str]:
-    return edit.line.mark == "+", edit.text.strip()
+        text = row.text.strip()
+        added, removed = self._counts["+", text], self._counts["-", text]
+        is_accounted_for = added <= removed if row.new else removed <= added
+        is_distinct = is_accounted_for and sum(map(str.isalnum, text)) >= MIN_MOVED_LETTERS
+        return bool(row.edit and not row.edit.is_spacing and (row.edit.is_only_moved or is_distinct))
 
 
 def rows_by_node(file: ShownFile, nodes: Sequence[Node]) -> dict[str, list[DiffRow]]:
@@ -88,65 +79,31 @@ def rows_by_node(file: ShownFile, nodes: Sequence[Node]) -> dict[str, list[DiffR
     return owned
 
 
-def weigh(rows: Sequence[DiffRow], file: ShownFile, node: Node, moved: MovedLines) -> dict[DiffRow, float]:
+def weigh(rows: Sequence[DiffRow], file: ShownFile, node: Node, moved: MovedTexts) -> dict[DiffRow, float]:
     """Returns the weights of a node's rows, without those that do not seem to alter what the code does."""
     if node.is_cosmetic:
         return {}
     imports = _find_imports(file) if node.kind is NodeKind.FILE else set()
     comments = set(filter(_is_comment, rows[:MAX_HIGHLIGHTED_ROWS]))
     comments |= {row for row in rows if node.kind is not NodeKind.FILE and _is_docstring_text(row, file)}
-    restyled = _find_restyled(rows, file) | find_respaced(rows, file).keys()
+    restyled = _find_restyled(rows, file)
     own_texts = {(bool(row.new), row.text.strip()) for row in rows}
     code = []
     for row in rows:
         moves_to_other_symbol = row in moved and (not row.new, row.text.strip()) not in own_texts
         if has_word(row) and not (row in imports or row in comments or row in restyled or moves_to_other_symbol):
             code.append(row)
-    weights = {row: NEW_WEIGHT if row.new else REMOVED_WEIGHT for row in code}
-    weights |= {row: MECHANICAL_WEIGHT for row in code if len(row.text) > MAX_LINE_LENGTH}
-    marked_texts = {(row.kind, row.text) for row in code}
-    for row in filter(moved.__contains__, code):
-        keeps_depth = {("added", row.text), ("removed", row.text)} <= marked_texts
-        weights[row] = REORDERED_WEIGHT if keeps_depth else MECHANICAL_WEIGHT
+    weights = {row: _weight_of_text(row.text) * (NEW_WEIGHT if row.new else REMOVED_WEIGHT) for row in code}
+    weights |= dict.fromkeys(filter(moved.__contains__, code), REORDERED_WEIGHT)
     return weights | dict.fromkeys(_find_renamed(code), MECHANICAL_WEIGHT)
 
 
-def find_respaced(rows: Sequence[DiffRow], file: ShownFile) -> dict[DiffRow, int]:
-    """Returns the rows that stay if whitespace is ignored, with their old lines, provided that enough are edited."""
-    own = set(rows)
-    kept: dict[DiffRow, int] = {}
-    for span in file.spanning(rows):
-        kept |= _kept_rows([row for row in span if row in own or not row.edit])
-    return kept if sum(row in own for row in kept) >= 2 * MIN_RESPACED_LINES else {}
-
-
-def _kept_rows(span: Sequence[DiffRow]) -> dict[DiffRow, int]:
-    """Git takes some lines of an indented block for unchanged by chance, so the block is compared as a whole.
-
-    If that loses an unchanged line that is like no edited one, code has moved past it, and each run is compared alone.
-    """
-    pairs = _same_apart_from_whitespace(span)
-    unchanged = {row for row in span if not row.edit and has_word(row)}
-    lost = unchanged - ({old for old, _ in pairs} & {new for _, new in pairs})
-    if {row.text.strip() for row in lost} - {row.text.strip() for row in span if row.edit}:
-        runs = (list(run) for _, run in groupby(span, unchanged.__contains__))
-        pairs = [pair for run in runs for pair in _same_apart_from_whitespace(run)]
-    return {old: old.line for old, _ in pairs} | {new: old.old or 0 for old, new in pairs}
-
-
-def _same_apart_from_whitespace(rows: Sequence[DiffRow]) -> list[tuple[DiffRow, DiffRow]]:
-    """Returns pairs of a row at the base and a row at the head."""
-    old, new = [row for row in rows if row.old], [row for row in rows if row.new]
-    if max(len(old), len(new)) > MAX_MATCHED_LINES:
-        return []
-    old_texts, new_texts = ([" ".join(row.text.split()) for row in side] for side in (old, new))
-    pairs: list[tuple[DiffRow, DiffRow]] = []
-    for old_start, new_start, size in SequenceMatcher(None, old_texts, new_texts).get_matching_blocks():
-        before = old[old_start : old_start + size]
-        # Blank lines and lone brackets match by chance.
-        if any(map(has_word, before)):
-            pairs += zip(before, new[new_start : new_start + size], strict=True)
-    return pairs
+def _weight_of_text(text: str) -> float:
+    if len(text) > MAX_LINE_LENGTH:
+        return MECHANICAL_WEIGHT
+    if _ROUTINE.match(text):
+        return ROUTINE_WEIGHT
+    return DECISION_WEIGHT if _DECISION.search(text) else 1
 
 
 def replacement_in(row: DiffRow) -> tuple[str, str] | None:

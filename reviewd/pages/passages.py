@@ -5,13 +5,13 @@ A passage is an unbroken piece of the symbol's diff, in which a line stays with 
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby
-from math import inf
+from itertools import groupby, takewhile
 from typing import NamedTuple
 
 from reviewd.pages.code import MAX_SNIPPET_LINE, DiffRow, ShownFile, dedented
-from reviewd.pages.edit_rows import MovedLines, find_respaced, has_word
+from reviewd.pages.edit_rows import has_word
 from reviewd.pages.edits import EditRun, side_by_side
+from reviewd.pages.respacing import RespacedFile
 from reviewd.pages.words import size
 
 ROW_CHARACTERS = 68
@@ -19,12 +19,17 @@ MAX_GAP = 4
 """This many lines without weight do not end a passage."""
 MIN_CUT_ROWS = 6
 """A passage is not cut to fewer rows than this."""
+SPARE_ROWS = 2
+"""A passage may exceed its room by this many rows, if it then need not be cut."""
+RESPACED_CONTEXT = 2
 START_BONUS = 1.7
 MAX_INDENT = 12
 """A passage that would be indented further than this starts at the margin."""
 
 MOVED = "moved"
-"""The further CSS class of a row whose text is removed in one place and added in another."""
+"""The further CSS class of a row in a block that has moved."""
+RESPACED = "respaced"
+"""That of a row of context whose whitespace changes."""
 PAIRED = "paired"
 """That of a row whose differences from its partner are marked."""
 
@@ -54,8 +59,7 @@ class Passages:
         self._file = file
         self._own = set(rows)
         self._weights = weights
-        self._respaced = {row: line for row, line in find_respaced(rows, file).items() if row not in weights}
-        """Such a line is shown once, as context, and is not counted among those that are left out."""
+        self._respaced = file.respaced if isinstance(file, RespacedFile) else set()
         self._lines = list(_lines(file))
         self.chosen: set[DiffRow] = set()
         self.height = 0
@@ -64,19 +68,15 @@ class Passages:
             self._take(passage, room - self.height)
         self._take_removed(passages)
 
-    @property
-    def hides_whitespace(self) -> bool:
-        return any(row.edit for row in self._respaced)
-
-    def parts(self, moved: MovedLines) -> list[EditPart]:
+    def parts(self) -> list[EditPart]:
         """Returns the chosen passages in the order of the file."""
         parts: list[EditPart] = []
         for is_chosen, group in groupby(self._lines, lambda line: not self.chosen.isdisjoint(line)):
             lines = list(group)
             if is_chosen:
-                parts.append(EditPart(self._shown_rows(lines, moved)))
+                parts.append(EditPart(self._shown_rows(lines)))
                 continue
-            omitted = [row for line in lines for row in line if row in self._own and row not in self._respaced]
+            omitted = [row for line in lines for row in line if row in self._own]
             if any(map(_has_text, omitted)):
                 added = sum(row.kind == "added" for row in omitted)
                 rows = parts.pop().rows if parts else []
@@ -86,40 +86,20 @@ class Passages:
         depth = None if is_deep else min(depths, default=0)
         return [part._replace(rows=dedented(part.rows, depth)) for part in parts]
 
-    def _shown_rows(self, lines: Sequence[Line], moved: MovedLines) -> list[DiffRow]:
+    def _shown_rows(self, lines: Sequence[Line]) -> list[DiffRow]:
         """Puts removed rows before the added ones that replace them. Words are marked only if all rows pair up."""
-        shown: dict[DiffRow, DiffRow] = {}
-        for _, group in groupby(lines, self._is_edit):
+        shown = []
+        for _, group in groupby(lines, _is_edit):
             run = list(group)
             rows = [row for line in run for row in line if row in self._own or not row.edit]
-            is_paired = len(rows) == 2 * len(run) and not any(row in moved or row in self._respaced for row in rows)
+            is_paired = len(rows) == 2 * len(run)
             for row in sorted(rows, key=lambda row: bool(row.new)):
-                if row not in self._respaced:
-                    classes = (row.kind, MOVED if row in moved else "", PAIRED if is_paired else "")
-                    shown[row] = replace(row, kind=" ".join(filter(None, classes)))
-                elif row.new:
-                    shown[row] = replace(row, kind="context")
-        return [shown[row] for row in (self._in_old_order(list(shown)) if self.hides_whitespace else shown)]
-
-    def _in_old_order(self, rows: Sequence[DiffRow]) -> list[DiffRow]:
-        """Puts each removed row after the kept lines that stood above it, though git may have them later."""
-        places: dict[DiffRow, float] = {}
-        next_kept = inf
-        for row in reversed(rows):
-            old_line = self._respaced.get(row) or (row.old if has_word(row) else None)
-            if row.new and old_line:
-                next_kept = min(old_line, next_kept)
-            places[row] = next_kept - 0.5 if row.new else row.line - 0.6
-        return sorted(rows, key=places.__getitem__)
-
-    def _is_edit(self, line: Line) -> bool:
-        return any(row.edit and row not in self._respaced for row in line)
+                has_class = {MOVED: _is_moved(row), RESPACED: row.new in self._respaced, PAIRED: is_paired}
+                shown.append(replace(row, kind=" ".join([row.kind, *filter(has_class.get, has_class)])))
+        return shown
 
     def _weight(self, lines: Iterable[Line]) -> float:
         return sum(self._weights.get(row, 0) for line in lines for row in line)
-
-    def _height(self, lines: Iterable[Line]) -> int:
-        return height(row for line in lines for row in line if row.new or row not in self._respaced)
 
     def _passages(self) -> Iterator[list[Line]]:
         """Yields the lines that have weight, with those between and beside them. Another symbol's edit parts them."""
@@ -134,13 +114,18 @@ class Passages:
                 first, last = start - before, end + after
                 if not self._is_whole:
                     first -= self._context(lines[max(first - MAX_GAP, 0) : first][::-1])
+                last += self._respaced_lines(lines[last + 1 : last + 1 + RESPACED_CONTEXT])
                 yield lines[first : last + 1]
+
+    def _respaced_lines(self, below: Sequence[Line]) -> int:
+        """Returns how many of the lines are indented anew. They show what a new block encloses."""
+        return len(list(takewhile(lambda line: line[-1].new in self._respaced, below)))
 
     def _context(self, outwards: Sequence[Line]) -> int:
         """Returns how many lines it takes to reach the next one with text, if that is unchanged and has a word."""
         for number, line in enumerate(outwards, 1):
-            if self._is_edit(line) or _has_text(line[-1]):
-                return number if has_word(line[-1]) and not self._is_edit(line) else 0
+            if _is_edit(line) or _has_text(line[-1]):
+                return number if has_word(line[-1]) and not _is_edit(line) else 0
         return 0
 
     def _is_own_or_context(self, line: Line) -> bool:
@@ -152,12 +137,12 @@ class Passages:
         return edits if edits <= MAX_GAP else 0
 
     def _take(self, passage: list[Line], room: int) -> None:
-        if self._height(passage) > room:
+        if _height(passage) > room + SPARE_ROWS:
             if self.chosen and room < MIN_CUT_ROWS:
                 return
             passage = self._heaviest_part(passage, room)
         self.chosen.update(row for line in passage for row in line)
-        self.height += self._height(passage) + 1
+        self.height += _height(passage) + 1
 
     def _take_removed(self, passages: Sequence[list[Line]]) -> None:
         """Adds some removed lines if only added ones are chosen, which would all seem to be new."""
@@ -171,19 +156,31 @@ class Passages:
         parts = []
         end = used = 0
         for start in range(len(passage)):
-            while end < len(passage) and (end == start or used + self._height([passage[end]]) <= room):
-                used += self._height([passage[end]])
+            while end < len(passage) and (end == start or used + _height([passage[end]]) <= room):
+                used += _height([passage[end]])
                 end += 1
             parts.append(passage[start:end])
             if self._is_whole:
                 break
-            used -= self._height([passage[start]])
+            used -= _height([passage[start]])
         return max(parts, key=lambda part: self._weight(part) * (START_BONUS if part is parts[0] else 1))
 
 
 def height(rows: Iterable[DiffRow]) -> int:
     """Returns how many rows of the screen these take. A blank line is drawn thin."""
     return sum(1 + min(len(row.text.strip()), MAX_SNIPPET_LINE) // ROW_CHARACTERS for row in rows if _has_text(row))
+
+
+def _height(lines: Iterable[Line]) -> int:
+    return height(row for line in lines for row in line)
+
+
+def _is_edit(line: Line) -> bool:
+    return any(row.edit for row in line)
+
+
+def _is_moved(row: DiffRow) -> bool:
+    return bool(row.edit and row.edit.is_only_moved)
 
 
 def _lines(file: ShownFile) -> Iterator[Line]:

@@ -1,7 +1,11 @@
 """Shares the room that "Before and after" has for edits among the changed symbols, and lists those that get none."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 from math import log2
 from posixpath import basename
 from typing import NamedTuple
@@ -11,8 +15,9 @@ from reviewd.pages.diagrams.before_after import BeforeAfterDiagram, is_secondary
 from reviewd.pages.diagrams.box_names import telling_path
 from reviewd.pages.diagrams.graph import lines
 from reviewd.pages.diagrams.places import CodePlace, place_of
-from reviewd.pages.edit_rows import NEW_WEIGHT, MovedLines, has_word, replacement_in, rows_by_node, weigh
-from reviewd.pages.passages import MOVED, EditPart, Passages, height
+from reviewd.pages.edit_rows import NEW_WEIGHT, MovedTexts, replacement_in, rows_by_node, weigh
+from reviewd.pages.passages import EditPart, Passages, height
+from reviewd.pages.respacing import without_respacing
 from reviewd.records.changemap import Mark, Node, NodeKind
 
 MIN_ROWS = 12
@@ -27,33 +32,49 @@ MAX_EXAMINED_LINES = 20_000
 FULL_WEIGHT = 30
 """A heavier edit ranks no higher, since only a part of it is shown."""
 STYLE_SHARE = 0.3
-MAX_PASSED_OVER = 3
-"""Once so many edits have not fitted, the room that is left is not filled with lesser ones."""
+SHORT_SHARE = 0.4
+"""This much of the room is kept for short edits, since one line often tells more than a long new function."""
+MAX_LONG_EDITS = 3
+MIN_LOOK_ALIKES = 4
+ROWS_BESIDE_MAP = 22
 
+_STRING = re.compile(r"""(["']).*?\1(:)?""")
 _STYLE_SHEETS = (".css", ".scss", ".sass", ".less")
 
 FindFile = Callable[[str], ShownFile | None]
-
-
-class RepeatedRow(NamedTuple):
-    """A shown row that is edited alike in at least this many files."""
-
-    row: DiffRow
-    files: int
 
 
 class ShownEdit(NamedTuple):
     node: Node
     place: CodePlace
     parts: list[EditPart]
-    hides_whitespace: bool = False
-    repeat: RepeatedRow | None = None
+    height: int
+    hides_whitespace: bool
+    copies: list[Node]
+    """The other nodes whose edited lines are the same, indentation apart."""
 
     @property
     def origin(self) -> str:
         """The name that a symbol had, or the file that it was in, if it has moved."""
         old_path, _, old_name = (self.node.old_id or "").partition("::")
         return f"in {basename(old_path)}" if old_name == self.node.name else old_name
+
+
+@dataclass
+class NodeEdit:
+    """A node's edited rows, and the diff that they are in."""
+
+    file: ShownFile
+    rows: list[DiffRow]
+
+    @cached_property
+    def texts(self) -> list[tuple[str, str]]:
+        return [(row.kind, row.text.strip()) for row in self.rows if row.text.strip()]
+
+    @cached_property
+    def shape(self) -> tuple[str, ...]:
+        """The rows without their strings, apart from keys. The translations of one text have the same shape."""
+        return tuple(kind + _STRING.sub(lambda match: match[0] if match[2] else "", text) for kind, text in self.texts)
 
 
 class EditSelection:
@@ -67,21 +88,24 @@ class EditSelection:
         for node in {node.id: node for node in (*diagram.changed_nodes, *diagram.edits)}.values():
             if node.kind is not NodeKind.TABLE and not node.repo:
                 self._nodes_in[node.path].append(node)
-        self._moved = MovedLines([shown for shown in dict.fromkeys(map(file, self._nodes_in)) if shown])
-        self._rows_in: dict[str, dict[str, list[DiffRow]]] = {}
+        self._rows_in: dict[ShownFile, dict[str, list[DiffRow]]] = {}
+        self._respaced: dict[ShownFile, ShownFile] = {}
         self._shown_repeats: set[Hashable] = set()
         self._room = diagram.edit_rows
         self.shown: list[ShownEdit] = []
 
-        weights = self._weigh_candidates()
+        self._edits = self._examine_candidates()
+        weights = self._weigh_edits()
         self._take_weighty(weights)
         self._take_rest([node for node in self._unshown() if node.id in weights])
         self.unshown = sorted(self._unshown(), key=lambda node: not weights.get(node.id, True))
         """The nodes for which there is no room, the most important first."""
+        in_panel = _number_in_panel(self.shown, diagram.fact_rows)
+        self.in_panel, self.below = self.shown[:in_panel], self.shown[in_panel:]
+        """The edits beside the map, and those in two columns below both."""
 
-    @property
-    def has_moved_rows(self) -> bool:
-        return any(MOVED in row.kind.split() for edit in self.shown for part in edit.parts for row in part.rows)
+    def has_rows(self, css_class: str) -> bool:
+        return any(css_class in row.kind.split() for edit in self.shown for part in edit.parts for row in part.rows)
 
     def name_of(self, node: Node) -> str:
         """Returns a name that tells a node from the others."""
@@ -100,31 +124,40 @@ class EditSelection:
         return node.kind is NodeKind.FILE and len(self._nodes_in[node.path]) > 1
 
     def sized(self, node: Node) -> Node:
-        """Returns a node with the size of its rows. The map's size may count lines that are in another file."""
-        if not self._file(node.path):
-            return node
-        rows = self._rows_of(node)
-        added = sum(row.kind == "added" for row in rows)
-        return node.but(added=added, removed=len(rows) - added)
+        """Returns a node with the size of its rows in git's diff. The map's may count lines in another file."""
+        file = self._file(node.path)
+        return _sized(node, self._rows_of(node, file)) if file else node
 
     def _unshown(self) -> list[Node]:
-        shown_ids = {edit.node.id for edit in self.shown}
+        shown_ids = {node.id for edit in self.shown for node in (edit.node, *edit.copies)}
         unshown = (node for node in self._candidates if node.id not in shown_ids)
-        return [node for node in unshown if not self._rows_in.get(node.path) or self._has_edit(node)]
+        return [node for node in unshown if node.id not in self._edits or self._has_edit(node)]
 
     def _has_edit(self, node: Node) -> bool:
         """Blank lines between a file's symbols are no edit."""
-        rows = self._rows_of(node)
-        return any(row.text.strip() for row in rows) if self.is_part_of_file(node) else bool(rows)
+        edit = self._edits[node.id]
+        return bool(edit.texts if self.is_part_of_file(node) else edit.rows)
 
-    def _weigh_candidates(self) -> dict[str, dict[DiffRow, float]]:
-        """Returns the weighty rows of the first candidates, by their ids."""
-        weights = {}
+    def _examine_candidates(self) -> dict[str, NodeEdit]:
+        """Returns the first candidates' edits by id: without changes of whitespace, unless they have no others."""
+        edits = {}
         examined_lines = 0
         for node in self._candidates[:MAX_EXAMINED_NODES]:
             if (file := self._file(node.path)) and examined_lines < MAX_EXAMINED_LINES:
                 examined_lines += lines(node)
-                weights[node.id] = weigh(self._rows_of(node), file, node, self._moved)
+                if file not in self._respaced:
+                    self._respaced[file] = without_respacing(file)
+                whole, short = (NodeEdit(one, self._rows_of(node, one)) for one in (file, self._respaced[file]))
+                edits[node.id] = short if 0 < len(short.texts) < len(whole.texts) else whole
+        return edits
+
+    def _weigh_edits(self) -> dict[str, dict[DiffRow, float]]:
+        files = filter(None, dict.fromkeys(map(self._file, self._nodes_in)))
+        moved = MovedTexts([self._respaced.get(file, file) for file in files])
+        weights = {}
+        for node in self._candidates:
+            if edit := self._edits.get(node.id):
+                weights[node.id] = weigh(edit.rows, edit.file, node, moved)
         return weights
 
     def _take_weighty(self, weights: dict[str, dict[DiffRow, float]]) -> None:
@@ -135,50 +168,60 @@ class EditSelection:
             weight *= STYLE_SHARE if node.path.endswith(_STYLE_SHEETS) else 1
             return is_secondary(node), log2(1 + nodes.index(node)) - log2(1 + weight)
 
-        share = self._share([height(weights[node.id]) for node in nodes])
-        passed_over = 0
-        for node in sorted(nodes, key=rank):
+        nodes = self._without_look_alikes(sorted(nodes, key=rank))
+        needs = {node.id: height(weights[node.id]) + ROWS_AROUND_EDIT for node in nodes}
+        short = {node.id for node in nodes if needs[node.id] <= SHORT_EDIT + ROWS_AROUND_EDIT}
+        kept = min(sum(needs[node_id] for node_id in short), int(SHORT_SHARE * self._room))
+        rivals = min(len(nodes) - len(short), MAX_LONG_EDITS) or 1
+        share = self._room if sum(needs.values()) <= self._room else max((self._room - kept) // rivals, MIN_ROWS)
+        for node in nodes:
             seen = self._shown_repeats
             fresh = {row: weight for row, weight in weights[node.id].items() if self._repeat_of(row) not in seen}
-            room = min(share, self._room)
-            if room < min(MIN_ROWS, height(fresh)):
-                passed_over += 1
-            elif fresh and passed_over < MAX_PASSED_OVER:
+            if node.id in short:
+                kept = max(kept - needs[node.id], 0)
+            room = min(share, self._room if node.id in short else self._room - kept)
+            if fresh and room >= min(MIN_ROWS, height(fresh)) and node in self._unshown():
                 self._show(node, fresh, room)
 
-    def _share(self, heights: Sequence[int]) -> int:
-        """Returns the room for one edit. Short edits keep up to a third, and up to three long ones share the rest."""
-        if sum(heights) + ROWS_AROUND_EDIT * len(heights) <= self._room:
-            return self._room
-        short = [rows + ROWS_AROUND_EDIT for rows in heights if rows <= SHORT_EDIT]
-        rivals = min(len(heights) - len(short), 3) or 1
-        kept = min(sum(short), self._room // 3) if rivals < 3 else 0
-        return max((self._room - kept) // rivals, MIN_ROWS)
+    def _without_look_alikes(self, nodes: Sequence[Node]) -> list[Node]:
+        """Keeps only the first of many edits that have one shape."""
+        counts = Counter(self._edits[node.id].shape for node in nodes)
+        kept = []
+        for node in nodes:
+            shape = self._edits[node.id].shape
+            if shape not in self._shown_repeats:
+                kept.append(node)
+            if counts[shape] >= MIN_LOOK_ALIKES:
+                self._shown_repeats.add(shape)
+        return kept
 
     def _take_rest(self, nodes: Sequence[Node]) -> None:
         """Shows comments, imports and the like if all of them fit, and one such edit if there is no other."""
-        needed = sum(height(self._rows_of(node)) + ROWS_AROUND_EDIT for node in nodes)
+        needed = sum(height(self._edits[node.id].rows) + ROWS_AROUND_EDIT for node in nodes)
         fits = needed <= self._room and not self._shown_repeats
         if fits or not self.shown:
             for node in nodes if fits else nodes[:1]:
-                self._show(node, _alike(self._rows_of(node)), max(self._room, MIN_ROWS))
+                if node in self._unshown():
+                    self._show(node, _alike(self._edits[node.id].rows), max(self._room, MIN_ROWS))
 
     def _show(self, node: Node, weights: dict[DiffRow, float], room: int) -> None:
-        file = self._file(node.path)
-        assert file
-        rows = self._rows_of(node)
+        edit = self._edits[node.id]
+        file, rows = edit.file, edit.rows
         is_whole = node.change is not Mark.CHANGED
         if height(row for row in rows if row not in weights) <= SPARE_ROWS and height(rows) <= room + SPARE_ROWS:
             passages = Passages(file, rows, _alike(rows), 2 * (room + SPARE_ROWS), is_whole=is_whole)
         else:
             passages = Passages(file, rows, weights, room, is_whole=is_whole)
-        shown = [row for row in rows if row in weights and row in passages.chosen]
+        shown = (row for row in rows if row in weights and row in passages.chosen)
         self._shown_repeats.update(filter(None, map(self._repeat_of, shown)))
-        repeat = _widest_repeat([row for row in shown if replacement_in(row) not in self._stated])
+        others = (other for other in self._unshown() if other is not node and other.id in self._edits)
+        copies = [other for other in others if self._edits[other.id].texts == edit.texts]
+        used = passages.height + 1
+        hides_whitespace = file is not self._file(node.path)
         self.shown.append(
-            ShownEdit(node, place_of(node), passages.parts(self._moved), passages.hides_whitespace, repeat)
+            ShownEdit(_sized(node, rows), place_of(node), passages.parts(), used, hides_whitespace, copies)
         )
-        self._room -= passages.height + 1
+        self._room -= used
 
     def _repeat_of(self, row: DiffRow) -> Hashable:
         """Returns what a row has in common with the others of a repeated edit, or None."""
@@ -187,11 +230,15 @@ class EditSelection:
             return replacement
         return row.edit.repeat.label if row.edit and row.edit.repeat else None
 
-    def _rows_of(self, node: Node) -> list[DiffRow]:
-        if node.path not in self._rows_in:
-            file = self._file(node.path)
-            self._rows_in[node.path] = rows_by_node(file, self._nodes_in[node.path]) if file else {}
-        return self._rows_in[node.path].get(node.path if node.kind is NodeKind.FILE else node.id, [])
+    def _rows_of(self, node: Node, file: ShownFile) -> list[DiffRow]:
+        if file not in self._rows_in:
+            self._rows_in[file] = rows_by_node(file, self._nodes_in[node.path])
+        return self._rows_in[file].get(node.path if node.kind is NodeKind.FILE else node.id, [])
+
+
+def _sized(node: Node, rows: Sequence[DiffRow]) -> Node:
+    added = sum(row.kind == "added" for row in rows)
+    return node.but(added=added, removed=len(rows) - added)
 
 
 def _alike(rows: Sequence[DiffRow]) -> dict[DiffRow, float]:
@@ -199,12 +246,9 @@ def _alike(rows: Sequence[DiffRow]) -> dict[DiffRow, float]:
     return dict.fromkeys([row for row in rows if row.text.strip()] or rows, NEW_WEIGHT)
 
 
-def _widest_repeat(rows: Sequence[DiffRow]) -> RepeatedRow | None:
-    """Returns the row whose edit is in the most files, if any is in several.
-
-    A removed row has no number to be named by, so it counts only if all the rows are one repeated edit.
-    """
-    repeated = [RepeatedRow(row, row.edit.repeat.files) for row in rows if row.edit and row.edit.repeat]
-    is_one_edit = len({row.edit.repeat if row.edit else None for row in rows}) == 1
-    in_several = (one for one in repeated if one.files > 1 and has_word(one.row) and (one.row.new or is_one_edit))
-    return max(in_several, key=lambda one: (one.files, bool(one.row.new)), default=None)
+def _number_in_panel(edits: Sequence[ShownEdit], fact_rows: int) -> int:
+    """Returns how many edits stand beside the map. The others go below it, unless they cannot fill two columns."""
+    starts = accumulate((edit.height for edit in edits[:-1]), initial=fact_rows)
+    number = sum(start + edit.height / 2 <= ROWS_BESIDE_MAP for start, edit in zip(starts, edits, strict=False))
+    number = max(number, 0 if fact_rows else 1)
+    return number if len(edits) - number >= 2 else len(edits)

@@ -5,9 +5,12 @@ import re
 
 import pytest
 
+from reviewd.pages.code import ShownFile
 from reviewd.pages.diffs import RoundDiffs
+from reviewd.pages.highlight import Highlighter
+from reviewd.pages.respacing import RespacedFile
 from reviewd.records.changemap import ChangeMap, RepeatedEdit
-from reviewd.records.diff import StoredCode
+from reviewd.records.diff import Side, StoredCode
 from tests.pages.samples import a_review, diff, file_node, node
 
 
@@ -21,7 +24,10 @@ def texts(edit):
     signs = {"added": "+", "removed": "-", "context": "", "added moved": ">", "removed moved": "<"}
     rows = (
         [
-            *(signs[row.kind.removesuffix(" paired")] + row.text.strip() for row in part.rows),
+            *(
+                signs[row.kind.removesuffix(" paired").removesuffix(" respaced")] + row.text.strip()
+                for row in part.rows
+            ),
             part.omitted and f"({part.omitted})",
         ]
         for part in edit.parts
@@ -61,6 +67,7 @@ def test_every_row_of_a_shown_edit_is_shown_or_counted_and_no_passage_has_a_gap(
         for row in (row for row in part.rows if row.edit):
             counted["+"] += bool(row.new)
             counted["−"] += not row.new
+    assert counted["+"] <= edit.node.added
     if not edit.hides_whitespace:
         assert sum(line.mark == "+" and bool(line.text) for line in file.lines()) <= counted["+"] <= file.added
         assert sum(line.mark == "-" and bool(line.text) for line in file.lines()) <= counted["−"] <= file.removed
@@ -150,7 +157,8 @@ def test_a_block_that_is_only_indented_is_shown_once_as_context():
     steps = ["check()", "charge()", "record()"]
     rows = [*(f"-{step}" for step in steps), "+if paid:", *(f"+    {step}" for step in steps)]
     [edit] = select([diff("app/core.py", "\n".join(rows))], [node("~pay", end_line=4, added=4, removed=3)]).shown
-    assert (texts(edit), edit.hides_whitespace) == (["+if paid:", *steps], True)
+    assert (texts(edit), edit.hides_whitespace) == (["+if paid:", *steps[:2]], True)
+    assert (edit.node.added, edit.node.removed) == (1, 0)
 
 
 def test_in_python_new_indentation_alone_is_an_edit():
@@ -178,7 +186,7 @@ def test_a_cut_edit_does_not_show_moved_lines_as_lost():
     added = "".join(f"+  the form field {n}\n" for n in range(30))
     files = [diff("form.html", f"+if enabled\n{removed} kept\n{added}+end")]
     [edit] = select(files, [file_node("~form.html", added=32, removed=30)]).shown
-    assert {text for text in texts(edit) if text[0] in "+-"} <= {"+if enabled", "+end"}
+    assert {text for text in texts(edit) if text[0] in "+-"} <= {"+if enabled", "+end", "-kept", "+kept"}
 
 
 def test_realigned_lines_do_not_displace_the_real_edit():
@@ -199,13 +207,13 @@ def test_a_cut_edit_shows_each_line_with_the_one_that_replaces_it():
 def test_an_edit_that_is_repeated_at_two_depths_is_shown_once():
     files = [diff(f"{n}.txt", f"-{' ' * (n % 2)}ensure_provider()") for n in range(6)]
     [edit] = select(files, [file_node(f"~{file.path}") for file in files]).shown
-    assert edit.repeat.files == 3
+    assert [copy.path for copy in edit.copies] == [f"{n}.txt" for n in range(1, 6)]
 
 
 def test_an_indented_block_is_context_even_where_git_takes_its_brackets_for_unchanged():
     text = "+if (isPost) {\n-save({\n-  url,\n+  save({\n+    url,\n+  })\n }\n-send()\n+  send()\n+}"
     [edit] = select([diff("a.ts", text)], [file_node("~a.ts", added=6, removed=3)]).shown
-    assert [text for text in texts(edit) if text[0] in "+-<>("] == ["+if (isPost) {", "+})", "(+1)"]
+    assert [text for text in texts(edit) if text[0] in "+-<>("] == ["+if (isPost) {", "+})", "+}"]
 
 
 def test_blank_lines_between_symbols_are_neither_shown_nor_listed():
@@ -221,19 +229,57 @@ def test_a_long_new_function_is_shown_from_its_start_and_without_the_code_above_
     assert texts(edit)[:3] == ["+def pay():", "(+6)", "+step(0)"]
 
 
-def test_a_line_that_comes_from_another_file_is_moved_whatever_its_depth():
-    files = [diff("a.go", "-  config.Port = parsedPort"), diff("b.go", "+config.Port = parsedPort\n+useTLS()")]
+def test_a_block_from_another_file_is_moved_and_a_line_that_is_alike_by_chance_is_not():
+    block = ["config.Port = parsedPort", "config.Host = parsedHost", "config.User = parsedUser"]
+    removed = [*(f"-  {line}" for line in block), " keep()", "-except KeyError as error:"]
+    added = [*(f"+{line}" for line in block), "+useTLS()", "+except KeyError as error:"]
+    files = [diff("a.go", "\n".join(removed)), diff("b.go", "\n".join(added))]
     edits = select(files, [file_node("~a.go"), file_node("~b.go")])
-    assert texts(edits.shown[0]) == [">config.Port = parsedPort", "+useTLS()"]
+    assert [text[0] for text in texts(edits.shown[0])] == list(">>>++")
 
 
-def test_short_lines_move_with_the_long_ones_beside_them():
-    block = ["const gradient = makeGradient()", "data,", "}"]
-    files = [
-        diff("a.js", "\n".join(f"-{line}" for line in block)),
-        diff("b.js", "\n".join(f"+{line}" for line in [*block, "draw()"])),
-    ]
-    assert [text[0] for text in texts(select(files, [file_node("~a.js"), file_node("~b.js")]).shown[0])] == list(">>>+")
+def test_one_translation_stands_for_the_others():
+    files = [diff(f"{name}.json", f'+"done": "{name} text",') for name in ("en", "de", "fr", "it")]
+    files.append(diff("other.json", '+"port": "80",'))
+    edits = select(files, [file_node(f"~{file.path}") for file in files])
+    assert [edit.node.path for edit in edits.shown] == ["en.json", "other.json"]
+    assert [each.path for each in edits.unshown] == ["de.json", "fr.json", "it.json"]
+
+
+def test_long_edits_leave_room_for_one_line_and_continue_below_the_map():
+    files = [diff(f"{name}.txt", "\n".join(f"+{name} {n}" for n in range(50))) for name in "abcd"]
+    files.append(diff("e.txt", "-limit 1\n+limit 2"))
+    edits = select(files, [file_node(f"~{file.path}", added=file.added) for file in files])
+    assert [edit.node.path for edit in edits.in_panel] == ["a.txt"]
+    assert [edit.node.path for edit in edits.below] == ["b.txt", "c.txt", "e.txt"]
+
+
+def test_a_cut_edit_shows_conditions_before_logging():
+    logs = [f'+    logger.debug("step {n}")' for n in range(80)]
+    rows = [" def pay():", *logs, *["     keep()"] * 6, *(f"+    if over({n}): stop()" for n in range(20))]
+    [edit] = select([diff("app/core.py", "\n".join(rows))], [node("~pay", end_line=107, added=100)]).shown
+    assert "+if over(19): stop()" in texts(edit)
+
+
+def test_in_python_a_line_that_leaves_its_block_is_an_edit_beside_an_indented_block():
+    steps = ["check()", "charge()", "record()"]
+    wrapped = [*(f"-{step}" for step in steps), "+if paid:", *(f"+    {step}" for step in steps)]
+    rows = [*wrapped, " for item in cart:", "     pack(item)", "-    ship()", "+ship()"]
+    [edit] = select([diff("app/core.py", "\n".join(rows))], [file_node("~app/core.py")]).shown
+    assert [text for text in texts(edit) if text[0] in "+-"] == ["+if paid:", "-ship()", "+ship()"]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_diff_without_whitespace_still_has_both_texts_in_order(seed):
+    choose = random.Random(seed)
+    rows = [choose.choice("+- ") + " " * choose.randrange(3) + choose.choice("abcdef}") for _ in range(60)]
+    original = ShownFile(diff(choose.choice(["a.py", "a.js"]), "\n".join(rows)), "file0", Highlighter())
+    for side in Side:
+        before, after = (
+            [(line.number(side), line.text.strip()) for line in file.diff.lines() if line.number(side)]
+            for file in (original, RespacedFile(original))
+        )
+        assert before == after
 
 
 def test_words_are_marked_only_where_each_row_has_its_partner():

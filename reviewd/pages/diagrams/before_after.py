@@ -47,6 +47,8 @@ PANEL_ROWS = 50
 """About how many rows the facts, the calls and the edits have together."""
 MIN_EDIT_ROWS = 24
 """The edits have this many rows even beside many facts."""
+SECOND_COLUMN_ROWS = 16
+"""Long edits continue in two columns, which gives them this many more rows."""
 OPEN_FOLDERS = 3
 ROWS_PER_TABLE = 6
 ROWS_FOR_CALLS = 24
@@ -72,6 +74,8 @@ class BeforeAfterDiagram(Diagram):
     edits: Sequence[Node] = ()
     """The edited symbols and files, the most important first. The page shows as many as fit in `edit_rows`."""
     edit_rows: int = 0
+    fact_rows: int = 0
+    """About how many rows stand above the edits."""
     changed_nodes: Sequence[Node] = ()
     """All that the edited lines belong to, tests included."""
     replacements: Collection[tuple[str, str]] = ()
@@ -122,7 +126,8 @@ def before_and_after(review: Review) -> BeforeAfterDiagram:
         groups=groups,
         comparisons=comparisons,
         edits=whole_edits.of(edits),
-        edit_rows=max(room - comparison_rows, MIN_EDIT_ROWS),
+        edit_rows=max(room - comparison_rows, MIN_EDIT_ROWS) + SECOND_COLUMN_ROWS,
+        fact_rows=PANEL_ROWS - room + comparison_rows,
         changed_nodes=whole_edits.of(graph.touched),
         replacements={(edit.old, edit.new) for edit in stated_repeats(review)},
     )
