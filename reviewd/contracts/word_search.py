@@ -27,11 +27,11 @@ def files_holding(
     return [path for path in found if path in readable]
 
 
-def words_at_head(index: ContractIndex, words: Collection[str]) -> set[str]:
-    """Returns those of the words that any text file has at the head."""
+def words_at(index: ContractIndex, side: Side, words: Collection[str]) -> set[str]:
+    """Returns those of the words that any text file of one commit has."""
     if not words:
         return set()
-    commit = index.workspace.tree(Side.NEW).commit
+    commit = index.workspace.tree(side).commit
     options = ("-I", "-h", "-o", "-w", "-F", "--no-color", "--no-line-number", "--no-column", "-f", "-")
     found = index.workspace.git.run("grep", *options, commit, "--", stdin="\n".join(words).encode(), ok=(0, 1))
     return set(found.decode(errors="replace").splitlines())

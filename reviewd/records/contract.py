@@ -27,6 +27,8 @@ class ContractNote(StrEnum):
     """Something about a contract's change that the reader should not miss."""
 
     NO_MIGRATION = "no migration"
+    MODEL_ONLY = "in the model only"
+    """The repository has SQL or migrations too, and the change does not edit them for this table or column."""
     NEW_MAJOR_VERSION = "new major version"
     UNKNOWN_PREFIX = "prefix not known"
     """The route is served under a prefix that is decided at run time, and its name lacks that."""
@@ -64,6 +66,10 @@ class Contract(Record):
     """The columns of an added or removed table."""
     is_still_named: bool = False
     """For a removed setting: some file at the head has its name."""
+    is_in_one_commit: bool = False
+    """For a setting: no file of the other commit has its name."""
+    other_paths: list[str] = []
+    """For a package: the other manifests that have the same edit."""
     parts_added: list[str] = []
     parts_removed: list[str] = []
     """For an API: the parameters, fields, props, bases or result that come and go. An altered one is in both.
@@ -76,6 +82,11 @@ class Contract(Record):
     note: ContractNote | None = None
     node: str | None = None
     """The id of the map's node that handles or owns the contract."""
+
+    @property
+    def is_model_only(self) -> bool:
+        """Whether a model changes, while the database's table may stay as it is."""
+        return self.note in (ContractNote.NO_MIGRATION, ContractNote.MODEL_ONLY)
 
 
 class LeftBehind(Record):

@@ -109,13 +109,41 @@ MODEL = 'class Order(db.Model):\n    __tablename__ = "orders"\n    id = db.Colum
         ("migrations/1.sql", {}, "no migration"),
         ("migrations/1.sql", {"view.py": "print(order.rank)\n"}, "no migration"),
         ("migrations/1.sql", {"tools/fix.sql": "call add_field('rank');\n"}, None),
-        ("sql/dump.sql", {}, None),
+        ("sql/dump.sql", {}, "in the model only"),
+        ("README.md", {}, None),
     ],
 )
 def test_a_migration_is_missing_only_if_there_are_some_and_no_script_has_the_column(outcome, schema_path, others, note):
     before = {"models.py": MODEL, schema_path: "create table orders (id int primary key);\n"}
     [column], _ = outcome("column", before, {"models.py": MODEL + "    rank = db.Column(db.Integer)\n", **others})
     assert column.note == note
+
+
+def test_a_model_that_comes_or_goes_beside_an_unedited_schema_is_only_the_models(outcome):
+    before = {"models.py": MODEL, "sql/dump.sql": "create table orders (id int primary key);\n"}
+    other = 'class File(db.Model):\n    __tablename__ = "files"\n    key = db.Column(db.Text, primary_key=True)\n'
+    found, _ = outcome("table", before, {"models.py": other})
+    assert {(each.name, each.note) for each in found} == {(name, "in the model only") for name in ("orders", "files")}
+
+
+@pytest.mark.parametrize(("body", "names"), [("return super().clean()", []), ("return 1", ["Order.clean"])])
+def test_a_new_method_that_extends_an_inherited_one_is_not_listed(outcome, body, names):
+    form = "from lib import Form\nclass Order(Form):\n    def save(self): ...\n"
+    before = {"a.py": form, "use.py": "from a import Order\nOrder().clean()\n"}
+    found, _ = outcome("api", before, {"a.py": f"{form}    def clean(self):\n        {body}\n"})
+    assert [each.name for each in found] == names
+
+
+def test_a_setting_knows_whether_the_other_commit_names_it(outcome):
+    after = {"a.ts": "use(process.env.PORT, process.env.HOST, import.meta.env.DEV)\n"}
+    found, _ = outcome("setting", {"Dockerfile": "ENV PORT=80\n"}, after)
+    assert {each.name: each.is_in_one_commit for each in found} == {"PORT": False, "HOST": True}
+
+
+def test_one_update_in_two_manifests_names_both(outcome):
+    before, after = ({f"{name}/requirements.txt": f"flask=={version}\n" for name in "ab"} for version in "23")
+    [package], _ = outcome("package", before, after)
+    assert (package.path, package.other_paths) == ("a/requirements.txt", ["b/requirements.txt"])
 
 
 def test_a_joined_subclass_keeps_its_columns_in_its_own_table(contract_index):

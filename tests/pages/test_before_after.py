@@ -219,7 +219,7 @@ def test_a_method_that_is_edited_in_many_types_comes_before_a_larger_single_edit
 
 def test_the_caption_does_not_count_public_symbols():
     contracts = [contract("api", "pay"), contract("api", "refund"), contract("route", "GET /a")]
-    assert compare([], contracts=contracts).caption == "1 route is added; exports change."
+    assert compare([], contracts=contracts).caption == "1 route is added; declarations change."
 
 
 def test_the_caption_of_contracts_says_if_there_is_more():

@@ -4,7 +4,7 @@ import pytest
 
 from reviewd.pages.diagrams.contracts import has_only_packages
 from reviewd.pages.words import path_parts
-from reviewd.records.contract import JobAccess
+from reviewd.records.contract import JobAccess, NotExamined
 from tests.pages.samples import contract, file_node, node, review_of
 from tests.pages.test_before_after import compare, rows
 
@@ -62,7 +62,35 @@ def test_a_removed_setting_that_a_file_still_names_has_no_row():
 def test_a_setting_is_only_known_to_be_read():
     diagram = compare([], contracts=[contract("setting", "PORT")])
     assert rows(diagram) == {"setting": ["+ PORT now read in this file"]}
-    assert diagram.caption == "Reads of settings change."
+    assert diagram.caption == "Settings change."
+
+
+@pytest.mark.parametrize(("change", "row"), [("added", "+ PORT"), ("removed", "− PORT no longer in any file")])
+def test_a_setting_that_only_one_commit_names_is_not_tied_to_one_file(change, row):
+    setting = contract("setting", "PORT", change, is_in_one_commit=True)
+    assert rows(compare([], contracts=[setting])) == {"setting": [row]}
+
+
+def test_a_package_is_not_given_to_one_manifest_of_several():
+    package = contract("package", "Serilog", path="Web/Web.csproj", other_paths=["Api/Api.csproj"])
+    [group] = compare([], contracts=[package]).groups
+    assert [span.text for span in group.facts[0].remark] == ["Web.csproj and others"]
+
+
+def test_the_caption_counts_what_only_models_say_apart_from_tables():
+    contracts = [
+        contract("table", "carts"),
+        contract("table", "files", note="in the model only"),
+        contract("column", "orders.paid", "removed", note="no migration"),
+    ]
+    assert compare([], contracts=contracts).caption == "1 table and 1 model are added; 1 model field is removed."
+
+
+@pytest.mark.parametrize(("change", "is_said"), [("removed", True), ("added", False)])
+def test_the_caption_says_that_unexamined_routes_may_replace_removed_ones(change, is_said):
+    unread = [NotExamined(path="views.py", subject="routes", reason="")]
+    diagram = compare([], contracts=[contract("route", "GET /draft", change)], not_examined=unread)
+    assert ("not examined may replace" in diagram.caption) == is_said
 
 
 def test_a_package_shows_its_features():

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from reviewd.changemap.flow import MAX_SYMBOLS
 from reviewd.changemap.values import Definition
 from reviewd.contracts.api.edits import DeclarationEdit, declaration_edits
-from reviewd.contracts.api.kept import doubt_about_method, is_bound_at, is_still_inherited
+from reviewd.contracts.api.kept import doubt_about_method, extends_inherited, is_bound_at, is_still_inherited
 from reviewd.contracts.api.parts import Part, find_declaration, missing_from
 from reviewd.contracts.api.sameness import without_same_parts, without_unknown_parts
 from reviewd.contracts.api.visibility import functions_taking, is_exported, is_private, is_public, source_of
@@ -86,7 +86,9 @@ def _is_kept(index: ContractIndex, edit: DeclarationEdit) -> bool:
     """Whether a symbol only seems to come or go."""
     if edit.old and not edit.new:
         return is_bound_at(index, edit.old, Side.NEW) or is_still_inherited(index, edit.old)
-    return edit.new is not None and not edit.old and is_bound_at(index, edit.new, Side.OLD)
+    if edit.new and not edit.old:
+        return is_bound_at(index, edit.new, Side.OLD) or extends_inherited(index, edit.new)
+    return False
 
 
 def _doubt(index: ContractIndex, edit: DeclarationEdit) -> Doubt | None:

@@ -76,6 +76,15 @@ def is_still_inherited(index: ContractIndex, removed: Definition) -> bool:
     return has_same_bases and bool(_OVERRIDE.search(removed.symbol.signature))
 
 
+def extends_inherited(index: ContractIndex, method: Definition) -> bool:
+    """Whether a method calls the one of its name in a base class, so that its type has that name without it."""
+    symbol = method.symbol
+    if not symbol.owner or symbol.kind is not NodeKind.FUNCTION or symbol.bare in method.file.language.constructors:
+        return False
+    body = text_of(find_declaration(source_of(index, method), symbol))
+    return bool(re.search(rf"(?<![\w.])super(?:\([^()]*\))?\.{re.escape(symbol.bare)}\(", body))
+
+
 def doubt_about_method(index: ContractIndex, method: Definition, side: Side) -> Doubt | None:
     """Returns a doubt if, at the commit that lacks a method, its type may have it from a library."""
     type_, own_type = _owner_at(index, method, side), _owner_at(index, method, opposite(side))

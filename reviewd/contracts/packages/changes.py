@@ -54,8 +54,7 @@ def find_package_changes(index: ContractIndex) -> Iterator[Contract | Doubt]:
                         yield doubt
                     else:
                         contracts.append(_contract(index, old, new))
-                # One update in twenty manifests is one fact.
-                yield from {_edit_of(each): each for each in reversed(contracts)}.values()
+                yield from _once_per_edit(contracts)
 
 
 def _test_manifest_paths(index: ContractIndex, readers: tuple[FileReader[Any], ...]) -> list[str]:
@@ -67,6 +66,15 @@ def _go_replacements(index: ContractIndex) -> Iterator[Doubt]:
     paths = go.MANIFESTS.select(index.changed_paths)
     lines = (line for side in Side for line in edited_lines(index, side, paths))
     yield from (Doubt(line.path, "its `replace` directives are not read") for line in lines if "=>" in line.text)
+
+
+def _once_per_edit(contracts: Sequence[Contract]) -> Iterator[Contract]:
+    """One update in twenty manifests is one fact."""
+    by_edit = defaultdict(list)
+    for contract in contracts:
+        by_edit[_edit_of(contract)].append(contract)
+    for first, *others in by_edit.values():
+        yield first.but(other_paths=sorted({other.path for other in others} - {first.path}))
 
 
 def _edit_of(contract: Contract) -> Hashable:

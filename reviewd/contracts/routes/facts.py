@@ -55,6 +55,13 @@ class Prefix(NamedTuple):
     prefix: Value
 
 
+class SlugTokens(NamedTuple):
+    """Every `[token]` in the routes of this file's project is written as a slug: `SignIn` as `sign-in`."""
+
+    manifest_suffix: str
+    """A project is a folder that holds a file with this suffix."""
+
+
 class Invocation(NamedTuple):
     """A call that passes a router or a piece of a path to one of the repository's functions."""
 
@@ -92,4 +99,4 @@ class RouteGenerator(Protocol):
     def generate(self, path: str, resolver: "ValueResolver") -> Iterable[Route]: ...
 
 
-Fact: TypeAlias = Route | Mount | Prefix | Invocation | Request | Binding | ViewClass | RouteGenerator
+Fact: TypeAlias = Route | Mount | Prefix | SlugTokens | Invocation | Request | Binding | ViewClass | RouteGenerator

@@ -35,6 +35,11 @@ def fill_tokens(path: str, tokens: Mapping[str, str], *, use_defaults: bool = Fa
     return _TOKEN.sub(replacement, path)
 
 
+def slug(name: str) -> str:
+    """Returns `sign-in` for `SignIn`."""
+    return re.sub("(?<=[a-z])(?=[A-Z])", "-", name).lower()
+
+
 def normalize_path(path: str, *, keeps_slash: bool) -> str:
     """Returns a whole path in the form `/orders/{id}`."""
     path = path.removeprefix("~").replace("{$}", "")

@@ -86,6 +86,7 @@ class ValueResolver:
 
     def __init__(self, commit: CommitFiles, bindings: FileReader[Binding], facts: Mapping[str, Sequence[Fact]]) -> None:
         self.facts = facts
+        self.paths = commit.snapshot.paths
         self._commit = commit
         self._reader = bindings
         self._bindings: dict[str, Mapping[tuple[str, str], list[Value]]] = {}

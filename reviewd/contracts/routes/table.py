@@ -5,12 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
 from itertools import product
+from posixpath import dirname
 from typing import NamedTuple
 
 from reviewd.changemap.fact_lookup import FactLookup
+from reviewd.changemap.language import parents as folders_around
 from reviewd.changemap.snapshot import SourceFile
-from reviewd.contracts.routes.facts import ANY, METHODS, Mount, Prefix, Route, RouteGenerator
-from reviewd.contracts.routes.paths import fill_tokens, join_paths, normalize_path
+from reviewd.contracts.routes.facts import ANY, METHODS, Mount, Prefix, Route, RouteGenerator, SlugTokens
+from reviewd.contracts.routes.paths import fill_tokens, join_paths, normalize_path, slug
 from reviewd.contracts.routes.resolver import GAP, MAX_ALTERNATIVES, Place, ValueResolver
 from reviewd.contracts.routes.values import CallValue, Member, Parameter, Value, last_name, unwrapped
 
@@ -71,6 +73,7 @@ class RouteTable:
         self._parents_of_callers: dict[Place, list[_Parent]] = defaultdict(list)
         """For a router that a function returns: the mounts of the calls of that function."""
         self._prefixes: dict[Place, list[_Prefix]] = {}
+        self._slug_projects = tuple(_slug_projects(resolver))
 
         registered: list[tuple[str, Route]] = []
         for path, facts in resolver.facts.items():
@@ -147,12 +150,15 @@ class RouteTable:
     def _add_mount(self, path: str, mount: Mount) -> None:
         child = self.resolver.place(path, mount.child)
         router = self.resolver.place(path, mount.parent)
-        prefix = fill_tokens(self.resolver.text(path, mount.prefix), mount.tokens)
+        prefix = fill_tokens(self.resolver.text(path, mount.prefix), self._spelt(path, mount.tokens))
         parent = _Parent(router, prefix, mount, _origin(path, mount.parent, router))
         if child and child != router:
             self._parents[child].append(parent)
             for returned in child.layers()[1:]:
                 self._parents_of_callers[returned].append(parent)
+
+    def _spelt(self, path: str, tokens: Mapping[str, str]) -> Mapping[str, str]:
+        return {name: slug(text) for name, text in tokens.items()} if path.startswith(self._slug_projects) else tokens
 
     def _add_prefix(self, path: str, fact: Prefix) -> None:
         router = self.resolver.place(path, fact.router)
@@ -184,6 +190,7 @@ class RouteTable:
 
     def _whole_routes(self, path: str, route: Route) -> Iterator[WholeRoute]:
         resolver, file = self.resolver, route.file or path
+        tokens = self._spelt(path, route.tokens)
 
         def resolve_parts() -> tuple[Place | None, str, str, Mapping[Place, int]]:
             method = resolver.text(file, route.method).upper()
@@ -193,7 +200,7 @@ class RouteTable:
             origin = _origin(path, route.router, router)
             is_unknown_router = router is None and _may_have_prefix(route.router)
             for prefix in [_Prefix(GAP, origin)] if is_unknown_router else self._prefixes_of(router, origin):
-                joined = fill_tokens(join_paths(prefix.text, own_path), route.tokens, use_defaults=True)
+                joined = fill_tokens(join_paths(prefix.text, own_path), tokens, use_defaults=True)
                 yield WholeRoute(
                     method=method if method in METHODS else ANY,
                     url_path=normalize_path(joined.replace(GAP, ""), keeps_slash=route.keeps_slash),
@@ -206,6 +213,15 @@ class RouteTable:
                     root=prefix.root,
                     choices=choices,
                 )
+
+
+def _slug_projects(resolver: ValueResolver) -> Iterator[str]:
+    """Yields what the paths start with in each project that writes its tokens as slugs."""
+    for path, facts in resolver.facts.items():
+        for fact in (fact for fact in facts if isinstance(fact, SlugTokens)):
+            projects = {dirname(each) for each in resolver.paths if each.endswith(fact.manifest_suffix)}
+            project = next((folder for folder in folders_around(path) if folder in projects), "")
+            yield f"{project}/".lstrip("/")
 
 
 def _may_have_prefix(router: Value) -> bool:

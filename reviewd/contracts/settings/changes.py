@@ -9,7 +9,7 @@ from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.settings.doubts import SettingDoubts
 from reviewd.contracts.settings.pydantic_settings import SETTINGS_CLASSES, settings_fields
 from reviewd.contracts.settings.reads import CODE_READS, TEXT_READS, VariableRead
-from reviewd.contracts.word_search import files_holding, words_at_head
+from reviewd.contracts.word_search import files_holding, words_at
 from reviewd.records.contract import Contract, ContractKind
 from reviewd.records.diff import Side
 
@@ -30,14 +30,15 @@ def find_setting_changes(index: ContractIndex) -> Iterator[Contract | Doubt]:
     unchanged_paths = set(files_holding(index, _READERS, names)) - set(index.changed_paths)
     elsewhere = _reads(index.head, unchanged_paths)
     at_base, at_head = SettingDoubts(index, Side.OLD, names), SettingDoubts(index, Side.NEW, names)
-    still_named = words_at_head(index, [name for name in names if name in before])
+    already_named = words_at(index, Side.OLD, [name for name in names if name in after])
+    still_named = words_at(index, Side.NEW, [name for name in names if name in before])
     for name in (name for name in names if name not in elsewhere):
         read = after.get(name) or before[name]
         declaration = Declaration(ContractKind.SETTING, name, read.path, read.line)
-        if name in after:
-            yield at_base.about(name) or contract_of(None, declaration)
-        else:
-            yield at_head.about(name) or contract_of(declaration, None).but(is_still_named=name in still_named)
+        contract = contract_of(None, declaration) if name in after else contract_of(declaration, None)
+        is_in_one_commit = name not in already_named and name not in still_named
+        doubt = (at_base if name in after else at_head).about(name)
+        yield doubt or contract.but(is_still_named=name in still_named, is_in_one_commit=is_in_one_commit)
     if len(names) < len(differing):
         yield TOO_MANY
 

@@ -18,6 +18,8 @@ _QUOTED = rf"""["'`](?P<name>{_ANY_NAME})["'`]"""
 _QUOTED_UPPER = rf"""["'`](?P<name>{_UPPER_NAME})["'`]"""
 _QUOTED_OR_CONSTANT = rf"""(?:{_QUOTED}|(?:\w+(?:\.|::))?(?P<constant>\w+)(?=\s*[,)\]]))"""
 _NOT_ASSIGNED = r"(?!\s*=[^=>~])"
+# Vite puts these in when it builds. They are no variables of the environment.
+_NOT_FROM_BUILD = r"(?!(?<=meta\.env\.)(?:DEV|PROD|SSR|MODE|BASE_URL)\b)"
 # A request's WSGI `environ` is no part of the process's environment.
 _ENVIRON = (
     r"""(?:(?<=os\.)|(?<![\w.]))environ(?!(?:\.get\(|\[)\s*["'](?:HTTP_(?!PROXY)|REMOTE_ADDR|REQUEST_|PATH_INFO))"""
@@ -53,9 +55,10 @@ _PATTERNS = {
         rf"(?<![\w.])config\(\s*{_QUOTED_UPPER}",
     ],
     "js jsx mjs cjs ts tsx mts cts vue svelte": [
-        rf"(?<!delete )\b(?:process|import\.meta|Bun)\.env\??\.(?P<name>{_ANY_NAME})\b(?!\(){_NOT_ASSIGNED}",
+        rf"(?<!delete )\b(?:process|import\.meta|Bun)\.env\??\.{_NOT_FROM_BUILD}"
+        rf"(?P<name>{_ANY_NAME})\b(?!\(){_NOT_ASSIGNED}",
         rf"(?<!delete )\b(?:process|import\.meta|Bun)\.env(?:\?\.)?\[\s*{_QUOTED_OR_CONSTANT}\s*\]{_NOT_ASSIGNED}",
-        rf"(?<!delete process\.)(?<!delete )\benv\??\.(?P<name>{_UPPER_NAME})\b{_NOT_ASSIGNED}",
+        rf"(?<!delete process\.)(?<!delete )\benv\??\.{_NOT_FROM_BUILD}(?P<name>{_UPPER_NAME})\b{_NOT_ASSIGNED}",
         rf"\bconfig(?:Service)?\s*\.get(?:OrThrow)?(?:<[^>]+>)?\(\s*{_QUOTED_UPPER}",
         # convict's and figue's schemas. The same key may also name a stage.
         rf"\benv:\s*(?!.(?:PROD|DEV|TEST|STAG|LOCAL|QA|UAT|SANDBOX|LIVE)[A-Z]*\b){_QUOTED_UPPER}",

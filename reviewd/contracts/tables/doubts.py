@@ -19,12 +19,16 @@ def has_migrations(migrated: Schema) -> bool:
     return any(_MIGRATION_PATH.search(table.path) for table in migrated.values())
 
 
+def is_schema_file(path: str) -> bool:
+    return bool(_SCHEMA_FILE.search(path))
+
+
 def may_be_migrated(index: ContractIndex, difference: SchemaDifference) -> bool:
     """Whether the change edits a script, a dump or a statement that names the column, or else the table."""
     versions = [each for each in (difference.old, difference.new) if each]
     name = re.compile("|".join(rf"\b{re.escape(each.name)}\b" for each in versions), re.IGNORECASE)
     paths = set(index.changed_paths)
-    scripts = {path for path in paths if _MIGRATION_PATH.search(path) or _SCHEMA_FILE.search(path)}
+    scripts = {path for path in paths if _MIGRATION_PATH.search(path) or is_schema_file(path)}
     scripts -= {each.path for each in versions}
     lines = (line for side in Side for line in edited_lines(index, side, paths) if name.search(line.text))
     return any(line.path in scripts or _DDL.search(line.text) for line in lines)

@@ -9,7 +9,13 @@ from reviewd.contracts.doubts import Doubt
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.tables.catalog import TableCatalog
 from reviewd.contracts.tables.differences import Renames, SchemaDifference, compare_schemas
-from reviewd.contracts.tables.doubts import doubt_about_deleted_sql, doubt_about_model, has_migrations, may_be_migrated
+from reviewd.contracts.tables.doubts import (
+    doubt_about_deleted_sql,
+    doubt_about_model,
+    has_migrations,
+    is_schema_file,
+    may_be_migrated,
+)
 from reviewd.contracts.tables.guessed_renames import guess_column_renames, guess_table_renames
 from reviewd.contracts.tables.history import MigrationHistory
 from reviewd.contracts.tables.registry import MODEL_FRAMEWORKS, ModelFramework
@@ -53,10 +59,8 @@ class SchemaReconciler:
                 other_schema = self._catalog.models(framework, Side.OLD if difference.new else Side.NEW)
                 if doubt := doubt_about_model(self._index, difference, other_schema):
                     self.doubts.append(doubt)
-                elif self._lacks_migration(difference, framework) and not may_be_migrated(self._index, difference):
-                    yield difference, ContractNote.NO_MIGRATION
                 else:
-                    yield difference, None
+                    yield difference, self._note_on_model(difference, framework)
 
     # Migrations
 
@@ -112,17 +116,26 @@ class SchemaReconciler:
             return not any(difference.is_in(self._catalog.models(each, Side.NEW)) for each in others)
         return True
 
-    def _lacks_migration(self, difference: SchemaDifference, framework: ModelFramework) -> bool:
-        """Whether migrations are how this table gets changed, and none of the change's does it."""
+    def _note_on_model(self, difference: SchemaDifference, framework: ModelFramework) -> ContractNote | None:
+        """Returns a note if the repository defines tables apart from its models, and the change leaves those alone."""
+        migrated = {key: table for schema in self._catalog.migrated_schemas(Side.NEW) for key, table in schema.items()}
+        if not migrated or self._may_reach_database(difference, framework):
+            return None
+        if self._needs_migration(difference, framework, migrated):
+            return ContractNote.NO_MIGRATION
+        return None if is_schema_file(difference.table.path) else ContractNote.MODEL_ONLY
+
+    def _may_reach_database(self, difference: SchemaDifference, framework: ModelFramework) -> bool:
         is_addition = difference.old is None and framework.migrator
         if is_addition and files_holding(self._index, [framework.reader], {framework.migrator}):
-            return False
+            return True
         # A migration that touches the table may alter it in a way that is not understood.
         column_comes_or_goes = difference.column is not None and not (difference.old and difference.new)
         is_touched = any(history.touches(difference.table) for history in self._catalog.histories)
-        if is_touched and not column_comes_or_goes:
-            return False
-        migrated = {key: table for schema in self._catalog.migrated_schemas(Side.NEW) for key, table in schema.items()}
+        return (is_touched and not column_comes_or_goes) or may_be_migrated(self._index, difference)
+
+    def _needs_migration(self, difference: SchemaDifference, framework: ModelFramework, migrated: Schema) -> bool:
+        """Whether migrations are how this table gets changed."""
         if not has_migrations(migrated):
             return False
         if known := migrated.get((difference.old_table or difference.table).name.lower()):

@@ -1,7 +1,7 @@
 """Builds "Before and after" in the form that fits: contracts, moves, the reviewer's steps, calls or edits."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -9,8 +9,8 @@ from math import log2
 from posixpath import basename
 
 from reviewd.pages.diagrams.calls import SHORT_EDIT, CallComparer
+from reviewd.pages.diagrams.contract_caption import contracts_clause
 from reviewd.pages.diagrams.contracts import (
-    KIND_NAMES,
     contract_groups,
     has_only_packages,
     shown_contracts,
@@ -35,9 +35,9 @@ from reviewd.pages.diagrams.remainders import remainder_nodes
 from reviewd.pages.diagrams.renames import with_renames
 from reviewd.pages.diagrams.steps import compare_steps, refuted_steps
 from reviewd.pages.diagrams.whole_edits import WholeEdits
-from reviewd.pages.words import count, names, sentence, series
+from reviewd.pages.words import names, sentence, series
 from reviewd.records.changemap import Coverage, Mark, Node, NodeKind
-from reviewd.records.contract import Contract, ContractChange, ContractKind
+from reviewd.records.contract import Contract, ContractKind
 from reviewd.records.review import FileSummary, Review
 
 TITLE = "Before and after"
@@ -54,12 +54,6 @@ ROWS_PER_TABLE = 6
 ROWS_FOR_CALLS = 24
 """A function's calls are compared only if so many rows are free. They take about half of them."""
 
-_UNCOUNTED = {
-    ContractKind.SETTING: "reads of settings",
-    ContractKind.JOB: "CI jobs",
-    ContractKind.API: "exports",
-    ContractKind.PACKAGE: "packages",
-}
 _PROSE_OR_OUTPUT = re.compile(
     r"(?i)\.(mdx?|rst|txt|adoc|po|svg|out|log|snap|map)$|(^|/)(docs?|locales?|i18n|langs?|translations|messages|coverage|fixtures)/"
     r"|(openapi|swagger)[^/]*\.(json|ya?ml)$"
@@ -111,7 +105,7 @@ def before_and_after(review: Review) -> BeforeAfterDiagram:
         comparisons = _call_comparisons(graph, review) if needs_summary else []
     comparison_rows = sum(len(comparison.pairs) + 2 for comparison in comparisons)
 
-    clauses = [_contracts_clause(review.contracts), "code moves" if moves.facts else ""]
+    clauses = [contracts_clause(review), "code moves" if moves.facts else ""]
     if is_mostly_repeated(review):
         clauses.append("most added lines repeat " + ("one edit" if len(repeats.facts) == 1 else "a few edits"))
     elif any(clauses) and edits:
@@ -206,26 +200,6 @@ def _edited_files(graph: MapGraph, review: Review) -> list[Node]:
 def is_secondary(node: Node) -> bool:
     """Whether a node is a file to show last: its edit is very long, or it is prose or a tool's output."""
     return node.kind is NodeKind.FILE and (lines(node) > GENERATED_LINES or bool(_PROSE_OR_OUTPUT.search(node.path)))
-
-
-def _contracts_clause(contracts: Sequence[Contract]) -> str:
-    """Returns, for example, "2 tables and 25 routes are added; 1 column is renamed; packages change".
-
-    The other kinds are not counted, since no two readers agree on what counts.
-    """
-    distinct = {(one.change, one.kind, one.name, one.path) for one in contracts}
-    numbers = Counter((change, kind) for change, kind, *_ in distinct)
-    clauses = []
-    for change in ContractChange:
-        kinds = [kind for kind in KIND_NAMES if numbers[change, kind] and kind not in _UNCOUNTED]
-        things = (count(numbers[change, kind], KIND_NAMES[kind]) for kind in kinds)
-        if kinds:
-            verb = "is" if sum(numbers[change, kind] for kind in kinds) == 1 else "are"
-            clauses.append(f"{series(things)} {verb} {change}")
-    present = {contract.kind for contract in contracts}
-    if others := series(words for kind, words in _UNCOUNTED.items() if kind in present):
-        clauses.append(f"{others} change")
-    return "; ".join(clauses)
 
 
 def _code_caption(

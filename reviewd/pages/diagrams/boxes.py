@@ -251,6 +251,8 @@ class _BoxWriter:
             side = place_of(table.but(change=CONTRACT_MARKS.get(contracts[0].change, Mark.CHANGED))).side
             place = CodePlace(contracts[0].path, contracts[0].line, table.name, side)
         kind, rows = _column_rows(table, list(self._changed_columns(table)))
+        if contracts and all(contract.is_model_only for contract in contracts):
+            kind = kind.replace("table", "table's model")
         return FlowBox(table.id, table.name, place, table.change, details=[kind], columns=rows)
 
     def _changed_columns(self, table: Node) -> Iterator[Line]:

@@ -22,7 +22,6 @@ from reviewd.pages.diagrams.declarations import (
 from reviewd.pages.diagrams.facts import OPEN_FACTS, Fact, FactGroup, WholeTable
 from reviewd.pages.diagrams.places import CodePlace, place_of
 from reviewd.pages.diagrams.spans import Line, Span, SpanTone, replaced, signed
-from reviewd.pages.words import count
 from reviewd.records.changemap import Mark, Node, NodeKind
 from reviewd.records.contract import Contract, ContractChange, ContractKind, ContractNote, JobAccess
 from reviewd.records.diff import Side
@@ -38,9 +37,6 @@ KIND_NAMES = {
     ContractKind.API: "exported",
     ContractKind.PACKAGE: "package",
 }
-
-READINGS = {ContractChange.ADDED: "now read", ContractChange.REMOVED: "no longer read"}
-"""All that is known of a setting is whether the repository's own code reads it. A framework may read it too."""
 
 _GROUP_NOTES = {ContractKind.API: "This list may omit exported names that nothing in the repository uses."}
 _LONGEST_PATH = 30
@@ -159,7 +155,7 @@ def has_only_packages(file: Node, review: Review) -> bool:
         return False
     if file.path.endswith("go.mod"):
         return bool(packages)  # Its other lines are mostly indirect requirements.
-    changes = [package.change for package in packages if package.path == file.path]
+    changes = [package.change for package in packages if file.path in (package.path, *package.other_paths)]
     gained = sum(change is not ContractChange.REMOVED for change in changes)
     lost = sum(change is not ContractChange.ADDED for change in changes)
     return bool(changes) and file.added <= gained and file.removed <= lost
@@ -183,9 +179,13 @@ def _plain_fact(contracts: Sequence[Contract]) -> Fact:
 
 
 def _setting_fact(contracts: Sequence[Contract]) -> Fact:
+    """Says only what the repository's own files do with a setting. A framework may read it too."""
     setting = contracts[0]
-    reading = READINGS.get(setting.change, "read")
-    return Fact([signed(_mark(setting), setting.name, _place(setting)), Span(f"{reading} in this file")])
+    name = signed(_mark(setting), setting.name, _place(setting))
+    if setting.change is ContractChange.REMOVED:
+        words = "no longer in any file" if setting.is_in_one_commit else "no longer read in this file"
+        return Fact([name, Span(words)])
+    return Fact([name] if setting.is_in_one_commit else [name, Span("now read in this file")])
 
 
 def _route_fact(contracts: Sequence[Contract]) -> Fact:
@@ -205,7 +205,8 @@ def _package_fact(contracts: Sequence[Contract]) -> Fact:
     first = contracts[0]
     is_bump = first.change is ContractChange.CHANGED
     name = signed(Mark.UNCHANGED if is_bump else _mark(first), first.name, _place(first))
-    remark = [Span(f"in {count(len(contracts), 'manifest')}")] if len(contracts) > 1 else []
+    has_others = len(contracts) > 1 or first.other_paths
+    remark = [Span(f"{basename(first.path)} and others")] if has_others else []
     features = signed_parts(first.parts_removed, first.parts_added)
     names = replaced(first.old_name, first.name, _place(first)) if first.old_name else [name]
     return Fact([*names, *_values(first), *([Span("features"), *features] if features else [])], remark)

@@ -14,6 +14,7 @@ from reviewd.pages.diagrams.groups import NodeGroup, is_prose
 from reviewd.pages.diagrams.selection import BoxSelection
 from reviewd.pages.words import code, names
 from reviewd.records.changemap import Coverage, Mark, Node, NodeKind
+from reviewd.records.contract import ContractKind
 from reviewd.records.review import Review
 
 INIT = "init"
@@ -107,7 +108,7 @@ def caption_of_boxes(
         return f"The change is to tests, in {_largest(box_names, [groups[box.id] for box in changed])}."
     tables = [box.label for box in changed if box.columns is not None]
     main_code = _largest(box_names, [groups[box.id] for box in changed if box.columns is None])
-    subjects = [main_code, _describe_tables(graph, tables)]
+    subjects = [main_code, _describe_tables(graph, tables, review)]
     opening = "Part of the change is to" if is_partial else "The change is to"
     if is_mostly_cosmetic:
         opening = f"{_mostly_cosmetic(graph)} It also includes edits to"
@@ -142,9 +143,12 @@ def _mostly_cosmetic(graph: MapGraph) -> str:
     return f"Most of the change{scope} is only to comments, imports or formatting."
 
 
-def _describe_tables(graph: MapGraph, drawn: Sequence[str]) -> str:
+def _describe_tables(graph: MapGraph, drawn: Sequence[str], review: Review) -> str:
     if not drawn:
         return ""
+    in_tables = [each for each in review.contracts if each.kind in (ContractKind.TABLE, ContractKind.COLUMN)]
+    if in_tables and all(each.is_model_only for each in in_tables):
+        return f"the model{'s' * (len(drawn) > 1)} of {names(drawn)}"
     if any(node.kind is NodeKind.TABLE and node.name not in drawn for node in graph.touched):
         return f"tables such as {names(drawn[:MAX_CAPTION_NAMES])}"
     return f"the table{'s' * (len(drawn) > 1)} {names(drawn)}"

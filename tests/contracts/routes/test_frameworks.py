@@ -346,3 +346,19 @@ func routes(router *routegroup.Bundle) {
 
 def test_aspnets_map_takes_any_method(changes):
     assert changes({}, {"Program.cs": 'app.Map("/error", () => Results.Problem());'}) == {"added ANY /error"}
+
+
+def test_aspnets_tokens_are_slugs_in_a_project_that_registers_such_a_transformer(changes):
+    controller = """
+[Route("[controller]/[action]")]
+public class %sController : Controller {
+    [HttpGet] public IActionResult SignIn() { return View(); }
+}
+"""
+    before = {
+        "Web/Web.csproj": "<Project/>",
+        "Api/Api.csproj": "<Project/>",
+        "Web/Setup/Mvc.cs": "options.Conventions.Add(new RouteTokenTransformerConvention(new SlugifyTransformer()));",
+    }
+    after = {"Web/MyAccount.cs": controller % "MyAccount", "Api/ApiKeys.cs": controller % "ApiKeys"}
+    assert changes(before, after) == {"added GET /my-account/sign-in", "added GET /ApiKeys/SignIn"}

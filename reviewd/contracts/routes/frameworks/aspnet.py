@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from reviewd.changemap.reader import child_nodes, line_of
+from reviewd.contracts.calls import code_matches
 from reviewd.contracts.files import FileReader
-from reviewd.contracts.routes.facts import ANY, Fact, Mount, Route
+from reviewd.contracts.routes.facts import ANY, Fact, Mount, Route, SlugTokens
 from reviewd.contracts.routes.languages.csharp import PATHS, CSharpEvaluator, extension_receiver
 from reviewd.contracts.routes.values import Binding, FirstOf, Member, Value
 from reviewd.contracts.syntax import SourceText, field_text, text_of
@@ -17,7 +18,11 @@ _MAP_CALLS = """
 (invocation_expression function: (member_access_expression expression: (_) @receiver name: (identifier) @method)
   (#match? @method "^(Map|Add|Register|Use)")) @call
 """
-_MARKER = rb"\[(?:Http[A-Z]|Route\()|class \w+Controller\b|\.Map(?:Get|Post|Put|Patch|Delete|Methods|Group|)\("
+_MARKER = (
+    rb"\[(?:Http[A-Z]|Route\()|class \w+Controller\b|\.Map(?:Get|Post|Put|Patch|Delete|Methods|Group|)\("
+    rb"|RouteTokenTransformerConvention"
+)
+_SLUG_CONVENTION = r"\bRouteTokenTransformerConvention\(\s*new\s+[\w.]*(?:Slug|Kebab)"
 _CLASS_ROUTE = "class route"
 """The name under which a class's `[Route]` is bound, so that its subclasses inherit it."""
 _UNNAMED_ACTIONS = "actions without a template"
@@ -31,6 +36,7 @@ def read_routes(source: SourceText) -> list[Fact]:
     facts = [fact for match in source.matches(_MAP_CALLS) for fact in _mapped(csharp, match)]
     if facts:
         facts = csharp.with_invocations(facts, lambda parameter: parameter.name in ("app", "group", "endpoints"))
+    facts += [SlugTokens(".csproj") for _ in code_matches(source, _SLUG_CONVENTION)]
     return facts + [
         fact for match in source.matches("(class_declaration) @class") for fact in _class(csharp, match["class"])
     ]
