@@ -98,7 +98,9 @@ class _TableLinker:
     def _is_edited(self, use: _TableUse) -> bool:
         """Whether a line of the query is edited. If its end is not known, the next few lines count too."""
         diff = self._index.workspace.file(use.node.path)
-        first, last = use.extent or (use.line, min(use.line + LINES_AFTER_QUERY, use.node.end_line))
+        text = (self._index.workspace.lines(use.node.path) or ())[use.line - 1 : use.line]
+        lines_after = 0 if "".join(text).rstrip().endswith(";") else LINES_AFTER_QUERY
+        first, last = use.extent or (use.line, min(use.line + lines_after, use.node.end_line))
         return diff is not None and not diff.changed(Side.NEW).isdisjoint(range(first, last + 1))
 
     def _names_changed_column(self, use: _TableUse) -> bool:
