@@ -66,11 +66,11 @@ def test_a_cited_step_is_told_apart_and_keeps_its_label():
     assert [(arrow.source, arrow.label) for arrow in cited] == [("enqueue_refund", "via job queue")]
 
 
-def test_a_long_way_in_is_shortened_and_says_by_how_much():
+def test_a_long_way_in_is_shortened():
     chain = ["main", *(f"step{n}" for n in range(5)), "leaf"]
     diagram = draw([node("main", entry="main"), *chain[1:-1], "~leaf"], map(">".join, pairwise(chain)))
     assert {name: arrow.label for name, arrow in arrows(diagram).items()} == {
-        "main>step4": "may reach, via 4 more",
+        "main>step4": "may reach",
         "step4>leaf": "",
     }
 
@@ -156,7 +156,7 @@ def test_a_folded_box_does_not_join_two_paths_that_are_not_joined():
     nodes = [node(f"~{name}{n}", f"{name}/m{n}.py") for name in ("dao", "shared", "hooks") for n in range(12)]
     diagram = draw(nodes, ["dao1>shared1", "shared2>hooks1"])
     assert len(arrows(diagram)) == 1
-    assert len(undrawn(diagram)["at least 1 more arrow"]) == 1
+    assert len(undrawn(diagram)["some calls between these boxes"]) == 1
 
 
 def test_the_function_that_joins_new_code_to_old_keeps_its_box():
@@ -267,8 +267,7 @@ def test_unjoined_boxes_of_an_outlined_language_come_with_a_warning():
     partly_read = [PartlyRead(path=each.path, coverage="outlined") for each in nodes]
     apart = ChangeMap(nodes=nodes, partly_read=partly_read)
     assert where_it_sits(a_review(map=apart)).notes == [
-        "**Arrows may be missing:** not every call in `.rb` files is followed.",
-        MORE_CALLERS,
+        "**Arrows may be missing:** not every call in `.rb` files is followed."
     ]
     assert where_it_sits(a_review(map=apart.but(edges=[edge("pay>charge")]))).notes == [MORE_CALLERS]
 
@@ -316,7 +315,7 @@ def test_a_table_behind_a_call_is_drawn_only_if_the_call_is_new():
 def test_a_call_that_gets_no_arrow_in_a_full_picture_is_mentioned(monkeypatch):
     monkeypatch.setattr("reviewd.pages.diagrams.selection.MAX_BOXES", 2)
     diagram = draw([node("~a", added=30, entry="main"), node("~b", added=20), "~c"], ["a>b", "b>c"])
-    assert diagram.notes == ["**Not every arrow is drawn,** such as `b` → `c`.", MORE_CALLERS]
+    assert diagram.notes == ["**Not every arrow is drawn,** such as `b` → `c`."]
 
 
 def test_a_function_that_stands_apart_is_said_to_have_no_caller_only_if_that_is_certain():
@@ -383,7 +382,7 @@ def test_another_subclasss_user_does_not_reach_the_change_through_their_base():
 def test_a_long_way_through_an_interface_is_not_certain():
     nodes = [node("main", entry="main"), "a", "Store.save", "Disk.save", "b", "~write"]
     calls = ["main>a", "a>Store.save", edge("Store.save>Disk.save", kind=EdgeKind.DISPATCH), "Disk.save>b", "b>write"]
-    assert arrows(draw(nodes, calls))["main>b"].label == "may reach, via 2 more"
+    assert arrows(draw(nodes, calls))["main>b"].label == "may reach"
 
 
 def test_a_route_is_not_said_to_have_no_caller():
@@ -402,7 +401,7 @@ def test_a_changed_page_is_not_joined_to_another_route_while_its_own_request_is_
     nodes = [node("~Shares", "web/shares.tsx"), *routes, "~load"]
     diagram = draw(nodes, ["list>load", edge("Shares>remove", kind=EdgeKind.HTTP)])
     assert set(boxes(diagram)) == {"list", "load"}
-    assert diagram.notes == ["**Arrows may be missing:** not every request is matched to its route.", MORE_CALLERS]
+    assert diagram.notes == ["**Arrows may be missing:** not every request is matched to its route."]
 
 
 def test_a_function_that_only_shares_its_shape_with_a_removed_one_is_new():

@@ -75,7 +75,7 @@ def test_a_request_is_not_new_if_only_its_handler_is(diagram_of):
     ("other", "expected"),
     [
         ("+fresh>store0", (Mark.ADDED, "")),
-        ("-api1>store1", (Mark.UNCHANGED, "partly new")),
+        ("-api1>store1", (Mark.UNCHANGED, "changed")),
         ("api1>store1", (Mark.UNCHANGED, "partly new")),
         ("-api1>store0", (Mark.UNCHANGED, "")),
     ],
@@ -189,12 +189,6 @@ def test_an_unchanged_table_is_drawn_only_if_its_query_is_edited(diagram_of, edi
     assert set(said(diagram_of(before, {"store.py": QUERYING.format(*edit)}))) == drawn
 
 
-def test_a_flow_without_an_end_gets_one_table():
-    tables = [node(name, kind=NodeKind.TABLE) for name in ("orders", "users")]
-    queries = [edge(f"load>{table.id}", kind=EdgeKind.DATA) for table in tables]
-    assert set(boxes(draw([route("show"), "~load", *tables], ["show>load", *queries]))) == {"show", "load", "orders"}
-
-
 def test_of_a_changed_table_only_the_users_of_the_changed_column_are_drawn(diagram_of):
     store = 'def ids():\n    run("SELECT id FROM orders")\ndef totals():\n    run("SELECT total FROM orders")\n'
     after = {"schema.sql": TABLES["schema.sql"].replace("total INT", "total BIGINT")}
@@ -232,7 +226,7 @@ def test_a_call_of_super_does_not_reach_another_override():
 
 @pytest.mark.parametrize(("path", "expected"), [("app/search.py", True), ("README.md", False)])
 def test_the_main_edit_goes_above_the_flow_of_an_incidental_one(path, expected):
-    diagram = draw(["receive", node("~decode", added=1), node("~search", path, added=30)], ["receive>decode"])
+    diagram = draw(["~receive", node("~decode", added=1), node("~search", path, added=30)], ["receive>decode"])
     assert diagram.is_mostly_loose is expected
 
 

@@ -90,7 +90,7 @@ def test_the_caption_leads_with_the_bulk_wherever_it_stands():
     styles = [file_node(f"+theme/s{n}.css", added=100 - n) for n in range(9)]
     table = node("~orders", "app/models.py", kind=NodeKind.TABLE)
     caption = draw(["view", "~pay", table, *styles], ["view>pay"]).caption
-    assert caption == "The change is to `s0.css`, `pay` and more, and to the table `orders`."
+    assert caption == "The change is to `s0.css`, `pay` (`core.py`) and more, and to the table `orders`."
 
 
 def test_a_new_import_of_what_is_missing_is_not_left_behind():
@@ -145,9 +145,9 @@ def test_a_caption_does_not_list_some_tables_as_all():
     assert draw(["~pay", *tables]).caption.endswith("to tables such as `t0`, `t1` and `t2`.")
 
 
-def test_the_caption_names_a_stacked_box_by_its_first_row():
+def test_the_caption_names_a_stacked_box_by_the_more_edited_of_its_first_rows():
     nodes = [node(f"~{name}{n}", f"{name}/m{n}.py", added=20 - n) for name in ("api", "store") for n in range(12)]
-    assert draw(nodes, ["api9>store8"]).caption == "The change is to `api/m9.py`, `store/m8.py` and more."
+    assert draw(nodes, ["api9>store8"]).caption == "The change is to `api/m0.py`, `store/m0.py` and more."
 
 
 def test_some_methods_of_a_type_name_it_once():

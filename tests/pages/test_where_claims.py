@@ -79,7 +79,7 @@ def test_a_chain_does_not_pass_between_two_members_though_its_ends_are_joined():
 def test_a_call_back_between_other_members_is_listed():
     diagram = draw(folders("pages", "parts"), ["pages1>parts1", "pages2>parts2", "parts3>pages3"])
     assert {name: arrow.label for name, arrow in arrows(diagram).items()} == {"pages1>parts1": ""}
-    assert len(undrawn(diagram)["at least 1 more arrow"]) == 1
+    assert len(undrawn(diagram)["some calls between these boxes"]) == 1
 
 
 def test_a_query_is_not_new_if_the_old_text_named_its_model(review):
@@ -200,9 +200,10 @@ def test_a_file_that_is_renamed_is_not_said_to_change_only_in_comments(review):
 def test_an_edit_of_comments_is_listed_and_not_drawn():
     diagram = draw(["~pay", "~bill", node("~essay", added=90, is_cosmetic=True)], ["pay>bill"])
     assert diagram.caption == (
-        "Most of the change is only to comments, imports or formatting. It also includes edits to `pay` and `bill`."
+        "Most of the change is only to comments, imports or formatting. "
+        "It also includes edits to `pay` (`core.py`) and `bill` (`core.py`)."
     )
-    assert undrawn(diagram) == {"at least 1 edit (only comments, imports or formatting)": ["essay"]}
+    assert undrawn(diagram) == {"edits to comments, imports or formatting": ["essay"]}
 
 
 def test_every_new_direct_call_has_an_arrow_and_an_old_callee_has_no_box():
@@ -239,7 +240,7 @@ def test_a_migration_is_not_said_to_have_no_caller():
 
 @pytest.mark.parametrize("path", ["CHANGES.rst", ".gitignore", "db/0090_snapshot.json", "static/icons.dist.js"])
 def test_the_caption_names_code_and_not_prose_or_data(path):
-    assert draw(["~pay", file_node(f"~{path}", added=90)]).caption == "The change is to `pay` and more."
+    assert draw(["~pay", file_node(f"~{path}", added=90)]).caption == "The change is to `pay` (`core.py`) and more."
 
 
 def test_files_at_the_root_are_said_to_be_there():
@@ -287,7 +288,7 @@ def test_a_call_through_super_does_not_lead_to_a_sibling_override():
 
 def test_a_handler_of_several_paths_is_not_shown_with_just_one():
     diagram = draw([node("show", entry="GET /c", has_other_paths=True), "~load"], [edge("show>load")])
-    assert [box.entry for box in diagram.flows[0].boxes if box.entry] == ["GET /c and more"]
+    assert [box.entry for box in diagram.flows[0].boxes if box.entry] == ["several routes, such as GET /c"]
 
 
 def test_a_command_that_may_not_be_new_says_so():

@@ -31,7 +31,9 @@ class ArrowText:
         first = path[0]
         is_all_new = len(new) == len(paths) and not self._led_to_its_files(source, target)
         mark = Mark.ADDED if is_all_new else Mark.UNCHANGED if exists_at_head(first) else Mark.REMOVED
-        words = [*self._words(path), "partly new" if new and mark is not Mark.ADDED else ""]
+        words = self._words(path)
+        if new and mark is not Mark.ADDED:
+            words.append("changed" if all(map(has_new_step, paths)) else "partly new")
         caller = self._graph.nodes[first.target if first.kind is EdgeKind.DISPATCH else first.source]
         return FlowArrow(
             source.id,
@@ -56,7 +58,7 @@ class ArrowText:
         target = path[-1].target
         member_ids = {node.id for node in source.members}
         # Old code may have reached an old table through an association, which the map does not follow.
-        if path[-1].kind is EdgeKind.DATA and not self._has_new_end(path):
+        if path[-1].kind is EdgeKind.DATA and (not self._has_new_end(path) or self._may_have_moved(path[-1])):
             return False
         if len(path) == 1 and path[0].kind not in (EdgeKind.DATA, EdgeKind.HTTP):
             return all(edge.change is Mark.ADDED for edge in self._graph.into[target] if edge.source in member_ids)
@@ -71,16 +73,20 @@ class ArrowText:
     def _has_new_end(self, path: Path) -> bool:
         return any(self._graph.nodes[id_].change is Mark.ADDED for id_ in (path[0].source, path[-1].target))
 
+    def _may_have_moved(self, query: Edge) -> bool:
+        """Whether the change also removes a query of the same table."""
+        return not all(map(exists_at_head, self._graph.into[query.target]))
+
     def _leads_to_new_code(self, edge: Edge) -> bool:
         return self._graph.nodes[edge.target].change is Mark.ADDED
 
     def _words(self, path: Path) -> list[str]:
         """Conditions are not examined, so anything but one call is only a possibility."""
         if len(path) > 1:
-            skipped = len(steps(path)) - 1
-            way = f"via {skipped} more" if skipped else "via interface"
             # Of a client's requests to one handler, the nearest may not be the one that goes on to the next box.
-            return ["may request"] if _is_request(path) else ["may reach", way]
+            if _is_request(path):
+                return ["may request"]
+            return ["may reach", "via interface" if len(steps(path)) == 1 else ""]
         edge = path[0]
         if is_cited(edge):
             return [edge.label or ""]

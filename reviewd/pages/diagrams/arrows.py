@@ -145,9 +145,13 @@ class ArrowSelection:
         return any(is_edited(edge) and edge.kind is EdgeKind.CALL for edge in edges)
 
     def _is_current(self, edge: Edge) -> bool:
-        """The picture shows the head, but a removed symbol is shown where it was."""
+        """The picture shows the head, but a removed symbol is shown where it was, though not as a user of a new box."""
         ends = (self._graph.nodes[edge.source], self._graph.nodes[edge.target])
-        return exists_at_head(edge) or any(node.change is Mark.REMOVED for node in ends)
+        if exists_at_head(edge) or all(node.change is not Mark.REMOVED for node in ends):
+            return exists_at_head(edge)
+        has_moved = ends[1].old_id and ends[1].old_id.partition("::")[0] != ends[1].path
+        neighbours = self._groups[self._box_of[edge.target]].members if edge.target in self._box_of else ()
+        return not (has_moved and any(node.change is Mark.ADDED for node in neighbours))
 
     def _is_direct(self, path: Path) -> bool:
         """Whether a path is one call, or one new use of a type or a value, or one use of a changed value."""
@@ -182,7 +186,10 @@ class ArrowSelection:
         source, target = pair
         if any(is_cited(edge) or edge.kind is EdgeKind.HTTP for edge in path):
             return target not in Graph(self.drawn).reachable_from([source]) or len(path) == 1
-        is_first_call = self._graph.passes_control(path[0]) and all(end != target for _, end in self.drawn)
+        is_telling = _is_one_step(path) or is_changed(self._graph.nodes[path[-1].target])
+        is_first_call = (
+            is_telling and self._graph.passes_control(path[0]) and all(end != target for _, end in self.drawn)
+        )
         return is_first_call or target not in joined_to(source, self.drawn)
 
     def _add(self, arrow: FlowArrow) -> None:

@@ -3,16 +3,19 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from posixpath import basename
+from posixpath import basename, splitext
 
 from reviewd.pages.diagrams.graph import is_changed, is_way_in, lines
 from reviewd.pages.diagrams.groups import GroupKind, NodeGroup, outermost_name
+from reviewd.pages.diagrams.services import is_service
 from reviewd.pages.words import count
 from reviewd.records.changemap import Node, NodeKind
 from reviewd.records.review import FileSummary
 
 MAX_NAME_LENGTH = 48
 """A longer name keeps only its last owner."""
+MIN_MEMBER_ROWS = 2
+"""A folded box names at least this many of its parts."""
 _GENERIC_NAMES = ("index", "__init__", "mod", "route", "page")
 
 
@@ -26,6 +29,10 @@ def telling_path(path: str, others: Sequence[str]) -> str:
         if all(folder not in rival for rival in rivals):
             return f"{folder}/…/{name}" if depth else f"{folder}/{name}"
     return path
+
+
+def stem(path: str) -> str:
+    return splitext(basename(path))[0]
 
 
 class BoxNames:
@@ -56,11 +63,15 @@ class BoxNames:
 
     def parts(self, group: NodeGroup) -> list[str]:
         """Returns the names of a group's files or else its symbols: those with an arrow, then the most edited."""
+        with_arrow = self.parts_with_arrow(group)
+        by_size = (name for name, _ in self._sizes(group).most_common() if name)
+        return sorted(by_size, key=lambda name: name not in with_arrow)
+
+    def _sizes(self, group: NodeGroup) -> Counter[str]:
         sizes: Counter[str] = Counter()
         for node in group.members:
             sizes[self.part(group, node)] += lines(node)
-        with_arrow = self.parts_with_arrow(group)
-        return sorted((name for name, _ in sizes.most_common() if name), key=lambda name: name not in with_arrow)
+        return sizes
 
     def parts_with_arrow(self, group: NodeGroup) -> set[str]:
         return {self.part(group, node) for node in group.members if node.id in self._joined} - {""}
@@ -80,9 +91,12 @@ class BoxNames:
         """Returns the one name by which a sentence refers to a box."""
         if group.kind is GroupKind.TYPE:
             return group.name
+        if is_service(group.members[0]):
+            return group.name
         if group.is_files and group.kind is not GroupKind.FOLDER:
             return self.file(group.members[0].path)
-        return self.parts(group)[0]
+        sizes = self._sizes(group)
+        return max(self.parts(group)[:MIN_MEMBER_ROWS], key=lambda name: sizes[name])
 
     def label(self, group: NodeGroup) -> str:
         """Returns a label that no other box has."""

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from posixpath import basename, commonpath, dirname
 
-from reviewd.pages.diagrams.box_names import BoxNames, telling_path
+from reviewd.pages.diagrams.box_names import MIN_MEMBER_ROWS, BoxNames, stem, telling_path
 from reviewd.pages.diagrams.flow import FlowBox
 from reviewd.pages.diagrams.graph import (
+    MAIN,
     MapGraph,
     common_mark,
     exists_at_head,
@@ -27,7 +28,6 @@ from reviewd.records.review import FileSummary, Review
 
 MAX_COLUMNS = 4
 MAX_NEW_COLUMNS = 3
-MIN_MEMBER_ROWS = 2
 MAX_MEMBER_ROWS = 4
 """A folded box names two symbols or files, and more only for its arrows or to name the last one."""
 
@@ -48,6 +48,7 @@ class _BoxWriter:
         self._names = names
         self._files = {file.path: file for file in review.files}
         self._added_by_name = {node.name: node for node in graph.changed if node.change is Mark.ADDED}
+        self._rerouted = {contract.node for contract in review.contracts if contract.kind is ContractKind.ROUTE}
         self._added_ids = {node.id for node in review.map.nodes if node.change is Mark.ADDED}
 
     def box(self, group: NodeGroup) -> FlowBox:
@@ -59,6 +60,8 @@ class _BoxWriter:
         label = self._names.label(group)
         owner = _common_owner(group)
         origin = f"of {owner}" if owner else self._origin(group)
+        if not is_changed(first) and first.id in self._rerouted:
+            origin = "its routes change"
         box = FlowBox(
             group.id,
             label,
@@ -178,7 +181,9 @@ class _BoxWriter:
     def _where(self, group: NodeGroup, label: str) -> str:
         paths = self._names.paths(group)
         if group.is_files:
-            folder = "/".join(commonpath(list(map(dirname, paths))).split("/")[-2:])
+            if len(folders := set(map(dirname, paths))) > 1:
+                return f"in {count(len(folders), 'folder')}"
+            folder = "/".join(folders.pop().split("/")[-2:])
             is_told = group.is_one_thing and label.startswith(f"{folder}/")
             is_top_level = group.kind is GroupKind.SYMBOL and self._is_part_of_files(group)
             return ", ".join(["its top level"] * is_top_level + [f"in {folder}/"] * bool(folder and not is_told))
@@ -189,7 +194,7 @@ class _BoxWriter:
 
     def _member_rows(self, group: NodeGroup) -> list[Line]:
         """Returns the files or symbols of a folded box that its arrows belong to, and then the most edited ones."""
-        if group.kind is GroupKind.SYMBOL:
+        if group.kind is GroupKind.SYMBOL or self._repeats_file_name(group):
             return []
         nodes = {self._names.part(group, node): node for node in group.members}
         ranked = self._names.parts(group)
@@ -202,14 +207,22 @@ class _BoxWriter:
         # Symbols are not counted: what is one depends on the language, and on how deeply it is nested.
         return [*rows, [Span("and more")]] if rows and (hidden or self._lacks_members(group)) else rows
 
+    def _repeats_file_name(self, group: NodeGroup) -> bool:
+        """Whether the only symbol in a file's box is named after the file, and has its mark."""
+        symbols = [node for node in group.members if node.kind is not NodeKind.FILE]
+        if group.kind is not GroupKind.FILE or len(symbols) != 1 or self._symbol_origin(symbols[0]):
+            return False
+        return symbols[0].name == stem(group.name) and symbols[0].change in (self._mark(group), Mark.UNCHANGED)
+
     def _member_row(self, group: NodeGroup, name: str, node: Node) -> Line:
         if group.kind is GroupKind.FOLDER:
             return [signed(self._status(alone(node)) or node.change, basename(name))]
         owner = _common_owner(group)
         is_function = (node.kind is NodeKind.FUNCTION or node.overload_change) and " " not in name
         name = node.name.removeprefix(f"{owner}.") if owner else name
-        is_method = is_function and (owner or group.kind is GroupKind.TYPE)
-        member = signed(self._symbol_mark(node), f"{name}()" if is_method else name)
+        # Without its parentheses, a new handler would read as a new command.
+        has_parentheses = is_function and (owner or group.kind is GroupKind.TYPE or is_way_in(node))
+        member = signed(self._symbol_mark(node), f"{name}()" if has_parentheses else name)
         if node.overload_change:
             return [member, Span("(one definition)")]
         if old_name := self._old_name(node):
@@ -291,10 +304,10 @@ def _entry(group: NodeGroup) -> str:
     if not is_way_in(first) or shown_entry(first) == group.name:
         return ""
     if len(group.members) == 1:
-        return shown_entry(first) + (" and more" if first.has_other_paths else "")
+        return f"several routes, such as {shown_entry(first)}" if first.has_other_paths else shown_entry(first)
     urls = [url for node in group.members if (url := (node.entry or "").partition(" ")[2]).startswith("/")]
     if len(urls) < len(group.members):
-        return "entry points"
+        return "entry points" if any(node.entry == MAIN for node in group.members) else "handlers"
     prefix = commonpath(urls).rstrip("/")
     start = "…" if any(node.has_unknown_prefix for node in group.members) else ""
     return f"handlers of {start}{prefix}/…" if prefix else "handlers"

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from graphlib import TopologicalSorter
 
@@ -44,6 +44,18 @@ def _flow(boxes: Sequence[FlowBox], arrows: Sequence[FlowArrow], nodes: Mapping[
         lane: _capitalized(_title(lane, [nodes[id_] for id_ in lanes if lanes[id_] is lane])) for lane in lanes.values()
     }
     return Flow([replace(by_id[id_], lane=lane) for id_, lane in lanes.items()], arrows, titles)
+
+
+def with_partial_lanes(flow: Flow, lanes: Iterable[Lane]) -> Flow:
+    """Returns the flow with titles which say that there are more entry points, or tables, than these lanes hold."""
+    titles = dict(flow.lane_titles)
+    for lane in lanes:
+        drawn = [box for box in flow.boxes if box.lane is lane]
+        has_service = lane is Lane.DATA and any(box.columns is None for box in drawn)
+        if drawn and not has_service:
+            amount = "One" if len(drawn) == 1 and not drawn[0].is_folded else "Some"
+            titles[lane] = f"{amount} of the {'tables' if lane is Lane.DATA else 'entry points'}"
+    return replace(flow, lane_titles=titles)
 
 
 def _client_ids(arrows: Sequence[FlowArrow], nodes: Mapping[str, Node]) -> set[str]:

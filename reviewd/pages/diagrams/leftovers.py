@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from reviewd.pages.diagrams.graph import MapGraph, is_changed, is_way_in, lines
 from reviewd.pages.diagrams.groups import NodeGroup, alone, by_folder, by_path, group_by, outermost_name, with_members
 from reviewd.pages.diagrams.selection import BoxSelection
+from reviewd.pages.diagrams.services import is_service
 from reviewd.records.changemap import Node, NodeKind
 from reviewd.records.review import Review
 
@@ -32,15 +33,21 @@ def files_without_symbols(graph: MapGraph) -> list[Node]:
     return [node for node in graph.nodes.values() if is_changed(node) and node.path not in mapped_paths]
 
 
-def add_to_boxes_of_their_files(selection: BoxSelection, leftovers: Sequence[Node], markup: Sequence[Node]) -> None:
+def add_to_boxes_of_their_files(
+    selection: BoxSelection, leftovers: Sequence[Node], with_markup: Collection[str]
+) -> None:
     """A box that is named after a file takes the rest of it, and a file's only box takes its markup."""
     boxes_of = defaultdict(list)
     for group in selection.groups:
-        for path in group.paths if _is_changed_code(group) else ():
+        for path in group.paths if is_changed_code(group) else ():
             boxes_of[path].append(group)
+    for group in selection.groups:
+        if group.paths[0] in with_markup and not boxes_of[group.paths[0]] and not is_service(group.members[0]):
+            boxes_of[group.paths[0]].append(group)
     for group in [group for group in selection.groups if not is_way_in(group.members[0])]:
         rest = [node for node in leftovers if boxes_of[node.path] == [group] and not is_way_in(node)]
-        if rest and (group.is_files or (len(group.paths) == 1 and any(node in markup for node in rest))):
+        has_markup = any(node.kind is NodeKind.FILE and node.path in with_markup for node in rest)
+        if rest and (group.is_files or (len(group.paths) == 1 and has_markup)):
             selection.widen(with_members(group, rest))
 
 
@@ -48,7 +55,7 @@ def loose_groups(selection: BoxSelection, attached: Collection[str], leftovers: 
     """Returns the groups that stand apart from the flows, and adds the largest leftovers while there is room."""
     chosen = [group for group in selection.groups if group.id not in attached and selection.is_essential(group)]
     in_flows = [group for group in selection.groups if group.id in attached]
-    drawn_paths = {path for group in in_flows + chosen if _is_changed_code(group) for path in group.paths}
+    drawn_paths = {path for group in in_flows + chosen if is_changed_code(group) for path in group.paths}
     rest = [node for node in leftovers if node.id not in selection.group_of]
     beside = [node for node in rest if node.path in drawn_paths]
     elsewhere = [node for node in rest if node.path not in drawn_paths]
@@ -69,7 +76,7 @@ def tidied(loose: Sequence[NodeGroup], in_flows: Sequence[NodeGroup], review: Re
     by_file = defaultdict(list)
     for group in loose:
         path = new_paths.get(group.paths[0], group.paths[0])
-        is_plain = len(group.paths) == 1 and _is_changed_code(group) and not is_way_in(group.members[0])
+        is_plain = len(group.paths) == 1 and is_changed_code(group) and not is_way_in(group.members[0])
         by_file[path, "" if is_plain and group.id not in stale else group.id].append(group)
     groups = [group for same_file in by_file.values() for group in _joined(same_file)]
     drawn = [node for group in (*in_flows, *groups) for node in group.members if is_changed(node)]
@@ -100,8 +107,8 @@ def _is_shell(group: NodeGroup, drawn: Sequence[Node]) -> bool:
     return any(other.path == node.path and other.id != node.id and other.name.startswith(prefix) for other in drawn)
 
 
-def _is_changed_code(group: NodeGroup) -> bool:
-    return is_changed(group.members[0]) and group.members[0].kind is not NodeKind.TABLE
+def is_changed_code(group: NodeGroup) -> bool:
+    return any(map(is_changed, group.members)) and group.members[0].kind is not NodeKind.TABLE
 
 
 def _weight(group: NodeGroup) -> int:

@@ -6,19 +6,18 @@ from posixpath import splitext
 from reviewd.pages.diagrams.box_names import BoxNames
 from reviewd.pages.diagrams.graph import MapGraph, exists_at_head, is_changed, is_test, is_way_in
 from reviewd.pages.diagrams.groups import NodeGroup
+from reviewd.pages.diagrams.noise import COMPONENT_SUFFIXES
 from reviewd.pages.words import code, names, series
 from reviewd.records.changemap import Edge, EdgeKind, Mark, Node, NodeKind
 from reviewd.records.review import Review
 
 MAX_NAMED_CALLS = 2
-_PAGE_SUFFIXES = (".tsx", ".jsx", ".vue", ".svelte")
 
 
 def missing_arrows(graph: MapGraph, review: Review, boxes: BoxNames, unjoined: Sequence[NodeGroup]) -> Iterator[str]:
     """Warns of the calls that may join a picture which is in several pieces."""
-    labels = {node.id: boxes.label(group) for group in boxes.groups for node in group.members}
     calls = (edge for group in unjoined for edge in calls_with(graph, group, boxes.groups)[:1])
-    pairs = dict.fromkeys((labels[edge.source], labels[edge.target]) for edge in calls)
+    pairs = dict.fromkeys((graph.nodes[edge.source].name, graph.nodes[edge.target].name) for edge in calls)
     if examples := [f"{code(source)} → {code(target)}" for source, target in pairs]:
         yield f"**Not every arrow is drawn,** such as {series(examples[:MAX_NAMED_CALLS])}."
     partly_read = {file.path for file in review.map.partly_read}
@@ -39,7 +38,7 @@ def missing_callers(groups: Iterable[NodeGroup]) -> Iterator[str]:
 def _has_route_without_client(graph: MapGraph, groups: Collection[NodeGroup]) -> bool:
     """Whether nothing is known to request a drawn route, though a page or a component changes too."""
     nodes = [node for group in groups for node in group.members]
-    if not any(is_changed(node) and node.path.endswith(_PAGE_SUFFIXES) for node in nodes):
+    if not any(is_changed(node) and node.path.endswith(COMPONENT_SUFFIXES) for node in nodes):
         return False
     routes = (node for node in nodes if " /" in (node.entry or ""))
     return any(all(edge.kind is not EdgeKind.HTTP for edge in graph.into[node.id]) for node in routes)

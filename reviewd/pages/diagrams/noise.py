@@ -9,6 +9,8 @@ from reviewd.records.changemap import CallSite, EdgeKind, Mark, Node, NodeKind
 SMALL_HELPER_LINES = 5
 MAX_CONSTANT_LINES = 2
 MAX_USERS_OF_DECLARATION = 12
+MIN_DATA_LINES = 20
+COMPONENT_SUFFIXES = (".tsx", ".jsx", ".vue", ".svelte")
 
 _LOGGING = re.compile(
     r"(?i:(^|[._])(s?log(ger|ging)?|console|tracing)([._(]|$))|Logger|(^|\.)(Metrics|Tracer|Span)\.|(^|\.)log[A-Z]"
@@ -64,6 +66,13 @@ def is_widely_used(graph: MapGraph, node: Node) -> bool:
     if node.kind is NodeKind.VALUE:
         uses = [edge for edge in uses if not graph.passes_control(edge)]
     return node.kind in (NodeKind.TYPE, NodeKind.VALUE) and len(uses) > MAX_USERS_OF_DECLARATION
+
+
+def is_data(graph: MapGraph, node: Node) -> bool:
+    """Whether a node is a long value that neither calls nor is called, such as a table of translations."""
+    is_long = node.kind is NodeKind.VALUE and node.end_line - node.line >= MIN_DATA_LINES
+    edges = (*graph.into[node.id], *graph.out[node.id])
+    return is_long and not node.path.endswith(COMPONENT_SUFFIXES) and not any(map(graph.passes_control, edges))
 
 
 def is_minor_group(group: NodeGroup) -> bool:

@@ -38,8 +38,8 @@ def _where_items(diagram: WhereDiagram) -> Iterator[OutlineItem]:
     for number, flow in enumerate(diagram.flows, 1):
         yield OutlineItem(1, f"Flow {number}:" if len(diagram.flows) > 1 else "Flow:")
         yield from (OutlineItem(2, text) for text in _flow_lines(flow))
-    for box in diagram.loose_boxes:
-        yield OutlineItem(1, f"{'Also changed' if diagram.flows else 'Changed'}: {_box(box)}")
+    for heading, boxes in diagram.loose_rows.items():
+        yield from (OutlineItem(1, f"{heading}: {_box(box)}") for box in boxes)
     for listed in diagram.undrawn:
         yield OutlineItem(1, f"Not drawn, {listed.title}: {_members(listed)}")
 

@@ -1,6 +1,7 @@
 """Chooses the boxes of "Where it sits": the main changed code, then what leads to it and what it leads to."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from math import log2
 from posixpath import dirname
@@ -20,8 +21,8 @@ from reviewd.pages.diagrams.graph import (
     lines,
     steps,
 )
-from reviewd.pages.diagrams.groups import NodeGroup, alone, by_path, group_by, group_changed
-from reviewd.pages.diagrams.noise import is_detail, is_helper, is_minor_group, is_noise, is_widely_used
+from reviewd.pages.diagrams.groups import NodeGroup, alone, by_folder, by_path, group_by, group_changed
+from reviewd.pages.diagrams.noise import is_data, is_detail, is_helper, is_minor_group, is_noise, is_widely_used
 from reviewd.pages.diagrams.services import is_service
 from reviewd.records.changemap import Edge, EdgeKind, Mark, Node, NodeKind
 from reviewd.records.contract import ContractKind
@@ -61,8 +62,8 @@ class BoxSelection:
         """The code that the change is about, the most important first."""
         self._main_subjects = _product_if_most(self.subjects)
         traced = self._traced(self._main_subjects) or self._tables
-        self._all_entry_points = rank_entry_points(graph, traced)
-        entry_points = worth_drawing(self._all_entry_points, traced)
+        self.all_entry_points = rank_entry_points(graph, traced)
+        entry_points = worth_drawing(self.all_entry_points, traced)
         examples = {node.id for node in self.subjects} - {node.id for node in self._main_subjects}
         self.entry_points = [entry for entry in entry_points if entry.node.id not in examples]
 
@@ -83,17 +84,6 @@ class BoxSelection:
         uses = {edge.source: edge for edge in reversed(self._outside_uses(self.subjects))}
         return [edge for source, edge in reversed(uses.items()) if source not in self.group_of]
 
-    def undrawn_entry_points(self) -> list[Node]:
-        """Returns the unchanged routes and commands that lead to the change and have no box."""
-        nodes = (entry.node for entry in self._all_entry_points if is_way_in(entry.node))
-        return [node for node in nodes if node.id not in self.group_of and not is_changed(node)]
-
-    def undrawn_tables(self) -> list[Node]:
-        """Returns the unchanged tables that changed code queries itself, and that have no box."""
-        edges = (edge for node in self.subjects for edge in self._graph.out[node.id] if edge.kind is EdgeKind.DATA)
-        tables = (self._graph.nodes[id_] for id_ in dict.fromkeys(edge.target for edge in edges))
-        return [table for table in tables if table.id not in self.group_of and not is_changed(table)]
-
     def table_declarations(self) -> list[Node]:
         """Returns the models and migrations for which the boxes of changed tables stand."""
         nodes = (node for node in self._graph.touched if node.kind is not NodeKind.TABLE)
@@ -103,7 +93,8 @@ class BoxSelection:
         """Whether a group is to be shown even if no arrow joins it to another."""
         first = group.members[0]
         is_left_behind = any(use.node == first.id for use in self._review.left_behind)
-        return is_changed(first) or is_left_behind or first in self.subjects or first in self._named_in_caption()
+        is_edit = any(map(is_changed, group.members))
+        return is_edit or is_left_behind or first in self.subjects or first in self._named_in_caption()
 
     def _outside_uses(self, nodes: Iterable[Node]) -> list[Edge]:
         edges = (edge for node in nodes for edge in self._graph.uses_of(node))
@@ -176,7 +167,9 @@ class BoxSelection:
         """Takes the most important groups, and prefers those that are joined to what has been taken."""
         taken = sum(node.id in self.group_of for node in self.subjects)
         room = max(MAX_CHANGED - taken, MAX_OF_A_KIND)
-        groups = group_changed(self._main_subjects, room, self.group_of)
+        data = self._data_files()
+        code = [node for node in self._main_subjects if node.id not in data]
+        groups = group_changed(code, room, self.group_of) + group_by(data.values(), by_folder)
         if len(self.subjects) > MAX_CHANGED:
             groups = [group for group in groups if not is_minor_group(group)]
         weights = {group.id: log2(sum(2 ** self._graph.weight(node) for node in group.members)) for group in groups}
@@ -187,6 +180,13 @@ class BoxSelection:
                 weights[group.id] + NEAR_BONUS * any(node.id in near for node in group.members) for group in groups
             ]
             self.take(groups.pop(appeals.index(max(appeals))))
+
+    def _data_files(self) -> dict[str, Node]:
+        """Returns the tables of data that are all that changes in their files, if they are too many for a box each."""
+        in_file = Counter(node.path for node in self._main_subjects)
+        nodes = (node for node in self._main_subjects if in_file[node.path] == 1 and node.id not in self.group_of)
+        data = {node.id: node for node in nodes if is_data(self._graph, node)}
+        return data if len(data) > MAX_OF_A_KIND else {}
 
     def _near_ids(self) -> set[str]:
         """Returns the nodes that the boxes lead to, and their direct users."""
@@ -212,16 +212,13 @@ class BoxSelection:
             self._take_old_tables([path for path in ranked if path[-1].kind is EdgeKind.DATA])
 
     def _take_old_tables(self, paths: Sequence[Path]) -> None:
-        """Takes those that an edited line leads to, or else one, as the end of a flow that would have none."""
-        served = self.entry_points[0].paths if self.entry_points else {}
-        own = [path for path in paths if len(path) == 1 and path[0].source in served]
-        edited = [path for path in paths if is_edited(path[0]) and len(steps(path)) <= MAX_STEPS_TO_TABLE]
-        # An old callee may choose among several tables, and the map may not know them all.
-        edited = [path for path in edited if len(steps(path)) == 1 or has_new_step(path)]
-        tables = sorted((self._graph.nodes[path[-1].target] for path in edited or own), key=self._table_rank)
-        targets = (edge.target for node in self._drawn_subjects() for edge in self._graph.out[node.id])
-        has_end = any(target in self.group_of for target in targets)
-        self._take_nodes(tables, MAX_OF_A_KIND if edited else 0 if has_end else 1)
+        """Takes those that an edited line queries, and those that new calls lead to if all of them fit."""
+        nodes = self._graph.nodes
+        queried = {path[-1].target for path in paths if is_edited(path[0]) and len(steps(path)) == 1}
+        near = (path for path in paths if len(steps(path)) <= MAX_STEPS_TO_TABLE)
+        reached = queried | {path[-1].target for path in near if path[0].change is Mark.ADDED}
+        tables = (nodes[id_] for id_ in sorted(reached if len(reached) <= MAX_OF_A_KIND else queried))
+        self._take_nodes(sorted(tables, key=self._table_rank), MAX_OF_A_KIND)
 
     def _table_rank(self, table: Node) -> tuple[bool, int]:
         """A table that is newly queried comes first, and then the one that the most boxes query."""
@@ -229,12 +226,13 @@ class BoxSelection:
         return all(edge.change is not Mark.ADDED for edge in queries), -len(queries)
 
     def _take_more_entry_points(self) -> None:
-        """Takes the routes and commands that reach a box which none reaches yet, and others while there is room."""
+        """Takes the routes and commands that reach a box which none reaches yet, and the others if all of them fit."""
         # Every route that reads a changed table reaches it, so those count only if no changed code is drawn.
         subjects = {node.id for node in self._drawn_subjects() or self._tables}
         ways_in = [entry for entry in self.entry_points if is_way_in(entry.node) and subjects & entry.paths.keys()]
         drawn, reached = self._drawn_and_reached(ways_in)
-        for must_reach_more in (True, False):
+        are_few = sum(is_way_in(entry.node) for entry in self.all_entry_points) <= MAX_OF_A_KIND
+        for must_reach_more in (True, not are_few):
             for entry in ways_in:
                 if len(drawn) >= MAX_OF_A_KIND:
                     return
@@ -324,8 +322,8 @@ class BoxSelection:
         return [node for node in self._traced(self.subjects) if node.id in self.group_of]
 
     def _traced(self, nodes: Sequence[Node]) -> list[Node]:
-        """Leaves out the types and values that much code uses: a few of their users would be an arbitrary sample."""
-        return [node for node in nodes if not is_widely_used(self._graph, node)]
+        """Leaves out the types and values whose users would be an arbitrary sample, or would say nothing."""
+        return [node for node in nodes if not is_widely_used(self._graph, node) and not is_data(self._graph, node)]
 
     def _take_nodes(self, nodes: Iterable[Node], limit: int) -> None:
         """Gives a box each to the first `limit` of the nodes that have none."""

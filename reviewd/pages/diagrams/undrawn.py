@@ -1,17 +1,16 @@
 """Lists what "Where it sits" leaves out: edits, tests, and the code around the change."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from reviewd.pages.diagrams.arrows import ArrowSelection
-from reviewd.pages.diagrams.graph import MapGraph, is_test, shown_entry
+from reviewd.pages.diagrams.entries import EntryPoint
+from reviewd.pages.diagrams.flow import Flow, Lane
+from reviewd.pages.diagrams.graph import MapGraph, is_changed, is_test, is_way_in, shown_entry
 from reviewd.pages.diagrams.places import CodePlace, ListedPlace, PlaceList, list_node, list_nodes, place_of
 from reviewd.pages.diagrams.selection import BoxSelection
-from reviewd.pages.words import count, series
+from reviewd.pages.words import count
 from reviewd.records.changemap import EdgeKind, Mark, Node, NodeKind
 from reviewd.records.review import Review
-
-MAX_COUNTS = 4
-"""If there would be more, the entry points, tables and arrows share one list, which has no count."""
 
 
 def undrawn_lists(
@@ -24,21 +23,25 @@ def undrawn_lists(
 ) -> list[PlaceList]:
     lists = [
         list_nodes(_at_least(len(other_code), "more edit"), other_code),
-        list_nodes(f"{_at_least(len(cosmetic), 'edit')} (only comments, imports or formatting)", cosmetic),
+        list_nodes("edits to comments, imports or formatting", cosmetic),
         _tests(graph, review),
         _users(graph, selection, is_any_drawn=bool(arrows.drawn)),
+        _entry_points(selection),
+        _tables(graph, selection),
+        _arrows(selection, arrows),
     ]
-    lists = [listed for listed in lists if listed.items]
-    around = {
-        "entry points": _entry_points(selection),
-        "tables": _tables(selection),
-        "arrows": _arrows(selection, arrows),
-    }
-    around = {noun: listed for noun, listed in around.items() if listed.items}
-    if len(around) < 2 or len(lists) + len(around) <= MAX_COUNTS:
-        return [*lists, *around.values()]
-    items = tuple(item for listed in around.values() for item in listed.items)
-    return [*lists, PlaceList(f"other {series(around)}", items)]
+    return [listed for listed in lists if listed.items]
+
+
+def partial_lanes(graph: MapGraph, selection: BoxSelection, flow: Flow) -> Iterator[Lane]:
+    """Yields the lanes that lack one of the entry points, or of the tables, of a flow's changed code."""
+    members = (node for box in flow.boxes for node in selection.group_of[box.id].members)
+    changed = {node.id for node in members if is_changed(node)}
+    if any(not changed.isdisjoint(entry.paths) for entry in _other_ways_in(selection)):
+        yield Lane.ENTRY
+    undrawn = graph.paths_from(changed).keys() - selection.group_of.keys()
+    if any(graph.nodes[id_].kind is NodeKind.TABLE for id_ in undrawn):
+        yield Lane.DATA
 
 
 def _tests(graph: MapGraph, review: Review) -> PlaceList:
@@ -59,13 +62,22 @@ def _users(graph: MapGraph, selection: BoxSelection, *, is_any_drawn: bool) -> P
 
 
 def _entry_points(selection: BoxSelection) -> PlaceList:
-    items = tuple(ListedPlace(shown_entry(node), place_of(node)) for node in selection.undrawn_entry_points())
+    nodes = (entry.node for entry in _other_ways_in(selection) if not is_changed(entry.node))
+    items = tuple(ListedPlace(shown_entry(node), place_of(node)) for node in nodes)
     return PlaceList(_at_least(len(items), "more entry point"), items)
 
 
-def _tables(selection: BoxSelection) -> PlaceList:
-    tables = selection.undrawn_tables()
-    return list_nodes(f"{_at_least(len(tables), 'table')} that the changed code uses", tables)
+def _other_ways_in(selection: BoxSelection) -> list[EntryPoint]:
+    ways_in = (entry for entry in selection.all_entry_points if is_way_in(entry.node))
+    return [entry for entry in ways_in if entry.node.id not in selection.group_of]
+
+
+def _tables(graph: MapGraph, selection: BoxSelection) -> PlaceList:
+    edges = (edge for node in selection.subjects for edge in graph.out[node.id] if edge.kind is EdgeKind.DATA)
+    tables = (graph.nodes[id_] for id_ in dict.fromkeys(edge.target for edge in edges))
+    undrawn = [table for table in tables if table.id not in selection.group_of and not is_changed(table)]
+    other = "other " * any(group.members[0].kind is NodeKind.TABLE for group in selection.groups)
+    return list_nodes(f"{other}tables that the changed code uses", undrawn)
 
 
 def _arrows(selection: BoxSelection, arrows: ArrowSelection) -> PlaceList:
@@ -74,7 +86,7 @@ def _arrows(selection: BoxSelection, arrows: ArrowSelection) -> PlaceList:
         ListedPlace(f"{labels[arrow.source]} → {labels[arrow.target]}", arrow.place, arrow.mark)
         for arrow in arrows.undrawn
     )
-    return PlaceList(_at_least(len(items), "more arrow"), items)
+    return PlaceList("some calls between these boxes", items)
 
 
 def _at_least(number: int, noun: str) -> str:

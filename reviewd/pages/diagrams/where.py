@@ -9,12 +9,13 @@ from reviewd.pages.diagrams.arrows import ArrowSelection, joined_to
 from reviewd.pages.diagrams.box_names import BoxNames
 from reviewd.pages.diagrams.boxes import make_boxes
 from reviewd.pages.diagrams.flow import Flow, FlowBox
-from reviewd.pages.diagrams.graph import MapGraph, is_changed, is_test, lines
+from reviewd.pages.diagrams.graph import MAIN, MapGraph, is_changed, is_test, is_way_in, lines
 from reviewd.pages.diagrams.groups import NodeGroup
-from reviewd.pages.diagrams.lanes import split_into_flows
+from reviewd.pages.diagrams.lanes import split_into_flows, with_partial_lanes
 from reviewd.pages.diagrams.leftovers import (
     add_to_boxes_of_their_files,
     files_without_symbols,
+    is_changed_code,
     leftover_nodes,
     loose_groups,
     tidied,
@@ -27,7 +28,7 @@ from reviewd.pages.diagrams.remainders import remainder_nodes
 from reviewd.pages.diagrams.renames import with_renames
 from reviewd.pages.diagrams.selection import BoxSelection
 from reviewd.pages.diagrams.services import with_services
-from reviewd.pages.diagrams.undrawn import undrawn_lists
+from reviewd.pages.diagrams.undrawn import partial_lanes, undrawn_lists
 from reviewd.pages.diagrams.where_text import (
     caption_of_boxes,
     caption_without_code,
@@ -43,6 +44,8 @@ MAJOR_SHARE = 0.7
 """If the boxes hold less of the edited lines, the caption says that they are a part of the change."""
 MINOR_SHARE = 0.25
 """If they hold less of a change that repeats one edit, they are an arbitrary sample, and none is drawn."""
+INCIDENTAL_SHARE = 0.2
+"""Code with less of the edited lines gets no flow of its own only to show its users."""
 MAX_INCIDENTAL_LINES = 20
 LOOSE_FACTOR = 2
 """The boxes without an arrow come first if they hold over this many times the edited lines of flows that small."""
@@ -60,6 +63,16 @@ class WhereDiagram(Diagram):
     @property
     def is_one_line(self) -> bool:
         return not self.flows and not self.loose_boxes
+
+    @property
+    def loose_rows(self) -> dict[str, list[FlowBox]]:
+        """Returns the loose boxes under their headings."""
+        heading = "Also changed" if self.flows and not self.is_mostly_loose else "Changed"
+        rows = {
+            heading: [box for box in self.loose_boxes if box.mark is not Mark.UNCHANGED],
+            "Unchanged": [box for box in self.loose_boxes if box.mark is Mark.UNCHANGED],
+        }
+        return {heading: boxes for heading, boxes in rows.items() if boxes}
 
     @property
     def cites_reviewer(self) -> bool:
@@ -83,7 +96,7 @@ class _Parts(NamedTuple):
 
 
 def where_it_sits(review: Review) -> WhereDiagram:
-    with_markup = [file.path for file in review.map.partly_read if file.coverage is Coverage.SCRIPTS_ONLY]
+    with_markup = _paths_with_markup(review)
     markup = [node for node in remainder_nodes(review) if node.path in with_markup]
     change_map = with_renames(review)
     cosmetic = [node for node in change_map.nodes if node.is_cosmetic]
@@ -98,6 +111,7 @@ def where_it_sits(review: Review) -> WhereDiagram:
     names = BoxNames(in_flows + loose, review.files, arrows.joined_nodes())
     boxes = make_boxes(graph, review, names)
     flows = split_into_flows(boxes, list(arrows.drawn.values()), graph.nodes)
+    flows = [with_partial_lanes(flow, partial_lanes(graph, selection, flow)) for flow in flows]
     groups = {group.id: group for group in names.groups}
     flows.sort(key=lambda flow: _flow_rank(flow, groups), reverse=True)
     loose_boxes = boxes[len(in_flows) :]
@@ -119,7 +133,8 @@ def where_it_sits(review: Review) -> WhereDiagram:
         is_partial=is_partial,
         is_mostly_cosmetic=lines(*cosmetic) > all_lines,
     )
-    warnings = missing_arrows(graph, review, names, loose) if len(flows) + len(loose_boxes) > 1 else ()
+    warnings = list(missing_arrows(graph, review, names, loose)) if len(flows) + len(loose_boxes) > 1 else []
+    seems_complete = len(boxes) > 1 and not warnings and not selection.undrawn_uses()
     is_lone_symbol = len(boxes) == 1 and not (boxes[0].is_folded or boxes[0].entry or boxes[0].alarm)
     return WhereDiagram(
         TITLE,
@@ -127,13 +142,17 @@ def where_it_sits(review: Review) -> WhereDiagram:
         notes=[
             *warnings,
             *untested_notes(graph, review, boxes, groups),
-            *missing_callers(names.groups if len(boxes) > 1 else ()),
+            *missing_callers(names.groups if seems_complete else ()),
         ],
         flows=flows,
         loose_boxes=[] if is_lone_symbol else loose_boxes,
         is_mostly_loose=_is_mostly_loose(in_flows, loose) and not any(box.alarm for box in boxes[: len(in_flows)]),
         undrawn=undrawn_lists(graph, review, selection, arrows, other_code, cosmetic),
     )
+
+
+def _paths_with_markup(review: Review) -> set[str]:
+    return {file.path for file in review.map.partly_read if file.coverage is Coverage.SCRIPTS_ONLY}
 
 
 def _with_nodes_to_draw(change_map: ChangeMap, markup: Sequence[Node]) -> ChangeMap:
@@ -149,7 +168,7 @@ def _with_nodes_to_draw(change_map: ChangeMap, markup: Sequence[Node]) -> Change
 
 def _arrange(graph: MapGraph, selection: BoxSelection, review: Review, markup: Sequence[Node]) -> _Parts:
     leftovers = leftover_nodes(graph, selection, review, markup)
-    add_to_boxes_of_their_files(selection, leftovers, markup)
+    add_to_boxes_of_their_files(selection, leftovers, _paths_with_markup(review))
     arrows = ArrowSelection(graph, selection.group_of, review.left_behind)
     loose = loose_groups(selection, arrows.attached, leftovers)
     # A box that stands apart reads as unrelated, so it joins a flow if a call joins it and there is room.
@@ -158,8 +177,8 @@ def _arrange(graph: MapGraph, selection: BoxSelection, review: Review, markup: S
         for group in joinable:
             selection.take(group)
         arrows = ArrowSelection(graph, selection.group_of, review.left_behind)
-    if unrelated := _unrelated_to_change(selection, arrows, review):
-        selection.drop(unrelated)
+    if incidental := _incidental(graph, selection, arrows, review):
+        selection.drop(incidental)
         arrows = ArrowSelection(graph, selection.group_of, review.left_behind)
     in_flows = [group for group in selection.groups if group.id in arrows.attached]
     apart = {group.id: group for group in (*filter(selection.is_essential, selection.groups), *loose)}
@@ -167,12 +186,25 @@ def _arrange(graph: MapGraph, selection: BoxSelection, review: Review, markup: S
     return _Parts(arrows, in_flows, loose, _without_box(graph, selection, in_flows + loose, markup))
 
 
-def _unrelated_to_change(selection: BoxSelection, arrows: ArrowSelection, review: Review) -> list[NodeGroup]:
-    """Returns the groups of the flows in which no box or arrow changes, and which the reviewer did not choose."""
-    wanted = {group.id for group in selection.groups if selection.is_essential(group) or group.id in review.flow}
-    wanted |= {arrow.source for arrow in arrows.drawn.values() if arrow.is_cited or arrow.mark is not Mark.UNCHANGED}
-    in_flows = (group for group in selection.groups if group.id in arrows.attached)
-    return [group for group in in_flows if wanted.isdisjoint(joined_to(group.id, arrows.drawn))]
+def _incidental(graph: MapGraph, selection: BoxSelection, arrows: ArrowSelection, review: Review) -> list[NodeGroup]:
+    """Returns the unchanged groups of the flows that only show the surroundings of a minor edit, or of none."""
+    essential = {group.id for group in selection.groups if selection.is_essential(group)}
+    # An essential group without edited code is a table, was left behind, or is named in the reviewer's caption.
+    wanted = {*review.flow, *(id_ for id_ in essential if not is_changed_code(selection.group_of[id_]))}
+    for arrow in arrows.drawn.values():
+        joins_edits = {arrow.source, arrow.target} <= essential
+        if joins_edits or arrow.is_cited or arrow.mark is not Mark.UNCHANGED:
+            wanted.add(arrow.source)
+    all_lines = lines(*(node for node in graph.touched if not is_test(node) and not is_aside(node)))
+
+    def is_incidental(box_ids: set[str]) -> bool:
+        nodes = [node for box_id in box_ids for node in selection.group_of[box_id].members]
+        has_route = any(is_way_in(node) and node.entry != MAIN for node in nodes)
+        is_minor = not has_route and lines(*nodes) < INCIDENTAL_SHARE * all_lines
+        return wanted.isdisjoint(box_ids) and (is_minor or essential.isdisjoint(box_ids))
+
+    surroundings = (group for group in selection.groups if group.id in arrows.attached - essential)
+    return [group for group in surroundings if is_incidental(joined_to(group.id, arrows.drawn))]
 
 
 def _without_box(

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from posixpath import basename, dirname
 
 from reviewd.changemap.paths import is_product
-from reviewd.pages.diagrams.box_names import BoxNames
+from reviewd.pages.diagrams.box_names import BoxNames, stem
 from reviewd.pages.diagrams.boxes import IMPORTS
 from reviewd.pages.diagrams.flow import Flow, FlowBox
 from reviewd.pages.diagrams.graph import MAIN, MapGraph, is_changed, is_test, lines
 from reviewd.pages.diagrams.groups import NodeGroup, is_prose
 from reviewd.pages.diagrams.selection import BoxSelection
-from reviewd.pages.words import code, names
+from reviewd.pages.words import code, names, series
 from reviewd.records.changemap import Coverage, Mark, Node, NodeKind
 from reviewd.records.contract import ContractKind
 from reviewd.records.review import Review
@@ -20,10 +20,11 @@ from reviewd.records.review import Review
 INIT = "init"
 MAX_CAPTION_NAMES = 3
 MIN_UNTESTED_LINES = 3
-FLOW_BONUS = 3
-"""In the caption, a box in a flow goes before one that stands apart, unless that has this many times its lines."""
+LOGIC_BONUS = 3
+"""In the caption, a function or a box in a flow goes before any other, unless that has this many times its lines."""
 
-_DATA = re.compile(r"\.(json|lock|sum|snap|svg|csv|po|map)$|\.(dist|bundle|min)\.\w+$")
+_SHORT_WORD = re.compile(r"_*[A-Za-z][a-z]{0,7}")
+_DATA = re.compile(r"(^|/)\.[^/]*$|\.(json|lock|sum|snap|svg|csv|po|map)$|\.(dist|bundle|min)\.\w+$")
 
 
 def untested_notes(
@@ -112,11 +113,11 @@ def caption_of_boxes(
     opening = "Part of the change is to" if is_partial else "The change is to"
     if is_mostly_cosmetic:
         opening = f"{_mostly_cosmetic(graph)} It also includes edits to"
-    # One name alone may be `Migration` or `Page`, which says nothing without its file.
+    # Without a flow, one name has no box that would tell its file.
     nodes = [node for box in changed for node in groups[box.id].members]
-    is_one_name = len({node.name for node in nodes}) == 1 and not flows and not tables
-    place = f" in {describe_files(nodes)}" if is_one_name and nodes[0].kind is not NodeKind.FILE else ""
-    sentences = [f"{opening} {', and to '.join(filter(None, subjects))}{place}."]
+    if len({node.name for node in nodes}) == 1 and not flows and not tables and nodes[0].kind is not NodeKind.FILE:
+        subjects = [f"{code(box_names.lead(groups[changed[0].id]))} in {describe_files(nodes)}"]
+    sentences = [f"{opening} {', and to '.join(filter(None, subjects))}."]
     if not flows and len(changed) == 1 and not changed[0].entry and not selection.undrawn_uses():
         sentences.append(_describe_callers(graph, groups[changed[0].id].members))
     sentences += _describe_left_behind(review, boxes, groups)
@@ -155,7 +156,8 @@ def _describe_tables(graph: MapGraph, drawn: Sequence[str], review: Review) -> s
 
 
 def _caption_rank(group: NodeGroup, *, is_loose: bool) -> tuple[bool, int]:
-    return _is_aside(group), -lines(*group.members) * (1 if is_loose else FLOW_BONUS)
+    has_logic = not is_loose or any(node.kind is NodeKind.FUNCTION for node in group.members)
+    return _is_aside(group), -lines(*group.members) * (LOGIC_BONUS if has_logic else 1)
 
 
 def is_aside(node: Node) -> bool:
@@ -177,8 +179,18 @@ def _describe_callers(graph: MapGraph, nodes: Sequence[Node]) -> str:
 
 def _largest(box_names: BoxNames, groups: Sequence[NodeGroup]) -> str:
     """Names the first groups, and none that is aside if another is not."""
-    leads = list(dict.fromkeys(map(box_names.lead, [group for group in groups if not _is_aside(group)] or groups)))
+    main = [group for group in groups if not _is_aside(group)] or groups
+    leads = list(dict.fromkeys(_telling_name(box_names, group) for group in main))
     is_all = len(leads) == len(groups) and all(group.is_one_thing for group in groups)
     if is_all and len(leads) <= MAX_CAPTION_NAMES:
-        return names(leads)
-    return f"{', '.join(map(code, leads[:MAX_CAPTION_NAMES]))} and more"
+        return series(leads)
+    return f"{', '.join(leads[:MAX_CAPTION_NAMES])} and more"
+
+
+def _telling_name(box_names: BoxNames, group: NodeGroup) -> str:
+    """One short word, such as `up` or `Index`, says nothing without its file."""
+    name = box_names.lead(group)
+    if len(group.paths) > 1 or not _SHORT_WORD.fullmatch(name) or name == basename(group.paths[0]):
+        return code(name)
+    file = box_names.file(group.paths[0])
+    return code(file) if stem(file).lower() == name.lower() else f"{code(name)} ({code(file)})"
