@@ -29,11 +29,11 @@ ROWS_AROUND_EDIT = 3
 """The heading, a line of context, and the row for what is not shown."""
 MAX_EXAMINED_NODES = 60
 MAX_EXAMINED_LINES = 20_000
-FULL_WEIGHT = 30
+FULL_WEIGHT = 16
 """A heavier edit ranks no higher, since only a part of it is shown."""
 STYLE_SHARE = 0.3
 SHORT_SHARE = 0.4
-"""This much of the room is kept for short edits, since one line often tells more than a long new function."""
+"""This much of the room is kept for short edits of old code, since one line often tells more than a long new function."""
 MAX_LONG_EDITS = 3
 MIN_LOOK_ALIKES = 4
 ROWS_BESIDE_MAP = 22
@@ -163,16 +163,19 @@ class EditSelection:
     def _take_weighty(self, weights: dict[str, dict[DiffRow, float]]) -> None:
         nodes = [node for node in self._candidates if weights.get(node.id)]
 
-        def rank(node: Node) -> tuple[bool, float]:
+        def rank(node: Node) -> tuple[bool, bool, float]:
             weight = min(sum(weights[node.id].values()), FULL_WEIGHT)
             weight *= STYLE_SHARE if node.path.endswith(_STYLE_SHEETS) else 1
-            return is_secondary(node), log2(1 + nodes.index(node)) - log2(1 + weight)
+            return is_secondary(node), node.change is Mark.REMOVED, log2(1 + nodes.index(node)) - log2(1 + weight)
 
         nodes = self._without_look_alikes(sorted(nodes, key=rank))
         needs = {node.id: height(weights[node.id]) + ROWS_AROUND_EDIT for node in nodes}
-        short = {node.id for node in nodes if needs[node.id] <= SHORT_EDIT + ROWS_AROUND_EDIT}
+        primary = [node for node in nodes if not is_secondary(node)] or nodes
+        of_old_code = (node for node in primary if node.change is Mark.CHANGED)
+        short = {node.id for node in of_old_code if needs[node.id] <= SHORT_EDIT + ROWS_AROUND_EDIT}
         kept = min(sum(needs[node_id] for node_id in short), int(SHORT_SHARE * self._room))
-        rivals = min(len(nodes) - len(short), MAX_LONG_EDITS) or 1
+        long_edits = sum(rows > SHORT_EDIT + ROWS_AROUND_EDIT for rows in needs.values())
+        rivals = min(long_edits, MAX_LONG_EDITS) or 1
         share = self._room if sum(needs.values()) <= self._room else max((self._room - kept) // rivals, MIN_ROWS)
         for node in nodes:
             seen = self._shown_repeats

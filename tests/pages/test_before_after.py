@@ -310,3 +310,8 @@ def test_a_signature_has_no_row_for_formatting_or_for_a_types_full_name():
     assert has_row("pay(a: b.Day)")
     assert not has_row("pay(a: Day)")
     assert not has_row("pay(a: (a.Day))", is_cosmetic=True)
+
+
+def test_a_new_function_comes_before_its_longer_helper():
+    diagram = compare([node("+decode", added=30), node("+strip", line=40, added=9)], ["+strip>decode"])
+    assert [each.name for each in diagram.edits] == ["strip", "decode"]

@@ -321,3 +321,10 @@ def test_a_wrapped_block_is_context_where_git_takes_the_new_end_for_an_old_one()
     rows = [*(f"-  {line}" for line in body), "+  cache do", *(f"+    {line}" for line in body), "+    end", "   end"]
     [edit] = select([diff("a.erb", "\n".join([*rows, "-done()", "+finish()"]))], [file_node("~a.erb")]).shown
     assert [row for row in texts(edit) if row[0] in "-<>"] == ["-done()"]
+
+
+def test_a_removed_function_is_shown_after_an_edited_one():
+    text = "".join(f"-    draw({n})\n" for n in range(40))
+    files = [diff("app/old.py", f"-def widget():\n{text}"), diff("app/core.py", " def pay():\n+    charge()")]
+    nodes = [node("-widget", "app/old.py", end_line=41, removed=41), node("~pay", end_line=2, added=1)]
+    assert [edit.node.name for edit in select(files, nodes).shown] == ["pay", "widget"]

@@ -49,6 +49,7 @@ MIN_EDIT_ROWS = 24
 """The edits have this many rows even beside many facts."""
 SECOND_COLUMN_ROWS = 16
 """Long edits continue in two columns, which gives them this many more rows."""
+HELPER_PENALTY = 2.5
 OPEN_FOLDERS = 3
 ROWS_PER_TABLE = 6
 ROWS_FOR_CALLS = 24
@@ -171,6 +172,8 @@ def _main_symbols(graph: MapGraph) -> list[Node]:
     # Code that existed has a before and an after, and what is added matters more than what is removed.
     bonus = {Mark.CHANGED: 1, Mark.REMOVED: -1}
     weights = {node.id: graph.weight(node) + bonus.get(node.change, 0) for node in code}
+    for node in code:
+        weights[node.id] -= HELPER_PENALTY * _is_helper_of_new_code(graph, node)
     # A method that is edited in many types is a large part of the change, and one of them shows how.
     namesakes = defaultdict(list)
     for node in code:
@@ -185,6 +188,12 @@ def _main_symbols(graph: MapGraph) -> list[Node]:
     if largest and main_function and SHORT_EDIT < lines(main_function) < lines(largest) / 2:
         main_function = largest
     return sorted(code, key=lambda node: node is not main_function)
+
+
+def _is_helper_of_new_code(graph: MapGraph, node: Node) -> bool:
+    """Whether only new code in its own file uses a new symbol. That code says what it is for."""
+    users = [graph.nodes[edge.source] for edge in graph.into[node.id] if edge.source != node.id]
+    return bool(users) and all(user.change is Mark.ADDED and user.path == node.path for user in (node, *users))
 
 
 def _edited_files(graph: MapGraph, review: Review) -> list[Node]:
