@@ -12,7 +12,8 @@ from reviewd.pages.diagrams.layout import lay_out
 from reviewd.pages.diagrams.places import CodePlace, PlaceList, place_of
 from reviewd.pages.diagrams.spans import SIGNS
 from reviewd.pages.highlight import Highlighter
-from reviewd.pages.shown_edits import EditSelection, FindFile
+from reviewd.pages.node_edits import FindFile
+from reviewd.pages.shown_edits import EditSelection
 from reviewd.pages.words import size
 from reviewd.records.changemap import ChangeMap
 from reviewd.records.diff import Excerpt, StoredCode

@@ -1,24 +1,19 @@
 """Shares the room that "Before and after" has for edits among the changed symbols, and lists those that get none."""
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from itertools import accumulate
 from math import log2
 from posixpath import basename
 from typing import NamedTuple
 
-from reviewd.pages.code import DiffRow, ShownFile
+from reviewd.pages.code import DiffRow
 from reviewd.pages.diagrams.before_after import BeforeAfterDiagram, is_secondary
-from reviewd.pages.diagrams.box_names import telling_path
-from reviewd.pages.diagrams.graph import lines
 from reviewd.pages.diagrams.places import CodePlace, place_of
-from reviewd.pages.edit_rows import NEW_WEIGHT, MovedTexts, replacement_in, rows_by_node, weigh
+from reviewd.pages.edit_rows import NEW_WEIGHT, replacement_in
+from reviewd.pages.node_edits import FindFile, NodeEdits
 from reviewd.pages.passages import EditPart, Passages, height
-from reviewd.pages.respacing import without_respacing
-from reviewd.records.changemap import Mark, Node, NodeKind
+from reviewd.records.changemap import Mark, Node
 
 MIN_ROWS = 12
 """An edit is not cut to fewer rows than this."""
@@ -27,21 +22,16 @@ SPARE_ROWS = 4
 """An edit may exceed its room by this many rows, if it is then shown whole."""
 ROWS_AROUND_EDIT = 3
 """The heading, a line of context, and the row for what is not shown."""
-MAX_EXAMINED_NODES = 60
-MAX_EXAMINED_LINES = 20_000
 FULL_WEIGHT = 16
 """A heavier edit ranks no higher, since only a part of it is shown."""
 STYLE_SHARE = 0.3
 SHORT_SHARE = 0.4
-"""This much of the room is kept for short edits of old code, since one line often tells more than a long new function."""
+"""This much of the room is kept for short edits of old code. One line often tells more than a long new function."""
 MAX_LONG_EDITS = 3
 MIN_LOOK_ALIKES = 4
 ROWS_BESIDE_MAP = 22
 
-_STRING = re.compile(r"""(["']).*?\1(:)?""")
 _STYLE_SHEETS = (".css", ".scss", ".sass", ".less")
-
-FindFile = Callable[[str], ShownFile | None]
 
 
 class ShownEdit(NamedTuple):
@@ -60,45 +50,23 @@ class ShownEdit(NamedTuple):
         return f"in {basename(old_path)}" if old_name == self.node.name else old_name
 
 
-@dataclass
-class NodeEdit:
-    """A node's edited rows, and the diff that they are in."""
-
-    file: ShownFile
-    rows: list[DiffRow]
-
-    @cached_property
-    def texts(self) -> list[tuple[str, str]]:
-        return [(row.kind, row.text.strip()) for row in self.rows if row.text.strip()]
-
-    @cached_property
-    def shape(self) -> tuple[str, ...]:
-        """The rows without their strings, apart from keys. The translations of one text have the same shape."""
-        return tuple(kind + _STRING.sub(lambda match: match[0] if match[2] else "", text) for kind, text in self.texts)
-
-
 class EditSelection:
     """Makes the choice when it is created."""
 
     def __init__(self, diagram: BeforeAfterDiagram, file: FindFile) -> None:
+        self.nodes = NodeEdits(diagram, file)
         self._candidates = diagram.edits
         self._stated = diagram.replacements
-        self._file = file
-        self._nodes_in = defaultdict(list)
-        for node in {node.id: node for node in (*diagram.changed_nodes, *diagram.edits)}.values():
-            if node.kind is not NodeKind.TABLE and not node.repo:
-                self._nodes_in[node.path].append(node)
-        self._rows_in: dict[ShownFile, dict[str, list[DiffRow]]] = {}
-        self._respaced: dict[ShownFile, ShownFile] = {}
+        self._edits = self.nodes.examined
+        self._waiting = {node.id: node for node in diagram.edits if self.nodes.has_edit(node)}
         self._shown_repeats: set[Hashable] = set()
         self._room = diagram.edit_rows
         self.shown: list[ShownEdit] = []
 
-        self._edits = self._examine_candidates()
-        weights = self._weigh_edits()
+        weights = self.nodes.weigh()
         self._take_weighty(weights)
-        self._take_rest([node for node in self._unshown() if node.id in weights])
-        self.unshown = sorted(self._unshown(), key=lambda node: not weights.get(node.id, True))
+        self._take_rest([node for node in self._waiting.values() if node.id in weights])
+        self.unshown = sorted(self._waiting.values(), key=lambda node: not weights.get(node.id, True))
         """The nodes for which there is no room, the most important first."""
         in_panel = _number_in_panel(self.shown, diagram.fact_rows)
         self.in_panel, self.below = self.shown[:in_panel], self.shown[in_panel:]
@@ -106,59 +74,6 @@ class EditSelection:
 
     def has_rows(self, css_class: str) -> bool:
         return any(css_class in row.kind.split() for edit in self.shown for part in edit.parts for row in part.rows)
-
-    def name_of(self, node: Node) -> str:
-        """Returns a name that tells a node from the others."""
-        file_name = telling_path(node.path, list(self._nodes_in))
-        if node.kind is NodeKind.FILE:
-            return f"the rest of {file_name}" if self.is_part_of_file(node) else file_name
-        has_namesake = any(other.name == node.name and other is not node for other in self._candidates)
-        return f"{node.name} in {file_name}" if has_namesake else node.name
-
-    def path_of(self, node: Node) -> str:
-        """Returns a file's name with its folder, or with the folder that tells it from another of that name."""
-        telling = telling_path(node.path, list(self._nodes_in))
-        return telling if "/" in telling else "/".join(node.path.split("/")[-2:])
-
-    def is_part_of_file(self, node: Node) -> bool:
-        return node.kind is NodeKind.FILE and len(self._nodes_in[node.path]) > 1
-
-    def sized(self, node: Node) -> Node:
-        """Returns a node with the size of its rows in git's diff. The map's may count lines in another file."""
-        file = self._file(node.path)
-        return _sized(node, self._rows_of(node, file)) if file else node
-
-    def _unshown(self) -> list[Node]:
-        shown_ids = {node.id for edit in self.shown for node in (edit.node, *edit.copies)}
-        unshown = (node for node in self._candidates if node.id not in shown_ids)
-        return [node for node in unshown if node.id not in self._edits or self._has_edit(node)]
-
-    def _has_edit(self, node: Node) -> bool:
-        """Blank lines between a file's symbols are no edit."""
-        edit = self._edits[node.id]
-        return bool(edit.texts if self.is_part_of_file(node) else edit.rows)
-
-    def _examine_candidates(self) -> dict[str, NodeEdit]:
-        """Returns the first candidates' edits by id: without changes of whitespace, unless they have no others."""
-        edits = {}
-        examined_lines = 0
-        for node in self._candidates[:MAX_EXAMINED_NODES]:
-            if (file := self._file(node.path)) and examined_lines < MAX_EXAMINED_LINES:
-                examined_lines += lines(node)
-                if file not in self._respaced:
-                    self._respaced[file] = without_respacing(file)
-                whole, short = (NodeEdit(one, self._rows_of(node, one)) for one in (file, self._respaced[file]))
-                edits[node.id] = short if 0 < len(short.texts) < len(whole.texts) else whole
-        return edits
-
-    def _weigh_edits(self) -> dict[str, dict[DiffRow, float]]:
-        files = filter(None, dict.fromkeys(map(self._file, self._nodes_in)))
-        moved = MovedTexts([self._respaced.get(file, file) for file in files])
-        weights = {}
-        for node in self._candidates:
-            if edit := self._edits.get(node.id):
-                weights[node.id] = weigh(edit.rows, edit.file, node, moved)
-        return weights
 
     def _take_weighty(self, weights: dict[str, dict[DiffRow, float]]) -> None:
         nodes = [node for node in self._candidates if weights.get(node.id)]
@@ -183,7 +98,7 @@ class EditSelection:
             if node.id in short:
                 kept = max(kept - needs[node.id], 0)
             room = min(share, self._room if node.id in short else self._room - kept)
-            if fresh and room >= min(MIN_ROWS, height(fresh)) and node in self._unshown():
+            if fresh and room >= min(MIN_ROWS, height(fresh)) and node.id in self._waiting:
                 self._show(node, fresh, room)
 
     def _without_look_alikes(self, nodes: Sequence[Node]) -> list[Node]:
@@ -204,7 +119,7 @@ class EditSelection:
         fits = needed <= self._room and not self._shown_repeats
         if fits or not self.shown:
             for node in nodes if fits else nodes[:1]:
-                if node in self._unshown():
+                if node.id in self._waiting:
                     self._show(node, _alike(self._edits[node.id].rows), max(self._room, MIN_ROWS))
 
     def _show(self, node: Node, weights: dict[DiffRow, float], room: int) -> None:
@@ -217,13 +132,11 @@ class EditSelection:
             passages = Passages(file, rows, weights, room, is_whole=is_whole)
         shown = (row for row in rows if row in weights and row in passages.chosen)
         self._shown_repeats.update(filter(None, map(self._repeat_of, shown)))
-        others = (other for other in self._unshown() if other is not node and other.id in self._edits)
-        copies = [other for other in others if self._edits[other.id].texts == edit.texts]
+        del self._waiting[node.id]
+        same = [other_id for other_id, other in self._edits.items() if other.texts == edit.texts]
+        copies = [self._waiting.pop(other_id) for other_id in same if other_id in self._waiting]
         used = passages.height + 1
-        hides_whitespace = file is not self._file(node.path)
-        self.shown.append(
-            ShownEdit(_sized(node, rows), place_of(node), passages.parts(), used, hides_whitespace, copies)
-        )
+        self.shown.append(ShownEdit(edit.sized(node), place_of(node), passages.parts(), used, edit.is_respaced, copies))
         self._room -= used
 
     def _repeat_of(self, row: DiffRow) -> Hashable:
@@ -232,16 +145,6 @@ class EditSelection:
         if replacement in self._stated:
             return replacement
         return row.edit.repeat.label if row.edit and row.edit.repeat else None
-
-    def _rows_of(self, node: Node, file: ShownFile) -> list[DiffRow]:
-        if file not in self._rows_in:
-            self._rows_in[file] = rows_by_node(file, self._nodes_in[node.path])
-        return self._rows_in[file].get(node.path if node.kind is NodeKind.FILE else node.id, [])
-
-
-def _sized(node: Node, rows: Sequence[DiffRow]) -> Node:
-    added = sum(row.kind == "added" for row in rows)
-    return node.but(added=added, removed=len(rows) - added)
 
 
 def _alike(rows: Sequence[DiffRow]) -> dict[DiffRow, float]:

@@ -106,7 +106,7 @@ def test_a_line_is_shown_once_under_the_innermost_symbol():
         "Job": ["+class Job:", "+retries = 3"],
         "core.py": ["+import os"],
     }
-    assert edits.name_of(edits.shown[-1].node) == "the rest of core.py"
+    assert edits.nodes.name_of(edits.shown[-1].node) == "the rest of core.py"
 
 
 def test_a_change_of_comments_alone_is_shown():
