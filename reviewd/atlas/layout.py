@@ -62,7 +62,7 @@ class StoredLayout(Record):
         for key in sorted(components.files, key=lambda key: self.components[key].index):
             place = self.components[key]
             cell = MapCell(name=components.name(key), label=components.label(key), index=place.index)
-            cells.setdefault(place.group, []).append(cell)
+            cells.setdefault(place.group, []).append(cell.but(is_rest=components.is_rest(key)))
         cells = {group: _with_distinct_labels(members) for group, members in cells.items()}
         groups = [
             MapGroup(label=group_label(key), row=place.row, column=place.column, width=place.width, cells=cells[key])

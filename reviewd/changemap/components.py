@@ -94,12 +94,20 @@ class Components:
     def is_named(self, key: str) -> bool:
         return key.startswith(_NAMED)
 
+    def is_rest(self, key: str) -> bool:
+        """Whether a component is what remains of a folder below the root that holds other components."""
+        return key in self._folders_with_components
+
     def is_test(self, key: str) -> bool:
         return key in self.files and all(map(is_test, self.files[key]))
 
     def group(self, key: str) -> str:
         """Returns the key of a component's group: a folder, or `SUPPORT_GROUP`."""
         return self._groups.get(key, "")
+
+    @cached_property
+    def _folders_with_components(self) -> set[str]:
+        return {folder for key in self.files if not self.is_named(key) for folder in parents(key) if folder}
 
     @cached_property
     def _groups(self) -> dict[str, str]:
@@ -166,7 +174,8 @@ class Components:
     def _choose_names(self) -> dict[str, str]:
         """Names each unnamed component by the shortest ending of its path that no other shares."""
         unnamed = [key for key in self.files if not self.is_named(key)]
-        words = {key: _informative_words(splitext(key)[0] if key in self._paths else key) for key in unnamed}
+        stems = {key: splitext(key)[0] if key in self._paths else key for key in unnamed}
+        words = {key: _informative_words(stem) for key, stem in stems.items()}
         endings = {
             key: ["/".join(parts[start:]) for start in reversed(range(len(parts)))] for key, parts in words.items()
         }
@@ -175,8 +184,14 @@ class Components:
         names = {}
         for key, options in endings.items():
             whole_path = f"{key}/" if key in self._named else key
-            names[key] = next((ending for ending in options if uses[ending] == 1), whole_path) or ROOT_NAME
+            usable = [] if self._would_take_name_of_folder(stems[key], key) else options
+            names[key] = next((ending for ending in usable if uses[ending] == 1), whole_path) or ROOT_NAME
         return names
+
+    def _would_take_name_of_folder(self, stem: str, key: str) -> bool:
+        """Whether it is like `packages/lib`, which cannot be called `packages` if that folder holds others too."""
+        folder = _without_uninformative_end(stem)
+        return folder != stem and any(other != key and other.startswith(f"{folder}/") for other in self.files)
 
 
 def named_key(name: str) -> str:
@@ -191,7 +206,7 @@ def group_label(group: str) -> str:
 def _is_module(path: str) -> bool:
     """Whether a file is product code that others import by its own name."""
     language = language_of(path)
-    if language is None or language.folder_modules or language.outlined:
+    if language is None or language.folder_modules or language.outlined or path.endswith(".d.ts"):
         return False
     return is_product(path) and splitext(basename(path))[0] not in _FOLDER_FILES
 

@@ -67,13 +67,6 @@ class DrawnGroup:
     left_out: Sequence[str] = ()
     """The labels of the components in the rows that are not drawn."""
 
-    def gaps(self, row: Sequence[DrawnCell]) -> list[int]:
-        """Returns the empty columns of a row that come before the group's last component."""
-        start = row[0].cell.index - row[0].column + 1
-        taken = {cell.index for cell in self.group.cells}
-        end = min(start + self.group.width, max(taken))
-        return [index - start + 1 for index in range(start, end) if index not in taken]
-
 
 @dataclass(frozen=True)
 class DrawnMap:

@@ -7,8 +7,9 @@ _LONGEST_WHOLE_WORD = 20
 _LONGEST_PATH_PART = 30
 _PATH_JOINT = r"(?<=\w/)(?=\w)|(?<=\w\.)(?=[^\W\d])(?![a-z]+$)"
 
-WORD_JOINT = r"(?<=[^\W_][_./-])(?=[^\W_])|(?<=[a-z]{2})(?=[A-Z])"
-"""Matches between two words of a name."""
+FILE_SUFFIX = r"(?:[a-z]{1,3}|java|html|json|yaml|toml|scss|swift|svelte|cshtml|razor|csproj|proto|prisma)(?![\w.])"
+WORD_JOINT = rf"(?:(?<=[^\W_][_/-])|(?<=[^\W_]\.)(?!{FILE_SUFFIX}))(?=[^\W_])|(?<=[a-z]{{2}})(?=[A-Z])"
+"""Matches between two words of a name. A file's suffix stays with the word before it."""
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

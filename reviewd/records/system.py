@@ -34,6 +34,8 @@ class MapCell(Record):
     label: str
     """The name without what the group's label says already."""
     index: int
+    is_rest: bool = False
+    """It has only those files of its folder that belong to no other component."""
 
 
 class MapGroup(Record):

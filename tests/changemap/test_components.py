@@ -173,3 +173,17 @@ def test_a_name_added_to_an_import_of_several_lines_makes_a_new_dependency(mappe
 
     links = [*found.dependencies, *found.folder_dependencies]
     assert [link.target[-1] for link in links if link.change == "added"] == ["c"]
+
+
+def test_a_folder_that_holds_other_components_is_only_the_rest():
+    components = Components(["shop/__init__.py", "shop/api/views.py", "shop/cart.py", "README.md"])
+    assert [key for key in components.files if components.is_rest(key)] == ["shop"]
+
+
+def test_a_package_called_lib_does_not_take_the_name_of_its_workspace():
+    components = Components([f"packages/{name}/{file}" for name in ("lib", "ui") for file in ("package.json", "a.ts")])
+    assert set(map(components.name, components.files)) == {"packages/lib", "ui"}
+
+
+def test_a_file_of_type_declarations_is_no_component():
+    assert set(Components(["next-env.d.ts", "middleware.ts"]).files) == {"", "middleware.ts"}

@@ -13,9 +13,11 @@
   };
   const pairs = (items) => items.flatMap((one, index) => items.slice(index + 1).map((other) => [one, other]));
   const check = (root, lines, obstacles, heads) => {
-    const points = visible(root, lines).flatMap(pointsOf);
+    const courses = visible(root, lines).map((line) => ({ arrow: line.parentNode, points: pointsOf(line) }));
     for (const element of visible(root, obstacles)) {
       const area = box(element);
+      // A label interrupts its own arrow.
+      const points = courses.filter(({ arrow }) => arrow !== element.parentNode).flatMap((course) => course.points);
       if (points.some((point) => holds(area, point))) faults.push(`struck: ${element.parentNode.textContent.trim()}`);
     }
     for (const [a, b] of pairs(visible(root, obstacles))) {

@@ -12,6 +12,7 @@ from reviewd.pages.diagrams.box_text import ROOMS, mono_width, wrapped
 from reviewd.pages.diagrams.flow import Flow, FlowArrow, FlowBox, Lane
 from reviewd.pages.diagrams.layout import lay_out
 from reviewd.pages.diagrams.places import CodePlace
+from reviewd.pages.words import name_parts
 from tests.pages.test_any_map import reviews
 
 LABELS = ["", "", "HTTP", "via interface", "HTTP, maybe, via 12 more", "still uses FileNotFoundError"]
@@ -33,7 +34,7 @@ def overlap(a, b):
 
 
 @given(reviews(), st.sampled_from([610, 1136]), st.randoms(use_true_random=True))
-def test_boxes_labels_titles_and_arrowheads_lie_apart_and_no_arrow_crosses_them(review, room, random):
+def test_boxes_labels_titles_and_arrowheads_lie_apart_and_an_arrow_crosses_only_its_label(review, room, random):
     for flow in of_change(review).where.flows:
         arrows = [replace(arrow, label=random.choice(LABELS)) for arrow in flow.arrows]
         drawing = lay_out(replace(flow, arrows=arrows), room)
@@ -43,8 +44,10 @@ def test_boxes_labels_titles_and_arrowheads_lie_apart_and_no_arrow_crosses_them(
         assert all(0 <= top < bottom <= drawing.size.y for _, top, _, bottom in areas)
         assert not any(overlap(a, b) for a, b in combinations(areas, 2))
         # Each curve lies within the rectangle between its ends.
-        curves = [area_around(ends) for arrow in drawing.arrows for ends in pairwise(arrow.course[::3])]
-        assert not any(overlap(curve, other) for curve in curves for other in areas)
+        for arrow in drawing.arrows:
+            curves = [area_around(ends) for ends in pairwise(arrow.course[::3])]
+            crossed = {other for other in areas for curve in curves if overlap(curve, other)}
+            assert crossed == ({area(arrow.label)} if arrow.label.lines else set())
         assert all(any(lies_in(area(text), area(lane)) for lane in drawing.lanes) for text in texts)
 
 
@@ -85,3 +88,9 @@ def test_a_text_is_broken_between_names_if_there_is_room(text, lines):
 def test_a_text_of_ordinary_length_loses_nothing(text, room):
     lines = wrapped(text, room, mono_width)
     assert "".join(lines).replace(" ", "") == text.replace(" ", "")
+
+
+def test_a_files_name_is_broken_between_its_words_and_keeps_its_suffix():
+    assert name_parts("email_templates.py") == ["email_", "templates.py"]
+    lines = wrapped("Create.CreateItemRequest.java", ROOMS[0], mono_width)
+    assert lines == ["Create.CreateItemRequest.java"]

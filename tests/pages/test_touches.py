@@ -54,7 +54,7 @@ def test_a_round_that_was_stored_without_the_system_shows_its_own_components():
     diagram = what_it_touches(MAP)
     assert arrows(diagram)["billing>jobs"] == "cycle"
     assert (
-        "`billing` now imports `jobs`; there is a new cycle between components: `billing` → `jobs` → `billing`."
+        "`billing` now imports `jobs`; some components now depend on each other: `billing` → `jobs` → `billing`."
         in diagram.caption
     )
     assert " of " not in diagram.caption
@@ -63,8 +63,8 @@ def test_a_round_that_was_stored_without_the_system_shows_its_own_components():
 def test_dependencies_that_do_not_fit_are_counted():
     targets = [f"n{number}" for number in range(12)]
     diagram = what_it_touches(change(["~a", "old", *targets], [*(f"+a>{name}" for name in targets), "-a>old"]))
-    assert "`a` now imports `n0`, `n1` and 10 more; `a` no longer imports `old`." in diagram.caption
-    assert diagram.notes == ["Not drawn: 3 more dependencies that the change adds or removes."]
+    assert "`a` now imports `n0`, `n1` and more; `a` no longer imports `old`." in diagram.caption
+    assert diagram.notes == ["Not drawn: at least 3 more dependencies that the change adds or removes."]
 
 
 def test_nothing_is_claimed_about_the_imports_of_a_file_that_was_not_parsed():
@@ -105,15 +105,16 @@ def test_no_new_import_is_not_claimed_beside_a_new_call_by_a_full_path():
     assert "no new import" in what_it_touches(change(["~a", "~b"], ["a>b"], **fields)).caption
 
 
-def test_the_number_of_dependencies_is_a_minimum_beside_a_new_component():
-    links = ["+a>d", "+b>d", "+c>d"]
-    assert (
-        "At least 3 dependencies between components are new"
-        in what_it_touches(change(["~a", "~b", "~c", "+d"], links)).caption
-    )
-    assert (
-        ". 3 dependencies between components are new" in what_it_touches(change(["~a", "~b", "~c", "d"], links)).caption
-    )
+def test_the_number_of_dependencies_is_a_minimum():
+    diagram = what_it_touches(change(["~a", "~b", "~c", "d"], ["+a>d", "+b>d", "+c>d"]))
+    assert "At least 3 dependencies between components are new" in diagram.caption
+
+
+def test_what_remains_of_a_folder_is_not_called_by_the_folders_name_alone():
+    whole = group(0, ["a", "web"])
+    system = SystemMap(groups=[whole.but(cells=[whole.cells[0], whole.cells[1].but(is_rest=True)])])
+    diagram = what_it_touches(change(["~a", "web"], ["+a>web"]).but(system=system))
+    assert diagram.caption.endswith("`a` now imports the rest of `web`.")
 
 
 @pytest.mark.parametrize(
@@ -145,9 +146,9 @@ def test_each_importing_component_has_a_clause_of_its_own():
 
 @pytest.mark.parametrize(
     ("lit", "drawn", "notes"),
-    [("ab", 2, []), ("abc", 0, ["Not drawn: 6 unchanged dependencies between the changed components."])],
+    [("ab", 2, []), ("abc", 0, ["Not drawn: unchanged dependencies between the changed components."])],
 )
-def test_unchanged_imports_are_all_drawn_or_only_counted(lit, drawn, notes):
+def test_unchanged_imports_are_all_drawn_or_none_is(lit, drawn, notes):
     diagram = what_it_touches(change([f"~{name}" for name in lit], map(">".join, permutations(lit, 2))))
     assert (len(diagram.map.arrows), diagram.notes) == (drawn, notes)
 
@@ -161,7 +162,7 @@ def test_groups_that_would_float_diagonally_share_a_row_and_keep_their_columns()
 def test_a_new_cycle_is_named_and_its_way_back_is_drawn():
     changed = change(["~a", "b", "c"], ["+a>b", "b>c", "c>a"])
     diagram = what_it_touches(changed.but(dependencies=[link.but(new_cycle=True) for link in changed.dependencies]))
-    assert diagram.caption.endswith("a new cycle between components: `a` → `b` → `c` → `a`.")
+    assert diagram.caption.endswith("now depend on each other: `a` → `b` → `c` → `a`.")
     assert arrows(diagram) == {"a>b": "cycle", "b>c": "unchanged", "c>a": "unchanged"}
 
 
@@ -184,7 +185,7 @@ def test_gaps_that_would_fill_a_row_are_closed():
     assert [[shown.column for shown in row] for row in drawn.rows] == [[1, 2]]
 
 
-def test_a_gap_and_a_request_are_explained():
+def test_a_cycle_and_a_request_are_explained():
     def legend(indexes, tone):
         cells = [MapCell(name=f"c{index}", label="c", index=index) for index in indexes]
         group = MapGroup(label="All", row=0, column=0, width=5, cells=cells)
@@ -193,4 +194,5 @@ def test_a_gap_and_a_request_are_explained():
 
     assert legend([0, 1], Tone.ADDED) == ""
     assert "HTTP request" in legend([0, 1], Tone.HTTP)
-    assert "empty outline" in legend([0, 1, 3], Tone.ADDED)
+    assert "import cycle was not examined" in legend([0, 1], Tone.CYCLE)
+    assert legend([0, 1, 3], Tone.ADDED) == ""

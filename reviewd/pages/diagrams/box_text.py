@@ -13,7 +13,7 @@ from typing import NamedTuple
 from reviewd.pages.diagrams.flow import FlowBox
 from reviewd.pages.diagrams.spans import SIGNS, Line, Span, SpanTone
 from reviewd.pages.text import plain
-from reviewd.pages.words import WORD_JOINT
+from reviewd.pages.words import FILE_SUFFIX, WORD_JOINT
 
 PADDING = 10
 INDENT = 10
@@ -27,7 +27,8 @@ _WIDE_LETTERS = frozenset("mwMW@%&…→")
 _BETWEEN_NAMES = (
     r"(?<=[,:] )",
     r"(?<=\S\S )(?<!^in )(?<!^of )(?<!^was )(?=\S)",
-    r"(?<=\w\w[./:])(?=[^./: ]{4})|(?<=\w\w::)(?=\w)",
+    # A file's name that is broken at a dot would read as an owner and its member.
+    rf"(?:(?<=\w\w[/:])|(?<=\w\w\.)(?!(?:[\w-]+\.)*{FILE_SUFFIX}))(?=[^./: ]{{4}})|(?<=\w\w::)(?=\w)",
 )
 _WITHIN_NAME = (WORD_JOINT, r"(?<=.)(?=.)")
 """Where a text may be broken, the best places first."""

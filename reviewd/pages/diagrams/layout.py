@@ -1,7 +1,8 @@
 """Gives a flow's lanes, boxes and arrows their positions.
 
 Boxes stand in ranks, which are columns in a wide window and rows in a narrow one. Arrows bend only in one strip of
-each gap between two ranks. Labels and titles stand outside those strips, so no arrow can run through them.
+each gap between two ranks. Labels and titles stand outside those strips, so no other arrow can run through them.
+A label interrupts its own arrow.
 """
 
 from functools import cached_property
@@ -199,6 +200,6 @@ class _FlowLayout:
         elif self._sizes.label_ends[rank] is End.SOURCE:
             along, across = self._spans[rank].end + _LABEL_MARGIN, course[rank]
         else:
-            along, across = self._spans[rank + 1].start - _HEAD_LENGTH - 2 - size.along, course[rank + 1]
-        corner = self._point(along, across - 3 - size.across)
+            along, across = self._spans[rank + 1].start - _HEAD_LENGTH - 4 - size.along, course[rank + 1]
+        corner = self._point(along, across - size.across / 2)
         return PlacedText(self._sizes.label_lines[arrow], corner, self._point(*size))

@@ -83,8 +83,8 @@ class Sizes:
         return Extent(along, max(text.across, max(slots) + _BOX_CORNERS))
 
     def _label_room(self, arrow: int) -> float:
-        """A label stands clearly nearer to its own arrow than to the one on its other side."""
-        return self.labels[arrow].across + (12 if self._is_downward else 2) if self.label_lines[arrow] else 0
+        """A label stands on its arrow, in the middle of the slot."""
+        return self.labels[arrow].across - (0 if self._is_downward else 4) if self.label_lines[arrow] else 0
 
     def _room_in_column(self, box: str, least: TextRoom) -> TextRoom:
         """A box's text may be as wide as the widest in its column."""
@@ -138,7 +138,7 @@ def place_across(sizes: Sizes) -> Across:
     last = max(positions[name] + breadth / 2 for name, breadth in breadths.items())
     centres = {box: positions[name] - first for box, name in names.items()}
     courses = [
-        [centres[source], *(positions[name] - first + room / 2 for name, room in passage.items()), centres[target]]
+        [centres[source], *(positions[name] - first for name in passage), centres[target]]
         for (source, target), passage in zip(sizes.ends, passages, strict=True)
     ]
     for end in End:
@@ -151,17 +151,16 @@ def _spread_over_slots(courses: Sequence[list[float]], sizes: Sizes, box: str, e
     """Moves the arrows at one side of a box from its centre to their slots, in the order in which they go on."""
     own, following = (0, 1) if end is End.SOURCE else (-1, -2)
     arrows = sorted(sizes.arrows_at(box, end), key=lambda arrow: courses[arrow][following])
-    label_rooms = [sizes.label_room_at(arrow, end) for arrow in arrows]
-    offset = -(sum(label_rooms) + _SLOT * len(arrows)) / 2
+    slots = [_SLOT + sizes.label_room_at(arrow, end) for arrow in arrows]
+    offset = -sum(slots) / 2
     if len(arrows) == 1:
-        # A lone arrow leaves the middle of its box only to make room for its label, or to save a slight bend.
+        # A lone arrow leaves the middle of its box only to save a slight bend.
         bend = courses[arrows[0]][following] - courses[arrows[0]][own]
-        shift = bend if abs(bend) < _SLOT else 0
-        half = sizes.box(box).across / 2
-        offset = max(min(shift, half - _BOX_CORNERS) - label_rooms[0] - _SLOT / 2, -half)
-    for arrow, label_room in zip(arrows, label_rooms, strict=True):
-        courses[arrow][own] += offset + label_room + _SLOT / 2
-        offset += label_room + _SLOT
+        spare = (sizes.box(box).across - _BOX_CORNERS - slots[0]) / 2
+        offset += bend if abs(bend) < min(_SLOT, spare) else 0
+    for arrow, slot in zip(arrows, slots, strict=True):
+        courses[arrow][own] += offset + slot / 2
+        offset += slot
 
 
 def _ranks(flow: Flow) -> dict[str, int]:

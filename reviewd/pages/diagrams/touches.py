@@ -1,6 +1,6 @@
 """What it touches: the system's map, with the change's components lit and its new dependencies drawn."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from posixpath import basename
@@ -22,12 +22,17 @@ MAX_NEWS = 10
 """The most arrows for what the change adds, removes or breaks."""
 MAX_REQUESTS = 3
 MAX_TIES = 3
-"""The unchanged imports between the lit components are all drawn if they are this few, and otherwise only counted."""
+"""The unchanged imports between the lit components are all drawn if they are this few, and otherwise none is."""
 MAX_ARROWS_WITH_TIES = 6
 MAX_FOLDER_IMPORTS = 3
 OPEN_UP_TO = 20
 
 _VERBS = {Mark.ADDED: "now imports", Mark.REMOVED: "no longer imports", Mark.UNCHANGED: "imports"}
+_LEGEND = {
+    Tone.HTTP: "A blue dashed arrow is an HTTP request.",
+    Tone.CYCLE: "A violet arrow joins components that now depend on each other. "
+    "Whether their modules or packages form an import cycle was not examined.",
+}
 
 
 @dataclass(frozen=True)
@@ -57,11 +62,8 @@ class TouchesDiagram(Diagram):
 
     def legend(self) -> Iterator[str]:
         """Explains the marks on the map that the caption does not."""
-        if self.map and any(arrow.tone is Tone.HTTP for arrow in self.map.arrows):
-            yield "A blue dashed arrow is an HTTP request."
-        groups = [drawn for row in self.map.rows for drawn in row if drawn.is_open] if self.map else []
-        if any(drawn.gaps(cells) for drawn in groups for cells in drawn.rows):
-            yield "An empty outline keeps the place of a component that other commits have."
+        tones = {arrow.tone for arrow in self.map.arrows} if self.map else set()
+        yield from (text for tone, text in _LEGEND.items() if tone in tones)
 
     def targets(self) -> Iterator[CodePlace | PlaceList]:
         yield from (found.place for found in self.folder_imports)
@@ -103,8 +105,8 @@ def what_it_touches(change_map: ChangeMap, left_behind: Sequence[LeftBehind] = (
     not_drawn = len(news[MAX_NEWS:]) + len(folder_imports[MAX_FOLDER_IMPORTS:])
     return TouchesDiagram(
         TITLE,
-        _caption(change_map, touched, len(known), [node.component for _, node in stale], folder_imports),
-        notes=list(_notes(change_map, not_drawn, len(ties))),
+        _caption(change_map, touched, groups, [node.component for _, node in stale], folder_imports),
+        notes=list(_notes(change_map, not_drawn, has_more_ties=bool(ties))),
         map=shortened(draw_map(list(map(without_gaps, groups)), highlights, arrows, OPEN_UP_TO)),
         folder_imports=folder_imports[:MAX_FOLDER_IMPORTS],
     )
@@ -244,27 +246,30 @@ def _folder_name(folder: str) -> str:
 def _caption(
     change_map: ChangeMap,
     touched: Sequence[Component],
-    total: int,
+    groups: Sequence[MapGroup],
     stale: Sequence[str],
     folder_imports: Sequence[FolderImport],
 ) -> str:
     extent = count(len(touched), "component")
     if change_map.system:
+        total = sum(len(group.cells) for group in groups)
         extent = f"{len(touched):,} of {count(total, 'component')}"
     links = _product_dependencies(change_map)
-    # A new component may use the others, or be used by them, by full paths and without an import, as Rust allows.
-    has_new_component = any(component.change is Mark.ADDED for component in touched)
-    is_certain = _has_all_imports(change_map) and not (has_new_component or _has_new_use_without_import(change_map))
+    rests = {cell.name for group in groups for cell in group.cells if cell.is_rest}
+
+    def shown(name: str) -> str:
+        return f"the rest of {code(name)}" if name in rests else code(name)
+
     clauses = []
     for mark in (Mark.ADDED, Mark.REMOVED):
         pairs = [(link.source, link.target) for link in links if link.change is mark]
         inner_pairs = [(found.source, found.target) for found in folder_imports if found.dependency.change is mark]
-        between = "components" if pairs else "folders of the same component"
-        clauses += _dependency_clauses(pairs or inner_pairs, mark, between, is_certain=is_certain)
+        clauses += _dependency_clauses(pairs, mark, "components", shown)
+        clauses += _dependency_clauses(inner_pairs, mark, "folders of the same component", code)
     if any(link.new_cycle for link in links):
-        cycle = " → ".join(map(code, first_new_cycle(_by_ends(change_map))))
-        clauses.append(f"there is a new cycle between components{': ' * bool(cycle)}{cycle}")
-    if not clauses and change_map.system and is_certain and _edits_code(change_map):
+        cycle = " → ".join(map(shown, first_new_cycle(_by_ends(change_map))))
+        clauses.append(f"some components now depend on each other{': ' * bool(cycle)}{cycle}")
+    if not clauses and change_map.system and _knows_new_dependencies(change_map) and _edits_code(change_map):
         is_new_in_tests = any(link.change is Mark.ADDED for link in change_map.dependencies)
         extent += f", and no new import between components{' outside tests' * is_new_in_tests}"
 
@@ -274,6 +279,12 @@ def _caption(
         f"Left behind: code in {names(stale)}." if stale else "",
     ]
     return " ".join(filter(None, sentences))
+
+
+def _knows_new_dependencies(change_map: ChangeMap) -> bool:
+    # A new component may use the others, or be used by them, by full paths and without an import, as Rust allows.
+    has_new_component = any(component.change is Mark.ADDED for component in change_map.components)
+    return _has_all_imports(change_map) and not (has_new_component or _has_new_use_without_import(change_map))
 
 
 def _has_all_imports(change_map: ChangeMap) -> bool:
@@ -298,33 +309,31 @@ def _has_new_use_without_import(change_map: ChangeMap) -> bool:
     return any(source and target and source != target for source, target in pairs - imported)
 
 
-def _dependency_clauses(pairs: Sequence[tuple[str, str]], mark: Mark, between: str, *, is_certain: bool) -> list[str]:
+def _dependency_clauses(
+    pairs: Sequence[tuple[str, str]], mark: Mark, between: str, shown: Callable[[str], str]
+) -> list[str]:
+    """A dependency that may have been there in another form is not among the pairs, so they are a lower bound."""
     targets: dict[str, list[str]] = {}
     for source, target in pairs:
-        targets.setdefault(source, []).append(target)
+        targets.setdefault(source, []).append(shown(target))
     if len(targets) > 2:
-        number = f"{len(pairs):,}" if is_certain else f"at least {len(pairs):,}"
-        return [f"{number} dependencies between {between} are {'new' if mark is Mark.ADDED else 'removed'}"]
-    return [f"{code(source)} {_VERBS[mark]} {names(imported, 2)}" for source, imported in targets.items()]
+        return [
+            f"at least {len(pairs):,} dependencies between {between} are {'new' if mark is Mark.ADDED else 'removed'}"
+        ]
+    lists = {source: [*found[:2], "more"] if len(found) > 3 else found for source, found in targets.items()}
+    return [f"{shown(source)} {_VERBS[mark]} {series(imported)}" for source, imported in lists.items()]
 
 
-def _notes(change_map: ChangeMap, news_left_out: int, ties_left_out: int) -> Iterator[str]:
+def _notes(change_map: ChangeMap, news_left_out: int, *, has_more_ties: bool) -> Iterator[str]:
     """The reviewer may replace the caption, so all that must not be lost is said here."""
     crossings = change_map.system.crossings if change_map.system else []
     broken = dict.fromkeys(f"{code(crossing.source)} never imports {code(crossing.target)}" for crossing in crossings)
     if broken:
         yield f"**It breaks a boundary:** {series(broken)}."
-    left_out = {
-        "more {} that the change adds or removes": news_left_out,
-        "unchanged {} between the changed components": ties_left_out,
-    }
-    phrases = [
-        count(number, phrase.format("dependency"), phrase.format("dependencies"))
-        for phrase, number in left_out.items()
-        if number
-    ]
-    if phrases:
-        yield f"Not drawn: {series(phrases)}."
+    news = f"at least {count(news_left_out, 'more dependency', 'more dependencies')} that the change adds or removes"
+    ties = "unchanged dependencies between the changed components"
+    if left_out := series([news if news_left_out else "", ties if has_more_ties else ""]):
+        yield f"Not drawn: {left_out}."
     unread = [file.path for file in change_map.partly_read if file.coverage in (Coverage.OVER_LIMIT, Coverage.UNPARSED)]
     if unread:
         yield f"The imports of {names(map(basename, unread), 2, 'file')} were not examined."
