@@ -141,3 +141,16 @@ def test_missing_callers_are_mentioned_once():
     diagram = draw(["~load", *callers], [f"{name}>load" for name in callers])
     assert list(undrawn(diagram)) == ["at least 2 more callers of the changed code"]
     assert MORE_CALLERS not in diagram.notes
+
+
+def test_an_old_table_gets_no_arrow_for_an_old_long_way():
+    calls = ["show>verify", query("verify>t0"), query("save>t0", meets_edit=True)]
+    diagram = draw([node("~show", entry="GET /a"), "verify", "~save", *tables(1)], calls)
+    assert set(arrows(diagram)) == {"save>t0"}
+
+
+def test_the_example_route_calls_its_way_to_the_change():
+    routes = [node(f"show{n}", entry=f"GET /{n}") for n in range(5)]
+    calls = [edge("show0>title", kind=EdgeKind.REFERENCE), *(f"show{n}>fetch" for n in range(1, 5))]
+    diagram = draw([*routes, "title", "fetch", "read", "~load"], [*calls, "title>load", "fetch>read", "read>load"])
+    assert [label for label, box in boxes(diagram).items() if box.entry] == ["show1"]

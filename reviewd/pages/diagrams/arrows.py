@@ -134,6 +134,8 @@ class ArrowSelection:
         if any(edge.kind is EdgeKind.HTTP for edge in path[:-1]):
             return True
         source, target = self._graph.nodes[path[0].source], self._graph.nodes[path[-1].target]
+        if target.kind is NodeKind.TABLE and not is_changed(target) and len(steps(path)) > 1:
+            return not any(edge.change is Mark.ADDED or is_cited(edge) for edge in path)
         if target.kind is NodeKind.TABLE and len(path) > 1 and not is_changed(source):
             return target.change is Mark.CHANGED and not any(is_edited(edge) or is_cited(edge) for edge in path)
         is_plain = not any(is_cited(edge) or edge.kind in (EdgeKind.HTTP, EdgeKind.DATA) for edge in path)

@@ -12,6 +12,7 @@ from reviewd.records.changemap import Edge, EdgeKind, Mark, Node, NodeKind
 MAX_CANDIDATES = 200
 STEP_DISCOUNT = 0.85
 """Changed code counts this much less for each call that lies between the entry point and it."""
+REFERENCE_STEPS = 3
 WAY_IN_BONUS = 1.6
 """A route or a command says more than a public function that reaches as much."""
 MAX_NEAR_STEPS = 3
@@ -68,7 +69,7 @@ def _ranked(graph: MapGraph, candidates: Sequence[Node], subjects: Sequence[Node
     ways_in = {node.id for node in graph.nodes.values() if is_way_in(node)}
 
     def served(entry: EntryPoint) -> float:
-        total = sum(sizes[id_] * STEP_DISCOUNT ** len(path) for id_, path in entry.paths.items() if id_ in sizes)
+        total = sum(sizes[id_] * STEP_DISCOUNT ** _distance(path) for id_, path in entry.paths.items() if id_ in sizes)
         return total * (WAY_IN_BONUS if is_way_in(entry.node) and entry.node.entry != MAIN else 1)
 
     def entry_point(node: Node) -> EntryPoint:
@@ -77,6 +78,11 @@ def _ranked(graph: MapGraph, candidates: Sequence[Node], subjects: Sequence[Node
 
     entries = map(entry_point, candidates[:MAX_CANDIDATES])
     return sorted(filter(served, entries), key=served, reverse=True)
+
+
+def _distance(path: Path) -> int:
+    """A function that is only named is less certain to run than one that is called."""
+    return sum(REFERENCE_STEPS if edge.kind is EdgeKind.REFERENCE else 1 for edge in path)
 
 
 def _is_new_call(graph: MapGraph, edge: Edge) -> bool:
