@@ -36,6 +36,8 @@ class FileSummary(Record):
     """Why the file was not reviewed."""
     missed: bool = False
     """It should have been reviewed, unlike a generated file, but no model that writes findings saw all of it."""
+    has_generated_header: bool = False
+    """It is new and says that it is generated. It is reviewed, but the pictures do not lead with it."""
     shown_to: list[str] = []
     """The passes that were really shown all of its diff."""
     owned: bool | None = None

@@ -178,6 +178,7 @@ class RoundAnalysis:
         )
 
     def _summaries(self, workspace: Workspace) -> list[FileSummary]:
+        generated = signals.new_generated_paths(workspace)
         return [
             FileSummary(
                 path=file.path,
@@ -187,6 +188,7 @@ class RoundAnalysis:
                 removed=file.removed,
                 fingerprint=file.fingerprint,
                 skipped=self.skipped.get(file.path),
+                has_generated_header=file.path in generated,
             )
             for file in workspace.files
         ]

@@ -71,6 +71,12 @@ def skipped(workspace: Workspace, checks: CheckSettings) -> dict[str, str]:
     return {path: reason for path, reason in reasons.items() if reason}
 
 
+def new_generated_paths(workspace: Workspace) -> set[str]:
+    """Returns the added files whose header says that they are generated. They are reviewed all the same."""
+    added = [file.path for file in workspace.files if file.status is FileStatus.ADDED and not file.opaque]
+    return {path for path, content in workspace.tree().read(added).items() if _has_header(content)}
+
+
 def _hidden_by_masks(file: FileDiff) -> str | None:
     """Returns a reason if the old and the new lines look the same, so that no model could see what has changed."""
     old_lines = [line.text for line in file.lines() if line.mark != "+"]

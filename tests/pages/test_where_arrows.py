@@ -154,9 +154,10 @@ def test_the_readers_of_the_settings_are_not_sampled():
     assert set(boxes(diagram)) == {"connect", "env"}
 
 
-def test_new_constants_and_generated_code_leave_room_for_callers():
+@pytest.mark.parametrize("generated", [{"skipped": "generated"}, {"has_generated_header": True}])
+def test_new_constants_and_generated_code_leave_room_for_callers(generated):
     nodes = ["store", "+new_id", node("+LENGTH", kind=NodeKind.VALUE), node("~Message", "app/m_pb2.py")]
-    files = [FileSummary(path="app/m_pb2.py", status="modified", skipped="generated")]
+    files = [FileSummary(path="app/m_pb2.py", status="modified", **generated)]
     review = review_of(nodes, ["+store>new_id", mention("+new_id>LENGTH"), "+new_id>Message"]).but(files=files)
     diagram = where_it_sits(review)
     assert set(boxes(diagram)) == {"store", "new_id"}

@@ -137,7 +137,7 @@ def _call_comparisons(graph: MapGraph, review: Review) -> list[StepComparison]:
 
 def _edited_nodes(graph: MapGraph, review: Review) -> list[Node]:
     """Returns all that is edited outside tests and generated files, the most important first."""
-    skipped = {file.path for file in review.files if file.skipped}
+    skipped = {file.path for file in review.files if file.skipped or file.has_generated_header}
     main_symbols = _main_symbols(graph)
     files = _edited_files(graph, review)
     # A file without symbols, such as a template, may hold more of the change than any function does.

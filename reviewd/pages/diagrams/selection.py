@@ -106,7 +106,7 @@ class BoxSelection:
         old_names = {contract.old_name for contract in self._review.contracts if contract.kind is ContractKind.API}
         renamed = {node.id for node in graph.changed if node.change is Mark.REMOVED and node.name in old_names}
         code = [node for node in graph.changed if node.id not in renamed and not self._declares_table(node)]
-        skipped = {file.path for file in self._review.files if file.skipped}
+        skipped = {file.path for file in self._review.files if file.skipped or file.has_generated_header}
         code = [node for node in code if node.path not in skipped and not is_detail(graph, node)] or code
         noise = list(filter(is_noise, code))
         if 2 * lines(*noise) < lines(*code):
