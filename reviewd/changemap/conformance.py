@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from posixpath import dirname
 
-from reviewd.changemap.facts import CALLED
+from reviewd.changemap.facts import CALLED, MODULE
 from reviewd.changemap.paths import nearness
 from reviewd.changemap.resolver import Resolver
 from reviewd.changemap.values import Definition
@@ -48,9 +49,28 @@ def _with_same_signature(method: Definition) -> Iterator[Definition]:
 def _satisfies(resolver: Resolver, type_: Definition, interface: Definition) -> bool:
     for embedded in resolver.lineage(interface):
         for number in embedded.file.lookup.symbols_in(embedded.symbol.name):
-            required = embedded.file.facts.symbols[number]
-            if required.kind is NodeKind.FUNCTION:
-                found = resolver.member(type_, required.bare, CALLED)
-                if not isinstance(found, Definition) or found.symbol.method_types != required.method_types:
+            required = Definition(embedded.file, number)
+            if required.symbol.kind is NodeKind.FUNCTION:
+                found = resolver.member(type_, required.symbol.bare, CALLED)
+                if not isinstance(found, Definition) or not _have_same_types(resolver, found, required):
                     return False
     return True
+
+
+def _have_same_types(resolver: Resolver, one: Definition, other: Definition) -> bool:
+    """Whether two methods' types are spelled alike, and no two of one name are known to be of different packages."""
+    if one.symbol.method_types != other.symbol.method_types:
+        return False
+    pairs = zip(_packages_of_types(resolver, one), _packages_of_types(resolver, other), strict=False)
+    return all(mine == theirs or None in (mine, theirs) for mine, theirs in pairs)
+
+
+def _packages_of_types(resolver: Resolver, method: Definition) -> Iterator[str | None]:
+    """Yields the folder or the import path of each type in a signature, or None where neither is known."""
+    for expr in method.symbol.named_types:
+        type_ = resolver.dereference(resolver.evaluate(method.file, expr))
+        if isinstance(type_, Definition):
+            yield dirname(type_.file.path)
+        else:
+            is_library = expr and expr[0].startswith(MODULE) and not resolver.trace(method.file, expr)
+            yield expr[0] if is_library else None

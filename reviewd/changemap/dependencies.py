@@ -16,6 +16,7 @@ from reviewd.changemap.imports import (
     imported_only_in,
     modules_in_strings,
     resolve_file_imports,
+    unresolved_importers,
 )
 from reviewd.changemap.language import Language
 from reviewd.changemap.languages import language_of
@@ -69,15 +70,19 @@ def _without_edited_import(
     other: Snapshot,
     key_of: Callable[[str], str],
 ) -> set[Pair]:
-    """Returns the pairs whose imports at `side` all stand in the other commit too, where they only lead elsewhere."""
+    """Returns the pairs whose imports at `side` may stand in the other commit too: leading elsewhere, or unresolved."""
     sources = {source for source, _ in pairs}
-    edited = set()
+    edited: set[Pair] = set()
+    doubtful: set[Pair] = set()
     for path in (diff.path_on(side) for diff in diffs):
         file = snapshot.files.get(path)
-        if file and key_of(path) in sources:
-            targets = imported_only_in(file, other.files.get(path))
-            edited |= {(key_of(path), key_of(target)) for target in targets}
-    return pairs - edited
+        if file is None or key_of(path) not in sources:
+            continue
+        for target in imported_only_in(file, other.files.get(path)):
+            if (pair := (key_of(path), key_of(target))) in pairs:
+                edited.add(pair)
+                doubtful |= {(key_of(user), pair[1]) for user in unresolved_importers(target, file.language, other)}
+    return pairs - (edited - doubtful)
 
 
 def _named_in_strings(

@@ -9,7 +9,7 @@ from functools import cached_property
 from posixpath import dirname
 from typing import NamedTuple
 
-from reviewd.changemap.facts import FILE
+from reviewd.changemap.facts import FILE, Symbol
 from reviewd.changemap.overloads import MIN_SIMILARITY, DefinitionEdit, edited_definitions, similarity, words_in
 from reviewd.changemap.paths import nearness
 from reviewd.changemap.snapshot import Snapshot, SourceFile
@@ -334,6 +334,17 @@ def _may_be_one_symbol(joined: SymbolEdit, old: SymbolVersion, new: SymbolVersio
     if before.symbol.name != after.symbol.name:
         if min(len(old.text), len(new.text)) < _MIN_LINES_FOR_NEW_OWNER:
             return False
+        if not joined.old_lines and _are_parallel_methods(before.symbol, after.symbol):
+            return False
     elif before.symbol.promoted or after.symbol.promoted:
         return True
     return similarity(old.words, new.words) >= (MIN_SIMILARITY if joined.old_lines else _MIN_MOVE_SIMILARITY)
+
+
+def _are_parallel_methods(old: Symbol, new: Symbol) -> bool:
+    """Whether two types' methods differ in their parameters, as the same boilerplate for two entities does."""
+    return bool(old.owner and new.owner) and _parameter_words(old) != _parameter_words(new)
+
+
+def _parameter_words(method: Symbol) -> Counter[bytes]:
+    return words_in([method.signature.partition(f"{method.bare}(")[2].encode()])

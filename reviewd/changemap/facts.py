@@ -86,6 +86,8 @@ class Symbol(NamedTuple):
     """An interface that any type with its methods satisfies."""
     method_types: str = ""
     """In a language with structural interfaces: the types in a method's signature."""
+    named_types: tuple[Expr, ...] = ()
+    """Each type that `method_types` names, in order. It tells apart two packages' types of one name."""
     parameter_types: tuple[str, ...] = ()
     """The bare type of each parameter, empty for a type variable. It tells an overload from an override."""
     on_class: bool | None = None

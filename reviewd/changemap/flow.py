@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 
 from reviewd.changemap.certainty import Certainty
 from reviewd.changemap.cosmetic import describe_edits
@@ -14,6 +14,7 @@ from reviewd.changemap.graphs import Graph
 from reviewd.changemap.index import PUBLIC, CodeIndex, edge_of
 from reviewd.changemap.links import Link
 from reviewd.changemap.old_text import call_pattern, had_text
+from reviewd.changemap.overrides import overridable_links
 from reviewd.changemap.paths import is_product
 from reviewd.changemap.search import UsageSearch
 from reviewd.changemap.values import Definition
@@ -52,6 +53,7 @@ class FlowBuilder:
         self._search = UsageSearch(index.head, index.linker)
         self._certainty = Certainty(index.head, index.linker.resolver)
         self._edges: dict[EdgeKey, Edge] = {}
+        self._links: dict[EdgeKey, list[Link]] = {}
         self._routed: dict[str, str] = {}
         """By id, the entry points that a table of routes gives to symbols."""
         self._searched: set[str] = set()
@@ -70,6 +72,7 @@ class FlowBuilder:
         self._add_uses()
         self._add_users_of_removed()
         self._climb(self._add_users_of_changed())
+        self._mark_overridable()
 
     def nodes(self) -> list[Node]:
         entries = {id_: entry for id_, symbol in self._definitions.items() if (entry := self._entry(symbol))}
@@ -127,7 +130,7 @@ class FlowBuilder:
             self._add(link, Mark.UNCHANGED if is_old else Mark.ADDED)
         self._mark_edited(after)
         for link in before:
-            if not self._is_unseen_at_other_commit(link):
+            if not self._is_unseen_at_other_commit(link) and not self._may_remain_unseen(link):
                 self._add_former(link)
 
     def _mark_edited(self, links: Iterable[Link]) -> None:
@@ -137,6 +140,13 @@ class FlowBuilder:
             key = self._key(link)
             if link.kind is EdgeKind.CALL and key in self._edges and link.line in edited.get(link.source.file.path, ()):
                 self._edges[key] = self._edges[key].but(meets_edit=True)
+
+    def _mark_overridable(self) -> None:
+        """Marks the edges of which every use may run an override in place of the target."""
+        overridable = overridable_links(chain(*self._links.values()), self._linker.resolver, self._index.head.blobs)
+        for key, links in self._links.items():
+            if key in self._edges and overridable.issuperset(links):
+                self._edges[key] = self._edges[key].but(may_run_override=True)
 
     def _links_out_of(self, versions: Iterable[SymbolVersion | None]) -> Iterator[Link]:
         definitions = (definition for version in versions if version for definition in version.definitions)
@@ -153,6 +163,12 @@ class FlowBuilder:
             return False
         other = edit.old if link.target.file.snapshot is self._index.head else edit.new
         return other.main.symbol.promoted and other.main.symbol.kind is NodeKind.FUNCTION
+
+    def _may_remain_unseen(self, former: Link) -> bool:
+        """Whether an end is in a file that is compared as a whole, whose links at the two commits cannot be paired."""
+        if self._has_mark(former.target, Mark.REMOVED):
+            return False
+        return any(map(self._index.whole_file_edit, (former.source, former.target)))
 
     def _is_dispatch_to_old_method(self, link: Link) -> bool:
         return link.kind is EdgeKind.DISPATCH and not self._has_mark(link.target, Mark.ADDED)
@@ -274,6 +290,7 @@ class FlowBuilder:
             return
         key = self._key(link)
         source, target, _ = key
+        self._links.setdefault(key, []).append(link)
         if link.entry and change is not Mark.REMOVED and not link.source.test and not _routes_to_value(link):
             self._routed.setdefault(target, link.entry)
         if source != target and key not in self._edges:

@@ -122,6 +122,11 @@ class CodeIndex:
     def edit_of(self, definition: Definition) -> SymbolEdit | None:
         return self._edits.get((definition.file.snapshot, definition.id))
 
+    def whole_file_edit(self, definition: Definition) -> SymbolEdit | None:
+        """Returns the edit of a symbol's file, if that file is compared as a whole."""
+        edit = self.edit_of(Definition(definition.file, FILE))
+        return edit if edit and edit.is_whole_file else None
+
     def edit_with_id(self, node_id: str) -> SymbolEdit | None:
         return self._edits.get((self.head, node_id))
 
@@ -132,7 +137,16 @@ class CodeIndex:
         file = self.head.files.get(definition.file.path)
         if file and file.blob == definition.file.blob:
             return Definition(file, definition.number)
-        return definition
+        return self._namesake_at_head(definition) or definition
+
+    def _namesake_at_head(self, former: Definition) -> Definition | None:
+        """Returns the only symbol at the head with the same bare name, in a file that is compared as a whole."""
+        whole = self.whole_file_edit(former) if former.file.snapshot is self.base else None
+        if whole is None:
+            return None
+        file = whole.definition.file
+        numbers = [number for number, symbol in enumerate(file.facts.symbols) if symbol.bare == former.symbol.bare]
+        return Definition(file, numbers[0]) if len(numbers) == 1 else None
 
     def node(self, definition: Definition, *, with_signature: bool = False) -> Node:
         """Returns the node of a symbol. An unchanged one has no signature unless asked: redacting each is slow."""
@@ -226,16 +240,16 @@ class CodeIndex:
     def _mark_without_edit(self, definition: Definition) -> Mark:
         """In a file that is compared as a whole, a symbol that other code leads to is changed if its lines are.
 
-        It comes or goes if its first line is edited, and the other commit has no symbol of its name.
+        It comes or goes if its first line is edited, and the other commit's text lacks its name.
         """
         file, symbol = definition.file, definition.symbol
-        whole = self.edit_of(Definition(file, FILE))
-        if whole is None or not whole.is_whole_file:
+        whole = self.whole_file_edit(definition)
+        if whole is None:
             return Mark.UNCHANGED
         is_at_head = file.snapshot is self.head
         edited = whole.diff.changed(Side.NEW if is_at_head else Side.OLD)
         other = whole.old if is_at_head else whole.new
-        if other and symbol.line in edited and all(one.name != symbol.name for one in other.main.file.facts.symbols):
+        if other and symbol.line in edited and not other.has_name(symbol.name):
             return Mark.ADDED if is_at_head else Mark.REMOVED
         return Mark.UNCHANGED if edited.isdisjoint(range(symbol.line, symbol.end_line + 1)) else Mark.CHANGED
 

@@ -1,10 +1,10 @@
 """Turns the sites in a file into links between symbols."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from reviewd.changemap.conformance import implemented_methods
-from reviewd.changemap.facts import CALLED, SUPER, UNKNOWN, Expr, Site, is_name
+from reviewd.changemap.facts import CALLED, SUPER, UNKNOWN, WITHIN, Expr, Site, is_name
 from reviewd.changemap.resolver import Resolver
 from reviewd.changemap.snapshot import SourceFile
 from reviewd.changemap.values import Definition, Instance, Value
@@ -24,6 +24,8 @@ class Link(NamedTuple):
     entry: str | None = None
     is_idle: bool = False
     """It names a function and cannot make it run, as an export does."""
+    receiver: Definition | None = None
+    """The declared type of the object whose member it names, if the object may be of a subclass."""
 
     @property
     def is_through_super(self) -> bool:
@@ -50,14 +52,28 @@ class Linker:
         for length, value in enumerate(values[: len(path_to_target)], 1):
             named = site.expr[:length]
             is_target = length == len(path_to_target)
+            receiver = self._receiver(source, named, values[:length])
             if is_target and is_call:
                 if callee := self._callee(value, focus):
-                    yield Link(source, callee, site.kind, site.line, named)
+                    yield Link(source, callee, site.kind, site.line, named, receiver=receiver)
             elif isinstance(value, Definition) and is_target:
                 is_idle = site.is_inert and value.symbol.kind is NodeKind.FUNCTION and not value.symbol.getter
-                yield Link(source, value, site.kind, site.line, named, site.entry, is_idle)
+                yield Link(source, value, site.kind, site.line, named, site.entry, is_idle, receiver)
             elif isinstance(value, Definition) and is_name(named[-1]) and _is_read(value):
-                yield Link(source, value, EdgeKind.REFERENCE, site.line, named)
+                yield Link(source, value, EdgeKind.REFERENCE, site.line, named, receiver=receiver)
+
+    def _receiver(self, source: Definition, named: Expr, values: Sequence[Value]) -> Definition | None:
+        """Returns the type of the object whose member is the last value, unless that is `super` or newly made."""
+        way = values[:-1]
+        if not way or not is_name(named[-1]):
+            return None
+        if len(way) == 1 and named[0].startswith(WITHIN):
+            return self.resolver.owner(source)
+        held = self.resolver.dereference(way[-1])
+        if not isinstance(held, Instance) or held.inherited:
+            return None
+        is_constructed = named[-2].startswith(CALLED) and way[-2] == held.type
+        return None if is_constructed else held.type
 
     def dispatches_to(self, method: Definition) -> list[Link]:
         """Returns a link from each method that this one directly overrides or implements."""

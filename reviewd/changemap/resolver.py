@@ -249,13 +249,13 @@ class Resolver:
         return found.pop() if len(found) == 1 else None
 
     def _inherited(self, type_: Definition, name: str, call: str, *, skip_own: bool = False) -> Value | None:
-        """Returns a member of a type. A field with an unknown value may be declared in a base, but hides a method."""
+        """Returns a member of a type. A field of unknown value takes a base's type, but hides a base's symbol."""
         hidden = False
         for ancestor in self._ancestors(type_, skip_own=skip_own):
             for file, key in self._member_lists(ancestor, name):
                 meanings = file.facts.members.get(key, {}).get(name)
                 if meanings and (found := self._choose(file, meanings, call)):
-                    return None if hidden and _is_function(found) else found
+                    return None if hidden and isinstance(found, Definition) else found
                 hidden |= meanings is not None and not any(expr[0].startswith(SYMBOL) for expr in meanings)
         return None
 

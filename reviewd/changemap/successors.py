@@ -14,7 +14,10 @@ MIN_SHARED_LINES = 2
 MANY_SHARED_LINES = 5
 """So many need be only a third of a symbol's lines. Fewer must be half of them."""
 
-_FILLER = re.compile(rb"\W*(end|else|try|pass|return( nil| err| nil, err)?|if err != nil|@\w+)?\W*")
+_FILLER = re.compile(
+    rb"\W*(end|else|try|finally|break|default|(switch|case) .*|pass"
+    rb"|return( nil| err| nil, err)?|if err != nil|@\w+)?\W*"
+)
 """A line that unrelated symbols have in common."""
 
 

@@ -126,6 +126,8 @@ class Edge(Record):
     """For a request: the lines of the handler that run only for other HTTP methods."""
     is_through_super: bool = False
     """It runs the target itself, and never a method that overrides it."""
+    may_run_override: bool = False
+    """The object may be of a subclass that has its own member of the target's name."""
     meets_edit: bool = False
     """It is made on an edited line, or it is a query by a function that names a changed column of the table."""
 

@@ -187,3 +187,18 @@ def test_a_package_called_lib_does_not_take_the_name_of_its_workspace():
 
 def test_a_file_of_type_declarations_is_no_component():
     assert set(Components(["next-env.d.ts", "middleware.ts"]).files) == {"", "middleware.ts"}
+
+
+@pytest.mark.parametrize("alias", ["@/lib/Tip", "~/lib/Tip.vue", "~~/src/lib/Tip", "$lib/Tip.vue"])
+def test_the_usual_aliases_need_no_tsconfig(mapped, alias):
+    before = {"web/package.json": "{}", "web/src/lib/Tip.vue": "<script>export default {}</script>\n"}
+    found = mapped(before, {"web/src/views/home.js": f"import Tip from '{alias}'\n"})
+    assert [link.change for link in (*found.dependencies, *found.folder_dependencies)] == ["added"]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(("unresolved", "is_marked"), [("@ui/tip", False), ("#/ui/tip.js", False), ("tip", True)])
+def test_an_unresolved_import_may_be_the_one_that_seems_to_come_or_go(mapped, unresolved, is_marked, step):
+    old, new = [f"import tip from '{specifier}'\n" for specifier in (unresolved, "../ui/tip")][::step]
+    found = mapped({"ui/tip.js": "export default 1\n", "views/home.js": old}, {"views/home.js": new})
+    assert any(link.change != "unchanged" for link in (*found.dependencies, *found.folder_dependencies)) is is_marked

@@ -7,6 +7,7 @@ from reviewd.changemap.components import Components
 from reviewd.changemap.paths import is_test
 from reviewd.pages.diagrams.building import of_change
 from reviewd.records.changemap import PartlyRead
+from reviewd.records.diff import Side
 from tests.changemap.test_claims import marks, node
 from tests.pages.samples import MAP, a_review
 
@@ -108,3 +109,34 @@ def test_a_task_of_invoke_is_a_command(mapped, library, entry):
 
 def test_a_test_folder_may_be_named_in_the_singular():
     assert is_test("client/actions/__test__/auth.js")
+
+
+@pytest.mark.parametrize(("query", "moves"), [("UserQuery", 1), ("ShopQuery", 0)])
+def test_the_same_boilerplate_for_another_entity_is_no_move(mapped, query, moves):
+    text = "class %s {\n  Page all(%s query) {\n    return pages.of(store.find(query, root, order));\n  }\n}\n"
+    before = {"A.java": text % ("A", "UserQuery"), "B.java": "class B {\n}\n"}
+    assert len(mapped(before, {"A.java": "class A {\n}\n", "B.java": text % ("B", query)}).moves) == moves
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_component_that_goes_over_to_script_setup_keeps_its_members_and_calls(mapped, step):
+    script = "<script%s>\nimport { get } from './api'\nimport Tip from './Tip.vue'\n%s\n</script>\n"
+    options = script % ("", "export default { components: { Tip }, methods: { load() { get() } } }")
+    setup = script % (" setup", "const load = () => {}\nonMounted(load)\nonMounted(() => get())")
+    others = {"api.js": "export function get() {}\n", "Tip.vue": "<script>\nexport default {}\n</script>\n"}
+    old, new = [options, setup][::step]
+    found = mapped(others | {"App.vue": old}, {"App.vue": new})
+    assert {one.change for one in found.nodes} <= {"changed", "unchanged"}
+    assert [edge for edge in found.edges if edge.change != "unchanged"] == []
+
+
+def test_a_member_of_such_a_component_is_one_node_at_both_commits(indexed):
+    before = {"App.vue": "<script>\nexport default { methods: {\nload() {}\n} }\n</script>\n"}
+    index = indexed(before, {"App.vue": "<script setup>\nconst load = () => {}\n</script>\n"})
+    assert index.node_at("App.vue", 3, Side.OLD) == index.node_at("App.vue", 2)
+
+
+def test_functions_that_share_only_the_cases_of_a_switch_are_no_renaming(mapped):
+    text = "package a\nfunc %s() {\n\tswitch db {\n\tcase A:\n\t\t%s(1)\n\tcase B:\n\t\t%s(2)\n\t}\n}\n"
+    found = mapped({"a.go": text % ("wrap", "check", "check")}, {"a.go": text % ("match", "like", "like")})
+    assert node(found, "wrap").successor is None

@@ -217,6 +217,28 @@ def test_a_type_implements_an_interface_by_having_its_methods(calls, methods, ex
     assert calls(text, "dispatch") == expected
 
 
+@pytest.mark.parametrize(
+    ("declared", "own", "implements"),
+    [
+        ("Config", "Config", False),
+        ("Config", "store.Config", True),
+        ("Config", "config.Config", False),
+        ("sql.Tx", "sql.Tx", True),
+        ("sql.Tx", "pgx.Tx", False),
+        ("sql.Tx", "Tx", True),
+    ],
+)
+def test_two_packages_types_of_one_name_differ(edges, declared, own, implements):
+    imports = 'import ("database/sql"; "x.org/pgx"; "x.org/config"; "m.org/m/store")\ntype Config struct{}\n'
+    disk = f"type Tx = sql.Tx\ntype Disk struct{{}}\nfunc (Disk) Save(pgx {own}) {{}}\n"
+    files = {
+        "go.mod": "module m.org/m\n",
+        "store/a.go": f"package store\n{imports}type Store interface{{ Save(c {declared}) }}\n",
+        "disk/a.go": f"package disk\n{imports}{disk}",
+    }
+    assert bool(edges(files, "dispatch")) is implements
+
+
 def test_a_method_does_not_override_an_embedded_one(calls):
     assert calls("type Shop struct{ Ledger }\nfunc (s Shop) Record() {}", "dispatch") == set()
 

@@ -90,9 +90,9 @@ class ArrowText:
         edge = path[0]
         if is_cited(edge):
             return [edge.label or ""]
-        if edge.kind is EdgeKind.CALL and self._graph.nodes[edge.target].kind is NodeKind.TYPE:
-            return ["uses"]
-        return [_LABELS.get(edge.kind, "")]
+        constructs = edge.kind is EdgeKind.CALL and self._graph.nodes[edge.target].kind is NodeKind.TYPE
+        label = "uses" if constructs else _LABELS.get(edge.kind, "")
+        return [label, "unless overridden" if edge.may_run_override else ""]
 
 
 def _is_request(path: Path) -> bool:

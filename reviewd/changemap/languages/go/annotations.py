@@ -13,6 +13,7 @@ RECEIVED = "received value"
 """The member that a channel or an iterator gives."""
 
 _QUALIFIER = re.compile(r"\w+\.(?=\w)|\s+")
+_TYPE_NAME = re.compile(r"\w+(?:\.\w+)?")
 _WRAPPING = {"pointer_type", "parenthesized_type", "generic_type", "type_elem", "type_constraint"}
 
 
@@ -114,8 +115,16 @@ class GoTypeReader(SyntaxReader):
 
     def method_types(self, method: Node) -> str:
         """Returns the types of a method's parameters and results, spelled alike in every package."""
+        return _QUALIFIER.sub("", self._spelled_types(method))
+
+    def named_types(self, method: Node) -> tuple[Expr, ...]:
+        """Returns each type in a method's signature. Call it before binding parameters, which may hide a package."""
+        names = (name.split(".") for name in _TYPE_NAME.findall(self._spelled_types(method)))
+        return tuple(then(self.lookup(first), *rest) for first, *rest in names)
+
+    def _spelled_types(self, method: Node) -> str:
         lists = (self._types(method.child_by_field_name(name)) for name in ("parameters", "result"))
-        return _QUALIFIER.sub("", "->".join(map(",".join, lists))).replace("interface{}", "any")
+        return "->".join(map(",".join, lists)).replace("interface{}", "any")
 
     def _types(self, listed: Node | None) -> list[str]:
         if listed and listed.type != "parameter_list":

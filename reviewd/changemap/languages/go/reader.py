@@ -58,7 +58,9 @@ class GoReader(GoExpressionReader):
             self.update_symbol(index, entry=named_entry(self._package, name, method=method))
         with self.inside(index):
             self.scope.locals.update(receiver or {})
-            self.update_symbol(index, type=self.signature(node), method_types=self.method_types(node) if method else "")
+            if method:
+                self.update_symbol(index, method_types=self.method_types(node), named_types=self.named_types(node))
+            self.update_symbol(index, type=self.signature(node))
             self.defer(lambda: self.visit(body))
 
     def on_method_declaration(self, node: Node) -> None:

@@ -25,6 +25,15 @@ _COMPILED = {".js": (".ts", ".tsx", ".js", ".jsx", ".d.ts"), ".jsx": (".tsx",), 
 _PACKAGE = re.compile(r"((?:@[^/]*/)?[^/]*)(.*)", re.DOTALL)
 _YAML_LIST_ITEM = re.compile(r"""^\s*-\s*["']?([^\s"'#]+)""", re.MULTILINE)
 _LONGEST_EXTENDS = 8
+_FRAMEWORK_ALIASES: Mapping[str, JsonValue] = {
+    "@/*": ["src/*", "app/*", "*"],
+    "~/*": ["src/*", "app/*", "*"],
+    "@@/*": "*",
+    "~~/*": "*",
+    "$lib": "src/lib",
+    "$lib/*": "src/lib/*",
+}
+"""Vue CLI, Vite's templates, Nuxt and SvelteKit set these in code, or in a tsconfig that is generated."""
 
 
 class Aliases(NamedTuple):
@@ -89,7 +98,7 @@ class TypeScriptLayout(Layout):
         return self._manifest_folders[folder]
 
     def _bare(self, specifier: str, importer: str) -> str | None:
-        """Resolves a specifier that is not relative: by tsconfig, by `imports`, or as a package of the repository."""
+        """Resolves a specifier that is not relative: by tsconfig, `imports` or a usual alias, or as a package here."""
         configured = next(
             (found_aliases for folder in parents(importer) if (found_aliases := self._aliases_in(folder))), []
         )
@@ -98,6 +107,8 @@ class TypeScriptLayout(Layout):
             return None if found.endswith(".d.ts") and self._is_installed(specifier, importer) else found
         if specifier.startswith("#") and (folder := self._package_around(importer)) is not None:
             return self._built(folder, matches(self._packages[folder].imports, specifier))
+        if targets := matches(_FRAMEWORK_ALIASES, specifier):
+            return self._first(join(self._package_around(importer) or "", target) for target in targets)
         return self._in_workspace(specifier)
 
     # Files
@@ -231,3 +242,4 @@ def _spellings(path: str) -> Iterator[str]:
     yield path
     yield from (path + suffix for suffix in _SUFFIXES)
     yield from (f"{path}/index{suffix}".removeprefix("./") for suffix in _SUFFIXES)
+    yield from (f"{path}.vue", f"{path}/index.vue")
