@@ -244,3 +244,35 @@ def test_features_that_move_to_the_workspace_change_nothing(contracts):
 def test_a_new_year_is_no_new_major_version():
     assert is_new_major_version("23.1", "24.0")
     assert not is_new_major_version("2023.7.22", "2024.2.2")
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        (
+            "package-lock.json",
+            '{\n  "packages": {\n    "node_modules/b/node_modules/qs": {\n      "version": "%s"\n}}}',
+        ),
+        ("yarn.lock", 'qs@^6.0.0, qs@^6.1.0:\n  version "%s"\n'),
+        ("yarn.lock", '"qs@npm:^6.0.0":\n  version: %s\n'),
+        ("pnpm-lock.yaml", "packages:\n  qs@%s(react@18.0.0):\n    dev: false\n"),
+        ("pnpm-lock.yaml", "packages:\n  /qs/%s_react@18.0.0:\n    dev: false\n"),
+        ("composer.lock", '{"packages": [{\n  "name": "qs",\n  "version": "%s"\n}]}'),
+        ("Cargo.lock", '[[package]]\r\nname = "qs"\r\nversion = "%s"\r\n'),
+        ("api/uv.lock", '[[package]]\nname = "qs"\nversion = "%s"\n'),
+    ],
+)
+def test_a_change_only_to_a_lock_file_lists_its_versions(contracts, path, text):
+    [found] = contracts({path: text % "6.1.0"}, {path: text % "6.2.0"})
+    assert (found.name, found.before, found.after, found.path) == ("qs", "6.1.0", "6.2.0", path)
+
+
+def test_a_lock_file_is_not_read_beside_other_edits(contracts):
+    lock = '[[package]]\nname = "qs"\nversion = "%s"\n'
+    assert contracts({"uv.lock": lock % "1"}, {"uv.lock": lock % "2", "README.md": "Shop\n"}) == []
+
+
+def test_a_lock_file_in_an_unknown_layout_is_not_examined(contract_index):
+    index = contract_index({"uv.lock": '[[package]]\nname = "qs"\nversion = "1"\n'}, {"uv.lock": "qs = 1\n"})
+    assert find_contracts(index) == []
+    assert [each.path for each in index.not_examined] == ["uv.lock"]

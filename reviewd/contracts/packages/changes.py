@@ -12,6 +12,7 @@ from reviewd.contracts.files import FileReader
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.packages.ecosystems import bundler, cargo, go, gradle, maven, npm, nuget, python
 from reviewd.contracts.packages.indirect import direct_facts
+from reviewd.contracts.packages.locks import find_locked_changes
 from reviewd.contracts.packages.manifests import ManifestFact, PackageEntry
 from reviewd.contracts.packages.projects import failed_counterpart, project_of, unread_counterpart
 from reviewd.contracts.packages.versions import ResolvedPackage, is_new_major_version, resolve_versions
@@ -38,6 +39,7 @@ _ByManifest = dict[str, dict[str, ResolvedPackage]]
 
 
 def find_package_changes(index: ContractIndex) -> Iterator[Contract | Doubt]:
+    yield from find_locked_changes(index)
     yield from _go_replacements(index)
     for readers in ECOSYSTEMS:
         if index.is_touched(*readers):
