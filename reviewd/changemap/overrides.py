@@ -14,7 +14,8 @@ from reviewd.changemap.values import Definition, Instance, Value
 _MAX_FILES = 12
 """So many files are searched for the subclasses of one type."""
 _MAX_BYTES = 300_000
-_INTERFACE = re.compile(r"\binterface\b")
+_INTERFACE = re.compile(r"\b(interface|trait)\b")
+_STATIC = re.compile(r"\bstatic\b")
 
 
 class _Member(NamedTuple):
@@ -32,7 +33,7 @@ def overridable_links(links: Iterable[Link], resolver: Resolver, blobs: ParsedBl
     """Returns the links to a member that a subclass of their receiver replaces, outside tests."""
     uses: dict[_Member, list[Link]] = {}
     for link in links:
-        if link.receiver and not link.source.test:
+        if link.receiver and not link.source.test and not _STATIC.search(link.target.symbol.signature):
             arity = link.target.symbol.arity
             member = _Member(link.receiver, link.named[-1], CALLED + (str(arity[0]) if arity else ""))
             uses.setdefault(member, []).append(link)

@@ -14,7 +14,7 @@ _TEST_NAME = re.compile(
     r"|(^|/)test_[^/]*\.(pyx?|rb|rs|[ch](pp|xx)?|cc|cu|(ba)?sh|lua|[Rr]|jl|m|vim|ya?ml)$"
     r"|([._-](test|test-d|unittest)|\.spec)\.\w+$"
     r"|[_-]spec\.(rb|cr|lua|exs|coffee|[jt]sx?)$|_tests\.(rs|py|c|cc|cpp)$|\.cy\.[jt]sx?$"
-    r"|(^|/)mock_\w+\.go$|_mock\.go$"
+    r"|(^|/)mock_\w+\.go$|_mock\.go$|(^|/)mocks/\w+\.go$"
     r"|[a-z0-9]Tests?\.(java|kt|scala|groovy|cs|fs|vb|php|swift|mm?|cc|cpp|js)$"
 )
 _NOT_PROGRAMS = re.compile(r"\.(in|txt|md|rst|html|css|json|ya?ml|toml|ini|cfg|xml|env|properties)$")

@@ -36,11 +36,18 @@ def test_an_edge_says_whether_a_subclass_replaces_its_target(mapped, member, use
     assert edge.may_run_override is expected
 
 
-@pytest.mark.parametrize(("parameter", "expected"), [("", True), ("int times", False)])
-def test_an_overload_in_a_subclass_overrides_nothing(mapped, parameter, expected):
-    base = "class Base {\n  void run() {}\n  void start() { %s }\n}\n"
-    before = {"Base.java": base % "", "Sub.java": f"class Sub extends Base {{\n  void run({parameter}) {{}}\n}}\n"}
-    [edge] = mapped(before, {"Base.java": base % "run();"}).edges
+@pytest.mark.parametrize(
+    ("inherited", "own", "expected"),
+    [
+        ("void run()", "void run()", True),
+        ("void run()", "void run(int times)", False),
+        ("static void run()", "static void run()", False),
+    ],
+)
+def test_an_overload_and_a_static_method_override_nothing(mapped, inherited, own, expected):
+    base = "class Base {\n  %s {}\n  void start() { %s }\n}\n"
+    before = {"Base.java": base % (inherited, ""), "Sub.java": f"class Sub extends Base {{\n  {own} {{}}\n}}\n"}
+    [edge] = mapped(before, {"Base.java": base % (inherited, "run();")}).edges
     assert edge.may_run_override is expected
 
 
