@@ -13,7 +13,7 @@ from reviewd.changemap.facts import FILE, Expr
 from reviewd.changemap.graphs import Graph
 from reviewd.changemap.index import PUBLIC, CodeIndex, edge_of
 from reviewd.changemap.links import Link
-from reviewd.changemap.old_text import call_pattern, had_text
+from reviewd.changemap.old_text import UnresolvedUses
 from reviewd.changemap.overrides import overridable_links
 from reviewd.changemap.paths import is_product
 from reviewd.changemap.search import UsageSearch
@@ -122,15 +122,17 @@ class FlowBuilder:
         before = list(self._links_out_of(edit.old for edit in self._traced))
         after = list(self._links_out_of(edit.new for edit in self._traced))
         existed = {self._key(link) for link in before if not link.is_idle}
-        resolved = {(self._key(link)[0], link.target.symbol.bare) for link in before if link.target.number != FILE}
+        unresolved = UnresolvedUses(self._index, Side.OLD, before)
+        # A method of a new interface existed if old code implements it: the same call ran the same code.
         implemented = {link.source.id for link in after if self._is_dispatch_to_old_method(link)}
         for link in after:
             is_old = self._key(link) in existed or self._is_unseen_at_other_commit(link)
-            is_old = is_old or self._was_in_old_text(link, resolved, implemented)
-            self._add(link, Mark.UNCHANGED if is_old else Mark.ADDED)
+            had_target = not self._has_mark(link.target, Mark.ADDED) or link.target.id in implemented
+            self._add(link, Mark.UNCHANGED if is_old or (had_target and unresolved.may_include(link)) else Mark.ADDED)
         self._mark_edited(after)
+        unresolved = UnresolvedUses(self._index, Side.NEW, after)
         for link in before:
-            if not self._is_unseen_at_other_commit(link) and not self._may_remain_unseen(link):
+            if not self._is_unseen_at_other_commit(link) and not self._may_remain_unseen(link, unresolved):
                 self._add_former(link)
 
     def _mark_edited(self, links: Iterable[Link]) -> None:
@@ -164,30 +166,14 @@ class FlowBuilder:
         other = edit.old if link.target.file.snapshot is self._index.head else edit.new
         return other.main.symbol.promoted and other.main.symbol.kind is NodeKind.FUNCTION
 
-    def _may_remain_unseen(self, former: Link) -> bool:
-        """Whether an end is in a file that is compared as a whole, whose links at the two commits cannot be paired."""
+    def _may_remain_unseen(self, former: Link, at_head: UnresolvedUses) -> bool:
+        """Whether the source still names the target, or one of them is in a file that is compared as a whole."""
         if self._has_mark(former.target, Mark.REMOVED):
             return False
-        return any(map(self._index.whole_file_edit, (former.source, former.target)))
+        return at_head.may_include(former) or any(map(self._index.whole_file_edit, (former.source, former.target)))
 
     def _is_dispatch_to_old_method(self, link: Link) -> bool:
         return link.kind is EdgeKind.DISPATCH and not self._has_mark(link.target, Mark.ADDED)
-
-    def _was_in_old_text(self, link: Link, resolved: set[tuple[str, str]], implemented: set[str]) -> bool:
-        """Whether the source's old text names a target that existed, and no link of the base says what that meant.
-
-        A method of a new interface existed if it is among the `implemented`: the same call ran the same code.
-        """
-        if link.kind not in (EdgeKind.CALL, EdgeKind.REFERENCE) or link.target.number == FILE:
-            return False
-        if self._has_mark(link.target, Mark.ADDED) and link.target.id not in implemented:
-            return False
-        name = link.target.symbol.bare
-        edit = self._index.edit_of(link.source)
-        if name == link.source.symbol.bare:
-            return had_text(edit, [rf"(?<=\.){call_pattern(name)}"]) and (link.source.id, name) not in resolved
-        pattern = call_pattern(name) if link.kind is EdgeKind.CALL else re.escape(name)
-        return (link.source.id, name) not in resolved and had_text(edit, [pattern])
 
     def _add_users_of_removed(self) -> None:
         """Adds the edges that led to removed symbols, and those that still lead to the old place of a moved one."""

@@ -140,3 +140,11 @@ def test_functions_that_share_only_the_cases_of_a_switch_are_no_renaming(mapped)
     text = "package a\nfunc %s() {\n\tswitch db {\n\tcase A:\n\t\t%s(1)\n\tcase B:\n\t\t%s(2)\n\t}\n}\n"
     found = mapped({"a.go": text % ("wrap", "check", "check")}, {"a.go": text % ("match", "like", "like")})
     assert node(found, "wrap").successor is None
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(("other", "is_marked"), [("User.query.count()", False), ("0", True)])
+def test_a_use_neither_comes_nor_goes_if_the_other_commit_names_its_target(mapped, other, is_marked, step):
+    old, new = [f"from models import User\ndef count():\n    return {code}\n" for code in ("sum(User)", other)][::step]
+    found = mapped({"models.py": "class User: ...\n", "a.py": old}, {"a.py": new})
+    assert any(edge.change != "unchanged" for edge in found.edges) is is_marked

@@ -3,6 +3,7 @@ import pytest
 from reviewd.changemap.paths import is_test
 
 TESTS = """
+    mocks/user_service.go
     src/test/java/a/GenTest.java it-tests/src/main/java/Steps.java app/src/androidTest/kotlin/Rule.kt FooTests.cs
     Shop.UnitTests/Builder.cs Shop.Test/Builder.cs ShopUITests/Launch.swift src/main/window.test.ts a/tests.py
     tests/data.json test_a.py a_test.go app.e2e-spec.ts models/user_spec.rb cypress/support/a.js Button.cy.tsx
