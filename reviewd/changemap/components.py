@@ -82,6 +82,9 @@ class Components:
         name = self.name(key)
         if self.is_named(key):
             return name
+        if self._has_name_of_outer_folder(key):
+            # The name stays, since boundaries in the system file use it.
+            return name + key.removeprefix(_without_uninformative_end(key))
         last_word = name.rpartition("/")[2]
         neighbours = (other for other in self.files if other != key and self.group(other) == self.group(key))
         is_taken = name != last_word and any(self.name(other).rpartition("/")[2] == last_word for other in neighbours)
@@ -174,8 +177,7 @@ class Components:
     def _choose_names(self) -> dict[str, str]:
         """Names each unnamed component by the shortest ending of its path that no other shares."""
         unnamed = [key for key in self.files if not self.is_named(key)]
-        stems = {key: splitext(key)[0] if key in self._paths else key for key in unnamed}
-        words = {key: _informative_words(stem) for key, stem in stems.items()}
+        words = {key: _informative_words(splitext(key)[0] if key in self._paths else key) for key in unnamed}
         endings = {
             key: ["/".join(parts[start:]) for start in reversed(range(len(parts)))] for key, parts in words.items()
         }
@@ -184,14 +186,14 @@ class Components:
         names = {}
         for key, options in endings.items():
             whole_path = f"{key}/" if key in self._named else key
-            usable = [] if self._would_take_name_of_folder(stems[key], key) else options
-            names[key] = next((ending for ending in usable if uses[ending] == 1), whole_path) or ROOT_NAME
+            names[key] = next((ending for ending in options if uses[ending] == 1), whole_path) or ROOT_NAME
         return names
 
-    def _would_take_name_of_folder(self, stem: str, key: str) -> bool:
-        """Whether it is like `packages/lib`, which cannot be called `packages` if that folder holds others too."""
-        folder = _without_uninformative_end(stem)
-        return folder != stem and any(other != key and other.startswith(f"{folder}/") for other in self.files)
+    def _has_name_of_outer_folder(self, key: str) -> bool:
+        """Whether it is like `packages/lib`, whose name is `packages` though that folder holds others too."""
+        folder = _without_uninformative_end(key)
+        is_shared = folder != key and any(other != key and other.startswith(f"{folder}/") for other in self.files)
+        return is_shared and basename(self.name(key)) == basename(folder)
 
 
 def named_key(name: str) -> str:

@@ -180,9 +180,10 @@ def test_a_folder_that_holds_other_components_is_only_the_rest():
     assert [key for key in components.files if components.is_rest(key)] == ["shop"]
 
 
-def test_a_package_called_lib_does_not_take_the_name_of_its_workspace():
+def test_a_package_called_lib_keeps_its_name_and_is_labelled_by_its_path():
     components = Components([f"packages/{name}/{file}" for name in ("lib", "ui") for file in ("package.json", "a.ts")])
-    assert set(map(components.name, components.files)) == {"packages/lib", "ui"}
+    labels = {components.name(key): components.label(key) for key in components.files}
+    assert labels == {"packages": "packages/lib", "ui": "ui"}
 
 
 def test_a_file_of_type_declarations_is_no_component():

@@ -255,10 +255,12 @@ def _caption(
         total = sum(len(group.cells) for group in groups)
         extent = f"{len(touched):,} of {count(total, 'component')}"
     links = _product_dependencies(change_map)
-    rests = {cell.name for group in groups for cell in group.cells if cell.is_rest}
+    cells = [cell for group in groups for cell in group.cells]
+    rests = {cell.name for cell in cells if cell.is_rest}
+    longer_names = {cell.name: cell.label for cell in cells if cell.label.startswith(cell.name)}
 
     def shown(name: str) -> str:
-        return f"the rest of {code(name)}" if name in rests else code(name)
+        return f"the rest of {code(name)}" if name in rests else code(longer_names.get(name, name))
 
     clauses = []
     for mark in (Mark.ADDED, Mark.REMOVED):
