@@ -27,7 +27,8 @@ from reviewd.records.text import shortened
 MAX_SNIPPET_LINE = 1_000
 """A longer line is cut in a snippet. The diff has all of it."""
 
-_INDENT = re.compile(r"\A((?:<[^>]*>)*)([ \t]*)")
+_LINE_START = re.compile(r"\A((?:<[^>]*>|[ \t])*)")
+_TAG = re.compile("<[^>]*>")
 _COMMENT = re.compile(r'(\s*<i class="c">[^<]*</i>)+')
 _MARK = re.compile("</?mark>")
 _KINDS = {"+": "added", "-": "removed", " ": "context"}
@@ -51,9 +52,7 @@ class DiffRow:
 
     @property
     def indent_and_html(self) -> tuple[str, Markup]:
-        """The indentation, and the HTML without it."""
-        _, tags, indent, rest = _INDENT.split(str(self.html))
-        return indent, Markup(tags + rest)
+        return _split_indent(self.html)
 
     @property
     def line(self) -> int:
@@ -212,9 +211,16 @@ def dedented(rows: Sequence[DiffRow], depth: int | None = None) -> list[DiffRow]
     def render(row: DiffRow) -> Markup:
         is_long = len(row.text) > MAX_SNIPPET_LINE
         html = to_html([("", shortened(row.text, MAX_SNIPPET_LINE))]) if is_long else row.html
-        return Markup(_INDENT.sub(lambda match: match[1] + match[2][depth:], str(html)))
+        indent, rest = _split_indent(html)
+        return indent[depth:] + rest
 
     return [replace(row, render=partial(render, row)) for row in rows]
+
+
+def _split_indent(html: Markup) -> tuple[str, Markup]:
+    """Returns a line's indentation, and its HTML without that."""
+    _, start, rest = _LINE_START.split(str(html))
+    return _TAG.sub("", start), Markup("".join(_TAG.findall(start)) + rest)
 
 
 def _edited_runs(sections: Sequence[DiffSection], side: Side) -> Iterator[_EditedRun]:

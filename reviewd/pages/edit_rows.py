@@ -34,6 +34,7 @@ _ROUTINE = re.compile(
     r"""\s*((\w+\.)*(_?log(ger|ging)?|console)\.|(debug|info|warn|trace|e?println)!\(|if err != nil|return .*\berr\b"""
     r"""|</[\w.-]+>$|(<(div|span|p|li|ul|tr|td) ?)?(class(Name)?="[^"{<]*")?>?$)"""
 )
+_OPENS_GROUP = re.compile(r"(const|var|type|import) \($")
 _DECISION = re.compile(r"(?i)\b(if|elif|elsif|unless|case|match|switch|for|while|where)[ (=]")
 
 _IMPORT = re.compile(
@@ -66,9 +67,8 @@ class MovedTexts:
         return bool(row.edit and not row.edit.is_spacing and (row.edit.is_only_moved or is_distinct))
 
 
-def rows_by_node(file: ShownFile, nodes: Sequence[Node]) -> dict[str, list[DiffRow]]:
+def rows_by_node(file: ShownFile, symbols: SymbolsByLine) -> dict[str, list[DiffRow]]:
     """Returns the edited rows by the id of the innermost changed symbol around each, or else by the file's path."""
-    symbols = SymbolsByLine([node for node in nodes if node.kind is not NodeKind.FILE])
     owned = defaultdict(list)
     position = 0
     for row in file.rows:
@@ -91,7 +91,8 @@ def weigh(rows: Sequence[DiffRow], file: ShownFile, node: Node, moved: MovedText
     code = []
     for row in rows:
         moves_to_other_symbol = row in moved and (not row.new, row.text.strip()) not in own_texts
-        if has_word(row) and not (row in imports or row in comments or row in restyled or moves_to_other_symbol):
+        says_little = not has_word(row) or _OPENS_GROUP.match(row.text)
+        if not (says_little or row in imports or row in comments or row in restyled or moves_to_other_symbol):
             code.append(row)
     weights = {row: _weight_of_text(row.text) * (NEW_WEIGHT if row.new else REMOVED_WEIGHT) for row in code}
     weights |= dict.fromkeys(filter(moved.__contains__, code), REORDERED_WEIGHT)

@@ -165,6 +165,15 @@ def mark_differences(before: Sequence[HunkParts], after: Sequence[HunkParts]) ->
     return sum(edit.differs for edits in sides for edit in edits)
 
 
+def words_of(text: str) -> set[str]:
+    return set(_WORD.findall(text))
+
+
+def similarity(old_words: set[str], new_words: set[str]) -> float:
+    """Returns the share of two lines' words that both have."""
+    return 2 * len(old_words & new_words) / (len(old_words) + len(new_words) or 1)
+
+
 def _pair(old: Edit, new: Edit) -> None:
     old.partner = new
     new.partner = old
@@ -201,10 +210,10 @@ def _unpaired_stretches(run: EditRun) -> Iterator[tuple[list[Edit], list[Edit]]]
 
 def _pair_similar_lines(removed: Sequence[Edit], added: Sequence[Edit]) -> None:
     """Pairs the two lines that share the most words, and then does the same above and below them."""
-    old_words = [set(_WORD.findall(edit.text)) for edit in removed]
-    new_words = [set(_WORD.findall(edit.text)) for edit in added]
+    old_words = [words_of(edit.text) for edit in removed]
+    new_words = [words_of(edit.text) for edit in added]
     candidates = [
-        (-2 * len(old & new) / (len(old) + len(new)), old_index, new_index)
+        (-similarity(old, new), old_index, new_index)
         for old_index, old in enumerate(old_words)
         for new_index, new in enumerate(new_words)
         if old & new

@@ -4,18 +4,21 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
+from reviewd.changemap.headings import SymbolsByLine
 from reviewd.pages.code import DiffRow, ShownFile
 from reviewd.pages.diagrams.before_after import BeforeAfterDiagram
 from reviewd.pages.diagrams.box_names import telling_path
 from reviewd.pages.diagrams.graph import lines
-from reviewd.pages.edit_rows import MovedTexts, rows_by_node, weigh
-from reviewd.pages.respacing import RespacedFile, without_respacing
-from reviewd.records.changemap import Node, NodeKind
+from reviewd.pages.edit_rows import MovedTexts, has_word, rows_by_node, weigh
+from reviewd.pages.realigning import RealignedFile
+from reviewd.records.changemap import Mark, Node, NodeKind
+from reviewd.records.diff import Side
 
 MAX_EXAMINED_NODES = 60
 MAX_EXAMINED_LINES = 20_000
+MAX_REALIGNED_ROWS = 3_000
 
 _STRING = re.compile(r"""(["']).*?\1(:)?""")
 
@@ -28,14 +31,20 @@ class NodeEdit:
 
     file: ShownFile
     rows: list[DiffRow]
+    foreign: set[DiffRow]
+    """The rows of context that are in another changed symbol."""
 
     @property
-    def is_respaced(self) -> bool:
-        return isinstance(self.file, RespacedFile)
+    def respaced(self) -> set[int | None]:
+        return self.file.respaced if isinstance(self.file, RealignedFile) else set()
 
-    def sized(self, node: Node) -> Node:
-        added = sum(row.kind == "added" for row in self.rows)
-        return node.but(added=added, removed=len(self.rows) - added)
+    @property
+    def hides_whitespace(self) -> bool:
+        return any(row.new in self.respaced for span in self.file.spanning(self.rows) for row in span)
+
+    @property
+    def worded_rows(self) -> int:
+        return sum(map(has_word, self.rows))
 
     @cached_property
     def texts(self) -> list[tuple[str, str]]:
@@ -56,7 +65,8 @@ class NodeEdits:
             if node.kind is not NodeKind.TABLE and not node.repo:
                 self._nodes_in[node.path].append(node)
         self._rows_in: dict[ShownFile, dict[str, list[DiffRow]]] = {}
-        self._respaced: dict[ShownFile, ShownFile] = {}
+        self._realigned: dict[ShownFile, ShownFile] = {}
+        self._symbols: dict[str, SymbolsByLine] = {}
         self.examined = self._examine_candidates()
 
     def name_of(self, node: Node) -> str:
@@ -75,10 +85,19 @@ class NodeEdits:
     def is_part_of_file(self, node: Node) -> bool:
         return node.kind is NodeKind.FILE and len(self._nodes_in[node.path]) > 1
 
+    def is_part(self, node: Node) -> bool:
+        """Whether a file or a type has changed symbols that are edits of their own."""
+        members = (other for other in self._nodes_in[node.path] if other.name.startswith(f"{node.name}."))
+        return self.is_part_of_file(node) or any(members)
+
     def sized(self, node: Node) -> Node:
         """Returns a node with the size of its rows in git's diff. The map's may count lines in another file."""
         file = self._file(node.path)
-        return self._edit_of(node, file).sized(node) if file else node
+        if not file:
+            return node
+        rows = self._edit_of(node, file).rows
+        added = sum(row.kind == "added" for row in rows)
+        return node.but(added=added, removed=len(rows) - added)
 
     def has_edit(self, node: Node) -> bool:
         """Blank lines between a file's symbols are no edit. A node that was not examined may have one."""
@@ -88,7 +107,7 @@ class NodeEdits:
     def weigh(self) -> dict[str, dict[DiffRow, float]]:
         """Returns the weighty rows of the examined nodes, by their ids."""
         files = filter(None, dict.fromkeys(map(self._file, self._nodes_in)))
-        moved = MovedTexts([self._respaced.get(file, file) for file in files])
+        moved = MovedTexts(list(files))
         weights = {}
         for node in self._candidates:
             if edit := self.examined.get(node.id):
@@ -96,19 +115,43 @@ class NodeEdits:
         return weights
 
     def _examine_candidates(self) -> dict[str, NodeEdit]:
-        """Returns the first candidates' edits by id: without changes of whitespace, unless they have no others."""
         edits = {}
         examined_lines = 0
         for node in self._candidates[:MAX_EXAMINED_NODES]:
             if (file := self._file(node.path)) and examined_lines < MAX_EXAMINED_LINES:
                 examined_lines += lines(node)
-                if file not in self._respaced:
-                    self._respaced[file] = without_respacing(file)
-                whole, short = (self._edit_of(node, one) for one in (file, self._respaced[file]))
-                edits[node.id] = short if 0 < len(short.texts) < len(whole.texts) else whole
+                edits[node.id] = self._clearest_edit(node, file)
         return edits
+
+    def _clearest_edit(self, node: Node, file: ShownFile) -> NodeEdit:
+        """Returns git's edit, unless that is longer than a new comparison or runs through another symbol.
+
+        A change of whitespace alone stays an edit.
+        """
+        edit = self._edit_of(node, file)
+        if node.change is not Mark.CHANGED or file.row_count > MAX_REALIGNED_ROWS:
+            return edit
+        if file not in self._realigned:
+            self._realigned[file] = RealignedFile(file, partial(self._owner_id, node.path))
+        realigned = self._edit_of(node, self._realigned[file])
+        is_split = node.kind is NodeKind.FUNCTION and node.old_lines and any(map(has_word, edit.foreign))
+        return realigned if realigned.worded_rows and (is_split or realigned.worded_rows < edit.worded_rows) else edit
 
     def _edit_of(self, node: Node, file: ShownFile) -> NodeEdit:
         if file not in self._rows_in:
-            self._rows_in[file] = rows_by_node(file, self._nodes_in[node.path])
-        return NodeEdit(file, self._rows_in[file].get(node.path if node.kind is NodeKind.FILE else node.id, []))
+            self._rows_in[file] = rows_by_node(file, self._symbols_in(node.path))
+        rows = self._rows_in[file].get(node.path if node.kind is NodeKind.FILE else node.id, [])
+        context = (row for span in file.spanning(rows) for row in span if not row.edit)
+        foreign = {row for row in context if self._owner_id(node.path, Side.NEW, row.line) not in (None, node.id)}
+        return NodeEdit(file, rows, foreign)
+
+    def _owner_id(self, path: str, side: Side, line: int) -> str | None:
+        symbols = self._symbols_in(path)
+        owner = symbols.at_head(line) if side is Side.NEW else symbols.at_base(line, previous=-1)
+        return owner.id if owner else None
+
+    def _symbols_in(self, path: str) -> SymbolsByLine:
+        if path not in self._symbols:
+            nodes = [node for node in self._nodes_in[path] if node.kind is not NodeKind.FILE]
+            self._symbols[path] = SymbolsByLine(nodes)
+        return self._symbols[path]

@@ -3,15 +3,16 @@
 A passage is an unbroken piece of the symbol's diff, in which a line stays with its partner.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby, takewhile
 from typing import NamedTuple
 
 from reviewd.pages.code import MAX_SNIPPET_LINE, DiffRow, ShownFile, dedented
-from reviewd.pages.edit_rows import has_word
-from reviewd.pages.edits import EditRun, side_by_side
-from reviewd.pages.respacing import RespacedFile
+from reviewd.pages.edit_rows import MIN_MOVED_LETTERS, has_word
+from reviewd.pages.edits import MIN_SIMILARITY, EditRun, side_by_side, similarity, words_of
+from reviewd.pages.node_edits import NodeEdit
 from reviewd.pages.words import size
 
 ROW_CHARACTERS = 68
@@ -22,6 +23,7 @@ MIN_CUT_ROWS = 6
 SPARE_ROWS = 2
 """A passage may exceed its room by this many rows, if it then need not be cut."""
 RESPACED_CONTEXT = 2
+MAX_CONTEXT_ROWS = 2
 START_BONUS = 1.7
 MAX_INDENT = 12
 """A passage that would be indented further than this starts at the margin."""
@@ -51,16 +53,15 @@ class EditPart(NamedTuple):
 class Passages:
     """Makes the choice when it is created. Room is counted in rows on the screen, where a long line takes several."""
 
-    def __init__(
-        self, file: ShownFile, rows: Sequence[DiffRow], weights: Mapping[DiffRow, float], room: int, *, is_whole: bool
-    ) -> None:
+    def __init__(self, edit: NodeEdit, weights: Mapping[DiffRow, float], room: int, *, is_whole: bool) -> None:
         """A symbol that comes or goes whole is shown from its start, and without the code above it."""
         self._is_whole = is_whole
-        self._file = file
-        self._own = set(rows)
+        self._own = set(edit.rows)
+        self._foreign = edit.foreign
         self._weights = weights
-        self._respaced = file.respaced if isinstance(file, RespacedFile) else set()
-        self._lines = list(_lines(file))
+        self._respaced = edit.respaced
+        self._reordered = _reordered_rows(edit.rows)
+        self._lines = list(_lines(edit.file))
         self.chosen: set[DiffRow] = set()
         self.height = 0
         passages = list(self._passages())
@@ -91,12 +92,23 @@ class Passages:
         shown = []
         for _, group in groupby(lines, _is_edit):
             run = list(group)
-            rows = [row for line in run for row in line if row in self._own or not row.edit]
+            rows = [row for line in run for row in self._rows_of(line)]
             is_paired = len(rows) == 2 * len(run)
             for row in sorted(rows, key=lambda row: bool(row.new)):
-                has_class = {MOVED: _is_moved(row), RESPACED: row.new in self._respaced, PAIRED: is_paired}
+                has_class = {MOVED: self._is_moved(row), RESPACED: row.new in self._respaced, PAIRED: is_paired}
                 shown.append(replace(row, kind=" ".join([row.kind, *filter(has_class.get, has_class)])))
         return shown
+
+    def _rows_of(self, line: Line) -> Sequence[DiffRow]:
+        """Leaves out another symbol's rows, except an old line without which its replacement would seem to be new."""
+        if len(line) == 2 and line[1] in self._own and not self._is_whole:
+            old_words, new_words = (words_of(row.text) for row in line)
+            if similarity(old_words, new_words) >= MIN_SIMILARITY:
+                return line
+        return [row for row in line if row in self._own or not row.edit]
+
+    def _is_moved(self, row: DiffRow) -> bool:
+        return row in self._reordered or bool(row.edit and row.edit.is_only_moved)
 
     def _weight(self, lines: Iterable[Line]) -> float:
         return sum(self._weights.get(row, 0) for line in lines for row in line)
@@ -125,11 +137,12 @@ class Passages:
         """Returns how many lines it takes to reach the next one with text, if that is unchanged and has a word."""
         for number, line in enumerate(outwards, 1):
             if _is_edit(line) or _has_text(line[-1]):
-                return number if has_word(line[-1]) and not _is_edit(line) else 0
+                is_short = _height([line]) <= MAX_CONTEXT_ROWS
+                return number if has_word(line[-1]) and is_short and not _is_edit(line) else 0
         return 0
 
     def _is_own_or_context(self, line: Line) -> bool:
-        return any(row in self._own or not row.edit for row in line)
+        return any(row in self._own or not (row.edit or row in self._foreign) for row in line)
 
     def _margin(self, outwards: Sequence[Line]) -> int:
         """Returns how many lines it takes to end the run of edits, or none if the run goes on for long."""
@@ -179,8 +192,11 @@ def _is_edit(line: Line) -> bool:
     return any(row.edit for row in line)
 
 
-def _is_moved(row: DiffRow) -> bool:
-    return bool(row.edit and row.edit.is_only_moved)
+def _reordered_rows(rows: Sequence[DiffRow]) -> set[DiffRow]:
+    """Returns the long lines that one edit removes once and adds once elsewhere, at the same depth."""
+    counts = Counter((row.kind, row.text) for row in rows)
+    on_both_sides = (row for row in rows if counts["added", row.text] == counts["removed", row.text] == 1)
+    return {row for row in on_both_sides if sum(map(str.isalnum, row.text)) >= MIN_MOVED_LETTERS}
 
 
 def _lines(file: ShownFile) -> Iterator[Line]:

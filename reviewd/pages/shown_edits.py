@@ -10,7 +10,7 @@ from typing import NamedTuple
 from reviewd.pages.code import DiffRow
 from reviewd.pages.diagrams.before_after import BeforeAfterDiagram, is_secondary
 from reviewd.pages.diagrams.places import CodePlace, place_of
-from reviewd.pages.edit_rows import NEW_WEIGHT, replacement_in
+from reviewd.pages.edit_rows import NEW_WEIGHT, has_word, replacement_in
 from reviewd.pages.node_edits import FindFile, NodeEdits
 from reviewd.pages.passages import EditPart, Passages, height
 from reviewd.records.changemap import Mark, Node
@@ -25,9 +25,14 @@ ROWS_AROUND_EDIT = 3
 FULL_WEIGHT = 16
 """A heavier edit ranks no higher, since only a part of it is shown."""
 STYLE_SHARE = 0.3
-SHORT_SHARE = 0.4
+SHORT_SHARE = 0.3
 """This much of the room is kept for short edits of old code. One line often tells more than a long new function."""
 MAX_LONG_EDITS = 3
+FIRST_EDITS = 2
+"""These may use the room that is kept."""
+MIN_WORDED_ROWS = 2
+"""An edit is not cut to a lone line, such as `const (`."""
+ROWS_FOR_REST = 14
 MIN_LOOK_ALIKES = 4
 ROWS_BESIDE_MAP = 22
 
@@ -97,7 +102,7 @@ class EditSelection:
             fresh = {row: weight for row, weight in weights[node.id].items() if self._repeat_of(row) not in seen}
             if node.id in short:
                 kept = max(kept - needs[node.id], 0)
-            room = min(share, self._room if node.id in short else self._room - kept)
+            room = min(share, self._room if node.id in short or len(self.shown) < FIRST_EDITS else self._room - kept)
             if fresh and room >= min(MIN_ROWS, height(fresh)) and node.id in self._waiting:
                 self._show(node, fresh, room)
 
@@ -114,9 +119,9 @@ class EditSelection:
         return kept
 
     def _take_rest(self, nodes: Sequence[Node]) -> None:
-        """Shows comments, imports and the like if all of them fit, and one such edit if there is no other."""
+        """Shows comments, imports and the like if they are few, and one such edit if there is no other."""
         needed = sum(height(self._edits[node.id].rows) + ROWS_AROUND_EDIT for node in nodes)
-        fits = needed <= self._room and not self._shown_repeats
+        fits = needed <= (min(self._room, ROWS_FOR_REST) if self.shown else self._room) and not self._shown_repeats
         if fits or not self.shown:
             for node in nodes if fits else nodes[:1]:
                 if node.id in self._waiting:
@@ -124,19 +129,22 @@ class EditSelection:
 
     def _show(self, node: Node, weights: dict[DiffRow, float], room: int) -> None:
         edit = self._edits[node.id]
-        file, rows = edit.file, edit.rows
+        rows = edit.rows
         is_whole = node.change is not Mark.CHANGED
         if height(row for row in rows if row not in weights) <= SPARE_ROWS and height(rows) <= room + SPARE_ROWS:
-            passages = Passages(file, rows, _alike(rows), 2 * (room + SPARE_ROWS), is_whole=is_whole)
+            passages = Passages(edit, _alike(rows), 2 * (room + SPARE_ROWS), is_whole=is_whole)
         else:
-            passages = Passages(file, rows, weights, room, is_whole=is_whole)
+            passages = Passages(edit, weights, room, is_whole=is_whole)
+        worded_rows = sum(has_word(row) for row in rows if row in passages.chosen)
+        if self.shown and worded_rows < min(MIN_WORDED_ROWS, edit.worded_rows):
+            return
         shown = (row for row in rows if row in weights and row in passages.chosen)
         self._shown_repeats.update(filter(None, map(self._repeat_of, shown)))
         del self._waiting[node.id]
         same = [other_id for other_id, other in self._edits.items() if other.texts == edit.texts]
         copies = [self._waiting.pop(other_id) for other_id in same if other_id in self._waiting]
         used = passages.height + 1
-        self.shown.append(ShownEdit(edit.sized(node), place_of(node), passages.parts(), used, edit.is_respaced, copies))
+        self.shown.append(ShownEdit(node, place_of(node), passages.parts(), used, edit.hides_whitespace, copies))
         self._room -= used
 
     def _repeat_of(self, row: DiffRow) -> Hashable:

@@ -70,8 +70,8 @@ def test_a_move_is_stated_once():
     ]
     moves = [SymbolMove(old_name=name, name=name, old_path="x.go", path="y.go", line=1) for name in ("T", "T.m", "f")]
     diagram = before_and_after(a_review(map=ChangeMap(moves=moves)).but(files=files))
-    assert rows(diagram) == {"moved": ["8 files lib/ → lib/index/", "T f from x.go to y.go"]}
-    assert diagram.groups[0].facts[0].remark[0].text == "none edited"
+    assert rows(diagram) == {"moved": ["8 files lib/ → lib/index/", "T, f from x.go to y.go"]}
+    assert not diagram.groups[0].facts[0].remark
 
 
 def test_a_rename_is_stated_once_in_place_of_its_edits():

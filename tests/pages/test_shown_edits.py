@@ -8,7 +8,7 @@ import pytest
 from reviewd.pages.code import ShownFile
 from reviewd.pages.diffs import RoundDiffs
 from reviewd.pages.highlight import Highlighter
-from reviewd.pages.respacing import RespacedFile
+from reviewd.pages.realigning import RealignedFile
 from reviewd.records.changemap import ChangeMap, RepeatedEdit
 from reviewd.records.diff import Side, StoredCode
 from tests.pages.samples import a_review, diff, file_node, node
@@ -57,7 +57,8 @@ def test_every_row_of_a_shown_edit_is_shown_or_counted_and_no_passage_has_a_gap(
         mark = choose.choice("+- ")
         rows += [mark + choose.choice([*kinds, f"step({number}, {n})"]) for n in range(choose.randrange(1, 8))]
     file = diff("a.py", "\n".join(["+start()", *rows]))
-    [edit] = select([file], [file_node("~a.py")]).shown
+    edits = select([file], [file_node("~a.py")])
+    [edit] = edits.shown
     counted = {"+": 0, "−": 0}
     for part in edit.parts:
         numbers = [row.new for row in part.rows if row.new]
@@ -67,8 +68,7 @@ def test_every_row_of_a_shown_edit_is_shown_or_counted_and_no_passage_has_a_gap(
         for row in (row for row in part.rows if row.edit):
             counted["+"] += bool(row.new)
             counted["−"] += not row.new
-    assert counted["+"] <= edit.node.added
-    if not edit.hides_whitespace:
+    if edits.nodes.examined["a.py"].file.diff == file:
         assert sum(line.mark == "+" and bool(line.text) for line in file.lines()) <= counted["+"] <= file.added
         assert sum(line.mark == "-" and bool(line.text) for line in file.lines()) <= counted["−"] <= file.removed
 
@@ -156,9 +156,8 @@ def test_the_removed_lines_of_a_neighbour_are_not_shown_as_a_functions_own():
 def test_a_block_that_is_only_indented_is_shown_once_as_context():
     steps = ["check()", "charge()", "record()"]
     rows = [*(f"-{step}" for step in steps), "+if paid:", *(f"+    {step}" for step in steps)]
-    [edit] = select([diff("app/core.py", "\n".join(rows))], [node("~pay", end_line=4, added=4, removed=3)]).shown
-    assert (texts(edit), edit.hides_whitespace) == (["+if paid:", *steps[:2]], True)
-    assert (edit.node.added, edit.node.removed) == (1, 0)
+    [edit] = select([diff("app/core.py", "\n".join(rows))], [node("~pay", end_line=4, added=4, old_lines=(1, 3))]).shown
+    assert texts(edit) == ["+if paid:", *steps[:2]]
 
 
 def test_in_python_new_indentation_alone_is_an_edit():
@@ -277,7 +276,7 @@ def test_a_diff_without_whitespace_still_has_both_texts_in_order(seed):
     for side in Side:
         before, after = (
             [(line.number(side), line.text.strip()) for line in file.diff.lines() if line.number(side)]
-            for file in (original, RespacedFile(original))
+            for file in (original, RealignedFile(original, lambda side, line: line // 20))
         )
         assert before == after
 
@@ -328,3 +327,30 @@ def test_a_removed_function_is_shown_after_an_edited_one():
     files = [diff("app/old.py", f"-def widget():\n{text}"), diff("app/core.py", " def pay():\n+    charge()")]
     nodes = [node("-widget", "app/old.py", end_line=41, removed=41), node("~pay", end_line=2, added=1)]
     assert [edit.node.name for edit in select(files, nodes).shown] == ["pay", "widget"]
+
+
+def test_a_line_that_git_matches_with_a_neighbours_is_not_new():
+    text = " @admin\n+def create():\n+    save()\n+@admin\n def assign():\n-    grant(1)\n+    grant(2)"
+    nodes = [node("+create", end_line=3), node("~assign", line=4, end_line=6, old_lines=(1, 3))]
+    edits = {edit.node.name: texts(edit) for edit in select([diff("app/core.py", text)], nodes).shown}
+    assert edits["assign"] == ["def assign():", "-grant(1)", "+grant(2)"]
+
+
+def test_a_line_is_shown_with_the_one_that_it_replaces_even_if_that_is_another_symbols():
+    text = "-List query_roles(Long id) {\n+List query(Long id) {\n   return find(id);\n }"
+    nodes = [node("~query", "A.java", added=1, old_lines=(9, 12)), node("-query_roles", "A.java")]
+    [edit, *_] = select([diff("A.java", text)], nodes).shown
+    assert texts(edit) == ["-List query_roles(Long id) {", "+List query(Long id) {"]
+
+
+def test_one_line_that_changes_its_place_in_a_function_has_moved():
+    text = " def pay():\n-    check_the_balance()\n     charge()\n+    check_the_balance()"
+    [edit] = select([diff("app/core.py", text)], [node("~pay", added=1, removed=1)]).shown
+    assert [text[0] for text in texts(edit)] == list("d<c>")
+
+
+def test_a_function_whose_body_goes_to_a_new_one_is_compared_with_its_own_old_text():
+    text = " def pay():\n+    send(1)\n+def send(n):\n     check()\n-    charge(1)\n+    charge(n)"
+    nodes = [node("~pay", end_line=2, old_lines=(1, 3)), node("+send", line=3, end_line=5)]
+    edits = {edit.node.name: texts(edit) for edit in select([diff("app/core.py", text)], nodes).shown}
+    assert set(edits["pay"]) == {"def pay():", "-check()", "-charge(1)", "+send(1)"}

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from posixpath import basename, dirname
+from posixpath import basename, commonpath, dirname
 
 from reviewd.changemap.paths import is_test
 from reviewd.pages.diagrams.facts import Fact
@@ -40,24 +40,24 @@ def _file_moves(files: Sequence[FileSummary]) -> Iterator[Fact]:
         if old == new or len(moved) == 1:
             yield from map(_file_move, moved)
             continue
-        edited = sum(bool(file.added or file.removed) for file in moved)
-        # A binary file has no lines, edited or not.
-        is_counted = not any(file.skipped for file in moved)
+        is_edited = any(file.added or file.removed for file in moved)
         renamed = [file for file in moved if basename(file.old_path or "") != basename(file.path)]
         details = [replaced(basename(file.old_path or ""), basename(file.path)) for file in renamed[:MAX_RENAMED]]
         if len(renamed) > MAX_RENAMED:
             details.append([Span(f"and {count(len(renamed) - MAX_RENAMED, 'more new name')}")])
         line = [Span(f"{len(moved):,} files"), *replaced(old, new, CodePlace(moved[0].path, 1, is_edit=True))]
-        yield Fact(line, [Span(f"{edited or 'none'} edited")] if is_counted else [], details)
+        yield Fact(line, [Span("with edits")] if is_edited else [], details)
 
 
 def _file_move(file: FileSummary) -> Fact:
     old_path = file.old_path or ""
-    new_name = basename(file.path) if dirname(old_path) == dirname(file.path) else file.path
-    line = replaced(old_path, new_name, CodePlace(file.path, 1, is_edit=True))
+    # One folder is kept of those that both paths start with.
+    shared = dirname(commonpath([old_path, file.path]))
+    old, new = (path.removeprefix(f"{shared}/") for path in (old_path, file.path))
+    line = replaced(old, basename(new) if dirname(old) == dirname(new) else new, CodePlace(file.path, 1, is_edit=True))
     if file.added or file.removed:
-        return Fact(line, [Span("edited")])
-    return Fact(line, [Span("not compared" if file.skipped else "not edited")])
+        return Fact(line, [Span("with edits")])
+    return Fact(line, [Span("not compared")] if file.skipped else [])
 
 
 def _folders_between(old_path: str, new_path: str) -> tuple[str, str]:
@@ -83,6 +83,7 @@ def _symbol_moves(moves: Sequence[SymbolMove]) -> Iterator[Fact]:
             Span(move.name.removeprefix(f"{new}."), SpanTone.NAME, CodePlace(move.path, move.line, move.name))
             for move in same[:MAX_NAMES]
         ]
+        symbols[:-1] = [symbol._replace(text=f"{symbol.text},") for symbol in symbols[:-1]]
         if len(same) > MAX_NAMES:
             symbols.append(Span(f"and {len(same) - MAX_NAMES} more"))
         yield Fact([*symbols, Span("from"), Span(old, SpanTone.NAME), Span("to"), Span(new, SpanTone.NAME)])
