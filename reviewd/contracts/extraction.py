@@ -6,6 +6,7 @@ from functools import partial
 from itertools import islice
 
 from reviewd.changemap import map_change
+from reviewd.changemap.edge_lines import with_checked_edges
 from reviewd.changemap.values import Definition
 from reviewd.contracts.doubts import MAX_DIFFERENCES, TOO_MANY, Doubt, opposite, path_at
 from reviewd.contracts.extractors import EXTRACTORS, Extractor
@@ -43,7 +44,7 @@ def map_with_contracts(index: ContractIndex) -> ChangeMap:
             if extractor.link:
                 with failure_listed(index, extractor.subject):
                     change_map = extractor.link(index, change_map)
-    return change_map
+    return with_checked_edges(change_map, index.workspace.files)
 
 
 def _find(index: ContractIndex, extractor: Extractor) -> list[Contract]:

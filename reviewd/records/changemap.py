@@ -130,6 +130,8 @@ class Edge(Record):
     """The object may be of a subclass that has its own member of the target's name."""
     meets_edit: bool = False
     """It is made on an edited line, or it is a query by a function that names a changed column of the table."""
+    is_unconfirmed: bool = False
+    """It is added or removed, but the diff does not show that: its line may be untouched, or may only have moved."""
 
 
 class Component(Record):

@@ -5,7 +5,9 @@ import pytest
 from reviewd.changemap import CodeIndex
 from reviewd.changemap.paths import is_test
 from reviewd.contracts import ContractIndex, map_with_contracts
+from reviewd.pages.diagrams.arrow_text import ArrowText
 from reviewd.pages.diagrams.graph import MapGraph
+from reviewd.pages.diagrams.groups import alone
 from reviewd.pages.diagrams.where import where_it_sits
 from reviewd.records.changemap import EdgeKind, Mark, NodeKind
 from reviewd.records.review import FileSummary
@@ -75,8 +77,8 @@ def test_a_request_is_not_new_if_only_its_handler_is(diagram_of):
     ("other", "expected"),
     [
         ("+fresh>store0", (Mark.ADDED, "")),
-        ("-api1>store1", (Mark.UNCHANGED, "changed")),
-        ("api1>store1", (Mark.UNCHANGED, "partly new")),
+        ("-api1>store1", (Mark.UNCHANGED, "with a new call")),
+        ("api1>store1", (Mark.UNCHANGED, "with a new call")),
         ("-api1>store0", (Mark.UNCHANGED, "")),
     ],
 )
@@ -86,21 +88,58 @@ def test_an_arrow_between_stacked_boxes_is_new_if_all_its_calls_are(other, expec
     assert (arrow.mark, arrow.label) == expected
 
 
-def test_a_path_to_a_new_implementation_is_new():
-    calls = ["listen>Queue.poll", edge("+Queue.poll>Kafka.poll", kind=EdgeKind.DISPATCH)]
-    diagram = draw(["listen", "Queue.poll", "+Kafka.poll"], calls)
-    assert said(diagram) == {"listen>Kafka.poll": (Mark.ADDED, "may reach, via interface")}
+@pytest.mark.parametrize(("sign", "mark"), [("", Mark.UNCHANGED), ("+", Mark.ADDED)])
+def test_a_path_to_a_new_implementation_is_new_only_if_its_call_is(sign, mark):
+    calls = [f"{sign}listen>Queue.poll", edge("+Queue.poll>Kafka.poll", kind=EdgeKind.DISPATCH)]
+    diagram = draw([f"{sign}listen", "Queue.poll", "+Kafka.poll"], calls)
+    assert said(diagram) == {"listen>Kafka.poll": (mark, "may reach, via interface")}
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "mark"), [("+", "", Mark.UNCHANGED), ("", "+", Mark.ADDED), ("+", "+", Mark.ADDED)]
+)
+def test_a_longer_path_is_new_only_if_its_last_call_is(first, last, mark):
+    graph = MapGraph(review_of(["~a", "~b", "~c"], [f"{first}a>b", f"{last}b>c"]).map)
+    arrow = ArrowText(graph).arrow(alone(graph.nodes["a"]), alone(graph.nodes["c"]), [graph.edges])
+    assert arrow.mark is mark
+
+
+def test_an_old_call_of_a_name_that_gets_a_definition_is_not_new(diagram_of):
+    user = "function build() {\n  return spawn(1)\n}\n"
+    before = 'const spawn = require("child_process").spawn\n'
+    diagram = diagram_of({"a.js": before + user}, {"a.js": "function spawn(x) {\n  return x\n}\n" + user})
+    assert [mark for mark, _ in said(diagram).values()] == [Mark.UNCHANGED]
+
+
+def test_a_call_whose_line_only_moves_is_neither_new_nor_gone(diagram_of):
+    store = "def save(x):\n    return x\n"
+    imports = "from store import save\n\n\n"
+    before = {"store.py": store, "a.py": imports + "def old(x):\n    save(x)\n"}
+    moved = "def fresh(x, y):\n    print(y, 1)\n    print(y, 2)\n    save(x)\n"
+    diagram = diagram_of(
+        before, {"store.py": store.replace("return x", "return 1"), "a.py": None, "b.py": imports + moved}
+    )
+    assert [mark for mark, _ in said(diagram).values()] == [Mark.UNCHANGED]
+
+
+@pytest.mark.parametrize(
+    ("middle", "kind", "is_joined"),
+    [
+        (node("make"), EdgeKind.CALL, True),
+        (node("make"), EdgeKind.REFERENCE, False),
+        (node("Tag.toString"), EdgeKind.CALL, False),
+        (node("Memoized", kind=NodeKind.VALUE), EdgeKind.REFERENCE, True),
+    ],
+)
+def test_a_longer_path_rests_on_plain_calls(middle, kind, is_joined):
+    calls = [f"show>{middle.id}", edge(f"{middle.id}>load", kind=kind)]
+    graph = MapGraph(review_of([route("show"), middle, "~load"], calls).map)
+    assert ("load" in graph.paths_from(["show"])) is is_joined
 
 
 def test_a_path_through_a_new_interface_to_an_old_method_is_not_new():
     calls = ["api0>ports0", edge("+ports0>store0", kind=EdgeKind.DISPATCH)]
     assert arrows(draw(folders("api", "ports", "store"), calls))["api0>store0"].mark is Mark.UNCHANGED
-
-
-def test_a_path_out_of_a_new_interface_is_new():
-    nodes = ["+Store.save", "Sql.save", node("users", kind=NodeKind.TABLE)]
-    calls = [edge("+Store.save>Sql.save", kind=EdgeKind.DISPATCH), edge("Sql.save>users", kind=EdgeKind.DATA)]
-    assert arrows(draw(nodes, calls))["Store.save>users"].mark is Mark.ADDED
 
 
 def test_a_call_is_not_drawn_to_both_a_stacked_interface_and_its_implementation():
@@ -112,13 +151,18 @@ def test_only_functions_that_call_each_other_go_both_ways():
     assert [label for _, label in said(draw(["~a", "~b"], ["a>b", "b>a"])).values()] == ["both ways"]
 
 
-def test_a_new_type_that_is_handed_to_a_framework_leads_on_to_what_its_methods_call():
+def test_the_mention_of_a_type_does_not_lead_on_to_what_its_methods_call():
     members = [node("+Guard", kind=NodeKind.TYPE), *(node(f"+Guard.m{n}") for n in range(8))]
     diagram = draw(
         [node("+install", added=30), *members, node("+allows", added=9)],
         [mention("+install>Guard"), "+Guard.m0>allows"],
     )
-    assert set(said(diagram)) == {"install>Guard", "Guard>allows"}
+    assert set(said(diagram)) == {"Guard>allows"}
+
+
+def test_no_red_arrow_leads_from_a_box_that_stays_to_files_that_stay():
+    nodes = [*folders("api", "store"), node("-gone", "store/m0.py")]
+    assert not arrows(draw(nodes, ["-api0>gone"]))
 
 
 def test_a_type_is_used_and_not_called():
@@ -264,11 +308,9 @@ def test_a_package_that_only_declares_things_is_no_service():
     assert not draw(["~define"], orders=[call_order("define", after="pgTable@drizzle-orm/pg-core")]).flows
 
 
-@pytest.mark.parametrize(("old", "mark"), [("self.cache.get", Mark.UNCHANGED), ("print", Mark.ADDED)])
-def test_a_service_is_not_new_if_an_unknown_object_may_have_been_its_client(old, mark):
+def test_the_call_of_a_service_is_never_new():
     order = call_order("load", after="Redis@redis")
-    order = order.but(before=[order.after[0].but(name=old, package=None, target=None)])
-    assert said(draw(["~load"], orders=[order]))["load>Redis"][0] is mark
+    assert said(draw(["~load"], orders=[order]))["load>Redis"][0] is Mark.UNCHANGED
 
 
 @pytest.mark.parametrize(("end_line", "is_drawn"), [(1, True), (30, False)])

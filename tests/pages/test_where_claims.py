@@ -378,3 +378,32 @@ def test_arrows_are_shortened_before_a_flow_runs_downward():
     pairs = (lay_out(flow, room).boxes[:2] for room in range(300, 700, 20))
     first, second = next((first, second) for first, second in pairs if first.corner.y == second.corner.y)
     assert second.corner.x - first.corner.x - first.size.x < 30
+
+
+def test_a_file_that_is_only_renamed_is_no_edit():
+    files = [FileSummary(path="new/a.cs", old_path="old/a.cs", status="renamed")]
+    review = review_of(["~load", file_node("~new/a.cs", added=0)]).but(files=files)
+    assert undrawn(where_it_sits(review)) == {"files that are renamed or moved": ["a.cs"]}
+
+
+def test_a_fixture_is_only_counted():
+    files = [FileSummary(path="fixtures/a.toml", status="added", added=90)]
+    diagram = where_it_sits(review_of(["~load", "~save", file_node("+fixtures/a.toml", added=90)]).but(files=files))
+    assert {box.label for box in diagram.loose_boxes} == {"load", "save"}
+    assert list(undrawn(diagram)) == ["at least 1 more edit"]
+
+
+@pytest.mark.parametrize(
+    ("added", "opening"), [(40, "The change is to `load`"), (400, "Most of the change is to tests.")]
+)
+def test_the_caption_starts_with_tests_that_are_nearly_all_of_a_large_change(added, opening):
+    assert draw(["~load", node("+test_load", "tests/a.py", test=True, added=added)]).caption.startswith(opening)
+
+
+def test_a_function_that_is_reworked_in_a_new_file_is_drawn_once_and_has_that_files_sign():
+    nodes = [node("-read", "app/old.py", id="app/old.py::read"), node("+read", "app/new.py")]
+    nodes += [node(f"+part{n}", "app/new.py", added=1) for n in range(12)]
+    files = [FileSummary(path="app/new.py", status="added", added=14)]
+    contracts = [Contract(kind="api", name="read", change="changed", path="app/new.py", line=1, node="read")]
+    (box,) = where_it_sits(review_of(nodes, contracts=contracts).but(files=files)).loose_boxes
+    assert rows(box)[0] == "+ read (moved)"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from reviewd.changemap.graphs import Graph
 from reviewd.pages.diagrams.flow import FlowArrow
-from reviewd.pages.diagrams.graph import MapGraph, Path, exists_at_head, has_new_step, is_cited, steps
+from reviewd.pages.diagrams.graph import MapGraph, Path, exists_at_head, is_changed, is_cited, steps
 from reviewd.pages.diagrams.groups import NodeGroup
 from reviewd.pages.diagrams.places import place_of
 from reviewd.records.changemap import Edge, EdgeKind, Mark, NodeKind
@@ -29,11 +29,12 @@ class ArrowText:
         new = [path for path in paths if self._is_new(source, path)]
         path = self.shown_path(source, paths)
         first = path[0]
-        is_all_new = len(new) == len(paths) and not self._led_to_its_files(source, target)
+        is_new_link = self._are_callees_new(paths) or not self._led_to_its_files(source, target)
+        is_all_new = len(new) == len(paths) and is_new_link
         mark = Mark.ADDED if is_all_new else Mark.UNCHANGED if exists_at_head(first) else Mark.REMOVED
         words = self._words(path)
-        if new and mark is not Mark.ADDED:
-            words.append("changed" if all(map(has_new_step, paths)) else "partly new")
+        if new and mark is not Mark.ADDED and self._graph.passes_control(first):
+            words.append("with a new call")
         caller = self._graph.nodes[first.target if first.kind is EdgeKind.DISPATCH else first.source]
         return FlowArrow(
             source.id,
@@ -50,10 +51,10 @@ class ArrowText:
         return next((path for path in paths if self._is_new(source, path)), paths[0])
 
     def _is_new(self, source: NodeGroup, path: Path) -> bool:
-        """Whether a path has a new step, and its box did not lead to the same symbol at the base in another way."""
-        # A new interface between a caller and the method that it has always run is no new way there.
-        later = [edge for edge in path[1:] if edge.kind is not EdgeKind.DISPATCH or self._leads_to_new_code(edge)]
-        if not has_new_step([path[0], *later]) or not exists_at_head(path[0]):
+        """Whether a path from edited code ends in a new call, and its box did not lead to that symbol at the base."""
+        call = steps(path)[-1]
+        callers = (self._graph.nodes[edge.source] for edge in (path[0], call))
+        if call.change is not Mark.ADDED or call.is_unconfirmed or not all(map(is_changed, callers)):
             return False
         target = path[-1].target
         member_ids = {node.id for node in source.members}
@@ -77,8 +78,8 @@ class ArrowText:
         """Whether the change also removes a query of the same table."""
         return not all(map(exists_at_head, self._graph.into[query.target]))
 
-    def _leads_to_new_code(self, edge: Edge) -> bool:
-        return self._graph.nodes[edge.target].change is Mark.ADDED
+    def _are_callees_new(self, paths: Sequence[Path]) -> bool:
+        return all(self._graph.nodes[path[-1].target].change is Mark.ADDED for path in paths)
 
     def _words(self, path: Path) -> list[str]:
         """Conditions are not examined, so anything but one call is only a possibility."""

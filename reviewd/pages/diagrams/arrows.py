@@ -128,8 +128,6 @@ class ArrowSelection:
         return is_folded and any(edge.kind is EdgeKind.DISPATCH for edge in self._graph.out[node_id])
 
     def _is_incidental(self, path: Path) -> bool:
-        if any(map(self._graph.is_mere_mention, path[1:])):
-            return True
         # An arrow for a request ends at its route.
         if any(edge.kind is EdgeKind.HTTP for edge in path[:-1]):
             return True
@@ -151,9 +149,18 @@ class ArrowSelection:
         ends = (self._graph.nodes[edge.source], self._graph.nodes[edge.target])
         if exists_at_head(edge) or all(node.change is not Mark.REMOVED for node in ends):
             return exists_at_head(edge)
+        if edge.is_unconfirmed or self._may_stay_joined(edge):
+            return False
         has_moved = ends[1].old_id and ends[1].old_id.partition("::")[0] != ends[1].path
         neighbours = self._groups[self._box_of[edge.target]].members if edge.target in self._box_of else ()
         return not (has_moved and any(node.change is Mark.ADDED for node in neighbours))
+
+    def _may_stay_joined(self, edge: Edge) -> bool:
+        """Whether an edge leads from a box that stays into one of whole files that stay, where more may be used."""
+        source, target = (self._groups.get(self._box_of.get(id_, "")) for id_ in (edge.source, edge.target))
+        if not source or not target or not target.is_files:
+            return False
+        return all(any(node.change is not Mark.REMOVED for node in group.members) for group in (source, target))
 
     def _is_direct(self, path: Path) -> bool:
         """Whether a path is one call, or one new use of a type or a value, or one use of a changed value."""
@@ -248,7 +255,7 @@ class ArrowSelection:
     def _continues(self, first: Pair, second: Pair) -> bool:
         if len(self._groups[first[1]].members) == 1:
             return True
-        reached = self._graph.reached_through(path[-1] for path in self._stood_for(first))
+        reached = self._graph.reached_through((path[-1] for path in self._stood_for(first)), only_calls=True)
         return any(path[0].source in reached for path in self._stood_for(second))
 
     def _stood_for(self, pair: Pair) -> list[Path]:

@@ -139,8 +139,14 @@ class _BoxWriter:
 
     def _symbol_mark(self, node: Node) -> Mark:
         """A symbol that was there under another name, or in another place, is changed."""
-        is_old = is_changed(node) and self._symbol_origin(node)
+        is_there = node.change is not Mark.REMOVED or node.is_now_imported or self._old_name(node)
+        is_old = is_changed(node) and is_there and self._symbol_origin(node)
         return node.overload_change or (Mark.CHANGED if is_old else node.change)
+
+    def _row_mark(self, node: Node) -> Mark:
+        """Nothing is changed in a file that is added or deleted as a whole."""
+        mark = self._symbol_mark(node)
+        return (self._status(alone(node)) or mark) if mark is Mark.CHANGED else mark
 
     def _status(self, group: NodeGroup) -> Mark | None:
         files = self._files_of(group)
@@ -222,7 +228,7 @@ class _BoxWriter:
         name = node.name.removeprefix(f"{owner}.") if owner else name
         # Without its parentheses, a new handler would read as a new command.
         has_parentheses = is_function and (owner or group.kind is GroupKind.TYPE or is_way_in(node))
-        member = signed(self._symbol_mark(node), f"{name}()" if has_parentheses else name)
+        member = signed(self._row_mark(node), f"{name}()" if has_parentheses else name)
         if node.overload_change:
             return [member, Span("(one definition)")]
         if old_name := self._old_name(node):

@@ -72,11 +72,7 @@ def _ranked(graph: MapGraph, candidates: Sequence[Node], subjects: Sequence[Node
         total = sum(sizes[id_] * STEP_DISCOUNT ** _distance(path) for id_, path in entry.paths.items() if id_ in sizes)
         return total * (WAY_IN_BONUS if is_way_in(entry.node) and entry.node.entry != MAIN else 1)
 
-    def entry_point(node: Node) -> EntryPoint:
-        paths = graph.paths_from([node.id], ways_in).items()
-        return EntryPoint(node, {id_: path for id_, path in paths if not any(map(graph.is_mere_mention, path[1:]))})
-
-    entries = map(entry_point, candidates[:MAX_CANDIDATES])
+    entries = (EntryPoint(node, graph.paths_from([node.id], ways_in)) for node in candidates[:MAX_CANDIDATES])
     return sorted(filter(served, entries), key=served, reverse=True)
 
 

@@ -19,6 +19,10 @@ MAX_STEPS = 7
 _MOCK = re.compile(r"(^|/)(mocks?/|mock_[^/]*$|[^/]*_mock\.\w+$)|\.stories\.")
 _DEFAULT_EXPORT = re.compile(r"(?:default|class)(?:\.methods|\.computed)?(\..+)?")
 _REPOSITORY_METHOD = re.compile(r"\.java::\w*Repository\.\w+$")
+_UNIVERSAL_METHOD = re.compile(
+    r"\.((?i:to_?string|to_?json|equals|(get)?hashcode|compareto|valueof|clone|close|dispose)"
+    r"|String|Error|to_s|fmt|eq|hash|__(str|repr|eq|hash)__)$"
+)
 _SCRIPT_SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".vue", ".svelte")
 _JAVA_LIKE_SUFFIXES = (".java", ".cs", ".kt")
 
@@ -43,10 +47,6 @@ class MapGraph:
             self.into[edge.target].append(edge)
             self.out[edge.source].append(edge)
         self._add_queries_of_repositories()
-        self._new_members: dict[tuple[str, str], list[str]] = defaultdict(list)
-        for node in self.nodes.values():
-            if node.change is Mark.ADDED:
-                self._new_members[node.path, node.name.rpartition(".")[0]].append(node.id)
         self._owners = {(node.path, node.name.rpartition(".")[0]) for node in self.touched}
         self.changed = sorted(filter(self._is_changed_code, self.nodes.values()), key=self.weight, reverse=True)
         """The changed symbols, and the files whose top level calls differently. The most important come first."""
@@ -92,11 +92,22 @@ class MapGraph:
             return target.kind is NodeKind.FUNCTION and source.kind is not NodeKind.TYPE
         return edge.kind is not EdgeKind.INHERIT
 
-    def is_mere_mention(self, edge: Edge) -> bool:
-        """Whether an edge only names a function that other code calls. One that nothing calls counts as a callback."""
-        if edge.kind is not EdgeKind.REFERENCE or is_cited(edge):
+    def is_plain_step(self, edge: Edge) -> bool:
+        """Whether a longer path may rest on an edge.
+
+        A function that is only named may never run, and a call of a method such as `toString` may go to any type.
+        """
+        if is_cited(edge) or self._is_wrapped_function(edge):
+            return True
+        is_universal = _UNIVERSAL_METHOD.search(self.nodes[edge.target].name)
+        return edge.kind not in (EdgeKind.REFERENCE, EdgeKind.INHERIT) and not is_universal
+
+    def _is_wrapped_function(self, edge: Edge) -> bool:
+        """Whether an edge leads from a value that is called, such as `memo(View)`, to the one function in it."""
+        if self.nodes[edge.source].kind is not NodeKind.VALUE:
             return False
-        return any(use.kind is EdgeKind.CALL and exists_at_head(use) for use in self.into[edge.target])
+        named = [use for use in self.out[edge.source] if use.kind is EdgeKind.REFERENCE and self.passes_control(use)]
+        return named == [edge] and any(use.kind is EdgeKind.CALL for use in self.into[edge.source])
 
     def is_interface(self, node: Node) -> bool:
         """Whether a node is an unchanged method that is on the map because another one implements it."""
@@ -115,25 +126,19 @@ class MapGraph:
                         waiting.append(edge.target)
         return paths
 
-    def reached_through(self, edges: Iterable[Edge]) -> set[str]:
-        """Returns all the nodes that these edges lead to, however far away and by whatever kind of use.
-
-        A new type leads to its methods: a framework that is handed the type calls them.
-        """
+    def reached_through(self, edges: Iterable[Edge], *, only_calls: bool = False) -> set[str]:
+        """Returns all the nodes that these edges lead to, however far away: by any kind of use, or only by calls."""
         waiting = list(edges)
         seen: set[tuple[str, tuple[int, ...], bool]] = set()
         for edge in waiting:
-            target = self.nodes[edge.target]
             if (arrival := (edge.target, edge.skipped_lines, edge.is_through_super)) not in seen:
                 seen.add(arrival)
-                waiting += self._edges_after(edge)
-                if target.kind is NodeKind.TYPE and target.change is Mark.ADDED:
-                    waiting += [edge.but(target=id_) for id_ in self._new_members[target.path, target.name]]
+                waiting += self._steps_after(edge) if only_calls else self._edges_after(edge)
         return {target for target, _, _ in seen}
 
     def _steps_after(self, edge: Edge) -> list[Edge]:
-        """An override's call of its base method, as through `super`, does not go on to the other overrides."""
-        following = self._edges_after(edge)
+        """Returns the edges by which a path goes on. An override's call of its base does not go on to the others."""
+        following = list(filter(self.is_plain_step, self._edges_after(edge))) if self.is_plain_step(edge) else []
         if _may_hold_actions(self.nodes[edge.target]):
             return [step for step in following if step.kind is not EdgeKind.HTTP]
         if any(step.kind is EdgeKind.DISPATCH and step.target == edge.source for step in following):

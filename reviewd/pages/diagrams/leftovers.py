@@ -1,5 +1,6 @@
 """Places the changed code that is in no flow: in its file's box, in a box of its own, or only in a count."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
@@ -20,12 +21,21 @@ MAX_BOXES_OF_FILE = 2
 CODE_BONUS = 3
 """Code goes before a file without symbols, unless that has this many times its lines."""
 
+_FIXTURE = re.compile(r"(^|/)_*(fixtures?|testdata|snapshots)_*/")
+
 
 def leftover_nodes(graph: MapGraph, selection: BoxSelection, review: Review, markup: Sequence[Node]) -> list[Node]:
-    """Returns the changed code and files that have no box, without generated ones."""
-    skipped = {file.path for file in review.files if file.skipped}
+    """Returns the changed code and files that have no box, without generated ones, fixtures and mere renames."""
+    skipped = {file.path for file in review.files if file.skipped} | only_renamed_paths(review)
+    if not graph.is_about_tests:
+        skipped |= {file.path for file in review.files if _FIXTURE.search(file.path)}
     nodes = {node.id: node for node in (*selection.subjects, *files_without_symbols(graph), *markup)}
     return [node for node in nodes.values() if node.id not in selection.group_of and node.path not in skipped]
+
+
+def only_renamed_paths(review: Review) -> set[str]:
+    """Returns the new paths of the renamed files in which no line is edited."""
+    return {file.path for file in review.files if file.old_path and not file.added and not file.removed}
 
 
 def files_without_symbols(graph: MapGraph) -> list[Node]:

@@ -1,7 +1,7 @@
 """Joins the two nodes of a renamed symbol, which the map has as one that is removed and one that is added."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from reviewd.pages.diagrams.graph import lines
 from reviewd.records.changemap import ChangeMap, Edge, Mark, Node
@@ -21,18 +21,18 @@ def with_renames(review: Review) -> ChangeMap:
     }
     # The old node of a symbol that has left code behind is what that code's arrow leads to.
     kept = {use.owner_node for use in review.left_behind}
-    pairs = _with_same_body(review.map.nodes, new_paths)
-    old_nodes = {new.id: old for old, new in pairs if old.id not in kept}
-    dropped = {old.id: new_id for new_id, old in old_nodes.items()}
     # A public symbol that is edited much on its way to another file is added on the map, but its contract is changed.
     existing = {one.node for one in review.contracts if (one.kind, one.change) == _CHANGED_API}
+    pairs = [*_namesakes(review.map.nodes, existing), *_with_same_body(review.map.nodes, new_paths)]
+    old_nodes = {new.id: old for old, new in pairs if old.id not in kept}
+    dropped = {old.id: new_id for new_id, old in old_nodes.items()}
     if not new_ids and not dropped and not existing:
         return review.map
 
     def joined(node: Node) -> Node:
         old = old_nodes.get(node.id)
-        if not old and node.id in existing and node.change is Mark.ADDED:
-            return node.but(change=Mark.CHANGED)
+        if node.id in existing and node.change is Mark.ADDED and not (old and old.successor):
+            return node.but(change=Mark.CHANGED, old_id=old.id if old else node.old_id)
         mark = Mark.CHANGED if lines(node, old or node) else Mark.UNCHANGED
         if not old:
             return node
@@ -40,6 +40,17 @@ def with_renames(review: Review) -> ChangeMap:
 
     nodes = [joined(node) for node in review.map.nodes if node.id not in dropped]
     return review.map.but(nodes=nodes, edges=_with_old_calls(review.map.edges, new_ids | dropped))
+
+
+def _namesakes(nodes: Sequence[Node], new_ids: Collection[str | None]) -> Iterator[tuple[Node, Node]]:
+    """Yields the only removed symbol of a name with the only added one, if that has one of these ids."""
+    by_name = defaultdict(list)
+    for node in nodes:
+        by_name[node.name, node.change].append(node)
+    for new in (node for node in nodes if node.id in new_ids):
+        removed = by_name[new.name, Mark.REMOVED]
+        if len(removed) == 1 and by_name[new.name, Mark.ADDED] == [new]:
+            yield removed[0], new
 
 
 def _with_same_body(nodes: Sequence[Node], new_paths: Mapping[str, str]) -> list[tuple[Node, Node]]:

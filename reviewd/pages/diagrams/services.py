@@ -37,23 +37,23 @@ _PATTERNS = {name: re.compile(rf"(?<![a-z])({words})(?![a-z])") for name, words 
 
 
 def with_services(change_map: ChangeMap) -> ChangeMap:
-    """Returns the map with a node for each service. The node's place is the first call of its client."""
+    """Returns the map with a node for each service, placed at the first call of its client. No call counts as new."""
     nodes = {node.id: node for node in change_map.nodes}
     edges: dict[tuple[str, str], Edge] = {}
     for order in change_map.call_orders:
         caller = nodes.get(order.node)
-        called_before = set(map(_service_of, order.before))
-        # A method of an object whose type is not known may have been the client's.
-        is_doubtful = any("." in call.name and not call.target and not call.package for call in order.before)
         for call in order.after:
             if caller is None or not (service := _service_of(call)):
                 continue
             node = _service_node(service, call, caller.path)
             nodes.setdefault(node.id, node)
-            is_old = is_doubtful or service in called_before or call.is_named_on_both_sides
-            mark = Mark.UNCHANGED if is_old else Mark.ADDED
             edge = Edge(
-                source=caller.id, target=node.id, kind=EdgeKind.CALL, change=mark, path=caller.path, line=call.line
+                source=caller.id,
+                target=node.id,
+                kind=EdgeKind.CALL,
+                change=node.change,
+                path=caller.path,
+                line=call.line,
             )
             edges.setdefault((caller.id, node.id), edge)
     return change_map.but(nodes=list(nodes.values()), edges=[*change_map.edges, *edges.values()])

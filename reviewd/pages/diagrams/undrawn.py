@@ -6,6 +6,7 @@ from reviewd.pages.diagrams.arrows import ArrowSelection
 from reviewd.pages.diagrams.entries import EntryPoint
 from reviewd.pages.diagrams.flow import Flow, Lane
 from reviewd.pages.diagrams.graph import MapGraph, is_changed, is_test, is_way_in, shown_entry
+from reviewd.pages.diagrams.leftovers import only_renamed_paths
 from reviewd.pages.diagrams.places import CodePlace, ListedPlace, PlaceList, list_node, list_nodes, place_of
 from reviewd.pages.diagrams.selection import BoxSelection
 from reviewd.pages.words import count
@@ -21,8 +22,12 @@ def undrawn_lists(
     other_code: Sequence[Node],
     cosmetic: Sequence[Node],
 ) -> list[PlaceList]:
+    renamed_paths = only_renamed_paths(review)
+    edited = [node for node in other_code if node.path not in renamed_paths]
+    renamed = {node.path: node for node in other_code if node.path in renamed_paths}
     lists = [
-        list_nodes(_at_least(len(other_code), "more edit"), other_code),
+        list_nodes(_at_least(len(edited), "more edit"), edited),
+        list_nodes("files that are renamed or moved", list(renamed.values())),
         list_nodes("edits to comments, imports or formatting", cosmetic),
         _tests(graph, review),
         _users(graph, selection, is_any_drawn=bool(arrows.drawn)),

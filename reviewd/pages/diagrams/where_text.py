@@ -20,6 +20,9 @@ from reviewd.records.review import Review
 INIT = "init"
 MAX_CAPTION_NAMES = 3
 MIN_UNTESTED_LINES = 3
+MANY_TEST_LINES = 300
+TEST_SHARE = 0.9
+"""With that many lines in tests, and this share of all, the caption starts with the tests."""
 LOGIC_BONUS = 3
 """In the caption, a function or a box in a flow goes before any other, unless that has this many times its lines."""
 
@@ -113,6 +116,8 @@ def caption_of_boxes(
     opening = "Part of the change is to" if is_partial else "The change is to"
     if is_mostly_cosmetic:
         opening = f"{_mostly_cosmetic(graph)} It also includes edits to"
+    if _is_mostly_tests(graph):
+        opening = "Most of the change is to tests. It also includes edits to"
     # Without a flow, one name has no box that would tell its file.
     nodes = [node for box in changed for node in groups[box.id].members]
     if len({node.name for node in nodes}) == 1 and not flows and not tables and nodes[0].kind is not NodeKind.FILE:
@@ -137,6 +142,11 @@ def _describe_left_behind(review: Review, boxes: Sequence[FlowBox], groups: Mapp
             yield f"{', '.join(map(code, labels[:MAX_CAPTION_NAMES]))} and more {several}."
         elif labels:
             yield f"{names(labels)} {one if len(labels) == 1 else several}."
+
+
+def _is_mostly_tests(graph: MapGraph) -> bool:
+    in_tests = lines(*filter(is_test, graph.touched))
+    return in_tests >= max(MANY_TEST_LINES, TEST_SHARE * lines(*graph.touched))
 
 
 def _mostly_cosmetic(graph: MapGraph) -> str:
