@@ -407,3 +407,14 @@ def test_a_function_that_is_reworked_in_a_new_file_is_drawn_once_and_has_that_fi
     contracts = [Contract(kind="api", name="read", change="changed", path="app/new.py", line=1, node="read")]
     (box,) = where_it_sits(review_of(nodes, contracts=contracts).but(files=files)).loose_boxes
     assert rows(box)[0] == "+ read (moved)"
+
+
+def test_an_event_that_ends_the_name_of_its_handler_is_not_repeated():
+    diagram = draw([node("listen.event save", entry="event save"), "~save"], ["listen.event save>save"])
+    assert boxes(diagram)["listen.event save"].entry == ""
+
+
+def test_a_file_that_is_named_after_the_owner_of_the_rows_is_not_named_again():
+    members = [node(f"~Pets.m{n}", "app/Pets.java", entry=f"GET /pets/{n}") for n in range(12)]
+    diagram = draw([*members, node("~Pets.load", "app/Pets.java", added=90)], ["Pets.m0>Pets.load"])
+    assert ["of Pets"] in [list(box.details) for box in (*boxes(diagram).values(), *diagram.loose_boxes)]

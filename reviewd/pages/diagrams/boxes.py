@@ -196,7 +196,9 @@ class _BoxWriter:
         if len(paths) > 1:
             return f"in {count(len(paths), 'file')}"
         file = self._names.file(paths[0])
-        return "" if group.is_one_thing and f"({file}" in label else f"in {file}"
+        is_in_label = group.is_one_thing and f"({file}" in label
+        is_named_after_owner = file == basename(file) and stem(file) == _common_owner(group)
+        return "" if is_in_label or is_named_after_owner else f"in {file}"
 
     def _member_rows(self, group: NodeGroup) -> list[Line]:
         """Returns the files or symbols of a folded box that its arrows belong to, and then the most edited ones."""
@@ -307,7 +309,7 @@ def _entry(group: NodeGroup) -> str:
     first = group.members[0]
     if first.repo:
         return f"in {first.repo}"
-    if not is_way_in(first) or shown_entry(first) == group.name:
+    if not is_way_in(first) or f".{group.name}".endswith(f".{shown_entry(first)}"):
         return ""
     if len(group.members) == 1:
         return f"several routes, such as {shown_entry(first)}" if first.has_other_paths else shown_entry(first)
