@@ -11,18 +11,21 @@ from reviewd.changemap.snapshot import SourceFile
 from reviewd.changemap.syntax import MARKUP_SUFFIXES, syntax_tree
 from reviewd.changemap.tokens import SyntaxToken, TokenReader, token_reader
 from reviewd.records.changemap import Mark, Node, NodeKind
+from reviewd.records.diff import Side
 
 MAX_COMPARED_BYTES = 1_000_000
 """Once this much source has been parsed for it, the remaining edits are taken to alter code."""
 
 
 def describe_edits(index: CodeIndex, nodes: Sequence[Node]) -> list[Node]:
-    """Returns the nodes with `is_cosmetic` and `is_now_imported` set."""
+    """Returns the nodes with `is_cosmetic`, `is_now_imported` and `was_imported` set."""
     comparer = _VersionComparer()
 
     def described(node: Node) -> Node:
-        if node.change is Mark.REMOVED and _is_imported(index, node):
+        if node.change is Mark.REMOVED and _is_imported(index, node, Side.NEW):
             return node.but(is_now_imported=True)
+        if node.change is Mark.ADDED and _is_imported(index, node, Side.OLD):
+            return node.but(was_imported=True)
         edit = index.edit_with_id(node.id) if node.change is Mark.CHANGED else None
         return node.but(is_cosmetic=True) if edit and comparer.is_cosmetic(edit) else node
 
@@ -37,14 +40,18 @@ def _is_changed_code(node: Node) -> bool:
     return node.kind is not NodeKind.FILE and node.change is not Mark.UNCHANGED and not node.is_cosmetic
 
 
-def _is_imported(index: CodeIndex, node: Node) -> bool:
-    """Whether an import statement that the change adds to the node's file has its name."""
-    file, diff = index.head.files.get(node.path), index.workspace.file(node.path)
-    if file is None or diff is None or node.kind is NodeKind.FILE or "." in node.name:
+def _is_imported(index: CodeIndex, node: Node, side: Side) -> bool:
+    """Whether the node's file imports its name at one commit, on a line that the change edits."""
+    diff = index.workspace.file(node.path)
+    if diff is None or node.kind is NodeKind.FILE or "." in node.name:
+        return False
+    snapshot, mark = (index.head, "+") if side is Side.NEW else (index.base, "-")
+    file = snapshot.files.get(diff.path_on(side))
+    if file is None or not file.mentions(node.name):
         return False
     name = re.compile(rb"(?:import|use|[{,:])\s*%b\s*(?:[,;}]|from\b|$)" % re.escape(node.name.encode()))
-    added = (line.text.encode(errors="replace") for line in diff.lines() if line.mark == "+")
-    if not any(name.search(b"," + text) for text in added):
+    edited = (line.text.encode(errors="replace") for line in diff.lines() if line.mark == mark)
+    if not any(name.search(b"," + text) for text in edited):
         return False
     return any(node.name in one.names or name.search(file.lines[one.line - 1]) for one in file.facts.imports)
 

@@ -1,4 +1,4 @@
-"""Finds the symbols that a change adds, alters, moves and removes."""
+"""Finds the symbols that a change adds, alters and removes."""
 
 import re
 from codecs import BOM_UTF8
@@ -7,21 +7,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from posixpath import dirname
-from typing import NamedTuple
 
-from reviewd.changemap.facts import FILE, Symbol
-from reviewd.changemap.overloads import MIN_SIMILARITY, DefinitionEdit, edited_definitions, similarity, words_in
-from reviewd.changemap.paths import nearness
+from reviewd.changemap.facts import FILE
+from reviewd.changemap.overloads import DefinitionEdit, edited_definitions, lines_of, words_in
+from reviewd.changemap.paths import left_inline_module
 from reviewd.changemap.snapshot import Snapshot, SourceFile
 from reviewd.changemap.syntax import syntax_tree
 from reviewd.changemap.values import Definition
 from reviewd.records.changemap import Mark, NodeKind
 from reviewd.records.diff import FileDiff, FileStatus, Side
 
-_MIN_LINES_FOR_NEW_OWNER = 3
-_MIN_MOVE_SIMILARITY = 0.8
-"""The share of its words that a symbol keeps if it goes to another file or owner."""
-_MAX_MOVE_CANDIDATES = 20
 _SCRIPT_SETUP = re.compile(rb"<script\b[^>]*\bsetup\b")
 _INDENT_CODE_REST = re.compile(rb"""(\s*)([^"'`]*)(.*)""", re.DOTALL)
 
@@ -48,9 +43,20 @@ class SymbolVersion:
     def words(self) -> Counter[bytes]:
         return words_in(self.text)
 
+    @cached_property
+    def full_text(self) -> list[bytes]:
+        """Its own lines, and for a function also those of its inner functions."""
+        if self.main.symbol.kind is not NodeKind.FUNCTION:
+            return self.text
+        return [line for definition in self.definitions for line in lines_of(definition)]
+
+    @cached_property
+    def _names(self) -> set[bytes]:
+        return set(words_in(self.full_text))
+
     def has_name(self, name: str) -> bool:
-        """Whether its text has the last part of a qualified name."""
-        return words_in([name.rpartition(".")[2].encode()]).keys() <= self.words.keys()
+        """Whether its full text has the last part of a qualified name."""
+        return words_in([name.rpartition(".")[2].encode()]).keys() <= self._names
 
 
 @dataclass(frozen=True)
@@ -69,7 +75,7 @@ class SymbolEdit:
             return Mark.UNCHANGED
         if not self.old or not self.new:
             return Mark.ADDED if self.new else Mark.REMOVED
-        same_name = self.old.main.symbol.name == self.new.main.symbol.name
+        same_name = has_same_name(self.old.main, self.new.main)
         return Mark.UNCHANGED if same_name and _is_same_code(self.old.text, self.new.text) else Mark.CHANGED
 
     @property
@@ -138,17 +144,26 @@ class SymbolEdit:
         return self.old.edited.total() if self.old else 0
 
 
+def has_same_name(old: Definition, new: Definition) -> bool:
+    """Whether their qualified names agree, apart from a Rust module that is inline at only one commit."""
+    before, after = old.symbol.name, new.symbol.name
+    if before == after:
+        return True
+    return left_inline_module(before, after, new.file.path) or left_inline_module(after, before, old.file.path)
+
+
 def find_edits(base: Snapshot, head: Snapshot, diffs: Sequence[FileDiff]) -> list[SymbolEdit]:
     """Returns an edit for each symbol of these files, changed or not, and for each file's code outside symbols."""
     before = [None if diff.status is FileStatus.ADDED else base.files.get(diff.path_on(Side.OLD)) for diff in diffs]
     after = [None if diff.status is FileStatus.DELETED else head.files.get(diff.path) for diff in diffs]
     head.blobs.contents([file.blob for file in (*before, *after) if file])  # Reads them all with one run of git.
-    _promote_former_functions(before, after)
-    _promote_former_functions(after, before)
+    to_promote = [*_names_to_promote(before, after), *_names_to_promote(after, before)]
+    for file, names in to_promote:
+        file.promote(names)
     edits = []
     for diff, old_file, new_file in zip(diffs, before, after, strict=True):
         edits += _edits_of_file(diff, old_file, new_file)
-    return list(_with_moves_joined(edits))
+    return edits
 
 
 def _edits_of_file(diff: FileDiff, old_file: SourceFile | None, new_file: SourceFile | None) -> list[SymbolEdit]:
@@ -191,8 +206,10 @@ def _whole_file(file: SourceFile, edited: set[int]) -> SymbolVersion:
     return SymbolVersion([definition], list(file.lines), Counter({definition: len(edited)}), is_touched=True)
 
 
-def _promote_former_functions(files: Sequence[SourceFile | None], others: Sequence[SourceFile | None]) -> None:
-    """Where a function of `files` is a field or a local in the other commit's `others`, makes that a symbol too."""
+def _names_to_promote(
+    files: Sequence[SourceFile | None], others: Sequence[SourceFile | None]
+) -> Iterator[tuple[SourceFile, list[str]]]:
+    """Yields the other commit's files, each with the symbols of `files` that may be fields or locals in it."""
     missing = [_functions_missing(file, other) for file, other in zip(files, others, strict=True)]
     # In Go and Rust, a method may be declared in another file than its type's fields.
     by_type: dict[tuple[str, str], set[str]] = {}
@@ -201,13 +218,21 @@ def _promote_former_functions(files: Sequence[SourceFile | None], others: Sequen
             for name in names:
                 by_type.setdefault((dirname(file.path), name.rpartition(".")[0]), set()).add(name)
 
-    for other, names in zip(others, missing, strict=True):
+    # Such a value may have moved between files, and `require` only binds it again.
+    defined = {symbol.name for other in others if other for symbol in other.facts.symbols}
+    for file, other, names in zip(files, others, missing, strict=True):
         if other is None or not other.language.bindings:
             continue
         methods = {name for type_ in other.types for name in by_type.get((dirname(other.path), type_), ())}
         candidates = (names | methods) - {symbol.name for symbol in other.facts.symbols}
+        candidates |= _top_level_values(file) - defined
         if mentioned := [name for name in candidates if other.mentions(name.rpartition(".")[2])]:
-            other.promote(mentioned)
+            yield other, mentioned
+
+
+def _top_level_values(file: SourceFile | None) -> set[str]:
+    symbols = file.facts.symbols if file else ()
+    return {symbol.name for symbol in symbols if symbol.kind is NodeKind.VALUE and not symbol.owner}
 
 
 def _functions_missing(file: SourceFile | None, other: SourceFile | None) -> set[str]:
@@ -260,91 +285,3 @@ def _unaligned(line: bytes) -> tuple[bytes, list[bytes], bytes]:
     """Returns a line's indentation, its words up to the first quote, and the rest."""
     indent, code, rest = _INDENT_CODE_REST.findall(line)[0]
     return indent, code.split(), rest
-
-
-def _with_moves_joined(edits: list[SymbolEdit]) -> Iterator[SymbolEdit]:
-    """Yields the edits, with each pair of a removed symbol and the added one that it became joined into one."""
-    origins = _clear_origins(list(_possible_moves(edits)))
-    taken = set(origins.values())
-    for position, edit in enumerate(edits):
-        if position in origins:
-            yield SymbolEdit(edit.diff, edits[origins[position]].old, edit.new)
-        elif position not in taken:
-            yield edit
-
-
-class _PossibleMove(NamedTuple):
-    """The positions of a removed and an added symbol that are alike, and how strong the other evidence is."""
-
-    removed: int
-    added: int
-    rank: tuple[int, ...]
-
-
-def _possible_moves(edits: list[SymbolEdit]) -> Iterator[_PossibleMove]:
-    removed: dict[str, list[int]] = {}
-    for position, edit in enumerate(edits):
-        if not edit.new and edit.definition.number != FILE:
-            removed.setdefault(_plain_name(edit), []).append(position)
-
-    for position, added in enumerate(edits):
-        candidates = [] if added.old else removed.get(_plain_name(added), [])
-        if len(candidates) > _MAX_MOVE_CANDIDATES:
-            candidates = [
-                one for one in candidates if edits[one].definition.symbol.name == added.definition.symbol.name
-            ]
-        for origin in candidates[:_MAX_MOVE_CANDIDATES]:
-            joined = SymbolEdit(added.diff, edits[origin].old, added.new)
-            if _may_be_one_symbol(joined, edits[origin].latest, added.latest):
-                has_same_name = edits[origin].definition.symbol.name == added.definition.symbol.name
-                # Where a tree has a copy, such as one for another runtime, each symbol moves within its own.
-                closeness = nearness(edits[origin].diff.path, added.diff.path) if has_same_name else 0
-                rank = (joined.old_lines is not None, joined.mark is Mark.UNCHANGED, has_same_name, closeness)
-                yield _PossibleMove(origin, position, rank)
-
-
-def _clear_origins(moves: list[_PossibleMove]) -> dict[int, int]:
-    """Returns the removed symbol that each added one was, where neither has another partner of as high a rank."""
-    origins: dict[int, int] = {}
-    settled: set[int] = set()
-    for rank in sorted({move.rank for move in moves}, reverse=True):
-        open_moves = [move for move in moves if move.rank == rank and settled.isdisjoint((move.removed, move.added))]
-        partners = Counter(end for move in open_moves for end in (move.removed, move.added))
-        origins |= {
-            move.added: move.removed for move in open_moves if partners[move.removed] == partners[move.added] == 1
-        }
-        settled |= partners.keys()
-    return origins
-
-
-def _plain_name(edit: SymbolEdit) -> str:
-    """Returns a bare name without what only spells its visibility: Go's capital, or a leading `_` or `#`."""
-    return edit.definition.symbol.bare.lstrip("_#").lower()
-
-
-def _may_be_one_symbol(joined: SymbolEdit, old: SymbolVersion, new: SymbolVersion) -> bool:
-    """Whether a removed symbol is so like an added one with its plain name that it may have become that."""
-    before, after = old.main, new.main
-    if before.symbol.bare != after.symbol.bare and not (joined.is_in_place and before.symbol.kind is after.symbol.kind):
-        return False
-    if before.file.language is not after.file.language or before.test != after.test:
-        return False
-    if joined.old_lines and not joined.is_touched:  # Only the name of what is around it has changed.
-        return old.text == new.text
-    if before.symbol.name != after.symbol.name:
-        if min(len(old.text), len(new.text)) < _MIN_LINES_FOR_NEW_OWNER:
-            return False
-        if not joined.old_lines and _are_parallel_methods(before.symbol, after.symbol):
-            return False
-    elif before.symbol.promoted or after.symbol.promoted:
-        return True
-    return similarity(old.words, new.words) >= (MIN_SIMILARITY if joined.old_lines else _MIN_MOVE_SIMILARITY)
-
-
-def _are_parallel_methods(old: Symbol, new: Symbol) -> bool:
-    """Whether two types' methods differ in their parameters, as the same boilerplate for two entities does."""
-    return bool(old.owner and new.owner) and _parameter_words(old) != _parameter_words(new)
-
-
-def _parameter_words(method: Symbol) -> Counter[bytes]:
-    return words_in([method.signature.partition(f"{method.bare}(")[2].encode()])

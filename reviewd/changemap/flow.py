@@ -163,8 +163,8 @@ class FlowBuilder:
         edit = self._index.edit_of(link.target)
         if edit is None or not edit.old or not edit.new:
             return False
-        other = edit.old if link.target.file.snapshot is self._index.head else edit.new
-        return other.main.symbol.promoted and other.main.symbol.kind is NodeKind.FUNCTION
+        other = (edit.old if link.target.file.snapshot is self._index.head else edit.new).main.symbol
+        return other.promoted and (other.kind is NodeKind.FUNCTION or not other.owner)
 
     def _may_remain_unseen(self, former: Link, at_head: UnresolvedUses) -> bool:
         """Whether the source still names the target, or one of them is in a file that is compared as a whole."""

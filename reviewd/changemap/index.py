@@ -11,14 +11,16 @@ from reviewd.changemap.cache import ParseCache
 from reviewd.changemap.components import Components
 from reviewd.changemap.edits import SymbolEdit, find_edits
 from reviewd.changemap.facts import FILE
+from reviewd.changemap.kept_lines import find_mostly_kept
 from reviewd.changemap.languages import language_of
 from reviewd.changemap.links import Link, Linker
 from reviewd.changemap.lookup import find_definitions
+from reviewd.changemap.moves import with_moves_joined
 from reviewd.changemap.paths import is_product, is_test, is_vendored
 from reviewd.changemap.resolver import Resolver
 from reviewd.changemap.search import UsageSearch
 from reviewd.changemap.snapshot import FILE_COST, ParsedBlobs, Snapshot
-from reviewd.changemap.successors import find_successors
+from reviewd.changemap.successors import RenamesInPlace
 from reviewd.changemap.values import Definition, Module
 from reviewd.git.build_output import is_minified, may_be_minified
 from reviewd.git.workspace import Workspace
@@ -117,7 +119,7 @@ class CodeIndex:
 
     @cached_property
     def edits(self) -> list[SymbolEdit]:
-        return find_edits(self.base, self.head, self.parsed_diffs)
+        return list(with_moves_joined(find_edits(self.base, self.head, self.parsed_diffs)))
 
     def edit_of(self, definition: Definition) -> SymbolEdit | None:
         return self._edits.get((definition.file.snapshot, definition.id))
@@ -163,7 +165,9 @@ class CodeIndex:
             node = node.but(added=edit.added, removed=edit.removed, old_lines=edit.old_lines)
             node = node.but(other_definitions=tuple(edit.other_definitions()))
             node = node.but(old_signature=self.redacted(node.path, old_signature))
-            node = node.but(successor=self._successors.get(node.id), overload_change=_overload_change(edit))
+            node = node.but(successor=self._renames.successors.get(node.id), overload_change=_overload_change(edit))
+            node = node.but(former_definitions=tuple(self._renames.former.get(node.id, ())))
+            node = node.but(keeps_most_lines=node.id in self._mostly_kept)
         if with_signature or node.change is not Mark.UNCHANGED:
             node = node.but(signature=self.redacted(node.path, signature))
         return node
@@ -222,8 +226,12 @@ class CodeIndex:
         return {(definition.file.snapshot, definition.id): edit for definition, edit in versions}
 
     @cached_property
-    def _successors(self) -> dict[str, str]:
-        return find_successors(self.edits)
+    def _renames(self) -> RenamesInPlace:
+        return RenamesInPlace(self.edits)
+
+    @cached_property
+    def _mostly_kept(self) -> set[str]:
+        return find_mostly_kept(self.edits)
 
     def _top_level_node(self, definition: Definition, edit: SymbolEdit | None) -> Node:
         """Returns a file's node. If the file has changed symbols, the node counts only the lines outside them."""

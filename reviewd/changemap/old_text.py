@@ -33,14 +33,14 @@ class UnresolvedUses:
 
 
 def had_text(edit: SymbolEdit | None, patterns: Iterable[str]) -> bool:
-    """Whether a symbol's own lines at the base match one of these patterns, from the start of a word."""
+    """Whether a symbol's lines at the base match one of these patterns, from the start of a word."""
     return edit is not None and _has_text(edit, edit.old, patterns)
 
 
 def _has_text(edit: SymbolEdit, version: SymbolVersion | None, patterns: Iterable[str]) -> bool:
     if version is None or (edit.definition.number == FILE and not edit.is_whole_file):
         return False
-    text = b"\n".join(version.text).decode(errors="replace")
+    text = b"\n".join(version.full_text).decode(errors="replace")
     return any(re.search(rf"(?<![\w$]){pattern}(?![\w$])", text) for pattern in patterns)
 
 

@@ -27,7 +27,7 @@ def edited_definitions(old: Sequence[Definition], new: Sequence[Definition]) -> 
     if len(old) == len(new) == 1:
         return [DefinitionEdit(old[0], new[0])]
     gone, come = list(old), list(new)
-    _take_equal(gone, come, _text)
+    _take_equal(gone, come, lines_of)
     edits = _take_equal(gone, come, lambda definition: definition.symbol.signature)
     edits += _take_similar(gone, come)
     return [*edits, *(DefinitionEdit(each, None) for each in gone), *(DefinitionEdit(None, each) for each in come)]
@@ -60,7 +60,7 @@ def _take_similar(gone: list[Definition], come: list[Definition]) -> list[Defini
     """Removes the pairs that share most of their words from both lists, the most alike first, and returns them."""
     if len(gone) * len(come) > _MAX_COMPARISONS:
         return []
-    words = {definition: words_in(_text(definition)) for definition in (*gone, *come)}
+    words = {definition: words_in(lines_of(definition)) for definition in (*gone, *come)}
     scores = {(old, new): similarity(words[old], words[new]) for old, new in product(gone, come)}
     taken = []
     for old, new in sorted(scores, key=lambda pair: -scores[pair]):
@@ -75,6 +75,7 @@ def _take(gone: list[Definition], old: Definition, come: list[Definition], new: 
     return DefinitionEdit(old, new)
 
 
-def _text(definition: Definition) -> tuple[bytes, ...]:
+def lines_of(definition: Definition) -> tuple[bytes, ...]:
+    """Returns all the lines of a definition, without their indentation."""
     symbol = definition.symbol
     return tuple(line.strip() for line in definition.file.lines[symbol.line - 1 : symbol.end_line])

@@ -69,3 +69,9 @@ def nearness(path: str, other: str) -> int:
             break
         length += len(mine) + 1
     return length
+
+
+def left_inline_module(inline_name: str, name: str, path: str) -> bool:
+    """Whether both names spell one path in Rust: `page.Page` in a `mod page` block is `Page` in page.rs."""
+    module = path.removesuffix(".rs").removesuffix("/mod").rpartition("/")[2]
+    return path.endswith(".rs") and inline_name == f"{module}.{name}"

@@ -1,7 +1,8 @@
-"""Makes a symbol of a field or a local that is a function at the other commit.
+"""Makes a symbol of a field or a local that is a symbol at the other commit.
 
 Readers make symbols of functions, but not of fields or locals. So a method that becomes a field, or an inner function
 that gets wrapped in a call, would look removed, and its calls would look like new calls of the code around it.
+The same goes for a constant that moves into a block, or that `require` binds.
 """
 
 import re
@@ -40,8 +41,10 @@ def promote(facts: FileFacts, parsed: SyntaxTree, language: Language, names: Col
             meanings = facts.members.setdefault(owner, {}).setdefault(bare, [])
             symbol = symbol._replace(kind=NodeKind.VALUE, type=meanings[0] if meanings else UNKNOWN, private=False)
             meanings[:] = [symbol_expr(index)]
+        elif not owner:
+            symbol = symbol._replace(kind=NodeKind.VALUE, private=False)
         around = owners[symbol.line]
-        facts.symbols.append(symbol._replace(test=facts.symbols[around].test))
+        facts.symbols.append(symbol._replace(test=around != FILE and facts.symbols[around].test))
         for line in range(symbol.line, symbol.end_line + 1):
             if owners[line] == around:
                 owners[line] = index
@@ -68,8 +71,8 @@ def _bindings_of(name: str, parsed: SyntaxTree, language: Language) -> Iterator[
 def _binds_in(owner: str, binding: Node, facts: FileFacts, owners: list[int], source: bytes) -> bool:
     """Whether a binding belongs to the symbol with the qualified name `owner`."""
     index = owners[line_of(binding)]
-    if index == FILE:
-        return False
+    if index == FILE or not owner:
+        return index == FILE and not owner and binding.type == "variable_declarator"
     around = facts.symbols[index]
     if source.startswith(_OWN_MEMBER, binding.start_byte):
         return around.owner == owner

@@ -7,6 +7,7 @@ from math import log2
 from posixpath import basename
 from typing import NamedTuple
 
+from reviewd.changemap.paths import left_inline_module
 from reviewd.pages.code import DiffRow
 from reviewd.pages.diagrams.before_after import BeforeAfterDiagram, is_secondary
 from reviewd.pages.diagrams.places import CodePlace, place_of
@@ -52,7 +53,8 @@ class ShownEdit(NamedTuple):
     def origin(self) -> str:
         """The name that a symbol had, or the file that it was in, if it has moved."""
         old_path, _, old_name = (self.node.old_id or "").partition("::")
-        return f"in {basename(old_path)}" if old_name == self.node.name else old_name
+        is_only_moved = old_name == self.node.name or left_inline_module(old_name, self.node.name, self.node.path)
+        return f"in {basename(old_path)}" if is_only_moved else old_name
 
 
 class EditSelection:

@@ -55,6 +55,14 @@ class EdgeOrigin(StrEnum):
     MODEL = "model"
 
 
+class FormerDefinition(Record):
+    """One definition of a removed symbol, at the base."""
+
+    id: str
+    lines: tuple[int, int]
+    removed: int
+
+
 class Node(Record):
     """A symbol or a file."""
 
@@ -80,6 +88,8 @@ class Node(Record):
     """Only its comments, imports or formatting are edited."""
     is_now_imported: bool = False
     """Its definition is removed, and its file imports that name instead."""
+    was_imported: bool = False
+    """Its definition is added, and its file imported that name before."""
     has_unknown_prefix: bool = False
     """Its route is served under a prefix that is decided at run time, and `entry` lacks that."""
     has_other_paths: bool = False
@@ -92,6 +102,10 @@ class Node(Record):
     """Set for a symbol that moved to another file or another owner, or whose name changed in case or visibility."""
     successor: str | None = None
     """For a removed symbol that is renamed in place: the id of the added one that has its untouched lines."""
+    former_definitions: tuple[FormerDefinition, ...] = ()
+    """The definitions that are renamed to it in place. Overloads may have had several names."""
+    keeps_most_lines: bool = False
+    """It is added or removed, but most of its lines are at both commits, in the same place or in another."""
     overload_change: Mark | None = None
     """For a changed symbol: set if definitions of its name only come, or only go, and the others stay as they are."""
     old_lines: tuple[int, int] | None = None

@@ -129,7 +129,7 @@ def test_a_function_that_is_renamed_and_edited_in_place_is_one_box(review):
 def test_a_function_that_is_split_off_another_has_no_size(review):
     before = {"app.py": steps("save", 1, 2, 3, 4, 5)}
     diagram = where_it_sits(review(before, {"app.py": steps("save", 1) + steps("store", 2, 3, 4, 5)}))
-    assert loose(diagram)["store"] == (Mark.ADDED, ["in app.py", "mostly existing lines"])
+    assert loose(diagram)["store"] == (Mark.ADDED, ["mostly existing lines", "in app.py"])
 
 
 def test_functions_that_share_a_line_by_chance_are_not_paired_and_have_no_size(review):
@@ -418,3 +418,8 @@ def test_a_file_that_is_named_after_the_owner_of_the_rows_is_not_named_again():
     members = [node(f"~Pets.m{n}", "app/Pets.java", entry=f"GET /pets/{n}") for n in range(12)]
     diagram = draw([*members, node("~Pets.load", "app/Pets.java", added=90)], ["Pets.m0>Pets.load"])
     assert ["of Pets"] in [list(box.details) for box in (*boxes(diagram).values(), *diagram.loose_boxes)]
+
+
+def test_a_removed_symbol_whose_lines_remain_says_so():
+    diagram = draw([node("-store", keeps_most_lines=True), "~main"], [])
+    assert loose(diagram)["store"] == (Mark.REMOVED, ["most of its lines remain", "in core.py"])

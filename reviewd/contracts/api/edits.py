@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from itertools import islice
 from typing import NamedTuple
 
-from reviewd.changemap.edits import SymbolEdit, SymbolVersion
+from reviewd.changemap.edits import SymbolEdit, SymbolVersion, has_same_name
 from reviewd.changemap.facts import FILE
 from reviewd.changemap.flow import MAX_SYMBOLS
 from reviewd.changemap.values import Definition
@@ -31,7 +31,7 @@ class DeclarationEdit(NamedTuple):
 
     @property
     def is_renamed(self) -> bool:
-        return bool(self.old and self.new and self.old.symbol.name != self.new.symbol.name)
+        return bool(self.old and self.new and not has_same_name(self.old, self.new))
 
 
 def declaration_edits(index: ContractIndex) -> list[DeclarationEdit]:

@@ -86,15 +86,15 @@ class _BoxWriter:
             old = files[0].old_path if len(files) == 1 else None
             return f"was {telling_path(old, [files[0].path])}" if old else ""
         node = self._named_symbol(group)
-        return self._symbol_origin(node) if node else ""
+        return self._symbol_origin(node) or self._caveat(node) if node else ""
 
     def _symbol_origin(self, node: Node) -> str:
         if node.overload_change:
             return "another of this name stays"
         if node.is_now_imported:
             return "now imported"
-        if node.change is Mark.REMOVED and (namesake := self._added_by_name.get(node.name)):
-            return f"one of this name is added in {telling_path(namesake.path, [node.path])}"
+        if node.was_imported:
+            return "was imported"
         if old_name := self._old_name(node):
             owner = node.name.rpartition(".")[0]
             return f"was {old_name.removeprefix(f'{owner}.')}"
@@ -105,6 +105,14 @@ class _BoxWriter:
             return f"was {old_name}"
         is_new_here = node.id in self._added_ids or self._status(alone(node)) is Mark.ADDED
         return "moved here" if node.change is Mark.CHANGED and is_new_here else ""
+
+    def _caveat(self, node: Node) -> str:
+        """Returns what may remain of a symbol that is removed, or what was there of one that is added."""
+        if node.change is Mark.REMOVED and (namesake := self._added_by_name.get(node.name)):
+            return f"one of this name is added in {telling_path(namesake.path, [node.path])}"
+        if not node.keeps_most_lines or self._symbol_origin(node):
+            return ""
+        return {Mark.ADDED: "mostly existing lines", Mark.REMOVED: "most of its lines remain"}.get(node.change, "")
 
     def _named_symbol(self, group: NodeGroup) -> Node | None:
         """Returns the one symbol that a box is named after, if the map has it."""
@@ -218,7 +226,7 @@ class _BoxWriter:
     def _repeats_file_name(self, group: NodeGroup) -> bool:
         """Whether the only symbol in a file's box is named after the file, and has its mark."""
         symbols = [node for node in group.members if node.kind is not NodeKind.FILE]
-        if group.kind is not GroupKind.FILE or len(symbols) != 1 or self._symbol_origin(symbols[0]):
+        if group.kind is not GroupKind.FILE or len(symbols) != 1 or self._origin(alone(symbols[0])):
             return False
         return symbols[0].name == stem(group.name) and symbols[0].change in (self._mark(group), Mark.UNCHANGED)
 
@@ -235,6 +243,8 @@ class _BoxWriter:
             return [member, Span("(one definition)")]
         if old_name := self._old_name(node):
             return [member, Span(f"(was {old_name.rpartition('.')[2]})")]
+        if (caveat := self._caveat(node)) and caveat != self._origin(group):
+            return [member, Span(f"({caveat})")]
         has_moved_alone = node.old_id and not node.old_lines and not self._origin(group)
         return [member, Span("(moved)")] if has_moved_alone else [member]
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from posixpath import basename, commonpath, dirname
 
-from reviewd.changemap.paths import is_test
+from reviewd.changemap.paths import is_test, left_inline_module
 from reviewd.pages.diagrams.facts import Fact
 from reviewd.pages.diagrams.places import CodePlace
 from reviewd.pages.diagrams.spans import Span, SpanTone, replaced, signed
@@ -75,7 +75,7 @@ def _symbol_moves(moves: Sequence[SymbolMove]) -> Iterator[Fact]:
         old_owner, owner = move.old_name.rpartition(".")[0], move.name.rpartition(".")[0]
         if (move.path, owner) in moved_names:
             continue
-        changes_owner = old_owner != owner
+        changes_owner = old_owner != owner and not left_inline_module(move.old_name, move.name, move.path)
         ends = (old_owner or move.old_path, owner or move.path) if changes_owner else (move.old_path, move.path)
         by_ends[ends].append(move)
     for (old, new), same in sorted(by_ends.items(), key=lambda item: -len(item[1])):
