@@ -5,6 +5,7 @@ from typing import NamedTuple
 import pytest
 
 from reviewd.contracts import find_contracts
+from reviewd.records.contract import ContractNote
 
 
 class Rewrite(NamedTuple):
@@ -202,3 +203,21 @@ def test_a_new_mount_of_a_librarys_routes_is_listed_as_not_examined(contract_ind
     index = contract_index({"urls.py": "urlpatterns = []\n"}, {"urls.py": f'urlpatterns = [path("a/", {mounted})]\n'})
     find_contracts(index)
     assert [(entry.path, "library's routes" in entry.reason) for entry in index.not_examined] == [("urls.py", True)]
+
+
+ROUTER = 'const express = require("express");\nconst router = express.Router();\nrouter.post("/", NAME);\n'
+
+
+def test_a_route_without_a_known_mount_may_live_on_in_another_file(outcome):
+    def router(name):
+        return f"function {name}() {{}}\n{ROUTER.replace('NAME', name)}module.exports = router;\n"
+
+    before = {"app.js": "const app = express();\n", "old.js": router("add")}
+    mount = 'app.use("/domains", require("./domains"));\n'
+    after = {"app.js": before["app.js"] + mount, "old.js": "\n", "domains.js": router("create")}
+    assert outcome(before, after) == (set(), True)
+
+
+def test_an_express_router_without_a_mount_has_an_unknown_prefix(contracts):
+    [route] = contracts({}, {"items.js": ROUTER.replace("NAME", "add")})
+    assert route.note is ContractNote.UNKNOWN_PREFIX

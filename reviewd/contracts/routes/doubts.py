@@ -40,7 +40,9 @@ class RouteDoubts:
 
     def about(self, route: WholeRoute) -> Doubt | None:
         for other in self._ending_like(route):
-            if self._may_have_same_url(route, other) and self._is_same_registration(route, other):
+            if not self._may_have_same_url(route, other):
+                continue
+            if self._is_same_registration(route, other) or self._may_replace(route, other):
                 return Doubt(route.path, _UNKNOWN_MOUNT)
         for other in self._other_table.computed_routes:
             if self._is_same_line(route, other) or self._has_same_handler(route, other):
@@ -119,6 +121,16 @@ class RouteDoubts:
             return old == new
         is_same_file = path_at(self._index, self._other_side, route.path) == other.path
         return is_same_file and _comparable(route.own_path) == _comparable(other.own_path)
+
+    def _may_replace(self, route: WholeRoute, other: WholeRoute) -> bool:
+        """Whether a route that only the other commit has ends alike, whatever its file and its handler."""
+        ends_alike = _last_segment(route) == _last_segment(other)
+        return ends_alike and without_parameter_names(other.name) not in self._own_urls
+
+    @cached_property
+    def _own_urls(self) -> set[str]:
+        table = self._index.computed(self._stack.routes, self._side)
+        return {without_parameter_names(route.name) for route in table.routes}
 
     def _has_same_handler(self, route: WholeRoute, other: WholeRoute) -> bool:
         """Whether a handler's other registration has a computed path that the first commit does not have as well."""

@@ -9,7 +9,7 @@ from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.routes.facts import METHODS
 from reviewd.contracts.routes.paths import merge_paths
 from reviewd.contracts.routes.stacks import STACKS, Stack
-from reviewd.contracts.routes.table import WholeRoute
+from reviewd.contracts.routes.table import RouteTable, WholeRoute
 from reviewd.records.changemap import NodeKind
 from reviewd.records.diff import Side
 
@@ -44,11 +44,21 @@ def routes_of(index: ContractIndex, definition: Definition) -> list[WholeRoute]:
     numbers = [definition.number]
     if symbol.kind is NodeKind.FUNCTION and symbol.bare.upper() in METHODS and symbol.owner in file.types:
         numbers.insert(0, file.types[symbol.owner])
-    side = Side.NEW if file.snapshot is index.code.head else Side.OLD
-    tables = [index.computed(stack.routes, side) for stack in STACKS if stack.bindings.select([file.path])]
-    handled = (table.by_handler(file) for table in tables)
+    handled = (table.by_handler(file) for table in _tables_of(index, definition))
     own = [route for by_symbol in handled for number in numbers for route in by_symbol.get(number, ())]
     return [route for route in own if not _only_registers(definition, route)]
+
+
+def is_passed_to_factory(index: ContractIndex, definition: Definition) -> bool:
+    """Whether a symbol is an argument of a call that makes a route's handler."""
+    file = definition.file
+    lines = (line for table in _tables_of(index, definition) for line in table.passed_functions.get(file.path, ()))
+    return definition.number in map(file.symbol_at, lines)
+
+
+def _tables_of(index: ContractIndex, definition: Definition) -> list[RouteTable]:
+    side = Side.NEW if definition.file.snapshot is index.code.head else Side.OLD
+    return [index.computed(stack.routes, side) for stack in STACKS if stack.bindings.select([definition.file.path])]
 
 
 def entry_of(index: ContractIndex, definition: Definition) -> str | None:

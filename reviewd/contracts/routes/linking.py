@@ -13,7 +13,14 @@ from reviewd.changemap.old_text import had_text
 from reviewd.changemap.values import Definition
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.routes.changes import changed_routes
-from reviewd.contracts.routes.handlers import definition_at, entry_of, handler_of, has_other_paths, routes_of
+from reviewd.contracts.routes.handlers import (
+    definition_at,
+    entry_of,
+    handler_of,
+    has_other_paths,
+    is_passed_to_factory,
+    routes_of,
+)
 from reviewd.contracts.routes.matching import ClientCall, RouteMatcher
 from reviewd.contracts.routes.method_branches import lines_skipped
 from reviewd.contracts.routes.stacks import STACKS, Stack
@@ -193,8 +200,7 @@ class _RouteLinker:
         definition = self._definitions.get(node.id)
         entry = self._code.redacted(node.path, entry_of(self._index, definition)) if definition else None
         if definition is None or entry is None:
-            # The map's own readers see one registration, and not the routers above it.
-            return node.but(has_unknown_prefix=True) if " /" in (node.entry or "") else node
+            return self._with_maps_entry(node, definition) if " /" in (node.entry or "") else node
         # A handler that is written in place is named after its piece of the route.
         is_inline = " " in node.name
         routes = routes_of(self._index, definition)
@@ -204,3 +210,9 @@ class _RouteLinker:
             has_unknown_prefix=any(route.has_unknown_prefix for route in routes),
             has_other_paths=has_other_paths(routes),
         )
+
+    def _with_maps_entry(self, node: Node, definition: Definition | None) -> Node:
+        """The map's own readers see one registration: not the routers above it, nor what a factory does."""
+        if definition and not definition.symbol.entry and is_passed_to_factory(self._index, definition):
+            return node.but(entry=None)
+        return node.but(has_unknown_prefix=True)

@@ -14,7 +14,16 @@ from reviewd.changemap.snapshot import SourceFile
 from reviewd.contracts.routes.facts import ANY, METHODS, Mount, Prefix, Route, RouteGenerator, SlugTokens
 from reviewd.contracts.routes.paths import fill_tokens, join_paths, normalize_path, slug
 from reviewd.contracts.routes.resolver import GAP, MAX_ALTERNATIVES, Place, ValueResolver
-from reviewd.contracts.routes.values import CallValue, Member, Parameter, Value, last_name, unwrapped
+from reviewd.contracts.routes.values import (
+    CALLED_AT_ONCE,
+    CallValue,
+    Member,
+    Parameter,
+    Value,
+    last_name,
+    unwrapped,
+    wrapped_arguments,
+)
 
 _UNKNOWN_START = re.compile(f"^[/{GAP}]*{GAP}(?=[^{GAP}])")
 """A path may start with an unknown prefix. With a gap anywhere else, it cannot be named."""
@@ -101,15 +110,21 @@ class RouteTable:
     def handler_of(self, route: WholeRoute) -> tuple[str, int] | None:
         """Returns the file and line of the function or class that handles a route, if that is evident."""
         if len(passed := self._functions_passed(route)) > 1:
-            return min(passed, key=self._combinations.__getitem__)
+            rarest, second, *_ = sorted(passed, key=self._combinations.__getitem__)
+            return rarest if self._combinations[rarest] < self._combinations[second] else None
         return self._first_code(route, route.handler)
 
     def _functions_passed(self, route: WholeRoute) -> tuple[tuple[str, int], ...]:
         """Returns the functions among the several arguments of a route's wrapper, the last first."""
         if not isinstance(route.handler, CallValue) or len(route.handler.arguments) < 2:
             return ()
-        found = (self._first_code(route, argument) for argument in reversed(list(route.handler.arguments.values())))
-        return tuple(filter(None, found))
+        arguments = wrapped_arguments(route.handler, partial(self._may_wrap, route))
+        return tuple(dict.fromkeys(filter(None, (self._first_code(route, argument) for argument in arguments))))
+
+    def _may_wrap(self, route: WholeRoute, call: CallValue, key: int | str) -> bool:
+        """An argument that a factory only calls while it makes the handler does not run on a request."""
+        factory = self.resolver.place_given(route.choices, route.path, call.callee)
+        return factory is None or self.resolver.member(factory, CALLED_AT_ONCE.format(key)) is None
 
     @cached_property
     def _combinations(self) -> Counter[tuple[str, int]]:
@@ -117,7 +132,7 @@ class RouteTable:
         return Counter(function for passed in set(map(self._functions_passed, self.routes)) for function in passed)
 
     def _first_code(self, route: WholeRoute, wrapped: Value) -> tuple[str, int] | None:
-        for value in unwrapped(wrapped):
+        for value in unwrapped(wrapped, partial(self._may_wrap, route)):
             place = self.resolver.place_given(route.choices, route.path, value)
             if place and place.site and place.site.is_code:
                 return place.path, place.site.line
@@ -125,6 +140,16 @@ class RouteTable:
             if place and place.call_line and value is route.handler and isinstance(value, Member):
                 return place.path, place.call_line
         return None
+
+    @cached_property
+    def passed_functions(self) -> dict[str, set[int]]:
+        """The lines of the functions that are an argument where a handler is made, by file."""
+        found = defaultdict(set)
+        for route in self.routes:
+            arguments = route.handler.arguments.values() if isinstance(route.handler, CallValue) else ()
+            for path, line in filter(None, (self._first_code(route, argument) for argument in arguments)):
+                found[path].add(line)
+        return found
 
     def by_handler(self, file: SourceFile) -> dict[int, list[WholeRoute]]:
         """Returns the routes that a file handles, by the index of the handler's symbol."""

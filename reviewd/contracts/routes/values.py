@@ -3,7 +3,7 @@
 Variables do not appear in them: each has been replaced by what was assigned to it. None is an unknown value.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
@@ -11,6 +11,9 @@ RETURNED = "()"
 """The name under which a function's result is bound, as a member of the function."""
 INHERITED = "*"
 """The name under which a class's bases are bound, and the modules from which a file takes every name."""
+CALLED_AT_ONCE = "({})"
+"""With a parameter's position or name: what is bound, as a member of a function that only calls it before returning."""
+_HANDLER_KEYWORDS = ("view", "view_func", "func", "fn", "f", "handler", "endpoint")
 
 
 @dataclass(frozen=True)
@@ -112,14 +115,20 @@ def last_name(value: Value) -> str:
     return value.name if isinstance(value, Member) else ""
 
 
-def unwrapped(handler: Value) -> Iterator[Value]:
+def wrapped_arguments(call: CallValue, may_wrap: Callable[[CallValue, int | str], bool]) -> list[Value]:
+    """Returns the arguments that may be a handler, the last first. Most keyword arguments are options."""
+    keys = (key for key in call.arguments if isinstance(key, int) or key in _HANDLER_KEYWORDS)
+    return [call.arguments[key] for key in keys if may_wrap(call, key)][::-1]
+
+
+def unwrapped(handler: Value, may_wrap: Callable[[CallValue, int | str], bool] = lambda *_: True) -> Iterator[Value]:
     """Yields what a handler may stand for, the likeliest first: what a call wraps, and then what it calls."""
     if isinstance(handler, FirstOf):
         for option in handler.options:
-            yield from unwrapped(option)
+            yield from unwrapped(option, may_wrap)
     elif isinstance(handler, CallValue):
-        for argument in reversed(list(handler.arguments.values())):
-            yield from unwrapped(argument)
+        for argument in wrapped_arguments(handler, may_wrap):
+            yield from unwrapped(argument, may_wrap)
         callee = handler.callee
         yield callee.owner if isinstance(callee, Member) and callee.name == "as_view" else callee
         yield handler

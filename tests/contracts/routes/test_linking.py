@@ -179,3 +179,31 @@ def test_a_route_of_a_framework_whose_mounts_are_not_read_may_have_a_prefix(link
     source = "def show():\n    1\nroutes = [Mount('/api', routes=[Route('/orders', show)])]\n"
     (node,) = [node for node in linked({"app.py": source}, {"app.py": source.replace("1", "2")}).nodes if node.entry]
     assert (node.entry, node.has_unknown_prefix) == ("route /orders", True)
+
+
+def test_a_function_that_a_factory_only_calls_at_once_is_no_handler(linked):
+    source = """
+func routes(r *mux.Router) {
+    r.HandleFunc("/page", serve("a.html", convert)).Methods("GET")
+    r.HandleFunc("/posts", guard("admin", posts)).Methods("GET")
+}
+func serve(name string, edit func(string)) func() { text := edit(name); return func() { work(1); send(text) } }
+func guard(role string, next func()) func() { return func() { next() } }
+func convert(text string) { work(1) }
+func posts() { work(1) }
+"""
+    assert go_entries(linked, source) == {"serve": "GET /page", "posts": "GET /posts"}
+
+
+@pytest.mark.parametrize(
+    ("path", "source"),
+    [
+        ("urls.py", "def other(): return 1\ndef make(f):\n    f()\nurlpatterns = [path('a/', make(other))]\n"),
+        ("urls.py", "def other(): return 1\nurlpatterns = [path('a/', FormView.as_view(form_class=other))]\n"),
+        ("app.js", "function other() { return 1 }\nfunction make(f) { f() }\napp.get('/a', make(other))\n"),
+        ("app.js", "function one() { return 1 }\nfunction other() { return 1 }\napp.get('/a', either(one, other))\n"),
+    ],
+)
+def test_an_argument_that_is_not_evidently_wrapped_is_no_handler(linked, path, source):
+    nodes = linked({path: source}, {path: source.replace("1", "2")}).nodes
+    assert [node.entry for node in nodes if node.name == "other"] == [None]

@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from reviewd.changemap.reader import line_of
 from reviewd.contracts.files import FileReader
-from reviewd.contracts.routes.facts import Fact, Mount, Prefix, Route
+from reviewd.contracts.routes.facts import Fact, Mount, Prefix, Route, unknown_mount
 from reviewd.contracts.routes.languages.javascript import PATHS, VERBS, JavaScriptEvaluator, evaluator_for
 from reviewd.contracts.routes.values import CallValue, ImportedModule, Member, Parameter, Value, last_name
 from reviewd.contracts.syntax import SourceText, text_of
@@ -38,7 +38,16 @@ def read_routes(source: SourceText) -> list[Fact]:
             facts += _mounts(script, method, router, match["call"], arguments)
         elif is_registration(script, match["receiver"], arguments):
             facts += _routes(script, method, router, arguments, line_of(match["method"]))
+    routers = {id(fact.router): fact.router for fact in facts if isinstance(fact, Route)}
+    facts += [unknown_mount(router) for router in routers.values() if _is_express_router(router)]
     return script.with_invocations(facts, _is_router_parameter) if facts else []
+
+
+def _is_express_router(router: Value) -> bool:
+    """Unlike an application, it serves nothing until it is mounted."""
+    express = ImportedModule("express")
+    constructors = (Member(express, "Router"), Member(Member(express, "default"), "Router"))
+    return isinstance(router, CallValue) and router.callee in constructors
 
 
 def is_registration(script: JavaScriptEvaluator, receiver: Node, arguments: list[Node]) -> bool:

@@ -1,6 +1,7 @@
 """The part of reading expressions that all languages share: variables, scopes, calls and bindings."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import ClassVar, NamedTuple
@@ -9,10 +10,21 @@ from tree_sitter import Node
 
 from reviewd.changemap.reader import child_nodes, line_of
 from reviewd.contracts.routes.facts import Fact, Invocation, Mount, Prefix, Route
-from reviewd.contracts.routes.values import RETURNED, Binding, CallValue, Choice, Concat, Parameter, SourceSite, Value
+from reviewd.contracts.routes.values import (
+    CALLED_AT_ONCE,
+    RETURNED,
+    Binding,
+    CallValue,
+    Choice,
+    Concat,
+    Parameter,
+    SourceSite,
+    Value,
+)
 from reviewd.contracts.syntax import SourceText, ancestors, text_of
 
 _BRANCHES = frozenset({"if_statement"})
+_RETURNS = frozenset({"return_statement"})
 
 
 class _Declaration(NamedTuple):
@@ -28,7 +40,7 @@ class Evaluator:
     DECLARATIONS: ClassVar[str]
     """A query. It captures a name as @variable, @definition, @parameter, @item (of a loop) or @imported, and may
     capture a @value: what is assigned, the parameter's default or type, or what the loop goes over."""
-    CALLS: ClassVar[str]
+    CALLS: ClassVar[str] = ""
     """A query that captures each call as @call."""
     RETURNS: ClassVar[str] = ""
     """A query that captures what functions return as @value."""
@@ -95,6 +107,9 @@ class Evaluator:
         for match in reversed([*self.source.matches(self.RETURNS)] if self.RETURNS else []):
             if function := self.enclosing(match["value"], self.FUNCTIONS):
                 yield Binding(self.site(function).key, RETURNED, self.value(match["value"]))
+        for parameter in self._parameters_called_at_once():
+            for key in (parameter.position, parameter.name):
+                yield Binding(parameter.function.key, CALLED_AT_ONCE.format(key), parameter.name)
 
     def with_invocations(self, facts: Iterable[Fact], is_router: Callable[[Parameter], bool]) -> list[Fact]:
         """Adds the calls that pass on one of the facts' routers, or that supply a parameter which the facts use."""
@@ -168,6 +183,21 @@ class Evaluator:
 
     def enclosing(self, node: Node, types: frozenset[str]) -> Node | None:
         return next((ancestor for ancestor in ancestors(node) if ancestor.type in types), None)
+
+    def _parameters_called_at_once(self) -> Iterator[Parameter]:
+        """Yields each parameter that its function calls in its own body, and neither returns, stores nor passes on."""
+        calls: Counter[_Declaration] = Counter()
+        for match in self.source.matches(self.CALLS) if self.CALLS else ():
+            callee = match["call"].child_by_field_name("function")
+            declaration = self._declaration_of(callee) if callee and callee.type == "identifier" else None
+            if callee and declaration and declaration.kind == "parameter":
+                is_direct = self.enclosing(callee, self.FUNCTIONS | _RETURNS) == self._scope_of(declaration)
+                calls[declaration] += is_direct
+        for declaration, count in calls.items():
+            body = text_of(self._scope_of(declaration).child_by_field_name("body"))
+            mentions = re.findall(rf"(?<![\w$]){re.escape(text_of(declaration.name))}(?![\w$])", body)
+            if count == len(mentions) and isinstance(parameter := self._declared(declaration), Parameter):
+                yield parameter
 
     def _evaluate(self, node: Node) -> Value:
         if node.type in self.WRAPPERS:
