@@ -298,3 +298,16 @@ OVERLOADS = "export function total(a: A): A\nexport function total(a: B): B\nexp
 )
 def test_a_signature_counts_as_its_callers_see_it(api, suffix, before, after, count):
     assert len(api(suffix, before, after)) == count
+
+
+def test_an_inline_module_that_becomes_a_file_changes_no_name(contracts):
+    body = "pub struct Page {\n    pub title: String,\n}\npub fn render(page: Page) {}\n"
+    user = {"src/show.rs": "use crate::page::{render, Page};\n"}
+    before = {"src/main.rs": f"pub mod page {{\n{body}}}\n", **user}
+    assert contracts(before, {"src/main.rs": "pub mod page;\n", "src/page.rs": body}) == []
+
+
+def test_a_vue_components_method_is_not_public(contracts):
+    component = "<script>\nexport default {\n  methods: {\n    open() {},\n%s  },\n}\n</script>\n"
+    before = {"Form.vue": component % "", "app.js": 'import Form from "./Form.vue"\nother.check()\n'}
+    assert contracts(before, {"Form.vue": component % "    check() {},\n"}) == []

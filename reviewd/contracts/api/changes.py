@@ -118,6 +118,9 @@ def _is_part_of_type(definition: Definition, whole: set[str]) -> bool:
 
 def _contract(index: ContractIndex, edit: DeclarationEdit) -> Contract | None:
     contract = contract_of(_declaration(index, edit.old), _declaration(index, edit.new))
+    if edit.old and edit.new and edit.old.symbol.name != edit.new.symbol.name and not edit.is_renamed:
+        # An inline Rust module has become a file, or the reverse.
+        contract = contract.but(change=ContractChange.CHANGED, old_name=None)
     before, after = _shown(edit.old_parts), _shown(edit.new_parts)
     if not edit.old or not edit.new:
         return contract.but(parts_removed=before, parts_added=after)

@@ -23,6 +23,8 @@ from reviewd.records.diff import Side
 _SHORTEST_NAME = 2
 """A single letter, such as a type variable, is in every file."""
 _MIGRATION = re.compile(r"(^|/)((migrations|migrate|alembic)/|migration/.*\d{3})", re.IGNORECASE)
+_OWN_VUE_OPTION = re.compile(r"default\.(?!props|emits)")
+"""A component's methods, computed values and hooks serve its own template."""
 _PUBLIC_ONLY_IF_MARKED = (".java", ".cs", ".go", ".rs")
 _SECTION_WORDS = ("public", "protected", "private")
 
@@ -35,6 +37,7 @@ def is_public(index: ContractIndex, definition: Definition, *, needs_user: bool 
         or symbol.entry
         or definition.test
         or _MIGRATION.search(file.path)
+        or (file.suffix == ".vue" and _OWN_VUE_OPTION.match(symbol.name))
         or routes_of(index, definition)
     ):
         return False
