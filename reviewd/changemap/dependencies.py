@@ -264,16 +264,19 @@ def changed_components(
 ) -> dict[str, Component]:
     """Returns the components that the change touches, by key."""
     grouped: dict[str, list[FileDiff]] = {}
+    moved: Counter[str] = Counter()
     for diff in diffs:
         component = components.of(diff.path)
         grouped.setdefault(component, []).append(diff)
         former = components.of(diff.path_on(Side.OLD))
         if former != component:
             grouped.setdefault(former, []).append(diff.but(hunks=[]))
+            moved.update((former, component))
     return {
         path: unchanged_component(path, components).but(
             change=_mark(_exists(path, base, components), _exists(path, head, components), Mark.CHANGED),
             files=len(files),
+            moved_files=moved[path],
             added=sum(file.added for file in files),
             removed=sum(file.removed for file in files),
         )

@@ -19,6 +19,7 @@ class Tone(StrEnum):
     ADDED = "added"
     CHANGED = "changed"
     REMOVED = "removed"
+    MOVED = "moved-away"
     ALARM = "alarm"
     HTTP = "http"
     CYCLE = "cycle"

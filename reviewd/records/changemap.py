@@ -160,6 +160,8 @@ class Component(Record):
     test: bool = False
     files: int = 0
     """How many of its files the change touches."""
+    moved_files: int = 0
+    """How many of those go to another component, or come from one."""
     added: int = 0
     removed: int = 0
 

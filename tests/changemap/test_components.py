@@ -203,3 +203,9 @@ def test_an_unresolved_import_may_be_the_one_that_seems_to_come_or_go(mapped, un
     old, new = [f"import tip from '{specifier}'\n" for specifier in (unresolved, "../ui/tip")][::step]
     found = mapped({"ui/tip.js": "export default 1\n", "views/home.js": old}, {"views/home.js": new})
     assert any(link.change != "unchanged" for link in (*found.dependencies, *found.folder_dependencies)) is is_marked
+
+
+def test_the_files_that_go_from_one_component_to_another_are_counted(mapped):
+    old, text = "shop/ledger/old.py", "TOTAL = 1\n"
+    found = mapped(LAYERS | {old: text}, {old: None, "shop/jobs/old.py": text})
+    assert {each.name: each.moved_files for each in found.components if each.files} == {"ledger": 1, "jobs": 1}

@@ -196,3 +196,19 @@ def test_a_cycle_and_a_request_are_explained():
     assert "HTTP request" in legend([0, 1], Tone.HTTP)
     assert "import cycle was not examined" in legend([0, 1], Tone.CYCLE)
     assert legend([0, 1, 3], Tone.ADDED) == ""
+
+
+@pytest.mark.parametrize(
+    ("name", "moved_files", "shown"),
+    [
+        ("-a", 3, (Tone.MOVED, "moved away")),
+        ("-a", 2, (Tone.REMOVED, "2 files moved, the rest removed")),
+        ("-a", 0, (Tone.REMOVED, "removed")),
+        ("+a", 3, (Tone.CHANGED, "3 files moved here")),
+        ("+a", 2, (Tone.ADDED, "new, 3 files")),
+    ],
+)
+def test_a_component_whose_files_only_move_is_neither_removed_nor_new(name, moved_files, shown):
+    moved = component(name).but(files=3, moved_files=moved_files)
+    [highlight] = what_it_touches(change([name]).but(components=[moved])).map.highlights
+    assert (highlight.tone, highlight.detail) == shown

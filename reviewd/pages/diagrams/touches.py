@@ -124,11 +124,22 @@ def _highlight(component: Component, change_map: ChangeMap) -> Highlight:
     inside = (node for node in change_map.nodes if node.component == component.name and not node.repo)
     edited = [node for node in inside if node.change is not Mark.UNCHANGED]
     edited.sort(key=lambda node: (node.test, -node.added - node.removed))
-    files = count(component.files, "file")
-    detail = {Mark.ADDED: f"new, {files}", Mark.REMOVED: "removed"}.get(component.change, files)
+    tone, detail = _tone_and_detail(component)
     if len(edited) > 1:
-        return Highlight(Tone(component.change), detail, list_nodes(f"Changed in {component.name}", edited))
-    return Highlight(Tone(component.change), detail, place_of(edited[0]) if edited else None)
+        return Highlight(tone, detail, list_nodes(f"Changed in {component.name}", edited))
+    return Highlight(tone, detail, place_of(edited[0]) if edited else None)
+
+
+def _tone_and_detail(component: Component) -> tuple[Tone, str]:
+    files, moved = count(component.files, "file"), count(component.moved_files, "file")
+    is_all_moved = 0 < component.moved_files == component.files
+    if component.change is Mark.ADDED:
+        return (Tone.CHANGED, f"{moved} moved here") if is_all_moved else (Tone.ADDED, f"new, {files}")
+    if component.change is not Mark.REMOVED:
+        return Tone.CHANGED, files
+    if is_all_moved:
+        return Tone.MOVED, "moved away"
+    return Tone.REMOVED, f"{moved} moved, the rest removed" if component.moved_files else "removed"
 
 
 def _alarms(
