@@ -37,7 +37,7 @@ class FileSummary(Record):
     missed: bool = False
     """It should have been reviewed, unlike a generated file, but no model that writes findings saw all of it."""
     has_generated_header: bool = False
-    """It is new and says that it is generated. It is reviewed, but the pictures do not lead with it."""
+    """It is new and says so, or a bundler made it. It is reviewed, but the pictures do not lead with it."""
     shown_to: list[str] = []
     """The passes that were really shown all of its diff."""
     owned: bool | None = None

@@ -34,6 +34,8 @@ _HEADER = re.compile(
     re.IGNORECASE,
 )
 _HEADER_LINES = 30
+_HASHED_NAME = re.compile(r"""\w[.-](?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{8,64}(?:\.chunk)?\.(?:m?js|css)(?:$|["'])""")
+_BUNDLE_MANIFEST = re.compile(r"manifest\.json$")
 _ATTRIBUTE = re.compile(r"(?P<unset>[-!]?)linguist-(?P<why>generated|vendored)(?:=(?P<value>\w+))?")
 
 
@@ -72,9 +74,17 @@ def skipped(workspace: Workspace, checks: CheckSettings) -> dict[str, str]:
 
 
 def new_generated_paths(workspace: Workspace) -> set[str]:
-    """Returns the added files whose header says that they are generated. They are reviewed all the same."""
+    """Returns the added files with a generator's header, and a bundler's output. They are reviewed all the same."""
     added = [file.path for file in workspace.files if file.status is FileStatus.ADDED and not file.opaque]
-    return {path for path, content in workspace.tree().read(added).items() if _has_header(content)}
+    with_header = {path for path, content in workspace.tree().read(added).items() if _has_header(content)}
+    return with_header | {file.path for file in workspace.files if _is_from_bundler(file)}
+
+
+def _is_from_bundler(file: FileDiff) -> bool:
+    """Whether it has a content hash in its name, or is a manifest whose edit names such a file."""
+    if _BUNDLE_MANIFEST.search(file.path):
+        return any(_HASHED_NAME.search(line.text) for line in file.lines() if line.mark != " ")
+    return bool(_HASHED_NAME.search(file.path))
 
 
 def _hidden_by_masks(file: FileDiff) -> str | None:

@@ -2,9 +2,11 @@
 
 import pytest
 
+from reviewd.pages.diagrams.before_after import before_and_after
 from reviewd.pages.diagrams.contracts import has_only_packages
 from reviewd.pages.words import path_parts
 from reviewd.records.contract import JobAccess, NotExamined
+from reviewd.records.review import FileSummary
 from tests.pages.samples import contract, file_node, node, review_of
 from tests.pages.test_before_after import compare, rows
 
@@ -106,7 +108,7 @@ def test_a_workflow_whose_access_stays_is_shown_as_its_edit():
 
 
 def test_long_parts_that_start_alike_are_shown_where_they_differ():
-    start = "OIDC struct " + "very long " * 12
+    start = "OIDC struct " + "very long " * 20
     changed = contract("api", "A", "changed", parts_removed=[f"{start}Old…"], parts_added=[f"{start}New…"])
     assert rows(compare([], contracts=[changed]))["exported"] == ["A", "OIDC …Old… → OIDC …New…"]
 
@@ -139,3 +141,25 @@ def test_a_signature_is_shown_whole_if_only_brackets_would_be_left():
     new = old.replace("int64", "int64, error")
     diagram = compare([node("~openHandler", old_signature=old, signature=new)])
     assert rows(diagram)["signature"][1] == f"{old} → {new}"
+
+
+def test_a_parameter_whose_type_changes_is_shown_whole():
+    signature = "def __init__(self, initial: %s | None = None) -> None"
+    old, new = signature % "c.Mapping[str, t.Any] | c.Iterable[tuple[str, t.Any]]", signature % "c.Mapping[str, t.Any]"
+    [_, line] = rows(compare([node("~__init__", old_signature=old, signature=new)]))["signature"]
+    assert line == f"{old} → {new}"
+
+
+@pytest.mark.parametrize(
+    ("path", "notes"), [("Gemfile.lock", []), ("Gemfile", ["Not compared (lock file): `Gemfile.lock`."])]
+)
+def test_a_lock_file_that_gives_the_versions_was_compared(path, notes):
+    lock = FileSummary(path="Gemfile.lock", status="modified", added=1, removed=1, skipped="lock file")
+    bump = contract("package", "rack", "changed", path=path, before="1.0", after="1.1")
+    assert before_and_after(review_of(["~load"], contracts=[bump]).but(files=[lock])).notes == notes
+
+
+def test_a_bundle_that_gets_another_hash_has_not_moved():
+    bundle = FileSummary(path="a.2f2f2f2f.js", old_path="a.1f1f1f1f.js", status="renamed", has_generated_header=True)
+    source = FileSummary(path="app/core.py", status="modified", added=2)
+    assert rows(before_and_after(review_of(["~load"]).but(files=[bundle, source]))) == {}

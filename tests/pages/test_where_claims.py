@@ -244,8 +244,8 @@ def test_the_caption_names_code_and_not_prose_or_data(path):
 
 
 def test_files_at_the_root_are_said_to_be_there():
-    files = [file_node(f"~{path}") for path in ("a.md", "b.md", "docs/c.md")]
-    assert draw(files).caption.startswith("In 3 files: 2 at the root and 1 in `docs/`.")
+    files = [file_node(f"~{path}") for path in ("a.md", "b.md", "docs/c.md", "docs/d.md")]
+    assert draw(files).caption.startswith("In 4 files, at the root and in `docs/`.")
 
 
 def test_a_route_whose_prefix_is_unknown_does_not_look_whole(review):

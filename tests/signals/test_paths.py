@@ -172,3 +172,10 @@ def test_snapshots_bundles_and_generated_clients_are_skipped(repo):
 def test_a_new_file_with_a_generated_header_is_known_and_still_reviewed(repo):
     workspace = repo.workspace({"old.go": CODE}, {"old.go": GENERATED + CODE, "new.go": GENERATED, "own.go": "a\n"})
     assert (new_generated_paths(workspace), skipped(workspace, CheckSettings())) == ({"new.go"}, {})
+
+
+def test_hashed_bundles_and_their_manifest_are_known_and_still_reviewed(repo):
+    built = {"static/page.328a4621.js": "a\n", "static/manifest.json": '{"file": "page.328a4621.js"}\n'}
+    own = {"db/seed-20240101.js": "b\n", "app/manifest.json": '{"main": "page.js"}\n'}
+    workspace = repo.workspace({"a.txt": "c\n"}, built | own)
+    assert (new_generated_paths(workspace), skipped(workspace, CheckSettings())) == (set(built), {})

@@ -90,7 +90,8 @@ def before_and_after(review: Review) -> BeforeAfterDiagram:
     review = review.but(contracts=shown_contracts(review), map=with_renames(review))
     graph = MapGraph(review.map)
     tables = whole_tables(review.contracts)
-    moves = FactGroup("moved", move_facts(review))
+    written = [file for file in review.files if not file.has_generated_header]
+    moves = FactGroup("moved", move_facts(review.but(files=written or review.files)))
     files = FactGroup("file", list(whole_file_facts(_shown_files(graph, review))), OPEN_FOLDERS)
     repeats = FactGroup("repeated", list(repeated_facts(review)))
     signatures = FactGroup("signature", _signature_facts(graph, review.contracts))
@@ -234,7 +235,10 @@ def _other_caption(review: Review, groups: Sequence[FactGroup]) -> str:
 
 
 def _skipped_note(review: Review) -> Iterator[str]:
-    if skipped := [file for file in review.files if file.skipped and (file.added or file.removed)]:
+    """A lock file that rows of packages come from was compared."""
+    cited = {path for contract in review.contracts for path in (contract.path, *contract.other_paths)}
+    edited = (file for file in review.files if (file.added or file.removed) and file.path not in cited)
+    if skipped := [file for file in edited if file.skipped]:
         reasons = series(dict.fromkeys(file.skipped or "" for file in skipped))
         yield f"Not compared ({reasons}): {names(basename(file.path) for file in skipped)}."
 

@@ -13,11 +13,15 @@ MAX_PARTS = 8
 MAX_PART_LENGTH = 56
 MAX_ALTERED_PARTS = 4
 MAX_ALTERED_LENGTH = 90
+MAX_DIFFERENCE_LENGTH = 160
+"""What is left once the shared pieces are out is what changes, so it is seldom cut."""
 
 _MODIFIERS = ("private", "protected", "public", "non-public", "readonly", "static", "final")
 _KEYWORDS = ("returns", "extends")
 _TYPE_FIRST = (".java", ".cs", ".php", ".c", ".h", ".cc", ".cpp", ".hpp")
-_PIECE = re.compile(r"[^,;()\[\]{}]+|[,;] ?|.")
+_TYPE_ARGUMENTS = r"\[(?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]*\])*\])*\]"
+_PIECE = re.compile(rf"(?:[^,;()\[\]{{}}]|(?<=\w){_TYPE_ARGUMENTS})+|[,;] ?|.")
+"""A bracket, a comma or what stands between them. `rows: dict[str, int]` is one piece, so that it keeps its name."""
 _STYLE = re.compile(r"\b(final|mut) |[\s,;]")
 _QUALIFIER = re.compile(r"(?<![\w.\"'])(?:[a-z]\w*\.)*(?=[A-Z][a-z])")
 _OMISSIONS = re.compile(r"…(?:[,; ]*…)+")
@@ -54,7 +58,7 @@ def altered(old: str, new: str) -> list[Span]:
         # `func load(…) (…)` says too little to be recognised.
         if length > MAX_ALTERED_LENGTH or not any("(…) (…)" in text for text in abridged):
             old, new = abridged
-    return replaced(*told_apart(old, new, MAX_ALTERED_LENGTH))
+    return replaced(*told_apart(old, new, MAX_DIFFERENCE_LENGTH))
 
 
 def told_apart(old: str, new: str, length: int = MAX_PART_LENGTH) -> tuple[str, str]:

@@ -26,7 +26,8 @@ _FIXTURE = re.compile(r"(^|/)_*(fixtures?|testdata|snapshots)_*/")
 
 def leftover_nodes(graph: MapGraph, selection: BoxSelection, review: Review, markup: Sequence[Node]) -> list[Node]:
     """Returns the changed code and files that have no box, without generated ones, fixtures and mere renames."""
-    skipped = {file.path for file in review.files if file.skipped} | only_renamed_paths(review)
+    skipped = {file.path for file in review.files if file.skipped or file.has_generated_header}
+    skipped |= only_renamed_paths(review)
     if not graph.is_about_tests:
         skipped |= {file.path for file in review.files if _FIXTURE.search(file.path)}
     nodes = {node.id: node for node in (*selection.subjects, *files_without_symbols(graph), *markup)}

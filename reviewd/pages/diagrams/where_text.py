@@ -62,16 +62,16 @@ def _deserves_test(node: Node) -> bool:
 
 def describe_files(nodes: Sequence[Node]) -> str:
     paths = list(dict.fromkeys(node.path for node in nodes))
-    if len(paths) <= 2:
+    if len(paths) <= MAX_CAPTION_NAMES:
         return names(paths)
     folders = [f"{folder}/" for folder, _ in Counter(map(dirname, paths)).most_common() if folder]
-    at_root = sum("/" not in path for path in paths)
+    at_root = any("/" not in path for path in paths)
     if not folders:
         return f"{len(paths):,} files at the root"
     in_folders = f"in {names(folders, 2, 'folder')}"
     if not at_root:
         return f"{len(paths):,} files {in_folders}"
-    return f"{len(paths):,} files: {at_root:,} at the root and {len(paths) - at_root:,} {in_folders}"
+    return f"{len(paths):,} files, at the root and {in_folders}"
 
 
 def caption_without_code(graph: MapGraph, review: Review, cosmetic: Sequence[Node]) -> str:
