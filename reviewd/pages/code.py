@@ -26,8 +26,10 @@ from reviewd.records.text import shortened
 
 MAX_SNIPPET_LINE = 1_000
 """A longer line is cut in a snippet. The diff has all of it."""
+LONG_WORD = 44
 
 _LINE_START = re.compile(r"\A((?:<[^>]*>|[ \t])*)")
+_BREAK = re.compile(r"(?<=\()(?!\))|(?<=[\w)>])(?=\.\D)")
 _TAG = re.compile("<[^>]*>")
 _COMMENT = re.compile(r'(\s*<i class="c">[^<]*</i>)+')
 _MARK = re.compile("</?mark>")
@@ -52,7 +54,10 @@ class DiffRow:
 
     @property
     def indent_and_html(self) -> tuple[str, Markup]:
-        return _split_indent(self.html)
+        """For a narrow column: the indentation, and the rest with places to wrap at."""
+        indent, html = _split_indent(self.html)
+        has_long_word = any(len(word) > LONG_WORD for word in self.text.split())
+        return indent, Markup(_BREAK.sub("<wbr>", str(html))) if has_long_word else html
 
     @property
     def line(self) -> int:

@@ -65,7 +65,7 @@ class NodeEdits:
             if node.kind is not NodeKind.TABLE and not node.repo:
                 self._nodes_in[node.path].append(node)
         self._rows_in: dict[ShownFile, dict[str, list[DiffRow]]] = {}
-        self._realigned: dict[ShownFile, ShownFile] = {}
+        self._realigned: dict[tuple[ShownFile, bool], RealignedFile] = {}
         self._symbols: dict[str, SymbolsByLine] = {}
         self.examined = self._examine_candidates()
 
@@ -129,13 +129,19 @@ class NodeEdits:
         A change of whitespace alone stays an edit.
         """
         edit = self._edit_of(node, file)
-        if node.change is not Mark.CHANGED or file.row_count > MAX_REALIGNED_ROWS:
+        if not (node.change is Mark.CHANGED or node.keeps_most_lines) or file.row_count > MAX_REALIGNED_ROWS:
             return edit
-        if file not in self._realigned:
-            self._realigned[file] = RealignedFile(file, partial(self._owner_id, node.path))
-        realigned = self._edit_of(node, self._realigned[file])
+        realigned = self._edit_of(node, self._realign(file, node))
         is_split = node.kind is NodeKind.FUNCTION and node.old_lines and any(map(has_word, edit.foreign))
         return realigned if realigned.worded_rows and (is_split or realigned.worded_rows < edit.worded_rows) else edit
+
+    def _realign(self, file: ShownFile, node: Node) -> RealignedFile:
+        """A symbol that comes or goes has no text of its own on the other side, so any symbol's lines may match."""
+        by_symbol = node.change is Mark.CHANGED
+        if (file, by_symbol) not in self._realigned:
+            owner = partial(self._owner_id, node.path) if by_symbol else lambda side, line: None
+            self._realigned[file, by_symbol] = RealignedFile(file, owner)
+        return self._realigned[file, by_symbol]
 
     def _edit_of(self, node: Node, file: ShownFile) -> NodeEdit:
         if file not in self._rows_in:

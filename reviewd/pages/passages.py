@@ -10,7 +10,7 @@ from itertools import groupby, takewhile
 from typing import NamedTuple
 
 from reviewd.pages.code import MAX_SNIPPET_LINE, DiffRow, ShownFile, dedented
-from reviewd.pages.edit_rows import MIN_MOVED_LETTERS, has_word
+from reviewd.pages.edit_rows import has_word
 from reviewd.pages.edits import MIN_SIMILARITY, EditRun, side_by_side, similarity, words_of
 from reviewd.pages.node_edits import NodeEdit
 from reviewd.pages.words import size
@@ -24,6 +24,7 @@ SPARE_ROWS = 2
 """A passage may exceed its room by this many rows, if it then need not be cut."""
 RESPACED_CONTEXT = 2
 MAX_CONTEXT_ROWS = 2
+MIN_REORDERED_LETTERS = 7
 START_BONUS = 1.7
 MAX_INDENT = 12
 """A passage that would be indented further than this starts at the margin."""
@@ -108,7 +109,7 @@ class Passages:
         return [row for row in line if row in self._own or not row.edit]
 
     def _is_moved(self, row: DiffRow) -> bool:
-        return row in self._reordered or bool(row.edit and row.edit.is_only_moved)
+        return row in self._reordered or bool(row.edit and row.edit.is_only_moved and _has_text(row))
 
     def _weight(self, lines: Iterable[Line]) -> float:
         return sum(self._weights.get(row, 0) for line in lines for row in line)
@@ -193,10 +194,11 @@ def _is_edit(line: Line) -> bool:
 
 
 def _reordered_rows(rows: Sequence[DiffRow]) -> set[DiffRow]:
-    """Returns the long lines that one edit removes once and adds once elsewhere, at the same depth."""
-    counts = Counter((row.kind, row.text) for row in rows)
-    on_both_sides = (row for row in rows if counts["added", row.text] == counts["removed", row.text] == 1)
-    return {row for row in on_both_sides if sum(map(str.isalnum, row.text)) >= MIN_MOVED_LETTERS}
+    """Returns the lines that one edit removes once and adds once elsewhere."""
+    texts = {row: row.text.strip() for row in rows if row.edit and not row.edit.is_spacing}
+    counts = Counter((row.kind, text) for row, text in texts.items())
+    on_both_sides = (row for row, text in texts.items() if counts["added", text] == counts["removed", text] == 1)
+    return {row for row in on_both_sides if sum(map(str.isalnum, row.text)) >= MIN_REORDERED_LETTERS}
 
 
 def _lines(file: ShownFile) -> Iterator[Line]:

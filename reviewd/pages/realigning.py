@@ -5,7 +5,8 @@ match a function's line with the same line of its neighbour.
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from difflib import SequenceMatcher
+
+from rapidfuzz.distance import LCSseq
 
 from reviewd.pages.code import ShownFile
 from reviewd.pages.edits import MAX_MATCHED_LINES, runs_of
@@ -41,7 +42,9 @@ def _compare_again(hunk: Hunk, owner: FindOwner, shifts_matter: bool) -> Hunk:
     new_keys = [(owner(Side.NEW, line.new or 0), _text(line)) for line in new]
     lines: list[DiffLine] = []
     next_old = next_new = 0
-    for old_start, new_start, size in SequenceMatcher(None, old_keys, new_keys, autojunk=False).get_matching_blocks():
+    # difflib starts from the longest block. If that has moved, every line that it passes seems to be edited.
+    for block in LCSseq.editops(old_keys, new_keys).as_matching_blocks():
+        old_start, new_start, size = block.a, block.b, block.size
         same = list(zip(old[old_start : old_start + size], new[new_start : new_start + size], strict=True))
         for offset in _explained_offsets(same) if shifts_matter else range(size):
             lines += _edits(old[next_old : old_start + offset], new[next_new : new_start + offset])

@@ -73,14 +73,17 @@ class EditSelection:
         weights = self.nodes.weigh()
         self._take_weighty(weights)
         self._take_rest([node for node in self._waiting.values() if node.id in weights])
-        self.unshown = sorted(self._waiting.values(), key=lambda node: not weights.get(node.id, True))
+        self.unshown = list(self._waiting.values())
         """The nodes for which there is no room, the most important first."""
+        self.named = [node for node in self.unshown if weights.get(node.id, True)] or self.unshown
+        """Those of them that are worth naming. The others seem to edit only comments, imports or formatting."""
         in_panel = _number_in_panel(self.shown, diagram.fact_rows)
         self.in_panel, self.below = self.shown[:in_panel], self.shown[in_panel:]
         """The edits beside the map, and those in two columns below both."""
 
     def has_rows(self, css_class: str) -> bool:
-        return any(css_class in row.kind.split() for edit in self.shown for part in edit.parts for row in part.rows)
+        rows = (row for edit in self.shown for part in edit.parts for row in part.rows)
+        return any(css_class in row.kind.split() for row in rows)
 
     def _take_weighty(self, weights: dict[str, dict[DiffRow, float]]) -> None:
         nodes = [node for node in self._candidates if weights.get(node.id)]

@@ -354,3 +354,28 @@ def test_a_function_whose_body_goes_to_a_new_one_is_compared_with_its_own_old_te
     nodes = [node("~pay", end_line=2, old_lines=(1, 3)), node("+send", line=3, end_line=5)]
     edits = {edit.node.name: texts(edit) for edit in select([diff("app/core.py", text)], nodes).shown}
     assert set(edits["pay"]) == {"def pay():", "-check()", "-charge(1)", "+send(1)"}
+
+
+def test_a_guard_is_not_new_because_a_longer_block_moves_past_it():
+    log = ["log(", "  user,", "  group,", "  time,", ")"]
+    guard = [" if group < 0 {", "   return", " }"]
+    steps = ["check()", "mark()", "save()"]
+    rows = [*(f"-{line}" for line in log), *guard, "-go {", *(f"-  {step}" for step in steps), "-}"]
+    rows += [f"+{line}" for line in (*steps, *log)]
+    [edit] = select([diff("a.go", "\n".join(rows))], [file_node("~a.go")]).shown
+    assert not {"+if group < 0 {", "-if group < 0 {", "+mark()"} & set(texts(edit))
+
+
+def test_an_edit_of_imports_is_not_named_beside_code_without_room():
+    files = [diff(f"{name}.txt", "\n".join(f"+{name} {n}" for n in range(50))) for name in "abcd"]
+    files.append(diff("e.py", "+import os"))
+    edits = select(files, [file_node(f"~{file.path}", added=file.added) for file in files])
+    assert ([each.path for each in edits.named], len(edits.unshown)) == (["d.txt"], 2)
+
+
+def test_the_old_lines_of_a_new_function_are_not_shown_as_new():
+    steps = ["check()", "charge()", "record()"]
+    rows = ["-def serve():", *(f"-  {step}" for step in steps), "+def wrap():", *(f"+    {step}" for step in steps)]
+    nodes = [node("+wrap", end_line=4, keeps_most_lines=True), node("-serve", end_line=4)]
+    edit = select([diff("app/core.py", "\n".join(rows))], nodes).shown[0]
+    assert [text for text in texts(edit) if text[0] == "+"] == ["+def wrap():"]
