@@ -21,12 +21,10 @@ from reviewd.changemap.imports import (
 from reviewd.changemap.language import Language
 from reviewd.changemap.languages import language_of
 from reviewd.changemap.paths import is_vendored
+from reviewd.changemap.relocation import Pair, Relocation
 from reviewd.changemap.snapshot import Snapshot, SourceFile
 from reviewd.records.changemap import Component, Dependency, Mark
 from reviewd.records.diff import FileDiff, Side
-
-Pair = tuple[str, str]
-"""The keys of an importing and an imported component."""
 
 MAX_SHOWN = 12
 """Unchanged neighbours are added until the map has this many components."""
@@ -142,7 +140,7 @@ def compare_imports(
     old: Mapping[Pair, ComponentImports], new: Mapping[Pair, ComponentImports], components: Components
 ) -> dict[Pair, Dependency]:
     """Returns every dependency of either commit, marked with what the change does to it."""
-    newly_cyclic = _on_one_cycle(new, _running(new)) - _on_one_cycle(old, new)
+    newly_cyclic = on_one_cycle(new, running_pairs(new)) - on_one_cycle(old, new)
     dependencies = {}
     for pair, imports in sorted({**old, **new}.items()):
         source, target = map(components.name, pair)
@@ -152,7 +150,7 @@ def compare_imports(
 
 
 def folder_dependencies(
-    diffs: Sequence[FileDiff], base: Snapshot, head: Snapshot, components: Components
+    diffs: Sequence[FileDiff], base: Snapshot, head: Snapshot, components: Components, moves: Collection[Pair]
 ) -> list[Dependency]:
     """Returns the imports between two folders of one component that the change adds or removes."""
     folders = {dirname(diff.path_on(side)) for diff in diffs for side in Side}
@@ -163,6 +161,10 @@ def folder_dependencies(
     doubtful |= _named_in_strings(old.keys() - new, diffs, head, at_head)
     doubtful |= _without_edited_import(new.keys() - old, diffs, Side.NEW, head, base, at_head)
     doubtful |= _without_edited_import(old.keys() - new, diffs, Side.OLD, base, head, at_base)
+    backward = Relocation(((path, former) for former, path in moves), head, base, at_head)
+    doubtful |= backward.carried(new.keys() - old, (diff.path for diff in diffs))
+    forward = Relocation(moves, base, head, at_base)
+    doubtful |= forward.carried(old.keys() - new, (diff.path_on(Side.OLD) for diff in diffs))
     found = []
     for pair, imports in sorted({**old, **new}.items()):
         importing, other = (head, base) if pair in new else (base, head)
@@ -235,13 +237,13 @@ def _dependency(source: str, target: str, change: Mark, imports: ComponentImport
     )
 
 
-def _running(imports: Mapping[Pair, ComponentImports]) -> list[Pair]:
+def running_pairs(imports: Mapping[Pair, ComponentImports | Dependency]) -> list[Pair]:
     return [pair for pair, between in imports.items() if not between.types_only]
 
 
-def _on_one_cycle(imports: Mapping[Pair, ComponentImports], pairs: Iterable[Pair]) -> set[Pair]:
+def on_one_cycle(imports: Mapping[Pair, ComponentImports | Dependency], pairs: Iterable[Pair]) -> set[Pair]:
     """Returns the pairs whose two components lead to each other through `imports` when the program runs."""
-    graph = Graph(_running(imports))
+    graph = Graph(running_pairs(imports))
     reachable = {source: graph.reachable_from([source]) for source in graph.targets}
     return {(one, other) for one, other in pairs if one in reachable.get(other, ()) and other in reachable.get(one, ())}
 
@@ -274,7 +276,7 @@ def changed_components(
             moved.update((former, component))
     return {
         path: unchanged_component(path, components).but(
-            change=_mark(_exists(path, base, components), _exists(path, head, components), Mark.CHANGED),
+            change=_mark(has_files(path, base, components), has_files(path, head, components), Mark.CHANGED),
             files=len(files),
             moved_files=moved[path],
             added=sum(file.added for file in files),
@@ -284,7 +286,7 @@ def changed_components(
     }
 
 
-def _exists(component: str, snapshot: Snapshot, components: Components) -> bool:
+def has_files(component: str, snapshot: Snapshot, components: Components) -> bool:
     """Whether any file of a commit belongs to the component."""
     return any(path in snapshot.paths for path in components.files.get(component, ()))
 

@@ -1,6 +1,6 @@
 """Builds the map of a change."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from reviewd.changemap.call_order import find_call_orders
 from reviewd.changemap.dependencies import (
@@ -15,7 +15,9 @@ from reviewd.changemap.dependencies import (
 from reviewd.changemap.flow import FlowBuilder, RouteLookup, join_some
 from reviewd.changemap.index import CodeIndex, is_source
 from reviewd.changemap.languages import is_code
+from reviewd.changemap.moved_dependencies import with_moves_marked
 from reviewd.changemap.paths import is_test
+from reviewd.changemap.relocation import moved_files
 from reviewd.changemap.repeats import find_repeated_edits
 from reviewd.changemap.syntax import MARKUP_SUFFIXES
 from reviewd.records.changemap import ChangeMap, Coverage, PartlyRead, SymbolMove
@@ -31,36 +33,40 @@ _LIMIT_SENTENCES = {
 }
 
 
-def map_change(index: CodeIndex, route_of: RouteLookup = lambda _: None) -> ChangeMap:
+def map_change(index: CodeIndex, route_of: RouteLookup = lambda _: None, skipped: Collection[str] = ()) -> ChangeMap:
     """Returns the map of a change. Every changed file is in it, as symbols or as a file node.
 
     Callers are followed no further than to a symbol for which `route_of` has a route.
+    Repeated edits are not counted in the `skipped` files.
     """
     with index.locked():
         flow = FlowBuilder(index, route_of)
         partly_read = list(_partly_read(index))
         limits = [*_describe(partly_read), *flow.limits()]
-        around = _components_around_change(index)
+        moves = list(_moves(index))
+        around = _components_around_change(index, moves)
         return around.but(
             nodes=flow.nodes(),
             edges=flow.edges(),
             call_orders=find_call_orders(index),
-            moves=list(_moves(index)),
-            repeated_edits=find_repeated_edits(index.workspace.files),
+            moves=moves,
+            repeated_edits=find_repeated_edits([diff for diff in index.workspace.files if diff.path not in skipped]),
             partly_read=partly_read,
             has_tests=any(map(is_test, index.head.paths)),
             limits=limits,
         )
 
 
-def _components_around_change(index: CodeIndex) -> ChangeMap:
+def _components_around_change(index: CodeIndex, symbol_moves: Sequence[SymbolMove]) -> ChangeMap:
     components = index.components
     diffs = index.workspace.files
     before, after = imports_before_and_after(diffs, index.base, index.head, components)
     dependencies = compare_imports(before, after, components)
+    moves = {*moved_files(diffs), *((move.old_path, move.path) for move in symbol_moves)}
+    dependencies = with_moves_marked(dependencies, moves, diffs, index.base, index.head, components)
     shown = changed_components(diffs, index.base, index.head, components)
     shown |= {path: unchanged_component(path, components) for path in neighbours(shown, dependencies)}
-    between_folders = folder_dependencies(diffs, index.base, index.head, components)
+    between_folders = folder_dependencies(diffs, index.base, index.head, components, moves)
     return ChangeMap(
         components=list(shown.values()),
         dependencies=[dependency for pair, dependency in dependencies.items() if shown.keys() >= set(pair)],

@@ -1,6 +1,6 @@
 """Runs every extractor over a change. One that fails is listed as not examined, and never fails the review."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
@@ -30,7 +30,7 @@ def find_contracts(index: ContractIndex) -> list[Contract]:
     return contracts
 
 
-def map_with_contracts(index: ContractIndex) -> ChangeMap:
+def map_with_contracts(index: ContractIndex, skipped: Collection[str] = ()) -> ChangeMap:
     """Returns the change's map, with routes as entry points and with its `http` and `data` edges."""
 
     def route_of(definition: Definition) -> str | None:
@@ -39,7 +39,7 @@ def map_with_contracts(index: ContractIndex) -> ChangeMap:
         return None
 
     with index.working():
-        change_map = map_change(index.code, route_of)
+        change_map = map_change(index.code, route_of, skipped)
         for extractor in EXTRACTORS:
             if extractor.link:
                 with failure_listed(index, extractor.subject):

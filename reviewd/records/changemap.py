@@ -174,6 +174,8 @@ class Dependency(Record):
     change: Mark
     new_cycle: bool = False
     """It lies on a cycle, and its two ends were not on one cycle at the base."""
+    is_carried: bool = False
+    """It is added or removed only because code moves: the same code has that import at the other commit."""
     imports: int = 1
     types_only: bool = False
     """Only a type checker follows these imports, so they make no cycle."""

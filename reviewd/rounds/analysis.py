@@ -114,7 +114,7 @@ class RoundAnalysis:
 
     @cached_property
     def _left_behind(self) -> LeftBehindResult:
-        graph = map_with_contracts(self.contract_index)
+        graph = map_with_contracts(self.contract_index, self.skipped)
         graph = self.system.added_to(graph, self.index)
         others = {name: CodeIndex(workspace, self.home.cache) for name, workspace in self.related.items()}
         graph = with_users_elsewhere(graph, self.index, others) if others else graph

@@ -1,5 +1,7 @@
 """The facts that "Before and after" draws on: calls in their order, moves, and repeated edits."""
 
+from reviewd.changemap.maps import map_change
+
 STORE = "def check(): pass\ndef save(): pass\ndef guard(view): pass\n"
 IMPORTS = "import redis\nfrom store import check, guard, save\n\n"
 
@@ -82,3 +84,10 @@ def test_a_node_has_the_lines_of_each_edited_overload(mapped):
     source = "class A {\n  int get(int a) { return %d; }\n  int get(long a) { return %d; }\n}\n"
     [get] = [node for node in mapped({"A.java": source % (1, 2)}, {"A.java": source % (3, 4)}).nodes if node.added]
     assert (get.line, get.old_lines, get.other_definitions) == (3, (3, 3), (("old", 2, 2), ("new", 2, 2)))
+
+
+def test_a_replacement_is_not_counted_in_a_skipped_file(indexed):
+    before = dict.fromkeys(["a.txt", "uv.lock"], "a old\nb old\nc old\n")
+    index = indexed(before, {path: text.replace("old", "new") for path, text in before.items()})
+    [edit] = map_change(index, skipped={"uv.lock"}).repeated_edits
+    assert (edit.lines, edit.files) == (3, 1)

@@ -209,3 +209,42 @@ def test_the_files_that_go_from_one_component_to_another_are_counted(mapped):
     old, text = "shop/ledger/old.py", "TOTAL = 1\n"
     found = mapped(LAYERS | {old: text}, {old: None, "shop/jobs/old.py": text})
     assert {each.name: each.moved_files for each in found.components if each.files} == {"ledger": 1, "jobs": 1}
+
+
+REFUND = "from shop.ledger import books\n\ndef refund(order):\n    books.write(order)\n    return order.total\n"
+
+
+def altered(found):
+    return {
+        (one.source, one.target): (one.is_carried, one.new_cycle)
+        for one in found.dependencies
+        if one.change != "unchanged"
+    }
+
+
+def test_an_import_that_moves_with_its_function_is_carried(mapped):
+    before = LAYERS | {"shop/billing/refunds.py": REFUND + "\nRATE = 1\n"}
+    after = {"shop/billing/refunds.py": "RATE = 1\n", "shop/api/refunding.py": REFUND}
+    assert altered(mapped(before, after)) == {("api", "ledger"): (True, False), ("billing", "ledger"): (False, False)}
+
+
+def test_moved_code_can_still_make_a_new_cycle(mapped):
+    before = LAYERS | {
+        "shop/api/views.py": REFUND + "\nRATE = 1\n",
+        "shop/ledger/books.py": "import shop.jobs.worker\n",
+    }
+    before |= {"shop/jobs/worker.py": ""}
+    after = {"shop/api/views.py": "RATE = 1\n", "shop/jobs/refunding.py": REFUND}
+    assert altered(mapped(before, after))["jobs", "ledger"] == (False, True)
+
+
+def test_a_file_that_becomes_a_folder_keeps_its_dependencies_and_its_cycle(mapped):
+    before = LAYERS | {"shop/auth.py": "import shop.services\n", "shop/services.py": "import shop.auth\n"}
+    after = {
+        "shop/services.py": None,
+        "shop/services/__init__.py": "",
+        "shop/services/get.py": "from shop import auth\nA = 1\n",
+    }
+    found = mapped(before, after)
+    assert set(altered(found).values()) == {(True, False)}
+    assert not any(one.new_cycle for one in found.dependencies)

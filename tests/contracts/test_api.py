@@ -311,3 +311,15 @@ def test_a_vue_components_method_is_not_public(contracts):
     component = "<script>\nexport default {\n  methods: {\n    open() {},\n%s  },\n}\n</script>\n"
     before = {"Form.vue": component % "", "app.js": 'import Form from "./Form.vue"\nother.check()\n'}
     assert contracts(before, {"Form.vue": component % "    check() {},\n"}) == []
+
+
+def test_a_member_that_the_constructor_assigned_is_not_new_as_a_field(api):
+    before = "export class Order {\n  constructor() {\n    this.paid = true\n  }\n}\n"
+    [contract] = api("ts", before, "export class Order {\n  paid = true\n  tax = 0\n  constructor() {}\n}\n")
+    assert contract.parts_added == ["tax"]
+
+
+def test_default_exports_of_two_files_are_not_one_symbol(contracts):
+    before = {"proxy.js": "module.exports = function (app) {\n  app.use(1)\n}\n", "use.js": "require('./proxy')\n"}
+    after = {"proxy.js": None, "vite.ts": "export default define({ port: 1 })\n", "use.js": "import v from './vite'\n"}
+    assert {each.change for each in contracts(before, after) if each.kind == "api"} == {"added", "removed"}

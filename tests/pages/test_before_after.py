@@ -315,3 +315,14 @@ def test_a_signature_has_no_row_for_formatting_or_for_a_types_full_name():
 def test_a_new_function_comes_before_its_longer_helper():
     diagram = compare([node("+decode", added=30), node("+strip", line=40, added=9)], ["+strip>decode"])
     assert [each.name for each in diagram.edits] == ["strip", "decode"]
+
+
+def test_a_renamed_callee_stands_beside_its_old_name():
+    nodes = [long_edit("~pay"), node("~store", old_id="save")]
+    [comparison] = compare(nodes, orders=[call_order("pay", "check save", "check store send")]).comparisons
+    assert sides(comparison) == ["check save", "check store +send"]
+
+
+def test_a_rebuilt_bundle_has_not_moved():
+    bundle = FileSummary(path="out/a-Dli5BpRX.js", old_path="out/a-aPjRp06p.js", status="renamed", skipped="minified")
+    assert "moved" not in rows(before_and_after(a_review().but(files=[bundle])))

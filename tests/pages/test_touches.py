@@ -212,3 +212,15 @@ def test_a_component_whose_files_only_move_is_neither_removed_nor_new(name, move
     moved = component(name).but(files=3, moved_files=moved_files)
     [highlight] = what_it_touches(change([name]).but(components=[moved])).map.highlights
     assert (highlight.tone, highlight.detail) == shown
+
+
+def test_any_edit_to_tests_limits_the_claim_to_the_product():
+    changed = change(["~a"], nodes=[*CODE, file_node("~a/test_x.py", test=True)])
+    assert what_it_touches(changed).caption.endswith("no new import between components outside tests.")
+
+
+def test_a_dependency_that_moves_with_its_code_is_neither_new_nor_denied():
+    changed = change(["~a", "~b", "~c"], ["+a>c", "-b>c"], nodes=CODE)
+    diagram = what_it_touches(changed.but(dependencies=[link.but(is_carried=True) for link in changed.dependencies]))
+    assert diagram.caption == "3 of 3 components. Some imports move with their code."
+    assert arrows(diagram) == {"a>c": "unchanged"}

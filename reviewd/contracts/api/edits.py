@@ -63,8 +63,9 @@ def _pairs(edits: list[SymbolEdit]) -> Iterator[tuple[SymbolVersion | None, Symb
             yield edit.old, edit.new
         elif edit.old:
             old = edit.old.main
-            # A private symbol was no API, so a namesake elsewhere is new.
-            namesakes = [] if old.symbol.private else by_name[old.symbol.name]
+            # A private symbol was no API, so a namesake elsewhere is new. Any file may have a default export.
+            is_unnamed = old.symbol.name.partition(".")[0] == "default"
+            namesakes = [] if old.symbol.private or is_unnamed else by_name[old.symbol.name]
             moved = [new for new in namesakes if new.main.file.language is old.file.language]
             beside = added[edit.diff.path, old.symbol.owner][:_MAX_RENAME_CANDIDATES]
             candidates = moved or [new for new in beside if _is_renamed(edit.old, new)]

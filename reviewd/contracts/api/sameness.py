@@ -14,7 +14,7 @@ _SCRIPTS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue"
 _NO_NAMED_ARGUMENTS = (*_SCRIPTS, ".go", ".java", ".rs")
 _IMPORT = r"(?m)^(import {package}\.{name};?\s*$|using {package};|from {package} import .*\b{name}\b(?! as))"
 _FULL_NAME = re.compile(r"(?<![\w.])((?:\w+\.)*\w+)\.([A-Z]\w*)")
-_INSTANCE_ATTRIBUTE = re.compile(r"\bself\.(\w+)(?::[^=\n]+)? = ")
+_INSTANCE_ATTRIBUTE = re.compile(r"\b(?:self|this)\.(\w+)(?::[^=\n]+)? = ")
 
 
 def without_same_parts(index: ContractIndex, edit: DeclarationEdit) -> DeclarationEdit:
@@ -107,10 +107,10 @@ def _with_new_names(before: Sequence[Part], after: Sequence[Part], *, is_go: boo
 def _unless_kept(
     index: ContractIndex, parts: Sequence[Part], other_parts: Sequence[Part], other: Definition
 ) -> list[Part]:
-    """Leaves out fields that are a method, a getter, inherited or set on `self` at the other commit."""
+    """Leaves out fields that are a method, a getter, inherited or set on `self` or `this` at the other commit."""
     members = (other.file.facts.symbols[number] for number in other.file.lookup.symbols_in(other.symbol.name))
     methods = {symbol.bare for symbol in members if symbol.kind is NodeKind.FUNCTION}
-    if other.file.suffix == ".py":
+    if other.file.suffix in (".py", *_SCRIPTS):
         lines = other.file.snapshot.text(other.file.path).split("\n")[other.symbol.line - 1 : other.symbol.end_line]
         methods.update(_INSTANCE_ATTRIBUTE.findall("\n".join(lines)))
     if other.symbol.kind is NodeKind.TYPE:

@@ -3,14 +3,14 @@
 A call is marked as added or removed only if the other side has no trace of it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from reviewd.pages.diagrams.facts import ComparedStep, StepComparison, align
 from reviewd.pages.diagrams.graph import MapGraph, lines
 from reviewd.pages.diagrams.noise import is_noisy_call
 from reviewd.pages.diagrams.places import CodePlace, place_of
 from reviewd.pages.diagrams.spans import Span, signed
-from reviewd.records.changemap import CallSite, Mark, Node
+from reviewd.records.changemap import CallOrder, CallSite, Mark, Node
 from reviewd.records.diff import Side
 from reviewd.records.review import Review
 
@@ -28,8 +28,8 @@ _OTHER_SIDES = {Side.OLD: Side.NEW, Side.NEW: Side.OLD}
 class CallComparer:
     def __init__(self, graph: MapGraph, review: Review) -> None:
         self._nodes = graph.nodes
-        self._orders = {order.node: order for order in review.map.call_orders}
-        calls = (call for order in review.map.call_orders for call in (*order.before, *order.after))
+        self._orders = {order.node: order for order in _with_renamed_callees(review.map.call_orders, graph.nodes)}
+        calls = (call for order in self._orders.values() for call in (*order.before, *order.after))
         self._own_symbols = {call.target for call in calls}
 
     def compare(self, node: Node) -> StepComparison | None:
@@ -84,6 +84,16 @@ class CallComparer:
             if not is_noisy_call(call):
                 first_calls.setdefault(_key(call), call)
         return first_calls
+
+
+def _with_renamed_callees(orders: Sequence[CallOrder], nodes: Mapping[str, Node]) -> Iterator[CallOrder]:
+    """Leads each call at the base to the symbol that its callee has become."""
+    new_ids: dict[str | None, str] = {}
+    for node in nodes.values():
+        old_ids = [node.old_id, *(former.id for former in node.former_definitions)]
+        new_ids |= {old_id: node.id for old_id in old_ids if old_id and old_id not in nodes}
+    for order in orders:
+        yield order.but(before=[call.but(target=new_ids.get(call.target, call.target)) for call in order.before])
 
 
 def _key(call: CallSite) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from posixpath import basename, commonpath, dirname
 
 from reviewd.changemap.paths import is_test, left_inline_module
+from reviewd.git.build_output import MINIFIED
 from reviewd.pages.diagrams.facts import Fact
 from reviewd.pages.diagrams.places import CodePlace
 from reviewd.pages.diagrams.spans import Span, SpanTone, replaced, signed
@@ -34,7 +35,7 @@ def move_facts(review: Review) -> list[Fact]:
 def _file_moves(files: Sequence[FileSummary]) -> Iterator[Fact]:
     moves = defaultdict(list)
     for file in files:
-        if file.old_path:
+        if file.old_path and not _is_rebuilt(file):
             moves[_folders_between(file.old_path, file.path)].append(file)
     for (old, new), moved in sorted(moves.items(), key=lambda item: -len(item[1])):
         if old == new or len(moved) == 1:
@@ -47,6 +48,12 @@ def _file_moves(files: Sequence[FileSummary]) -> Iterator[Fact]:
             details.append([Span(f"and {count(len(renamed) - MAX_RENAMED, 'more new name')}")])
         line = [Span(f"{len(moved):,} files"), *replaced(old, new, CodePlace(moved[0].path, 1, is_edit=True))]
         yield Fact(line, [Span("with edits")] if is_edited else [], details)
+
+
+def _is_rebuilt(file: FileSummary) -> bool:
+    """Whether a tool's output gets another name in its folder, as a bundle with a hash in its name does."""
+    is_output = file.has_generated_header or file.skipped == MINIFIED
+    return is_output and dirname(file.old_path or "") == dirname(file.path)
 
 
 def _file_move(file: FileSummary) -> Fact:

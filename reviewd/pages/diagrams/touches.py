@@ -204,7 +204,7 @@ def _requests(change_map: ChangeMap, lit: set[str], nodes: dict[str, Node]) -> l
 
 
 def _unchanged_ties(change_map: ChangeMap, lit: set[str]) -> Iterator[MapArrow]:
-    for link in change_map.dependencies:
+    for link in _product_dependencies(change_map):
         if link.change is Mark.UNCHANGED and {link.source, link.target} <= lit:
             yield _import_arrow(link, Tone.UNCHANGED)
 
@@ -229,8 +229,14 @@ def _distinct(arrows: Sequence[MapArrow], known: set[str]) -> list[MapArrow]:
 
 
 def _product_dependencies(change_map: ChangeMap) -> list[Dependency]:
+    """A dependency that moves with its code counts as an unchanged one, at its new place."""
     tests = {component.name for component in change_map.components if component.test}
-    return [link for link in change_map.dependencies if not tests & {link.source, link.target}]
+    links = (link for link in change_map.dependencies if not tests & {link.source, link.target})
+    return [
+        link.but(change=Mark.UNCHANGED) if link.is_carried else link
+        for link in links
+        if not (link.is_carried and link.change is Mark.REMOVED)
+    ]
 
 
 def _folder_imports(change_map: ChangeMap) -> list[FolderImport]:
@@ -282,9 +288,10 @@ def _caption(
     if any(link.new_cycle for link in links):
         cycle = " → ".join(map(shown, first_new_cycle(_by_ends(change_map))))
         clauses.append(f"some components now depend on each other{': ' * bool(cycle)}{cycle}")
+    if not clauses and any(link.is_carried for link in change_map.dependencies):
+        clauses.append("some imports move with their code")
     if not clauses and change_map.system and _knows_new_dependencies(change_map) and _edits_code(change_map):
-        is_new_in_tests = any(link.change is Mark.ADDED for link in change_map.dependencies)
-        extent += f", and no new import between components{' outside tests' * is_new_in_tests}"
+        extent += f", and no new import between components{' outside tests' * _edits_tests(change_map)}"
 
     sentences = [
         sentence([extent]),
@@ -311,6 +318,11 @@ def _has_all_imports(change_map: ChangeMap) -> bool:
 def _edits_code(change_map: ChangeMap) -> bool:
     """Whether any changed file could have an import. Templates, styles and prose are not examined for any."""
     return any(is_code(node.path) for node in change_map.nodes if node.change is not Mark.UNCHANGED)
+
+
+def _edits_tests(change_map: ChangeMap) -> bool:
+    parts: list[Node | Component] = [*change_map.nodes, *change_map.components]
+    return any(part.test and part.change is not Mark.UNCHANGED for part in parts)
 
 
 def _has_new_use_without_import(change_map: ChangeMap) -> bool:
