@@ -13,6 +13,7 @@ from reviewd.records.changemap import CallOrder, CallSite, EdgeKind, Mark, NodeK
 MAX_FUNCTIONS = 60
 """Only the functions with the most edited lines get a list."""
 _MAX_LINE = 1000
+_WRAPPED_FUNCTION = re.compile(rb"\((?:async )?(?:function\b|(?:\([^()]*\)|\w+) =>)")
 
 
 def find_call_orders(index: CodeIndex) -> list[CallOrder]:
@@ -29,8 +30,15 @@ def _call_order(index: CodeIndex, edit: SymbolEdit) -> CallOrder:
 
 
 def _is_edited_function(edit: SymbolEdit) -> bool:
-    is_function = edit.definition.symbol.kind is NodeKind.FUNCTION
-    return is_function and edit.mark is not Mark.UNCHANGED and not edit.definition.test
+    return edit.mark is not Mark.UNCHANGED and not edit.definition.test and _is_function(edit.definition)
+
+
+def _is_function(definition: Definition) -> bool:
+    """A value that wraps a function counts as one: `middleware(async (request) => {`."""
+    symbol = definition.symbol
+    if symbol.kind is NodeKind.VALUE:
+        return bool(_WRAPPED_FUNCTION.search(definition.file.lines[symbol.line - 1][:_MAX_LINE]))
+    return symbol.kind is NodeKind.FUNCTION
 
 
 def _calls(index: CodeIndex, definitions: Sequence[Definition], other: SymbolVersion | None) -> Iterator[CallSite]:

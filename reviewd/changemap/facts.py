@@ -119,6 +119,7 @@ class Site(NamedTuple):
     """Where the same symbol makes the same call again."""
     is_inert: bool = False
     """No code runs because of it: it is a struct literal, an export, or the operand of `typeof`."""
+    is_in_anonymous_class: bool = False
 
 
 class Import(NamedTuple):

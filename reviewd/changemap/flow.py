@@ -14,7 +14,7 @@ from reviewd.changemap.graphs import Graph
 from reviewd.changemap.index import PUBLIC, CodeIndex, edge_of
 from reviewd.changemap.links import Link
 from reviewd.changemap.old_text import UnresolvedUses
-from reviewd.changemap.overrides import overridable_links
+from reviewd.changemap.overrides import overridable_links, unlikely_dispatches
 from reviewd.changemap.paths import is_product
 from reviewd.changemap.search import UsageSearch
 from reviewd.changemap.values import Definition
@@ -72,7 +72,7 @@ class FlowBuilder:
         self._add_uses()
         self._add_users_of_removed()
         self._climb(self._add_users_of_changed())
-        self._mark_overridable()
+        self._mark_uncertain()
 
     def nodes(self) -> list[Node]:
         entries = {id_: entry for id_, symbol in self._definitions.items() if (entry := self._entry(symbol))}
@@ -143,12 +143,18 @@ class FlowBuilder:
             if link.kind is EdgeKind.CALL and key in self._edges and link.line in edited.get(link.source.file.path, ()):
                 self._edges[key] = self._edges[key].but(meets_edit=True)
 
-    def _mark_overridable(self) -> None:
-        """Marks the edges of which every use may run an override in place of the target."""
-        overridable = overridable_links(chain(*self._links.values()), self._linker.resolver, self._index.head.blobs)
-        for key, links in self._links.items():
-            if key in self._edges and overridable.issuperset(links):
-                self._edges[key] = self._edges[key].but(may_run_override=True)
+    def _mark_uncertain(self) -> None:
+        """Gives an edge each of these marks that holds for all of its uses."""
+        every = list(chain(*self._links.values()))
+        overridable = overridable_links(every, self._linker.resolver, self._index.head.blobs)
+        unlikely = unlikely_dispatches(every, self._linker.resolver)
+        for key in self._links.keys() & self._edges.keys():
+            links = [link for link in self._links[key] if link.source.file.snapshot is self._index.head]
+            self._edges[key] = self._edges[key].but(
+                may_run_override=overridable.issuperset(self._links[key]),
+                has_unlikely_dispatch=bool(links) and unlikely.issuperset(links),
+                is_in_anonymous_class=bool(links) and all(link.is_in_anonymous_class for link in links),
+            )
 
     def _links_out_of(self, versions: Iterable[SymbolVersion | None]) -> Iterator[Link]:
         definitions = (definition for version in versions if version for definition in version.definitions)

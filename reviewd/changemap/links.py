@@ -26,6 +26,7 @@ class Link(NamedTuple):
     """It names a function and cannot make it run, as an export does."""
     receiver: Definition | None = None
     """The declared type of the object whose member it names, if the object may be of a subclass."""
+    is_in_anonymous_class: bool = False
 
     @property
     def is_through_super(self) -> bool:
@@ -55,7 +56,8 @@ class Linker:
             receiver = self._receiver(source, named, values[:length])
             if is_target and is_call:
                 if callee := self._callee(value, focus):
-                    yield Link(source, callee, site.kind, site.line, named, receiver=receiver)
+                    link = Link(source, callee, site.kind, site.line, named, receiver=receiver)
+                    yield link._replace(is_in_anonymous_class=True) if site.is_in_anonymous_class else link
             elif isinstance(value, Definition) and is_target:
                 is_idle = site.is_inert and value.symbol.kind is NodeKind.FUNCTION and not value.symbol.getter
                 yield Link(source, value, site.kind, site.line, named, site.entry, is_idle, receiver)

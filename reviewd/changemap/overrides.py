@@ -1,7 +1,7 @@
-"""Finds the uses of an object's member that may run a subclass's instead."""
+"""Finds the uses of an object's member that may run a subclass's instead, and those that are unlikely to."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from reviewd.changemap.facts import CALLED
@@ -10,11 +10,13 @@ from reviewd.changemap.paths import nearness
 from reviewd.changemap.resolver import Resolver
 from reviewd.changemap.snapshot import ParsedBlobs, SourceFile
 from reviewd.changemap.values import Definition, Instance, Value
+from reviewd.records.changemap import EdgeKind
 
 _MAX_FILES = 12
 """So many files are searched for the subclasses of one type."""
 _MAX_BYTES = 300_000
 _INTERFACE = re.compile(r"\b(interface|trait)\b")
+_ABSTRACT = re.compile(rb"@(abc\.)?abstract|NotImplemented|UnsupportedOperation|(?i:not implemented)")
 _STATIC = re.compile(r"\bstatic\b")
 
 
@@ -48,6 +50,40 @@ def overridable_links(links: Iterable[Link], resolver: Resolver, blobs: ParsedBl
         if any(_overrides(file, member, resolver) for file in affordable):
             found.update(uses[member])
     return found
+
+
+def unlikely_dispatches(links: Sequence[Link], resolver: Resolver) -> set[Link]:
+    """Returns the uses of a method with a body of its own, by code that names no subclass that these links go on to."""
+    dispatches = [link for link in links if link.kind is EdgeKind.DISPATCH]
+    bases = {link.source for link in dispatches}
+    overrides = {base: _overrides_of(base, dispatches) for base in bases if _has_own_body(base, resolver)}
+    uses = (link for link in links if link.target in overrides and link.kind is not EdgeKind.DISPATCH)
+    return {use for use in uses if not any(_names_owner(use.source, one, resolver) for one in overrides[use.target])}
+
+
+def _overrides_of(base: Definition, dispatches: Sequence[Link]) -> list[Definition]:
+    methods = [base]
+    for method in methods:
+        methods += [link.target for link in dispatches if link.source == method and link.target not in methods]
+    return methods[1:]
+
+
+def _has_own_body(method: Definition, resolver: Resolver) -> bool:
+    """Whether a class's method calls something. One that is abstract, or is an empty hook, exists to be overridden."""
+    owner = resolver.owner(method)
+    if owner is None or _INTERFACE.search(owner.symbol.signature) or _ABSTRACT.search(_text(method)):
+        return False
+    return any(site.kind is EdgeKind.CALL for site in method.file.lookup.sites_in([method.number]))
+
+
+def _names_owner(user: Definition, method: Definition, resolver: Resolver) -> bool:
+    """Whether a symbol's code has the name of a method's class."""
+    owner = resolver.owner(method)
+    return owner is not None and bool(re.search(rb"\b%b\b" % re.escape(owner.symbol.bare.encode()), _text(user)))
+
+
+def _text(definition: Definition) -> bytes:
+    return b"\n".join(definition.file.lines[definition.symbol.line - 1 : definition.symbol.end_line])
 
 
 def _may_be_replaced(member: _Member, resolver: Resolver) -> bool:

@@ -28,9 +28,9 @@ def parse(
 
 def _without_repeats(sites: list[Site]) -> list[Site]:
     """Keeps the first of the sites at which one symbol uses one expression, with the lines of the later calls."""
-    firsts: dict[tuple[int, Expr, str | None, bool], Site] = {}
+    firsts: dict[tuple[int, Expr, str | None, bool, bool], Site] = {}
     for site in sites:
-        key = (site.symbol, site.expr, site.entry, site.is_inert)
+        key = (site.symbol, site.expr, site.entry, site.is_inert, site.is_in_anonymous_class)
         first = firsts.setdefault(key, site)
         if first is not site and site.kind is EdgeKind.CALL and len(first.later_lines) < MAX_REPEATED_CALLS:
             firsts[key] = first._replace(later_lines=(*first.later_lines, site.line))

@@ -44,6 +44,7 @@ class Scope(NamedTuple):
     """The nearest enclosing type."""
     type_name: str = ""
     test: bool = False
+    is_anonymous_class: bool = False
 
 
 class SyntaxReader:
@@ -136,7 +137,7 @@ class SyntaxReader:
         )
         if symbol.kind is NodeKind.TYPE:
             scope = scope._replace(local=False, type=symbol_expr(index), type_name=symbol.name)
-        return self.entering(scope)
+        return self.entering(scope._replace(is_anonymous_class=False))
 
     def extending(self, name: str, target: Expr) -> AbstractContextManager[None]:
         """Enters a scope whose members and bases are added to the type `target` from outside its declaration."""
@@ -263,7 +264,8 @@ class SyntaxReader:
     ) -> None:
         if expr:
             line = node.end_point[0] + 1
-            self.facts.sites.append(Site(self.scope.symbol, kind, expr, line, entry, is_inert=is_inert))
+            site = Site(self.scope.symbol, kind, expr, line, entry, (), is_inert, self.scope.is_anonymous_class)
+            self.facts.sites.append(site)
 
     def _add_meaning(self, owner: str, name: str, expr: Expr, *, first: bool) -> None:
         meanings = self.facts.members.setdefault(owner, {}).setdefault(name, [])

@@ -142,6 +142,10 @@ class Edge(Record):
     """It runs the target itself, and never a method that overrides it."""
     may_run_override: bool = False
     """The object may be of a subclass that has its own member of the target's name."""
+    has_unlikely_dispatch: bool = False
+    """Its target has a body of its own, and its source names none of the subclasses whose overrides are on the map."""
+    is_in_anonymous_class: bool = False
+    """It is made only by an anonymous class that the source declares."""
     meets_edit: bool = False
     """It is made on an edited line, or it is a query by a function that names a changed column of the table."""
     is_unconfirmed: bool = False

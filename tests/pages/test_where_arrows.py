@@ -205,7 +205,7 @@ def test_new_constants_and_generated_code_leave_room_for_callers(generated):
     review = review_of(nodes, ["+store>new_id", mention("+new_id>LENGTH"), "+new_id>Message"]).but(files=files)
     diagram = where_it_sits(review)
     assert set(boxes(diagram)) == {"store", "new_id"}
-    assert set(undrawn(diagram)["at least 2 more edits"]) == {"LENGTH", "Message"}
+    assert set(undrawn(diagram)["other edits"]) == {"LENGTH", "Message"}
 
 
 def test_the_tables_of_a_pages_old_helpers_are_not_drawn():

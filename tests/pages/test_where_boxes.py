@@ -67,7 +67,7 @@ def test_a_class_does_not_stand_apart_from_its_methods():
     job = node("~Job", kind=NodeKind.TYPE)
     assert list(all_boxes([job, "~Job.run"])) == ["Job"]
     diagram = draw([job, "~Job.run", "~Job.load", "~Job.save"], ["Job.run>Job.load", "Job.run>Job.save"])
-    assert (diagram.loose_boxes, undrawn(diagram)["at least 1 more edit"]) == ([], ["Job"])
+    assert (diagram.loose_boxes, undrawn(diagram)["other edits"]) == ([], ["Job"])
 
 
 def test_a_default_export_is_told_from_the_class_that_it_wraps():

@@ -6,6 +6,7 @@ import pytest
 
 from reviewd.changemap import CodeIndex
 from reviewd.contracts import ContractIndex, map_with_contracts
+from reviewd.pages.diagrams.building import of_change
 from reviewd.pages.diagrams.flow import Lane
 from reviewd.pages.diagrams.graph import shown_entry
 from reviewd.pages.diagrams.lanes import split_into_flows
@@ -361,7 +362,7 @@ def test_a_table_stands_for_its_model_and_a_flow_without_a_change_is_left_out():
 
 def test_an_edited_top_level_without_a_box_is_counted():
     diagram = draw([file_node("~app/core.py"), "~pay", "~bill"], ["pay>bill"])
-    assert undrawn(diagram) == {"at least 1 more edit": ["core.py"]}
+    assert undrawn(diagram) == {"other edits": ["core.py"]}
 
 
 def test_only_a_box_of_one_exported_function_is_titled_exported():
@@ -390,7 +391,7 @@ def test_a_fixture_is_only_counted():
     files = [FileSummary(path="fixtures/a.toml", status="added", added=90)]
     diagram = where_it_sits(review_of(["~load", "~save", file_node("+fixtures/a.toml", added=90)]).but(files=files))
     assert {box.label for box in diagram.loose_boxes} == {"load", "save"}
-    assert list(undrawn(diagram)) == ["at least 1 more edit"]
+    assert list(undrawn(diagram)) == ["other edits"]
 
 
 @pytest.mark.parametrize(
@@ -423,3 +424,86 @@ def test_a_file_that_is_named_after_the_owner_of_the_rows_is_not_named_again():
 def test_a_removed_symbol_whose_lines_remain_says_so():
     diagram = draw([node("-store", keeps_most_lines=True), "~main"], [])
     assert loose(diagram)["store"] == (Mark.REMOVED, ["most of its lines remain", "in core.py"])
+
+
+@pytest.mark.parametrize(
+    ("base_body", "parameter", "is_drawn"),
+    [
+        ("return write()", "store: Users", False),
+        ("return write()", "store: Store", False),
+        ("return write()", "store: Store, default=Books", True),
+        ("raise NotImplementedError()", "store: Store", True),
+        ("pass", "store: Store", True),
+    ],
+)
+def test_the_caller_of_a_base_method_reaches_an_override_only_with_evidence(review, base_body, parameter, is_drawn):
+    books = "from base import Store\nclass Books(Store):\n    def save(self):\n        return %d\n"
+    before = {
+        "base.py": f"class Store:\n    def save(self):\n        {base_body}\nclass Users(Store): ...\n",
+        "books.py": books % 1,
+        "api.py": f"from base import Store, Users\nfrom books import Books\ndef put({parameter}):\n    store.save()\n",
+    }
+    diagram = where_it_sits(review(before, {"books.py": books % 2}))
+    assert ("put" in boxes(diagram)) is is_drawn
+
+
+def test_every_box_with_the_same_new_use_gets_its_arrow():
+    pages = [node(f"~page{n}", f"app/page{n}.py") for n in range(5)]
+    uses = [edge(f"+page{n}>Masonry", kind=EdgeKind.REFERENCE) for n in range(5)]
+    calls = [edge(f"page{n}>menu", meets_edit=True) for n in range(5)]
+    diagram = draw([*pages, node("+Masonry", "app/masonry.py"), node("~menu", "app/menu.py")], uses + calls)
+    assert {f"page{n}>Masonry" for n in range(5)} <= arrows(diagram).keys()
+
+
+def test_a_wrapped_function_gets_its_arrow_to_a_service(review):
+    text = 'import redis from "redis"\nexport const useAuth = middleware(async (req) => {\n  redis.get(%d)\n})\n'
+    diagram = where_it_sits(review({"auth.ts": text % 1}, {"auth.ts": text % 2}))
+    assert list(arrows(diagram)) == ["auth.ts::useAuth>service:Redis"]
+
+
+def test_the_locals_of_a_handler_are_a_part_of_it(review):
+    text = 'import { Hono } from "hono"\nconst app = new Hono()\napp.get("/", (c) => {\n%s  return c.json(1)\n})\n'
+    inner = "  type Poll = { id: string }\n  function load() {\n    return 1\n  }\n  load()\n"
+    diagrams = of_change(review({"api.ts": text % inner}, {"api.ts": text % ""}))
+    assert [(node.name, node.removed) for node in diagrams.before_after.edits] == [("GET /", 5)]
+    assert "`GET /`" in diagrams.where.caption
+    assert diagrams.where.is_one_line
+
+
+@pytest.mark.parametrize(("method", "is_query"), [("update", False), ("other", True)])
+def test_the_call_of_a_models_own_method_is_no_query(review, method, is_query):
+    model = 'class Setting(db.Model):\n    __tablename__ = "settings"\n    key = db.Column(db.String)\n'
+    view = "from models import Setting\ndef post():\n    Setting.update(%d)\n"
+    before = {"models.py": f"{model}    @classmethod\n    def {method}(cls, to): ...\n", "views.py": view % 1}
+    edges = review(before, {"views.py": view % 2}).map.edges
+    assert any(edge.kind is EdgeKind.DATA for edge in edges) is is_query
+
+
+@pytest.mark.parametrize(("own_call", "label"), [("", "in an anonymous class"), ("show();", "")])
+def test_a_call_by_an_anonymous_class_is_labelled(review, own_call, label):
+    made = f"  Object make() {{ {own_call}\n    return new Object() {{ String name() {{ return show(); }} }};\n  }}\n"
+    text = "class Types {\n" + made + '  static String show() { return "%d"; }\n}\n'
+    diagram = where_it_sits(review({"Types.java": text % 1}, {"Types.java": text % 2}))
+    assert [arrow.label for arrow in arrows(diagram).values()] == [label]
+
+
+def test_the_base_method_of_a_new_override_gets_no_box_as_its_callee():
+    diagram = draw(
+        ["+Books.save", "Store.save", "~put"],
+        ["+put>Books.save", edge("+Books.save>Store.save", is_through_super=True)],
+    )
+    assert set(boxes(diagram)) == {"put", "Books.save"}
+
+
+def test_an_unchanged_callee_does_not_displace_an_edited_arrow(review):
+    base = "class Store:\n    def fetch_row(self):\n" + "        print(1)\n" * 9
+    books = "from base import Store\nclass Books(Store):\n    def save(self):\n        self.fetch_row()\n"
+    after = {"books.py": books, "factory.py": "from books import Books\ndef make():\n    return Books()\n"}
+    diagram = where_it_sits(review({"base.py": base, "factory.py": "def make():\n    return 1\n"}, after))
+    assert [arrow.source for arrow in arrows(diagram).values()] == ["factory.py::make"]
+
+
+def test_a_template_is_not_said_to_have_no_changed_function(review):
+    page = "<script>\nfunction save() { return %d }\n</script>\n"
+    caption = where_it_sits(review({"page.tmpl": page % 1}, {"page.tmpl": page % 2})).caption
+    assert caption.endswith("Code in templates and HTML is not read.")

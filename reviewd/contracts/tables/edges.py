@@ -132,8 +132,21 @@ class _TableLinker:
         for path, queries in self._index.commit(side).read(QUERIES, paths).items():
             for query in sorted(queries, key=lambda query: -query.line):
                 table = self._resolver.table(query, path, side)
-                if table and self._catalog.is_declared(table, side):
+                if not table or not self._catalog.is_declared(table, side):
+                    continue
+                if not self._calls_own_method(table, path, query.line, side):
                     yield _TableUse(self._index.code.node_at(path, query.line, side), table, query.line, query.extent)
+
+    def _calls_own_method(self, table: Table, path: str, line: int, side: Side) -> bool:
+        """Whether a line names a model only to call a method that the model defines, and not one of its library."""
+        snapshot = self._index.code.head if side is Side.NEW else self._index.code.base
+        file, home = snapshot.files.get(path), snapshot.files.get(table.path)
+        if file is None or home is None:
+            return False
+        text = b"".join(file.lines[line - 1 : line]).decode(errors="replace")
+        patterns = (rf"\b{re.escape(model.name)}\b(?:\.\w+(?=\())?" for model in table.models if model.name)
+        mentions = [mention for pattern in patterns for mention in re.findall(pattern, text)]
+        return bool(mentions) and all("." in name and home.lookup.symbols_named(name) for name in mentions)
 
     def _follow_callees(self) -> None:
         """Adds the call from a service that the change uses to the function that has the query."""

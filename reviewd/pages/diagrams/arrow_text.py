@@ -93,7 +93,8 @@ class ArrowText:
             return [edge.label or ""]
         constructs = edge.kind is EdgeKind.CALL and self._graph.nodes[edge.target].kind is NodeKind.TYPE
         label = "uses" if constructs else _LABELS.get(edge.kind, "")
-        return [label, "unless overridden" if edge.may_run_override else ""]
+        place = "in an anonymous class" if edge.is_in_anonymous_class else ""
+        return [label, place, "unless overridden" if edge.may_run_override else ""]
 
 
 def _is_request(path: Path) -> bool:

@@ -63,6 +63,7 @@ class ArrowSelection:
             if len(self.drawn) < limit and arrow.mark is not Mark.REMOVED and is_wanted:
                 self._add(arrow)
         self._remove_shortcuts()
+        self._complete_edited_uses(direct)
         self._label_mutual_calls()
         self.attached = {box_id for pair in self.drawn for box_id in pair}
         """The boxes that have an arrow."""
@@ -217,6 +218,17 @@ class ArrowSelection:
             others = [other for other in others if not is_call or self._is_plain_call(other)]
             if (is_full or not is_call) and arrow.target in Graph(others).reachable_from([arrow.source]):
                 del self.drawn[pair]
+
+    def _complete_edited_uses(self, direct: Sequence[FlowArrow]) -> None:
+        """Where one edited use of a box is drawn, draws all: a box without the arrow would seem to lack the use."""
+        edited = [arrow for arrow in direct if self._is_edited_use(arrow)]
+        targets = {arrow.target for arrow in edited if (arrow.source, arrow.target) in self.drawn}
+        for arrow in edited:
+            if arrow.target in targets:
+                self._add(arrow)
+
+    def _is_edited_use(self, arrow: FlowArrow) -> bool:
+        return any(is_edited(path[0]) for path in self._stood_for((arrow.source, arrow.target)))
 
     def _is_plain_call(self, pair: Pair) -> bool:
         if self.drawn[pair].is_alarm:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from reviewd.pages.diagrams.before_after import BeforeAfterDiagram, before_and_after
+from reviewd.pages.diagrams.handlers import with_whole_handlers
 from reviewd.pages.diagrams.picture import Diagram
 from reviewd.pages.diagrams.places import CodePlace, PlaceList
 from reviewd.pages.diagrams.touches import what_it_touches
@@ -36,6 +37,7 @@ class Diagrams(NamedTuple):
 
 def of_change(review: Review) -> Diagrams:
     """Returns the panels of the whole change, with the reviewer's captions where it wrote any."""
+    review = with_whole_handlers(review)
     where = where_it_sits(review)
     where = replace(where, notes=[*where.notes, *parse_notes(review)])
     return Diagrams(

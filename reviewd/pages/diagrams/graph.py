@@ -7,6 +7,7 @@ from math import log2
 from posixpath import basename, dirname, splitext
 
 from reviewd.changemap.paths import is_product
+from reviewd.pages.diagrams.dispatches import stops_at_base, without_unlikely_callers
 from reviewd.records.changemap import ChangeMap, Edge, EdgeKind, EdgeOrigin, Mark, Node, NodeKind
 from reviewd.records.diff import Side
 
@@ -40,7 +41,7 @@ class MapGraph:
         self.is_about_tests = _is_about_tests(self.touched)
         self.nodes = {node.id: _with_readable_name(node) for node in self._relevant(change_map.nodes)}
         edges = _one_per_pair(filter(self._is_relevant_edge, change_map.edges))
-        self.edges = self._without_users_of_siblings(self._without_unlikely_callers(edges))
+        self.edges = without_unlikely_callers(edges, self.nodes)
         self.into: dict[str, list[Edge]] = defaultdict(list)
         self.out: dict[str, list[Edge]] = defaultdict(list)
         for edge in self.edges:
@@ -131,7 +132,7 @@ class MapGraph:
         waiting = list(edges)
         seen: set[tuple[str, tuple[int, ...], bool]] = set()
         for edge in waiting:
-            if (arrival := (edge.target, edge.skipped_lines, edge.is_through_super)) not in seen:
+            if (arrival := (edge.target, edge.skipped_lines, stops_at_base(edge))) not in seen:
                 seen.add(arrival)
                 waiting += self._steps_after(edge) if only_calls else self._edges_after(edge)
         return {target for target, _, _ in seen}
@@ -146,12 +147,9 @@ class MapGraph:
         return following
 
     def _edges_after(self, edge: Edge) -> list[Edge]:
-        """A request goes on only through the lines of its handler that run for its method.
-
-        A call through `super` does not go on to an override.
-        """
+        """A request goes on only through the lines of its handler that run for its method."""
         after = (following for following in self.out[edge.target] if following.line not in edge.skipped_lines)
-        return [following for following in after if not (edge.is_through_super and following.kind is EdgeKind.DISPATCH)]
+        return [following for following in after if not (stops_at_base(edge) and following.kind is EdgeKind.DISPATCH)]
 
     def uses_of(self, node: Node) -> list[Edge]:
         """Returns the edges at the head that lead to a node, with those into its interfaces in place of dispatches."""
@@ -159,7 +157,7 @@ class MapGraph:
         targets = [node.id]
         for target in targets:
             for edge in filter(exists_at_head, self.into[target]):
-                if edge.is_through_super and target != node.id:
+                if stops_at_base(edge) and target != node.id:
                     continue
                 if edge.kind is not EdgeKind.DISPATCH:
                     uses.append(edge)
@@ -188,49 +186,6 @@ class MapGraph:
         if edge.kind is EdgeKind.REFERENCE and (is_way_in(target) or is_definition):
             return False
         return edge.kind is not EdgeKind.IMPORT and not _is_in_unedited_overload(edge, source)
-
-    def _without_unlikely_callers(self, edges: Sequence[Edge]) -> list[Edge]:
-        """Of the callers of an interface, keeps only those named after its changed implementation's folder, if any are.
-
-        `AddMongo` and `AddRedis` may both call `Provider.Connect`, but only the first reaches the one in `mongo/`.
-        """
-        folders = defaultdict(set)
-        for edge in edges:
-            if edge.kind is EdgeKind.DISPATCH and is_changed(self.nodes[edge.target]):
-                folders[edge.source].add(basename(dirname(self.nodes[edge.target].path)).lower())
-
-        def is_named_alike(edge: Edge) -> bool:
-            return any(folder in self.nodes[edge.source].name.lower() for folder in folders.get(edge.target, ()))
-
-        decided = {edge.target for edge in edges if is_named_alike(edge)}
-        return [
-            edge
-            for edge in edges
-            if edge.target not in decided or is_named_alike(edge) or is_changed(self.nodes[edge.source])
-        ]
-
-    def _without_users_of_siblings(self, edges: Sequence[Edge]) -> list[Edge]:
-        """Where a base class calls its own abstract method, keeps its callers in the subclass's file, if any are there.
-
-        Every worker's loop calls `Worker.run`, but only the one beside `MailWorker` reaches `MailWorker.process`.
-        """
-        owner = {id_: (node.path, node.name.rpartition(".")[0]) for id_, node in self.nodes.items()}
-        self_called = {edge.target for edge in edges if owner[edge.source] == owner[edge.target]}
-        homes = defaultdict(set)
-        for edge in edges:
-            if edge.kind is EdgeKind.DISPATCH and edge.source in self_called:
-                homes[owner[edge.source]].add(self.nodes[edge.target].path)
-
-        def is_at_home(edge: Edge) -> bool:
-            return self.nodes[edge.source].path in homes.get(owner[edge.target], ())
-
-        decided = {edge.target for edge in edges if is_at_home(edge)}
-
-        def is_foreign(edge: Edge) -> bool:
-            is_inside = is_at_home(edge) or owner[edge.source] == owner[edge.target]
-            return edge.target in decided and not is_inside and not is_changed(self.nodes[edge.target])
-
-        return [edge for edge in edges if not is_foreign(edge)]
 
     def _is_changed_code(self, node: Node) -> bool:
         if not is_changed(node) or node.kind is NodeKind.TABLE:

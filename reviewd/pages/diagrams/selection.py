@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from math import log2
 from posixpath import dirname
 
-from reviewd.changemap.paths import is_product
 from reviewd.pages.diagrams.entries import EntryPoint, find_main_function, rank_entry_points, worth_drawing
 from reviewd.pages.diagrams.graph import (
     MAIN,
@@ -18,15 +17,13 @@ from reviewd.pages.diagrams.graph import (
     is_cited,
     is_edited,
     is_way_in,
-    lines,
     steps,
 )
 from reviewd.pages.diagrams.groups import NodeGroup, alone, by_folder, by_path, group_by, group_changed
-from reviewd.pages.diagrams.noise import is_data, is_detail, is_helper, is_minor_group, is_noise, is_widely_used
+from reviewd.pages.diagrams.noise import is_data, is_helper, is_minor_group, is_noise, is_widely_used
 from reviewd.pages.diagrams.services import is_service
+from reviewd.pages.diagrams.subjects import declares_table, find_subjects, product_if_most
 from reviewd.records.changemap import Edge, EdgeKind, Mark, Node, NodeKind
-from reviewd.records.contract import ContractKind
-from reviewd.records.diff import FileStatus
 from reviewd.records.review import Review
 
 MAX_BOXES = 14
@@ -42,8 +39,6 @@ NEAR_BONUS = 2.5
 """Added to the weight of changed code that is joined to a box that has been chosen."""
 
 _NAME_IN_CAPTION = re.compile(r"`([^`]+?)(?:\(\))?`|\b(\w+[._]\w[\w.]*\w|[A-Za-z][a-z]+[A-Z]\w+)")
-_MIGRATION = re.compile(r"(?i)migrat|alembic|schema")
-_NUMBERED_FILE = re.compile(r"/versions/|\d{3}[^/]*$")
 
 
 class BoxSelection:
@@ -57,10 +52,9 @@ class BoxSelection:
         """By the id of each node that a box stands for."""
         self._tables = [node for node in graph.nodes.values() if node.kind is NodeKind.TABLE and is_changed(node)]
         self._tables.sort(key=lambda table: -len(graph.into[table.id]))
-        self._modified_paths = {file.path for file in review.files if file.status is FileStatus.MODIFIED}
-        self.subjects = self._find_subjects()
+        self.subjects = find_subjects(graph, review, self._tables)
         """The code that the change is about, the most important first."""
-        self._main_subjects = _product_if_most(self.subjects)
+        self._main_subjects = product_if_most(self.subjects)
         traced = self._traced(self._main_subjects) or self._tables
         self.all_entry_points = rank_entry_points(graph, traced)
         entry_points = worth_drawing(self.all_entry_points, traced)
@@ -87,7 +81,8 @@ class BoxSelection:
     def table_declarations(self) -> list[Node]:
         """Returns the models and migrations for which the boxes of changed tables stand."""
         nodes = (node for node in self._graph.touched if node.kind is not NodeKind.TABLE)
-        return [node for node in nodes if self._declares_table(node) and node.id not in self.group_of]
+        undrawn = (node for node in nodes if node.id not in self.group_of)
+        return [node for node in undrawn if declares_table(node, self._tables, self._review)]
 
     def is_essential(self, group: NodeGroup) -> bool:
         """Whether a group is to be shown even if no arrow joins it to another."""
@@ -99,33 +94,6 @@ class BoxSelection:
     def _outside_uses(self, nodes: Iterable[Node]) -> list[Edge]:
         edges = (edge for node in nodes for edge in self._graph.uses_of(node))
         return [edge for edge in edges if not is_changed(self._graph.nodes[edge.source]) and self._is_real_use(edge)]
-
-    def _find_subjects(self) -> list[Node]:
-        """Returns the code that the change is about, with the handlers of routes that come or go."""
-        graph = self._graph
-        old_names = {contract.old_name for contract in self._review.contracts if contract.kind is ContractKind.API}
-        renamed = {node.id for node in graph.changed if node.change is Mark.REMOVED and node.name in old_names}
-        code = [node for node in graph.changed if node.id not in renamed and not self._declares_table(node)]
-        skipped = {file.path for file in self._review.files if file.skipped or file.has_generated_header}
-        code = [node for node in code if node.path not in skipped and not is_detail(graph, node)] or code
-        noise = list(filter(is_noise, code))
-        if 2 * lines(*noise) < lines(*code):
-            code = [node for node in code if not is_noise(node)]
-        handler_ids = {contract.node for contract in self._review.contracts if contract.kind is ContractKind.ROUTE}
-        return code + [node for node in graph.nodes.values() if node.id in handler_ids and not is_changed(node)]
-
-    def _declares_table(self, node: Node) -> bool:
-        """Whether a node is the model or the migration of a changed table, for which the table's box stands."""
-        is_model = node.kind is not NodeKind.FUNCTION and any(
-            table.path == node.path and (node.kind is NodeKind.FILE or node.line <= table.line <= node.end_line)
-            for table in self._tables
-        )
-        is_migration = _MIGRATION.search(node.path + node.name) and (
-            _NUMBERED_FILE.search(node.path) or lines(node) <= 3
-        )
-        # An edit of an old migration may do much that the table's box does not show.
-        is_rewritten = node.path in self._modified_paths and _NUMBERED_FILE.search(node.path)
-        return is_model or bool(self._tables and is_migration and not is_rewritten)
 
     def _take_left_behind(self) -> None:
         nodes = self._graph.nodes
@@ -312,11 +280,19 @@ class BoxSelection:
         }
         calls = [edge for node in self._drawn_subjects() for edge in graph.out[node.id] if edge.kind is EdgeKind.CALL]
         callees = []
-        for callee in (graph.nodes[edge.target] for edge in calls if edge.change is Mark.ADDED):
+        new_calls = (edge for edge in calls if edge.change is Mark.ADDED and not edge.is_through_super)
+        for callee in (graph.nodes[edge.target] for edge in new_calls if not self._would_displace_arrow(edge)):
             is_minor = is_noise(callee) or is_helper(callee) or callee.id in decorators
             if callee.kind is NodeKind.FUNCTION and not is_minor and not is_changed(callee):
                 callees.append(callee)
         self._take_nodes(callees, min(SMALL_PICTURE - len(self.groups), 2))
+
+    def _would_displace_arrow(self, call: Edge) -> bool:
+        """Whether the caller's box has edited uses from other boxes, none of which leads to the caller."""
+        members = {node.id for node in self.group_of[call.source].members}
+        others = self.group_of.keys() - members
+        uses = [edge for id_ in members for edge in self._graph.into[id_] if edge.source in others and is_edited(edge)]
+        return bool(uses) and call.source not in self._graph.reached_through(uses, only_calls=True)
 
     def _drawn_subjects(self) -> list[Node]:
         return [node for node in self._traced(self.subjects) if node.id in self.group_of]
@@ -351,9 +327,3 @@ def _is_known_to_run(graph: MapGraph, node: Node) -> bool:
     """Code that nothing uses may be dead, and a type that only holds another one runs nothing."""
     is_used = bool(node.entry or graph.into[node.id]) or node.kind is NodeKind.FILE
     return is_used and node.kind is not NodeKind.TYPE
-
-
-def _product_if_most(subjects: list[Node]) -> list[Node]:
-    """Leaves out examples and tools, unless the change is mainly to them."""
-    product = [node for node in subjects if is_product(node.path)]
-    return product if 4 * lines(*product) > lines(*subjects) else subjects

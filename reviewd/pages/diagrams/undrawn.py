@@ -23,10 +23,12 @@ def undrawn_lists(
     cosmetic: Sequence[Node],
 ) -> list[PlaceList]:
     renamed_paths = only_renamed_paths(review)
-    edited = [node for node in other_code if node.path not in renamed_paths]
-    renamed = {node.path: node for node in other_code if node.path in renamed_paths}
+    tables = [node for node in other_code if node.kind is NodeKind.TABLE]
+    edited = [node for node in other_code if node.path not in renamed_paths and node.kind is not NodeKind.TABLE]
+    renamed = {node.path: node for node in other_code if node.path in renamed_paths and node not in tables}
     lists = [
-        list_nodes(_at_least(len(edited), "more edit"), edited),
+        list_nodes("other edits", edited),
+        list_nodes("other changed tables", tables),
         list_nodes("files that are renamed or moved", list(renamed.values())),
         list_nodes("edits to comments, imports or formatting", cosmetic),
         _tests(graph, review),

@@ -1,5 +1,6 @@
 """Builds "Where it sits": the flows from a client or an entry point, through the changed code, to the data."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -210,14 +211,17 @@ def _incidental(graph: MapGraph, selection: BoxSelection, arrows: ArrowSelection
 def _without_box(
     graph: MapGraph, selection: BoxSelection, groups: Sequence[NodeGroup], markup: Sequence[Node]
 ) -> list[Node]:
-    """A table stands for its model and its migration, so their edits are not counted again."""
+    """A table stands for its model and its migration, and a file's only box for all of it but its entry points."""
     shown_ids = {node.id for group in groups for node in group.members}
     shown_ids |= {node.id for node in selection.table_declarations()}
     tables = [node for node in graph.touched if node.kind is NodeKind.TABLE]
     whole_paths = {path for group in groups if group.is_files for path in group.paths}
     files = (node for node in graph.nodes.values() if node.kind is NodeKind.FILE and is_changed(node))
     top_levels = [node for node in files if node.path not in whole_paths]
-    nodes = (*tables, *graph.changed, *files_without_symbols(graph), *top_levels, *markup)
+    boxes_in = Counter(path for group in groups if is_changed_code(group) for path in group.paths)
+    held_paths = {path for path in whole_paths if boxes_in[path] == 1}
+    symbols = (node for node in graph.changed if node.path not in held_paths or is_way_in(node))
+    nodes = (*tables, *symbols, *files_without_symbols(graph), *top_levels, *markup)
     return list({node.id: node for node in nodes if node.id not in shown_ids}.values())
 
 

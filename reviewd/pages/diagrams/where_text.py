@@ -29,6 +29,8 @@ LOGIC_BONUS = 3
 _SHORT_WORD = re.compile(r"_*[A-Za-z][a-z]{0,7}")
 _DATA = re.compile(r"(^|/)\.[^/]*$|\.(json|lock|sum|snap|svg|csv|po|map)$|\.(dist|bundle|min)\.\w+$")
 
+_TEMPLATE_SUFFIXES = (".html", ".tmpl", ".gohtml", ".erb", ".ejs", ".hbs", ".jinja", ".j2", ".twig", ".cshtml")
+
 
 def untested_notes(
     graph: MapGraph, review: Review, boxes: Sequence[FlowBox], groups: Mapping[str, NodeGroup]
@@ -86,6 +88,8 @@ def caption_without_code(graph: MapGraph, review: Review, cosmetic: Sequence[Nod
     if cosmetic:
         edited = names(node.name for node in cosmetic)
         return f"In {where}. The edits of {edited} are only to comments, imports or formatting."
+    if any(node.path.endswith(_TEMPLATE_SUFFIXES) for node in others):
+        return f"In {where}. Code in templates and HTML is not read."
     has_test_code = any(node.kind is not NodeKind.FILE for node in graph.touched)
     return f"In {where}. No changed function was found{' outside tests' if has_test_code else ''}."
 

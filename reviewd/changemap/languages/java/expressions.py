@@ -65,7 +65,7 @@ class JavaExpressionReader(JavaTypeReader):
         self.facts.extensions[key] = base
         members = {self.text(child.child_by_field_name("name")): UNKNOWN for child in child_nodes(body)}
         scope = self.scope._replace(locals=self.scope.locals.new_child(members), type=UNKNOWN, type_name=key)
-        with self.entering(scope._replace(local=True)):
+        with self.entering(scope._replace(local=True, is_anonymous_class=True)):
             self.visit(*sorted(child_nodes(body), key=lambda child: child.type != "field_declaration"))
 
     def on_method_reference(self, node: Node) -> None:
