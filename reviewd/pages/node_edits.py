@@ -29,6 +29,7 @@ FindFile = Callable[[str], ShownFile | None]
 class NodeEdit:
     """A node's edited rows, and the diff that they are in."""
 
+    kind: NodeKind
     file: ShownFile
     rows: list[DiffRow]
     foreign: set[DiffRow]
@@ -149,7 +150,7 @@ class NodeEdits:
         rows = self._rows_in[file].get(node.path if node.kind is NodeKind.FILE else node.id, [])
         context = (row for span in file.spanning(rows) for row in span if not row.edit)
         foreign = {row for row in context if self._owner_id(node.path, Side.NEW, row.line) not in (None, node.id)}
-        return NodeEdit(file, rows, foreign)
+        return NodeEdit(node.kind, file, rows, foreign)
 
     def _owner_id(self, path: str, side: Side, line: int) -> str | None:
         symbols = self._symbols_in(path)

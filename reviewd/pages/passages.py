@@ -14,6 +14,7 @@ from reviewd.pages.edit_rows import has_word
 from reviewd.pages.edits import MIN_SIMILARITY, EditRun, side_by_side, similarity, words_of
 from reviewd.pages.node_edits import NodeEdit
 from reviewd.pages.words import size
+from reviewd.records.changemap import NodeKind
 
 ROW_CHARACTERS = 68
 MAX_GAP = 4
@@ -57,6 +58,7 @@ class Passages:
     def __init__(self, edit: NodeEdit, weights: Mapping[DiffRow, float], room: int, *, is_whole: bool) -> None:
         """A symbol that comes or goes whole is shown from its start, and without the code above it."""
         self._is_whole = is_whole
+        self._is_function = edit.kind is NodeKind.FUNCTION
         self._own = set(edit.rows)
         self._foreign = edit.foreign
         self._weights = weights
@@ -101,8 +103,8 @@ class Passages:
         return shown
 
     def _rows_of(self, line: Line) -> Sequence[DiffRow]:
-        """Leaves out another symbol's rows, except an old line without which its replacement would seem to be new."""
-        if len(line) == 2 and line[1] in self._own and not self._is_whole:
+        """Leaves out another symbol's rows, except an old line without which a function's line would seem new."""
+        if len(line) == 2 and line[1] in self._own and self._is_function and not self._is_whole:
             old_words, new_words = (words_of(row.text) for row in line)
             if similarity(old_words, new_words) >= MIN_SIMILARITY:
                 return line

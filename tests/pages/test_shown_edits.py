@@ -379,3 +379,9 @@ def test_the_old_lines_of_a_new_function_are_not_shown_as_new():
     nodes = [node("+wrap", end_line=4, keeps_most_lines=True), node("-serve", end_line=4)]
     edit = select([diff("app/core.py", "\n".join(rows))], nodes).shown[0]
     assert [text for text in texts(edit) if text[0] == "+"] == ["+def wrap():"]
+
+
+def test_a_removed_functions_line_is_not_shown_as_the_files_own():
+    files = [diff("app/core.py", "-def connect():\n-    client = make(url)\n+client = make(url, pool)")]
+    edits = select(files, [file_node("~app/core.py"), node("-connect", end_line=2, removed=2)])
+    assert texts(edits.shown[0]) == ["+client = make(url, pool)"]
