@@ -126,6 +126,13 @@ def test_a_model_that_comes_or_goes_beside_an_unedited_schema_is_only_the_models
     assert {(each.name, each.note) for each in found} == {(name, "in the model only") for name in ("orders", "files")}
 
 
+def test_a_new_model_is_a_new_table_where_the_sql_is_about_other_tables(outcome):
+    before = {"models.py": MODEL, "sql/dump.sql": "create table audit (id int primary key);\n"}
+    other = 'class File(db.Model):\n    __tablename__ = "files"\n    key = db.Column(db.Text, primary_key=True)\n'
+    [table], _ = outcome("table", before, {"models.py": MODEL + other})
+    assert (table.name, table.note) == ("files", None)
+
+
 @pytest.mark.parametrize(("body", "names"), [("return super().clean()", []), ("return 1", ["Order.clean"])])
 def test_a_new_method_that_extends_an_inherited_one_is_not_listed(outcome, body, names):
     form = "from lib import Form\nclass Order(Form):\n    def save(self): ...\n"

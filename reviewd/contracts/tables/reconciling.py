@@ -123,7 +123,9 @@ class SchemaReconciler:
             return None
         if self._needs_migration(difference, framework, migrated):
             return ContractNote.NO_MIGRATION
-        return None if is_schema_file(difference.table.path) else ContractNote.MODEL_ONLY
+        if is_schema_file(difference.table.path) or not self._sql_creates_most_tables(framework, migrated):
+            return None
+        return ContractNote.MODEL_ONLY
 
     def _may_reach_database(self, difference: SchemaDifference, framework: ModelFramework) -> bool:
         is_addition = difference.old is None and framework.migrator
@@ -141,10 +143,13 @@ class SchemaReconciler:
         if known := migrated.get((difference.old_table or difference.table).name.lower()):
             was_dropped_earlier = difference.new is None and known.complete and not difference.is_in(migrated)
             return not was_dropped_earlier
-        # Some applications create their tables from the models, and migrate only what changes afterwards.
+        return difference.old_table is None and self._sql_creates_most_tables(framework, migrated)
+
+    def _sql_creates_most_tables(self, framework: ModelFramework, migrated: Schema) -> bool:
+        """Some applications create their tables from the models, and migrate only what changes afterwards."""
         models = self._catalog.models(framework, Side.OLD)
         created_by_migrations = [key for key in models if key in migrated and migrated[key].complete]
-        return difference.old_table is None and 2 * len(created_by_migrations) > len(models)
+        return 2 * len(created_by_migrations) > len(models)
 
 
 def _in_history(history: MigrationHistory) -> Iterator[SchemaDifference]:
