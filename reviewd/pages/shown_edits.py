@@ -18,6 +18,8 @@ from reviewd.records.changemap import Mark, Node
 
 MIN_ROWS = 12
 """An edit is not cut to fewer rows than this."""
+MAX_ROWS = 32
+"""Beside other edits, one gets no more rows than this."""
 SHORT_EDIT = 6
 SPARE_ROWS = 4
 """An edit may exceed its room by this many rows, if it is then shown whole."""
@@ -102,6 +104,7 @@ class EditSelection:
         long_edits = sum(rows > SHORT_EDIT + ROWS_AROUND_EDIT for rows in needs.values())
         rivals = min(long_edits, MAX_LONG_EDITS) or 1
         share = self._room if sum(needs.values()) <= self._room else max((self._room - kept) // rivals, MIN_ROWS)
+        share = min(share, MAX_ROWS) if len(nodes) > 1 else share
         for node in nodes:
             seen = self._shown_repeats
             fresh = {row: weight for row, weight in weights[node.id].items() if self._repeat_of(row) not in seen}

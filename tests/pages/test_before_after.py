@@ -326,3 +326,8 @@ def test_a_renamed_callee_stands_beside_its_old_name():
 def test_a_rebuilt_bundle_has_not_moved():
     bundle = FileSummary(path="out/a-Dli5BpRX.js", old_path="out/a-aPjRp06p.js", status="renamed", skipped="minified")
     assert "moved" not in rows(before_and_after(a_review().but(files=[bundle])))
+
+
+def test_a_change_of_modes_alone_is_said_to_edit_no_text():
+    review = a_review(map=ChangeMap()).but(files=[FileSummary(path="run.sh", status="modified")])
+    assert before_and_after(review).caption.startswith("No line of text is edited.")

@@ -507,3 +507,11 @@ def test_a_template_is_not_said_to_have_no_changed_function(review):
     page = "<script>\nfunction save() { return %d }\n</script>\n"
     caption = where_it_sits(review({"page.tmpl": page % 1}, {"page.tmpl": page % 2})).caption
     assert caption.endswith("Code in templates and HTML is not read.")
+
+
+def test_tests_that_reach_a_new_function_through_a_field_are_said_to():
+    nodes = [node("~Router.match", kind="value"), node("+match", "app/matcher.py", added=9)]
+    nodes.append(node("test_match", "tests/test_router.py", test=True))
+    edges = [edge("+Router.match>match", kind="reference"), edge("test_match>Router.match")]
+    assert "Tests call `Router.match`, which now uses the new `match`." in draw(nodes, edges).notes
+    assert not any("Tests call" in note for note in draw(nodes, edges[:1]).notes)

@@ -231,6 +231,8 @@ def _other_caption(review: Review, groups: Sequence[FactGroup]) -> str:
         return "What comes and goes."
     if reasons := dict.fromkeys(file.skipped for file in review.files if file.skipped):
         return f"Not compared: {series(reasons)}."
+    if review.files and not any(file.added or file.removed for file in review.files):
+        return "No line of text is edited. Each file below says what else differs, such as its mode or line endings."
     return "There is no contract, call or text to compare."
 
 

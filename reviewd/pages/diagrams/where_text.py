@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from posixpath import basename, dirname
 
 from reviewd.changemap.paths import is_product
@@ -13,7 +14,7 @@ from reviewd.pages.diagrams.graph import MAIN, MapGraph, is_changed, is_test, li
 from reviewd.pages.diagrams.groups import NodeGroup, is_prose
 from reviewd.pages.diagrams.selection import BoxSelection
 from reviewd.pages.words import code, names, series
-from reviewd.records.changemap import Coverage, Mark, Node, NodeKind
+from reviewd.records.changemap import ChangeMap, Coverage, EdgeKind, Mark, Node, NodeKind
 from reviewd.records.contract import ContractKind
 from reviewd.records.review import Review
 
@@ -44,6 +45,21 @@ def untested_notes(
     has_tests = review.map.has_tests or any(node.test for node in review.map.nodes)
     if has_tests and (listed := names((node.name for node in uncalled), 4)):
         yield f"**No call from a test was found** for {listed}."
+    yield from islice(_tested_through_values(review.map, named), 1)
+
+
+def _tested_through_values(change_map: ChangeMap, named: set[str]) -> Iterator[str]:
+    """A test reaches a new function without naming it if it calls a field or a constant that now holds it."""
+    nodes = {node.id: node for node in change_map.nodes}
+    edges = [edge for edge in change_map.edges if {edge.source, edge.target} <= nodes.keys()]
+    calls = (edge for edge in edges if edge.kind is EdgeKind.CALL and edge.change is not Mark.REMOVED)
+    called = {edge.target for edge in calls if nodes[edge.source].test}
+    for edge in edges:
+        value, function = nodes[edge.source], nodes[edge.target]
+        is_edited_value = value.kind is NodeKind.VALUE and value.change is Mark.CHANGED
+        is_new_function = function.kind is NodeKind.FUNCTION and function.change is Mark.ADDED
+        if is_edited_value and is_new_function and value.id in called and {value.id, function.id} <= named:
+            yield f"Tests call {code(value.name)}, which now uses the new {code(function.name)}."
 
 
 def parse_notes(review: Review) -> Iterator[str]:
@@ -88,7 +104,7 @@ def caption_without_code(graph: MapGraph, review: Review, cosmetic: Sequence[Nod
     if cosmetic:
         edited = names(node.name for node in cosmetic)
         return f"In {where}. The edits of {edited} are only to comments, imports or formatting."
-    if any(node.path.endswith(_TEMPLATE_SUFFIXES) for node in others):
+    if any(node.path.endswith(_TEMPLATE_SUFFIXES) and lines(node) for node in others):
         return f"In {where}. Code in templates and HTML is not read."
     has_test_code = any(node.kind is not NodeKind.FILE for node in graph.touched)
     return f"In {where}. No changed function was found{' outside tests' if has_test_code else ''}."
