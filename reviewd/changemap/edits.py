@@ -11,6 +11,7 @@ from posixpath import dirname
 from reviewd.changemap.facts import FILE
 from reviewd.changemap.overloads import DefinitionEdit, edited_definitions, lines_of, words_in
 from reviewd.changemap.paths import left_inline_module
+from reviewd.changemap.promotion import plain_locals
 from reviewd.changemap.snapshot import Snapshot, SourceFile
 from reviewd.changemap.syntax import syntax_tree
 from reviewd.changemap.values import Definition
@@ -157,7 +158,8 @@ def find_edits(base: Snapshot, head: Snapshot, diffs: Sequence[FileDiff]) -> lis
     before = [None if diff.status is FileStatus.ADDED else base.files.get(diff.path_on(Side.OLD)) for diff in diffs]
     after = [None if diff.status is FileStatus.DELETED else head.files.get(diff.path) for diff in diffs]
     head.blobs.contents([file.blob for file in (*before, *after) if file])  # Reads them all with one run of git.
-    to_promote = [*_names_to_promote(before, after), *_names_to_promote(after, before)]
+    at_base = [(file, _without_plain_locals(file, names)) for file, names in _names_to_promote(after, before)]
+    to_promote = [*_names_to_promote(before, after), *((file, names) for file, names in at_base if names)]
     for file, names in to_promote:
         file.promote(names)
     edits = []
@@ -228,6 +230,16 @@ def _names_to_promote(
         candidates |= _top_level_values(file) - defined
         if mentioned := [name for name in candidates if other.mentions(name.rpartition(".")[2])]:
             yield other, mentioned
+
+
+def _without_plain_locals(file: SourceFile, names: list[str]) -> list[str]:
+    """A new inner function is not the next version of a local variable that only had its name."""
+    functions = {symbol.name for symbol in file.facts.symbols if symbol.kind is NodeKind.FUNCTION}
+    inner = [name for name in names if name.rpartition(".")[0] in functions]
+    blobs = file.snapshot.blobs
+    tree = syntax_tree(file.path, blobs.content(file), blobs.trees) if inner else None
+    plain = set(plain_locals(file.facts, tree, file.language, inner)) if tree else set()
+    return [name for name in names if name not in plain]
 
 
 def _top_level_values(file: SourceFile | None) -> set[str]:

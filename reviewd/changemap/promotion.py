@@ -18,6 +18,8 @@ from reviewd.records.changemap import NodeKind
 
 _NAMING_FIELDS = ("name", "key", "left", "pattern", "property")
 _OWN_MEMBER = (b"self.", b"this.")
+_VARIABLE_BINDINGS = ("assignment", "variable_declarator", "let_declaration")
+_FUNCTION_LITERAL = re.compile(r"lambda|function|closure|method_definition")
 
 
 def promote(facts: FileFacts, parsed: SyntaxTree, language: Language, names: Collection[str]) -> FileFacts:
@@ -52,6 +54,24 @@ def promote(facts: FileFacts, parsed: SyntaxTree, language: Language, names: Col
                 if facts.sites[position].symbol == around:
                     facts.sites[position] = facts.sites[position]._replace(symbol=index)
     return facts
+
+
+def plain_locals(facts: FileFacts, parsed: SyntaxTree, language: Language, names: Collection[str]) -> Iterator[str]:
+    """Yields the qualified names of those local variables in whose value no function is written."""
+    owners = facts.symbols_by_line(parsed.source.count(b"\n") + 1)
+    for name in names:
+        owner, _, bare = name.rpartition(".")
+        bindings = _bindings_of(bare, parsed, language)
+        binding = next((node for node in bindings if _binds_in(owner, node, facts, owners, parsed.source)), None)
+        if binding and binding.type in _VARIABLE_BINDINGS and not _holds_function(binding):
+            yield name
+
+
+def _holds_function(binding: Node) -> bool:
+    nodes = [binding]
+    for node in nodes:
+        nodes += node.named_children
+    return any(_FUNCTION_LITERAL.search(node.type) for node in nodes)
 
 
 def _bindings_of(name: str, parsed: SyntaxTree, language: Language) -> Iterator[Node]:

@@ -12,7 +12,7 @@ from reviewd.contracts.doubts import MAX_DIFFERENCES, TOO_MANY, Doubt, opposite,
 from reviewd.contracts.extractors import EXTRACTORS, Extractor
 from reviewd.contracts.files import FileResult, describe_failure
 from reviewd.contracts.index import ContractIndex
-from reviewd.contracts.routes.handlers import entry_of
+from reviewd.contracts.routes.handlers import entry_of, routes_of
 from reviewd.records.changemap import ChangeMap
 from reviewd.records.contract import Contract, ContractChange, NotExamined
 from reviewd.records.diff import Side
@@ -35,7 +35,7 @@ def map_with_contracts(index: ContractIndex, skipped: Collection[str] = ()) -> C
 
     def route_of(definition: Definition) -> str | None:
         with failure_listed(index, "routes"):
-            return entry_of(index, definition)
+            return entry_of(routes_of(index, definition))
         return None
 
     with index.working():

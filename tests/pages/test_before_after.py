@@ -115,6 +115,11 @@ def test_a_call_that_another_edited_function_takes_over_says_so():
     assert comparison.pairs[0].before.remark == "now in guard"
 
 
+def test_several_edited_overloads_get_no_list_of_calls():
+    merged = long_edit("~pay").but(other_definitions=(("new", 50, 60),))
+    assert compare([merged], orders=[call_order("pay", "check charge", "charge send")]).comparisons == []
+
+
 def test_calls_of_packages_alone_are_not_compared():
     assert compare([long_edit("~page")], orders=[call_order("page", "lt@orm", "gt@orm")]).comparisons == []
 

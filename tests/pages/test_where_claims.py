@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 
 from reviewd.changemap import CodeIndex
-from reviewd.contracts import ContractIndex, map_with_contracts
+from reviewd.contracts import ContractIndex, find_contracts, map_with_contracts
+from reviewd.pages.diagrams.before_after import before_and_after
 from reviewd.pages.diagrams.building import of_change
 from reviewd.pages.diagrams.flow import Lane
 from reviewd.pages.diagrams.graph import shown_entry
@@ -515,3 +516,82 @@ def test_tests_that_reach_a_new_function_through_a_field_are_said_to():
     edges = [edge("+Router.match>match", kind="reference"), edge("test_match>Router.match")]
     assert "Tests call `Router.match`, which now uses the new `match`." in draw(nodes, edges).notes
     assert not any("Tests call" in note for note in draw(nodes, edges[:1]).notes)
+
+
+def test_a_live_call_does_not_point_at_a_removed_definition(review):
+    kept = "  def fetch(url)\n    url\n  end\n"
+    before = f"class Sponge\n  def self.fetch(a, b)\n    puts a\n  end\n{kept}end\n"
+    after = f"class Sponge\n{kept}  def attempt\n    fetch(1)\n  end\nend\n"
+    box = boxes(where_it_sits(review({"sponge.rb": before}, {"sponge.rb": after})))["Sponge.fetch"]
+    assert (box.mark, box.details[0]) == (Mark.CHANGED, "loses a definition of this name")
+
+
+@pytest.mark.parametrize(("value", "mark"), [("Loader(info)", Mark.ADDED), ("wrap(lambda: info)", Mark.CHANGED)])
+def test_a_new_inner_function_is_paired_only_with_a_local_that_held_one(review, value, mark):
+    before = f"def run(info):\n    app = {value}\n    serve(app)\n"
+    after = "def run(info):\n    def app():\n        raise info\n    serve(app)\n"
+    nodes = review({"cli.py": before}, {"cli.py": after}).map.nodes
+    assert {one.name: one.change for one in nodes}["run.app"] is mark
+
+
+@pytest.mark.parametrize(("path", "lane"), [("app/core.py", Lane.CODE), ("app/other.py", Lane.ENTRY)])
+def test_a_method_with_a_caller_in_its_own_file_is_no_entry_point(path, lane):
+    edited = [long_function("~Agent.ask", entry="public API", added=20), long_function("~send", added=20)]
+    nodes = [node("main", entry="main"), *edited, node("retry", path)]
+    [flow] = draw(nodes, ["main>send", "Agent.ask>send", "retry>Agent.ask"]).flows
+    assert {box.id: box.lane for box in flow.boxes}["Agent.ask"] is lane
+
+
+@pytest.mark.parametrize(("path", "entry"), [("key", "GET|POST /key"), ("set", "several routes, such as GET /key")])
+def test_a_box_of_overloads_has_the_routes_of_them_all(review, path, entry):
+    text = (
+        "class AController {\n"
+        '[HttpGet("key")]\npublic void Key() {\nLoad(1);\n}\n'
+        f'[HttpPost("{path}")]\npublic void Key(int a) {{\nLoad(1);\n}}\n'
+        "void Load(int a) {\nvar b = (1);\n}\n}\n"
+    )
+    diagram = where_it_sits(review({"A.cs": text}, {"A.cs": text.replace("(1)", "(2)")}))
+    assert boxes(diagram)["AController.Key"].entry == entry
+
+
+@pytest.mark.parametrize(("added", "removed", "has_size"), [(1, 10, True), (3, 6, False)])
+def test_a_size_agrees_with_the_change_in_length(added, removed, has_size):
+    shortened = node("~convert", old_lines=(1, 12), added=added, removed=removed)
+    box = boxes(draw([shortened, "~save"], ["save>convert"]))["convert"]
+    assert (f"+{added} −{removed}" in box.details) is has_size
+
+
+PINS = "django==%s\nasgiref==%s\n"
+PIPFILE = '[packages]\ndjango = "*"\n'
+REACT = '{\n"dependencies": {\n"react": "19"%s\n}\n}\n'
+READS = 'import os\nos.getenv("SHOP_HOST")\nos.getenv("SHOP_PORT")\n'
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "note"),
+    [
+        ({"requirements.txt": PINS % (4, 1)}, {"requirements.txt": PINS % (5, 2)}, ""),
+        (
+            {"Pipfile": PIPFILE, "requirements.txt": PINS % (4, 1)},
+            {"requirements.txt": PINS % (5, 2)},
+            "This list may omit indirect requirements.",
+        ),
+        (
+            {"web/package.json": REACT % ""},
+            {"mail/package.json": REACT % ',\n"mjml": "4"'},
+            "This list may omit packages that another manifest has too.",
+        ),
+        (
+            {"config.py": READS, "compose.yml": "SHOP_PORT: 1\n"},
+            {"config.py": "import os\n"},
+            "Not listed, since some file still has the name: SHOP_PORT.",
+        ),
+    ],
+)
+def test_a_list_says_what_it_leaves_out(repo, home, before, after, note):
+    index = ContractIndex(CodeIndex(repo.imported(before, after), home.cache), home.cache)
+    contracts = find_contracts(index)
+    groups = before_and_after(
+        a_review(index.workspace.files, map=map_with_contracts(index), contracts=contracts)
+    ).groups
+    assert [group.note for group in groups if group.label in ("package", "setting")] == [note]

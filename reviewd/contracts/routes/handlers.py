@@ -61,12 +61,11 @@ def _tables_of(index: ContractIndex, definition: Definition) -> list[RouteTable]
     return [index.computed(stack.routes, side) for stack in STACKS if stack.bindings.select([definition.file.path])]
 
 
-def entry_of(index: ContractIndex, definition: Definition) -> str | None:
-    """Returns the shortest route that a symbol handles, with all its methods there: `GET|POST /orders`.
+def entry_of(routes: Sequence[WholeRoute]) -> str | None:
+    """Returns the shortest of a symbol's routes, with all its methods there: `GET|POST /orders`.
 
     A segment to which one registration gives several values is a parameter: what the handler runs may depend on it.
     """
-    routes = routes_of(index, definition)
     if not routes:
         return None
     shortest = min(routes, key=_length)

@@ -196,14 +196,29 @@ class _RouteLinker:
         overloads = (Definition(file, number) for number in file.lookup.symbols_named(name))
         return next((overload for overload in overloads if overload.symbol.line == node.line), None)
 
+    def _drawn_overloads(self, node: Node, main: Definition) -> list[Definition]:
+        """Returns the definitions that a node stands for: the edited ones, or else those that its edges start from."""
+        file = main.file
+        numbers = file.lookup.symbols_named(main.symbol.name)
+        if len(numbers) < 2:
+            return [main]
+        own_side = Side.OLD if node.change is Mark.REMOVED else Side.NEW
+        lines = [first for side, first, _ in node.other_definitions if side is own_side]
+        if node.change is Mark.UNCHANGED:
+            edges = (edge for edge in self._edges.values() if edge.source == node.id and edge.path == node.path)
+            lines = [edge.line for edge in edges if edge.change is not Mark.REMOVED]
+        drawn = {main.number, *map(file.symbol_at, lines)}
+        return [Definition(file, number) for number in numbers if number in drawn]
+
     def _with_entry(self, node: Node) -> Node:
         definition = self._definitions.get(node.id)
-        entry = self._code.redacted(node.path, entry_of(self._index, definition)) if definition else None
-        if definition is None or entry is None:
+        overloads = self._drawn_overloads(node, definition) if definition else []
+        routes = [route for overload in overloads for route in routes_of(self._index, overload)]
+        entry = self._code.redacted(node.path, entry_of(routes))
+        if entry is None:
             return self._with_maps_entry(node, definition) if " /" in (node.entry or "") else node
         # A handler that is written in place is named after its piece of the route.
         is_inline = " " in node.name
-        routes = routes_of(self._index, definition)
         return node.but(
             entry=entry,
             name=entry if is_inline else node.name,

@@ -10,6 +10,7 @@ from posixpath import basename
 
 from reviewd.pages.diagrams.calls import SHORT_EDIT, CallComparer
 from reviewd.pages.diagrams.contract_caption import contracts_clause
+from reviewd.pages.diagrams.contract_notes import list_notes
 from reviewd.pages.diagrams.contracts import (
     contract_groups,
     has_only_packages,
@@ -87,6 +88,7 @@ class BeforeAfterDiagram(Diagram):
 
 
 def before_and_after(review: Review) -> BeforeAfterDiagram:
+    notes = list_notes(review)
     review = review.but(contracts=shown_contracts(review), map=with_renames(review))
     graph = MapGraph(review.map)
     tables = whole_tables(review.contracts)
@@ -95,7 +97,7 @@ def before_and_after(review: Review) -> BeforeAfterDiagram:
     files = FactGroup("file", list(whole_file_facts(_shown_files(graph, review))), OPEN_FOLDERS)
     repeats = FactGroup("repeated", list(repeated_facts(review)))
     signatures = FactGroup("signature", _signature_facts(graph, review.contracts))
-    groups = [group for group in (*contract_groups(review), moves, files, repeats, signatures) if group.facts]
+    groups = [group for group in (*contract_groups(review, notes), moves, files, repeats, signatures) if group.facts]
     room = PANEL_ROWS - ROWS_PER_TABLE * len(tables) - sum(group.open_lines + 1 for group in groups)
 
     if steps := compare_steps(review):

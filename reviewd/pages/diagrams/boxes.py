@@ -1,11 +1,11 @@
 """Writes the text of each box: its name, its route, its members, its file and the size of its edit."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from posixpath import basename, commonpath, dirname
 
 from reviewd.pages.diagrams.box_names import MIN_MEMBER_ROWS, BoxNames, stem, telling_path
-from reviewd.pages.diagrams.flow import FlowBox
+from reviewd.pages.diagrams.flow import FlowArrow, FlowBox
 from reviewd.pages.diagrams.graph import (
     MAIN,
     MapGraph,
@@ -24,6 +24,7 @@ from reviewd.pages.diagrams.spans import Line, Span, replaced, signed
 from reviewd.pages.words import count, size
 from reviewd.records.changemap import Mark, Node, NodeKind
 from reviewd.records.contract import ContractChange, ContractKind, LeftBehind
+from reviewd.records.diff import Side
 from reviewd.records.review import FileSummary, Review
 
 MAX_COLUMNS = 4
@@ -36,16 +37,18 @@ IMPORTS = "imports"
 CONTRACT_MARKS = {ContractChange.ADDED: Mark.ADDED, ContractChange.REMOVED: Mark.REMOVED}
 
 
-def make_boxes(graph: MapGraph, review: Review, names: BoxNames) -> list[FlowBox]:
+def make_boxes(graph: MapGraph, review: Review, names: BoxNames, arrows: Iterable[FlowArrow]) -> list[FlowBox]:
     """Returns a box for each of the named groups."""
-    return list(map(_BoxWriter(graph, review, names).box, names.groups))
+    used_boxes = {arrow.target for arrow in arrows if arrow.mark is not Mark.REMOVED and not arrow.is_alarm}
+    return list(map(_BoxWriter(graph, review, names, used_boxes).box, names.groups))
 
 
 class _BoxWriter:
-    def __init__(self, graph: MapGraph, review: Review, names: BoxNames) -> None:
+    def __init__(self, graph: MapGraph, review: Review, names: BoxNames, used_boxes: set[str]) -> None:
         self._graph = graph
         self._review = review
         self._names = names
+        self._used_boxes = used_boxes
         self._files = {file.path: file for file in review.files}
         self._added_by_name = {node.name: node for node in graph.changed if node.change is Mark.ADDED}
         self._rerouted = {contract.node for contract in review.contracts if contract.kind is ContractKind.ROUTE}
@@ -72,6 +75,11 @@ class _BoxWriter:
             has_heading=group.is_one_thing,
             details=list(filter(None, [origin, self._where(group, label), self._size(group)])),
         )
+        named = self._named_symbol(group)
+        if named and named.overload_change is box.mark is Mark.REMOVED and group.id in self._used_boxes:
+            # The arrow leads to the definition that stays, so the box stands for both.
+            details = filter(None, ["loses a definition of this name", self._where(group, label)])
+            box = replace(box, mark=Mark.CHANGED, details=list(details))
         member_ids = {node.id for node in group.members}
         uses = [use for use in self._review.left_behind if use.node in member_ids]
         if not uses:
@@ -176,6 +184,8 @@ class _BoxWriter:
         if self._edited_symbols(node.path, f"{node.name}."):
             return ""
         length = node.end_line - node.line + 1
+        if node.change is Mark.CHANGED and node.added - node.removed != _growth(node):
+            return ""
         if node.change in (Mark.CHANGED, Mark.UNCHANGED) or lines(node) == length:
             return size(node.added, node.removed)
         # The diff has matched lines of a function that comes or goes with those of another one.
@@ -294,6 +304,14 @@ class _BoxWriter:
                     yield replaced(contract.old_name.rpartition(".")[2], name)
                 else:
                     yield [signed(CONTRACT_MARKS.get(contract.change, Mark.CHANGED), name)]
+
+
+def _growth(node: Node) -> int | None:
+    """Returns how many lines longer a changed function's definitions become, if the old length is known."""
+    if not node.old_lines:
+        return None
+    spans = [(Side.NEW, node.line, node.end_line), (Side.OLD, *node.old_lines), *node.other_definitions]
+    return sum((last - first + 1) * (1 if side is Side.NEW else -1) for side, first, last in spans)
 
 
 def _column_rows(table: Node, changed: Sequence[Line]) -> tuple[str, list[Line]]:

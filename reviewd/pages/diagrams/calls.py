@@ -33,7 +33,12 @@ class CallComparer:
         self._own_symbols = {call.target for call in calls}
 
     def compare(self, node: Node) -> StepComparison | None:
-        """Returns None unless a call of the repository's own code comes or goes, or such calls change places."""
+        """Returns None unless a call of the repository's own code comes or goes, or such calls change places.
+
+        The calls of several edited overloads are in no one order, so they get no list.
+        """
+        if node.other_definitions:
+            return None
         before, after = (list(self._steps(node, side)) for side in (Side.OLD, Side.NEW))
         if lines(node) <= SHORT_EDIT or not (before and after and self._differ(before, after)):
             return None

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from posixpath import basename
 
@@ -26,7 +26,7 @@ from reviewd.records.changemap import Mark, Node, NodeKind
 from reviewd.records.contract import Contract, ContractChange, ContractKind, ContractNote, JobAccess
 from reviewd.records.diff import Side
 from reviewd.records.left_behind import by_file
-from reviewd.records.review import Review
+from reviewd.records.review import FileSummary, Review
 
 KIND_NAMES = {
     ContractKind.TABLE: "table",
@@ -38,7 +38,6 @@ KIND_NAMES = {
     ContractKind.PACKAGE: "package",
 }
 
-_GROUP_NOTES = {ContractKind.API: "This list may omit exported names that nothing in the repository uses."}
 _LONGEST_PATH = 30
 
 _SCRIPT = re.compile(r"\.([cm]?[jt]sx?|vue|svelte)$")
@@ -113,7 +112,7 @@ def whole_tables(contracts: Iterable[Contract]) -> list[WholeTable]:
     ]
 
 
-def contract_groups(review: Review) -> Iterator[FactGroup]:
+def contract_groups(review: Review, notes: Mapping[ContractKind, str]) -> Iterator[FactGroup]:
     """Yields a group of rows for each kind of contract that changes."""
     listed = [contract for contract in review.contracts if not _is_whole_table(contract)]
     listed.sort(key=lambda contract: (not _has_warning(contract), _keeps_access(contract), _change_rank(contract)))
@@ -127,7 +126,7 @@ def contract_groups(review: Review) -> Iterator[FactGroup]:
             remark = [*_warnings(same), *(fact.remark or [Span(_file_name(same[0], paths))])]
             facts.append(replace(fact, remark=remark, details=[*fact.details, *_left_behind(review, same)]))
         if facts:
-            yield FactGroup(label, facts, _room(kind, contracts), _GROUP_NOTES.get(kind, ""))
+            yield FactGroup(label, facts, _room(kind, contracts), notes.get(kind, ""))
 
 
 def _file_name(contract: Contract, paths: Sequence[str]) -> str:
@@ -155,6 +154,11 @@ def has_only_packages(file: Node, review: Review) -> bool:
         return False
     if file.path.endswith("go.mod"):
         return bool(packages)  # Its other lines are mostly indirect requirements.
+    return rows_cover_lines(file, packages)
+
+
+def rows_cover_lines(file: Node | FileSummary, packages: Iterable[Contract]) -> bool:
+    """Whether a manifest gains and loses no more lines than these packages explain."""
     changes = [package.change for package in packages if file.path in (package.path, *package.other_paths)]
     gained = sum(change is not ContractChange.REMOVED for change in changes)
     lost = sum(change is not ContractChange.ADDED for change in changes)

@@ -114,6 +114,11 @@ class MapGraph:
         """Whether a node is an unchanged method that is on the map because another one implements it."""
         return not is_changed(node) and any(edge.kind is EdgeKind.DISPATCH for edge in self.out[node.id])
 
+    def called_in_own_file(self) -> set[str]:
+        """Returns the nodes that other code of their file calls at the head."""
+        calls = (edge for edge in self.edges if edge.kind is EdgeKind.CALL and exists_at_head(edge))
+        return {edge.target for edge in calls if self.nodes[edge.source].path == self.nodes[edge.target].path}
+
     def paths_from(self, starts: Iterable[str], stops: Collection[str] = ()) -> dict[str, Path]:
         """Returns a shortest path at the head to each node that the starts lead to. No path goes on from a stop."""
         paths: dict[str, Path] = {start: [] for start in starts}

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from graphlib import TopologicalSorter
 
@@ -15,8 +15,13 @@ from reviewd.records.changemap import Node, NodeKind
 _ROUTE = re.compile(r"[A-Z|]+ ")
 
 
-def split_into_flows(boxes: Sequence[FlowBox], arrows: Sequence[FlowArrow], nodes: Mapping[str, Node]) -> list[Flow]:
-    """Returns a flow for each set of boxes that arrows join, in the order of the boxes. A lone box is in none."""
+def split_into_flows(
+    boxes: Sequence[FlowBox], arrows: Sequence[FlowArrow], nodes: Mapping[str, Node], inner_steps: Collection[str] = ()
+) -> list[Flow]:
+    """Returns a flow for each set of boxes that arrows join, in the order of the boxes. A lone box is in none.
+
+    The `inner_steps` stand in the lane of the code, even if they are exported.
+    """
     pairs = [(arrow.source, arrow.target) for arrow in arrows]
     flows = []
     placed: set[str] = set()
@@ -25,11 +30,13 @@ def split_into_flows(boxes: Sequence[FlowBox], arrows: Sequence[FlowArrow], node
         if len(joined) > 1 and box.id not in placed:
             placed |= joined
             own_boxes = [other for other in boxes if other.id in joined]
-            flows.append(_flow(own_boxes, [arrow for arrow in arrows if arrow.source in joined], nodes))
+            flows.append(_flow(own_boxes, [arrow for arrow in arrows if arrow.source in joined], nodes, inner_steps))
     return flows
 
 
-def _flow(boxes: Sequence[FlowBox], arrows: Sequence[FlowArrow], nodes: Mapping[str, Node]) -> Flow:
+def _flow(
+    boxes: Sequence[FlowBox], arrows: Sequence[FlowArrow], nodes: Mapping[str, Node], inner_steps: Collection[str]
+) -> Flow:
     sources = {box.id: [arrow.source for arrow in arrows if arrow.target == box.id] for box in boxes}
     clients = _client_ids(arrows, nodes)
     is_library = not any(_ROUTE.match(node.entry or "") for node in nodes.values())
@@ -37,7 +44,7 @@ def _flow(boxes: Sequence[FlowBox], arrows: Sequence[FlowArrow], nodes: Mapping[
     lanes: dict[str, Lane] = {}
     for box_id in TopologicalSorter(sources).static_order():
         lanes_before = [lanes[source] for source in sources[box_id]]
-        may_be_export = is_library and not by_id[box_id].is_folded
+        may_be_export = is_library and not by_id[box_id].is_folded and box_id not in inner_steps
         own_lane = Lane.CLIENT if box_id in clients else _lane(nodes[box_id], lanes_before, may_be_export=may_be_export)
         lanes[box_id] = max([own_lane, *lanes_before])
     titles = {
@@ -56,6 +63,12 @@ def with_partial_lanes(flow: Flow, lanes: Iterable[Lane]) -> Flow:
             amount = "One" if len(drawn) == 1 and not drawn[0].is_folded else "Some"
             titles[lane] = f"{amount} of the {'tables' if lane is Lane.DATA else 'entry points'}"
     return replace(flow, lane_titles=titles)
+
+
+def titled_as_entry_points(flows: Iterable[Flow]) -> set[str]:
+    """Returns the boxes in the lanes of entry points, unless the title says only that they are exported."""
+    titled = (flow for flow in flows if flow.lane_titles.get(Lane.ENTRY) != _capitalized(_entry_kind(PUBLIC_API)))
+    return {box.id for flow in titled for box in flow.boxes if box.lane is Lane.ENTRY}
 
 
 def _client_ids(arrows: Sequence[FlowArrow], nodes: Mapping[str, Node]) -> set[str]:

@@ -9,10 +9,10 @@ from reviewd.changemap.paths import is_product
 from reviewd.pages.diagrams.arrows import ArrowSelection, joined_to
 from reviewd.pages.diagrams.box_names import BoxNames
 from reviewd.pages.diagrams.boxes import make_boxes
-from reviewd.pages.diagrams.flow import Flow, FlowBox
+from reviewd.pages.diagrams.flow import Flow, FlowArrow, FlowBox
 from reviewd.pages.diagrams.graph import MAIN, MapGraph, is_changed, is_test, is_way_in, lines
 from reviewd.pages.diagrams.groups import NodeGroup
-from reviewd.pages.diagrams.lanes import split_into_flows, with_partial_lanes
+from reviewd.pages.diagrams.lanes import split_into_flows, titled_as_entry_points, with_partial_lanes
 from reviewd.pages.diagrams.leftovers import (
     add_to_boxes_of_their_files,
     files_without_symbols,
@@ -110,9 +110,8 @@ def where_it_sits(review: Review) -> WhereDiagram:
 
     arrows, in_flows, loose, other_code = _arrange(graph, selection, review, markup)
     names = BoxNames(in_flows + loose, review.files, arrows.joined_nodes())
-    boxes = make_boxes(graph, review, names)
-    flows = split_into_flows(boxes, list(arrows.drawn.values()), graph.nodes)
-    flows = [with_partial_lanes(flow, partial_lanes(graph, selection, flow)) for flow in flows]
+    boxes = make_boxes(graph, review, names, arrows.drawn.values())
+    flows = _flows(graph, selection, boxes, list(arrows.drawn.values()))
     groups = {group.id: group for group in names.groups}
     flows.sort(key=lambda flow: _flow_rank(flow, groups), reverse=True)
     loose_boxes = boxes[len(in_flows) :]
@@ -150,6 +149,18 @@ def where_it_sits(review: Review) -> WhereDiagram:
         is_mostly_loose=_is_mostly_loose(in_flows, loose) and not any(box.alarm for box in boxes[: len(in_flows)]),
         undrawn=undrawn_lists(graph, review, selection, arrows, other_code, cosmetic),
     )
+
+
+def _flows(graph: MapGraph, selection: BoxSelection, boxes: list[FlowBox], arrows: list[FlowArrow]) -> list[Flow]:
+    """A public function with a caller in its own file may be titled as exported, but not as an entry point."""
+
+    def split(inner_steps: set[str]) -> list[Flow]:
+        flows = split_into_flows(boxes, arrows, graph.nodes, inner_steps)
+        return [with_partial_lanes(flow, partial_lanes(graph, selection, flow)) for flow in flows]
+
+    flows = split(set())
+    inner_steps = titled_as_entry_points(flows) & graph.called_in_own_file()
+    return split(inner_steps) if inner_steps else flows
 
 
 def _paths_with_markup(review: Review) -> set[str]:
