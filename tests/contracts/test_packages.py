@@ -276,3 +276,15 @@ def test_a_lock_file_in_an_unknown_layout_is_not_examined(contract_index):
     index = contract_index({"uv.lock": '[[package]]\nname = "qs"\nversion = "1"\n'}, {"uv.lock": "qs = 1\n"})
     assert find_contracts(index) == []
     assert [each.path for each in index.not_examined] == ["uv.lock"]
+
+
+def test_a_locked_version_is_found_after_other_keys(contracts):
+    text = '{\n  "packages": {\n    "node_modules/qs": {\n%s      "version": "%s"\n}}}'
+    before, after = text % ("", "6.1.0"), text % ('      "dev": true,\n', "6.2.0")
+    [found] = contracts({"package-lock.json": before}, {"package-lock.json": after})
+    assert (found.before, found.after) == ("6.1.0", "6.2.0")
+
+
+def test_a_lock_file_that_moves_changes_no_package(contracts):
+    text = '[[package]]\nname = "qs"\nversion = "1"\n'
+    assert contracts({"a/uv.lock": text}, {"a/uv.lock": None, "b/uv.lock": text}) == []

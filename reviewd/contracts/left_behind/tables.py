@@ -13,7 +13,7 @@ from reviewd.contracts.left_behind.uses import member_uses
 from reviewd.contracts.syntax import ancestors, text_of
 from reviewd.contracts.tables.catalog import TableCatalog
 from reviewd.contracts.tables.schema import Schema, Table
-from reviewd.records.contract import Contract, ContractChange, ContractKind
+from reviewd.records.contract import Contract, ContractChange, ContractKind, ContractNote
 from reviewd.records.diff import Side
 
 _STATEMENT = re.compile(r"\b(select\b.*\bfrom|insert\s+into|update\b.*\bset|delete\s+from|join\b.*\bon)\b", re.I | re.S)
@@ -28,7 +28,7 @@ def old_table_names(index: ContractIndex, contracts: Sequence[Contract]) -> Iter
         if contract.change not in (ContractChange.REMOVED, ContractChange.RENAMED):
             continue
         old_name = contract.old_name or contract.name
-        if contract.kind is ContractKind.TABLE and not contract.is_model_only:
+        if contract.kind is ContractKind.TABLE and contract.note is not ContractNote.NO_MIGRATION:
             new_name = contract.name if contract.old_name else None
             yield OldName(old_name, contract.kind, old_name, contract.node, partial(_table_uses, old_name), new_name)
         elif contract.kind is ContractKind.COLUMN:
@@ -43,7 +43,7 @@ def _old_column_names(index: ContractIndex, catalog: TableCatalog, contract: Con
     tables = catalog.tables(Side.NEW)
     old_table = catalog.tables(Side.OLD).get(table_name.lower())
     table = tables.get(contract.name.rpartition(".")[0].lower())
-    if not contract.is_model_only:
+    if contract.note is not ContractNote.NO_MIGRATION:
         yield old_name(name, find_uses=partial(_sql_uses, table_name, name, tables), new_name=new_name)
     if not old_table or not table:
         return

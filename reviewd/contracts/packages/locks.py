@@ -12,9 +12,10 @@ from reviewd.contracts.syntax import SourceText, UnreadableFile
 from reviewd.records.contract import Contract, ContractKind
 
 _NPM_NAME = r"(?:@[\w.-]+/)?[\w.-]+"
+_JSON_VERSION = r'\{\r?\n(?:[ \t]+"\w+": [^{}\[\n]*\n){0,8}?\s*"version": "(.+)"'
 _TOML = r'^name = "(.+)"\r?\nversion = "(.+)"'
 _ENTRIES = {
-    "package-lock.json": rf'^[ \t]+"(?:[^"\n]*node_modules/)?({_NPM_NAME})": \{{\s+(?:"name": .*\s+)?"version": "(.+)"',
+    "package-lock.json": rf'^[ \t]+"(?:[^"\n]*node_modules/)?({_NPM_NAME})": {_JSON_VERSION}',
     "yarn.lock": rf'^"?({_NPM_NAME})@.*:\r?\n +version:? "?([^"\s]+)',
     "pnpm-lock.yaml": rf"^  '?/?({_NPM_NAME})[@/](\d[^(:'_\s]*)",
     "composer.lock": r'^ +"name": "(.+)",\r?\n +"version": "(.+)"',
@@ -29,7 +30,8 @@ _ENTRIES = {
 def find_locked_changes(index: ContractIndex) -> list[Contract]:
     """Beside other edits, the manifests say what is meant, and the indirect packages would crowd that out."""
     paths = index.changed_paths
-    if any(basename(path) not in _ENTRIES for path in paths):
+    has_moved_file = any(diff.old_path for diff in index.workspace.files)
+    if has_moved_file or any(basename(path) not in _ENTRIES for path in paths):
         return []
     before, after = (commit.read(LOCK_FILES, paths).values() for commit in (index.base, index.head))
     return compare_sets((each for found in before for each in found), (each for found in after for each in found))
