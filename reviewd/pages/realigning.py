@@ -4,7 +4,9 @@ Git's own hunks cannot just be filtered. In an indented block git takes some lin
 match a function's line with the same line of its neighbour.
 """
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+import re
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
 
 from rapidfuzz.distance import LCSseq
 
@@ -14,6 +16,8 @@ from reviewd.pages.moved_code import mark_moves
 from reviewd.records.diff import DiffLine, Hunk, Side
 
 _INDENTATION_MATTERS = (".py", ".pyi", ".yml", ".yaml", ".haml", ".slim", ".pug", ".sass", ".coffee")
+_SPACING = re.compile(r"""(["'`].*["'`])|\s+""")
+"""Matches whitespace, or else all that may be in a string."""
 
 FindOwner = Callable[[Side, int], Hashable]
 """Returns what stands for the symbol that a line is in."""
@@ -41,25 +45,26 @@ def _compare_again(hunk: Hunk, owner: FindOwner, shifts_matter: bool) -> Hunk:
     old_keys = [(owner(Side.OLD, line.old or 0), _text(line)) for line in old]
     new_keys = [(owner(Side.NEW, line.new or 0), _text(line)) for line in new]
     lines: list[DiffLine] = []
-    next_old = next_new = 0
+    next_old = next_new = depth = 0
     # difflib starts from the longest block. If that has moved, every line that it passes seems to be edited.
     for block in LCSseq.editops(old_keys, new_keys).as_matching_blocks():
-        old_start, new_start, size = block.a, block.b, block.size
-        same = list(zip(old[old_start : old_start + size], new[new_start : new_start + size], strict=True))
-        for offset in _explained_offsets(same) if shifts_matter else range(size):
-            lines += _edits(old[next_old : old_start + offset], new[next_new : new_start + offset])
-            before, after = same[offset]
-            lines.append(DiffLine(" ", before.old, after.new, after.text))
-            next_old, next_new = old_start + offset + 1, new_start + offset + 1
+        for old_index, new_index in enumerate(range(block.b, block.b + block.size), block.a):
+            before, after = old[old_index], new[new_index]
+            edits = _edits(old[next_old:old_index], new[next_new:new_index])
+            if shifts_matter and _text(after):
+                shift = _shift(before, after)
+                if shift not in (0, depth) and not _opens_block(edits, shift):
+                    continue
+                depth = shift
+            lines += [*edits, DiffLine(" ", before.old, after.new, after.text)]
+            next_old, next_new = old_index + 1, new_index + 1
     return hunk.but(lines=[*lines, *_edits(old[next_old:], new[next_new:])])
 
 
-def _explained_offsets(same: Sequence[tuple[DiffLine, DiffLine]]) -> Iterator[int]:
-    """Yields the lines that are not shifted, or are shifted like the first, which a new `if` above it explains."""
-    explained = next((_shift(before, after) for before, after in same if _text(after)), 0)
-    for offset, (before, after) in enumerate(same):
-        if not _text(after) or _shift(before, after) in (0, explained):
-            yield offset
+def _opens_block(above: Sequence[DiffLine], shift: int) -> bool:
+    """Whether the edits above a line explain its shift: a line such as `if paid:` is added, or removed."""
+    heads = Counter(line.mark for line in above if line.text.rstrip().endswith(":"))
+    return (heads["+"] - heads["-"]) * shift > 0
 
 
 def _edits(old: Sequence[DiffLine], new: Sequence[DiffLine]) -> list[DiffLine]:
@@ -68,7 +73,7 @@ def _edits(old: Sequence[DiffLine], new: Sequence[DiffLine]) -> list[DiffLine]:
 
 
 def _text(line: DiffLine) -> str:
-    return " ".join(line.text.split())
+    return _SPACING.sub(lambda match: match[1] or " ", line.text.strip())
 
 
 def _shift(before: DiffLine, after: DiffLine) -> int:

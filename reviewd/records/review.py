@@ -193,5 +193,9 @@ class Review(Record):
         return [earlier.finding for earlier in self.earlier if earlier.standing] + self.findings
 
     @property
+    def skipped_or_generated_paths(self) -> set[str]:
+        return {file.path for file in self.files if file.skipped or file.has_generated_header}
+
+    @property
     def usage(self) -> Usage:
         return sum((each.usage for each in self.passes), Usage())

@@ -336,3 +336,9 @@ def test_a_rebuilt_bundle_has_not_moved():
 def test_a_change_of_modes_alone_is_said_to_edit_no_text():
     review = a_review(map=ChangeMap()).but(files=[FileSummary(path="run.sh", status="modified")])
     assert before_and_after(review).caption.startswith("No line of text is edited.")
+
+
+def test_a_file_that_says_it_is_generated_is_named_where_its_code_is_left_out():
+    files = [FileSummary(path="app/gen.py", status="added", added=9, has_generated_header=True)]
+    review = review_of([node("+steal", "app/gen.py"), node("~pay")]).but(files=files)
+    assert "Not shown (generated, it seems): `gen.py`." in before_and_after(review).notes

@@ -151,7 +151,11 @@ def test_a_parameter_whose_type_changes_is_shown_whole():
 
 
 @pytest.mark.parametrize(
-    ("path", "notes"), [("Gemfile.lock", []), ("Gemfile", ["Not compared (lock file): `Gemfile.lock`."])]
+    ("path", "notes"),
+    [
+        ("Gemfile.lock", ["Only versions were compared in `Gemfile.lock`."]),
+        ("Gemfile", ["Not compared (lock file): `Gemfile.lock`."]),
+    ],
 )
 def test_a_lock_file_that_gives_the_versions_was_compared(path, notes):
     lock = FileSummary(path="Gemfile.lock", status="modified", added=1, removed=1, skipped="lock file")

@@ -375,13 +375,23 @@ def test_an_edit_of_imports_is_not_named_beside_code_without_room():
 
 def test_the_old_lines_of_a_new_function_are_not_shown_as_new():
     steps = ["check()", "charge()", "record()"]
-    rows = ["-def serve():", *(f"-  {step}" for step in steps), "+def wrap():", *(f"+    {step}" for step in steps)]
-    nodes = [node("+wrap", end_line=4, keeps_most_lines=True), node("-serve", end_line=4)]
+    rows = ["-def serve():", *(f"-  {step}" for step in steps), "+def wrap():", "+  def inner():"]
+    rows += [f"+    {step}" for step in steps]
+    nodes = [node("+wrap", end_line=5, keeps_most_lines=True), node("-serve", end_line=4)]
     edit = select([diff("app/core.py", "\n".join(rows))], nodes).shown[0]
-    assert [text for text in texts(edit) if text[0] == "+"] == ["+def wrap():"]
+    assert [text for text in texts(edit) if text[0] == "+"] == ["+def wrap():", "+def inner():"]
 
 
 def test_a_removed_functions_line_is_not_shown_as_the_files_own():
     files = [diff("app/core.py", "-def connect():\n-    client = make(url)\n+client = make(url, pool)")]
     edits = select(files, [file_node("~app/core.py"), node("-connect", end_line=2, removed=2)])
     assert texts(edits.shown[0]) == ["+client = make(url, pool)"]
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"), [("a.py", "    delete_all()", "delete_all()"), ("a.js", 'say("a  b")', 'say("a b")')]
+)
+def test_whitespace_that_changes_what_code_does_stays_an_edit(path, old, new):
+    text = f" if admin:\n-    log(1)\n-{old}\n+    log(2)\n+{new}"
+    [edit] = select([diff(path, text)], [file_node(f"~{path}")]).shown
+    assert {f"-{old.strip()}", f"+{new}"} <= set(texts(edit))

@@ -119,7 +119,7 @@ def before_and_after(review: Review) -> BeforeAfterDiagram:
     return BeforeAfterDiagram(
         TITLE,
         caption,
-        notes=[*_notes(review), *(_skipped_note(review) if edits else ())],
+        notes=[*_notes(review), *(_skipped_notes(review) if edits or groups else ())],
         tables=tables,
         groups=groups,
         comparisons=comparisons,
@@ -140,7 +140,7 @@ def _call_comparisons(graph: MapGraph, review: Review) -> list[StepComparison]:
 
 def _edited_nodes(graph: MapGraph, review: Review) -> list[Node]:
     """Returns all that is edited outside tests and generated files, the most important first."""
-    skipped = {file.path for file in review.files if file.skipped or file.has_generated_header}
+    skipped = review.skipped_or_generated_paths
     main_symbols = _main_symbols(graph)
     files = _edited_files(graph, review)
     # A file without symbols, such as a template, may hold more of the change than any function does.
@@ -238,13 +238,20 @@ def _other_caption(review: Review, groups: Sequence[FactGroup]) -> str:
     return "There is no contract, call or text to compare."
 
 
-def _skipped_note(review: Review) -> Iterator[str]:
-    """A lock file that rows of packages come from was compared."""
+def _skipped_notes(review: Review) -> Iterator[str]:
     cited = {path for contract in review.contracts for path in (contract.path, *contract.other_paths)}
-    edited = (file for file in review.files if (file.added or file.removed) and file.path not in cited)
-    if skipped := [file for file in edited if file.skipped]:
+    edited = [file for file in review.files if file.added or file.removed]
+    if skipped := [file for file in edited if file.skipped and file.path not in cited]:
         reasons = series(dict.fromkeys(file.skipped or "" for file in skipped))
-        yield f"Not compared ({reasons}): {names(basename(file.path) for file in skipped)}."
+        yield f"Not compared ({reasons}): {_file_names(skipped)}."
+    if locks := [file for file in edited if file.skipped and file.path in cited]:
+        yield f"Only versions were compared in {_file_names(locks)}."
+    if generated := [file for file in edited if file.has_generated_header and not file.skipped]:
+        yield f"Not shown (generated, it seems): {_file_names(generated)}."
+
+
+def _file_names(files: Sequence[FileSummary]) -> str:
+    return names(basename(file.path) for file in files)
 
 
 def _notes(review: Review) -> Iterator[str]:

@@ -184,7 +184,7 @@ class _BoxWriter:
         if self._edited_symbols(node.path, f"{node.name}."):
             return ""
         length = node.end_line - node.line + 1
-        if node.change is Mark.CHANGED and node.added - node.removed != _growth(node):
+        if node.change is Mark.CHANGED and _growth(node) not in (None, node.added - node.removed):
             return ""
         if node.change in (Mark.CHANGED, Mark.UNCHANGED) or lines(node) == length:
             return size(node.added, node.removed)

@@ -26,7 +26,7 @@ _FIXTURE = re.compile(r"(^|/)_*(fixtures?|testdata|snapshots)_*/")
 
 def leftover_nodes(graph: MapGraph, selection: BoxSelection, review: Review, markup: Sequence[Node]) -> list[Node]:
     """Returns the changed code and files that have no box, without generated ones, fixtures and mere renames."""
-    skipped = {file.path for file in review.files if file.skipped or file.has_generated_header}
+    skipped = review.skipped_or_generated_paths
     skipped |= only_renamed_paths(review)
     if not graph.is_about_tests:
         skipped |= {file.path for file in review.files if _FIXTURE.search(file.path)}

@@ -20,7 +20,7 @@ def find_subjects(graph: MapGraph, review: Review, tables: Sequence[Node]) -> li
     old_names = {contract.old_name for contract in review.contracts if contract.kind is ContractKind.API}
     renamed = {node.id for node in graph.changed if node.change is Mark.REMOVED and node.name in old_names}
     code = [node for node in graph.changed if node.id not in renamed and not declares_table(node, tables, review)]
-    skipped = {file.path for file in review.files if file.skipped or file.has_generated_header}
+    skipped = review.skipped_or_generated_paths
     code = [node for node in code if node.path not in skipped and not is_detail(graph, node)] or code
     noise = list(filter(is_noise, code))
     if 2 * lines(*noise) < lines(*code):

@@ -238,7 +238,7 @@ def _without_box(
 
 def _edited_lines(graph: MapGraph, review: Review) -> int:
     """Returns how many lines are edited outside generated files, and outside tests unless the change is about them."""
-    skipped = {file.path for file in review.files if file.skipped or file.has_generated_header}
+    skipped = review.skipped_or_generated_paths
     nodes = (node for node in graph.touched if graph.is_about_tests or not is_test(node))
     return lines(*(node for node in nodes if node.path not in skipped))
 
