@@ -17,6 +17,8 @@ _MIN_MOVE_SIMILARITY = 0.8
 _MIN_NAMESAKE_SIMILARITY = 0.5
 """That share for a function that keeps a name of several words, and most of its signature."""
 _MAX_MOVE_CANDIDATES = 20
+_MAX_ADDED_BESIDE = 200
+"""Among more added symbols than this, a function whose name is reused is not sought."""
 _COMMENT = re.compile(rb"\s*(//|/\*|\*[\s/]|\*$|#\s)")
 _SEVERAL_WORDS = re.compile(r"[a-z\d](_[a-z]|[A-Z])")
 
@@ -134,6 +136,8 @@ def _with_reused_names_split(edits: list[SymbolEdit]) -> list[SymbolEdit]:
     result = list(edits)
     for position, edit in enumerate(edits):
         beside = added[edit.diff.path, edit.definition.symbol.owner]
+        if len(beside) > _MAX_ADDED_BESIDE or not _may_have_reused_name(edit):
+            continue
         renamed = [one for one in beside if _is_renamed_to(edit, edits[one].latest)]
         if len(renamed) == 1:
             beside.remove(renamed[0])
@@ -142,14 +146,18 @@ def _with_reused_names_split(edits: list[SymbolEdit]) -> list[SymbolEdit]:
     return result
 
 
-def _is_renamed_to(edit: SymbolEdit, added: SymbolVersion) -> bool:
+def _may_have_reused_name(edit: SymbolEdit) -> bool:
+    """Whether the edit gives a private function without overloads another signature."""
     old, new = edit.old, edit.new
     if not old or not new or not edit.is_touched or len(old.definitions) + len(new.definitions) > 2:
         return False
-    before, namesake, other = old.main.symbol, new.main.symbol, added.main.symbol
-    if before.kind is not NodeKind.FUNCTION or not before.private or before.signature == namesake.signature:
-        return False
-    if new.has_name(other.name):  # Its body has only been extracted.
+    before = old.main.symbol
+    return before.kind is NodeKind.FUNCTION and before.private and before.signature != new.main.symbol.signature
+
+
+def _is_renamed_to(edit: SymbolEdit, added: SymbolVersion) -> bool:
+    old, new = edit.old, edit.new
+    if not old or not new or new.has_name(added.main.symbol.name):  # Its body may only have been extracted.
         return False
     to_namesake = similarity(old.words, new.words)
     return similarity(old.words, added.words) >= max(_MIN_NAMESAKE_SIMILARITY, 2 * to_namesake)

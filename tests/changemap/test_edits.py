@@ -148,3 +148,11 @@ def test_a_use_neither_comes_nor_goes_if_the_other_commit_names_its_target(mappe
     old, new = [f"from models import User\ndef count():\n    return {code}\n" for code in ("sum(User)", other)][::step]
     found = mapped({"models.py": "class User: ...\n", "a.py": old}, {"a.py": new})
     assert any(edge.change != "unchanged" for edge in found.edges) is is_marked
+
+
+def test_added_functions_are_not_compared_with_each_other(mapped, monkeypatch):
+    compared = []
+    monkeypatch.setattr("reviewd.changemap.moves._is_renamed_to", lambda *pair: compared.append(pair))
+    added = "".join(f"def f{number}():\n    return {number}\n" for number in range(20))
+    mapped({"a.py": "def _old(a):\n    return a\n"}, {"a.py": "def _old(a, b):\n    return a\n" + added})
+    assert len(compared) == 20
