@@ -6,7 +6,6 @@ A summary speaks of files and not of components, so it stays valid when the pers
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,6 +14,7 @@ from pydantic import ValidationError
 from reviewd.atlas.history import BranchHistory, LandedCommit
 from reviewd.atlas.imports import FileImport, imports_of
 from reviewd.changemap import CodeIndex
+from reviewd.changemap.cache import source_checksum
 from reviewd.changemap.components import Components
 from reviewd.contracts import ContractIndex, find_contracts
 from reviewd.errors import Failure
@@ -26,6 +26,8 @@ from reviewd.signals import redact
 from reviewd.storage import slug, write_atomically
 
 Cached = TypeVar("Cached", bound=Record)
+
+_SOURCE = Path(__file__).parent.parent
 
 
 class ImportEdit(Record):
@@ -56,7 +58,7 @@ class Summaries:
 
     def __init__(self, history: BranchHistory) -> None:
         self._history = history
-        self._folder = history.home.cache / f"atlas-{_release()}" / slug(history.repo.key)
+        self._folder = history.home.cache / f"atlas-{_code_version()}" / slug(history.repo.key)
 
     def of(self, commit: LandedCommit) -> CommitSummary | None:
         """Returns a commit's summary, or None if it has not been computed yet."""
@@ -130,6 +132,6 @@ def _load(kind: type[Cached], path: Path) -> Cached | None:
 
 
 @cache
-def _release() -> str:
-    """A later release may find more, so it makes its own summaries."""
-    return version("reviewd-workstation")
+def _code_version() -> int:
+    """Returns a checksum of reviewd's code. Other code may find more, so it makes its own summaries."""
+    return source_checksum(_SOURCE)

@@ -79,6 +79,11 @@ class ParseCache:
 @cache
 def _code_version() -> int:
     """Returns a checksum of this package's code and queries, so that an edited reader never meets stale results."""
-    sources = sorted(path for pattern in ("*.py", "*.scm") for path in Path(__file__).parent.rglob(pattern))
-    sources.append(Path(build_output.__file__))  # It decides which files have code.
-    return zlib.crc32(b"".join(source.read_bytes() for source in sources), marshal.version)
+    # build_output decides which files have code.
+    return source_checksum(Path(__file__).parent, Path(build_output.__file__))
+
+
+def source_checksum(package: Path, *other_files: Path) -> int:
+    """Returns a checksum of a package's code and queries, and of some other files."""
+    sources = sorted(path for pattern in ("*.py", "*.scm") for path in package.rglob(pattern))
+    return zlib.crc32(b"".join(source.read_bytes() for source in (*sources, *other_files)), marshal.version)

@@ -16,12 +16,11 @@ from reviewd.changemap.imports import (
     imported_only_in,
     modules_in_strings,
     resolve_file_imports,
-    unresolved_importers,
 )
 from reviewd.changemap.language import Language
 from reviewd.changemap.languages import language_of
 from reviewd.changemap.paths import is_vendored
-from reviewd.changemap.relocation import Pair, Relocation
+from reviewd.changemap.relocation import Move, Pair, Relocation
 from reviewd.changemap.snapshot import Snapshot, SourceFile
 from reviewd.records.changemap import Component, Dependency, Mark
 from reviewd.records.diff import FileDiff, Side
@@ -68,19 +67,15 @@ def _without_edited_import(
     other: Snapshot,
     key_of: Callable[[str], str],
 ) -> set[Pair]:
-    """Returns the pairs whose imports at `side` may stand in the other commit too: leading elsewhere, or unresolved."""
+    """Returns the pairs whose imports at `side` all stand in the other commit too, where they only lead elsewhere."""
     sources = {source for source, _ in pairs}
     edited: set[Pair] = set()
-    doubtful: set[Pair] = set()
     for path in (diff.path_on(side) for diff in diffs):
         file = snapshot.files.get(path)
-        if file is None or key_of(path) not in sources:
-            continue
-        for target in imported_only_in(file, other.files.get(path)):
-            if (pair := (key_of(path), key_of(target))) in pairs:
-                edited.add(pair)
-                doubtful |= {(key_of(user), pair[1]) for user in unresolved_importers(target, file.language, other)}
-    return pairs - (edited - doubtful)
+        if file and key_of(path) in sources:
+            targets = imported_only_in(file, other.files.get(path))
+            edited |= {(key_of(path), key_of(target)) for target in targets}
+    return pairs - edited
 
 
 def _named_in_strings(
@@ -150,7 +145,7 @@ def compare_imports(
 
 
 def folder_dependencies(
-    diffs: Sequence[FileDiff], base: Snapshot, head: Snapshot, components: Components, moves: Collection[Pair]
+    diffs: Sequence[FileDiff], base: Snapshot, head: Snapshot, components: Components, moves: Collection[Move]
 ) -> list[Dependency]:
     """Returns the imports between two folders of one component that the change adds or removes."""
     folders = {dirname(diff.path_on(side)) for diff in diffs for side in Side}
@@ -161,7 +156,7 @@ def folder_dependencies(
     doubtful |= _named_in_strings(old.keys() - new, diffs, head, at_head)
     doubtful |= _without_edited_import(new.keys() - old, diffs, Side.NEW, head, base, at_head)
     doubtful |= _without_edited_import(old.keys() - new, diffs, Side.OLD, base, head, at_base)
-    backward = Relocation(((path, former) for former, path in moves), head, base, at_head)
+    backward = Relocation(map(Move.reversed, moves), head, base, at_head)
     doubtful |= backward.carried(new.keys() - old, (diff.path for diff in diffs))
     forward = Relocation(moves, base, head, at_base)
     doubtful |= forward.carried(old.keys() - new, (diff.path_on(Side.OLD) for diff in diffs))

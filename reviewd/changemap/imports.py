@@ -16,7 +16,6 @@ ResolvedImports = list[tuple[Import, Sequence[str]]]
 """Each of a file's imports that stays within the repository, with the paths that it leads to."""
 
 _DYNAMIC_IMPORT = re.compile(rb"""import_module|import_string|__import__|\b(?:import|require)\(\s*[^\s"']""")
-_MODULE_ENDING = re.compile(r"(/index)?(\.\w+)?$")
 _MODULE_STRING = re.compile(
     rb"""(?x) import_module\( \s* ["'] (\w+) ["'] | ["'`] ( [\w@-]*+ [./] [\w@./-]* \w ) [./]? (?= ["'`:{$] )"""
 )
@@ -40,26 +39,6 @@ def imported_only_in(file: SourceFile, other_version: SourceFile | None) -> list
     shared = {imported._replace(line=0) for imported in other_version.skim.imports} if other_version else set()
     resolved = resolve_file_imports(file)
     return [path for imported, paths in resolved if imported._replace(line=0) not in shared for path in paths]
-
-
-def unresolved_importers(target: str, language: Language, snapshot: Snapshot) -> list[str]:
-    """Returns the files with an import that leads nowhere, but ends like the target's path, as through an alias."""
-    if target not in snapshot.paths and target not in snapshot.folders:
-        return []
-    parts = _module_parts(target)
-
-    def may_mean_target(imported: Import, file: SourceFile) -> bool:
-        after_alias = _module_parts(imported.specifier)[1:]
-        is_alike = bool(after_alias) and parts[-len(after_alias) :] == after_alias
-        return is_alike and not imported.test and not file.layout.imported_paths(imported, file.path)
-
-    files = snapshot.files_mentioning(language, parts[-1])
-    return [file.path for file in files if any(may_mean_target(imported, file) for imported in file.skim.imports)]
-
-
-def _module_parts(path: str) -> list[str]:
-    """Returns the names in a path or a specifier, without a file's suffix and a last `index`."""
-    return _MODULE_ENDING.sub("", path).split("/")
 
 
 def modules_in_strings(file: SourceFile) -> list[str]:

@@ -14,9 +14,10 @@ _TEST_NAME = re.compile(
     r"|(^|/)test_[^/]*\.(pyx?|rb|rs|[ch](pp|xx)?|cc|cu|(ba)?sh|lua|[Rr]|jl|m|vim|ya?ml)$"
     r"|([._-](test|test-d|unittest)|\.spec)\.\w+$"
     r"|[_-]spec\.(rb|cr|lua|exs|coffee|[jt]sx?)$|_tests\.(rs|py|c|cc|cpp)$|\.cy\.[jt]sx?$"
-    r"|(^|/)mock_\w+\.go$|_mock\.go$|(^|/)mocks/\w+\.go$"
+    r"|(^|/)mock_\w+\.go$|_mock\.go$"
     r"|[a-z0-9]Tests?\.(java|kt|scala|groovy|cs|fs|vb|php|swift|mm?|cc|cpp|js)$"
 )
+_GO_MOCKS = re.compile(r"(^|/)mocks/\w+\.go$")
 _NOT_PROGRAMS = re.compile(r"\.(in|txt|md|rst|html|css|json|ya?ml|toml|ini|cfg|xml|env|properties)$")
 _JVM_PRODUCT = re.compile(r"(^|/)src/main/(java|kotlin|scala|groovy|resources)/.*")
 """Maven and Gradle build all of this into the product, whatever its packages and classes are called."""
@@ -37,7 +38,12 @@ def may_be_test(path: str) -> bool:
     if not _TEST_WORD.search(path) or path.startswith(_WORKFLOWS):
         return False
     path = _JVM_PRODUCT.sub("/", path)
-    return bool(_TEST_FOLDER.search(path) or _TEST_NAME.search(path))
+    return bool(_TEST_FOLDER.search(path) or _TEST_NAME.search(path) or _GO_MOCKS.search(path))
+
+
+def is_mock_package(path: str) -> bool:
+    """Whether a file is a test only by being in a Go package called `mocks`, which the product can import."""
+    return bool(_GO_MOCKS.search(path)) and not (_TEST_FOLDER.search(path) or _TEST_NAME.search(path))
 
 
 def is_vendored(path: str) -> bool:

@@ -14,7 +14,7 @@ from reviewd.changemap.facts import SHAPE, SYMBOL, Expr, FileFacts
 from reviewd.changemap.language import Language, Layout
 from reviewd.changemap.languages import language_of, suffix_of
 from reviewd.changemap.languages.registry import is_suffix_of, language_of_suffix, name_of
-from reviewd.changemap.paths import is_test, is_vendored
+from reviewd.changemap.paths import is_mock_package, is_test, is_vendored
 from reviewd.changemap.skims import Skim, skim, word_of, words_in_any
 from reviewd.changemap.syntax import KeptTrees, code_in
 from reviewd.git.contents import BlobReader
@@ -75,7 +75,7 @@ class ParsedBlobs:
         for start in range(0, len(missing), _SKIMMED_TOGETHER):
             batch = missing[start : start + _SKIMMED_TOGETHER]
             for file, content in zip(batch, self.contents([file.blob for file in batch]), strict=True):
-                self._skims[file.key] = skim(file.language, file.suffix, content, test=file.test)
+                self._skims[file.key] = skim(file.language, file.suffix, content, test=not file.has_dependencies)
                 self._cache.add(file.key, self._skims[file.key].pack())
         return [self._skims[file.key] for file in files]
 
@@ -106,7 +106,8 @@ class SourceFile:
         self.blob = snapshot.paths[path].blob
         self.suffix = suffix_of(path)
         self.test = is_test(path)
-        self.key = self.blob + self.suffix + (" test" if self.test else "")
+        self.has_dependencies = not self.test or is_mock_package(path)
+        self.key = self.blob + self.suffix + ("" if self.has_dependencies else " test")
 
     @cached_property
     def facts(self) -> FileFacts:

@@ -1,8 +1,10 @@
 import json
+from functools import cache
 from pathlib import Path
 
 import pytest
 
+from reviewd.atlas import summaries
 from reviewd.atlas.system_file import SystemSource
 from reviewd.errors import Misuse
 from tests.support import reviewd
@@ -108,3 +110,35 @@ def test_the_file_may_be_saved_as_on_windows():
 def test_a_fault_is_named(content, message):
     with pytest.raises(Misuse, match=message):
         SystemSource("system.toml", content).parse()
+
+
+def test_a_package_of_mocks_is_test_code_that_can_cross_a_boundary(repo, home):
+    files = {".reviewd/system.toml": SYSTEM, "go.mod": "module ex.com/m\n"}
+    files |= {"web/a.go": "package web\n", "store/a.go": "package store\n"}
+    mock = 'package mocks\nimport "ex.com/m/store"\nfunc A() int { return store.A() }\n'
+    record = review(repo, {"web/mocks/a.go": mock, "web/mocks/a_test.go": mock}, files)
+    assert crossings(record) == [("web/mocks/a.go", 2)]
+    assert {node["test"] for node in record["map"]["nodes"] if node["path"] == "web/mocks/a.go"} == {True}
+
+
+def test_an_upgrade_makes_new_summaries_and_keeps_what_the_person_has_seen(repo, home, tmp_path, monkeypatch):
+    def crossings_found_by(source):
+        (tmp_path / "source" / "reader.py").write_text(source)
+        monkeypatch.setattr(summaries, "_code_version", cache(summaries._code_version.__wrapped__))
+        atlas = json.loads(reviewd("atlas", "--json", "--since", "7d", cwd=repo.path).stdout)
+        return len(atlas["commits"][0]["crossings"])
+
+    repo.commit(FILES)
+    repo.commit(CROSSING)
+    (tmp_path / "source").mkdir()
+    monkeypatch.setattr(summaries, "_SOURCE", tmp_path / "source")
+    with monkeypatch.context() as earlier:
+        earlier.setattr(summaries, "imports_of", lambda snapshot, path: [])
+        assert crossings_found_by("# earlier") == 0
+    reviewd("atlas", cwd=repo.path)
+    [seen] = home.atlas.glob("*/seen.json")
+    marks = seen.read_text()
+
+    assert crossings_found_by("# earlier") == 0
+    assert crossings_found_by("# later") == 1
+    assert seen.read_text() == marks

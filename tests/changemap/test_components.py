@@ -197,12 +197,18 @@ def test_the_usual_aliases_need_no_tsconfig(mapped, alias):
     assert [link.change for link in (*found.dependencies, *found.folder_dependencies)] == ["added"]
 
 
-@pytest.mark.parametrize("step", [1, -1])
-@pytest.mark.parametrize(("unresolved", "is_marked"), [("@ui/tip", False), ("#/ui/tip.js", False), ("tip", True)])
-def test_an_unresolved_import_may_be_the_one_that_seems_to_come_or_go(mapped, unresolved, is_marked, step):
-    old, new = [f"import tip from '{specifier}'\n" for specifier in (unresolved, "../ui/tip")][::step]
-    found = mapped({"ui/tip.js": "export default 1\n", "views/home.js": old}, {"views/home.js": new})
-    assert any(link.change != "unchanged" for link in (*found.dependencies, *found.folder_dependencies)) is is_marked
+@pytest.mark.parametrize("package", ["firebase/auth", "@firebase/auth", "#/auth"])
+def test_an_unresolved_import_with_the_same_ending_hides_no_dependency_or_cycle(mapped, package):
+    before = {"auth/index.ts": 'import "../ui/theme"\n', "ui/theme.ts": f'import "{package}"\n'}
+    found = mapped(before, {"ui/page.ts": 'import "../auth"\n'})
+    assert dependencies(found)["ui", "auth"] == ("added", True)
+
+
+def test_a_standard_package_of_go_hides_no_dependency_on_its_namesake(mapped):
+    before = {"go.mod": "module ex.com/m\n", "internal/http/a.go": "package http\n"}
+    before |= {"internal/store/a.go": 'package store\nimport "net/http"\n'}
+    found = mapped(before, {"internal/store/b.go": 'package store\nimport "ex.com/m/internal/http"\n'})
+    assert dependencies(found) == {("store", "http"): ("added", False)}
 
 
 def test_the_files_that_go_from_one_component_to_another_are_counted(mapped):
@@ -248,3 +254,64 @@ def test_a_file_that_becomes_a_folder_keeps_its_dependencies_and_its_cycle(mappe
     found = mapped(before, after)
     assert set(altered(found).values()) == {(True, False)}
     assert not any(one.new_cycle for one in found.dependencies)
+
+
+HELPER = 'def format_date(day):\n    year = day.year\n    return f"{year}-{day.month}"\n'
+KEEP = "def keep():\n    return 1\n"
+DROP = "def drop_all():\n    return 2\n"
+PACKAGES = {f"{name}/{file}.py": "" for name in "abcd" for file in ("__init__", "x", "y")}
+
+
+@pytest.mark.parametrize("receiver", ["a", "new"])
+def test_a_helper_that_comes_from_an_old_cycle_hides_no_new_cycle(mapped, receiver):
+    before = PACKAGES | {"b/x.py": "import a.x\nimport c.x\n", "c/x.py": "import b.x\n", "c/u.py": HELPER + KEEP}
+    after = {"c/u.py": KEEP, f"{receiver}/u.py": HELPER, f"{receiver}/y.py": "import b.y\n"}
+    found = mapped(before, after | {"b/y.py": f"import {receiver}.y\n"})
+    assert found.moves
+    assert dependencies(found)[receiver, "b"] == ("added", True)
+
+
+def test_a_move_hides_no_cycle_that_an_import_for_types_closes_by_starting_to_run(mapped):
+    before = PACKAGES | {"a/x.py": "if TYPE_CHECKING:\n    import b.x\n", "b/x.py": "import a.x\n"}
+    found = mapped(before | {"c/u.py": HELPER + KEEP}, {"a/x.py": "import b.x\n", "c/u.py": KEEP, "d/u.py": HELPER})
+    assert dependencies(found)["a", "b"] == ("unchanged", True)
+
+
+@pytest.mark.parametrize(
+    ("names", "is_carried"), [("format_date", True), ("drop_all", False), ("format_date, drop_all", False)]
+)
+def test_an_import_follows_only_the_symbols_that_moved(mapped, names, is_carried):
+    before = PACKAGES | {"b/u.py": HELPER + KEEP, "c/u.py": DROP, "a/y.py": "from b.u import format_date, keep\n"}
+    after = {"b/u.py": KEEP, "c/u.py": DROP + HELPER, "a/y.py": f"from b.u import keep\nfrom c.u import {names}\n"}
+    assert altered(mapped(before, after)) == {("a", "c"): (is_carried, False)}
+
+
+def test_a_moved_function_carries_no_import_that_it_does_not_use(mapped):
+    drop = "from c.u import drop_all\ndrop_all()\n"
+    before = PACKAGES | {"b/u.py": drop + HELPER, "c/u.py": DROP}
+    found = mapped(before, {"b/u.py": drop, "a/y.py": drop + HELPER})
+    assert found.moves
+    assert altered(found) == {("a", "c"): (False, False)}
+
+
+@pytest.mark.parametrize(("name", "is_carried"), [("Format", True), ("DropAll", False)])
+def test_a_file_that_moves_into_a_package_carries_only_its_own_names(mapped, name, is_carried):
+    moved = "package %s\n\nfunc Format(day int) int {\n\tweek := day / 7\n\treturn week + 1\n}\n"
+    user = 'package a\nimport "ex.com/m/%s"\nvar A = %s\n'
+    before = {"go.mod": "module ex.com/m\n", "b/format.go": moved % "b", "b/b.go": "package b\n"}
+    before |= {"c/c.go": "package c\nfunc DropAll() {}\n", "a/a.go": user % ("b", "b.Format")}
+    after = {"b/format.go": None, "c/format.go": moved % "c", "a/a.go": user % ("c", f"c.{name}")}
+    assert altered(mapped(before, after))["a", "c"] == (is_carried, False)
+
+
+def test_a_component_that_is_merged_into_another_brings_no_new_cycle(mapped):
+    before = LAYERS | {"shop/db.py": "import shop.auth\n" + HELPER, "shop/auth.py": "import shop.db\n"}
+    after = {"shop/db.py": None, "shop/ledger/db.py": before["shop/db.py"], "shop/auth.py": "import shop.ledger.db\n"}
+    assert set(altered(mapped(before, after)).values()) == {(True, False)}
+
+
+def test_a_helper_from_an_old_cycle_hides_no_cycle_of_carried_imports(mapped):
+    before = PACKAGES | {"b/x.py": "import a.x\nimport c.x\n", "c/x.py": "import b.x\n", "c/u.py": HELPER + KEEP}
+    after = {"c/u.py": KEEP, "a/u.py": HELPER, "d/z.py": None, "a/z.py": "import b.y\n" + DROP}
+    found = mapped(before | {"d/z.py": after["a/z.py"]}, after)
+    assert dependencies(found)["a", "b"] == ("added", True)
