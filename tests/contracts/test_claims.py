@@ -267,3 +267,10 @@ def test_a_librarys_method_is_not_left_behind_when_a_wrapper_of_its_name_goes(co
     }
     index = contract_index(before, {"plugins.py": "VERSION = 2\n"})
     assert find_left_behind(index, find_contracts(index), map_change(index.code), {}).places == []
+
+
+def test_a_column_in_anothers_position_is_no_rename_where_the_table_is_reshaped(outcome):
+    columns = "".join(f"    {name} = db.Column(db.Text)\n" for name in ("name", "ip", "port"))
+    before = {"models.py": MODEL + "    account_id = db.Column(db.Text)\n"}
+    found, _ = outcome("column", before, {"models.py": MODEL + columns})
+    assert sorted(each.change for each in found) == ["added", "added", "added", "removed"]

@@ -35,14 +35,14 @@ def guess_column_renames(differences: Sequence[SchemaDifference]) -> list[Schema
     remaining = list(differences)
     for removed in differences:
         if removed.old_column and not removed.new_column:
-            matches = [each for each in remaining if _replaces(each, removed)]
+            matches = [each for each in remaining if _replaces(each, removed, differences)]
             if len(matches) == 1:
                 remaining.remove(matches[0])
                 remaining[remaining.index(removed)] = replace(removed, new_column=matches[0].new_column)
     return remaining
 
 
-def _replaces(added: SchemaDifference, removed: SchemaDifference) -> bool:
+def _replaces(added: SchemaDifference, removed: SchemaDifference, differences: Sequence[SchemaDifference]) -> bool:
     old, new, old_table = removed.old_column, added.new_column, removed.old_table
     if not (old and new and old_table) or added.old_column or added.new_table is not removed.new_table:
         return False
@@ -50,4 +50,10 @@ def _replaces(added: SchemaDifference, removed: SchemaDifference) -> bool:
         return True
     old_position = list(old_table.columns).index(old.name.lower())
     new_position = list(added.table.columns).index(new.name.lower())
-    return old_position == new_position and old.detail == new.detail
+    return old_position == new_position and old.detail == new.detail and _keeps_its_size(added, differences)
+
+
+def _keeps_its_size(added: SchemaDifference, differences: Sequence[SchemaDifference]) -> bool:
+    """Whether as many of a table's columns go as come. In a table that is reshaped, a position says nothing."""
+    in_table = [each for each in differences if each.new_table is added.new_table]
+    return sum(bool(each.new_column) - bool(each.old_column) for each in in_table) == 0
