@@ -3,7 +3,6 @@
 import re
 from bisect import bisect
 from collections.abc import Iterable, Iterator, Sequence
-from difflib import SequenceMatcher
 from functools import cache
 from html import escape
 from itertools import accumulate, chain, repeat
@@ -14,6 +13,7 @@ from markupsafe import Markup
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Generic, Keyword, Name, Number, Operator, String
+from rapidfuzz.distance import LCSseq
 
 from reviewd.pages.text import UNSEEN_IN_CODE, number_of
 
@@ -80,7 +80,8 @@ _CLASSES = {
     Name.Tag: "n",
     Generic.Heading: "f",
 }
-_WORD = re.compile(r"\w+|\s+|.", re.DOTALL)
+_WORD = re.compile(r"\A\s+|\w+|\S")
+_WORD_OR_SPACE = re.compile(r"\w+|\s+|.", re.DOTALL)
 
 
 class Highlighter:
@@ -113,18 +114,18 @@ def edited_words(line: str, other: str) -> list[Stretch]:
         return []
     # Of the indentation, only what the other line lacks is marked.
     shared_indent = len(commonprefix([line.removesuffix(line.lstrip()), other]))  # noqa: RUF071 (not a path)
-    words = _WORD.findall(line, shared_indent)
-    other_words = _WORD.findall(other, shared_indent)
-    starts = list(accumulate(map(len, words), initial=shared_indent))
+    # Spaces are alike everywhere, and would be matched in place of words. They count only if nothing else differs.
+    pattern = _WORD_OR_SPACE if "".join(line.split()) == "".join(other.split()) else _WORD
+    words = list(pattern.finditer(line[shared_indent:]))
     stretches: list[Stretch] = []
-    for tag, first, end, _, _ in SequenceMatcher(None, words, other_words, autojunk=False).get_opcodes():
-        if tag == "equal" or first == end:
+    for step in LCSseq.editops([word[0] for word in words], pattern.findall(other[shared_indent:])):
+        if step.tag != "delete":
             continue
-        start = starts[first]
+        start, end = (shared_indent + position for position in words[step.src_pos].span())
         # Two edits with only a space or a sign between them read better as one.
         if stretches and len(line[stretches[-1][1] : start].strip()) <= 1:
             start = stretches.pop()[0]
-        stretches.append((start, starts[end]))
+        stretches.append((start, end))
     shared = len(line.strip()) - sum(len(line[start:end].strip()) for start, end in stretches)
     is_similar = shared > min(len(line.strip()), len(other.strip())) * MIN_SHARED
     return stretches if is_similar else []

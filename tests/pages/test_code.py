@@ -95,3 +95,8 @@ def test_an_edit_that_only_removes_belongs_to_the_symbol_around_it():
 def test_a_snippet_loses_only_the_indentation_that_its_rows_share():
     rows = dedented(shown("a.py", "+        if a:\n+\n+            b()").rows)
     assert [text(row.html) for row in rows] == ["if a:", "", "    b()"]
+
+
+def test_a_word_that_only_gains_a_space_beside_it_is_not_marked():
+    old, new = html("a.txt", "-import {Props, Show} from x\n+import { Props, Show, Text } from x")
+    assert (old, new) == ("import {Props, Show} from x", "import { Props, Show<mark>, Text</mark> } from x")

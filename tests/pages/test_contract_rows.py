@@ -167,3 +167,9 @@ def test_a_bundle_that_gets_another_hash_has_not_moved():
     bundle = FileSummary(path="a.2f2f2f2f.js", old_path="a.1f1f1f1f.js", status="renamed", has_generated_header=True)
     source = FileSummary(path="app/core.py", status="modified", added=2)
     assert rows(before_and_after(review_of(["~load"]).but(files=[bundle, source]))) == {}
+
+
+def test_a_generated_file_with_exports_is_not_said_to_have_versions():
+    generated = FileSummary(path="types.gen.ts", status="modified", added=1, skipped="generated")
+    review = review_of(["~load"], contracts=[contract("api", "Item", path="types.gen.ts")]).but(files=[generated])
+    assert not any("versions" in note for note in before_and_after(review).notes)

@@ -244,7 +244,8 @@ def _skipped_notes(review: Review) -> Iterator[str]:
     if skipped := [file for file in edited if file.skipped and file.path not in cited]:
         reasons = series(dict.fromkeys(file.skipped or "" for file in skipped))
         yield f"Not compared ({reasons}): {_file_names(skipped)}."
-    if locks := [file for file in edited if file.skipped and file.path in cited]:
+    of_packages = {contract.path for contract in review.contracts if contract.kind is ContractKind.PACKAGE}
+    if locks := [file for file in edited if file.skipped and file.path in of_packages]:
         yield f"Only versions were compared in {_file_names(locks)}."
     if generated := [file for file in edited if file.has_generated_header and not file.skipped]:
         yield f"Not shown (generated, it seems): {_file_names(generated)}."

@@ -132,7 +132,9 @@ class _BoxWriter:
     def _old_name(self, node: Node) -> str | None:
         names = (contract.old_name for contract in self._review.contracts if contract.node == node.id)
         before = (node.old_id or "").rpartition("::")[2]
-        is_renamed = before and before.rpartition(".")[2] != node.name.rpartition(".")[2] and before != "default"
+        # A constructor's readable name is not the one in its id.
+        own_names = {name.rpartition(".")[2] for name in (node.name, node.id.rpartition("::")[2])}
+        is_renamed = before and before.rpartition(".")[2] not in own_names and before != "default"
         return next(filter(None, names), before if is_renamed else None)
 
     def _mark(self, group: NodeGroup) -> Mark:
