@@ -9,7 +9,7 @@ from functools import cached_property
 from posixpath import dirname
 
 from reviewd.changemap.facts import FILE
-from reviewd.changemap.overloads import DefinitionEdit, edited_definitions, lines_of, words_in
+from reviewd.changemap.overloads import DefinitionEdit, cosmetic_edits, edited_definitions, lines_of, words_in
 from reviewd.changemap.paths import left_inline_module
 from reviewd.changemap.promotion import plain_locals
 from reviewd.changemap.snapshot import Snapshot, SourceFile
@@ -33,6 +33,8 @@ class SymbolVersion:
     """How many lines of each definition the diff touches."""
     is_touched: bool = False
     """Whether the diff touches any line from its first to its last, even one of another symbol."""
+    cosmetic: set[Definition] = field(default_factory=set)
+    """The overloads that count as unedited: only their comments or formatting differ, while another's code does."""
 
     @cached_property
     def main(self) -> Definition:
@@ -94,7 +96,8 @@ class SymbolEdit:
     @cached_property
     def by_definition(self) -> list[DefinitionEdit]:
         """The edits of its definitions. Overloads that stay as they are have none."""
-        return edited_definitions(self.old.definitions if self.old else [], self.new.definitions if self.new else [])
+        edits = edited_definitions(self.old.definitions if self.old else [], self.new.definitions if self.new else [])
+        return [edit for edit in edits if not self.new or edit.new not in self.new.cosmetic]
 
     @property
     def has_moved(self) -> bool:
@@ -177,6 +180,8 @@ def _edits_of_file(diff: FileDiff, old_file: SourceFile | None, new_file: Source
         ]
     old = _versions(old_file, old_lines)
     new = _versions(new_file, new_lines)
+    for name in old.keys() & new.keys():
+        _count_cosmetic_overloads_as_top_level(old, new, name)
     edits = [SymbolEdit(diff, old.get(name), new.get(name)) for name in new | old]
     if _is_broken(old_file, new_file):
         return [edit for edit in edits if edit.is_touched or (edit.old and edit.new)]
@@ -284,6 +289,26 @@ def _count_reassignments_as_top_level(versions: dict[str, SymbolVersion]) -> Non
         if len(version.edited) > 1 and version.main.symbol.kind is NodeKind.VALUE and not version.main.symbol.owner:
             for other in version.edited.keys() - {version.main}:
                 top_level.edited[top_level.main] += version.edited.pop(other)
+
+
+def _count_cosmetic_overloads_as_top_level(
+    old: dict[str, SymbolVersion], new: dict[str, SymbolVersion], name: str
+) -> None:
+    """Where one overload's code is edited, the edits to the comments of the others count as the file's own."""
+    before, after = old[name], new[name]
+    is_overloaded = len(after.definitions) > 1 and after.definitions[0].symbol.kind is NodeKind.FUNCTION
+    if not is_overloaded or len(before.edited) + len(after.edited) < 2:
+        return
+    edits = edited_definitions(before.definitions, after.definitions)
+    cosmetic = cosmetic_edits(edits) if len(edits) > 1 else []
+    of_code = [edit for edit in edits if edit not in cosmetic]
+    if not cosmetic or not any(edit.old in before.edited or edit.new in after.edited for edit in of_code):
+        return
+    for version, top_level in ((before, old[""]), (after, new[""])):
+        version.cosmetic = {each for each in version.definitions if any(each in edit for edit in cosmetic)}
+        top_level.edited[top_level.main] += sum(version.edited.pop(each, 0) for each in version.cosmetic)
+        # An overload that only loses lines has no edited line at the head, but must still be the main one.
+        version.edited.update({each: 0 for each in version.definitions if any(each in edit for edit in of_code)})
 
 
 def _is_same_code(old: Sequence[bytes], new: Sequence[bytes]) -> bool:

@@ -14,6 +14,7 @@ from reviewd.changemap.graphs import Graph
 from reviewd.changemap.index import PUBLIC, CodeIndex, edge_of
 from reviewd.changemap.links import Link
 from reviewd.changemap.old_text import UnresolvedUses
+from reviewd.changemap.overload_calls import calls_of_unedited_overloads
 from reviewd.changemap.overrides import overridable_links, unlikely_dispatches
 from reviewd.changemap.paths import is_product
 from reviewd.changemap.search import UsageSearch
@@ -148,11 +149,13 @@ class FlowBuilder:
         every = list(chain(*self._links.values()))
         overridable = overridable_links(every, self._linker.resolver, self._index.head.blobs)
         unlikely = unlikely_dispatches(every, self._linker.resolver)
+        to_unedited = calls_of_unedited_overloads(self._index, every)
         for key in self._links.keys() & self._edges.keys():
             links = [link for link in self._links[key] if link.source.file.snapshot is self._index.head]
             self._edges[key] = self._edges[key].but(
                 may_run_override=overridable.issuperset(self._links[key]),
                 has_unlikely_dispatch=bool(links) and unlikely.issuperset(links),
+                calls_unedited_overload=bool(links) and to_unedited.issuperset(links),
                 is_in_anonymous_class=bool(links) and all(link.is_in_anonymous_class for link in links),
             )
 

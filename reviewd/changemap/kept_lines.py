@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from reviewd.changemap.edits import SymbolEdit
 from reviewd.changemap.successors import telling_lines
 from reviewd.changemap.values import Definition
-from reviewd.records.changemap import Mark
+from reviewd.records.changemap import Mark, NodeKind
 from reviewd.records.diff import Side
 
 MIN_KEPT_LINES = 3
+MIN_MOVED_LINES = 2
+"""This many are enough for a function that has no other lines."""
 
 
 def find_mostly_kept(edits: Sequence[SymbolEdit]) -> set[str]:
@@ -33,7 +35,9 @@ def find_mostly_kept(edits: Sequence[SymbolEdit]) -> set[str]:
         edited = lines & changed[edit.diff.path, side]
         moved = _texts(edit.definition, edited) & texts[other, edit.definition.test]
         kept = len(lines - edited) + moved.total()
-        return kept >= MIN_KEPT_LINES and 2 * kept > len(lines)
+        is_function = edit.definition.symbol.kind is NodeKind.FUNCTION
+        has_moved_whole = is_function and moved.total() == len(lines) >= MIN_MOVED_LINES
+        return has_moved_whole or (kept >= MIN_KEPT_LINES and 2 * kept > len(lines))
 
     one_sided = (edit for edit in edits if edit.mark in (Mark.ADDED, Mark.REMOVED) and edit.definition.symbol.name)
     return {edit.definition.id for edit in one_sided if is_mostly_kept(edit)}

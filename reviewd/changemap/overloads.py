@@ -6,6 +6,8 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import product
 from typing import NamedTuple
 
+from reviewd.changemap.syntax import syntax_tree
+from reviewd.changemap.tokens import SyntaxToken, token_reader
 from reviewd.changemap.values import Definition
 
 MIN_SIMILARITY = 0.6
@@ -31,6 +33,27 @@ def edited_definitions(old: Sequence[Definition], new: Sequence[Definition]) -> 
     edits = _take_equal(gone, come, lambda definition: definition.symbol.signature)
     edits += _take_similar(gone, come)
     return [*edits, *(DefinitionEdit(each, None) for each in gone), *(DefinitionEdit(None, each) for each in come)]
+
+
+def cosmetic_edits(edits: Sequence[DefinitionEdit]) -> list[DefinitionEdit]:
+    """Returns the edits of one name's definitions that alter only comments or formatting."""
+    pairs = [(old, new) for old, new in edits if old and new and old.symbol.signature == new.symbol.signature]
+    if not pairs:
+        return []
+    before, after = (_tokens_of(side) for side in zip(*pairs, strict=True))
+    return [DefinitionEdit(old, new) for old, new in pairs if old in before and before[old] == after.get(new)]
+
+
+def _tokens_of(definitions: Sequence[Definition]) -> dict[Definition, list[SyntaxToken]]:
+    """Returns the tokens of some definitions of one file, or nothing if the file does not parse."""
+    file = definitions[0].file
+    blobs = file.snapshot.blobs
+    tree = None if file.facts.broken else syntax_tree(file.path, blobs.content(file), blobs.trees)
+    reader = token_reader(tree, file.suffix) if tree else None
+    if reader is None:
+        return {}
+    spans = {each: range(each.symbol.line, each.symbol.end_line + 1) for each in definitions}
+    return {each: [token for line, token in reader.tokens(span) if line in span] for each, span in spans.items()}
 
 
 def words_in(lines: Iterable[bytes]) -> Counter[bytes]:

@@ -2,7 +2,7 @@
 
 Readers make symbols of functions, but not of fields or locals. So a method that becomes a field, or an inner function
 that gets wrapped in a call, would look removed, and its calls would look like new calls of the code around it.
-The same goes for a constant that moves into a block, or that `require` binds.
+The same goes for a constant that moves into a block, or that `require` or unpacking binds.
 """
 
 import re
@@ -19,6 +19,7 @@ from reviewd.records.changemap import NodeKind
 _NAMING_FIELDS = ("name", "key", "left", "pattern", "property")
 _OWN_MEMBER = (b"self.", b"this.")
 _VARIABLE_BINDINGS = ("assignment", "variable_declarator", "let_declaration")
+_UNPACKING = re.compile(r"pattern_list|(object|array|pair|(object_)?assignment|rest|tuple|list|list_splat)_pattern")
 _FUNCTION_LITERAL = re.compile(r"lambda|function|closure|method_definition")
 
 
@@ -35,6 +36,8 @@ def promote(facts: FileFacts, parsed: SyntaxTree, language: Language, names: Col
         owner, _, bare = name.rpartition(".")
         bindings = _bindings_of(bare, parsed, language)
         binding = next((node for node in bindings if _binds_in(owner, node, facts, owners, parsed.source)), None)
+        if binding is None and not owner:
+            binding = _top_level_unpacking(name, parsed)
         if binding is None:
             continue
         index = len(facts.symbols)
@@ -76,7 +79,7 @@ def _holds_function(binding: Node) -> bool:
 
 def _bindings_of(name: str, parsed: SyntaxTree, language: Language) -> Iterator[Node]:
     """Yields the declarations, assignments and object members that bind this name."""
-    for match in re.finditer(rb"(?<![\w$])%b(?![\w$])" % re.escape(name.encode()), parsed.source):
+    for match in _occurrences(name, parsed):
         node = parsed.root.named_descendant_for_byte_range(*match.span())
         # The name may be the end of a longer target, as in `self.name = …`.
         while node and node.end_byte == match.end() and (parent := node.parent):
@@ -86,6 +89,33 @@ def _bindings_of(name: str, parsed: SyntaxTree, language: Language) -> Iterator[
                     yield parent
                 break
             node = parent
+
+
+def _top_level_unpacking(name: str, parsed: SyntaxTree) -> Node | None:
+    """Returns the binding outside functions and types that has the name among its targets, as `a, b = …` does."""
+    for match in _occurrences(name, parsed):
+        target = node = parsed.root.named_descendant_for_byte_range(*match.span())
+        while node and node.parent and _UNPACKING.fullmatch(node.parent.type) and not _is_key_or_default(node):
+            node = node.parent
+        binding = node.parent if node and node != target else None
+        is_target = binding and binding.type in _VARIABLE_BINDINGS and binding.child(0) == node
+        if binding and is_target and not _is_in_function_or_class(binding):
+            return binding
+    return None
+
+
+def _is_key_or_default(node: Node) -> bool:
+    return node.parent is not None and node in map(node.parent.child_by_field_name, ("key", "right"))
+
+
+def _is_in_function_or_class(node: Node) -> bool:
+    while node.parent and not _FUNCTION_LITERAL.search(node.type) and "class" not in node.type:
+        node = node.parent
+    return node.parent is not None
+
+
+def _occurrences(name: str, parsed: SyntaxTree) -> Iterator[re.Match[bytes]]:
+    return re.finditer(rb"(?<![\w$])%b(?![\w$])" % re.escape(name.encode()), parsed.source)
 
 
 def _binds_in(owner: str, binding: Node, facts: FileFacts, owners: list[int], source: bytes) -> bool:

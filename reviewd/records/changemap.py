@@ -144,6 +144,8 @@ class Edge(Record):
     """The object may be of a subclass that has its own member of the target's name."""
     has_unlikely_dispatch: bool = False
     """Its target has a body of its own, and its source names none of the subclasses whose overrides are on the map."""
+    calls_unedited_overload: bool = False
+    """Its target is changed, but the call goes to an unedited overload, and is not known to reach an edited one."""
     is_in_anonymous_class: bool = False
     """It is made only by an anonymous class that the source declares."""
     meets_edit: bool = False

@@ -70,6 +70,35 @@ def test_a_constant_that_is_bound_in_another_way_is_changed(mapped, binding, ste
     assert all(edge.change == "unchanged" for edge in found.edges)
 
 
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(
+    ("path", "plain", "unpacked"),
+    [
+        ("a.ts", "const a = one();", "const { a } = two();"),
+        ("a.ts", "export const a = one();", "export const { x: [a = 1], ...rest } = two();"),
+        ("a.js", "const a = one();\nconst b = one();", "const [a, ...b] = two();"),
+        ("a.py", "a = one()\nb = one()", "a, b = two()"),
+        ("a.py", "a = one()", "[x, (y, *a)] = two()"),
+    ],
+)
+def test_a_constant_that_is_bound_by_unpacking_is_changed(mapped, path, plain, unpacked, step):
+    old, new = [{path: f"{text}\n"} for text in (plain, unpacked)][::step]
+    assert {one.change for one in mapped(old, new).nodes if one.name in ("a", "b")} == {"changed"}
+
+
+@pytest.mark.parametrize("text", ["const { a: x } = y;", "const { x = a } = y;", "on(() => { const { a } = y; });"])
+def test_a_key_a_default_and_a_local_do_not_succeed_a_constant(mapped, text):
+    assert node(mapped({"a.js": "const a = one();\n"}, {"a.js": f"{text}\n"}), "a").change == "removed"
+
+
+@pytest.mark.parametrize(("call", "is_kept"), [("put", True), ("post", False)])
+def test_a_short_function_whose_lines_all_move_keeps_them(mapped, call, is_kept):
+    method = "  async setItem(key, value) {\n    return binding.%s(key, value);\n  },\n"
+    before = {"a.js": "on(1);\nuse(wrap([{\n" + method % "put" + "}]));\n"}
+    after = {"a.js": "on(1);\n", "b.js": "const driver = {\n" + method % call + "};\n"}
+    assert node(mapped(before, after), "driver.setItem").keeps_most_lines is is_kept
+
+
 def test_a_definition_that_replaces_an_import_is_changed(mapped):
     user = "def title():\n    return slug(1)\n"
     found = mapped({"a.py": f"from text import slug\n{user}"}, {"a.py": f"def slug(x):\n    return x\n{user}"})

@@ -9,7 +9,7 @@ from reviewd.contracts import ContractIndex, find_contracts, map_with_contracts
 from reviewd.pages.diagrams.before_after import before_and_after
 from reviewd.pages.diagrams.building import of_change
 from reviewd.pages.diagrams.flow import Lane
-from reviewd.pages.diagrams.graph import shown_entry
+from reviewd.pages.diagrams.graph import MapGraph, shown_entry
 from reviewd.pages.diagrams.lanes import split_into_flows
 from reviewd.pages.diagrams.layout import lay_out
 from reviewd.pages.diagrams.places import PlaceList
@@ -345,6 +345,19 @@ def test_a_call_in_an_unedited_overload_has_no_arrow(review):
     before = {"A.java": source, "B.java": "class B {\n  static int make() { return 1; }\n}\n"}
     diagram = where_it_sits(review(before, {path: text.replace("1", "2") for path, text in before.items()}))
     assert (set(marks(diagram)), arrows(diagram)) == ({"A.set", "B.make"}, {})
+
+
+@pytest.mark.parametrize(("body", "callers"), [("return 0;", {"B.two"}), ("return get(a, a);", {"B.one", "B.two"})])
+def test_an_overload_with_only_an_edited_comment_counts_as_unedited(review, body, callers):
+    source = "class A {\n  static int get(int a, int b) {\n    a++;\n    return a;\n  }\n"
+    source += f"  /** Old. */\n  static int get(int a) {{ {body} }}\n}}\n"
+    user = "class B {\n  int one() { return A.get(1); }\n  int two() { return A.get(1, 2); }\n}\n"
+    after = source.replace("Old", "New").replace("    a++;\n", "")
+    found = review({"A.java": source, "B.java": user}, {"A.java": after})
+    graph = MapGraph(found.map)
+    [get] = graph.changed
+    assert (get.line, get.added, get.removed) == (2, 0, 1)
+    assert {graph.nodes[use.source].name for use in graph.uses_of(get)} == callers
 
 
 def test_a_script_whose_call_of_changed_code_is_edited_has_a_box():

@@ -185,6 +185,8 @@ class MapGraph:
             return False
         if is_cited(edge):
             return True
+        if edge.calls_unedited_overload and edge.change is Mark.UNCHANGED and not edge.meets_edit:
+            return False
         source, target = self.nodes[edge.source], self.nodes[edge.target]
         # The code that registers a handler is not on the way of a request, and `a.b = function` is no use of `a.b`.
         is_definition = source.kind is NodeKind.FILE and (edge.path, edge.line) == (target.path, target.line)
