@@ -22,7 +22,7 @@ _OPERATION = re.compile(
     r"|(?!parenthesized_|jsx_).*_expression|(?!parenthesized_|object_|generic_|predefined_|literal_).*_type"
 )
 _POSTFIX = ("attribute", "subscript", "call", "member_expression", "subscript_expression", "call_expression")
-_CONDITIONALS = ("conditional_expression", "ternary_expression")
+_CONDITIONALS = ("conditional_expression", "ternary_expression", "conditional_type")
 _PLAIN_OPERATORS = {"+", "-", "*", "/", "//", "%", "==", "!=", "===", "!==", "&&", "||", "!", "and", "or", "not"}
 
 
@@ -256,6 +256,8 @@ def _in_redundant_parentheses(node: Node) -> Node | None:
         ends_optional_chain = b"?." in (inner.text or b"") and outer.type in (*_POSTFIX, "non_null_expression")
         return None if ends_optional_chain or outer.type == "new_expression" else inner
     if outer.type in ("arrow_function", "assignment_expression", "augmented_assignment_expression"):
+        return inner
+    if outer.type == "ternary_expression" and inner.type == "binary_expression":
         return inner
     return inner if _is_plain_operation(inner) and _is_plain_operation(outer) else None
 

@@ -79,9 +79,13 @@ class NodeEdits:
         return f"{node.name} in {file_name}" if has_namesake else node.name
 
     def path_of(self, node: Node) -> str:
-        """Returns a file's name with its folder, or with the folder that tells it from another of that name."""
+        """Returns a file's name with its first folder and its last, or one that tells it from another of that name."""
         telling = telling_path(node.path, list(self._nodes_in))
-        return telling if "/" in telling else "/".join(node.path.split("/")[-2:])
+        ending = telling if "/" in telling else "/".join(node.path.split("/")[-2:])
+        first_folder = node.path.partition("/")[0]
+        if ending.startswith(f"{first_folder}/") or ending == node.path:
+            return ending
+        return node.path if node.path == f"{first_folder}/{ending}" else f"{first_folder}/…/{ending}"
 
     def is_part_of_file(self, node: Node) -> bool:
         return node.kind is NodeKind.FILE and len(self._nodes_in[node.path]) > 1

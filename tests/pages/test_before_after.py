@@ -342,3 +342,9 @@ def test_a_file_that_says_it_is_generated_is_named_where_its_code_is_left_out():
     files = [FileSummary(path="app/gen.py", status="added", added=9, has_generated_header=True)]
     review = review_of([node("+steal", "app/gen.py"), node("~pay")]).but(files=files)
     assert "Not shown (generated, it seems): `gen.py`." in before_and_after(review).notes
+
+
+def test_a_moved_file_keeps_its_first_folder():
+    files = [FileSummary(path="tests/a/b/Pages/Cart/T.cs", old_path="tests/a/b/Pages/T.cs", status="renamed")]
+    [row] = rows(before_and_after(a_review(map=ChangeMap()).but(files=files)))["moved"]
+    assert row == "tests/…/Pages/T.cs → tests/…/Pages/Cart/T.cs"

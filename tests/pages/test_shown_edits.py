@@ -395,3 +395,11 @@ def test_whitespace_that_changes_what_code_does_stays_an_edit(path, old, new):
     text = f" if admin:\n-    log(1)\n-{old}\n+    log(2)\n+{new}"
     [edit] = select([diff(path, text)], [file_node(f"~{path}")]).shown
     assert {f"-{old.strip()}", f"+{new}"} <= set(texts(edit))
+
+
+@pytest.mark.parametrize(
+    ("path", "shown"), [("a.ts", "a.ts"), ("x/src/a.ts", "x/src/a.ts"), ("bench/y/src/a.ts", "bench/…/src/a.ts")]
+)
+def test_a_shortened_path_keeps_its_first_folder(path, shown):
+    edits = select([diff(path, "+go()")], [file_node(f"~{path}")])
+    assert edits.nodes.path_of(edits.shown[0].node) == shown

@@ -164,5 +164,5 @@ def test_a_new_table_shows_its_first_columns():
 
 def test_a_caption_without_boxes_says_first_that_most_of_the_change_is_formatting():
     caption = draw([node("~pay", added=90, is_cosmetic=True), file_node("~ruff.toml")]).caption
-    assert caption.startswith("Most of the change is only to comments, imports or formatting. It also edits")
+    assert caption.startswith("Most of the change is only to comments, imports or formatting. The rest, which")
     assert "`ruff.toml`" in caption

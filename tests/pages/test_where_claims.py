@@ -203,7 +203,7 @@ def test_an_edit_of_comments_is_listed_and_not_drawn():
     diagram = draw(["~pay", "~bill", node("~essay", added=90, is_cosmetic=True)], ["pay>bill"])
     assert diagram.caption == (
         "Most of the change is only to comments, imports or formatting. "
-        "It also includes edits to `pay` (`core.py`) and `bill` (`core.py`)."
+        "The rest, which may be so too, includes edits to `pay` (`core.py`) and `bill` (`core.py`)."
     )
     assert undrawn(diagram) == {"edits to comments, imports or formatting": ["essay"]}
 

@@ -22,7 +22,7 @@ from reviewd.pages.diagrams.declarations import (
 from reviewd.pages.diagrams.facts import OPEN_FACTS, Fact, FactGroup, WholeTable
 from reviewd.pages.diagrams.places import CodePlace, place_of
 from reviewd.pages.diagrams.spans import Line, Span, SpanTone, replaced, signed
-from reviewd.records.changemap import Mark, Node, NodeKind
+from reviewd.records.changemap import Mark, Node
 from reviewd.records.contract import Contract, ContractChange, ContractKind, ContractNote, JobAccess
 from reviewd.records.diff import Side
 from reviewd.records.left_behind import by_file
@@ -48,12 +48,15 @@ _CHANGE_ORDER = [ContractChange.REMOVED, ContractChange.RENAMED, ContractChange.
 
 
 def shown_contracts(review: Review) -> list[Contract]:
-    """Leaves out reformatted functions, and the routes and settings of examples if the product changes too.
+    """Leaves out reformatted symbols, and the routes and settings of examples if the product changes too.
 
     A setting that the head still names may still have an effect. It has a row only to list what was not updated.
     """
     not_updated = {use.owner for use in review.left_behind}
-    reformatted = {node.id for node in review.map.nodes if node.is_cosmetic and node.kind is NodeKind.FUNCTION}
+    # A type's own lines may be only reformatted while its members change.
+    altered = [node for node in review.map.nodes if node.change is not Mark.UNCHANGED and not node.is_cosmetic]
+    owners = {owner for node in altered for owner in (node.path, node.id.rpartition(".")[0])}
+    reformatted = {node.id for node in review.map.nodes if node.is_cosmetic and node.id not in owners}
     edited = {node.path for node in review.map.nodes if node.change is not Mark.UNCHANGED}
     edits_product = any(is_code(path) and is_product(path) for path in edited)
 

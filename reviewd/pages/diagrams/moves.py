@@ -58,9 +58,10 @@ def _is_rebuilt(file: FileSummary) -> bool:
 
 def _file_move(file: FileSummary) -> Fact:
     old_path = file.old_path or ""
-    # One folder is kept of those that both paths start with.
-    shared = dirname(commonpath([old_path, file.path]))
-    old, new = (path.removeprefix(f"{shared}/") for path in (old_path, file.path))
+    # Of the folders that both paths start with, the first tells tests from the product, and the last tells the place.
+    first, *others = commonpath([old_path, file.path]).split("/")
+    skipped = "/".join([first, *others[:-1], ""])
+    old, new = (path.replace(skipped, f"{first}/…/", 1) if others[1:] else path for path in (old_path, file.path))
     line = replaced(old, basename(new) if dirname(old) == dirname(new) else new, CodePlace(file.path, 1, is_edit=True))
     if file.added or file.removed:
         return Fact(line, [Span("with edits")])

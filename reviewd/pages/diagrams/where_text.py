@@ -21,8 +21,8 @@ from reviewd.records.review import Review
 INIT = "init"
 MAX_CAPTION_NAMES = 3
 MIN_UNTESTED_LINES = 3
-MANY_TEST_LINES = 300
-TEST_SHARE = 0.9
+MANY_TEST_LINES = 200
+TEST_SHARE = 0.8
 """With that many lines in tests, and this share of all, the caption starts with the tests."""
 LOGIC_BONUS = 3
 """In the caption, a function or a box in a flow goes before any other, unless that has this many times its lines."""
@@ -100,7 +100,7 @@ def caption_without_code(graph: MapGraph, review: Review, cosmetic: Sequence[Nod
         return f"In {where}. {'Its code' if is_all else f'The code in {names(unparsed)}'} was not read."
     others = [node for node in graph.touched if not is_test(node)]
     if others and lines(*cosmetic) > lines(*others):
-        return f"{_mostly_cosmetic(graph)} It also edits {describe_files(others)}."
+        return f"{_mostly_cosmetic(graph)} The rest, which may be so too, is in {describe_files(others)}."
     if cosmetic:
         edited = names(node.name for node in cosmetic)
         return f"In {where}. The edits of {edited} are only to comments, imports or formatting."
@@ -135,7 +135,7 @@ def caption_of_boxes(
     subjects = [main_code, _describe_tables(graph, tables, review)]
     opening = "Part of the change is to" if is_partial else "The change is to"
     if is_mostly_cosmetic:
-        opening = f"{_mostly_cosmetic(graph)} It also includes edits to"
+        opening = f"{_mostly_cosmetic(graph)} The rest, which may be so too, includes edits to"
     if _is_mostly_tests(graph):
         opening = "Most of the change is to tests. It also includes edits to"
     # Without a flow, one name has no box that would tell its file.
