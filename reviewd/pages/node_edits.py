@@ -29,7 +29,7 @@ FindFile = Callable[[str], ShownFile | None]
 class NodeEdit:
     """A node's edited rows, and the diff that they are in."""
 
-    kind: NodeKind
+    node: Node
     file: ShownFile
     rows: list[DiffRow]
     foreign: set[DiffRow]
@@ -137,7 +137,7 @@ class NodeEdits:
         if not (node.change is Mark.CHANGED or node.keeps_most_lines) or file.row_count > MAX_REALIGNED_ROWS:
             return edit
         realigned = self._edit_of(node, self._realign(file, node))
-        is_split = node.kind is NodeKind.FUNCTION and node.old_lines and any(map(has_word, edit.foreign))
+        is_split = _has_whole_old_text(node, file) and any(map(has_word, edit.foreign))
         return realigned if realigned.worded_rows and (is_split or realigned.worded_rows < edit.worded_rows) else edit
 
     def _realign(self, file: ShownFile, node: Node) -> RealignedFile:
@@ -154,7 +154,7 @@ class NodeEdits:
         rows = self._rows_in[file].get(node.path if node.kind is NodeKind.FILE else node.id, [])
         context = (row for span in file.spanning(rows) for row in span if not row.edit)
         foreign = {row for row in context if self._owner_id(node.path, Side.NEW, row.line) not in (None, node.id)}
-        return NodeEdit(node.kind, file, rows, foreign)
+        return NodeEdit(node, file, rows, foreign)
 
     def _owner_id(self, path: str, side: Side, line: int) -> str | None:
         symbols = self._symbols_in(path)
@@ -166,3 +166,10 @@ class NodeEdits:
             nodes = [node for node in self._nodes_in[path] if node.kind is not NodeKind.FILE]
             self._symbols[path] = SymbolsByLine(nodes)
         return self._symbols[path]
+
+
+def _has_whole_old_text(node: Node, file: ShownFile) -> bool:
+    """Whether the diff has all of a function's old lines. Otherwise those that it loses cannot all be shown."""
+    if node.kind is not NodeKind.FUNCTION or not node.old_lines:
+        return False
+    return bool(file.diff.texts_between(Side.OLD, *node.old_lines))

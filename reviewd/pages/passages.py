@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby, takewhile
+from math import inf
 from typing import NamedTuple
 
 from reviewd.pages.code import MAX_SNIPPET_LINE, DiffRow, ShownFile, dedented
@@ -14,7 +15,7 @@ from reviewd.pages.edit_rows import has_word
 from reviewd.pages.edits import MIN_SIMILARITY, EditRun, side_by_side, similarity, words_of
 from reviewd.pages.node_edits import NodeEdit
 from reviewd.pages.words import size
-from reviewd.records.changemap import NodeKind
+from reviewd.records.changemap import Mark, NodeKind
 
 ROW_CHARACTERS = 68
 MAX_GAP = 4
@@ -58,7 +59,8 @@ class Passages:
     def __init__(self, edit: NodeEdit, weights: Mapping[DiffRow, float], room: int, *, is_whole: bool) -> None:
         """A symbol that comes or goes whole is shown from its start, and without the code above it."""
         self._is_whole = is_whole
-        self._is_function = edit.kind is NodeKind.FUNCTION
+        self._is_function = edit.node.kind is NodeKind.FUNCTION
+        self._first_line = edit.node.line if edit.node.change is Mark.ADDED else inf
         self._own = set(edit.rows)
         self._foreign = edit.foreign
         self._weights = weights
@@ -127,10 +129,14 @@ class Passages:
                 before = self._margin(lines[max(start - MAX_GAP - 1, 0) : start][::-1])
                 after = self._margin(lines[end + 1 : end + MAX_GAP + 2])
                 first, last = start - before, end + after
-                if not self._is_whole:
-                    first -= self._context(lines[max(first - MAX_GAP, 0) : first][::-1])
+                above = lines[max(first - MAX_GAP, 0) : first][::-1]
+                first -= self._old_lines_within(above) if self._is_whole else self._context(above)
                 last += self._respaced_lines(lines[last + 1 : last + 1 + RESPACED_CONTEXT])
                 yield lines[first : last + 1]
+
+    def _old_lines_within(self, above: Sequence[Line]) -> int:
+        """Returns how many unchanged lines above belong to a new symbol, such as a decorator that it takes over."""
+        return len(list(takewhile(lambda line: not _is_edit(line) and line[0].line >= self._first_line, above)))
 
     def _respaced_lines(self, below: Sequence[Line]) -> int:
         """Returns how many of the lines are indented anew. They show what a new block encloses."""

@@ -31,6 +31,9 @@ class RealignedFile(ShownFile):
         hunks = [_compare_again(hunk, owner, shifts_matter) for hunk in original.diff.hunks]
         super().__init__(original.diff.but(hunks=hunks), original.anchor, original.highlighter)
         mark_moves(runs_of(self.hunks))
+        untouched = {line.old for line in original.diff.lines() if line.mark == " "}
+        for edit in (edit for run in runs_of(self.hunks) for edit in run.removed):
+            edit.is_only_moved |= edit.line.old in untouched  # The file keeps it, in another symbol or place.
         old_texts = {line.old: line.text for line in original.diff.lines() if line.old}
         kept = (line for line in self.diff.lines() if line.old and line.new)
         self.respaced = {line.new for line in kept if line.text != old_texts[line.old or 0]}

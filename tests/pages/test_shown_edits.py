@@ -353,7 +353,7 @@ def test_a_function_whose_body_goes_to_a_new_one_is_compared_with_its_own_old_te
     text = " def pay():\n+    send(1)\n+def send(n):\n     check()\n-    charge(1)\n+    charge(n)"
     nodes = [node("~pay", end_line=2, old_lines=(1, 3)), node("+send", line=3, end_line=5)]
     edits = {edit.node.name: texts(edit) for edit in select([diff("app/core.py", text)], nodes).shown}
-    assert set(edits["pay"]) == {"def pay():", "-check()", "-charge(1)", "+send(1)"}
+    assert set(edits["pay"]) == {"def pay():", "<check()", "-charge(1)", "+send(1)"}
 
 
 def test_a_guard_is_not_new_because_a_longer_block_moves_past_it():
@@ -403,3 +403,11 @@ def test_whitespace_that_changes_what_code_does_stays_an_edit(path, old, new):
 def test_a_shortened_path_keeps_its_first_folder(path, shown):
     edits = select([diff(path, "+go()")], [file_node(f"~{path}")])
     assert edits.nodes.path_of(edits.shown[0].node) == shown
+
+
+def test_a_decorator_that_passes_to_a_new_function_is_not_removed():
+    text = "+def load():\n+    return cached()\n+\n @cache\n-def load():\n+def cached():\n     title = None"
+    nodes = [node("~load", end_line=2, old_lines=(1, 30)), node("+cached", line=4, end_line=33)]
+    edits = {edit.node.name: texts(edit) for edit in select([diff("app/core.py", text)], nodes).shown}
+    assert not {"-@cache", "-title = None"} & set(edits["load"])
+    assert edits["cached"][:2] == ["@cache", "+def cached():"]
