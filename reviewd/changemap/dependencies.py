@@ -20,7 +20,7 @@ from reviewd.changemap.imports import (
 from reviewd.changemap.language import Language
 from reviewd.changemap.languages import language_of
 from reviewd.changemap.paths import is_vendored
-from reviewd.changemap.relocation import Move, Pair, Relocation
+from reviewd.changemap.relocation import CodeMove, Pair, Relocation
 from reviewd.changemap.snapshot import Snapshot, SourceFile
 from reviewd.records.changemap import Component, Dependency, Mark
 from reviewd.records.diff import FileDiff, Side
@@ -145,7 +145,7 @@ def compare_imports(
 
 
 def folder_dependencies(
-    diffs: Sequence[FileDiff], base: Snapshot, head: Snapshot, components: Components, moves: Collection[Move]
+    diffs: Sequence[FileDiff], base: Snapshot, head: Snapshot, components: Components, moves: Collection[CodeMove]
 ) -> list[Dependency]:
     """Returns the imports between two folders of one component that the change adds or removes."""
     folders = {dirname(diff.path_on(side)) for diff in diffs for side in Side}
@@ -156,7 +156,7 @@ def folder_dependencies(
     doubtful |= _named_in_strings(old.keys() - new, diffs, head, at_head)
     doubtful |= _without_edited_import(new.keys() - old, diffs, Side.NEW, head, base, at_head)
     doubtful |= _without_edited_import(old.keys() - new, diffs, Side.OLD, base, head, at_base)
-    backward = Relocation(map(Move.reversed, moves), head, base, at_head)
+    backward = Relocation(map(CodeMove.reversed, moves), head, base, at_head)
     doubtful |= backward.carried(new.keys() - old, (diff.path for diff in diffs))
     forward = Relocation(moves, base, head, at_base)
     doubtful |= forward.carried(old.keys() - new, (diff.path_on(Side.OLD) for diff in diffs))

@@ -17,7 +17,7 @@ from reviewd.changemap.index import CodeIndex, is_source
 from reviewd.changemap.languages import is_code
 from reviewd.changemap.moved_dependencies import with_moves_marked
 from reviewd.changemap.paths import is_test
-from reviewd.changemap.relocation import Move, moved_files
+from reviewd.changemap.relocation import CodeMove, moved_files
 from reviewd.changemap.repeats import find_repeated_edits
 from reviewd.changemap.syntax import MARKUP_SUFFIXES
 from reviewd.records.changemap import ChangeMap, Coverage, PartlyRead, SymbolMove
@@ -62,7 +62,10 @@ def _components_around_change(index: CodeIndex, symbol_moves: Sequence[SymbolMov
     diffs = index.workspace.files
     before, after = imports_before_and_after(diffs, index.base, index.head, components)
     dependencies = compare_imports(before, after, components)
-    moves = {*moved_files(diffs), *(Move(move.old_path, move.path, move.old_name, move.name) for move in symbol_moves)}
+    moves = {
+        *moved_files(diffs),
+        *(CodeMove(move.old_path, move.path, move.old_name, move.name) for move in symbol_moves),
+    }
     dependencies = with_moves_marked(dependencies, before, moves, index)
     shown = changed_components(diffs, index.base, index.head, components)
     shown |= {path: unchanged_component(path, components) for path in neighbours(shown, dependencies)}

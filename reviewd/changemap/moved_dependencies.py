@@ -5,7 +5,7 @@ from itertools import product
 
 from reviewd.changemap.dependencies import ComponentImports, has_files, on_one_cycle, running_pairs
 from reviewd.changemap.index import CodeIndex
-from reviewd.changemap.relocation import Move, Pair, Relocation
+from reviewd.changemap.relocation import CodeMove, Pair, Relocation
 from reviewd.records.changemap import Dependency, Mark
 from reviewd.records.diff import Side
 
@@ -13,7 +13,7 @@ from reviewd.records.diff import Side
 def with_moves_marked(
     dependencies: Mapping[Pair, Dependency],
     before: Mapping[Pair, ComponentImports],
-    moves: Collection[Move],
+    moves: Collection[CodeMove],
     index: CodeIndex,
 ) -> dict[Pair, Dependency]:
     """Marks the dependencies that only move with their code, and unmarks the cycles that do.
@@ -23,7 +23,7 @@ def with_moves_marked(
     diffs, base, head, components = index.workspace.files, index.base, index.head, index.components
     removed = [pair for pair, link in dependencies.items() if link.change is Mark.REMOVED]
     ended = {pair for pair in removed if not all(has_files(end, head, components) for end in pair)}
-    backward = Relocation(map(Move.reversed, moves), head, base, components.of)
+    backward = Relocation(map(CodeMove.reversed, moves), head, base, components.of)
     forward = Relocation(moves, base, head, components.of)
     carried = backward.carried(dependencies.keys() - before, (diff.path for diff in diffs))
     carried |= forward.carried(ended, (diff.path_on(Side.OLD) for diff in diffs))

@@ -17,7 +17,7 @@ Pair = tuple[str, str]
 _FOLDER_MODULES = ("mod", "index", "__init__")
 
 
-class Move(NamedTuple):
+class CodeMove(NamedTuple):
     """A symbol's paths and names at two commits. Without names, it stands for all the code in the file."""
 
     path: str
@@ -25,19 +25,19 @@ class Move(NamedTuple):
     name: str = ""
     other_name: str = ""
 
-    def reversed(self) -> "Move":
-        return Move(self.other_path, self.path, self.other_name, self.name)
+    def reversed(self) -> "CodeMove":
+        return CodeMove(self.other_path, self.path, self.other_name, self.name)
 
 
 class Relocation:
     """Where the code of one commit is at the other. `key_of` gives the component or the folder of a path."""
 
-    def __init__(self, moves: Iterable[Move], own: Snapshot, other: Snapshot, key_of: Callable[[str], str]) -> None:
+    def __init__(self, moves: Iterable[CodeMove], own: Snapshot, other: Snapshot, key_of: Callable[[str], str]) -> None:
         self._own = own
         self._other = other
         self._key_of = key_of
         self._other_paths: dict[str, set[str]] = defaultdict(set)
-        self._symbol_moves: dict[str, dict[str, Move]] = defaultdict(dict)
+        self._symbol_moves: dict[str, dict[str, CodeMove]] = defaultdict(dict)
         self._other_keys: dict[str, set[str]] = defaultdict(set)
         for move in moves:
             self._other_keys[key_of(move.path)].add(key_of(move.other_path))
@@ -129,16 +129,16 @@ def _targets(file: SourceFile) -> Iterator[str]:
     return (path for _, paths in resolve_file_imports(file) for path in paths)
 
 
-def moved_files(diffs: Sequence[FileDiff]) -> Iterator[Move]:
+def moved_files(diffs: Sequence[FileDiff]) -> Iterator[CodeMove]:
     """Yields the old and the new path of each renamed file, and of each part of a file that becomes a folder."""
     gone = (diff.path_on(Side.OLD) for diff in diffs if diff.status in (FileStatus.DELETED, FileStatus.RENAMED))
     by_module = {path.rpartition(".")[0]: path for path in gone}
     for diff in diffs:
         if diff.status is FileStatus.RENAMED:
-            yield Move(diff.path_on(Side.OLD), diff.path)
+            yield CodeMove(diff.path_on(Side.OLD), diff.path)
         if (
             diff.status is FileStatus.ADDED
             and "/" in diff.path
             and (old := by_module.get(diff.path.rpartition("/")[0]))
         ):
-            yield Move(old, diff.path)
+            yield CodeMove(old, diff.path)
