@@ -20,7 +20,7 @@ from reviewd.changemap.imports import (
 from reviewd.changemap.language import Language
 from reviewd.changemap.languages import language_of
 from reviewd.changemap.paths import is_vendored
-from reviewd.changemap.relocation import CodeMove, Pair, Relocation
+from reviewd.changemap.relocation import CodeMove, Pair, Relocation, SameModules
 from reviewd.changemap.snapshot import Snapshot, SourceFile
 from reviewd.records.changemap import Component, Dependency, Mark
 from reviewd.records.diff import FileDiff, Side
@@ -51,6 +51,7 @@ def imports_before_and_after(
         _add_imports(before, base, language, imports.at_base, components)
     unedited_new = _without_edited_import(after.keys() - before, diffs, Side.NEW, head, base, components.of)
     unedited_old = _without_edited_import(before.keys() - after, diffs, Side.OLD, base, head, components.of)
+    unedited_old -= SameModules(diffs, base, head, components).among(unedited_old, after)
     before |= {pair: after[pair] for pair in after.keys() - before if _is_used_unimported(after[pair], head, base)}
     after |= {pair: before[pair] for pair in before.keys() - after if _is_used_unimported(before[pair], base, head)}
     before |= {pair: after[pair] for pair in _named_in_strings(after.keys() - before, diffs, base, components.of)}

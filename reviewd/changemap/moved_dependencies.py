@@ -5,7 +5,7 @@ from itertools import product
 
 from reviewd.changemap.dependencies import ComponentImports, has_files, on_one_cycle, running_pairs
 from reviewd.changemap.index import CodeIndex
-from reviewd.changemap.relocation import CodeMove, Pair, Relocation
+from reviewd.changemap.relocation import CodeMove, Pair, Relocation, SameModules
 from reviewd.records.changemap import Dependency, Mark
 from reviewd.records.diff import Side
 
@@ -28,7 +28,11 @@ def with_moves_marked(
     carried = backward.carried(dependencies.keys() - before, (diff.path for diff in diffs))
     carried |= forward.carried(ended, (diff.path_on(Side.OLD) for diff in diffs))
     carried |= {(source, target) for source, target in ended if forward.other_keys(source) & forward.other_keys(target)}
+    modules = SameModules(diffs, base, head, components)
+    carried |= modules.among(dependencies.keys() - before, before)
+    carried |= modules.among(removed, dependencies.keys() - removed)
     cyclic = {pair for pair, link in dependencies.items() if link.new_cycle}
+    cyclic -= _on_old_cycle_of_modules(cyclic, before, modules)
     if cyclic and moves:
         kept = {pair: dependencies[pair] for pair in {*before, *carried}.difference(removed)}
         cyclic -= _on_old_cycle(on_one_cycle(kept, cyclic), before, backward, index)
@@ -36,6 +40,16 @@ def with_moves_marked(
         pair: link.but(new_cycle=pair in cyclic, is_carried=pair in carried and pair not in cyclic)
         for pair, link in dependencies.items()
     }
+
+
+def _on_old_cycle_of_modules(
+    pairs: set[Pair], before: Mapping[Pair, ComponentImports], modules: SameModules
+) -> set[Pair]:
+    """Returns the pairs that were on one cycle at the base, if a module's file and its folder count as one."""
+    if not pairs:
+        return set()
+    links = {modules.ends(pair): before[pair] for pair in running_pairs(before)}
+    return modules.among(pairs, on_one_cycle(links, map(modules.ends, pairs)))
 
 
 def _predecessors(key: str, backward: Relocation, index: CodeIndex) -> set[str]:

@@ -4,10 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
-from posixpath import dirname
+from posixpath import dirname, splitext
 from typing import NamedTuple
 
+from reviewd.changemap.components import Components
 from reviewd.changemap.imports import resolve_file_imports
+from reviewd.changemap.languages import language_of
 from reviewd.changemap.snapshot import Snapshot, SourceFile
 from reviewd.records.diff import FileDiff, FileStatus, Side
 
@@ -110,6 +112,34 @@ class Relocation:
         for file in filter(None, map(self._other.files.get, set(paths))):
             keys |= set(map(self._key_of, _targets(file))) - {self._key_of(file.path)}
         return keys
+
+
+class SameModules:
+    """Gives one key to the two components of a module whose file becomes a folder, or whose folder becomes a file."""
+
+    def __init__(self, diffs: Sequence[FileDiff], base: Snapshot, head: Snapshot, components: Components) -> None:
+        paths = {diff.path_on(side) for diff in diffs for side in Side}
+        gone = [path for path in paths if path not in head.paths]
+        new = [path for path in paths if path not in base.paths]
+        self._folders = _folders_of_files(gone, new, components) | _folders_of_files(new, gone, components)
+
+    def ends(self, pair: Pair) -> Pair:
+        """Returns the pair with the folder's key in place of the file's."""
+        source, target = pair
+        return self._folders.get(source, source), self._folders.get(target, target)
+
+    def among(self, pairs: Iterable[Pair], others: Iterable[Pair]) -> set[Pair]:
+        """Returns the pairs that join the same modules as one of `others`, or that lie within one module."""
+        joined = set(map(self.ends, others))
+        return {pair for pair in pairs if self.ends(pair) in joined or len(set(self.ends(pair))) == 1}
+
+
+def _folders_of_files(paths: Iterable[str], other_paths: Iterable[str], components: Components) -> dict[str, str]:
+    """Maps each of `paths` to the folder of its name whose index file is in `other_paths`, if both are components."""
+    indexes = (path for path in other_paths if PurePosixPath(path).stem in _FOLDER_MODULES)
+    modules = {(dirname(path), language_of(path)) for path in indexes if components.of(path) == dirname(path)}
+    folders = {path: splitext(path)[0] for path in paths if components.of(path) == path}
+    return {path: folder for path, folder in folders.items() if (folder, language_of(path)) in modules}
 
 
 def _module_name(target: str) -> str:
