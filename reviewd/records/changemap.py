@@ -138,6 +138,8 @@ class Edge(Record):
     """How a step that no parser sees happens: `via job queue`."""
     skipped_lines: tuple[int, ...] = ()
     """For a request: the lines of the handler that run only for other HTTP methods."""
+    has_default_path: bool = False
+    """For a request: its path is only a default value, which a caller may replace."""
     is_through_super: bool = False
     """It runs the target itself, and never a method that overrides it."""
     may_run_override: bool = False

@@ -60,7 +60,7 @@ def test_a_function_that_is_wrapped_or_becomes_a_field_is_changed(mapped, path, 
     assert (f"{path}::{name}", f"{path}::work") in {(edge.source, edge.target) for edge in found.edges}
 
 
-PAY = "def pay(order):\n    check(order)\n    return order.total * order.count + %s\n"
+PAY = "def pay(order):\n" + "    check(order)\n" * 4 + "    return order.total * order.count + %s\n"
 MOVE_BEFORE = {"rules.py": "def check(order): ...\n", "old.py": "from rules import check\nX = 1\n" + PAY % 1}
 MOVE_AFTER = {"old.py": "X = 1\n", "new.py": "from rules import check\n" + PAY % 2}
 

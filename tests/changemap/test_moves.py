@@ -118,3 +118,14 @@ def test_a_call_that_leaves_an_inner_function_is_not_new(mapped):
     order = next(order for order in found.call_orders if order.node == "a.py::pay")
     assert [call.is_named_on_both_sides for call in order.after] == [True]
     assert "added" not in {edge.change for edge in found.edges}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "moves"),
+    [("/documents", "/drive_documents", 0), ("a.json", "b.json", 0), ("join(", "paths.join( ", 1), ("export ", "", 1)],
+)
+def test_a_short_symbol_moves_only_with_the_same_code(mapped, old, new, moves):
+    code = "export function uploadUrl(id) {\n  return join(root, `/templates/${id}/documents`, 'a.json')\n}\n"
+    before = {"a.js": "const A = 1\n" + code, "b.js": "const B = 2\n"}
+    after = {"a.js": "const A = 1\n", "b.js": "const B = 2\n" + code.replace(old, new)}
+    assert len(mapped(before, after).moves) == moves

@@ -5,6 +5,7 @@ import pytest
 from reviewd.changemap import CodeIndex
 from reviewd.contracts import ContractIndex, map_with_contracts
 from reviewd.pages.diagrams.flow import Lane
+from reviewd.pages.diagrams.lanes import with_partial_lanes
 from reviewd.pages.diagrams.where import where_it_sits
 from reviewd.records.changemap import EdgeKind, Mark, NodeKind
 from reviewd.records.review import FileSummary
@@ -154,3 +155,53 @@ def test_the_example_route_calls_its_way_to_the_change():
     calls = [edge("show0>title", kind=EdgeKind.REFERENCE), *(f"show{n}>fetch" for n in range(1, 5))]
     diagram = draw([*routes, "title", "fetch", "read", "~load"], [*calls, "title>load", "fetch>read", "read>load"])
     assert [label for label, box in boxes(diagram).items() if box.entry] == ["show1"]
+
+
+ROUTES = 'app = FastAPI()\n@app.get("/orders/latest")\ndef latest():\n    return 1\n'
+
+
+def request_of(diagram):
+    (request,) = (arrow for arrow in arrows(diagram).values() if arrow.is_request)
+    return request
+
+
+@pytest.mark.parametrize(
+    ("absent", "mark"), [(None, Mark.UNCHANGED), ("server.py", Mark.ADDED), ("web.js", Mark.ADDED)]
+)
+def test_a_request_is_green_only_if_its_route_or_its_file_is_new(diagram_of, absent, mark):
+    before = {"server.py": ROUTES, "web.js": "function load() {\n  fetch(this.url)\n}\n", "README": "a\n"}
+    after = {"server.py": ROUTES, "web.js": "function load() {\n  fetch('/orders/latest')\n}\n"}
+    before.pop(absent, None)
+    assert request_of(diagram_of(before, after)).mark is mark
+
+
+@pytest.mark.parametrize(
+    ("parameter", "url", "label"),
+    [
+        ("{ path } = {}", "path || '/orders/latest'", "may request"),
+        ("path = '/orders/latest'", "path", "may request"),
+        ("base = ''", "`${base}/orders/latest`", "HTTP"),
+        ("sort = 'age'", "`/orders/latest?sort=${sort}`", "HTTP"),
+    ],
+)
+def test_a_request_of_a_default_path_is_only_possible(diagram_of, parameter, url, label):
+    client = f"function load({parameter}) {{\n  fetch({url})\n}}\n"
+    assert request_of(diagram_of({"server.py": ROUTES}, {"web.js": client})).label == label
+
+
+@pytest.mark.parametrize(
+    ("entry", "title", "partial_title"),
+    [
+        ("command run", "Entry point", "Some of the entry points"),
+        ("public API", "Entry point or exported", "Some entry points or exported"),
+    ],
+)
+def test_an_exported_function_is_not_titled_as_an_entry_point(entry, title, partial_title):
+    (flow,) = draw([node("~main", entry="main"), node("~get", entry=entry), "~load"], ["main>load", "get>load"]).flows
+    assert flow.lane_titles[Lane.ENTRY] == title
+    assert with_partial_lanes(flow, [Lane.ENTRY]).lane_titles[Lane.ENTRY] == partial_title
+
+
+def test_a_lane_of_exported_functions_is_no_sample_of_the_entry_points():
+    (flow,) = draw([node("~get", entry="public API"), "~load"], ["get>load"]).flows
+    assert with_partial_lanes(flow, [Lane.ENTRY]).lane_titles[Lane.ENTRY] == "Exported"

@@ -26,7 +26,7 @@ from reviewd.contracts.routes.method_branches import lines_skipped
 from reviewd.contracts.routes.stacks import STACKS, Stack
 from reviewd.contracts.routes.table import WholeRoute
 from reviewd.records.changemap import ChangeMap, Edge, EdgeKind, Mark, Node, NodeKind
-from reviewd.records.diff import Side
+from reviewd.records.diff import FileStatus, Side
 
 CALL_STEPS = 3
 """How many calls are followed from changed client code in search of a request."""
@@ -66,7 +66,7 @@ class _RouteLinker:
                 self._add_node(change.handler)
         added = [change.route for change in changes if change.side is Side.NEW]
         served = [route for definition in self._leading_to_change() for route in routes_of(self._index, definition)]
-        self._link_changed_clients()
+        self._link_changed_clients(added)
         self._link_clients_of(added + served)
         return self._map.but(
             nodes=[self._with_entry(node) for node in self._nodes.values()],
@@ -80,7 +80,7 @@ class _RouteLinker:
         users = upwards.reachable_from(definition.id for definition in self._changed)
         return [definition for id_, definition in self._definitions.items() if id_ in users]
 
-    def _link_changed_clients(self) -> None:
+    def _link_changed_clients(self, new_routes: Sequence[WholeRoute]) -> None:
         """Adds the requests that changed code makes, by itself or through the functions that it calls."""
         ways = self._ways_from(self._changed)
         paths = {definition.file.path for definition in (*ways, *self._definitions.values())}
@@ -89,6 +89,7 @@ class _RouteLinker:
 
         old_requests = {(edge.source, edge.label) for _, _, edge in before.values()}
         old_senders = {source for source, _ in old_requests}
+        new_labels = {self._code.redacted(route.path, route.name) for route in new_routes}
         for key, (source, target, edge) in after.items():
             # Unchanged code is in it too if it names another route than before, as after an edit to a table of URLs.
             is_new = key not in before and (edge.source, edge.label) not in old_requests
@@ -96,10 +97,17 @@ class _RouteLinker:
             if is_new or (source in ways and source.symbol.kind is NodeKind.FUNCTION):
                 for link in ways.get(source, ()):
                     self._add_edge(link.source, link.target, edge_of(link, Mark.UNCHANGED))
-                self._add_edge(source, target, edge.but(change=Mark.ADDED if is_new else Mark.UNCHANGED))
+                # Old code may have requested an old route with a URL that was spelled elsewhere, and not understood.
+                may_be_old = is_new and edge.label not in new_labels and not self._is_new_file(edge.path)
+                mark = Mark.ADDED if is_new else Mark.UNCHANGED
+                self._add_edge(source, target, edge.but(change=mark, is_unconfirmed=may_be_old))
         for key, (source, target, edge) in before.items():
             if key not in after:
                 self._add_edge(source, target, edge.but(change=Mark.REMOVED))
+
+    def _is_new_file(self, path: str) -> bool:
+        diff = self._index.workspace.file(path)
+        return diff is not None and diff.status is FileStatus.ADDED
 
     def _had_path(self, request: Edge) -> bool:
         """Whether the client's old text has the route's last word, in a URL that may just not have been understood."""
@@ -167,6 +175,7 @@ class _RouteLinker:
             line=call.line,
             label=self._code.redacted(match.route.path, match.route.name),
             skipped_lines=lines_skipped(target, call.method),
+            has_default_path=call.has_default_path,
         )
         return source, target, edge
 
@@ -177,7 +186,8 @@ class _RouteLinker:
         first = self._edges.get(key, edge)
         # One function may send several methods to one handler.
         skipped_by_both = tuple(line for line in first.skipped_lines if line in edge.skipped_lines)
-        self._edges[key] = first.but(skipped_lines=skipped_by_both)
+        has_default_path = first.has_default_path and edge.has_default_path
+        self._edges[key] = first.but(skipped_lines=skipped_by_both, has_default_path=has_default_path)
 
     def _add_node(self, definition: Definition) -> None:
         current = self._code.at_head(definition)

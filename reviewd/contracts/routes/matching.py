@@ -31,6 +31,8 @@ class ClientCall(NamedTuple):
     has_unknown_origin: bool
     """It starts with a value that is not known, which may be another service's address."""
     has_host: bool
+    has_default_path: bool = False
+    """A part of its path is a default value, which a caller may replace."""
 
 
 def resolve_calls(
@@ -46,19 +48,27 @@ def resolve_calls(
     client_files = {layer.path for client in clients for layer in client.layers()}
     base_urls = RouteTable(ValueResolver(commit, bindings, commit.read(reader, sorted(client_files))))
 
-    def resolve_parts(path: str, request: Request) -> tuple[Place | None, str, str]:
+    def resolve_parts(path: str, request: Request) -> tuple[Place | None, str, str, str]:
         return (
             resolver.place(path, request.client),
             resolver.text(path, request.method),
             resolver.text(path, request.url),
+            resolver.text_without_defaults(path, request.url),
         )
 
     calls = []
     for path, request in requests:
-        for client, method, url in resolver.alternatives(partial(resolve_parts, path, request)):
+        for client, method, url, fixed_url in resolver.alternatives(partial(resolve_parts, path, request)):
             for base_url in [""] if _ORIGIN.match(url) else base_urls.prefixes(client):
-                calls.append(_own_call(method.upper(), join_paths(base_url, url), path, request.line))
-    return list(dict.fromkeys(filter(None, calls)))
+                if call := _own_call(method.upper(), join_paths(base_url, url), path, request.line):
+                    calls.append(call._replace(has_default_path=_has_default_path(url, fixed_url)))
+    return list(dict.fromkeys(calls))
+
+
+def _has_default_path(url: str, without_defaults: str) -> bool:
+    """A default for the base URL or for the query string does not count."""
+    whole, fixed = (re.split("[?#]", text)[0].lstrip(GAP) for text in (url, without_defaults))
+    return not fixed or not whole.endswith(fixed)
 
 
 def _own_call(method: str, url: str, path: str, line: int) -> ClientCall | None:

@@ -92,6 +92,7 @@ class ValueResolver:
         self._bindings: dict[str, Mapping[tuple[str, str], list[Value]]] = {}
         self._layout: Layout | None = None
         self._chosen: Mapping[Place, int] | None = None
+        self._takes_defaults = True
         self._depth = 0
         self._steps = 0
         self._callers: dict[Place, list[_Frame]] = defaultdict(list)
@@ -141,6 +142,14 @@ class ValueResolver:
         found = self.resolve(path, value)
         return found if isinstance(found, str) else GAP
 
+    def text_without_defaults(self, path: str, value: Value) -> str:
+        """Returns a value's text, with GAP also for each piece that applies only if no other is given."""
+        self._takes_defaults = False
+        try:
+            return self.text(path, value)
+        finally:
+            self._takes_defaults = True
+
     def member(self, owner: Place, name: str) -> Resolved:
         """Returns a member of a class or of its bases, or None if the repository does not define it."""
         self._steps = 0
@@ -188,7 +197,10 @@ class ValueResolver:
             case Choice(options, site):
                 return self._resolve(path, options[self._choose(Place(path, site.key), len(options))], frames)
             case FirstOf(options):
-                return _first_known(self._resolve(path, option, frames) for option in options)
+                found = _first_known(self._resolve(path, option, frames) for option in options)
+                if isinstance(found, str) and not self._takes_defaults:
+                    return self._resolve(path, options[0], frames)
+                return found
         return None
 
     def _choose(self, place: Place, count: int) -> int:
@@ -219,7 +231,8 @@ class ValueResolver:
             argument = arguments.get(parameter.position, arguments.get(parameter.name))
             if (found := self._resolve(frame.path, argument, frame.outer)) is not None:
                 return found
-        return self._resolve(path, parameter.fallback, frames)
+        default = self._resolve(path, parameter.fallback, frames)
+        return None if isinstance(default, str) and not self._takes_defaults else default
 
     def _member(self, owner: Resolved, name: str, frames: Mapping[Place, _Frame]) -> Resolved:
         if isinstance(owner, External):

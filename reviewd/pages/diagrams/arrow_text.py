@@ -91,6 +91,8 @@ class ArrowText:
         edge = path[0]
         if is_cited(edge):
             return [edge.label or ""]
+        if edge.has_default_path:
+            return ["may request"]
         constructs = edge.kind is EdgeKind.CALL and self._graph.nodes[edge.target].kind is NodeKind.TYPE
         label = "uses" if constructs else _LABELS.get(edge.kind, "")
         place = "in an anonymous class" if edge.is_in_anonymous_class else ""

@@ -13,6 +13,8 @@ from reviewd.pages.diagrams.services import is_service
 from reviewd.records.changemap import Node, NodeKind
 
 _ROUTE = re.compile(r"[A-Z|]+ ")
+_EXPORTED = "Exported"
+_MIXED = "Entry point or exported"
 
 
 def split_into_flows(
@@ -59,7 +61,9 @@ def with_partial_lanes(flow: Flow, lanes: Iterable[Lane]) -> Flow:
     for lane in lanes:
         drawn = [box for box in flow.boxes if box.lane is lane]
         has_service = lane is Lane.DATA and any(box.columns is None for box in drawn)
-        if drawn and not has_service:
+        if titles.get(lane) == _MIXED:
+            titles[lane] = "Some entry points or exported"
+        elif drawn and not has_service and titles[lane] != _EXPORTED:
             amount = "One" if len(drawn) == 1 and not drawn[0].is_folded else "Some"
             titles[lane] = f"{amount} of the {'tables' if lane is Lane.DATA else 'entry points'}"
     return replace(flow, lane_titles=titles)
@@ -67,7 +71,7 @@ def with_partial_lanes(flow: Flow, lanes: Iterable[Lane]) -> Flow:
 
 def titled_as_entry_points(flows: Iterable[Flow]) -> set[str]:
     """Returns the boxes in the lanes of entry points, unless the title says only that they are exported."""
-    titled = (flow for flow in flows if flow.lane_titles.get(Lane.ENTRY) != _capitalized(_entry_kind(PUBLIC_API)))
+    titled = (flow for flow in flows if flow.lane_titles.get(Lane.ENTRY) != _EXPORTED)
     return {box.id for flow in titled for box in flow.boxes if box.lane is Lane.ENTRY}
 
 
@@ -102,7 +106,9 @@ def _title(lane: Lane, nodes: Sequence[Node]) -> str:
         return kinds.pop() if len(kinds) == 1 else "data"
     if lane is Lane.ENTRY:
         kinds = {_entry_kind(node.entry or "") for node in nodes}
-        return kinds.pop() if len(kinds) == 1 else "entry point"
+        if len(kinds) == 1:
+            return kinds.pop()
+        return _MIXED if _EXPORTED in kinds else "entry point"
     role = "client" if lane is Lane.CLIENT else "code"
     components = Counter(node.component for node in nodes if node.component)
     return f"{role} · {', '.join(components)}" if 0 < len(components) <= 3 else role
@@ -114,7 +120,7 @@ def _capitalized(text: str) -> str:
 
 def _entry_kind(entry: str) -> str:
     if entry == PUBLIC_API:
-        return "exported"
+        return _EXPORTED
     if _ROUTE.match(entry):
         return "route"
     first_word = entry.partition(" ")[0]
