@@ -149,9 +149,10 @@ def test_hidden_whitespace_is_counted_and_a_line_opens_on_the_forge(page, served
     press(page, "Shift+W")
     expect(file.locator(".removed")).to_be_hidden()
     expect(file.get_by_text("whitespace hidden on 1 line")).to_be_visible()
-    page.evaluate("window.open = (address) => { document.title = address }; 0")
+    page.evaluate("window.open = (address) => { document.documentElement.dataset.opened = address }; 0")
     file.get_by_role("button", name="On the forge").click()
-    expect(page).to_have_title(f"https://forge.test/acme/shop/blob/{shop.review.head}/shop/tax.py#L1")
+    address = f"https://forge.test/acme/shop/blob/{shop.review.head}/shop/tax.py#L1"
+    expect(page.locator("html")).to_have_attribute("data-opened", address)
 
 
 @pytest.mark.long
