@@ -274,3 +274,12 @@ def test_a_column_in_anothers_position_is_no_rename_where_the_table_is_reshaped(
     before = {"models.py": MODEL + "    account_id = db.Column(db.Text)\n"}
     found, _ = outcome("column", before, {"models.py": MODEL + columns})
     assert sorted(each.change for each in found) == ["added", "added", "added", "removed"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "names"), [("id int, title text, model text", ["sessions"]), ("id int, owner int, token text", [])]
+)
+def test_a_new_databases_table_is_new_unless_its_namesake_has_its_columns(outcome, columns, names):
+    before = {"server/migrations/1.sql": "create table sessions (id int, owner int, token text);\n"}
+    found, _ = outcome("table", before, {"ai/migrations/1.sql": f"create table sessions ({columns});\n"})
+    assert [each.name for each in found] == names

@@ -80,7 +80,7 @@ class SchemaReconciler:
     def _is_declared_elsewhere(self, difference: SchemaDifference, side: Side, history: MigrationHistory) -> bool:
         schemas = [*self._catalog.model_schemas(side), *self._catalog.migrated_schemas(side)]
         others = [schema for schema in schemas if schema is not history.before and schema is not history.after]
-        return any(difference.is_in(schema) for schema in others)
+        return any(difference.is_in(schema) and not _has_only_its_name(difference, schema) for schema in others)
 
     def _models_would_show(self, difference: SchemaDifference) -> bool:
         """Whether the application has models, and for something new, whether its table is among them."""
@@ -150,6 +150,15 @@ class SchemaReconciler:
         models = self._catalog.models(framework, Side.OLD)
         created_by_migrations = [key for key in models if key in migrated and migrated[key].complete]
         return 2 * len(created_by_migrations) > len(models)
+
+
+def _has_only_its_name(difference: SchemaDifference, schema: Schema) -> bool:
+    """Whether a schema's table of this name is another one, of another database: most of their columns differ."""
+    other = schema.get(difference.table.name.lower())
+    if not (other and other.complete and other.columns and difference.table.columns):
+        return False
+    own_columns, other_columns = difference.table.columns.keys(), other.columns.keys()
+    return 2 * len(own_columns & other_columns) < min(len(own_columns), len(other_columns))
 
 
 def _in_history(history: MigrationHistory) -> Iterator[SchemaDifference]:
