@@ -17,15 +17,12 @@ _MIN_MOVE_SIMILARITY = 0.8
 _MIN_NAMESAKE_SIMILARITY = 0.5
 """That share for a function that keeps a name of several words, and most of its signature."""
 _MAX_SHORT_LINES = 5
-"""A symbol of up to this many lines goes to another file only with the same code: one word may be all that it does."""
+"""A symbol of up to this many lines goes to another file only with the same strings: one may be all that it does."""
 _MAX_MOVE_CANDIDATES = 20
 _MAX_ADDED_BESIDE = 200
 """Among more added symbols than this, a function whose name is reused is not sought."""
 _COMMENT = re.compile(rb"\s*(//|/\*|\*[\s/]|\*$|#\s)")
-_STRING_OR_QUALIFIER = re.compile(
-    rb"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`[^`]*`)|\b[A-Za-z_]\w*(?:\.|::)(?=[A-Za-z_])"""
-    rb"|\b(?:pub(?:\([\w :]+\))?|export|public|protected|private|internal|static|final)\s"
-)
+_STRING = re.compile(rb"""(["'`])((?:\\.|[^\\\n])*?)\1""")
 _SEVERAL_WORDS = re.compile(r"[a-z\d](_[a-z]|[A-Z])")
 
 
@@ -99,7 +96,7 @@ def _may_be_one_symbol(joined: SymbolEdit, old: SymbolVersion, new: SymbolVersio
         return False
     if joined.old_lines and not joined.is_touched:  # Only the name of what is around it has changed.
         return old.text == new.text
-    if not joined.old_lines and _is_short(old) and _is_short(new) and _plain_code(old) != _plain_code(new):
+    if not joined.old_lines and _is_short(old) and _is_short(new) and _strings(old) != _strings(new):
         return False
     if not has_same_name(before, after):
         if min(len(old.text), len(new.text)) < _MIN_LINES_FOR_NEW_OWNER:
@@ -117,11 +114,9 @@ def _is_short(version: SymbolVersion) -> bool:
     return sum(one.symbol.end_line - one.symbol.line + 1 for one in version.definitions) <= _MAX_SHORT_LINES
 
 
-def _plain_code(version: SymbolVersion) -> bytes:
-    """Returns a symbol's text without comment lines, whitespace, qualifiers and the separator that follows it."""
-    code = b"\n".join(line for line in version.text if not _COMMENT.match(line))
-    unqualified = _STRING_OR_QUALIFIER.sub(rb"\1", code)
-    return b"".join(unqualified.split()).rstrip(b",;")
+def _strings(version: SymbolVersion) -> list[bytes]:
+    code = (line for line in version.text if not _COMMENT.match(line))
+    return [match[2] for line in code for match in _STRING.finditer(line)]
 
 
 def _has_telling_header(old: Symbol, new: Symbol) -> bool:

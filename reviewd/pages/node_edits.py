@@ -83,9 +83,9 @@ class NodeEdits:
         telling = telling_path(node.path, list(self._nodes_in))
         ending = telling if "/" in telling else "/".join(node.path.split("/")[-2:])
         first_folder = node.path.partition("/")[0]
-        if ending.startswith(f"{first_folder}/") or ending == node.path:
-            return ending
-        return node.path if node.path == f"{first_folder}/{ending}" else f"{first_folder}/…/{ending}"
+        if node.path in (ending, f"{first_folder}/{ending}"):
+            return node.path
+        return ending if ending.startswith(f"{first_folder}/…") else f"{first_folder}/…/{ending}"
 
     def is_part_of_file(self, node: Node) -> bool:
         return node.kind is NodeKind.FILE and len(self._nodes_in[node.path]) > 1

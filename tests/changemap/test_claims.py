@@ -60,7 +60,7 @@ def test_a_function_that_is_wrapped_or_becomes_a_field_is_changed(mapped, path, 
     assert (f"{path}::{name}", f"{path}::work") in {(edge.source, edge.target) for edge in found.edges}
 
 
-PAY = "def pay(order):\n" + "    check(order)\n" * 4 + "    return order.total * order.count + %s\n"
+PAY = "def pay(order):\n    check(order)\n    return order.total * order.count + %s\n"
 MOVE_BEFORE = {"rules.py": "def check(order): ...\n", "old.py": "from rules import check\nX = 1\n" + PAY % 1}
 MOVE_AFTER = {"old.py": "X = 1\n", "new.py": "from rules import check\n" + PAY % 2}
 
@@ -333,3 +333,9 @@ def test_a_route_gets_no_verdict_if_a_test_may_put_its_path_together(mapped_with
 def test_any_test_may_run_an_init(mapped):
     source = "package a\nfunc init() { println(%s) }\n"
     assert node(mapped({"a.go": source % 1, "a_test.go": "package a\n"}, {"a.go": source % 2}), "init").tested is None
+
+
+@pytest.mark.parametrize(("parameters", "is_entry"), [("", True), ("options: Options", False)])
+def test_a_rust_function_called_main_with_parameters_is_no_program(mapped, parameters, is_entry):
+    found = mapped({"src/run.rs": "\n"}, {"src/run.rs": f"fn main({parameters}) {{}}\n"})
+    assert any(node.entry == "main" for node in found.nodes) == is_entry

@@ -124,7 +124,7 @@ def test_a_call_that_leaves_an_inner_function_is_not_new(mapped):
     ("old", "new", "moves"),
     [("/documents", "/drive_documents", 0), ("a.json", "b.json", 0), ("join(", "paths.join( ", 1), ("export ", "", 1)],
 )
-def test_a_short_symbol_moves_only_with_the_same_code(mapped, old, new, moves):
+def test_a_short_symbol_moves_only_with_the_same_strings(mapped, old, new, moves):
     code = "export function uploadUrl(id) {\n  return join(root, `/templates/${id}/documents`, 'a.json')\n}\n"
     before = {"a.js": "const A = 1\n" + code, "b.js": "const B = 2\n"}
     after = {"a.js": "const A = 1\n", "b.js": "const B = 2\n" + code.replace(old, new)}

@@ -76,7 +76,7 @@ def test_a_setting_that_only_one_commit_names_is_not_tied_to_one_file(change, ro
 def test_a_package_is_not_given_to_one_manifest_of_several():
     package = contract("package", "Serilog", path="Web/Web.csproj", other_paths=["Api/Api.csproj"])
     [group] = compare([], contracts=[package]).groups
-    assert [span.text for span in group.facts[0].remark] == ["Web.csproj and others"]
+    assert [span.text for span in group.facts[0].remark] == ["in several manifests"]
 
 
 def test_the_caption_counts_what_only_models_say_apart_from_tables():

@@ -398,7 +398,7 @@ def test_whitespace_that_changes_what_code_does_stays_an_edit(path, old, new):
 
 
 @pytest.mark.parametrize(
-    ("path", "shown"), [("a.ts", "a.ts"), ("x/src/a.ts", "x/src/a.ts"), ("bench/y/src/a.ts", "bench/…/src/a.ts")]
+    ("path", "shown"), [("a.ts", "a.ts"), ("x/x/a.ts", "x/x/a.ts"), ("bench/y/src/a.ts", "bench/…/src/a.ts")]
 )
 def test_a_shortened_path_keeps_its_first_folder(path, shown):
     edits = select([diff(path, "+go()")], [file_node(f"~{path}")])

@@ -608,3 +608,9 @@ def test_a_list_says_what_it_leaves_out(repo, home, before, after, note):
         a_review(index.workspace.files, map=map_with_contracts(index), contracts=contracts)
     ).groups
     assert [group.note for group in groups if group.label in ("package", "setting")] == [note]
+
+
+def test_a_base_method_that_only_its_overrides_call_does_not_dispatch_to_them():
+    edges = [edge("Mixin.get>View.get", kind="dispatch"), edge("View.get>Mixin.get", is_through_super=True)]
+    [flow] = draw(["~Mixin.get", node("~View.get", "app/views.py")], edges).flows
+    assert [(arrow.source, arrow.target) for arrow in flow.arrows] == [("View.get", "Mixin.get")]

@@ -213,7 +213,7 @@ def _package_fact(contracts: Sequence[Contract]) -> Fact:
     is_bump = first.change is ContractChange.CHANGED
     name = signed(Mark.UNCHANGED if is_bump else _mark(first), first.name, _place(first))
     has_others = len(contracts) > 1 or first.other_paths
-    remark = [Span(f"{basename(first.path)} and others")] if has_others else []
+    remark = [Span("in several manifests")] if has_others else []
     features = signed_parts(first.parts_removed, first.parts_added)
     names = replaced(first.old_name, first.name, _place(first)) if first.old_name else [name]
     return Fact([*names, *_values(first), *([Span("features"), *features] if features else [])], remark)

@@ -13,7 +13,16 @@ def stops_at_base(edge: Edge) -> bool:
 
 
 def without_unlikely_callers(edges: Sequence[Edge], nodes: Mapping[str, Node]) -> list[Edge]:
-    return _without_users_of_siblings(_without_users_of_other_folders(edges, nodes), nodes)
+    edges = _without_users_of_other_folders(_without_dispatches_to_callers(edges), nodes)
+    return _without_users_of_siblings(edges, nodes)
+
+
+def _without_dispatches_to_callers(edges: Sequence[Edge]) -> list[Edge]:
+    """Where only its overrides call a base method, the calls run from them to it, and not the other way."""
+    calls = [edge for edge in edges if edge.kind is not EdgeKind.DISPATCH]
+    only_by_overrides = {edge.target for edge in calls} - {edge.target for edge in calls if not edge.is_through_super}
+    only_by_overrides -= {edge.target for edge in edges if edge.kind is EdgeKind.DISPATCH}
+    return [edge for edge in edges if not (edge.kind is EdgeKind.DISPATCH and edge.source in only_by_overrides)]
 
 
 def _without_users_of_other_folders(edges: Sequence[Edge], nodes: Mapping[str, Node]) -> list[Edge]:

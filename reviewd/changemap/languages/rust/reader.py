@@ -153,7 +153,10 @@ class RustReader(RustExpressionReader):
         attributes = self._attributes(function)
         if _EXPORTED.search(attributes):
             return "exported"
-        return "main" if self.text(function.child_by_field_name("name")) == "main" and not self.scope.prefix else None
+        is_named_main = self.text(function.child_by_field_name("name")) == "main" and not self.scope.prefix
+        # A program's `main` has no parameters, unless a macro such as `#[tokio::main]` supplies them.
+        has_parameters = self.text(function.child_by_field_name("parameters")) != "()"
+        return "main" if is_named_main and (not has_parameters or "main" in attributes) else None
 
     def on_const_item(self, node: Node) -> None:
         index = self._define(node, NodeKind.VALUE)
