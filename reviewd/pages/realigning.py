@@ -5,8 +5,8 @@ match a function's line with the same line of its neighbour.
 """
 
 import re
-from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
+from itertools import accumulate
 
 from rapidfuzz.distance import LCSseq
 
@@ -47,27 +47,29 @@ def _compare_again(hunk: Hunk, owner: FindOwner, shifts_matter: bool) -> Hunk:
         return hunk
     old_keys = [(owner(Side.OLD, line.old or 0), _text(line)) for line in old]
     new_keys = [(owner(Side.NEW, line.new or 0), _text(line)) for line in new]
+    old_heads, new_heads = _heads_above(old), _heads_above(new)
     lines: list[DiffLine] = []
     next_old = next_new = depth = 0
     # difflib starts from the longest block. If that has moved, every line that it passes seems to be edited.
     for block in LCSseq.editops(old_keys, new_keys).as_matching_blocks():
         for old_index, new_index in enumerate(range(block.b, block.b + block.size), block.a):
             before, after = old[old_index], new[new_index]
-            edits = _edits(old[next_old:old_index], new[next_new:new_index])
             if shifts_matter and _text(after):
                 shift = _shift(before, after)
-                if shift not in (0, depth) and not _opens_block(edits, shift):
+                # The edits above a line explain its shift if they add a line such as `if paid:`, or remove one.
+                opened = (new_heads[new_index] - new_heads[next_new]) - (old_heads[old_index] - old_heads[next_old])
+                if shift not in (0, depth) and opened * shift <= 0:
                     continue
                 depth = shift
-            lines += [*edits, DiffLine(" ", before.old, after.new, after.text)]
+            lines += _edits(old[next_old:old_index], new[next_new:new_index])
+            lines.append(DiffLine(" ", before.old, after.new, after.text))
             next_old, next_new = old_index + 1, new_index + 1
     return hunk.but(lines=[*lines, *_edits(old[next_old:], new[next_new:])])
 
 
-def _opens_block(above: Sequence[DiffLine], shift: int) -> bool:
-    """Whether the edits above a line explain its shift: a line such as `if paid:` is added, or removed."""
-    heads = Counter(line.mark for line in above if line.text.rstrip().endswith(":"))
-    return (heads["+"] - heads["-"]) * shift > 0
+def _heads_above(lines: Sequence[DiffLine]) -> list[int]:
+    """Returns, for each position, how many of the lines above it open a block with a colon."""
+    return list(accumulate((line.text.rstrip().endswith(":") for line in lines), initial=0))
 
 
 def _edits(old: Sequence[DiffLine], new: Sequence[DiffLine]) -> list[DiffLine]:
