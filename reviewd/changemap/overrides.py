@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from reviewd.changemap.facts import CALLED
 from reviewd.changemap.links import Link
+from reviewd.changemap.overloads import lines_of
 from reviewd.changemap.paths import nearness
 from reviewd.changemap.resolver import Resolver
 from reviewd.changemap.snapshot import ParsedBlobs, SourceFile
@@ -83,7 +84,7 @@ def _names_owner(user: Definition, method: Definition, resolver: Resolver) -> bo
 
 
 def _text(definition: Definition) -> bytes:
-    return b"\n".join(definition.file.lines[definition.symbol.line - 1 : definition.symbol.end_line])
+    return b"\n".join(lines_of(definition))
 
 
 def _may_be_replaced(member: _Member, resolver: Resolver) -> bool:

@@ -34,8 +34,7 @@ def promote(facts: FileFacts, parsed: SyntaxTree, language: Language, names: Col
     # Outer names come first, so that the sites of an inner one are still found under the symbol around them.
     for name in sorted(names):
         owner, _, bare = name.rpartition(".")
-        bindings = _bindings_of(bare, parsed, language)
-        binding = next((node for node in bindings if _binds_in(owner, node, facts, owners, parsed.source)), None)
+        binding = _binding_of(name, facts, owners, parsed, language)
         if binding is None and not owner:
             binding = _top_level_unpacking(name, parsed)
         if binding is None:
@@ -63,11 +62,16 @@ def plain_locals(facts: FileFacts, parsed: SyntaxTree, language: Language, names
     """Yields the qualified names of those local variables in whose value no function is written."""
     owners = facts.symbols_by_line(parsed.source.count(b"\n") + 1)
     for name in names:
-        owner, _, bare = name.rpartition(".")
-        bindings = _bindings_of(bare, parsed, language)
-        binding = next((node for node in bindings if _binds_in(owner, node, facts, owners, parsed.source)), None)
+        binding = _binding_of(name, facts, owners, parsed, language)
         if binding and binding.type in _VARIABLE_BINDINGS and not _holds_function(binding):
             yield name
+
+
+def _binding_of(name: str, facts: FileFacts, owners: list[int], parsed: SyntaxTree, language: Language) -> Node | None:
+    """Returns the first binding of a qualified name that belongs to its owner."""
+    owner, _, bare = name.rpartition(".")
+    bindings = _bindings_of(bare, parsed, language)
+    return next((node for node in bindings if _binds_in(owner, node, facts, owners, parsed.source)), None)
 
 
 def _holds_function(binding: Node) -> bool:

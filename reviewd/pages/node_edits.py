@@ -113,11 +113,7 @@ class NodeEdits:
         """Returns the weighty rows of the examined nodes, by their ids."""
         files = filter(None, dict.fromkeys(map(self._file, self._nodes_in)))
         moved = MovedTexts(list(files))
-        weights = {}
-        for node in self._candidates:
-            if edit := self.examined.get(node.id):
-                weights[node.id] = weigh(edit.rows, edit.file, node, moved)
-        return weights
+        return {node_id: weigh(edit.rows, edit.file, edit.node, moved) for node_id, edit in self.examined.items()}
 
     def _examine_candidates(self) -> dict[str, NodeEdit]:
         edits = {}

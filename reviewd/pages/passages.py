@@ -56,9 +56,9 @@ class EditPart(NamedTuple):
 class Passages:
     """Makes the choice when it is created. Room is counted in rows on the screen, where a long line takes several."""
 
-    def __init__(self, edit: NodeEdit, weights: Mapping[DiffRow, float], room: int, *, is_whole: bool) -> None:
+    def __init__(self, edit: NodeEdit, weights: Mapping[DiffRow, float], room: int) -> None:
         """A symbol that comes or goes whole is shown from its start, and without the code above it."""
-        self._is_whole = is_whole
+        self._is_whole = edit.node.change is not Mark.CHANGED
         self._is_function = edit.node.kind is NodeKind.FUNCTION
         self._first_line = edit.node.line if edit.node.change is Mark.ADDED else inf
         self._own = set(edit.rows)
@@ -70,7 +70,7 @@ class Passages:
         self.chosen: set[DiffRow] = set()
         self.height = 0
         passages = list(self._passages())
-        for passage in passages if is_whole else sorted(passages, key=self._weight, reverse=True):
+        for passage in passages if self._is_whole else sorted(passages, key=self._weight, reverse=True):
             self._take(passage, room - self.height)
         self._take_removed(passages)
 

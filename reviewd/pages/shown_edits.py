@@ -138,11 +138,10 @@ class EditSelection:
     def _show(self, node: Node, weights: dict[DiffRow, float], room: int) -> None:
         edit = self._edits[node.id]
         rows = edit.rows
-        is_whole = node.change is not Mark.CHANGED
         if height(row for row in rows if row not in weights) <= SPARE_ROWS and height(rows) <= room + SPARE_ROWS:
-            passages = Passages(edit, _alike(rows), 2 * (room + SPARE_ROWS), is_whole=is_whole)
+            passages = Passages(edit, _alike(rows), 2 * (room + SPARE_ROWS))
         else:
-            passages = Passages(edit, weights, room, is_whole=is_whole)
+            passages = Passages(edit, weights, room)
         worded_rows = sum(has_word(row) for row in rows if row in passages.chosen)
         if self.shown and worded_rows < min(MIN_WORDED_ROWS, edit.worded_rows):
             return

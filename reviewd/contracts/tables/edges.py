@@ -139,7 +139,7 @@ class _TableLinker:
 
     def _calls_own_method(self, table: Table, path: str, line: int, side: Side) -> bool:
         """Whether a line names a model only to call a method that the model defines, and not one of its library."""
-        snapshot = self._index.code.head if side is Side.NEW else self._index.code.base
+        snapshot = self._index.commit(side).snapshot
         file, home = snapshot.files.get(path), snapshot.files.get(table.path)
         if file is None or home is None:
             return False

@@ -18,12 +18,11 @@ def touches_caption(
     stale: Sequence[str],
     folder_imports: Sequence[FolderImport],
 ) -> str:
+    cells = [cell for group in groups for cell in group.cells]
     extent = count(len(touched), "component")
     if change_map.system:
-        total = sum(len(group.cells) for group in groups)
-        extent = f"{len(touched):,} of {count(total, 'component')}"
+        extent = f"{len(touched):,} of {count(len(cells), 'component')}"
     links = product_dependencies(change_map)
-    cells = [cell for group in groups for cell in group.cells]
     rests = {cell.name for cell in cells if cell.is_rest}
     longer_names = {cell.name: cell.label for cell in cells if cell.label.startswith(cell.name)}
 
