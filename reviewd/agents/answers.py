@@ -26,6 +26,8 @@ def strict_schema(kind: type[BaseModel]) -> Json:
 
     `kind` may not be recursive. Callers share the result, and must not change it.
     """
+    # This builds a deferred type under pydantic's lock. `model_json_schema` can fail while another thread builds it.
+    kind.model_rebuild()
     schema = kind.model_json_schema()
     schema.pop("description", None)
     return _make_strict(schema, schema.get("$defs", {}))

@@ -1,8 +1,9 @@
+import sys
 from enum import StrEnum
 from typing import Literal
 
 import pytest
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from reviewd.agents.answers import strict_schema
 from tests.standins.model_wires import Rejected, check_strict
@@ -48,3 +49,20 @@ def test_a_dictionary_cannot_be_asked_for():
 
     with pytest.raises(TypeError, match="list of records"):
         strict_schema(Counts)
+
+
+def test_a_schema_is_made_though_another_review_builds_the_type_at_the_same_moment():
+    class Answer(BaseModel):
+        model_config = ConfigDict(defer_build=True)
+        title: str
+
+    def build_after_pydantic_has_checked(frame, event, function):
+        if event == "c_return" and function is isinstance and frame.f_code.co_name == "model_json_schema":
+            Answer.model_rebuild()
+
+    sys.setprofile(build_after_pydantic_has_checked)
+    try:
+        schema = strict_schema(Answer)
+    finally:
+        sys.setprofile(None)
+    assert schema["properties"] == {"title": {"type": "string"}}
