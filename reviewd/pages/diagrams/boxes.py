@@ -1,15 +1,15 @@
 """Writes the text of each box: its name, its route, its members, its file and the size of its edit."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from posixpath import basename, commonpath, dirname
 
-from reviewd.pages.diagrams.box_names import MIN_MEMBER_ROWS, BoxNames, stem, telling_path
+from reviewd.pages.diagrams.box_marks import BoxMarks
+from reviewd.pages.diagrams.box_names import MIN_MEMBER_ROWS, BoxNames, stem
 from reviewd.pages.diagrams.flow import FlowArrow, FlowBox
 from reviewd.pages.diagrams.graph import (
     MAIN,
     MapGraph,
-    common_mark,
     exists_at_head,
     is_changed,
     is_way_in,
@@ -18,23 +18,20 @@ from reviewd.pages.diagrams.graph import (
 )
 from reviewd.pages.diagrams.groups import GroupKind, NodeGroup, alone, outermost_name
 from reviewd.pages.diagrams.places import CodePlace, PlaceList, list_node, place_of
-from reviewd.pages.diagrams.remainders import file_mark
 from reviewd.pages.diagrams.services import is_service
-from reviewd.pages.diagrams.spans import Line, Span, replaced, signed
+from reviewd.pages.diagrams.spans import Line, Span, signed
+from reviewd.pages.diagrams.table_boxes import table_box
 from reviewd.pages.words import count, size
 from reviewd.records.changemap import Mark, Node, NodeKind
-from reviewd.records.contract import ContractChange, ContractKind, LeftBehind
+from reviewd.records.contract import ContractKind, LeftBehind
 from reviewd.records.diff import Side
-from reviewd.records.review import FileSummary, Review
+from reviewd.records.review import Review
 
-MAX_COLUMNS = 4
-MAX_NEW_COLUMNS = 3
 MAX_MEMBER_ROWS = 4
 """A folded box names two symbols or files, and more only for its arrows or to name the last one."""
 
 IMPORTS = "imports"
 """How the alarm of a box starts if its code is new, and what it imports was never there."""
-CONTRACT_MARKS = {ContractChange.ADDED: Mark.ADDED, ContractChange.REMOVED: Mark.REMOVED}
 
 
 def make_boxes(graph: MapGraph, review: Review, names: BoxNames, arrows: Iterable[FlowArrow]) -> list[FlowBox]:
@@ -49,33 +46,31 @@ class _BoxWriter:
         self._review = review
         self._names = names
         self._used_boxes = used_boxes
-        self._files = {file.path: file for file in review.files}
-        self._added_by_name = {node.name: node for node in graph.changed if node.change is Mark.ADDED}
+        self._marks = BoxMarks(graph, review, names)
         self._rerouted = {contract.node for contract in review.contracts if contract.kind is ContractKind.ROUTE}
-        self._added_ids = {node.id for node in review.map.nodes if node.change is Mark.ADDED}
 
     def box(self, group: NodeGroup) -> FlowBox:
         first = group.members[0]
         if is_service(first):
             return FlowBox(group.id, first.name, place_of(first), details=[first.component])
         if first.kind is NodeKind.TABLE:
-            return self._table_box(first)
+            return table_box(first, self._review)
         label = self._names.label(group)
         owner = _common_owner(group)
-        origin = f"of {owner}" if owner else self._origin(group)
+        origin = f"of {owner}" if owner else self._marks.origin(group)
         if not is_changed(first) and first.id in self._rerouted:
             origin = "its routes change"
         box = FlowBox(
             group.id,
             label,
             self._target(group),
-            self._mark(group),
+            self._marks.mark(group),
             entry=_entry(group),
             members=self._member_rows(group),
             has_heading=group.is_one_thing,
             details=list(filter(None, [origin, self._where(group, label), self._size(group)])),
         )
-        named = self._named_symbol(group)
+        named = self._marks.named_symbol(group)
         if named and named.overload_change is box.mark is Mark.REMOVED and group.id in self._used_boxes:
             # The arrow leads to the definition that stays, so the box stands for both.
             details = filter(None, ["loses a definition of this name", self._where(group, label)])
@@ -87,101 +82,14 @@ class _BoxWriter:
         target = box.target if box.is_folded else place_of(first, uses[0].line)
         return replace(box, alarm=_alarm(uses), target=target)
 
-    def _origin(self, group: NodeGroup) -> str:
-        """Returns what a box's file or symbol was called before, or where it was."""
-        if group.is_files:
-            files = self._files_of(group)
-            old = files[0].old_path if len(files) == 1 else None
-            return f"was {telling_path(old, [files[0].path])}" if old else ""
-        node = self._named_symbol(group)
-        return self._symbol_origin(node) or self._caveat(node) if node else ""
-
-    def _symbol_origin(self, node: Node) -> str:
-        if node.overload_change:
-            return "another of this name stays"
-        if node.is_now_imported:
-            return "now imported"
-        if node.was_imported:
-            return "was imported"
-        if old_name := self._old_name(node):
-            owner = node.name.rpartition(".")[0]
-            return f"was {old_name.removeprefix(f'{owner}.')}"
-        old_path, _, old_name = (node.old_id or "").partition("::")
-        if old_path and old_path != node.path:
-            return f"moved from {telling_path(old_path, [node.path])}"
-        if old_name and old_name != node.id.partition("::")[2]:
-            return f"was {old_name}"
-        is_new_here = node.id in self._added_ids or self._status(alone(node)) is Mark.ADDED
-        return "moved here" if node.change is Mark.CHANGED and is_new_here else ""
-
-    def _caveat(self, node: Node) -> str:
-        """Returns what may remain of a symbol that is removed, or what was there of one that is added."""
-        if node.change is Mark.REMOVED and (namesake := self._added_by_name.get(node.name)):
-            return f"one of this name is added in {telling_path(namesake.path, [node.path])}"
-        if not node.keeps_most_lines or self._symbol_origin(node):
-            return ""
-        return {Mark.ADDED: "mostly existing lines", Mark.REMOVED: "most of its lines remain"}.get(node.change, "")
-
-    def _named_symbol(self, group: NodeGroup) -> Node | None:
-        """Returns the one symbol that a box is named after, if the map has it."""
-        if group.kind is not GroupKind.TYPE:
-            return group.members[0] if group.kind is GroupKind.SYMBOL else None
-        nodes = (node for node in self._graph.nodes.values() if node.path == group.members[0].path)
-        return next((node for node in nodes if node.name == group.name), None)
-
-    def _old_name(self, node: Node) -> str | None:
-        names = (contract.old_name for contract in self._review.contracts if contract.node == node.id)
-        before = (node.old_id or "").rpartition("::")[2]
-        # A constructor's readable name is not the one in its id.
-        own_names = {name.rpartition(".")[2] for name in (node.name, node.id.rpartition("::")[2])}
-        is_renamed = before and before.rpartition(".")[2] not in own_names and before != "default"
-        return next(filter(None, names), before if is_renamed else None)
-
-    def _mark(self, group: NodeGroup) -> Mark:
-        """A file has git's status. A type is added or removed only if it or its file is, whatever its members are."""
-        mark = common_mark((node.change for node in group.members), Mark.CHANGED)
-        if mark is Mark.UNCHANGED:
-            return mark
-        named = None if group.is_files else self._named_symbol(group)
-        if named and is_changed(named) and self._symbol_origin(named):
-            return self._symbol_mark(named)
-        status = self._status(group)
-        if group.is_files:
-            return status or (mark if len(group.members) == 1 else Mark.CHANGED)
-        if status in (Mark.ADDED, Mark.REMOVED) and len(group.members) > 1:
-            return status
-        if group.kind is GroupKind.TYPE:
-            owner = self._named_symbol(group)
-            return owner.change if owner and is_changed(owner) else Mark.CHANGED
-        return mark
-
-    def _symbol_mark(self, node: Node) -> Mark:
-        """A symbol that was there under another name, or in another place, is changed."""
-        is_there = node.change is not Mark.REMOVED or node.is_now_imported or self._old_name(node)
-        is_old = is_changed(node) and is_there and self._symbol_origin(node)
-        return node.overload_change or (Mark.CHANGED if is_old else node.change)
-
-    def _row_mark(self, node: Node) -> Mark:
-        """Nothing is changed in a file that is added or deleted as a whole."""
-        mark = self._symbol_mark(node)
-        return (self._status(alone(node)) or mark) if mark is Mark.CHANGED else mark
-
-    def _status(self, group: NodeGroup) -> Mark | None:
-        files = self._files_of(group)
-        return common_mark(map(file_mark, files), Mark.CHANGED) if files else None
-
-    def _files_of(self, group: NodeGroup) -> list[FileSummary]:
-        paths = [] if group.members[0].repo else self._names.paths(group)
-        return [self._files[path] for path in paths if path in self._files]
-
     def _size(self, group: NodeGroup) -> str:
         """Returns the edited lines of whole files or of one whole function. No other box has a size."""
         if group.is_files:
-            files = [] if self._is_part_of_files(group) else self._files_of(group)
+            files = [] if self._is_part_of_files(group) else self._marks.files_of(group)
             total = size(sum(file.added for file in files), sum(file.removed for file in files))
             return f"{total} in all" if total and len(files) > 1 else total
         node, *others = group.members
-        if others or node.kind is not NodeKind.FUNCTION or self._origin(group):
+        if others or node.kind is not NodeKind.FUNCTION or self._marks.origin(group):
             return ""
         if self._edited_symbols(node.path, f"{node.name}."):
             return ""
@@ -197,7 +105,7 @@ class _BoxWriter:
     def _is_part_of_files(self, group: NodeGroup) -> bool:
         """Whether the files of a box have edits that it does not stand for."""
         is_unchanged = not any(map(is_changed, group.members))
-        return self._names.shares_files(group) or (is_unchanged and bool(self._files_of(group)))
+        return self._names.shares_files(group) or (is_unchanged and bool(self._marks.files_of(group)))
 
     def _edited_symbols(self, path: str, prefix: str) -> set[str]:
         """Returns the ids of a file's edited symbols whose names start so, even if only their formatting is edited."""
@@ -238,26 +146,26 @@ class _BoxWriter:
     def _repeats_file_name(self, group: NodeGroup) -> bool:
         """Whether the only symbol in a file's box is named after the file, and has its mark."""
         symbols = [node for node in group.members if node.kind is not NodeKind.FILE]
-        if group.kind is not GroupKind.FILE or len(symbols) != 1 or self._origin(alone(symbols[0])):
+        if group.kind is not GroupKind.FILE or len(symbols) != 1 or self._marks.origin(alone(symbols[0])):
             return False
-        return symbols[0].name == stem(group.name) and symbols[0].change in (self._mark(group), Mark.UNCHANGED)
+        return symbols[0].name == stem(group.name) and symbols[0].change in (self._marks.mark(group), Mark.UNCHANGED)
 
     def _member_row(self, group: NodeGroup, name: str, node: Node) -> Line:
         if group.kind is GroupKind.FOLDER:
-            return [signed(self._status(alone(node)) or node.change, basename(name))]
+            return [signed(self._marks.status(alone(node)) or node.change, basename(name))]
         owner = _common_owner(group)
         is_function = (node.kind is NodeKind.FUNCTION or node.overload_change) and " " not in name
         name = node.name.removeprefix(f"{owner}.") if owner else name
         # Without its parentheses, a new handler would read as a new command.
         has_parentheses = is_function and (owner or group.kind is GroupKind.TYPE or is_way_in(node))
-        member = signed(self._row_mark(node), f"{name}()" if has_parentheses else name)
+        member = signed(self._marks.row_mark(node), f"{name}()" if has_parentheses else name)
         if node.overload_change:
             return [member, Span("(one definition)")]
-        if old_name := self._old_name(node):
+        if old_name := self._marks.old_name(node):
             return [member, Span(f"(was {old_name.rpartition('.')[2]})")]
-        if (caveat := self._caveat(node)) and caveat != self._origin(group):
+        if (caveat := self._marks.caveat(node)) and caveat != self._marks.origin(group):
             return [member, Span(f"({caveat})")]
-        has_moved_alone = node.old_id and not node.old_lines and not self._origin(group)
+        has_moved_alone = node.old_id and not node.old_lines and not self._marks.origin(group)
         return [member, Span("(moved)")] if has_moved_alone else [member]
 
     def _lacks_members(self, group: NodeGroup) -> bool:
@@ -287,26 +195,6 @@ class _BoxWriter:
         best = max(edges, key=lambda edge: is_changed(self._graph.nodes[edge.target]), default=None)
         return best.line if best else None
 
-    def _table_box(self, table: Node) -> FlowBox:
-        contracts = [contract for contract in self._review.contracts if contract.node == table.id]
-        place = place_of(table)
-        if contracts:
-            side = place_of(table.but(change=CONTRACT_MARKS.get(contracts[0].change, Mark.CHANGED))).side
-            place = CodePlace(contracts[0].path, contracts[0].line, table.name, side)
-        kind, rows = _column_rows(table, list(self._changed_columns(table)))
-        if contracts and all(contract.is_model_only for contract in contracts):
-            kind = kind.replace("table", "table's model")
-        return FlowBox(table.id, table.name, place, table.change, details=[kind], columns=rows)
-
-    def _changed_columns(self, table: Node) -> Iterator[Line]:
-        for contract in self._review.contracts:
-            if contract.kind is ContractKind.COLUMN and contract.node == table.id:
-                name = contract.name.rpartition(".")[2]
-                if contract.old_name:
-                    yield replaced(contract.old_name.rpartition(".")[2], name)
-                else:
-                    yield [signed(CONTRACT_MARKS.get(contract.change, Mark.CHANGED), name)]
-
 
 def _growth(node: Node) -> int | None:
     """Returns how many lines longer a changed function's definitions become, if the old length is known."""
@@ -314,18 +202,6 @@ def _growth(node: Node) -> int | None:
         return None
     spans = [(Side.NEW, node.line, node.end_line), (Side.OLD, *node.old_lines), *node.other_definitions]
     return sum((last - first + 1) * (1 if side is Side.NEW else -1) for side, first, last in spans)
-
-
-def _column_rows(table: Node, changed: Sequence[Line]) -> tuple[str, list[Line]]:
-    """Returns the words under a table's name, and its rows. The map may lack unchanged columns, so none is counted."""
-    if table.change is Mark.ADDED and table.columns:
-        rows: list[Line] = [[signed(Mark.ADDED, column.name)] for column in table.columns[:MAX_NEW_COLUMNS]]
-        return "table, with columns such as:", rows
-    if not changed:
-        return "table", []
-    hidden = len(changed) - MAX_COLUMNS
-    more = [[Span(f"and {count(hidden, 'more changed column')}")]] if hidden > 0 else []
-    return f"table, changed column{'s' * (len(changed) > 1)}:", [*changed[:MAX_COLUMNS], *more]
 
 
 def _common_owner(group: NodeGroup) -> str:

@@ -9,7 +9,6 @@ from posixpath import basename
 from reviewd.changemap.languages import is_code
 from reviewd.changemap.paths import is_example, is_product
 from reviewd.pages.diagrams.box_names import telling_path
-from reviewd.pages.diagrams.boxes import CONTRACT_MARKS
 from reviewd.pages.diagrams.declarations import (
     altered,
     differs_beyond_style,
@@ -22,6 +21,7 @@ from reviewd.pages.diagrams.declarations import (
 from reviewd.pages.diagrams.facts import OPEN_FACTS, Fact, FactGroup, WholeTable
 from reviewd.pages.diagrams.places import CodePlace, place_of
 from reviewd.pages.diagrams.spans import Line, Span, SpanTone, replaced, signed
+from reviewd.pages.diagrams.table_boxes import CONTRACT_MARKS
 from reviewd.records.changemap import Mark, Node
 from reviewd.records.contract import Contract, ContractChange, ContractKind, ContractNote, JobAccess
 from reviewd.records.diff import Side
