@@ -53,7 +53,7 @@ class RealDaemon(QueueView):
             self.kill()
         else:
             assert self.stop() == 0, self.output
-            assert "Traceback" not in self.output, self.output
+            self._require_no_bug()
 
     @property
     def output(self):
@@ -90,6 +90,7 @@ class RealDaemon(QueueView):
     def until(self, condition):
         def alive_and_true():
             assert self.process.poll() is None, f"The daemon has ended:\n{self.output}"
+            self._require_no_bug()
             return condition()
 
         return until(alive_and_true, lambda: f"{self.output}\n{self.context.queue.items()}")
@@ -109,6 +110,9 @@ class RealDaemon(QueueView):
         """Wait until the item is ready with this round, and return the round."""
         self.until(lambda: (item := self[ending]) and item.round >= round and item.state in ("ready", "decided"))
         return self.rounds(ending)[-1]
+
+    def _require_no_bug(self):
+        assert not re.search("Traceback|This is a bug in reviewd", self.output), self.output
 
     def _passes(self):
         return len(list(self.context.outcomes.read(Stage.DISCOVERY)))
