@@ -50,10 +50,12 @@ def find_period(history: BranchHistory, now: datetime, since: datetime | None = 
     return Period(commits, look.at, is_since_last_look=True)
 
 
-def system_at_tip(history: BranchHistory, tree: Tree, commits: Sequence[LandedCommit] = ()) -> RepositorySystem:
+def system_at_tip(
+    history: BranchHistory, tree: Tree, commits: Sequence[LandedCommit] = (), *, store_places: bool = True
+) -> RepositorySystem:
     """Returns the components at the tip, together with those that the commits have removed."""
     paths = dict.fromkeys([*tree.entries, *(path for commit in commits for path in commit.paths)])
-    return RepositorySystem(history.home, history.repo, tree, paths)
+    return RepositorySystem(history.home, history.repo, tree, paths, store_places=store_places)
 
 
 def build_atlas(history: BranchHistory, period: Period) -> Atlas:
@@ -74,13 +76,14 @@ def build_atlas(history: BranchHistory, period: Period) -> Atlas:
     cached = Summaries(history)
     summaries = {commit.id: summary for commit in period.commits if (summary := cached.of(commit))}
     tip_imports = cached.tip_imports()
-    compared = _unbroken_run(period.commits, summaries) if tip_imports else []
-    drift = find_drift(system, tip_imports.by_path, compared) if tip_imports else Drift({}, {}, [])
+    run = _unbroken_run(period.commits, summaries)
+    drift = find_drift(system, tip_imports.by_path, run, cached) if tip_imports else Drift()
 
     activity = _Activity(history, period, system.components)
     commits = [activity.describe(commit, summaries.get(commit.id), drift) for commit in period.commits]
-    is_complete = tip_imports is not None and len(compared) == len(commits)
-    progress = [] if is_complete else [_describe_progress(len(compared), len(commits))]
+    compared = sum(commit.summarised for commit in commits)
+    is_complete = tip_imports is not None and compared == len(commits)
+    progress = [] if is_complete else [_describe_progress(compared, len(commits))]
     return atlas.but(
         complete=is_complete,
         notices=[*atlas.notices, *system.map.problems, *progress],
@@ -126,7 +129,7 @@ class _Activity:
             contracts=summary.contracts if summary else [],
             dependencies=drift.dependencies.get(commit.id, []),
             crossings=drift.crossings.get(commit.id, []),
-            not_examined=summary.not_examined if summary else [],
+            not_examined=[*summary.not_examined, *drift.not_examined.get(commit.id, [])] if summary else [],
         )
 
     def components(self, commits: Sequence[AtlasCommit], tree: Tree) -> list[AtlasComponent]:

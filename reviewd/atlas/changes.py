@@ -41,8 +41,6 @@ class Footprint:
         edited = _edited_nodes(graph.nodes)
         edits = {node.id: node.name for node in edited}
         calls = (edge for edge in graph.edges if edge.change is not Mark.REMOVED and edge.kind is EdgeKind.CALL)
-        tests = {component.name for component in graph.components if component.test}
-        added = (link for link in graph.dependencies if link.change is Mark.ADDED)
         return cls(
             base=review.base,
             head=review.head,
@@ -50,7 +48,7 @@ class Footprint:
             alters={node.id: node.name for node in edited if node.change is not Mark.ADDED},
             calls=frozenset(edge.target for edge in calls if edge.source in edits),
             components=frozenset(node.component for node in edited if node.component),
-            new_dependencies=tuple(link for link in added if link.source not in tests),
+            new_dependencies=tuple(link for link in graph.altered_dependencies if link.change is Mark.ADDED),
         )
 
 

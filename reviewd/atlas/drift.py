@@ -4,14 +4,14 @@ It starts from the imports at the tip, and undoes one commit after another.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from reviewd.atlas.boundaries import BoundaryRule
 from reviewd.atlas.history import LandedCommit
 from reviewd.atlas.imports import FileImport
-from reviewd.atlas.summaries import CommitSummary, ImportEdit
+from reviewd.atlas.summaries import CommitDependencies, CommitSummary, ImportEdit, Summaries
 from reviewd.atlas.system import RepositorySystem
 from reviewd.changemap.graphs import Graph
 from reviewd.records.base import Record
@@ -35,46 +35,52 @@ class BoundaryTrend(Record):
 
 @dataclass(frozen=True)
 class Drift:
-    dependencies: Mapping[str, list[Dependency]]
+    dependencies: Mapping[str, list[Dependency]] = field(default_factory=dict)
     """By the commit that did it, the dependencies that the period as a whole adds or removes."""
-    crossings: Mapping[str, list[Crossing]]
-    """By commit, the forbidden imports that it added."""
-    trends: list[BoundaryTrend]
+    crossings: Mapping[str, list[Crossing]] = field(default_factory=dict)
+    """By commit, the forbidden imports that it added. It has every commit that was compared."""
+    not_examined: Mapping[str, list[str]] = field(default_factory=dict)
+    trends: list[BoundaryTrend] = field(default_factory=list)
+
+
+class _Alteration(NamedTuple):
+    """A commit that makes the first import between two components, or removes the last."""
+
+    commit: str
+    marks: dict[Pair, Mark]
+    on_page: CommitDependencies
+    """Its page leaves out those of the pairs that, for example, only move with their code."""
 
 
 def find_drift(
     system: RepositorySystem,
     tip_imports: Mapping[str, list[FileImport]],
     commits: Sequence[tuple[LandedCommit, CommitSummary]],
+    cached: Summaries,
 ) -> Drift:
-    """`commits` start at the tip, and have no gap."""
-    graph = _ImportGraph(system, tip_imports)
+    """`commits` start at the tip, and have no gap. It stops at one whose dependencies have not been computed."""
+    graph = ImportGraph(system, tip_imports)
     rules = system.boundaries.rules
-    at_tip = set(+graph.pairs)
     runtime = Graph(graph.runtime_pairs())
     violations = [crossing for path, imports in tip_imports.items() for crossing in graph.crossings(path, imports)]
     counts = [[graph.violations[_ends(rule)]] for rule in rules]
-    last_altered: dict[Pair, tuple[str, Dependency]] = {}
+    alterations = []
     crossings = {}
     for commit, summary in commits:
-        edits = summary.import_edits
-        crossings[commit.id] = [crossing for edit in edits for crossing in _new_crossings(graph, edit)]
-        sites = {(link.source, link.target): link for edit in edits for link in _import_sites(graph, edit)}
-        existed_after = {pair: graph.pairs[pair] > 0 for pair in sites}
-        graph.undo(edits)
-        for pair, link in sites.items():
-            if existed_after[pair] != (graph.pairs[pair] > 0):
-                last_altered.setdefault(pair, (commit.id, link))
+        if marks := graph.undo(summary.import_edits):
+            on_page = cached.dependencies(commit, summary, system.components)
+            if on_page is None:
+                break
+            alterations.append(_Alteration(commit.id, marks, on_page))
+        crossings[commit.id] = [crossing for edit in summary.import_edits for crossing in _new_crossings(graph, edit)]
         for rule, rule_counts in zip(rules, counts, strict=True):
             rule_counts.append(graph.violations[_ends(rule)])
 
     dependencies: dict[str, list[Dependency]] = {}
-    for (source, target), (commit_id, link) in last_altered.items():
-        is_present = (source, target) in at_tip
-        if is_present != (graph.pairs[source, target] > 0):
-            is_cyclic = is_present and not link.types_only and source in runtime.reachable_from([target])
-            altered = link.but(change=Mark.ADDED if is_present else Mark.REMOVED, new_cycle=is_cyclic)
-            dependencies.setdefault(commit_id, []).append(altered)
+    for commit_id, link in _lasting_alterations(alterations[::-1]):
+        runs = link.change is Mark.ADDED and not link.types_only
+        is_cyclic = runs and link.source in runtime.reachable_from([link.target])
+        dependencies.setdefault(commit_id, []).append(link.but(new_cycle=is_cyclic))
     trends = [
         BoundaryTrend(
             source=rule.source,
@@ -85,10 +91,36 @@ def find_drift(
         )
         for rule, rule_counts in zip(rules, counts, strict=True)
     ]
-    return Drift(dependencies, crossings, trends)
+    return Drift(dependencies, crossings, {each.commit: each.on_page.not_examined for each in alterations}, trends)
 
 
-class _ImportGraph:
+def _lasting_alterations(oldest_first: Sequence[_Alteration]) -> Iterator[tuple[str, Dependency]]:
+    """Returns the dependencies that a commit's page adds or removes and no other commit restores, with that commit.
+
+    A new dependency is still new after its code has moved to another component.
+    """
+    # The pairs that differ from the start. One that has only moved has no cause.
+    net: dict[Pair, tuple[str, Dependency] | None] = {}
+    for commit, marks, on_page in oldest_first:
+        causes = {_ends(link): (commit, link) for link in on_page.altered if marks.get(_ends(link)) is link.change}
+        undone = [net[pair] for pair in marks if pair in net]
+        for pair, mark in marks.items():
+            if pair in net:
+                del net[pair]
+            else:
+                net[pair] = causes.get(pair) or _inherited_cause(pair, mark, filter(None, undone))
+    return filter(None, net.values())
+
+
+def _inherited_cause(pair: Pair, mark: Mark, undone: Iterable[tuple[str, Dependency]]) -> tuple[str, Dependency] | None:
+    source, target = pair
+    for commit, link in undone:
+        if link.change is mark and (link.source == source or link.target == target):
+            return commit, link.but(source=source, target=target)
+    return None
+
+
+class ImportGraph:
     """The imports of every file at one commit, counted by pair of components and by boundary."""
 
     def __init__(self, system: RepositorySystem, imports: Mapping[str, list[FileImport]]) -> None:
@@ -104,11 +136,16 @@ class _ImportGraph:
         imports = ((path, found) for path, file_imports in self._imports.items() for found in file_imports)
         return {(self.name_of(path), self.name_of(found.target)) for path, found in imports if not found.types_only}
 
-    def undo(self, edits: Sequence[ImportEdit]) -> None:
+    def undo(self, edits: Sequence[ImportEdit]) -> dict[Pair, Mark]:
+        """Returns the pairs of components that the edits had added or removed."""
+        pairs = sorted({(self.name_of(path), self.name_of(target)) for edit in edits for path, target in edit.ends()})
+        exists_after = {pair: self.pairs[pair] > 0 for pair in pairs if pair[0] != pair[1]}
         for edit in edits:
             self._replace(edit.path, [])
         for edit in edits:
             self._replace(edit.old_path, edit.before)
+        altered = (pair for pair, exists in exists_after.items() if exists != (self.pairs[pair] > 0))
+        return {pair: Mark.ADDED if exists_after[pair] else Mark.REMOVED for pair in altered}
 
     def _replace(self, path: str, imports: list[FileImport]) -> None:
         source = self.name_of(path)
@@ -120,24 +157,7 @@ class _ImportGraph:
         self._imports[path] = imports
 
 
-def _import_sites(graph: _ImportGraph, edit: ImportEdit) -> Iterator[Dependency]:
-    """Yields the file's imports of other components, first as they were and then as they are."""
-    old_sites = ((edit.old_path, found) for found in edit.before)
-    new_sites = ((edit.path, found) for found in edit.after)
-    for path, found in chain(old_sites, new_sites):
-        source, target = graph.name_of(path), graph.name_of(found.target)
-        if source != target:
-            yield Dependency(
-                source=source,
-                target=target,
-                change=Mark.UNCHANGED,
-                types_only=found.types_only,
-                path=path,
-                line=found.line,
-            )
-
-
-def _new_crossings(graph: _ImportGraph, edit: ImportEdit) -> list[Crossing]:
+def _new_crossings(graph: ImportGraph, edit: ImportEdit) -> list[Crossing]:
     """A file that has no more forbidden imports than before has only followed what it imports to a new place."""
     before = list(graph.crossings(edit.old_path, edit.before))
     after = list(graph.crossings(edit.path, edit.after))
@@ -145,5 +165,5 @@ def _new_crossings(graph: _ImportGraph, edit: ImportEdit) -> list[Crossing]:
     return [crossing for crossing in after if crossing.imported not in known] if len(after) > len(before) else []
 
 
-def _ends(boundary: BoundaryRule | Crossing) -> Pair:
-    return boundary.source, boundary.target
+def _ends(link: BoundaryRule | Crossing | Dependency) -> Pair:
+    return link.source, link.target

@@ -1,9 +1,10 @@
 """What each landed commit does to contracts and imports. It is computed once, and cached.
 
 A summary speaks of files and not of components, so it stays valid when the person regroups those.
+Whether a dependency is new, or only moves with its code, depends on the components. So that is cached apart.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -14,12 +15,15 @@ from pydantic import ValidationError
 from reviewd.atlas.history import BranchHistory, LandedCommit
 from reviewd.atlas.imports import FileImport, imports_of
 from reviewd.changemap import CodeIndex
+from reviewd.changemap.batches import digest
 from reviewd.changemap.cache import source_checksum
 from reviewd.changemap.components import Components
+from reviewd.changemap.maps import altered_dependencies
 from reviewd.contracts import ContractIndex, find_contracts
 from reviewd.errors import Failure
 from reviewd.git.workspace import Workspace
 from reviewd.records.base import Record
+from reviewd.records.changemap import Dependency
 from reviewd.records.contract import Contract
 from reviewd.records.diff import Side
 from reviewd.signals import redact
@@ -38,12 +42,24 @@ class ImportEdit(Record):
     before: list[FileImport]
     after: list[FileImport]
 
+    def ends(self) -> Iterator[tuple[str, str]]:
+        """Yields the importing and the imported path of each import, at both commits."""
+        yield from ((self.old_path, found.target) for found in self.before)
+        yield from ((self.path, found.target) for found in self.after)
+
 
 class CommitSummary(Record):
     contracts: list[Contract] = []
     import_edits: list[ImportEdit] = []
     not_examined: list[str] = []
     """What could not be read, each as a phrase."""
+
+
+class CommitDependencies(Record):
+    """What a commit's page says of the dependencies between components."""
+
+    altered: list[Dependency] = []
+    not_examined: list[str] = []
 
 
 class TipImports(Record):
@@ -73,26 +89,39 @@ class Summaries:
     def missing(self, commits: Sequence[LandedCommit]) -> list[LandedCommit]:
         return [commit for commit in commits if self.of(commit) is None]
 
-    def fill(self, commits: Sequence[LandedCommit], should_stop: Callable[[], bool] = lambda: False) -> None:
-        """Computes what is missing: the tip's imports, and then the summaries from the newest commit back."""
-        if (tip := self._history.state.tip) and not self.tip_imports():
-            write_atomically(self._folder / "imports.json", self._read_imports(tip).model_dump_json())
-        for commit in commits:
-            if should_stop():
-                return
-            if self.of(commit) is None:
-                summary = self._summarise(commit)
-                write_atomically(self._folder / f"{commit.id}.json", summary.model_dump_json(exclude_defaults=True))
+    def dependencies(
+        self, commit: LandedCommit, summary: CommitSummary, components: Components
+    ) -> CommitDependencies | None:
+        """Returns None if they have not been computed for these components yet."""
+        return _load(CommitDependencies, self._dependencies_path(commit, summary, components))
 
-    def _read_imports(self, tip: str) -> TipImports:
+    def compute_tip_imports(self, tip: str) -> TipImports:
         index = self._index(tip, tip)
         with index.locked():
             paths = [file.path for language in index.head.languages for file in index.head.skims(language)]
             by_path = {path: imports for path in paths if (imports := imports_of(index.head, path))}
-        return TipImports(commit=tip, by_path=by_path)
+        return _store(TipImports(commit=tip, by_path=by_path), self._folder / "imports.json")
+
+    def compute(self, commit: LandedCommit) -> CommitSummary:
+        return _store(self._summarise(commit), self._folder / f"{commit.id}.json")
+
+    def compute_dependencies(self, commit: LandedCommit, summary: CommitSummary, components: Components) -> None:
+        try:
+            found = CommitDependencies(altered=altered_dependencies(self._index_of(commit, components)))
+        except (Failure, OSError):
+            raise
+        except Exception as error:  # As for a summary.
+            found = CommitDependencies(not_examined=[f"its dependencies ({type(error).__name__})"])
+        _store(found, self._dependencies_path(commit, summary, components))
+
+    def _dependencies_path(self, commit: LandedCommit, summary: CommitSummary, components: Components) -> Path:
+        """The name changes when a file at either end of one of the commit's imports goes to another component."""
+        paths = sorted({path for edit in summary.import_edits for ends in edit.ends() for path in ends})
+        grouping = digest([f"{components.of(path)} {components.name_of(path)}" for path in paths])
+        return self._folder / f"{commit.id}-{grouping}.json"
 
     def _summarise(self, commit: LandedCommit) -> CommitSummary:
-        index = self._index(commit.parents[0] if commit.parents else self._history.mirror.empty_commit(), commit.id)
+        index = self._index_of(commit)
         contract_index = ContractIndex(index, self._history.home.cache)
         try:
             with index.locked():
@@ -105,10 +134,14 @@ class Summaries:
         unread = [f"{entry.subject} in {entry.path or 'all files'}" for entry in contract_index.not_examined]
         return CommitSummary(contracts=contracts, import_edits=import_edits, not_examined=unread)
 
-    def _index(self, base: str, head: str) -> CodeIndex:
+    def _index_of(self, commit: LandedCommit, components: Components | None = None) -> CodeIndex:
+        base = commit.parents[0] if commit.parents else self._history.mirror.empty_commit()
+        return self._index(base, commit.id, components)
+
+    def _index(self, base: str, head: str, components: Components | None = None) -> CodeIndex:
         workspace = Workspace(self._history.mirror, base, head, redact)
         # A summary names no component, so the repository need not be divided for each commit.
-        return CodeIndex(workspace, self._history.home.cache, Components(()))
+        return CodeIndex(workspace, self._history.home.cache, components or Components(()))
 
 
 def _import_edits(index: CodeIndex) -> Iterator[ImportEdit]:
@@ -123,6 +156,11 @@ def _import_edits(index: CodeIndex) -> Iterator[ImportEdit]:
         is_altered = sorted(old._replace(line=0) for old in before) != sorted(new._replace(line=0) for new in after)
         if is_altered or (after and old_path != diff.path):
             yield ImportEdit(old_path=old_path, path=diff.path, before=before, after=after)
+
+
+def _store(value: Cached, path: Path) -> Cached:
+    write_atomically(path, value.model_dump_json(exclude_defaults=True))
+    return value
 
 
 def _load(kind: type[Cached], path: Path) -> Cached | None:

@@ -30,7 +30,9 @@ class RepositorySystem:
     A faulty system file is reported and not applied. It must not stop the review of the change that repairs it.
     """
 
-    def __init__(self, home: Home, repo: Repo, tree: Tree, paths: Collection[str]) -> None:
+    def __init__(
+        self, home: Home, repo: Repo, tree: Tree, paths: Collection[str], *, store_places: bool = True
+    ) -> None:
         self.source = find_source(home, repo, tree)
         problems = []
         try:
@@ -44,7 +46,7 @@ class RepositorySystem:
             stored = _read_layout(folder / "layout.json")
             self.components = Components(paths, system_file.components, stored.splits, cache)
             layout = stored.fitted(self.components)
-            if layout != stored:
+            if store_places and layout != stored:
                 write_atomically(folder / "layout.json", layout.model_dump_json())
         self.boundaries = Boundaries(system_file.boundaries, self.components)
         self.map = SystemMap(groups=layout.groups_of(self.components), problems=problems + self.boundaries.problems)

@@ -5,9 +5,11 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from tempfile import TemporaryFile
 
+from reviewd.atlas.building import system_at_tip
+from reviewd.atlas.drift import ImportGraph
 from reviewd.atlas.history import BranchHistory, LandedCommit
 from reviewd.atlas.summaries import Summaries
 from reviewd.errors import Failure
@@ -28,18 +30,42 @@ class SummaryJob(Record):
     commits: list[LandedCommit]
 
 
+def fill(history: BranchHistory, commits: Sequence[LandedCommit], should_stop: Callable[[], bool]) -> bool:
+    """Computes the tip's imports, and then what the commits lack, from the newest back. Returns whether it finished."""
+    tip = history.state.tip
+    if not tip:
+        return True
+    cached = Summaries(history)
+    tip_imports = cached.tip_imports() or cached.compute_tip_imports(tip)
+    # A component that is long gone needs no place on the map until the person opens that period.
+    system = system_at_tip(history, Tree(history.mirror, tip), commits, store_places=False)
+    graph = ImportGraph(system, tip_imports.by_path)
+    for commit in commits:
+        summary = cached.of(commit)
+        if summary is None and should_stop():
+            return False
+        summary = summary or cached.compute(commit)
+        if graph.undo(summary.import_edits) and not cached.dependencies(commit, summary, system.components):
+            if should_stop():
+                return False
+            cached.compute_dependencies(commit, summary, system.components)
+    return True
+
+
 def fill_in_background(history: BranchHistory, commits: Sequence[LandedCommit], stopping: threading.Event) -> None:
     """Returns when the commits have summaries, or when `stopping` is set."""
-    summaries = Summaries(history)
-    missing = summaries.missing(commits)
-    if not history.state.tip or (not missing and summaries.tip_imports()):
+    if not history.state.tip or _is_filled(history, commits):
         return
     files = len(Tree(history.mirror, history.state.tip).entries)
-    if files * (len(missing) + 1) <= SMALL_JOB:
-        summaries.fill(missing, stopping.is_set)
+    if files * (len(Summaries(history).missing(commits)) + 1) <= SMALL_JOB:
+        fill(history, commits, stopping.is_set)
         return
 
-    _run_process(SummaryJob(home=history.home, repo=history.repo, commits=missing), stopping)
+    _run_process(SummaryJob(home=history.home, repo=history.repo, commits=list(commits)), stopping)
+
+
+def _is_filled(history: BranchHistory, commits: Sequence[LandedCommit]) -> bool:
+    return Summaries(history).tip_imports() is not None and fill(history, commits, should_stop=lambda: True)
 
 
 def _run_process(job: SummaryJob, stopping: threading.Event) -> None:
@@ -64,7 +90,7 @@ def _main() -> None:
     gc.set_threshold(200_000)  # Parsing creates many objects, which the collector would scan again and again.
     parent = os.getppid()
     job = SummaryJob.model_validate_json(sys.stdin.buffer.read())
-    Summaries(BranchHistory(job.home, job.repo)).fill(job.commits, should_stop=lambda: os.getppid() != parent)
+    fill(BranchHistory(job.home, job.repo), job.commits, should_stop=lambda: os.getppid() != parent)
 
 
 if __name__ == "__main__":

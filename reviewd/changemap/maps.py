@@ -20,7 +20,7 @@ from reviewd.changemap.paths import is_test
 from reviewd.changemap.relocation import CodeMove, moved_files
 from reviewd.changemap.repeats import find_repeated_edits
 from reviewd.changemap.syntax import MARKUP_SUFFIXES
-from reviewd.records.changemap import ChangeMap, Coverage, PartlyRead, SymbolMove
+from reviewd.records.changemap import ChangeMap, Coverage, Dependency, PartlyRead, SymbolMove
 from reviewd.records.diff import FileDiff, Side
 
 _LIMIT_SENTENCES = {
@@ -55,6 +55,12 @@ def map_change(index: CodeIndex, route_of: RouteLookup = lambda _: None, skipped
             has_tests=any(map(is_test, index.head.paths)),
             limits=limits,
         )
+
+
+def altered_dependencies(index: CodeIndex) -> list[Dependency]:
+    """Returns the dependencies that a change's map calls added or removed, without following any call."""
+    with index.locked():
+        return _components_around_change(index, list(_moves(index))).altered_dependencies
 
 
 def _components_around_change(index: CodeIndex, symbol_moves: Sequence[SymbolMove]) -> ChangeMap:

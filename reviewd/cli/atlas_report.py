@@ -11,6 +11,7 @@ from reviewd.atlas.building import build_atlas, find_period
 from reviewd.atlas.report import AtlasComponent
 from reviewd.atlas.seen import update_seen
 from reviewd.atlas.summaries import Summaries
+from reviewd.atlas.worker import fill
 from reviewd.cli.context import open_settings
 from reviewd.cli.terminal import progress, say, say_json
 from reviewd.errors import Cause, Failure, Misuse
@@ -44,11 +45,10 @@ def show_atlas(wanted: str | None, since: str | None, *, as_json: bool, open_pag
         raise Failure(f"The default branch of {history.repo.title} could not be fetched. {history.state.failure}")
 
     period = find_period(history, now, start)
-    summaries = Summaries(history)
-    if wait and len(missing := summaries.missing(period.commits)) > MOST_COMMITS:
+    if wait and len(missing := Summaries(history).missing(period.commits)) > MOST_COMMITS:
         progress(f"Reading {count(len(missing), 'commit')}. Each is read only once.")
     deadline = time.monotonic() + READING_SECONDS
-    summaries.fill(period.commits, should_stop=lambda: not wait and time.monotonic() > deadline)
+    fill(history, period.commits, should_stop=lambda: not wait and time.monotonic() > deadline)
     view = AtlasView(build_atlas(history, period), now)
 
     if as_json:

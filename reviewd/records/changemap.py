@@ -280,6 +280,22 @@ class ChangeMap(Record):
     """Where the search stopped short, in sentences for the reader."""
 
     @property
+    def product_dependencies(self) -> list[Dependency]:
+        """Those outside tests. One that moves with its code counts as an unchanged one, at its new place."""
+        tests = {component.name for component in self.components if component.test}
+        links = (link for link in self.dependencies if not tests & {link.source, link.target})
+        return [
+            link.but(change=Mark.UNCHANGED) if link.is_carried else link
+            for link in links
+            if not (link.is_carried and link.change is Mark.REMOVED)
+        ]
+
+    @property
+    def altered_dependencies(self) -> list[Dependency]:
+        """Those that the page, the atlas and the reviewer's prompt call added or removed."""
+        return [link for link in self.product_dependencies if link.change is not Mark.UNCHANGED]
+
+    @property
     def unparsed_paths(self) -> list[str]:
         """The changed source files that have no symbols on the map because they were not parsed."""
         unparsed = (Coverage.OVER_LIMIT, Coverage.UNPARSED, Coverage.MINIFIED)

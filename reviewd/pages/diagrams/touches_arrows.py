@@ -52,14 +52,14 @@ def alarm_arrows(
 
 
 def altered_arrows(change_map: ChangeMap) -> Iterator[MapArrow]:
-    altered = [link for link in product_dependencies(change_map) if link.change is not Mark.UNCHANGED]
+    altered = change_map.altered_dependencies
     altered.sort(key=lambda link: (not link.new_cycle, link.change is Mark.REMOVED, link.types_only, -link.imports))
     for link in altered:
         yield _import_arrow(link, Tone.CYCLE if link.new_cycle else Tone(link.change))
 
 
 def dependencies_by_ends(change_map: ChangeMap) -> dict[tuple[str, str], Dependency]:
-    return {(link.source, link.target): link for link in product_dependencies(change_map)}
+    return {(link.source, link.target): link for link in change_map.product_dependencies}
 
 
 def way_back_arrows(change_map: ChangeMap) -> Iterator[MapArrow]:
@@ -94,7 +94,7 @@ def request_arrows(change_map: ChangeMap, lit: set[str], nodes: dict[str, Node])
 
 
 def tie_arrows(change_map: ChangeMap, lit: set[str]) -> Iterator[MapArrow]:
-    for link in product_dependencies(change_map):
+    for link in change_map.product_dependencies:
         if link.change is Mark.UNCHANGED and {link.source, link.target} <= lit:
             yield _import_arrow(link, Tone.UNCHANGED)
 
@@ -118,20 +118,9 @@ def distinct_arrows(arrows: Sequence[MapArrow], known: set[str]) -> list[MapArro
     return list(by_ends.values())
 
 
-def product_dependencies(change_map: ChangeMap) -> list[Dependency]:
-    """A dependency that moves with its code counts as an unchanged one, at its new place."""
-    tests = {component.name for component in change_map.components if component.test}
-    links = (link for link in change_map.dependencies if not tests & {link.source, link.target})
-    return [
-        link.but(change=Mark.UNCHANGED) if link.is_carried else link
-        for link in links
-        if not (link.is_carried and link.change is Mark.REMOVED)
-    ]
-
-
 def altered_folder_imports(change_map: ChangeMap) -> list[FolderImport]:
     """Returns the imports inside components that come or go. Those between components matter more, if there are any."""
-    if any(link.change is not Mark.UNCHANGED for link in product_dependencies(change_map)):
+    if change_map.altered_dependencies:
         return []
     component_of = {node.path: node.component for node in change_map.nodes}
     found = []

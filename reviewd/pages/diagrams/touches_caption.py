@@ -5,7 +5,7 @@ from posixpath import basename
 
 from reviewd.changemap.dependencies import first_new_cycle
 from reviewd.changemap.languages import is_code
-from reviewd.pages.diagrams.touches_arrows import VERBS, FolderImport, dependencies_by_ends, product_dependencies
+from reviewd.pages.diagrams.touches_arrows import VERBS, FolderImport, dependencies_by_ends
 from reviewd.pages.words import code, count, names, sentence, series
 from reviewd.records.changemap import ChangeMap, Component, Coverage, EdgeKind, Mark, Node
 from reviewd.records.system import MapGroup
@@ -22,7 +22,7 @@ def touches_caption(
     extent = count(len(touched), "component")
     if change_map.system:
         extent = f"{len(touched):,} of {count(len(cells), 'component')}"
-    links = product_dependencies(change_map)
+    links = change_map.product_dependencies
     rests = {cell.name for cell in cells if cell.is_rest}
     longer_names = {cell.name: cell.label for cell in cells if cell.label.startswith(cell.name)}
 

@@ -1,0 +1,80 @@
+"""The atlas calls a dependency new or removed only if the page of the commit does."""
+
+import json
+
+import pytest
+
+from reviewd.atlas import summaries
+from reviewd.atlas.changes import Footprint
+from reviewd.records.review import Review
+from tests.support import reviewd
+
+REFUND = "from store import rows\n\ndef refund(order):\n    rows.write(order)\n    return order.total\n"
+FILES = {f"{name}/{file}.py": "" for name in ("web", "jobs", "shop", "store") for file in ("__init__", "rows")}
+ADDS = {"shop/refunds.py": REFUND + "\nRATE = 1\n"}
+MOVES_FUNCTION = {"shop/refunds.py": "RATE = 1\n", "web/refunding.py": REFUND}
+MOVES_FILE = {"web/refunding.py": None, "jobs/refunding.py": REFUND}
+
+
+def atlas(repo, *flags):
+    return json.loads(reviewd("atlas", "--json", *flags, cwd=repo.path).stdout)
+
+
+def dependencies(found):
+    links = ((commit["title"], link) for commit in found["commits"] for link in commit["dependencies"])
+    return {(title, link["from"], link["to"], link["change"]) for title, link in links}
+
+
+@pytest.fixture
+def landed(repo, home, monkeypatch):
+    """Commits the first files before the atlas's period, and the others in it."""
+
+    def land(old, **later):
+        with monkeypatch.context() as past:
+            past.setenv("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z")
+            repo.commit(FILES | old)
+        for title, edits in later.items():
+            repo.commit(edits, title)
+        return atlas(repo)
+
+    return land
+
+
+def test_an_import_that_moves_with_its_function_is_new_neither_here_nor_on_its_page(repo, landed):
+    assert dependencies(landed(ADDS, move=MOVES_FUNCTION)) == {("move", "shop", "store", "removed")}
+    review = Review.model_validate_json(reviewd("review", "HEAD^...HEAD", "--map-only", "--json", cwd=repo.path).stdout)
+    assert [(link.source, link.change) for link in review.map.altered_dependencies] == [("shop", "removed")]
+    assert Footprint.of(review).new_dependencies == ()
+
+
+def test_an_old_dependency_that_moves_twice_is_not_new(landed):
+    found = landed(ADDS, first=MOVES_FUNCTION, second=MOVES_FILE)
+    assert dependencies(found) == {("first", "shop", "store", "removed")}
+
+
+def test_a_new_dependency_is_still_new_after_its_code_has_moved(landed):
+    found = landed({}, add=ADDS, first=MOVES_FUNCTION, second=MOVES_FILE)
+    assert dependencies(found) == {("add", "jobs", "store", "added")}
+
+
+def test_a_dependency_that_comes_and_goes_is_not_listed(landed):
+    assert dependencies(landed({}, add=ADDS, remove={"shop/refunds.py": None})) == set()
+
+
+def test_after_a_regrouping_the_atlas_is_incomplete_until_the_dependencies_are_read_again(
+    repo, home, landed, monkeypatch
+):
+    assert dependencies(landed({}, add=ADDS)) == {("add", "shop", "store", "added")}
+    own = home.guidance / "repos" / repo.path.name / "system.toml"
+    own.parent.mkdir(parents=True)
+    own.write_text('[components]\nfront = ["web/", "shop/"]\n')
+    monkeypatch.setattr("reviewd.cli.atlas_report.READING_SECONDS", -1)
+    assert not atlas(repo, "--no-wait")["complete"]
+    assert dependencies(atlas(repo)) == {("add", "front", "store", "added")}
+
+
+def test_a_fault_in_comparing_one_commit_is_reported(landed, monkeypatch):
+    monkeypatch.setattr(summaries, "altered_dependencies", lambda index: 1 / 0)
+    found = landed({}, add=ADDS)
+    assert found["complete"]
+    assert found["commits"][0]["not_examined"] == ["its dependencies (ZeroDivisionError)"]
