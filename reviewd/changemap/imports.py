@@ -41,6 +41,15 @@ def imported_only_in(file: SourceFile, other_version: SourceFile | None) -> list
     return [path for imported, paths in resolved if imported._replace(line=0) not in shared for path in paths]
 
 
+def new_unresolved_imports(file: SourceFile, old_version: SourceFile | None) -> list[str]:
+    """Returns the specifiers that a file newly imports and that may mean a file here, though they lead to none."""
+    layout = file.layout
+    known = {imported.specifier for imported in old_version.skim.imports} if old_version else set()
+    new = (imported for imported in file.skim.imports if not imported.test and imported.specifier not in known)
+    without_path = (imported for imported in new if not layout.imported_paths(imported, file.path))
+    return [imported.specifier for imported in without_path if layout.may_be_unresolved(imported, file.path)]
+
+
 def modules_in_strings(file: SourceFile) -> list[str]:
     """Returns the paths of the modules that a file names in strings, if it imports anything by a computed name."""
     content = file.snapshot.blobs.content(file)

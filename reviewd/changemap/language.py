@@ -85,6 +85,10 @@ class Layout:
             return []
         return [self.submodule(module, name) or module for name in imported.names] or [module]
 
+    def may_be_unresolved(self, imported: Import, importer: str) -> bool:
+        """Whether an import that leads to no path may still mean a file here, as one through an unknown alias does."""
+        return False
+
     def usable_unimported(self, imported: Import, importer: str) -> Sequence[str]:
         """Returns the files that an import leads to and that code can also use without it, unseen by the skim."""
         return ()

@@ -13,6 +13,7 @@ from reviewd.changemap.dependencies import (
     unchanged_component,
 )
 from reviewd.changemap.flow import FlowBuilder, RouteLookup, join_some
+from reviewd.changemap.imports import new_unresolved_imports
 from reviewd.changemap.index import CodeIndex, is_source
 from reviewd.changemap.languages import is_code
 from reviewd.changemap.moved_dependencies import with_moves_marked
@@ -52,6 +53,7 @@ def map_change(index: CodeIndex, route_of: RouteLookup = lambda _: None, skipped
             moves=moves,
             repeated_edits=find_repeated_edits([diff for diff in index.workspace.files if diff.path not in skipped]),
             partly_read=partly_read,
+            unresolved_imports=list(dict.fromkeys(_unresolved_imports(index))),
             has_tests=any(map(is_test, index.head.paths)),
             limits=limits,
         )
@@ -91,6 +93,13 @@ def _moves(index: CodeIndex) -> Iterator[SymbolMove]:
             old, new = edit.old.main, index.node(edit.definition)
             old_name = index.workspace.redact(old.file.path, old.symbol.name)
             yield SymbolMove(old_name=old_name, name=new.name, old_path=old.file.path, path=new.path, line=new.line)
+
+
+def _unresolved_imports(index: CodeIndex) -> Iterator[str]:
+    for diff in index.parsed_diffs:
+        if file := index.head.files.get(diff.path):
+            specifiers = new_unresolved_imports(file, index.base.files.get(diff.path_on(Side.OLD)))
+            yield from (index.workspace.redact(diff.path, specifier) for specifier in specifiers)
 
 
 def _partly_read(index: CodeIndex) -> Iterator[PartlyRead]:

@@ -268,6 +268,8 @@ class ChangeMap(Record):
     """The imports between two folders of one component that are added or removed. Their ends are the folders' paths."""
     folder_changes: dict[str, Mark] = {}
     """What the change does to each of those folders."""
+    unresolved_imports: list[str] = []
+    """The specifiers of the new imports that lead neither to a file nor to a known package."""
     system: SystemMap | None = None
     call_orders: list[CallOrder] = []
     moves: list[SymbolMove] = []

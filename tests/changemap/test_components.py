@@ -217,6 +217,24 @@ def test_the_files_that_go_from_one_component_to_another_are_counted(mapped):
     assert {each.name: each.moved_files for each in found.components if each.files} == {"ledger": 1, "jobs": 1}
 
 
+@pytest.mark.parametrize(
+    ("specifier", "is_listed"),
+    [
+        *((alias, True) for alias in ("~/rows", "#rows", "@app/rows", "rows", "../store/rows.js?worker", "@shop/ui/x")),
+        *((other, False) for other in ("fs/promises", "node:test", "vue/jsx", "@a/peer/x", "estree", "./$types")),
+        *((known, False) for known in ("../store/rows", "@app/old")),
+    ],
+)
+def test_a_new_import_that_may_lead_to_unknown_code_is_listed(mapped, specifier, is_listed):
+    manifest = (
+        '{"dependencies": {"vue": "3", "@types/estree": "1", "@shop/ui": "*"}, "peerDependencies": {"@a/peer": "1"}}'
+    )
+    before = {"package.json": manifest, "ui/package.json": '{"name": "@shop/ui"}', "store/rows.js": ""}
+    before |= {"web/a.js": "import '@app/old'\n"}
+    found = mapped(before, {"web/a.js": f"import x from '{specifier}'\n", "web/a.test.js": "import '@app/mock'\n"})
+    assert found.unresolved_imports == [specifier] * is_listed
+
+
 REFUND = "from shop.ledger import books\n\ndef refund(order):\n    books.write(order)\n    return order.total\n"
 
 

@@ -133,6 +133,12 @@ def test_no_new_import_is_said_only_of_code_whose_imports_are_all_known(path, co
     assert ("no new import" in diagram.caption) == is_said
 
 
+def test_an_unresolved_import_is_named_and_not_denied():
+    diagram = what_it_touches(change(["~a"], nodes=CODE, unresolved_imports=["@app/rows"]))
+    assert diagram.caption == "1 of 1 component."
+    assert diagram.notes[0].startswith("Not examined: the code behind `@app/rows`")
+
+
 def test_a_new_import_in_tests_is_not_denied():
     changed = change(["~a", "~tests"], ["+tests>a"], nodes=CODE)
     changed = changed.but(components=[part.but(test=part.name == "tests") for part in changed.components])

@@ -58,11 +58,12 @@ def _knows_new_dependencies(change_map: ChangeMap) -> bool:
 
 
 def _has_all_imports(change_map: ChangeMap) -> bool:
-    """Whether the changed code was parsed whole, in languages whose imports are all resolved.
+    """Whether the changed code was parsed whole, in languages whose imports are followed, and its new ones resolved.
 
     An outlined language can use another component without an import, as Ruby and C# do.
     """
-    return all(file.coverage is Coverage.SCRIPTS_ONLY for file in change_map.partly_read)
+    is_parsed = all(file.coverage is Coverage.SCRIPTS_ONLY for file in change_map.partly_read)
+    return is_parsed and not change_map.unresolved_imports
 
 
 def _edits_code(change_map: ChangeMap) -> bool:
@@ -112,5 +113,7 @@ def touches_notes(change_map: ChangeMap, news_left_out: int, *, has_more_ties: b
     unread = [file.path for file in change_map.partly_read if file.coverage in (Coverage.OVER_LIMIT, Coverage.UNPARSED)]
     if unread:
         yield f"The imports of {names(map(basename, unread), 2, 'file')} were not examined."
+    if unresolved := change_map.unresolved_imports:
+        yield f"Not examined: the code behind {names(unresolved, 2)}, which could not be resolved to a file or package."
     for problem in change_map.system.problems if change_map.system else ():
         yield f"**System file:** {code(problem)}"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pydantic import JsonValue
 
+from reviewd.changemap.facts import Import
 from reviewd.changemap.language import Files, Language, Layout, parents
 from reviewd.changemap.languages.typescript.manifests import PackageJson, TsConfig, matches, parsed, strings
 from reviewd.changemap.paths import is_product
@@ -34,6 +35,13 @@ _FRAMEWORK_ALIASES: Mapping[str, JsonValue] = {
     "$lib/*": "src/lib/*",
 }
 """Vue CLI, Vite's templates, Nuxt and SvelteKit set these in code, or in a tsconfig that is generated."""
+_BUILT_IN = """
+    assert async_hooks buffer child_process cluster console constants crypto dgram diagnostics_channel dns domain events
+    fs http http2 https inspector module net os path perf_hooks process punycode querystring readline repl stream
+    string_decoder timers tls tty url util v8 vm wasi worker_threads zlib bun vscode $app $env
+"""
+"""The modules that Node, Bun, VS Code and SvelteKit supply."""
+_SCHEME_OR_SIBLING = re.compile(r"[a-z-]+:.*|\./[^/]*")
 
 
 class Aliases(NamedTuple):
@@ -71,6 +79,11 @@ class TypeScriptLayout(Layout):
             self._found[key] = self._file(join(folder, specifier)) if is_relative else self._bare(specifier, importer)
         found = self._found[key]
         return self._compiled(found) if found and is_relative and importer.endswith(_JAVASCRIPT) else found
+
+    def may_be_unresolved(self, imported: Import, importer: str) -> bool:
+        """A built-in module, a listed package, a name like `node:fs` and a missing `./name` are not files here."""
+        package, _ = _PACKAGE.findall(imported.specifier)[0]
+        return package not in self._external_packages and not _SCHEME_OR_SIBLING.fullmatch(imported.specifier)
 
     def public_modules(self, path: str) -> list[str]:
         """Returns those of the package's entry files that lie in a folder around this file."""
@@ -152,6 +165,12 @@ class TypeScriptLayout(Layout):
                 folders[package.name] = folder
         folders.pop("", None)
         return folders
+
+    @cached_property
+    def _external_packages(self) -> set[str]:
+        listed = {name for package in self._packages.values() for name in package.dependency_names}
+        typed = {name.removeprefix("@types/") for name in listed}
+        return {*_BUILT_IN.split(), *listed, *typed} - self._workspaces.keys()
 
     def _is_importable(self, folder: str, *, is_linked: bool) -> bool:
         """Whether importing the name of the package in this folder means this package, and not an installed one."""

@@ -27,6 +27,14 @@ class PackageJson(BaseModel):
     workspaces: JsonValue = None
     dependencies: JsonValue = None
     dev_dependencies: JsonValue = Field(None, alias="devDependencies")
+    peer_dependencies: JsonValue = Field(None, alias="peerDependencies")
+    optional_dependencies: JsonValue = Field(None, alias="optionalDependencies")
+
+    @property
+    def dependency_names(self) -> set[str]:
+        """The names of its dependencies of every kind."""
+        tables = (self.dependencies, self.dev_dependencies, self.peer_dependencies, self.optional_dependencies)
+        return {name for table in tables if isinstance(table, dict) for name in table}
 
     @property
     def linked_names(self) -> set[str]:
