@@ -193,11 +193,18 @@ def _is_broken(*files: SourceFile | None) -> bool:
 
 
 def _are_comparable(old_file: SourceFile, new_file: SourceFile, diff: FileDiff) -> bool:
-    """A Vue component that goes over to `<script setup>` keeps its members, but under other names."""
     if _has_error_on(old_file, diff.changed(Side.OLD)) or _has_error_on(new_file, diff.changed(Side.NEW)):
         return False
-    files = (old_file, new_file) if new_file.suffix == ".vue" else ()
-    return len({bool(_SCRIPT_SETUP.search(file.snapshot.blobs.content(file))) for file in files}) < 2
+    return new_file.suffix != ".vue" or _component_form(old_file) == _component_form(new_file)
+
+
+def _component_form(file: SourceFile) -> tuple[bool, bool]:
+    """Returns whether a Vue file has a `<script setup>`, and whether it spells out its default export.
+
+    It is the same component in every form, but has other symbols in each.
+    """
+    has_setup = bool(_SCRIPT_SETUP.search(file.snapshot.blobs.content(file)))
+    return has_setup, any(symbol.name == "default" for symbol in file.facts.symbols)
 
 
 def _has_error_on(file: SourceFile, lines: set[int]) -> bool:

@@ -130,6 +130,25 @@ def test_a_component_that_goes_over_to_script_setup_keeps_its_members_and_calls(
     assert [edge for edge in found.edges if edge.change != "unchanged"] == []
 
 
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(
+    ("path", "plain", "script"),
+    [
+        ("Tip.vue", "", "<script>\nexport default { mounted() {} }\n</script>\n"),
+        ("Tip.vue", "<script setup>\n</script>\n", "<script>\nexport default { name: 'Tip' }\n</script>\n"),
+        ("Tip.svelte", "", "<script>\nconsole.log(1)\n</script>\n"),
+    ],
+)
+def test_a_component_is_neither_added_nor_removed_with_its_script(mapped, path, plain, script, step):
+    markup = f"<template><p /></template>\n{plain}"
+    old, new = [markup, markup + script][::step]
+    found = mapped(
+        {"forms.js": f"import Tip from './{path}'\nexport const FORMS = {{ Tip }}\n", path: old}, {path: new}
+    )
+    assert [(one.id, one.change) for one in found.nodes if one.change != "unchanged"] == [(path, "changed")]
+    assert [edge for edge in found.edges if edge.change != "unchanged"] == []
+
+
 def test_a_member_of_such_a_component_is_one_node_at_both_commits(indexed):
     before = {"App.vue": "<script>\nexport default { methods: {\nload() {}\n} }\n</script>\n"}
     index = indexed(before, {"App.vue": "<script setup>\nconst load = () => {}\n</script>\n"})
