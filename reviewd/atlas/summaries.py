@@ -74,7 +74,7 @@ class Summaries:
 
     def __init__(self, history: BranchHistory) -> None:
         self._history = history
-        self._folder = history.home.cache / f"atlas-{_code_version()}" / slug(history.repo.key)
+        self._folder = _own_folder(history.home.cache) / slug(history.repo.key)
 
     def of(self, commit: LandedCommit) -> CommitSummary | None:
         """Returns a commit's summary, or None if it has not been computed yet."""
@@ -142,6 +142,15 @@ class Summaries:
         workspace = Workspace(self._history.mirror, base, head, redact)
         # A summary names no component, so the repository need not be divided for each commit.
         return CodeIndex(workspace, self._history.home.cache, components or Components(()))
+
+
+def folders_of_other_versions(cache_folder: Path) -> list[Path]:
+    """Returns the folders of summaries that other versions of reviewd have made."""
+    return [path for path in cache_folder.glob("atlas-*") if path.is_dir() and path != _own_folder(cache_folder)]
+
+
+def _own_folder(cache_folder: Path) -> Path:
+    return cache_folder / f"atlas-{_code_version()}"
 
 
 def _import_edits(index: CodeIndex) -> Iterator[ImportEdit]:

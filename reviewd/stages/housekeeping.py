@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
+from reviewd.atlas.summaries import folders_of_other_versions
 from reviewd.git.mirror import Mirror, private_ref
 from reviewd.outcomes.spend import Ledger
 from reviewd.records.change import Change
@@ -19,6 +20,8 @@ EVERY = timedelta(days=1)
 KEPT_AFTER_CLOSE = timedelta(days=30)
 """A change that reopens later than this is reviewed from its record, and as a whole if its old head is gone."""
 UNUSED_MIRROR = timedelta(days=30)
+UNUSED_SUMMARIES = timedelta(days=7)
+"""Another version may still be running. If it needs its atlas summaries after this long, it makes them again."""
 CACHE_BYTES = 500_000_000
 GC_DEADLINE = 1800.0
 
@@ -28,6 +31,7 @@ def run(context: StageContext, *, cache_bytes: int = CACHE_BYTES) -> Outcome:
     home = context.home
     queue = context.queue.store.read()
     # The steps that free space come first, because packing a mirror needs some.
+    _clear_old_summaries(home.cache)
     _trim_cache(home.cache, cache_bytes)
     _clear_temporaries(home.queue, home.runs)
     Ledger(home, context.clock).prune()
@@ -90,6 +94,15 @@ def _pack(mirror: Mirror, expired_prefixes: set[str]) -> None:
             mirror.run("update-ref", "--stdin", stdin="".join(f"delete {ref}\n" for ref in stale).encode())
         # 6700 is git's default threshold. reviewd switches automatic collection off in every other command.
         mirror.run("-c", "gc.auto=6700", "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet", deadline=GC_DEADLINE)
+
+
+def _clear_old_summaries(cache: Path) -> None:
+    """Writing a summary dates the folder of its repository."""
+    for folder in folders_of_other_versions(cache):
+        with suppress(FileNotFoundError):
+            written = max(path.stat().st_mtime for path in (folder, *folder.iterdir()))
+            if time.time() - written > UNUSED_SUMMARIES.total_seconds():
+                shutil.rmtree(folder, ignore_errors=True)
 
 
 def _trim_cache(cache: Path, limit: int) -> None:

@@ -2,8 +2,8 @@ import os
 from datetime import UTC, datetime
 
 from reviewd.git.mirror import Mirror
-from reviewd.stages import housekeeping
-from reviewd.storage import slug
+from reviewd.stages import atlas, housekeeping
+from reviewd.storage import slug, write_atomically
 from tests.standins.workstation import open_branch
 
 
@@ -56,3 +56,14 @@ def test_the_cache_keeps_its_newest_files_and_old_temporaries_go(station, home):
         age(path)
     housekeeping.run(station.context, cache_bytes=15)
     assert [path.exists() for path in (*old, *new)] == [False, False, True, True]
+
+
+def test_the_summaries_of_another_version_go_once_it_has_stopped_writing_them(station, home):
+    atlas.run(station.context)
+    [own] = home.cache.glob("atlas-*")
+    for name in ("atlas-0.1.0/shop/a.json", "atlas-1/shop/a.json", "atlas-2/shop/a.json", "atlas-shop.html"):
+        write_atomically(home.cache / name, "{}")
+    age(home.cache)
+    write_atomically(home.cache / "atlas-2/shop/b.json", "{}")
+    housekeeping.run(station.context)
+    assert {path.name for path in home.cache.glob("atlas-*")} == {own.name, "atlas-2", "atlas-shop.html"}
