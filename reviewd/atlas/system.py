@@ -12,7 +12,7 @@ from reviewd.atlas.system_file import SystemFile, find_source
 from reviewd.changemap import CodeIndex
 from reviewd.changemap.cache import ParseCache
 from reviewd.changemap.components import Components
-from reviewd.changemap.flow import join_some
+from reviewd.changemap.words import join_some
 from reviewd.errors import Misuse
 from reviewd.git.tree import Tree
 from reviewd.git.workspace import Workspace

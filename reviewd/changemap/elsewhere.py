@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Mapping
 
 from reviewd.changemap.facts import FILE
-from reviewd.changemap.flow import join_some
 from reviewd.changemap.index import CodeIndex, edge_of
 from reviewd.changemap.links import Linker
 from reviewd.changemap.paths import is_product
 from reviewd.changemap.resolver import Resolver
 from reviewd.changemap.search import UsageSearch
 from reviewd.changemap.values import Definition
+from reviewd.changemap.words import join_some
 from reviewd.records.changemap import ChangeMap, Edge, EdgeKind, Mark, Node
 
 SEARCH_BYTES = 1_000_000

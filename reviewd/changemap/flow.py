@@ -1,25 +1,24 @@
 """Builds the graph of the symbols that a change touches, what they use, and the ways in which they are reached."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, islice
 
 from reviewd.changemap.certainty import Certainty
 from reviewd.changemap.cosmetic import describe_edits
 from reviewd.changemap.dangling import find_dangling
 from reviewd.changemap.edits import SymbolEdit, SymbolVersion
+from reviewd.changemap.entry_points import EntryPoints, RouteLookup
 from reviewd.changemap.facts import FILE, Expr
 from reviewd.changemap.graphs import Graph
-from reviewd.changemap.index import PUBLIC, CodeIndex, edge_of
+from reviewd.changemap.index import CodeIndex, edge_of
 from reviewd.changemap.links import Link
 from reviewd.changemap.old_text import UnresolvedUses
 from reviewd.changemap.overload_calls import calls_of_unedited_overloads
 from reviewd.changemap.overrides import overridable_links, unlikely_dispatches
-from reviewd.changemap.paths import is_product
 from reviewd.changemap.search import UsageSearch
 from reviewd.changemap.values import Definition
 from reviewd.changemap.verdicts import CallerVerdicts, reached_by_tests
+from reviewd.changemap.words import join_some
 from reviewd.records.changemap import Edge, EdgeKind, Mark, Node, NodeKind
 from reviewd.records.diff import Side
 
@@ -37,11 +36,8 @@ MAX_TRACED = 1000
 MAX_SYMBOLS = 5000
 """Changed symbols past this number get no node, unless an edge leads to them."""
 
-_QUOTED_NAME = re.compile(r"""["']([\w:.-]+)(?=["'])""")
 
 EdgeKey = tuple[str, str, EdgeKind]
-RouteLookup = Callable[[Definition], str | None]
-"""Returns the route that a symbol handles, as `GET /orders`."""
 
 
 class FlowBuilder:
@@ -49,14 +45,12 @@ class FlowBuilder:
 
     def __init__(self, index: CodeIndex, route_of: RouteLookup) -> None:
         self._index = index
-        self._route_of = route_of
+        self._entries = EntryPoints(index, route_of)
         self._linker = index.linker
         self._search = UsageSearch(index.head, index.linker)
         self._certainty = Certainty(index.head, index.linker.resolver)
         self._edges: dict[EdgeKey, Edge] = {}
         self._links: dict[EdgeKey, list[Link]] = {}
-        self._routed: dict[str, str] = {}
-        """By id, the entry points that a table of routes gives to symbols."""
         self._searched: set[str] = set()
         """The ids of the symbols whose users have been sought."""
         self._old_places: dict[str, Definition] = {}
@@ -76,14 +70,14 @@ class FlowBuilder:
         self._mark_uncertain()
 
     def nodes(self) -> list[Node]:
-        entries = {id_: entry for id_, symbol in self._definitions.items() if (entry := self._entry(symbol))}
+        entries = {id_: entry for id_, symbol in self._definitions.items() if (entry := self._entries.of(symbol))}
         verdicts = CallerVerdicts(
             self.edges(), self._definitions, entries, self._fully_searched(), self._search, self._certainty
         )
         tested = verdicts.tested(self._functions)
         complete = verdicts.with_all_callers(id_ for id_, edit in self._listed.items() if edit.new)
         nodes = [
-            self._node(definition).but(tested=tested.get(id_), callers_complete=id_ in complete)
+            self._entries.node(definition).but(tested=tested.get(id_), callers_complete=id_ in complete)
             for id_, definition in self._definitions.items()
         ]
         nodes += [self._index.old_place_node(definition) for definition in self._old_places.values()]
@@ -115,8 +109,6 @@ class FlowBuilder:
         upwards = Graph((edge.target, edge.source) for edge in self.edges() if edge.kind is not EdgeKind.REFERENCE)
         callers = upwards.reachable_from(self._functions) - self._changed.keys()
         return callers - self._fully_searched()
-
-    # Finding edges
 
     def _add_uses(self) -> None:
         """Adds the edges to what changed symbols use, at both commits."""
@@ -252,7 +244,7 @@ class FlowBuilder:
 
     def _may_have_callers(self, definition: Definition) -> bool:
         runs = definition.symbol.kind in (NodeKind.FUNCTION, NodeKind.VALUE)
-        return runs and not definition.test and not self._entry(definition)
+        return runs and not definition.test and not self._entries.of(definition)
 
     def _add_users(self, targets: list[Definition], budget: int, *, tests: bool = True) -> list[Definition]:
         """Adds the edges into these symbols, and returns their callers."""
@@ -286,40 +278,14 @@ class FlowBuilder:
         key = self._key(link)
         source, target, _ = key
         self._links.setdefault(key, []).append(link)
-        if link.entry and change is not Mark.REMOVED and not link.source.test and not _routes_to_value(link):
-            self._routed.setdefault(target, link.entry)
+        if change is not Mark.REMOVED:
+            self._entries.note(link, target)
         if source != target and key not in self._edges:
             self._edges[key] = edge_of(link, change).but(source=source, target=target)
             self._definitions.setdefault(source, link.source)
             self._definitions.setdefault(target, link.target)
         elif key in self._edges and self._edges[key].is_through_super and change is not Mark.REMOVED:
             self._edges[key] = self._edges[key].but(is_through_super=link.is_through_super)
-
-    # Describing nodes
-
-    def _entry(self, definition: Definition) -> str | None:
-        return self._route_of(definition) or definition.symbol.entry or self._routed.get(definition.id)
-
-    def _node(self, definition: Definition) -> Node:
-        node = self._index.node(definition)
-        if node.entry in (None, PUBLIC) and node.id in self._routed:
-            node = node.but(entry=self._index.redacted(node.path, self._routed[node.id]))
-        kind, _, name = (node.entry or "").partition(" ")
-        if node.change is Mark.ADDED and kind in ("command", "job") and name in self._removed_names:
-            return node.but(may_have_old_entry=True)
-        return node
-
-    @cached_property
-    def _removed_names(self) -> set[str]:
-        """The names that the removed lines of the product's code have in quotes."""
-        diffs = (diff for diff in self._index.workspace.files if is_product(diff.path))
-        removed = (line.text for diff in diffs for line in diff.lines() if line.mark == "-")
-        return {name for text in removed for name in _QUOTED_NAME.findall(text)}
-
-
-def _routes_to_value(link: Link) -> bool:
-    """Whether a route names a variable, which may be only an argument of what makes the handler."""
-    return " /" in (link.entry or "") and link.target.symbol.kind is NodeKind.VALUE
 
 
 def _is_product_function(edit: SymbolEdit) -> bool:
@@ -344,10 +310,3 @@ def _top_level_uses(version: SymbolVersion | None) -> list[Expr]:
 def _is_test_case(definition: Definition) -> bool:
     """Whether only the test runner calls it."""
     return definition.test and definition.symbol.bare.lower().startswith("test")
-
-
-def join_some(names: list[str], most: int = 5) -> str:
-    """Returns the first few distinct names, and how many more there are."""
-    names = list(dict.fromkeys(names))
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more

@@ -12,7 +12,8 @@ from reviewd.changemap.dependencies import (
     neighbours,
     unchanged_component,
 )
-from reviewd.changemap.flow import FlowBuilder, RouteLookup, join_some
+from reviewd.changemap.entry_points import RouteLookup
+from reviewd.changemap.flow import FlowBuilder
 from reviewd.changemap.imports import new_unresolved_imports
 from reviewd.changemap.index import CodeIndex, is_source
 from reviewd.changemap.languages import is_code
@@ -21,6 +22,7 @@ from reviewd.changemap.paths import is_test
 from reviewd.changemap.relocation import CodeMove, moved_files
 from reviewd.changemap.repeats import find_repeated_edits
 from reviewd.changemap.syntax import MARKUP_SUFFIXES
+from reviewd.changemap.words import join_some
 from reviewd.records.changemap import ChangeMap, Coverage, Dependency, PartlyRead, SymbolMove
 from reviewd.records.diff import FileDiff, Side
 

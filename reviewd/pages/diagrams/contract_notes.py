@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from posixpath import basename
 
-from reviewd.changemap.flow import join_some
+from reviewd.changemap.words import join_some
 from reviewd.pages.diagrams.contracts import rows_cover_lines, shown_contracts
 from reviewd.pages.diagrams.remainders import file_mark
 from reviewd.records.changemap import Mark
