@@ -39,7 +39,7 @@ class BoxNames:
     """`groups` has the given groups, of which those with only a part of their file or type are now `SYMBOLS`."""
 
     def __init__(self, groups: Sequence[NodeGroup], files: Sequence[FileSummary], joined: Collection[str]) -> None:
-        """`joined` holds the nodes at the ends of arrows."""
+        """`joined` holds the nodes at the ends of arrows, and those that the caption names."""
         self._joined = joined
         self._new_paths = {file.old_path: file.path for file in files if file.old_path}
         self._paths = list(dict.fromkeys(path for group in groups for path in self.paths(group)))

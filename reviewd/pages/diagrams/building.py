@@ -41,7 +41,7 @@ def of_change(review: Review) -> Diagrams:
     where = where_it_sits(review)
     where = replace(where, notes=[*where.notes, *parse_notes(review)])
     return Diagrams(
-        _captioned(where, review.captions.where),
+        where,
         _captioned(what_it_touches(review.map, review.left_behind), review.captions.touches),
         _captioned(before_and_after(review), review.captions.before_after),
     )

@@ -80,20 +80,24 @@ def loose_groups(selection: BoxSelection, attached: Collection[str], leftovers: 
     return chosen + groups[:room]
 
 
-def tidied(loose: Sequence[NodeGroup], in_flows: Sequence[NodeGroup], review: Review) -> list[NodeGroup]:
+def tidied(
+    loose: Sequence[NodeGroup], in_flows: Sequence[NodeGroup], review: Review, named: Sequence[Node]
+) -> list[NodeGroup]:
     """Joins the loose groups of a file, and leaves out generated code and the few own lines of what is drawn."""
-    stale = {use.node for use in review.left_behind}
+    kept = {use.node for use in review.left_behind} | {node.id for node in named}
+    # A table may be declared in a generated file, such as `schema.rb`.
+    kept |= {group.id for group in loose if group.members[0].kind is NodeKind.TABLE}
     new_paths = {file.old_path: file.path for file in review.files if file.old_path}
     by_file = defaultdict(list)
     for group in loose:
         path = new_paths.get(group.paths[0], group.paths[0])
         is_plain = len(group.paths) == 1 and is_changed_code(group) and not is_way_in(group.members[0])
-        by_file[path, "" if is_plain and group.id not in stale else group.id].append(group)
+        by_file[path, "" if is_plain and group.id not in kept else group.id].append(group)
     groups = [group for same_file in by_file.values() for group in _joined(same_file)]
     drawn = [node for group in (*in_flows, *groups) for node in group.members if is_changed(node)]
-    groups = [group for group in groups if group.id in stale or not _is_shell(group, drawn)]
+    groups = [group for group in groups if group.id in kept or not _is_shell(group, drawn)]
     skipped = {file.path for file in review.files if file.skipped}
-    written = [group for group in groups if group.id in stale or not skipped.issuperset(group.paths)]
+    written = [group for group in groups if group.id in kept or not skipped.issuperset(group.paths)]
     return written if written or in_flows else groups
 
 

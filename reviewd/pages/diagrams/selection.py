@@ -1,11 +1,11 @@
 """Chooses the boxes of "Where it sits": the main changed code, then what leads to it and what it leads to."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from math import log2
 from posixpath import dirname
 
+from reviewd.pages.diagrams.caption_names import named_in_caption
 from reviewd.pages.diagrams.entries import EntryPoint, find_main_function, rank_entry_points, worth_drawing
 from reviewd.pages.diagrams.graph import (
     MAIN,
@@ -38,8 +38,6 @@ SMALL_PICTURE = 7
 NEAR_BONUS = 2.5
 """Added to the weight of changed code that is joined to a box that has been chosen."""
 
-_NAME_IN_CAPTION = re.compile(r"`([^`]+?)(?:\(\))?`|\b(\w+[._]\w[\w.]*\w|[A-Za-z][a-z]+[A-Z]\w+)")
-
 
 class BoxSelection:
     """Makes the choice when it is created. `groups` then has one group of nodes for each box."""
@@ -54,6 +52,8 @@ class BoxSelection:
         self._tables.sort(key=lambda table: -len(graph.into[table.id]))
         self.subjects = find_subjects(graph, review, self._tables)
         """The code that the change is about, the most important first."""
+        self.named = named_in_caption(graph, review)
+        """What the reviewer's caption names."""
         self._main_subjects = product_if_most(self.subjects)
         traced = self._traced(self._main_subjects) or self._tables
         self.all_entry_points = rank_entry_points(graph, traced)
@@ -89,7 +89,7 @@ class BoxSelection:
         first = group.members[0]
         is_left_behind = any(use.node == first.id for use in self._review.left_behind)
         is_edit = any(map(is_changed, group.members))
-        return is_edit or is_left_behind or first in self.subjects or first in self._named_in_caption()
+        return is_edit or is_left_behind or first in self.subjects or first in self.named
 
     def _outside_uses(self, nodes: Iterable[Node]) -> list[Edge]:
         edges = (edge for node in nodes for edge in self._graph.uses_of(node))
@@ -110,17 +110,8 @@ class BoxSelection:
         graph = self._graph
         cited = [id_ for edge in graph.edges if is_cited(edge) for id_ in (edge.source, edge.target)]
         chosen = [graph.nodes[id_] for id_ in (*cited[:4], *self._review.flow, *cited[4:]) if id_ in graph.nodes]
-        self._take_nodes(self._named_in_caption(), MAX_BOXES)
+        self._take_nodes((node for node in self.named if node.id in graph.nodes), MAX_BOXES)
         self._take_nodes(chosen, MAX_PINNED)
-
-    def _named_in_caption(self) -> Iterable[Node]:
-        candidates = sorted(self._graph.nodes.values(), key=lambda node: not is_changed(node))
-        for quoted, bare in _NAME_IN_CAPTION.findall(self._review.captions.where):
-            name = quoted or bare
-            for node in candidates:
-                if name in (node.name, node.entry, node.name.rpartition(".")[2]):
-                    yield node
-                    break
 
     def _take_main_entry_point(self) -> None:
         """Of many changed routes, no single one is the main one: they are grouped like other changed code."""

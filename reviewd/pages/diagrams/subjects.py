@@ -43,6 +43,10 @@ def declares_table(node: Node, tables: Sequence[Node], review: Review) -> bool:
     return is_model or bool(tables and is_migration and not is_rewritten)
 
 
+def is_migration_file(path: str) -> bool:
+    return bool(_MIGRATION.search(path) and _NUMBERED_FILE.search(path))
+
+
 def product_if_most(subjects: list[Node]) -> list[Node]:
     """Leaves out examples and tools, unless the change is mainly to them."""
     product = [node for node in subjects if is_product(node.path)]

@@ -9,6 +9,7 @@ from reviewd.pages.diagrams.graph import MapGraph, is_changed, is_test, is_way_i
 from reviewd.pages.diagrams.leftovers import only_renamed_paths
 from reviewd.pages.diagrams.places import CodePlace, ListedPlace, PlaceList, list_node, list_nodes, place_of
 from reviewd.pages.diagrams.selection import BoxSelection
+from reviewd.pages.diagrams.subjects import is_migration_file
 from reviewd.pages.words import count
 from reviewd.records.changemap import EdgeKind, Mark, Node, NodeKind
 from reviewd.records.review import Review
@@ -29,6 +30,7 @@ def undrawn_lists(
     lists = [
         list_nodes("other edits", edited),
         list_nodes("other changed tables", tables),
+        _migrations(selection),
         list_nodes("files that are renamed or moved", list(renamed.values())),
         list_nodes("edits to comments, imports or formatting", cosmetic),
         _tests(graph, review),
@@ -49,6 +51,13 @@ def partial_lanes(graph: MapGraph, selection: BoxSelection, flow: Flow) -> Itera
     undrawn = graph.paths_from(changed).keys() - selection.group_of.keys()
     if any(graph.nodes[id_].kind is NodeKind.TABLE for id_ in undrawn):
         yield Lane.DATA
+
+
+def _migrations(selection: BoxSelection) -> PlaceList:
+    """A migration may do more than its table's box shows, such as adding an index."""
+    files = {node.path: node for node in selection.table_declarations() if is_migration_file(node.path)}
+    items = tuple(ListedPlace(path, place_of(node), node.change) for path, node in files.items())
+    return PlaceList(count(len(items), "migration file"), items)
 
 
 def _tests(graph: MapGraph, review: Review) -> PlaceList:

@@ -102,14 +102,16 @@ def where_it_sits(review: Review) -> WhereDiagram:
     change_map = with_renames(review)
     cosmetic = [node for node in change_map.nodes if node.is_cosmetic]
     graph = MapGraph(with_services(_with_nodes_to_draw(change_map, markup)))
+    written = review.captions.where.strip()
     if not graph.touched and not cosmetic:
-        return WhereDiagram(TITLE, "The map has no changed file.")
+        return WhereDiagram(TITLE, written or "The map has no changed file.")
     selection = BoxSelection(graph, review)
     if not selection.groups:
-        return WhereDiagram(TITLE, caption_without_code(graph, review, cosmetic))
+        return WhereDiagram(TITLE, written or caption_without_code(graph, review, cosmetic))
 
     arrows, in_flows, loose, other_code = _arrange(graph, selection, review, markup)
-    names = BoxNames(in_flows + loose, review.files, arrows.joined_nodes())
+    named_ids = {node.id for node in selection.named}
+    names = BoxNames(in_flows + loose, review.files, arrows.joined_nodes() | named_ids)
     boxes = make_boxes(graph, review, names, arrows.drawn.values())
     flows = _flows(graph, selection, boxes, list(arrows.drawn.values()))
     groups = {group.id: group for group in names.groups}
@@ -119,8 +121,9 @@ def where_it_sits(review: Review) -> WhereDiagram:
     drawn_lines = lines(*(node for group in groups.values() for node in group.members), *selection.table_declarations())
     all_lines = _edited_lines(graph, review)
     repeats = describe_repeats(review)
-    if repeats and drawn_lines < MINOR_SHARE * all_lines and not any(box.alarm for box in boxes):
-        return WhereDiagram(TITLE, f"In {describe_files([*graph.touched, *cosmetic])}. {repeats}")
+    needs_boxes = selection.named or any(box.alarm for box in boxes)
+    if repeats and drawn_lines < MINOR_SHARE * all_lines and not needs_boxes:
+        return WhereDiagram(TITLE, written or f"In {describe_files([*graph.touched, *cosmetic])}. {repeats}")
 
     is_partial = drawn_lines < MAJOR_SHARE * all_lines
     caption = caption_of_boxes(
@@ -133,6 +136,8 @@ def where_it_sits(review: Review) -> WhereDiagram:
         is_partial=is_partial,
         is_mostly_cosmetic=lines(*cosmetic) > all_lines,
     )
+    if written and named_ids <= {node.id for group in groups.values() for node in group.members}:
+        caption = written
     warnings = list(missing_arrows(graph, review, names, loose)) if len(flows) + len(loose_boxes) > 1 else []
     seems_complete = len(boxes) > 1 and not warnings and not selection.undrawn_uses()
     is_lone_symbol = len(boxes) == 1 and not (boxes[0].is_folded or boxes[0].entry or boxes[0].alarm)
@@ -194,7 +199,9 @@ def _arrange(graph: MapGraph, selection: BoxSelection, review: Review, markup: S
         arrows = ArrowSelection(graph, selection.group_of, review.left_behind)
     in_flows = [group for group in selection.groups if group.id in arrows.attached]
     apart = {group.id: group for group in (*filter(selection.is_essential, selection.groups), *loose)}
-    loose = tidied([group for group in apart.values() if group.id not in arrows.attached], in_flows, review)
+    loose = tidied(
+        [group for group in apart.values() if group.id not in arrows.attached], in_flows, review, selection.named
+    )
     return _Parts(arrows, in_flows, loose, _without_box(graph, selection, in_flows + loose, markup))
 
 

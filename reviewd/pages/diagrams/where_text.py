@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from posixpath import basename, dirname
 
@@ -121,18 +121,19 @@ def caption_of_boxes(
     is_partial: bool,
     is_mostly_cosmetic: bool,
 ) -> str:
-    """Returns a caption that names no symbol without a box in the picture."""
+    """Returns a caption that names no symbol or file without a box in the picture."""
     groups = {group.id: group for group in box_names.groups}
     boxes = [box for flow in flows for box in flow.boxes] + list(loose)
     changed = [box for box in boxes if box.mark is not Mark.UNCHANGED] or boxes
     changed.sort(key=lambda box: _caption_rank(groups[box.id], is_loose=box in loose))
     if graph.is_about_tests:
-        if others := [node for node in review.map.nodes if is_changed(node) and not is_test(node)]:
-            return f"The change is to {describe_files(others)}, and to tests."
-        return f"The change is to tests, in {_largest(box_names, [groups[box.id] for box in changed])}."
+        return _caption_of_tests(review, box_names, [groups[box.id] for box in changed])
     tables = [box.label for box in changed if box.columns is not None]
-    main_code = _largest(box_names, [groups[box.id] for box in changed if box.columns is None])
-    subjects = [main_code, _describe_tables(graph, tables, review)]
+    code_groups = [groups[box.id] for box in changed if box.columns is None]
+    subjects = [_largest(box_names, code_groups), _describe_tables(graph, tables, review)]
+    in_code = source_lines(node for group in code_groups for node in group.members)
+    if source_lines(selection.table_declarations()) >= in_code:
+        subjects.reverse()
     opening = "Part of the change is to" if is_partial else "The change is to"
     if is_mostly_cosmetic:
         opening = f"{_mostly_cosmetic(graph)} The rest, which may be so too, includes edits to"
@@ -147,6 +148,15 @@ def caption_of_boxes(
         sentences.append(_describe_callers(graph, groups[changed[0].id].members))
     sentences += _describe_left_behind(review, boxes, groups)
     return " ".join(filter(None, sentences))
+
+
+def _caption_of_tests(review: Review, box_names: BoxNames, groups: Sequence[NodeGroup]) -> str:
+    if others := [group for group in groups if not _is_aside(group) and not is_test(group.members[0])]:
+        return f"The change is to {_largest(box_names, others)}, and to tests."
+    tests = [group for group in groups if is_test(group.members[0])]
+    is_partial = any(is_changed(node) and not is_test(node) for node in review.map.nodes)
+    opening = "Part of the change" if is_partial else "The change"
+    return f"{opening} is to tests, in {_largest(box_names, tests)}." if tests else f"{opening} is to tests."
 
 
 def _describe_left_behind(review: Review, boxes: Sequence[FlowBox], groups: Mapping[str, NodeGroup]) -> Iterator[str]:
@@ -193,6 +203,11 @@ def _caption_rank(group: NodeGroup, *, is_loose: bool) -> tuple[bool, int]:
 def is_aside(node: Node) -> bool:
     """Whether a node is prose, data, a bundle, a fixture, an example or a tool."""
     return is_prose(node.path) or bool(_DATA.search(node.path)) or not is_product(node.path)
+
+
+def source_lines(nodes: Iterable[Node]) -> int:
+    """Returns the number of edited lines outside tests and what is aside."""
+    return lines(*(node for node in nodes if not is_test(node) and not is_aside(node)))
 
 
 def _is_aside(group: NodeGroup) -> bool:
