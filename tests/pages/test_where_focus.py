@@ -205,3 +205,35 @@ def test_an_exported_function_is_not_titled_as_an_entry_point(entry, title, part
 def test_a_lane_of_exported_functions_is_no_sample_of_the_entry_points():
     (flow,) = draw([node("~get", entry="public API"), "~load"], ["get>load"]).flows
     assert with_partial_lanes(flow, [Lane.ENTRY]).lane_titles[Lane.ENTRY] == "Exported"
+
+
+def test_the_main_edit_gets_its_own_flow_though_minor_ones_fill_the_picture():
+    minor = [node(f"~step{n}", added=1) for n in range(6)]
+    calls = [f"step{n}>step{n + 1}" for n in range(5)]
+    main = [node("page", "web/page.py"), node("~render", "web/form.py", added=60)]
+    diagram = draw([*minor, *main], [*calls, "page>render"])
+    assert [box.label for box in diagram.flows[0].boxes] == ["page", "render"]
+    assert not diagram.loose_boxes
+
+
+@pytest.mark.parametrize(("added", "is_joined"), [(12, True), (3, False)])
+def test_a_leftover_value_joins_its_user_unless_it_is_a_few_lines(added, is_joined):
+    steps = [node(f"~step{n}", f"app/s{n}.py", added=40) for n in range(7)]
+    value = node("~LIMITS", "app/limits.py", kind=NodeKind.VALUE, added=added)
+    calls = [f"step{n}>step{n + 1}" for n in range(6)]
+    diagram = draw([*steps, value], [*calls, edge("step0>LIMITS", kind=EdgeKind.REFERENCE)])
+    assert ("step0>LIMITS" in arrows(diagram)) is is_joined
+
+
+@pytest.mark.parametrize(
+    ("apart", "is_first"),
+    [
+        (node("~search", "app/search.py", added=70), True),
+        (node("~search", "app/search.py", added=50), False),
+        (file_node("~app/site.css", added=70), False),
+        (file_node("~app/site.css", added=200), True),
+    ],
+)
+def test_the_larger_part_of_the_change_comes_first(apart, is_first):
+    diagram = draw([node("~receive", added=30), node("~decode", added=30), apart], ["receive>decode"])
+    assert diagram.is_mostly_loose is is_first

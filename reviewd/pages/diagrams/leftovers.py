@@ -71,7 +71,7 @@ def loose_groups(selection: BoxSelection, attached: Collection[str], leftovers: 
     beside = [node for node in rest if node.path in drawn_paths]
     elsewhere = [node for node in rest if node.path not in drawn_paths]
     room = max(MAX_LOOSE_BOXES - len(chosen), MIN_LOOSE_BOXES)
-    beside = [node for group in group_by(beside, by_path) if not _is_minor(group) for node in group.members]
+    beside = [node for group in group_by(beside, by_path) if not is_minor(group) for node in group.members]
     groups = list(map(alone, elsewhere + beside))
     for key in (by_path, by_folder):
         if len(groups) > room:
@@ -110,13 +110,13 @@ def _joined(groups: Sequence[NodeGroup]) -> Sequence[NodeGroup]:
     return [with_members(first, [node for group in others for node in group.members])]
 
 
-def _is_minor(group: NodeGroup) -> bool:
+def is_minor(group: NodeGroup) -> bool:
     return lines(*group.members) < MINOR_LINES and all(node.kind is not NodeKind.FUNCTION for node in group.members)
 
 
 def _is_shell(group: NodeGroup, drawn: Sequence[Node]) -> bool:
     node, *others = group.members
-    if others or not _is_minor(group):
+    if others or not is_minor(group):
         return False
     prefix = "" if node.kind is NodeKind.FILE else f"{node.name}."
     return any(other.path == node.path and other.id != node.id and other.name.startswith(prefix) for other in drawn)

@@ -17,6 +17,7 @@ from reviewd.pages.diagrams.graph import (
     is_cited,
     is_edited,
     is_way_in,
+    lines,
     steps,
 )
 from reviewd.pages.diagrams.groups import NodeGroup, alone, by_folder, by_path, group_by, group_changed
@@ -297,6 +298,18 @@ class BoxSelection:
         new = {node.id: node for node in nodes if node.id not in self.group_of}
         for node in list(new.values())[: max(limit, 0)]:
             self.take(alone(node))
+
+    def take_with_way_in(self, group: NodeGroup) -> None:
+        """Takes a group, and the best route or command that leads to its most edited symbol, or else a caller."""
+        graph = self._graph
+        main = max(group.members, key=lines)
+        self.take(group)
+        if group.id in self.group_of and not is_way_in(main) and self._traced([main]):
+            entries = (entry.node for entry in self.entry_points if main.id in entry.paths)
+            ways_in = [node for node in entries if is_way_in(node) and node.entry != MAIN]
+            callers = [graph.nodes[edge.source] for edge in self._outside_uses([main]) if graph.passes_control(edge)]
+            callers.sort(key=lambda node: not _is_known_to_run(graph, node))
+            self._take_nodes(ways_in + callers, 1)
 
     def widen(self, group: NodeGroup) -> None:
         """Puts a group in place of the one with the same first member."""
