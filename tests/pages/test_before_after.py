@@ -1,3 +1,5 @@
+import pytest
+
 from reviewd.pages.diagrams.before_after import before_and_after
 from reviewd.records.changemap import ChangeMap, RepeatedEdit, SymbolMove
 from reviewd.records.contract import JobAccess, NotExamined
@@ -328,9 +330,12 @@ def test_a_renamed_callee_stands_beside_its_old_name():
     assert sides(comparison) == ["check save", "check store +send"]
 
 
-def test_a_rebuilt_bundle_has_not_moved():
-    bundle = FileSummary(path="out/a-Dli5BpRX.js", old_path="out/a-aPjRp06p.js", status="renamed", skipped="minified")
-    assert "moved" not in rows(before_and_after(a_review().but(files=[bundle])))
+@pytest.mark.parametrize("sign", [{"skipped": "minified"}, {"has_generated_header": True}])
+@pytest.mark.parametrize(("folder", "has_moved"), [("out", False), ("dist", True)])
+def test_a_rebuilt_bundle_has_moved_only_if_its_folder_differs(sign, folder, has_moved):
+    bundle = FileSummary(path=f"{folder}/a-Dli5BpRX.js", old_path="out/a-aPjRp06p.js", status="renamed", **sign)
+    source = FileSummary(path="app/core.py", status="modified", added=2)
+    assert ("moved" in rows(before_and_after(a_review().but(files=[bundle, source])))) is has_moved
 
 
 def test_a_change_of_modes_alone_is_said_to_edit_no_text():

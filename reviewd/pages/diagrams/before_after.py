@@ -92,8 +92,7 @@ def before_and_after(review: Review) -> BeforeAfterDiagram:
     review = review.but(contracts=shown_contracts(review), map=with_renames(review))
     graph = MapGraph(review.map)
     tables = whole_tables(review.contracts)
-    written = [file for file in review.files if not file.has_generated_header]
-    moves = FactGroup("moved", move_facts(review.but(files=written or review.files)))
+    moves = FactGroup("moved", move_facts(review))
     files = FactGroup("file", list(whole_file_facts(_shown_files(graph, review))), OPEN_FOLDERS)
     repeats = FactGroup("repeated", list(repeated_facts(review)))
     signatures = FactGroup("signature", _signature_facts(graph, review.contracts))
