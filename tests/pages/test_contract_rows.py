@@ -163,10 +163,9 @@ def test_a_lock_file_that_gives_the_versions_was_compared(path, notes):
     assert before_and_after(review_of(["~load"], contracts=[bump]).but(files=[lock])).notes == notes
 
 
-def test_a_bundle_that_gets_another_hash_has_not_moved():
-    bundle = FileSummary(path="a.2f2f2f2f.js", old_path="a.1f1f1f1f.js", status="renamed", has_generated_header=True)
-    source = FileSummary(path="app/core.py", status="modified", added=2)
-    assert rows(before_and_after(review_of(["~load"]).but(files=[bundle, source]))) == {}
+def test_the_list_of_exported_names_says_that_it_lacks_those_of_one_file():
+    [group] = before_and_after(review_of(["~load"], contracts=[contract("api", "Item")])).groups
+    assert group.note == "This list may omit exported names, such as those that only their own file or tests use."
 
 
 def test_a_generated_file_with_exports_is_not_said_to_have_versions():

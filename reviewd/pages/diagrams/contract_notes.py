@@ -17,7 +17,7 @@ def list_notes(review: Review) -> dict[ContractKind, str]:
     """Takes a review that still has all its contracts."""
     packages = " and ".join(_omitted_packages(review))
     return {
-        ContractKind.API: "This list may omit exported names that nothing in the repository uses.",
+        ContractKind.API: "This list may omit exported names, such as those that only their own file or tests use.",
         ContractKind.PACKAGE: f"This list may omit {packages}." if packages else "",
         ContractKind.SETTING: _settings_note(review),
     }
