@@ -11,7 +11,7 @@ from math import inf
 from typing import NamedTuple
 
 from reviewd.pages.code import MAX_SNIPPET_LINE, DiffRow, ShownFile, dedented
-from reviewd.pages.edit_rows import has_word
+from reviewd.pages.edit_rows import ROUTINE_WEIGHT, has_word
 from reviewd.pages.edits import MIN_SIMILARITY, EditRun, side_by_side, similarity, words_of
 from reviewd.pages.node_edits import NodeEdit
 from reviewd.pages.words import size
@@ -28,6 +28,8 @@ RESPACED_CONTEXT = 2
 MAX_CONTEXT_ROWS = 2
 MIN_REORDERED_LETTERS = 7
 START_BONUS = 1.7
+MINOR_SHARE = 1 / 3
+"""The room for what the main passage would crowd out: short passages, the other side, or the start of new code."""
 MAX_INDENT = 12
 """A passage that would be indented further than this starts at the margin."""
 
@@ -57,7 +59,7 @@ class Passages:
     """Makes the choice when it is created. Room is counted in rows on the screen, where a long line takes several."""
 
     def __init__(self, edit: NodeEdit, weights: Mapping[DiffRow, float], room: int) -> None:
-        """A symbol that comes or goes whole is shown from its start, and without the code above it."""
+        """A symbol that comes or goes whole is shown without the code above it."""
         self._is_whole = edit.node.change is not Mark.CHANGED
         self._is_function = edit.node.kind is NodeKind.FUNCTION
         self._first_line = edit.node.line if edit.node.change is Mark.ADDED else inf
@@ -70,9 +72,15 @@ class Passages:
         self.chosen: set[DiffRow] = set()
         self.height = 0
         passages = list(self._passages())
-        for passage in passages if self._is_whole else sorted(passages, key=self._weight, reverse=True):
-            self._take(passage, room - self.height)
-        self._take_removed(passages)
+        take = self._take_from_ends if self._is_whole else self._take_heaviest
+        take(passages, room)
+        if side := self._lacking_side():
+            # Choose again, with room set aside for that side.
+            self.chosen, self.height = set(), 0
+            self._weights = side
+            self._take(max(passages, key=self._weight), max(int(MINOR_SHARE * room), MIN_CUT_ROWS))
+            self._weights = {row: weight for row, weight in weights.items() if row not in side}
+            take(passages, max(room, self.height + MIN_CUT_ROWS))
 
     def parts(self) -> list[EditPart]:
         """Returns the chosen passages in the order of the file."""
@@ -158,34 +166,56 @@ class Passages:
         edits = next((index for index, line in enumerate(outwards) if not line[0].edit), len(outwards))
         return edits if edits <= MAX_GAP else 0
 
+    def _take_heaviest(self, passages: Sequence[list[Line]], room: int) -> None:
+        """Takes short passages first, since the heaviest could fill the room and hide that there are others."""
+        heaviest_first = sorted(passages, key=self._weight, reverse=True)
+        for passage in heaviest_first[1:]:
+            if self._weight(passage) > ROUTINE_WEIGHT and self.height + _height(passage) <= MINOR_SHARE * room:
+                self._take(passage, room)
+        for passage in heaviest_first:
+            self._take(passage, room - self.height)
+
+    def _take_from_ends(self, passages: Sequence[list[Line]], room: int) -> None:
+        """Takes all, or else the start and the end. Code opens with checks and preparations, and then does its work."""
+        if sum(_height(passage) + 1 for passage in passages) > room + SPARE_ROWS + 1:
+            self._take(next(_windows(passages[0], int(MINOR_SHARE * room))), room)
+            passages = [passage[::-1] for passage in reversed(passages) if self._weight(passage) > ROUTINE_WEIGHT]
+        for passage in passages:
+            self._take(passage, room - self.height)
+
     def _take(self, passage: list[Line], room: int) -> None:
-        if _height(passage) > room + SPARE_ROWS:
+        """Takes a passage, or the part that fits and weighs the most. The first part counts more."""
+        if _height(self._unchosen(passage)) > room + SPARE_ROWS:
             if self.chosen and room < MIN_CUT_ROWS:
                 return
-            passage = self._heaviest_part(passage, room)
-        self.chosen.update(row for line in passage for row in line)
-        self.height += _height(passage) + 1
+            parts = list(_windows(passage, room))
+            passage = max(parts, key=lambda part: self._gain(part) * (START_BONUS if part is parts[0] else 1))
+        if lines := self._unchosen(passage):
+            self.chosen.update(row for line in lines for row in line)
+            self.height += _height(lines) + 1
 
-    def _take_removed(self, passages: Sequence[list[Line]]) -> None:
-        """Adds some removed lines if only added ones are chosen, which would all seem to be new."""
-        removed = {row for row in self._weights if not row.new}
-        if len(removed) > MAX_GAP and removed.isdisjoint(self.chosen):
-            self._weights = {row: self._weights[row] for row in removed}
-            self._take(max(passages, key=self._weight), MIN_CUT_ROWS)
+    def _unchosen(self, lines: Iterable[Line]) -> list[Line]:
+        return [line for line in lines if self.chosen.isdisjoint(line)]
 
-    def _heaviest_part(self, passage: list[Line], room: int) -> list[Line]:
-        """Returns the part that fits and weighs the most. The start is easier to follow, so it counts more."""
-        parts = []
-        end = used = 0
-        for start in range(len(passage)):
-            while end < len(passage) and (end == start or used + _height([passage[end]]) <= room):
-                used += _height([passage[end]])
-                end += 1
-            parts.append(passage[start:end])
-            if self._is_whole:
-                break
-            used -= _height([passage[start]])
-        return max(parts, key=lambda part: self._weight(part) * (START_BONUS if part is parts[0] else 1))
+    def _gain(self, lines: Iterable[Line]) -> float:
+        return self._weight(self._unchosen(lines))
+
+    def _lacking_side(self) -> dict[DiffRow, float]:
+        """Returns the weights of a side of which nothing is chosen. The other would seem to only come, or only go."""
+        added = {row: weight for row, weight in self._weights.items() if row.new}
+        removed = {row: weight for row, weight in self._weights.items() if not row.new}
+        return next((side for side in (added, removed) if side and self.chosen.isdisjoint(side)), {})
+
+
+def _windows(passage: list[Line], room: int) -> Iterator[list[Line]]:
+    """Yields, for each line of a passage, the longest part that starts there and fits. It has at least that line."""
+    end = used = 0
+    for start in range(len(passage)):
+        while end < len(passage) and (end == start or used + _height([passage[end]]) <= room):
+            used += _height([passage[end]])
+            end += 1
+        yield passage[start:end]
+        used -= _height([passage[start]])
 
 
 def height(rows: Iterable[DiffRow]) -> int:

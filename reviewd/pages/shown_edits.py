@@ -31,12 +31,13 @@ STYLE_SHARE = 0.3
 SHORT_SHARE = 0.3
 """This much of the room is kept for short edits of old code. One line often tells more than a long new function."""
 MAX_LONG_EDITS = 3
-FIRST_EDITS = 2
-"""These may use the room that is kept."""
+"""So many share the other room. They get their share even if that leaves room for only one short edit."""
 MIN_WORDED_ROWS = 2
 """An edit is not cut to a lone line, such as `const (`."""
 ROWS_FOR_REST = 14
 MIN_LOOK_ALIKES = 4
+MOSTLY_REMOVED = 2
+"""An edit reads as a removal if it shows over this many removed lines for each added one."""
 ROWS_BESIDE_MAP = 22
 
 _STYLE_SHEETS = (".css", ".scss", ".sass", ".less")
@@ -79,6 +80,7 @@ class EditSelection:
         """The nodes for which there is no room, the most important first."""
         self.named = [node for node in self.unshown if weights.get(node.id, True)] or self.unshown
         """Those of them that are worth naming. The others seem to edit only comments, imports or formatting."""
+        self.may_hide_replacement = self._may_hide_replacement(weights)
         in_panel = _number_in_panel(self.shown, diagram.fact_rows)
         self.in_panel, self.below = self.shown[:in_panel], self.shown[in_panel:]
         """The edits beside the map, and those in two columns below both."""
@@ -86,6 +88,17 @@ class EditSelection:
     def has_rows(self, css_class: str) -> bool:
         rows = (row for edit in self.shown for part in edit.parts for row in part.rows)
         return any(css_class in row.kind.split() for row in rows)
+
+    def _may_hide_replacement(self, weights: dict[str, dict[DiffRow, float]]) -> bool:
+        """Whether an edit shows mostly removed lines, while added code is left out, there or anywhere else."""
+        shown = [[row.edit for part in edit.parts for row in part.rows if row.edit] for edit in self.shown]
+        marks = (Counter(edit.line.mark for edit in edits) for edits in shown)
+        if not any(counts["-"] > MOSTLY_REMOVED * counts["+"] for counts in marks):
+            return False
+        places = {(edit.path, edit.line.new) for edits in shown for edit in edits}
+        copies = {node.id for edit in self.shown for node in edit.copies}
+        added = (row.edit for node_id in weights.keys() - copies for row in weights[node_id] if row.new)
+        return any(edit and (edit.path, edit.line.new) not in places for edit in added)
 
     def _take_weighty(self, weights: dict[str, dict[DiffRow, float]]) -> None:
         nodes = [node for node in self._candidates if weights.get(node.id)]
@@ -108,9 +121,12 @@ class EditSelection:
         for node in nodes:
             seen = self._shown_repeats
             fresh = {row: weight for row, weight in weights[node.id].items() if self._repeat_of(row) not in seen}
+            shown_short = sum(edit.node.id in short for edit in self.shown)
             if node.id in short:
                 kept = max(kept - needs[node.id], 0)
-            room = min(share, self._room if node.id in short or len(self.shown) < FIRST_EDITS else self._room - kept)
+                room = min(share, self._room if shown_short else max(self._room, SHORT_EDIT))
+            else:
+                room = min(share, self._room if len(self.shown) - shown_short < MAX_LONG_EDITS else self._room - kept)
             if fresh and room >= min(MIN_ROWS, height(fresh)) and node.id in self._waiting:
                 self._show(node, fresh, room)
 

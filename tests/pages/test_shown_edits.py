@@ -9,6 +9,7 @@ from reviewd.pages.code import ShownFile
 from reviewd.pages.diffs import RoundDiffs
 from reviewd.pages.highlight import Highlighter
 from reviewd.pages.realigning import RealignedFile
+from reviewd.pages.rendering import render
 from reviewd.records.changemap import ChangeMap, RepeatedEdit
 from reviewd.records.diff import Side, StoredCode
 from tests.pages.samples import a_review, diff, file_node, node
@@ -220,12 +221,13 @@ def test_blank_lines_between_symbols_are_neither_shown_nor_listed():
     assert ([edit.node.name for edit in edits.shown], edits.unshown) == (["pay"], [])
 
 
-def test_a_long_new_function_is_shown_from_its_start_and_without_the_code_above_it():
+def test_a_long_new_function_is_shown_by_its_start_and_its_end_and_without_the_code_above_it():
     body = ["+def pay():", *["+    # Because."] * 6, *(f"+    step({n})" for n in range(90))]
     [edit] = select(
         [diff("app/core.py", "\n".join([" LIMIT = 1", *body]))], [node("+pay", line=2, end_line=99, added=97)]
     ).shown
-    assert texts(edit)[:3] == ["+def pay():", "(+6)", "+step(0)"]
+    assert texts(edit)[:3] == ["+def pay():", "(+32)", "+step(26)"]
+    assert texts(edit)[-1] == "+step(89)"
 
 
 def test_a_block_from_another_file_is_moved_and_a_line_that_is_alike_by_chance_is_not():
@@ -411,3 +413,46 @@ def test_a_decorator_that_passes_to_a_new_function_is_not_removed():
     edits = {edit.node.name: texts(edit) for edit in select([diff("app/core.py", text)], nodes).shown}
     assert not {"-@cache", "-title = None"} & set(edits["load"])
     assert edits["cached"][:2] == ["@cache", "+def cached():"]
+
+
+def numbered(pattern, count):
+    return [pattern.format(number) for number in range(count)]
+
+
+@pytest.mark.parametrize(("removed", "added"), [(200, 1), (200, 20), (1, 200), (20, 200)])
+@pytest.mark.parametrize("rivals", [0, 3])
+def test_the_larger_side_of_a_cut_edit_does_not_displace_the_other(removed, added, rivals):
+    rows = [*numbered("+hotkey({})", added), *[" keep()"] * 6, *numbered("-bind[{}] = 1", removed)]
+    files = [diff("a.html", "\n".join(rows))]
+    files += [diff(f"{name}.html", "\n".join(numbered(f"+{name}({{}})", 50))) for name in "bcd"[:rivals]]
+    edits = select(files, [file_node(f"~{file.path}", added=file.added, removed=file.removed) for file in files])
+    [edit] = [edit for edit in edits.shown if edit.node.path == "a.html"]
+    assert {text[0] for text in texts(edit)} >= {"+", "-"}
+
+
+@pytest.mark.parametrize(("added", "is_said"), [(5, False), (200, True)])
+def test_a_removal_says_that_added_code_without_room_may_replace_it(added, is_said):
+    files = [diff("a.js", " start()\n-bind(key)\n-bind(click)"), diff("b.js", "\n".join(numbered("+on({})", added)))]
+    nodes = [file_node("~a.js", added=0, removed=2), file_node("~b.js", added=added)]
+    page = render(a_review(files, map=ChangeMap(nodes=nodes)), StoredCode(files=files))
+    assert ("Added lines that are not shown may replace the removed ones." in page) is is_said
+
+
+def test_a_long_passage_leaves_room_for_a_short_one():
+    rows = [*numbered("+step({})", 200), *[" keep()"] * 6, "+require(node=24)"]
+    [edit] = select([diff("a.py", "\n".join(rows))], [file_node("~a.py", added=201)]).shown
+    assert texts(edit)[-1] == "+require(node=24)"
+
+
+def test_a_cut_new_file_does_not_end_in_a_lone_closing_tag():
+    rows = [*numbered('+<input name="{}">', 200), *["+<!-- Note. -->"] * 6, "+</script>"]
+    file = diff("a.vue", "\n".join(rows))
+    [edit] = select([file], [file_node("+a.vue", added=207)]).shown
+    assert texts(edit)[-2:] == ['+<input name="199">', "(+7)"]
+
+
+def test_many_short_edits_do_not_displace_the_third_long_one():
+    files = [diff(f"{name}.py", "\n".join(numbered(f"+{name}({{}})", 19))) for name in "abc"]
+    files += [diff(f"short{number}.py", f"+pass_on({number})") for number in range(9)]
+    edits = select(files, [file_node(f"~{file.path}", added=file.added) for file in files])
+    assert [edit.node.path for edit in edits.shown][:4] == ["a.py", "b.py", "c.py", "short0.py"]
