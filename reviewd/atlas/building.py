@@ -40,9 +40,11 @@ def find_period(history: BranchHistory, now: datetime, since: datetime | None = 
     seen = read_seen(history.home, history.repo)
     look = seen.last_visit(now)
     if look is None:
+        recent = history.since(now - FIRST_PERIOD)
         # A pull during the first visit may bring commits whose dates lie before the period.
-        pulled = history.after(seen.latest.tip) if seen.latest else None
-        return Period(max(history.since(now - FIRST_PERIOD), pulled or [], key=len), now - FIRST_PERIOD)
+        if seen.first and len(pulled := history.after(seen.first.tip) or []) > len(recent):
+            return Period(pulled, seen.first.at, is_since_last_look=True)
+        return Period(recent, now - FIRST_PERIOD)
     commits = history.after(look.tip)
     if commits is None:
         notice = "The commit that you last saw is gone from the history, so commits are chosen by their dates."

@@ -29,6 +29,8 @@ class SeenHistory(Record):
     latest: Look | None = None
     previous: Look | None = None
     """The last look of the visit before that of `latest`."""
+    first: Look | None = None
+    """The first visit lists all that has come after this look."""
     caught_up: dict[str, str] = {}
     """For the key of a component, the tip up to which the person has caught up with it."""
 
@@ -38,7 +40,8 @@ class SeenHistory(Record):
         return self.previous if is_same_visit else self.latest
 
     def after_look(self, tip: str, now: datetime) -> "SeenHistory":
-        return self.but(previous=self.last_visit(now), latest=Look(tip=tip, at=now))
+        look = Look(tip=tip, at=now)
+        return self.but(previous=self.last_visit(now), latest=look, first=self.first or look)
 
     def with_marks(self, marks: Mapping[str, str | None]) -> "SeenHistory":
         """Marks each component as caught up to a tip, or with None takes its mark away."""

@@ -105,6 +105,15 @@ def test_a_pulled_commit_is_new_whatever_its_date_and_stays_for_the_visit(repo, 
     assert watched.unread() == {}
 
 
+def test_old_commits_that_are_pulled_during_the_first_visit_stay_after_a_reload(repo, home, monkeypatch):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", (now() - timedelta(days=400)).isoformat())
+    repo.commit(FILES)
+    assert "No commit landed in the last 7 days" in reviewd("atlas", cwd=repo.path).stdout
+    repo.commit({"shop/cart.py": "A = 1\n"})
+    for _ in range(2):
+        assert "1 commit landed since you last looked" in reviewd("atlas", cwd=repo.path).stdout
+
+
 def test_catching_up_covers_one_component_and_only_what_the_page_showed(repo, watched):
     shown = repo.commit({"shop/cart.py": "A = 1\n", "jobs/retry.py": ""})
     watched.atlas()
