@@ -150,7 +150,7 @@ def folders_of_other_versions(cache_folder: Path) -> list[Path]:
 
 
 def _own_folder(cache_folder: Path) -> Path:
-    return cache_folder / f"atlas-{_code_version()}"
+    return cache_folder / f"atlas-{code_version()}"
 
 
 def _import_edits(index: CodeIndex) -> Iterator[ImportEdit]:
@@ -179,6 +179,6 @@ def _load(kind: type[Cached], path: Path) -> Cached | None:
 
 
 @cache
-def _code_version() -> int:
+def code_version() -> int:
     """Returns a checksum of reviewd's code. Other code may find more, so it makes its own summaries."""
     return source_checksum(_SOURCE)

@@ -11,7 +11,7 @@ from tempfile import TemporaryFile
 from reviewd.atlas.building import system_at_tip
 from reviewd.atlas.drift import ImportGraph
 from reviewd.atlas.history import BranchHistory, LandedCommit
-from reviewd.atlas.summaries import Summaries
+from reviewd.atlas.summaries import Summaries, code_version
 from reviewd.errors import Failure
 from reviewd.git.tree import Tree
 from reviewd.home import Home
@@ -28,6 +28,8 @@ class SummaryJob(Record):
     home: Home
     repo: Repo
     commits: list[LandedCommit]
+    code_version: int = 0
+    """That of the process that asks. It would never find the summaries of another version."""
 
 
 def fill(history: BranchHistory, commits: Sequence[LandedCommit], should_stop: Callable[[], bool]) -> bool:
@@ -61,7 +63,8 @@ def fill_in_background(history: BranchHistory, commits: Sequence[LandedCommit], 
         fill(history, commits, stopping.is_set)
         return
 
-    _run_process(SummaryJob(home=history.home, repo=history.repo, commits=list(commits)), stopping)
+    job = SummaryJob(home=history.home, repo=history.repo, commits=list(commits), code_version=code_version())
+    _run_process(job, stopping)
 
 
 def _is_filled(history: BranchHistory, commits: Sequence[LandedCommit]) -> bool:
@@ -90,6 +93,8 @@ def _main() -> None:
     gc.set_threshold(200_000)  # Parsing creates many objects, which the collector would scan again and again.
     parent = os.getppid()
     job = SummaryJob.model_validate_json(sys.stdin.buffer.read())
+    if job.code_version != code_version():
+        sys.exit("reviewd was upgraded while it was running. Restart it.")
     fill(BranchHistory(job.home, job.repo), job.commits, should_stop=lambda: os.getppid() != parent)
 
 

@@ -124,7 +124,7 @@ def test_a_package_of_mocks_is_test_code_that_can_cross_a_boundary(repo, home):
 def test_an_upgrade_makes_new_summaries_and_keeps_what_the_person_has_seen(repo, home, tmp_path, monkeypatch):
     def crossings_found_by(source):
         (tmp_path / "source" / "reader.py").write_text(source)
-        monkeypatch.setattr(summaries, "_code_version", cache(summaries._code_version.__wrapped__))
+        monkeypatch.setattr(summaries, "code_version", cache(summaries.code_version.__wrapped__))
         atlas = json.loads(reviewd("atlas", "--json", "--since", "7d", cwd=repo.path).stdout)
         return len(atlas["commits"][0]["crossings"])
 

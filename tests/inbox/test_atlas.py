@@ -94,6 +94,15 @@ def test_a_large_job_is_done_by_another_process(repo, watched, monkeypatch):
     assert watched.trends() == {("web", "store"): [1, 2]}
 
 
+@pytest.mark.long
+def test_a_daemon_whose_code_was_upgraded_asks_to_be_restarted(repo, watched, monkeypatch):
+    monkeypatch.setattr(worker, "SMALL_JOB", 0)
+    monkeypatch.setattr(worker, "code_version", lambda: 1)
+    repo.commit({"web/views.py": "from store import rows\n"})
+    assert not watched.atlas().complete
+    assert "Restart it." in watched.served.get("/atlas").text
+
+
 def test_a_pulled_commit_is_new_whatever_its_date_and_stays_for_the_visit(repo, watched, clock, monkeypatch):
     monkeypatch.setenv("GIT_COMMITTER_DATE", (now() - timedelta(days=400)).isoformat())
     tip = repo.commit({"shop/cart.py": "A = 1\n"})
