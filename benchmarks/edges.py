@@ -10,7 +10,8 @@ left out. Only the spans of symbols come from reviewd.
   sample, past 400 in a pull request). Each that ends at a symbol of the repository is an edge to find. Where the judge
   gives several targets, any of them will do.
 - Precision: an edge of the map is right if the judge resolves a call in its source to its target, and wrong if it
-  resolves the edge's own call to something else. Where it cannot resolve that call, the edge is unjudged.
+  resolves the edge's own call to something else. Where it cannot resolve that call, or does not read its file (as
+  with Vue and Svelte), the edge is unjudged.
 """
 
 import argparse
@@ -79,7 +80,8 @@ class Trial:
         ours = {self._folded(edge.source, edge.target): edge for edge in self.edges}
         for pair, edge in ours.items():
             if pair[0] != pair[1]:
-                verdict = "right" if pair in true else "unjudged" if _unsure(edge, pair[1], resolved) else "wrong"
+                is_unsure = edge.path not in self.sources or _unsure(edge, pair[1], resolved)
+                verdict = "right" if pair in true else "unjudged" if is_unsure else "wrong"
                 yield verdict, f"{edge.path}:{edge.line} {edge.source} -> {edge.target}"
         for options, call in self._expected(sought, targets).items():
             yield "missed" if options.isdisjoint(ours) else "found", f"{call.path}:{call.line} {min(options)}"
