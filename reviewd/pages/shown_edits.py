@@ -126,7 +126,8 @@ class EditSelection:
                 kept = max(kept - needs[node.id], 0)
                 room = min(share, self._room if shown_short else max(self._room, SHORT_EDIT))
             else:
-                room = min(share, self._room if len(self.shown) - shown_short < MAX_LONG_EDITS else self._room - kept)
+                is_main = len(self.shown) - shown_short < MAX_LONG_EDITS and not node.path.endswith(_STYLE_SHEETS)
+                room = min(share, self._room if is_main else self._room - kept)
             if fresh and room >= min(MIN_ROWS, height(fresh)) and node.id in self._waiting:
                 self._show(node, fresh, room)
 

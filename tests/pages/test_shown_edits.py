@@ -451,8 +451,11 @@ def test_a_cut_new_file_does_not_end_in_a_lone_closing_tag():
     assert texts(edit)[-2:] == ['+<input name="199">', "(+7)"]
 
 
-def test_many_short_edits_do_not_displace_the_third_long_one():
-    files = [diff(f"{name}.py", "\n".join(numbered(f"+{name}({{}})", 19))) for name in "abc"]
+@pytest.mark.parametrize(("third", "is_shown"), [("c.py", True), ("c.css", False)])
+def test_many_short_edits_displace_the_third_long_one_only_if_it_is_a_style_sheet(third, is_shown):
+    files = [diff(path, "\n".join(numbered(f"+{path[0]}({{}})", 19))) for path in ("a.py", "b.py", third)]
     files += [diff(f"short{number}.py", f"+pass_on({number})") for number in range(9)]
     edits = select(files, [file_node(f"~{file.path}", added=file.added) for file in files])
-    assert [edit.node.path for edit in edits.shown][:4] == ["a.py", "b.py", "c.py", "short0.py"]
+    shown = {edit.node.path for edit in edits.shown}
+    assert shown >= {"a.py", "b.py", "short0.py"}
+    assert (third in shown) is is_shown
