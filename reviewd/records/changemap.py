@@ -283,9 +283,9 @@ class ChangeMap(Record):
 
     @property
     def product_dependencies(self) -> list[Dependency]:
-        """Those outside tests. One that moves with its code counts as an unchanged one, at its new place."""
+        """Those of components that are not tests. One that moves with its code is unchanged, at its new place."""
         tests = {component.name for component in self.components if component.test}
-        links = (link for link in self.dependencies if not tests & {link.source, link.target})
+        links = (link for link in self.dependencies if link.source not in tests)
         return [
             link.but(change=Mark.UNCHANGED) if link.is_carried else link
             for link in links
