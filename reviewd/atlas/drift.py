@@ -3,15 +3,16 @@
 It starts from the imports at the tip, and undoes one commit after another.
 """
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from posixpath import basename
 from typing import NamedTuple
 
 from reviewd.atlas.boundaries import BoundaryRule
 from reviewd.atlas.history import LandedCommit
 from reviewd.atlas.imports import FileImport
-from reviewd.atlas.summaries import CommitDependencies, CommitSummary, ImportEdit, Summaries
+from reviewd.atlas.summaries import CommitDependencies, CommitSummary, ImportChange, ImportEdit, Summaries
 from reviewd.atlas.system import RepositorySystem
 from reviewd.changemap.graphs import Graph
 from reviewd.records.base import Record
@@ -43,13 +44,11 @@ class Drift:
     trends: list[BoundaryTrend] = field(default_factory=list)
 
 
-class _Alteration(NamedTuple):
-    """A commit that makes the first import between two components, or removes the last."""
+class _Cause(NamedTuple):
+    """A dependency that the page of a commit adds or removes."""
 
     commit: str
-    marks: dict[Pair, Mark]
-    on_page: CommitDependencies
-    """Its page leaves out those of the pairs that, for example, only move with their code."""
+    link: Dependency
 
 
 def find_drift(
@@ -67,17 +66,18 @@ def find_drift(
     alterations = []
     crossings = {}
     for commit, summary in commits:
-        if marks := graph.undo(summary.import_edits):
-            on_page = cached.dependencies(commit, summary, system.components)
+        change = graph.undo(commit, summary.import_edits)
+        if change.marks:
+            on_page = cached.dependencies(change, system.components)
             if on_page is None:
                 break
-            alterations.append(_Alteration(commit.id, marks, on_page))
+            alterations.append((change, on_page))
         crossings[commit.id] = [crossing for edit in summary.import_edits for crossing in _new_crossings(graph, edit)]
         for rule, rule_counts in zip(rules, counts, strict=True):
             rule_counts.append(graph.violations[_ends(rule)])
 
     dependencies: dict[str, list[Dependency]] = {}
-    for commit_id, link in _lasting_alterations(alterations[::-1]):
+    for commit_id, link in _lasting_causes(graph, reversed(alterations)):
         runs = link.change is Mark.ADDED and not link.types_only
         is_cyclic = runs and link.source in runtime.reachable_from([link.target])
         dependencies.setdefault(commit_id, []).append(link.but(new_cycle=is_cyclic))
@@ -91,33 +91,8 @@ def find_drift(
         )
         for rule, rule_counts in zip(rules, counts, strict=True)
     ]
-    return Drift(dependencies, crossings, {each.commit: each.on_page.not_examined for each in alterations}, trends)
-
-
-def _lasting_alterations(oldest_first: Sequence[_Alteration]) -> Iterator[tuple[str, Dependency]]:
-    """Returns the dependencies that a commit's page adds or removes and no other commit restores, with that commit.
-
-    A new dependency is still new after its code has moved to another component.
-    """
-    # The pairs that differ from the start. One that has only moved has no cause.
-    net: dict[Pair, tuple[str, Dependency] | None] = {}
-    for commit, marks, on_page in oldest_first:
-        causes = {_ends(link): (commit, link) for link in on_page.altered if marks.get(_ends(link)) is link.change}
-        undone = [net[pair] for pair in marks if pair in net]
-        for pair, mark in marks.items():
-            if pair in net:
-                del net[pair]
-            else:
-                net[pair] = causes.get(pair) or _inherited_cause(pair, mark, filter(None, undone))
-    return filter(None, net.values())
-
-
-def _inherited_cause(pair: Pair, mark: Mark, undone: Iterable[tuple[str, Dependency]]) -> tuple[str, Dependency] | None:
-    source, target = pair
-    for commit, link in undone:
-        if link.change is mark and (link.source == source or link.target == target):
-            return commit, link.but(source=source, target=target)
-    return None
+    not_examined = {change.commit.id: on_page.not_examined for change, on_page in alterations}
+    return Drift(dependencies, crossings, not_examined, trends)
 
 
 class ImportGraph:
@@ -136,8 +111,8 @@ class ImportGraph:
         imports = ((path, found) for path, file_imports in self._imports.items() for found in file_imports)
         return {(self.name_of(path), self.name_of(found.target)) for path, found in imports if not found.types_only}
 
-    def undo(self, edits: Sequence[ImportEdit]) -> dict[Pair, Mark]:
-        """Returns the pairs of components that the edits had added or removed."""
+    def undo(self, commit: LandedCommit, edits: Sequence[ImportEdit]) -> ImportChange:
+        """Returns what the commit had done."""
         pairs = sorted({(self.name_of(path), self.name_of(target)) for edit in edits for path, target in edit.ends()})
         exists_after = {pair: self.pairs[pair] > 0 for pair in pairs if pair[0] != pair[1]}
         for edit in edits:
@@ -145,7 +120,8 @@ class ImportGraph:
         for edit in edits:
             self._replace(edit.old_path, edit.before)
         altered = (pair for pair, exists in exists_after.items() if exists != (self.pairs[pair] > 0))
-        return {pair: Mark.ADDED if exists_after[pair] else Mark.REMOVED for pair in altered}
+        marks = {pair: Mark.ADDED if exists_after[pair] else Mark.REMOVED for pair in altered}
+        return ImportChange(commit, edits, marks)
 
     def _replace(self, path: str, imports: list[FileImport]) -> None:
         source = self.name_of(path)
@@ -155,6 +131,49 @@ class ImportGraph:
             for crossing in self.crossings(path, counted):
                 self.violations[_ends(crossing)] += step
         self._imports[path] = imports
+
+
+def _lasting_causes(
+    graph: ImportGraph, oldest_first: Iterable[tuple[ImportChange, CommitDependencies]]
+) -> list[_Cause]:
+    """Returns the dependencies that a commit's page adds or removes and no other commit restores.
+
+    A new dependency is still new after its code has moved to another component.
+    """
+    # The pairs that differ from the start. One that has only moved has no cause.
+    net: dict[Pair, _Cause | None] = {}
+    for change, on_page in oldest_first:
+        causes = {_ends(link): _Cause(change.commit.id, link) for link in on_page.altered}
+        undone = {pair: net.pop(pair) for pair in change.marks if pair in net}
+        origins = _origins(graph, change) if any(undone.values()) else {}
+        for pair in (pair for pair in change.marks if pair not in undone):
+            net[pair] = None
+            if pair in causes and causes[pair].link.change is change.marks[pair]:
+                net[pair] = causes[pair]
+            elif pair in origins and (cause := undone.get(origins[pair])):
+                net[pair] = _Cause(cause.commit, cause.link.but(source=pair[0], target=pair[1]))
+    return list(filter(None, net.values()))
+
+
+def _origins(graph: ImportGraph, change: ImportChange) -> dict[Pair, Pair]:
+    """Matches each pair that comes with the most alike one that goes, and the reverse, in case its code has moved."""
+    files: defaultdict[Pair, set[str]] = defaultdict(set)
+    imports: defaultdict[Pair, set[tuple[str, str]]] = defaultdict(set)
+    for edit in change.edits:
+        for path, target in edit.ends():
+            pair = graph.name_of(path), graph.name_of(target)
+            files[pair] |= {edit.path, target}
+            imports[pair].add((edit.path, basename(target)))
+    origins = {}
+    for pair, mark in change.marks.items():
+        likeness = {
+            other: (len(imports[pair] & imports[other]), len(files[pair] & files[other]))
+            for other, other_mark in change.marks.items()
+            if other_mark is not mark and (pair[0] == other[0] or pair[1] == other[1] or imports[pair] & imports[other])
+        }
+        if likeness:
+            origins[pair] = max(likeness, key=likeness.__getitem__)
+    return origins
 
 
 def _new_crossings(graph: ImportGraph, edit: ImportEdit) -> list[Crossing]:

@@ -4,11 +4,11 @@ A summary speaks of files and not of components, so it stays valid when the pers
 Whether a dependency is new, or only moves with its code, depends on the components. So that is cached apart.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from pydantic import ValidationError
 
@@ -19,11 +19,12 @@ from reviewd.changemap.batches import digest
 from reviewd.changemap.cache import source_checksum
 from reviewd.changemap.components import Components
 from reviewd.changemap.maps import altered_dependencies
+from reviewd.changemap.relocation import Pair
 from reviewd.contracts import ContractIndex, find_contracts
 from reviewd.errors import Failure
 from reviewd.git.workspace import Workspace
 from reviewd.records.base import Record
-from reviewd.records.changemap import Dependency
+from reviewd.records.changemap import Dependency, Mark
 from reviewd.records.contract import Contract
 from reviewd.records.diff import Side
 from reviewd.signals import redact
@@ -53,6 +54,15 @@ class CommitSummary(Record):
     import_edits: list[ImportEdit] = []
     not_examined: list[str] = []
     """What could not be read, each as a phrase."""
+
+
+class ImportChange(NamedTuple):
+    """What a commit does to the imports between components."""
+
+    commit: LandedCommit
+    edits: Sequence[ImportEdit]
+    marks: Mapping[Pair, Mark]
+    """The names of each two components between which it makes the first import, or removes the last."""
 
 
 class CommitDependencies(Record):
@@ -89,11 +99,9 @@ class Summaries:
     def missing(self, commits: Sequence[LandedCommit]) -> list[LandedCommit]:
         return [commit for commit in commits if self.of(commit) is None]
 
-    def dependencies(
-        self, commit: LandedCommit, summary: CommitSummary, components: Components
-    ) -> CommitDependencies | None:
+    def dependencies(self, change: ImportChange, components: Components) -> CommitDependencies | None:
         """Returns None if they have not been computed for these components yet."""
-        return _load(CommitDependencies, self._dependencies_path(commit, summary, components))
+        return _load(CommitDependencies, self._dependencies_path(change, components))
 
     def compute_tip_imports(self, tip: str) -> TipImports:
         index = self._index(tip, tip)
@@ -105,20 +113,24 @@ class Summaries:
     def compute(self, commit: LandedCommit) -> CommitSummary:
         return _store(self._summarise(commit), self._folder / f"{commit.id}.json")
 
-    def compute_dependencies(self, commit: LandedCommit, summary: CommitSummary, components: Components) -> None:
+    def compute_dependencies(self, change: ImportChange, components: Components) -> None:
         try:
-            found = CommitDependencies(altered=altered_dependencies(self._index_of(commit, components)))
+            found = CommitDependencies(altered=altered_dependencies(self._index_of(change.commit, components)))
         except (Failure, OSError):
             raise
         except Exception as error:  # As for a summary.
             found = CommitDependencies(not_examined=[f"its dependencies ({type(error).__name__})"])
-        _store(found, self._dependencies_path(commit, summary, components))
+        _store(found, self._dependencies_path(change, components))
 
-    def _dependencies_path(self, commit: LandedCommit, summary: CommitSummary, components: Components) -> Path:
-        """The name changes when a file at either end of one of the commit's imports goes to another component."""
-        paths = sorted({path for edit in summary.import_edits for ends in edit.ends() for path in ends})
-        grouping = digest([f"{components.of(path)} {components.name_of(path)}" for path in paths])
-        return self._folder / f"{commit.id}-{grouping}.json"
+    def _dependencies_path(self, change: ImportChange, components: Components) -> Path:
+        """The name changes with the components of the commit's imports, and with the pairs that those alter.
+
+        The pairs also depend on where the files are that the commit leaves alone.
+        """
+        paths = sorted({path for edit in change.edits for ends in edit.ends() for path in ends})
+        places = [f"{components.of(path)} {components.name_of(path)}" for path in paths]
+        pairs = [f"{source} {target} {mark}" for (source, target), mark in change.marks.items()]
+        return self._folder / f"{change.commit.id}-{digest([*places, *pairs])}.json"
 
     def _summarise(self, commit: LandedCommit) -> CommitSummary:
         index = self._index_of(commit)

@@ -47,10 +47,11 @@ def fill(history: BranchHistory, commits: Sequence[LandedCommit], should_stop: C
         if summary is None and should_stop():
             return False
         summary = summary or cached.compute(commit)
-        if graph.undo(summary.import_edits) and not cached.dependencies(commit, summary, system.components):
+        change = graph.undo(commit, summary.import_edits)
+        if change.marks and not cached.dependencies(change, system.components):
             if should_stop():
                 return False
-            cached.compute_dependencies(commit, summary, system.components)
+            cached.compute_dependencies(change, system.components)
     return True
 
 
@@ -59,7 +60,9 @@ def fill_in_background(history: BranchHistory, commits: Sequence[LandedCommit], 
     if not history.state.tip or _is_filled(history, commits):
         return
     files = len(Tree(history.mirror, history.state.tip).entries)
-    if files * (len(Summaries(history).missing(commits)) + 1) <= SMALL_JOB:
+    # After a regrouping no summary is missing, but any commit may have to be read again.
+    unread = Summaries(history).missing(commits) or commits
+    if files * (len(unread) + 1) <= SMALL_JOB:
         fill(history, commits, stopping.is_set)
         return
 

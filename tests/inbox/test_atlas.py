@@ -94,6 +94,18 @@ def test_a_large_job_is_done_by_another_process(repo, watched, monkeypatch):
     assert watched.trends() == {("web", "store"): [1, 2]}
 
 
+def test_reading_many_commits_again_after_a_regrouping_is_a_large_job(repo, watched, home, monkeypatch):
+    repo.commit({"shop/cart.py": "from store import rows\n"})
+    assert watched.atlas().complete
+    own_path(home, watched.repo).parent.mkdir(parents=True)
+    own_path(home, watched.repo).write_text('[components]\nfront = ["shop/"]\n')
+    jobs = []
+    monkeypatch.setattr(worker, "SMALL_JOB", len(FILES))
+    monkeypatch.setattr(worker, "_run_process", lambda job, stopping: jobs.append(job))
+    assert not watched.atlas().complete
+    assert jobs
+
+
 @pytest.mark.long
 def test_a_daemon_whose_code_was_upgraded_asks_to_be_restarted(repo, watched, monkeypatch):
     monkeypatch.setattr(worker, "SMALL_JOB", 0)
