@@ -69,6 +69,14 @@ def test_the_uses_of_a_renamed_field(left, path, text, is_left):
     assert left({"shop/models.py": MODELS, path: text}, RENAMED) == [f"{path}:1 dialog_id"] * is_left
 
 
+@pytest.mark.parametrize(("value", "lines"), [("hook.request()", []), ("hook.Last", []), ("hook", ["use.go:5 URL"])])
+def test_what_a_type_returns_is_not_of_that_type(left, value, lines):
+    hook = 'package a\nimport "net/http"\ntype Hook struct {\n\t%s string\n\tLast *http.Request\n}\n'
+    hook += "func (h *Hook) request() *http.Request { return h.Last }\n"
+    use = f"package a\nfunc send() {{\n\thook := &Hook{{}}\n\tfound := {value}\n\tprint(found.URL)\n}}\n"
+    assert left({"hook.go": hook % "URL", "use.go": use}, {"hook.go": hook % "Address"}) == lines
+
+
 def test_a_property_keeps_a_renamed_field_alive(left):
     kept = RENAMED["shop/models.py"].replace("class Token", "    @property\n    def dialog_id(self): ...\nclass Token")
     assert left({"shop/models.py": MODELS, "shop/a.py": "channel.dialog_id"}, {"shop/models.py": kept}) == []

@@ -153,7 +153,9 @@ def _holds_owner(
                 return True
             if name[0].isupper() or _is_like(name, owner.rivals):
                 return False
-        variable = names[0] if names else ""
+        # A model's queries return more of that model. Another type's methods and fields may return anything.
+        keeps_type = owner.by_likeness or all(map(_QUERY_METHOD.fullmatch, names[1:]))
+        variable = names[0] if names and keeps_type else ""
     return False
 
 
