@@ -323,3 +323,9 @@ def test_default_exports_of_two_files_are_not_one_symbol(contracts):
     before = {"proxy.js": "module.exports = function (app) {\n  app.use(1)\n}\n", "use.js": "require('./proxy')\n"}
     after = {"proxy.js": None, "vite.ts": "export default define({ port: 1 })\n", "use.js": "import v from './vite'\n"}
     assert {each.change for each in contracts(before, after) if each.kind == "api"} == {"added", "removed"}
+
+
+@pytest.mark.parametrize(("export", "count"), [("", 0), ("export ", 1)])
+def test_an_objects_function_is_public_only_if_the_object_is(api, export, count):
+    code = export + "const Order = {\n  total: (%s) => 1,\n}\nexport const other = () => Order\n"
+    assert len(api("ts", code % "", code % "tax")) == count

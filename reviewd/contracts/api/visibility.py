@@ -46,10 +46,18 @@ def is_public(index: ContractIndex, definition: Definition, *, needs_user: bool 
     is_marked = file.suffix in _PUBLIC_ONLY_IF_MARKED or EXPORTS in file.facts.members
     is_used = (is_marked and not needs_user) or _is_named_elsewhere(definition)
     if symbol.owner:
-        owner = index.code.linker.resolver.owner(definition)
+        owner = index.code.linker.resolver.owner(definition) or _object_around(definition)
         is_used = is_used or symbol.bare in file.language.constructors
         return is_used and (owner is None or owner == definition or is_public(index, owner))
     return is_exported(index, definition) and (is_used or any(_public_functions_naming(index, definition)))
+
+
+def _object_around(member: Definition) -> Definition | None:
+    """Returns the top-level value, such as an object literal, that a function is a member of."""
+    outermost = member.symbol.name.partition(".")[0]
+    values = (number for number, each in enumerate(member.file.facts.symbols) if each.kind is NodeKind.VALUE)
+    definitions = (Definition(member.file, number) for number in values)
+    return next((each for each in definitions if each.symbol.name == outermost), None)
 
 
 def is_private(index: ContractIndex, definition: Definition) -> bool:
