@@ -130,8 +130,17 @@ def _binds_in(owner: str, binding: Node, facts: FileFacts, owners: list[int], so
     around = facts.symbols[index]
     if source.startswith(_OWN_MEMBER, binding.start_byte):
         return around.owner == owner
+    if around.kind is NodeKind.TYPE or not owner.startswith(f"{around.name}."):
+        return owner == around.name
     # The owner may be an object literal that has lost its name by becoming an argument.
-    return owner == around.name or (around.kind is not NodeKind.TYPE and owner.startswith(f"{around.name}."))
+    return _key_of_object_around(binding) in (None, owner.rpartition(".")[2].encode())
+
+
+def _key_of_object_around(binding: Node) -> bytes | None:
+    """Returns `size` for a member of the object in `size: {…}`."""
+    pair = binding.parent and binding.parent.parent
+    key = pair.child_by_field_name("key") if pair and pair.type == "pair" else None
+    return key.text.strip(b"\"'") if key and key.text else None
 
 
 def _new_symbol(name: str, binding: Node, source: bytes) -> Symbol:

@@ -175,3 +175,9 @@ def test_added_functions_are_not_compared_with_each_other(mapped, monkeypatch):
     added = "".join(f"def f{number}():\n    return {number}\n" for number in range(20))
     mapped({"a.py": "def _old(a):\n    return a\n"}, {"a.py": "def _old(a, b):\n    return a\n" + added})
     assert len(compared) == 20
+
+
+def test_a_new_function_is_not_the_next_version_of_another_objects_member(mapped):
+    code = "export default {\n  props: {\n    open: {\n      default: false\n    },\n%s  }\n}\n"
+    found = mapped({"a.js": code % ""}, {"a.js": code % "    items: {\n      default: () => []\n    },\n"})
+    assert marks(found)["default.props.items.default"] == "added"
