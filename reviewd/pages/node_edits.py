@@ -130,7 +130,8 @@ class NodeEdits:
         A change of whitespace alone stays an edit.
         """
         edit = self._edit_of(node, file)
-        if not (node.change is Mark.CHANGED or node.keeps_most_lines) or file.row_count > MAX_REALIGNED_ROWS:
+        has_both_sides = (node.change is Mark.CHANGED and not node.overload_change) or node.keeps_most_lines
+        if not has_both_sides or file.row_count > MAX_REALIGNED_ROWS:
             return edit
         realigned = self._edit_of(node, self._realign(file, node))
         is_split = _has_whole_old_text(node, file) and any(map(has_word, edit.foreign))

@@ -459,3 +459,11 @@ def test_many_short_edits_displace_the_third_long_one_only_if_it_is_a_style_shee
     shown = {edit.node.path for edit in edits.shown}
     assert shown >= {"a.py", "b.py", "short0.py"}
     assert (third in shown) is is_shown
+
+
+def test_a_new_overload_is_shown_whole_though_it_ends_like_the_old_one():
+    patch = "   return this;\n }\n+B add(Block block) {\n+  keep(block);\n+  return this;\n+}"
+    files = [diff("app/core.py", patch, start=3)]
+    overload = node("~add", line=5, end_line=8, old_lines=(1, 4), overload_change="added", added=4)
+    [edit] = select(files, [overload]).shown
+    assert texts(edit) == ["+B add(Block block) {", "+keep(block);", "+return this;", "+}"]
