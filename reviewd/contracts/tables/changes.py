@@ -9,6 +9,7 @@ from reviewd.contracts.files import FileReader
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.tables.catalog import TableCatalog
 from reviewd.contracts.tables.differences import SchemaDifference
+from reviewd.contracts.tables.doubts import doubts_about_namesakes
 from reviewd.contracts.tables.reconciling import SchemaReconciler
 from reviewd.contracts.tables.registry import MIGRATION_READERS, MODEL_FRAMEWORKS
 from reviewd.contracts.tables.schema import Table, TableColumn
@@ -37,7 +38,9 @@ def find_table_changes(index: ContractIndex) -> list[Contract | Doubt]:
             continue
         contracts.append(contract.but(note=note, node=table_node_id(difference.table.name)))
     left_out = [TOO_MANY] if next(all_differences, None) else []
-    return [*contracts, *reconciler.doubts, *left_out]
+    schemas = (catalog.models(framework, Side.NEW) for framework in frameworks)
+    namesakes = [doubt for schema in schemas for doubt in doubts_about_namesakes(index, schema)]
+    return [*contracts, *reconciler.doubts, *namesakes, *left_out]
 
 
 def _is_only_mentioned(index: ContractIndex, contract: Contract) -> bool:

@@ -1,6 +1,7 @@
 """Tells a table or column that comes or goes from one that the other commit has in a form which is not understood."""
 
 import re
+from collections.abc import Iterator
 from posixpath import splitext
 
 from reviewd.contracts.doubts import Doubt, edited_lines, opposite, path_at
@@ -55,6 +56,15 @@ def doubt_about_model(index: ContractIndex, difference: SchemaDifference, other_
     elif _has_unread_class(index, other_side, table, other_schema):
         return Doubt(table.path, f"the model of `{table.name}` is not understood at one commit")
     return None
+
+
+def doubts_about_namesakes(index: ContractIndex, schema: Schema) -> Iterator[Doubt]:
+    """Two programs may each have a model of one name. Their columns are pooled, so a column that one loses stays."""
+    for table in schema.values():
+        for model in table.models:
+            has_namesake = any(other.name == model.name and other.path != model.path for other in table.models)
+            if has_namesake and model.path in index.changed_paths:
+                yield Doubt(model.path, f"another file also declares `{model.name}`, and may hide a removed column")
 
 
 def doubt_about_deleted_sql(index: ContractIndex, difference: SchemaDifference) -> Doubt | None:

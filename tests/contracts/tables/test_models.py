@@ -3,6 +3,7 @@
 import pytest
 
 from reviewd.contracts.tables.catalog import TableCatalog
+from reviewd.contracts.tables.changes import find_table_changes
 from reviewd.records.diff import Side
 
 APPLICATIONS = {
@@ -314,3 +315,19 @@ EF_CONTEXT = "class Shop {\n public DbSet<User> Users { get; set; }\n public DbS
 )
 def test_a_subclass_has_a_table_only_if_its_framework_gives_it_one(contract_index, path, text, tables):
     assert list(TableCatalog(contract_index({"README": ""}, {path: text})).tables(Side.NEW)) == tables
+
+
+@pytest.mark.parametrize(("keyword", "columns"), [("record", ["Id", "Cents"]), ("class", [])])
+def test_the_parameters_of_a_record_are_columns(contract_index, keyword, columns):
+    order = f'{keyword} Order(int Id, [property: Column("Cents")] int Total, List<Line> Lines);'
+    files = {"ShopContext.cs": "class Shop { public DbSet<Order> Orders { get; set; } }", "Order.cs": order}
+    tables = TableCatalog(contract_index({"README": ""}, files)).tables(Side.NEW)
+    assert [column.name for table in tables.values() for column in table.columns.values()] == columns
+
+
+def test_a_column_that_only_one_of_two_programs_loses_is_not_passed_over_in_silence(contract_index):
+    code = "class Shop { public DbSet<Order> Orders { get; set; } }\nrecord Order(int Id%s);"
+    before = dict.fromkeys(["web/ShopContext.cs", "admin/ShopContext.cs"], code % ", int Total")
+    index = contract_index(before, {"web/ShopContext.cs": code % ""})
+    [doubt] = find_table_changes(index)
+    assert (doubt.path, "another file also declares `Order`" in doubt.reason) == ("web/ShopContext.cs", True)

@@ -61,20 +61,30 @@ def _class_facts(node: Node, path: str) -> Iterator[ModelDeclaration | ModelMapp
     yield ModelDeclaration(
         model=ModelClass(name, path, line_of(node.child_by_field_name("name") or node)),
         table="",
-        columns=tuple(filter(None, (_column(each, path) for each in properties))),
+        columns=tuple(_column(each, path) for each in (*_record_parameters(node), *properties) if _is_column(each)),
         bases=tuple(text_of(base).partition("<")[0].rpartition(".")[2] for base in bases),
         confirmed=False,
         inheritance=Inheritance.JOIN,
     )
 
 
-def _column(node: Node, path: str) -> TableColumn | None:
-    attributes, type_ = annotations_of(node), field_text(node, "type")
+def _record_parameters(node: Node) -> list[Node]:
+    """A record has a public property for each parameter. A class has none."""
+    lists = (child for child in node.named_children if child.type == "parameter_list")
+    parameters = [each for found in lists for each in child_nodes(found) if each.type == "parameter"]
+    return parameters if node.type == "record_declaration" else []
+
+
+def _is_column(node: Node) -> bool:
+    if "NotMapped" in annotations_of(node) or _COLLECTION.match(field_text(node, "type")):
+        return False
     modifiers = {text_of(child) for child in node.children if child.type == "modifier"}
     is_settable = re.search(r"\b(?:set|init)\b", field_text(node, "accessors")) is not None
-    is_mapped = "public" in modifiers and "static" not in modifiers and "NotMapped" not in attributes
-    if not is_settable or not is_mapped or _COLLECTION.match(type_):
-        return None
+    return node.type == "parameter" or (is_settable and "public" in modifiers and "static" not in modifiers)
+
+
+def _column(node: Node, path: str) -> TableColumn:
+    attributes, type_ = annotations_of(node), field_text(node, "type")
     name = field_text(node, "name")
     stated = attributes["Column"].string(0) if "Column" in attributes else None
     bare_type = type_.removesuffix("?")
@@ -124,5 +134,5 @@ def _property_name(call: CallSyntax) -> str:
 
 
 MODELS = FileReader(
-    "ef models", r"(?<!\.Designer)\.cs$", _read_models, rb"\bget;|DbSet<|ModelBuilder|EntityTypeBuilder"
+    "ef models", r"(?<!\.Designer)\.cs$", _read_models, rb"\bget;|\brecord\b|DbSet<|ModelBuilder|EntityTypeBuilder"
 )
