@@ -138,15 +138,21 @@ def _lasting_causes(
 ) -> list[_Cause]:
     """Returns the dependencies that a commit's page adds or removes and no other commit restores.
 
-    A new dependency is still new after its code has moved to another component.
+    A new dependency is still new after its code has moved to another component. One that has moved away is new if it
+    is added again, since there are then two.
     """
     # The pairs that differ from the start. One that has only moved has no cause.
     net: dict[Pair, _Cause | None] = {}
+    moved_away: set[Pair] = set()
     for change, on_page in oldest_first:
         causes = {_ends(link): _Cause(change.commit.id, link) for link in on_page.altered}
         undone = {pair: net.pop(pair) for pair in change.marks if pair in net}
-        origins = _origins(graph, change) if any(undone.values()) else {}
-        for pair in (pair for pair in change.marks if pair not in undone):
+        carried = [pair for pair, mark in change.marks.items() if mark is Mark.ADDED and pair not in causes]
+        origins = _origins(graph, change) if carried or any(undone.values()) else {}
+        added_again = {pair for pair in moved_away & causes.keys() if change.marks.get(pair) is Mark.ADDED}
+        moved_away -= change.marks.keys()
+        moved_away.update(origins[pair] for pair in carried if pair in origins and origins[pair] not in undone)
+        for pair in (pair for pair in change.marks if pair not in undone or pair in added_again):
             net[pair] = None
             if pair in causes and causes[pair].link.change is change.marks[pair]:
                 net[pair] = causes[pair]

@@ -58,6 +58,15 @@ def test_a_new_dependency_is_still_new_after_its_code_has_moved(landed):
     assert dependencies(found) == {("add", "jobs", "store", "added")}
 
 
+def test_an_old_dependency_that_moves_away_is_new_when_it_is_added_again(landed):
+    found = landed(ADDS, move=MOVES_FUNCTION, again={"shop/cart.py": "import store.rows\n"})
+    assert dependencies(found) == {("again", "shop", "store", "added")}
+
+
+def test_an_old_dependency_that_goes_and_comes_back_is_not_listed(landed):
+    assert dependencies(landed(ADDS, remove={"shop/refunds.py": None}, restore=ADDS)) == set()
+
+
 def script(*imported):
     return "".join(f"import '../{path}'\n" for path in imported) + "".join(f"draw({n})\n" for n in range(20))
 
