@@ -281,6 +281,11 @@ def test_a_large_file_is_not_hidden_in_its_folder_and_a_folder_names_its_largest
     assert (rows(folder), folder.details) == (["+ file5.py", "+ file4.py", "and 4 more files"], ["in app/part1/"])
 
 
+def test_a_folder_whose_start_is_left_out_says_so():
+    [box] = draw([node("~run", "app/core.py"), file_node("~docs/src/parts/icons.astro", added=5)]).loose_boxes[1:]
+    assert box.details[0] == "in …/src/parts/"
+
+
 def test_a_module_that_only_wraps_a_new_class_has_no_box():
     diagram = draw([node("+Api", kind=NodeKind.TYPE), "+Api.run", "~other"])
     assert {box.label for box in diagram.loose_boxes} == {"Api.run", "other"}

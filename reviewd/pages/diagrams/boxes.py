@@ -117,8 +117,10 @@ class _BoxWriter:
         if group.is_files:
             if len(folders := set(map(dirname, paths))) > 1:
                 return f"in {count(len(folders), 'folder')}"
-            folder = "/".join(folders.pop().split("/")[-2:])
-            is_told = group.is_one_thing and label.startswith(f"{folder}/")
+            steps = folders.pop().split("/")
+            ending = "/".join(steps[-2:])
+            folder = f"…/{ending}" if len(steps) > 2 else ending
+            is_told = group.is_one_thing and label.startswith(f"{ending}/")
             is_top_level = group.kind is GroupKind.SYMBOL and self._is_part_of_files(group)
             return ", ".join(["its top level"] * is_top_level + [f"in {folder}/"] * bool(folder and not is_told))
         if len(paths) > 1:
