@@ -51,8 +51,9 @@ class EditPart(NamedTuple):
     omitted: str = ""
 
     @property
-    def has_text(self) -> bool:
-        return any(map(_has_text, self.rows))
+    def edits_text(self) -> bool:
+        """Whether it edits more than blank lines. Only then are those drawn thin."""
+        return any(_has_text(row) for row in self.rows if row.edit)
 
 
 class Passages:

@@ -467,3 +467,12 @@ def test_a_new_overload_is_shown_whole_though_it_ends_like_the_old_one():
     overload = node("~add", line=5, end_line=8, old_lines=(1, 4), overload_change="added", added=4)
     [edit] = select(files, [overload]).shown
     assert texts(edit) == ["+B add(Block block) {", "+keep(block);", "+return this;", "+}"]
+
+
+@pytest.mark.parametrize(("patch", "is_thin"), [(" import a\n-", False), (" import a\n-\n-import b", True)])
+def test_a_blank_line_keeps_its_sign_if_it_is_the_whole_edit(patch, is_thin):
+    files = [diff("app/core.py", patch)]
+    review = a_review(files, map=ChangeMap(nodes=[file_node("~app/core.py", removed=patch.count("-"))]))
+    page = render(review, StoredCode(files=files))
+    assert ('class="removed blank"' in page) == is_thin
+    assert 'class="removed"' in page
