@@ -38,9 +38,10 @@ def find_table_changes(index: ContractIndex) -> list[Contract | Doubt]:
             continue
         contracts.append(contract.but(note=note, node=table_node_id(difference.table.name)))
     left_out = [TOO_MANY] if next(all_differences, None) else []
-    schemas = (catalog.models(framework, Side.NEW) for framework in frameworks)
-    namesakes = [doubt for schema in schemas for doubt in doubts_about_namesakes(index, schema)]
-    return [*contracts, *reconciler.doubts, *namesakes, *left_out]
+    doubts = list(reconciler.doubts)
+    for framework in frameworks:
+        doubts += doubts_about_namesakes(index, framework.reader, catalog.models(framework, Side.NEW))
+    return [*contracts, *doubts, *left_out]
 
 
 def _is_only_mentioned(index: ContractIndex, contract: Contract) -> bool:

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 from posixpath import splitext
+from typing import Any
 
 from reviewd.contracts.doubts import Doubt, edited_lines, opposite, path_at
+from reviewd.contracts.files import FileReader
 from reviewd.contracts.index import ContractIndex
 from reviewd.contracts.tables.differences import SchemaDifference
-from reviewd.contracts.tables.schema import Schema, Table, TableColumn
+from reviewd.contracts.tables.schema import ModelDeclaration, Schema, Table, TableColumn
 from reviewd.records.diff import Side
 
 _MIGRATION_PATH = re.compile(r"(?i)migrat|alembic|flyway|liquibase|upgrade|versions/|(?:^|/)v?\d+[_./-]")
@@ -58,13 +60,22 @@ def doubt_about_model(index: ContractIndex, difference: SchemaDifference, other_
     return None
 
 
-def doubts_about_namesakes(index: ContractIndex, schema: Schema) -> Iterator[Doubt]:
+def doubts_about_namesakes(index: ContractIndex, reader: FileReader[Any], schema: Schema) -> Iterator[Doubt]:
     """Two programs may each have a model of one name. Their columns are pooled, so a column that one loses stays."""
-    for table in schema.values():
-        for model in table.models:
-            has_namesake = any(other.name == model.name and other.path != model.path for other in table.models)
-            if has_namesake and model.path in index.changed_paths:
-                yield Doubt(model.path, f"another file also declares `{model.name}`, and may hide a removed column")
+    before, after = (_declared_columns(index, reader, side) for side in (Side.OLD, Side.NEW))
+    for path, model, name in sorted(before - after):
+        for table in schema.values():
+            homes = {each.path for each in table.models if each.name == model}
+            kept = table.columns.get(name.lower())
+            if kept and path in homes and kept.path in homes - {path}:
+                yield Doubt(path, f"its `{model}` loses the column `{name}`, which another model of that name keeps")
+
+
+def _declared_columns(index: ContractIndex, reader: FileReader[Any], side: Side) -> set[tuple[str, str, str]]:
+    """Returns the path, the model and the name of each column that the changed files declare."""
+    files = index.commit(side).read(reader, index.changed_paths)
+    models = (fact for facts in files.values() for fact in facts if isinstance(fact, ModelDeclaration))
+    return {(each.model.path, each.model.name, column.name) for each in models for column in each.columns}
 
 
 def doubt_about_deleted_sql(index: ContractIndex, difference: SchemaDifference) -> Doubt | None:

@@ -330,4 +330,8 @@ def test_a_column_that_only_one_of_two_programs_loses_is_not_passed_over_in_sile
     before = dict.fromkeys(["web/ShopContext.cs", "admin/ShopContext.cs"], code % ", int Total")
     index = contract_index(before, {"web/ShopContext.cs": code % ""})
     [doubt] = find_table_changes(index)
-    assert (doubt.path, "another file also declares `Order`" in doubt.reason) == ("web/ShopContext.cs", True)
+    assert doubt.path == "web/ShopContext.cs"
+    assert doubt.reason.startswith("its `Order` loses the column `Total`")
+
+    index = contract_index(before, {"web/ShopContext.cs": code % ", int Total, int Tax"})
+    assert [contract.name for contract in find_table_changes(index)] == ["Orders.Tax"]
