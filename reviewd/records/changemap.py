@@ -282,6 +282,11 @@ class ChangeMap(Record):
     """Where the search stopped short, in sentences for the reader."""
 
     @property
+    def paths_with_markup(self) -> set[str]:
+        """The changed files of which only the scripts were read."""
+        return {file.path for file in self.partly_read if file.coverage is Coverage.SCRIPTS_ONLY}
+
+    @property
     def product_dependencies(self) -> list[Dependency]:
         """Those of components that are not tests. One that moves with its code is unchanged, at its new place."""
         tests = {component.name for component in self.components if component.test}

@@ -55,9 +55,8 @@ def is_public(index: ContractIndex, definition: Definition, *, needs_user: bool 
 def _object_around(member: Definition) -> Definition | None:
     """Returns the top-level value, such as an object literal, that a function is a member of."""
     outermost = member.symbol.name.partition(".")[0]
-    values = (number for number, each in enumerate(member.file.facts.symbols) if each.kind is NodeKind.VALUE)
-    definitions = (Definition(member.file, number) for number in values)
-    return next((each for each in definitions if each.symbol.name == outermost), None)
+    namesakes = (Definition(member.file, number) for number in member.file.lookup.symbols_named(outermost))
+    return next((each for each in namesakes if each.symbol.kind is NodeKind.VALUE), None)
 
 
 def is_private(index: ContractIndex, definition: Definition) -> bool:

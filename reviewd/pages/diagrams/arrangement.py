@@ -22,11 +22,8 @@ from reviewd.pages.diagrams.leftovers import (
 from reviewd.pages.diagrams.missing_arrows import calls_with
 from reviewd.pages.diagrams.noise import is_data
 from reviewd.pages.diagrams.selection import BoxSelection
-from reviewd.pages.diagrams.where_text import (
-    is_aside,
-    source_lines,
-)
-from reviewd.records.changemap import Coverage, Mark, Node, NodeKind
+from reviewd.pages.diagrams.where_text import is_aside, source_lines
+from reviewd.records.changemap import Mark, Node, NodeKind
 from reviewd.records.review import Review
 
 INCIDENTAL_SHARE = 0.2
@@ -47,7 +44,7 @@ def arrange(graph: MapGraph, selection: BoxSelection, review: Review, markup: Se
         return ArrowSelection(graph, selection.group_of, review.left_behind)
 
     leftovers = leftover_nodes(graph, selection, review, markup)
-    add_to_boxes_of_their_files(selection, leftovers, paths_with_markup(review))
+    add_to_boxes_of_their_files(selection, leftovers, review.map.paths_with_markup)
     arrows = choose_arrows()
     loose = loose_groups(selection, arrows.attached, leftovers)
     if joinable := _joinable(graph, selection, loose):
@@ -71,10 +68,6 @@ def arrange(graph: MapGraph, selection: BoxSelection, review: Review, markup: Se
 def is_mostly_loose(graph: MapGraph, in_flows: Sequence[NodeGroup], loose: Sequence[NodeGroup]) -> bool:
     """Whether more of the change stands apart than is in the flows."""
     return bool(in_flows) and _weight(graph, loose) > _weight(graph, in_flows)
-
-
-def paths_with_markup(review: Review) -> set[str]:
-    return {file.path for file in review.map.partly_read if file.coverage is Coverage.SCRIPTS_ONLY}
 
 
 def _in_flows(selection: BoxSelection, arrows: ArrowSelection) -> list[NodeGroup]:

@@ -144,7 +144,7 @@ def _edited_nodes(graph: MapGraph, review: Review) -> list[Node]:
     files = _edited_files(graph, review)
     # A file without symbols, such as a template, may hold more of the change than any function does.
     with_symbols = {node.path for node in graph.touched if node.kind is not NodeKind.FILE}
-    with_symbols -= {file.path for file in review.map.partly_read if file.coverage is Coverage.SCRIPTS_ONLY}
+    with_symbols -= review.map.paths_with_markup
     largest = max(map(lines, main_symbols), default=0)
     large_files = [
         node for node in files if node.path not in with_symbols and lines(node) > largest and not is_secondary(node)

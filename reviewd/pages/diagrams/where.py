@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from reviewd.pages.diagrams.arrangement import arrange, is_mostly_loose, paths_with_markup
+from reviewd.pages.diagrams.arrangement import arrange, is_mostly_loose
 from reviewd.pages.diagrams.box_names import BoxNames
 from reviewd.pages.diagrams.boxes import make_boxes
 from reviewd.pages.diagrams.flow import Flow, FlowArrow, FlowBox
@@ -71,7 +71,7 @@ class WhereDiagram(Diagram):
 
 
 def where_it_sits(review: Review) -> WhereDiagram:
-    with_markup = paths_with_markup(review)
+    with_markup = review.map.paths_with_markup
     markup = [node for node in remainder_nodes(review) if node.path in with_markup]
     change_map = with_renames(review)
     cosmetic = [node for node in change_map.nodes if node.is_cosmetic]
